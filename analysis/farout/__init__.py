@@ -1,0 +1,34 @@
+"""Find, understand and clean the outliers in a table."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from farout.errors import InputError as InputError
+
+if TYPE_CHECKING:
+    from farout.api import detect as detect
+    from farout.logistic.estimator import SquashedLogisticRegression as SquashedLogisticRegression
+    from farout.logistic.margins import margin_sum as margin_sum
+    from farout.logistic.margins import squashed_sum as squashed_sum
+    from farout.result import Result as Result
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `farout --help` imports no numeric library.
+_HOMES = {
+    "Result": "farout.result",
+    "SquashedLogisticRegression": "farout.logistic.estimator",
+    "detect": "farout.api",
+    "margin_sum": "farout.logistic.margins",
+    "squashed_sum": "farout.logistic.margins",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'farout' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return ["InputError", *_HOMES]

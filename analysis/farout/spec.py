@@ -1,0 +1,54 @@
+"""What to do, as one frozen value. Options, recipes and the explorer all produce it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Params = Mapping[str, int | float | str]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrules what the reader works out; None leaves the decision to the reader."""
+
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fence:
+    """Values beyond these limits are flagged. `group` has a label for each `by` column."""
+
+    column: str
+    group: tuple[str, ...]
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A person's decision on one row, which is known by its content and not by its place."""
+
+    action: Literal["keep", "drop"]
+    column: str
+    value: float  # with `column`, narrows the search for the row and tells a reader which it is
+    digest: str  # of all the row's cells
+    copy: int = 1  # which one, among identical rows
+
+
+@dataclass(frozen=True)
+class Spec:
+    method: str = "auto"
+    columns: tuple[str, ...] = ()  # empty means every measurement
+    by: tuple[str, ...] = ()
+    threshold: float | None = None  # None means the method's default
+    params: Params = field(default_factory=dict, hash=False)
+    label: str | None = None
+    order: str | None = None
+    reading: ReadOptions = ReadOptions()
+    fences: tuple[Fence, ...] = ()  # when frozen, these are used in place of a fit
+    verdicts: tuple[Verdict, ...] = ()

@@ -1,0 +1,1 @@
+"""Results out: cleaned files, recipes and SQL."""
