@@ -1,8 +1,8 @@
 """What to do, as one frozen value. Options, recipes and the explorer all produce it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 Params = Mapping[str, int | float | str]
 
@@ -38,6 +38,7 @@ class Verdict:
     value: float  # with `column`, narrows the search for the row and tells a reader which it is
     digest: str  # of all the row's cells
     copy: int = 1  # which one, among identical rows
+    copies: int = 1
 
 
 @dataclass(frozen=True)
@@ -52,3 +53,26 @@ class Spec:
     reading: ReadOptions = ReadOptions()
     fences: tuple[Fence, ...] = ()  # when frozen, these are used in place of a fit
     verdicts: tuple[Verdict, ...] = ()
+
+
+def overrule(spec: Spec, /, **options: Any) -> Spec:
+    """The spec with some options changed: its own fields, the reader's, and else the method's parameters.
+
+    None leaves an option as it is. Another method starts from its own threshold and parameters.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    reading = {name: given.pop(name) for name in vars(spec.reading) if name in given}
+    own = {
+        name: given.pop(name)
+        for name in ("method", "columns", "by", "threshold", "label", "order")
+        if name in given
+    }
+    base = spec
+    if own.get("method", spec.method).strip().casefold() != spec.method:
+        base = replace(spec, threshold=None, params={})
+    changed = replace(base, **own, params={**base.params, **given}, reading=replace(spec.reading, **reading))
+    # Fences belong to the fit that made them.
+    same_fit = all(
+        getattr(changed, name) == getattr(spec, name) for name in ("method", "by", "threshold", "params")
+    )
+    return changed if same_fit else replace(changed, fences=())

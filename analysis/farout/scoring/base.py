@@ -10,6 +10,7 @@ from farout.arrays import Floats, Ints
 from farout.scoring.groups import Groups
 
 TOP_SCORE = 1e30  # what an infinite value scores, so that scores stay finite
+INFINITE = "the value is infinite"
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ class Scores(ABC):
         """How many values or rows were scored."""
         return int(np.count_nonzero(~np.isnan(self.of_rows())))
 
-    def fences(self, cut: float) -> Mapping[str, tuple[Floats, Floats]]:
-        """For each column, each group's lower and upper fence (NaN if unjudged). Empty for a method with none."""
+    def fences(self, cut: float, *, rough: bool = False) -> Mapping[str, tuple[Floats, Floats]]:
+        """For each column, each group's lower and upper fence (NaN if unjudged). Empty for a method with none.
+
+        Rough fences may be off in the last digits, and cost no pass over the rows.
+        """
         return {}

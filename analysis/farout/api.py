@@ -1,0 +1,56 @@
+"""The Python front end."""
+
+from collections.abc import Hashable, Iterable
+from os import PathLike
+from typing import Any
+
+from farout.reading import read_table
+from farout.result import Result, analyze
+from farout.spec import Spec, overrule
+
+Names = Hashable | Iterable[Hashable]
+
+
+def detect(
+    data: Any,
+    method: str | None = None,
+    columns: Names = None,
+    by: Names = None,
+    threshold: float | None = None,
+    label: Hashable = None,
+    *,
+    order: Hashable = None,
+    missing: Names = None,
+    recipe: str | PathLike[str] | None = None,
+    **params: Any,
+) -> Result:
+    """Find the outliers in a DataFrame, Series, array, list or file.
+
+    The arguments are those of `farout analyze`, and the method is `auto` unless a recipe says otherwise.
+    `params` takes the method's parameters (`k=5`) and the reader's options (`sep=";"`).
+    """
+    base = Spec()
+    if recipe is not None:
+        from farout.writing.recipe import load_recipe
+
+        base = load_recipe(recipe)
+    spec = overrule(
+        base,
+        method=method,
+        columns=_names(columns),
+        by=_names(by),
+        threshold=threshold,
+        label=None if label is None else str(label),
+        order=None if order is None else str(order),
+        missing=_names(missing),
+        **params,
+    )
+    return analyze(read_table(data, spec.reading), spec)
+
+
+def _names(given: Names) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    return (
+        (str(given),) if isinstance(given, str) or not isinstance(given, Iterable) else tuple(map(str, given))
+    )

@@ -1,0 +1,31 @@
+"""The box plot adjusted for skew: each fence is stretched or shrunk by the medcouple."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.methods import iqr
+from farout.methods.band import Band
+from farout.methods.base import ColumnMethod, Settings
+from farout.methods.medcouple import medcouple
+
+
+def fit(ordered: Floats, settings: Settings) -> Band:
+    box, skew = iqr.fit(ordered, settings), medcouple(ordered)
+    return replace(
+        box,
+        low_unit=box.low_unit * np.exp(np.where(skew >= 0, -4, -3) * skew),
+        high_unit=box.high_unit * np.exp(np.where(skew >= 0, 3, 4) * skew),
+    )
+
+
+METHOD = ColumnMethod(
+    name="adjbox",
+    purpose="the box plot's rule, for skewed data",
+    source="Hubert and Vandervieren (2008)",
+    statement="values beyond the fences of the skew-adjusted box plot with coefficient {threshold}",
+    threshold=iqr.METHOD.threshold,
+    chance=iqr.chance,
+    fit=fit,
+)

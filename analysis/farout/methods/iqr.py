@@ -1,0 +1,35 @@
+"""Tukey's fences: distance beyond the quartiles, in interquartile ranges."""
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.methods.band import Band, distances, normal_tails, quantile, spread_despite_ties, tied
+from farout.methods.base import ColumnMethod, Settings
+from farout.methods.threshold import Threshold
+
+NORMAL_IQR = 1.3489795
+
+
+def fit(ordered: Floats, _: Settings) -> Band:
+    low, high = quantile(ordered, 0.25), quantile(ordered, 0.75)
+    spread = high - low
+    flat = (spread == 0) & (ordered[:, 0] < ordered[:, -1])
+    if flat.any():
+        spread = np.where(flat, NORMAL_IQR * spread_despite_ties(distances(ordered, low)), spread)
+    return Band(low, high, spread, spread, {tied("IQR"): flat})
+
+
+def chance(threshold: float) -> float:
+    return normal_tails(NORMAL_IQR * (0.5 + threshold))
+
+
+METHOD = ColumnMethod(
+    name="iqr",
+    purpose="the box plot's rule: far beyond the quartiles",
+    source="Tukey (1977)",
+    statement="values more than {threshold} interquartile ranges beyond the quartiles (linear, type 7)",
+    threshold=Threshold(1.5, "interquartile ranges"),
+    chance=chance,
+    fit=fit,
+    fewest=2,
+)

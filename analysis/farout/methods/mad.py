@@ -1,0 +1,30 @@
+"""The modified z-score: distance from the median, in robust standard deviations."""
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.methods.band import MAD_TO_SD, Band, distances, normal_tails, quantile, spread_despite_ties, tied
+from farout.methods.base import ColumnMethod, Settings
+from farout.methods.threshold import Threshold
+
+
+def fit(ordered: Floats, _: Settings) -> Band:
+    median = quantile(ordered, 0.5)
+    apart = distances(ordered, median)
+    spread = MAD_TO_SD * quantile(apart, 0.5)
+    flat = (spread == 0) & (apart[:, -1] > 0)
+    if flat.any():
+        spread = np.where(flat, spread_despite_ties(apart), spread)
+    return Band(median, median, spread, spread, {tied("MAD"): flat})
+
+
+METHOD = ColumnMethod(
+    name="mad",
+    purpose="the robust z-score: far from the median",
+    source="Iglewicz and Hoaglin (1993)",
+    statement="values more than {threshold} scaled median absolute deviations (1.4826 MAD) from the median",
+    threshold=Threshold(3.5, "robust standard deviations"),
+    chance=normal_tails,
+    fit=fit,
+    fewest=2,
+)

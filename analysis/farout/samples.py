@@ -1,0 +1,32 @@
+"""The tables that ship with the program, reachable as `sample:NAME`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from farout.errors import unknown
+from farout.spec import Spec
+
+
+@dataclass(frozen=True)
+class Sample:
+    about: str
+    spec: Spec = Spec()  # the view that shows it best
+
+
+SAMPLES = {
+    "readings": Sample("37 readings, one of them far out"),
+    "sensor": Sample("two weeks of a greenhouse sensor, with spikes and a missing-value code"),
+    "sales": Sample("orders by product, with slips that show only within a product", Spec(by=("product",))),
+    "loans": Sample("loans with a few wrong labels", Spec(method="squash", label="repaid")),
+    "two-lines": Sample("eleven points that show why squashing works", Spec(method="squash", label="colour")),
+}
+
+
+def sample_path(name: str) -> Path:
+    key = name.strip().casefold()
+    if key not in SAMPLES:
+        raise unknown("sample", name, list(SAMPLES))
+    package = Path(__file__).parent
+    # A wheel carries the folder inside the package; a checkout has it at the top level.
+    folder = package / "sample_data"
+    return (folder if folder.is_dir() else package.parents[1] / "sample_data") / f"{key}.csv"

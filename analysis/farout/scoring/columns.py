@@ -1,0 +1,178 @@
+"""Runs a column method: sorts each group's values, fits groups of equal size together, and scores on demand."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from farout.arrays import Floats, Ints, blocks, scratch
+from farout.methods.base import ColumnFit, ColumnMethod, Settings
+from farout.scoring.base import TOP_SCORE
+from farout.scoring.cells import JudgedColumn, Limits, too_few
+from farout.scoring.groups import Groups
+from farout.scoring.slips import likely_slip
+from farout.wording import number, numbers_apart
+
+Batch = tuple[Ints, ColumnFit]  # some groups, and their fits
+
+
+def fit_column(
+    name: str, values: Floats, groups: Groups, method: ColumnMethod, settings: Settings
+) -> "FittedColumn":
+    batches, small, judged = [], [], 0
+    for members, matrix in _sorted_groups(values, groups):
+        if matrix.shape[1] >= method.fewest:
+            with np.errstate(over="ignore", invalid="ignore"):  # values near the largest float
+                batches.append((members, method.fit(matrix, settings)))
+            judged += matrix.size
+        elif matrix.shape[1]:
+            small += members.tolist()
+    unjudged = {too_few(method.fewest): sorted(small)} if small else {}
+    return FittedColumn(name, values, groups, batches, unjudged, judged, fenced=method.fenced)
+
+
+def _sorted_groups(values: Floats, groups: Groups) -> Iterator[tuple[Ints, Floats]]:
+    """For each number of finite values, the groups that have so many, and those values sorted."""
+    layout, arranged = groups.layout, scratch(len(values))
+    for block in blocks(len(values)):
+        part = arranged[block]
+        part[:] = values[block] if layout.order is None else values.take(layout.order[block])
+        part[np.isinf(part)] = np.nan
+    by_count = defaultdict(list)
+    for run in layout.runs:
+        matrix = arranged[run.span].reshape(len(run.groups), run.size)
+        matrix.sort()  # gaps go last
+        counts = np.full(len(matrix), run.size)
+        if np.isnan(matrix[:, -1:]).any():
+            counts -= np.count_nonzero(np.isnan(matrix), axis=1)
+        distinct = set(counts.tolist())
+        for count in distinct:
+            these = slice(None) if len(distinct) == 1 else counts == count
+            by_count[count].append((run.groups[these], matrix[these, :count]))
+    for parts in by_count.values():
+        members, matrices = zip(*parts, strict=True)
+        yield parts[0] if len(parts) == 1 else (np.concatenate(members), np.concatenate(matrices))
+
+
+class FittedColumn(JudgedColumn):
+    def __init__(
+        self,
+        name: str,
+        values: Floats,
+        groups: Groups,
+        batches: Sequence[Batch],
+        unjudged: Mapping[str, Sequence[int]],
+        judged: int,
+        *,
+        fenced: bool,
+    ) -> None:
+        self.name, self.values, self.judged = name, values, judged
+        self._groups, self._batches, self._unjudged, self._fenced = groups, batches, unjudged, fenced
+        self._batch = np.full(groups.count, len(batches), np.min_scalar_type(len(batches)))
+        self._slot = np.zeros(groups.count, np.intp)
+        for batch, (members, _) in enumerate(batches):
+            self._batch[members], self._slot[members] = batch, np.arange(len(members))
+        self._limits = lru_cache(4)(self._gather_limits)
+        self._flags = lru_cache(1)(self._find_flags)
+
+    def scores(self, rows: Ints | slice) -> Floats:
+        values = self.values[rows]
+        scores = np.full(len(values), np.nan)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for fit, places, slots in self._route(rows):
+                scores[places] = fit.score(values[places], slots)
+        scores[np.isinf(values)] = TOP_SCORE
+        return np.minimum(scores, TOP_SCORE, out=scores)
+
+    def _route(self, rows: Ints | slice) -> Iterator[tuple[ColumnFit, Ints | slice, Ints | int]]:
+        """Each fit, with the places among `rows` of the finite values that it judges, and their groups in it."""
+        finite = np.isfinite(self.values[rows])
+        if self._groups.count == 1:
+            for _, fit in self._batches:
+                yield fit, slice(None) if finite.all() else np.flatnonzero(finite), 0
+            return
+        group = self._groups.codes[rows]
+        batch = self._batch[group]
+        batch[~finite] = len(self._batches)
+        order = np.argsort(batch, kind="stable")
+        pieces = np.split(order, np.cumsum(np.bincount(batch, minlength=len(self._batches) + 1))[:-1])
+        for (_, fit), places in zip(self._batches, pieces, strict=False):
+            if len(places):
+                yield fit, places, self._slot[group[places]]
+
+    def _gather_limits(self, cut: float, *, usual: bool) -> Limits:
+        lower, upper = np.full((2, self._groups.count), np.nan)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for members, fit in self._batches:
+                lower[members], upper[members] = fit.usual(cut) if usual else fit.bounds(cut)
+        return lower, upper
+
+    def _find_flags(self, cut: float) -> tuple[Ints, Floats, Limits]:
+        # Two comparisons find the few values that are worth scoring.
+        lower, upper = (bound.copy() for bound in self._limits(cut, usual=False))
+        largest = np.finfo(float).max
+        low, high = np.fmax(lower, -largest), np.fmin(upper, largest)
+        found = []
+        for block in blocks(len(self.values)):
+            values = self.values[block]
+            group = self._groups.codes[block].astype(np.intp) if self._groups.count > 1 else 0
+            found.append(
+                block.start + np.flatnonzero((values < low.take(group)) | (values > high.take(group)))
+            )
+        rows = np.concatenate(found)
+        scores = self.scores(rows)
+        flagged = scores > cut
+        # A value that is past a fence by rounding alone is kept, so the fence gives way to it.
+        kept = rows[scores <= cut]
+        np.minimum.at(lower, self._groups.codes[kept], self.values[kept])
+        np.maximum.at(upper, self._groups.codes[kept], self.values[kept])
+        return rows[flagged], scores[flagged], (lower, upper)
+
+    def above(self, cut: float) -> tuple[Ints, Floats]:
+        return self._flags(cut)[:2]
+
+    def fences(self, cut: float) -> Limits | None:
+        return self._flags(cut)[2] if self._fenced else None
+
+    def bounds(self, cut: float) -> Limits | None:
+        return self._limits(cut, usual=False) if self._fenced else None
+
+    def usual(self, cut: float) -> Limits:
+        return self._limits(cut, usual=True)
+
+    def reasons(self, rows: Ints, cut: float) -> list[str]:
+        values, group = self.values[rows], self._groups.codes[rows]
+        is_code = np.zeros(len(rows), bool)
+        for fit, places, slots in self._route(rows):
+            is_code[places] = fit.is_code(values[places], slots)
+        lower, upper = self.usual(cut)
+        cells = zip(
+            values.tolist(), lower[group].tolist(), upper[group].tolist(), is_code.tolist(), strict=True
+        )
+        reason = lru_cache(None)(_reason)
+        return [
+            reason(*cell, self._groups.suffix(row)) for cell, row in zip(cells, rows.tolist(), strict=True)
+        ]
+
+    def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
+        found: defaultdict[str, list[int]] = defaultdict(list)
+        for members, fit in self._batches:
+            for remark, applies in fit.remarks(cut).items():
+                found[remark] += members[applies].tolist()
+        return {**{remark: sorted(groups) for remark, groups in found.items() if groups}, **self._unjudged}
+
+
+def _reason(value: float, low: float, high: float, is_code: bool, group: str) -> str:
+    if not (low <= high):
+        return f"{number(value)} was not judged{group}"
+    shown, lowest, highest = numbers_apart(value, low, high)
+    side = "above" if value > high else "below" if value < low else "within"
+    if high - low == np.inf and side != "within":
+        return f"{shown} is {side} the limit of {highest if value > high else lowest}{group}"
+    is_far = max(value - high, low - value) > (high - low) / 2
+    span = lowest if low == high else f"{lowest} to {highest}"
+    hint = (
+        "likely a code for a missing value" if is_code else side != "within" and likely_slip(value, low, high)
+    )
+    return f"{shown} is {'far ' * is_far}{side} the usual {span}{group}" + (f"; {hint}" if hint else "")

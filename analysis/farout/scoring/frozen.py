@@ -1,0 +1,49 @@
+"""Judging a table by fences that were fitted to another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.methods.base import ColumnFit
+from farout.reading.columns import fold_label
+from farout.scoring.columns import FittedColumn
+from farout.scoring.groups import Groups
+from farout.spec import Fence
+
+
+@dataclass(frozen=True)
+class FrozenFit(ColumnFit):
+    """Scores the cut on a fence, and grows in step with the distance from the middle."""
+
+    lower: Floats
+    upper: Floats
+    cut: float
+
+    def score(self, values: Floats, group: Ints | int) -> Floats:
+        half = (self.upper - self.lower) / 2
+        unit = np.where(np.isfinite(half) & (half > 0), half / max(self.cut, 1), 1)
+        excess = np.maximum(self.lower[group] - values, values - self.upper[group])
+        scores = np.maximum(self.cut + excess / unit[group], 0)
+        return np.where(excess > 0, np.maximum(scores, np.nextafter(self.cut, np.inf)), scores)
+
+    def bounds(self, cut: float) -> tuple[Floats, Floats]:
+        return self.lower, self.upper
+
+
+def frozen_column(
+    name: str, values: Floats, groups: Groups, fences: Sequence[Fence], cut: float
+) -> FittedColumn:
+    stored = {tuple(map(fold_label, fence.group)): fence for fence in fences if fence.column == name}
+    found = [stored.get(tuple(map(fold_label, groups.labels(group)))) for group in range(groups.count)]
+    seen = np.array([fence is not None for fence in found])
+    lower, upper = np.array([(fence.lower, fence.upper) for fence in found if fence]).reshape(-1, 2).T
+    unseen = (
+        {}
+        if seen.all()
+        else {"no frozen fences (unseen group), so not scored": np.flatnonzero(~seen).tolist()}
+    )
+    judged = int(np.count_nonzero(np.isfinite(values) & seen[groups.codes]))
+    batch = np.flatnonzero(seen), FrozenFit(lower, upper, cut)
+    return FittedColumn(name, values, groups, [batch] if seen.any() else [], unseen, judged, fenced=True)

@@ -1,0 +1,112 @@
+"""Which rows belong together, and how to lay them out so that many groups are fitted at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from farout.arrays import Ints, blocks, scratch
+from farout.wording import count, listing
+
+if TYPE_CHECKING:
+    from farout.reading import Table
+
+
+@dataclass(frozen=True)
+class Run:
+    """Groups of one size, which lie side by side in a layout and so form a matrix."""
+
+    groups: Ints
+    size: int
+    span: slice
+
+
+@dataclass(frozen=True)
+class Layout:
+    order: Ints | None  # places sorted by group, each group in its first order; None if there is one group
+    runs: Sequence[Run]
+
+
+def lay_out(codes: Ints, groups: int) -> Layout:
+    if groups == 1:
+        return Layout(None, [Run(np.zeros(1, np.intp), len(codes), slice(0, len(codes)))])
+    sizes = np.zeros(groups, np.intp)
+    for block in blocks(len(codes), 1 << 20):
+        sizes += np.bincount(codes[block], minlength=groups)
+    by_size = np.argsort(sizes, kind="stable")
+    # With the place in the low bits, one plain sort does a stable argsort, several times faster.
+    keys, order = np.argsort(by_size).astype(np.int64) << 40, scratch(len(codes), np.int64)
+    for block in blocks(len(codes)):
+        order[block] = keys[codes[block]] | np.arange(block.start, block.stop)
+    order.sort()
+    order &= (1 << 40) - 1
+    runs, start = [], 0
+    for members in np.split(by_size, np.flatnonzero(np.diff(sizes[by_size])) + 1):
+        size = int(sizes[members[0]])
+        runs.append(Run(members, size, slice(start, start + size * len(members))))
+        start = runs[-1].span.stop
+    return Layout(order, runs)
+
+
+@dataclass(frozen=True)
+class Groups:
+    by: tuple[str, ...]
+    codes: Ints  # each row's group
+    count: int
+    _names: Sequence[Sequence[str]]  # the labels of each `by` column
+    _members: Sequence[Ints]  # for each `by` column, each group's label
+
+    @classmethod
+    def of(cls, table: "Table", by: Sequence[str]) -> "Groups":
+        if not by:
+            return cls((), np.broadcast_to(np.int32(0), table.rows), 1, [], [])
+        columns = [table.labels(name) for name in by]
+        codes, members = columns[0].codes, [np.arange(len(columns[0].names))]
+        for column in columns[1:]:
+            codes, earlier, label = _pair_up(codes, column.codes, len(column.names))
+            members = [*(labels[earlier] for labels in members), label]
+        return cls(tuple(by), codes, len(members[0]), [column.names for column in columns], members)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return lay_out(self.codes, self.count)
+
+    def labels(self, group: int) -> tuple[str, ...]:
+        return tuple(names[labels[group]] for names, labels in zip(self._names, self._members, strict=True))
+
+    def title(self, group: int) -> str:
+        return " / ".join(label or "(blank)" for label in self.labels(group))
+
+    def suffix(self, row: int) -> str:
+        """What ends a reason, to say which group it speaks of."""
+        return f" for {self.title(self.codes[row])}" if self.by else ""
+
+    def mention(self, groups: Sequence[int]) -> str:
+        """What follows a note's subject, to say which groups it is true of."""
+        if not self.by:
+            return ""
+        if len(groups) > 3:
+            return f" in {count(len(groups), 'group')}, such as {self.title(groups[0])}"
+        return f" in {listing([self.title(group) for group in groups])}"
+
+    def members(self) -> Iterator[tuple[int, Ints]]:
+        """Each group with its rows."""
+        order = np.arange(len(self.codes)) if self.layout.order is None else self.layout.order
+        for run in self.layout.runs:
+            yield from zip(run.groups.tolist(), order[run.span].reshape(len(run.groups), -1), strict=True)
+
+
+def _pair_up(first: Ints, second: Ints, seconds: int) -> tuple[Ints, Ints, Ints]:
+    """Number the pairs of codes that occur: each row's number, and each number's two codes."""
+
+    def keys(block: slice) -> Ints:
+        return first[block].astype(np.int64) * seconds + second[block]
+
+    spans = list(blocks(len(first), 1 << 20))
+    pairs = np.unique(np.concatenate([np.unique(keys(block)) for block in spans]))
+    codes = scratch(len(first), np.int32)
+    for block in spans:
+        codes[block] = np.searchsorted(pairs, keys(block))
+    return codes, pairs // seconds, pairs % seconds

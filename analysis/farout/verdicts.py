@@ -1,0 +1,50 @@
+"""Ties a person's keep-or-drop decisions to the content of rows, so that they follow a row that moves."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+
+from farout.arrays import blocks
+from farout.reading import Table
+from farout.spec import Verdict
+
+
+def verdict_on(table: Table, row: int, column: str, action: Literal["keep", "drop"]) -> Verdict:
+    """A verdict on a row (from 0). `column` is the numeric column that was being looked at."""
+    value = float(table.numbers(column).values[row])
+    digest = _digest(table.cells([row])[0])
+    same = [other for other, found in _digests(table, column, [value]) if found == digest]
+    return Verdict(action, column, value, digest, same.index(row) + 1, len(same))
+
+
+def locate(table: Table, verdicts: Sequence[Verdict]) -> dict[int, Verdict]:
+    """The rows (from 0) that the verdicts are about. One whose row was edited or removed finds none."""
+    located = {}
+    for column in dict.fromkeys(verdict.column for verdict in verdicts):
+        these = [verdict for verdict in verdicts if verdict.column == column]
+        rows: dict[str, list[int]] = {verdict.digest: [] for verdict in these}
+        for row, digest in _digests(table, table.find(column), [verdict.value for verdict in these]):
+            rows.get(digest, []).append(row)
+        for verdict in these:
+            # If identical rows have come or gone, there is no telling which of them was meant.
+            if len(rows[verdict.digest]) == verdict.copies:
+                located[rows[verdict.digest][verdict.copy - 1]] = verdict
+    return located
+
+
+def _digests(table: Table, column: str, wanted: Sequence[float]) -> Iterator[tuple[int, str]]:
+    """The digests of the rows that have one of the wanted values."""
+    values = table.numbers(column).values
+    for block in blocks(len(values)):
+        matches = np.isin(values[block], wanted)
+        if np.isnan(wanted).any():
+            matches |= np.isnan(values[block])
+        if rows := (block.start + np.flatnonzero(matches)).tolist():
+            yield from zip(rows, map(_digest, table.cells(rows)), strict=True)
+
+
+def _digest(cells: Iterable[str]) -> str:
+    return hashlib.sha256(json.dumps([cell.strip() for cell in cells]).encode()).hexdigest()[:24]
