@@ -1,0 +1,55 @@
+"""The isolation forest: unusual rows are cut off from the rest by few random splits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from farout.arrays import Floats, blocks
+from farout.methods.base import Param, RowFit, RowMethod, Settings
+from farout.multivariate.calibration import REACH
+from farout.multivariate.scaling import Scaling
+from farout.multivariate.tail_fit import SEED, Oddness, fit_tail
+from farout.work import in_parallel
+
+
+def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
+    from sklearn.ensemble import IsolationForest
+
+    def oddness(scaled: Floats, scaling: Scaling) -> Oddness:
+        rows = _in_own_order(scaled)
+        forest = IsolationForest(
+            n_estimators=settings["trees"],
+            max_samples=min(settings["sample"], len(rows)),
+            random_state=settings["seed"] % 2**32,
+        ).fit(rows)
+        parts = [rows[block] for block in blocks(len(rows), 1 << 14)]
+        scores = -np.concatenate(list(in_parallel(forest.score_samples, parts, "Scoring rows", len(parts))))
+        # The published score, 2^(-path length / its usual value), levels off below 1 and so has no tail.
+        return Oddness(-1 / np.log2(scores))
+
+    return fit_tail(matrix, names, oddness)
+
+
+def _in_own_order(scaled: Floats) -> Floats:
+    """Columns in an order and direction that their values decide: the forest's draws depend on both."""
+    keys = np.random.default_rng(0).standard_normal(len(scaled)) @ scaled
+    order = np.argsort(np.abs(keys))
+    return scaled[:, order] * np.where(keys[order] < 0, -1, 1)
+
+
+METHOD = RowMethod(
+    name="iforest",
+    purpose="rows that random splits isolate quickly",
+    source="Liu, Ting and Zhou (2008)",
+    statement=(
+        "rows whose inverse path length in an isolation forest ({trees} trees, seed {seed}) exceeded "
+        "{threshold} times the most that the tail of the other rows' explains"
+    ),
+    threshold=REACH,
+    params=(
+        Param("trees", "the number of trees", int, 100, least=1),
+        Param("sample", "the rows that each tree is grown on", int, 256, least=2),
+        SEED,
+    ),
+    fit=fit,
+)

@@ -1,0 +1,55 @@
+"""The local outlier factor: how much sparser a row's surroundings are than its neighbours'."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.methods.base import Param, RowFit, RowMethod, Settings
+from farout.multivariate.calibration import REACH
+from farout.multivariate.neighbours import Scorer, distinct_rows, measure, search_options
+from farout.multivariate.scaling import Scaling
+from farout.multivariate.tail_fit import SEED, Oddness, fit_tail
+
+
+def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
+    from sklearn.neighbors import LocalOutlierFactor
+
+    k, seed = settings["k"], settings["seed"]
+
+    def oddness(scaled: Floats, scaling: Scaling) -> Oddness:
+        firsts, twins = distinct_rows(scaled)
+        remarks = []
+        pool = np.arange(len(scaled))
+        if np.bincount(twins).max() > min(k, len(pool) // 2):
+            pool = firsts
+            remarks.append(
+                "Tied rows were counted once and scored alike, or their density would be infinite."
+            )
+        # With every other row as a neighbour, all rows have the same surroundings and none stands out.
+        neighbours = k if k < len(pool) - 1 else max(len(pool) // 2, 1)
+        if neighbours < k:
+            remarks.append(f"Too few distinct rows for {k} neighbours, so half of the rows were used.")
+
+        def learn(reference: Floats) -> tuple[Floats, Scorer]:
+            model = LocalOutlierFactor(novelty=True, **search_options(reference, neighbours)).fit(reference)
+            return -model.negative_outlier_factor_, lambda rows: -model.score_samples(rows)
+
+        factors, sampled = measure(scaled, twins, pool, learn, seed)
+        return Oddness(factors, [*remarks, *sampled])
+
+    return fit_tail(matrix, names, oddness)
+
+
+METHOD = RowMethod(
+    name="lof",
+    purpose="rows in sparser places than their neighbours",
+    source="Breunig, Kriegel, Ng and Sander (2000)",
+    statement=(
+        "rows whose local outlier factor (k = {k}, columns scaled by median and IQR) exceeded {threshold} "
+        "times the most that the tail of the other rows' factors explains"
+    ),
+    threshold=REACH,
+    params=(Param("k", "the number of neighbours", int, 20, least=1), SEED),
+    fit=fit,
+)

@@ -1,0 +1,98 @@
+"""Robust distance: the reweighted minimum covariance determinant, as in R's robustbase::covMcd."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from farout.arrays import Floats
+from farout.methods.base import RowFit, RowMethod, Settings
+from farout.methods.mahalanobis import classical_distances
+from farout.multivariate.chi_square import QUANTILE, chance, fit_distances
+from farout.multivariate.ellipsoid import Ellipsoid
+from farout.multivariate.fast_mcd import half_size, tightest_half
+from farout.multivariate.tail_fit import SEED
+
+KEPT = 0.975  # the share of normal rows that the reweighting keeps
+ROWS_A_COLUMN = 5  # with fewer, the tightest half is tight by chance
+
+
+class Shortfall(NamedTuple):
+    """How far an estimate falls short in small samples: the curves of Pison, Van Aelst and Willems (2002)."""
+
+    one_column: tuple[float, float]  # a and b of exp(a) / rows^b
+    two_columns: tuple[float, float]
+    at_twice_square: tuple[float, float]  # a and b of a / columns^b, where rows = 2 columns²
+    at_thrice_square: tuple[float, float]
+
+    def factor(self, rows: int, columns: int) -> float:
+        """The share of the true variance that is left; not above 0 where the curves no longer hold."""
+        if columns <= 2:
+            a, b = self.one_column if columns == 1 else self.two_columns
+            return 1 - math.exp(a) / math.pow(rows, b)
+        twice, thrice = (a / math.pow(columns, b) for a, b in (self.at_twice_square, self.at_thrice_square))
+        return 1 - twice * math.pow(2 * columns**2 / rows, math.log(twice / thrice) / math.log(3 / 2))
+
+
+RAW = Shortfall(
+    (0.262024211897096, 0.604756680630497),
+    (0.673292623522027, 0.691365864961895),
+    (1.42764571687802, 1.26263336932151),
+    (1.06141115981725, 1.28907991440387),
+)
+REWEIGHTED = Shortfall(
+    (1.11098143415027, 1.5182890270453),
+    (3.11101712909049, 1.91401056721863),
+    (1.02842572724793, 1.67659883081926),
+    (0.26800273450853, 1.35968562893582),
+)
+
+
+def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
+    return fit_distances(matrix, names, lambda scaled: robust_distances(scaled, settings["seed"]))
+
+
+def robust_distances(scaled: Floats, seed: int) -> tuple[Floats, list[str]]:
+    from scipy.special import chdtr, chdtri
+
+    rows, columns = scaled.shape
+
+    def consistency(share: float) -> float:
+        """The part of a normal cloud's variance that its innermost `share` has."""
+        return float(chdtr(columns + 2, chdtri(columns, 1 - share))) / share
+
+    raw_factor, final_factor = RAW.factor(rows, columns), REWEIGHTED.factor(rows, columns)
+    if rows < 2 * columns or min(raw_factor, final_factor) <= 0:
+        return _classical(scaled, "Too few rows per column for a robust covariance")
+    raw = tightest_half(scaled, seed)
+    squares = raw.squared_distances(scaled) * consistency(half_size(rows, columns) / rows) * raw_factor
+    kept = squares < chdtri(columns, 1 - KEPT)
+    if raw.is_flat or (final := Ellipsoid.around(scaled[kept])).is_flat:
+        return _classical(scaled, "Half of the rows or more share a value or lie on one plane")
+    remarks = []
+    if rows < ROWS_A_COLUMN * columns:
+        remarks.append(
+            f"Too few rows per column (under {ROWS_A_COLUMN}): mcd then flags many rows of clean data. "
+            "Try joint."
+        )
+    correction = 1 if kept.all() else consistency(KEPT) * final_factor
+    return final.squared_distances(scaled) * correction, remarks
+
+
+def _classical(scaled: Floats, why: str) -> tuple[Floats, list[str]]:
+    squares, remarks = classical_distances(scaled)
+    return squares, [f"{why}, so the classical mean and covariance were used.", *remarks]
+
+
+METHOD = RowMethod(
+    name="mcd",
+    purpose="robust distance from the centre",
+    source="Rousseeuw and Van Driessen (1999)",
+    statement=(
+        "rows whose squared robust distance (reweighted minimum covariance determinant, seed {seed}) "
+        "exceeded the {threshold} quantile of the chi-square distribution"
+    ),
+    threshold=QUANTILE,
+    params=(SEED,),
+    chance=chance,
+    fit=fit,
+)

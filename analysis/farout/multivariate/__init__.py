@@ -1,0 +1,1 @@
+"""What the row-wise methods share."""

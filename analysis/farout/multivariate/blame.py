@@ -1,0 +1,100 @@
+"""Which column makes a row unusual, and how to say so."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from farout.arrays import Floats, Ints, blocks
+from farout.methods.base import Blame, RowFit
+from farout.multivariate.ellipsoid import Ellipsoid
+from farout.multivariate.scaling import Scaling, sample
+from farout.wording import number, numbers_apart
+
+REFERENCE = 512  # ordinary rows to compare with
+ALIKE = 16  # how many of them, the nearest, say what to expect of a row
+
+
+def unjudged(matrix: Floats, why: str) -> RowFit:
+    return RowFit(np.full(len(matrix), np.nan), lambda rows: [], [why])
+
+
+def explainer(
+    matrix: Floats, names: Sequence[str], scaling: Scaling, scores: Floats
+) -> Callable[[Ints], list[Blame]]:
+    """A `RowFit.explain` that costs nothing until it is called."""
+    ordinary = cache(lambda: _Ordinary(matrix, names, scaling, scores))
+    return lambda rows: [
+        blame for block in blocks(len(rows), 2048) for blame in ordinary().blame(matrix[rows[block]])
+    ]
+
+
+class _Ordinary:
+    """The rows with lower scores. A row's nearest ones allow for clusters and curves, and the covariance
+    of what they leave unexplained allows for correlations."""
+
+    def __init__(self, matrix: Floats, names: Sequence[str], scaling: Scaling, scores: Floats) -> None:
+        self.names, self.scaling = names, scaling
+        drawn = sample(len(matrix), REFERENCE, seed=0)
+        drawn = drawn[np.argsort(scores[drawn], kind="stable")[: max(len(drawn) * 4 // 5, 2)]]
+        self.rows = np.nan_to_num(scaling(matrix[drawn]))
+        self.alike = min(ALIKE, len(self.rows))
+        self.low, self.high = np.nanquantile(
+            matrix[sample(len(matrix), 16 * REFERENCE, seed=0)][:, scaling.columns],
+            [0.1, 0.9],
+            axis=0,
+            method="nearest",
+        )
+        # Few rows a column can't show correlations, so the fewer there are the less they are trusted.
+        doubt = 0.01 * self.rows.shape[1] / len(self.rows) + (scaling.step / scaling.spread) ** 2 / 12
+        whitener = Ellipsoid.around(self._residuals(self.rows), doubt).whitener
+        self.precision = whitener @ whitener.T
+
+    def _residuals(self, scaled: Floats) -> Floats:
+        known = ~np.isnan(scaled)
+        # Capped, so that a wild value doesn't choose the rows that it is compared with.
+        capped = np.clip(np.nan_to_num(scaled), -3, 3)
+        distances = known @ np.square(self.rows).T - 2 * capped @ self.rows.T
+        nearest = np.argpartition(distances, self.alike - 1, axis=1)[:, : self.alike]
+        return np.where(known, scaled - self.rows[nearest].mean(axis=1), 0)
+
+    def blame(self, rows: Floats) -> list[Blame]:
+        scaled = self.scaling(rows)
+        gaps = np.isnan(scaled)
+        residuals = self._residuals(scaled)
+        given_others = residuals @ self.precision / np.sqrt(self.precision.diagonal())
+        # Two columns that disagree are about equally surprising; the one farther out is the likelier slip.
+        culprits = np.where(gaps, -1, np.abs(given_others) + np.abs(scaled)).argmax(axis=1)
+        each = np.arange(len(rows))
+        surprise = given_others[each, culprits]
+        pulls = np.sign(surprise)[:, None] * self.precision[culprits] * np.nan_to_num(scaled)
+        pulls = np.where(gaps, -np.inf, pulls + np.abs(self.precision[culprits]))
+        pulls[each, culprits] = -np.inf
+        partners = pulls.argmax(axis=1)
+        own = np.abs(scaled[each, culprits])
+        paired = np.isfinite(pulls[each, partners]) & ((own < 1) | (np.abs(surprise) > 3 * own))
+        values = rows[:, self.scaling.columns]
+        return [
+            Blame(
+                int(self.scaling.columns[culprit]),
+                self._against(row, culprit, partner, high) if pair else self._alone(row[culprit], culprit),
+            )
+            for row, culprit, partner, pair, high in zip(
+                values, culprits, partners, paired, surprise > 0, strict=True
+            )
+        ]
+
+    def _against(self, row: Floats, culprit: int, partner: int, high: bool) -> str:
+        first, second = (f"{self._name(column)} {number(row[column])}" for column in (culprit, partner))
+        return f"{first} is {'high' if high else 'low'} for {second}"
+
+    def _alone(self, value: float, column: int) -> str:
+        low, high = self.low[column], self.high[column]
+        shown, start, end = numbers_apart(value, low, high)
+        if low <= value <= high:
+            return f"{self._name(column)} {shown} has few values near it"
+        usual = f"most are {start}" if low == high else f"most are {start} to {end}"
+        return f"{self._name(column)} {shown} is {'high' if value > high else 'low'}; {usual}"
+
+    def _name(self, column: int) -> str:
+        return self.names[self.scaling.columns[column]]

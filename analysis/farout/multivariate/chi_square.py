@@ -1,0 +1,43 @@
+"""What `mahalanobis` and `mcd` share: all but the estimate of centre and covariance."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.methods.base import RowFit
+from farout.methods.threshold import Quantile
+from farout.multivariate.blame import explainer, unjudged
+from farout.multivariate.ellipsoid import chi_square_surprise, independent_columns
+from farout.multivariate.scaling import by_quartiles, named
+from farout.wording import count
+
+QUANTILE = Quantile(0.975, "quantile of the chi-square distribution")
+
+Distances = Callable[[Floats], tuple[Floats, list[str]]]  # scaled rows → squared distances, remarks
+
+
+def chance(quantile: float) -> float:
+    return 1 - quantile
+
+
+def fit_distances(matrix: Floats, names: Sequence[str], distances: Distances) -> RowFit:
+    scaling = by_quartiles(matrix, names)
+    if len(matrix) < len(scaling.columns) + 2:
+        return unjudged(matrix, "Too few rows to judge: a covariance needs two more rows than columns.")
+    if not len(scaling.columns):
+        return unjudged(matrix, "Can't judge: all the rows are the same.")
+    scaled = scaling(matrix)
+    independent = independent_columns(scaled)
+    freedom = int(independent.sum())
+    squares, remarks = distances(scaled if independent.all() else scaled[:, independent])
+    if not independent.all():
+        remarks.append(
+            f"Left out as redundant, being a linear combination of other columns: "
+            f"{named(names, scaling.columns[~independent])}. "
+            f"That leaves {count(freedom, 'degree')} of freedom."
+        )
+    scores = chi_square_surprise(squares, freedom)
+    if np.mean(scores > QUANTILE.cut(0.999)) > 0.25:
+        remarks.append("These rows are far from one normal cloud, as this method assumes; try joint.")
+    return RowFit(scores, explainer(matrix, names, scaling, scores), [*scaling.remarks, *remarks])

@@ -1,0 +1,30 @@
+"""What the methods with no distribution of their own share: all but the measure of oddness."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from farout.arrays import Floats
+from farout.methods.base import Param, RowFit
+from farout.multivariate.blame import explainer, unjudged
+from farout.multivariate.calibration import FEWEST, limit
+from farout.multivariate.scaling import Scaling, by_quartiles
+
+SEED = Param("seed", "the seed of the random draws", int, 0, least=0)
+
+
+@dataclass(frozen=True)
+class Oddness:
+    measures: Floats  # 0 or more for each row, and higher where it is more unusual
+    remarks: Sequence[str] = ()
+    grain: float = 0  # the change in a measure that one step of a coarse column can make
+
+
+def fit_tail(matrix: Floats, names: Sequence[str], oddness: Callable[[Floats, Scaling], Oddness]) -> RowFit:
+    if len(matrix) < FEWEST:
+        return unjudged(matrix, f"Too few rows to judge: it takes at least {FEWEST}.")
+    scaling = by_quartiles(matrix, names)
+    if not len(scaling.columns):
+        return unjudged(matrix, "Can't judge: all the rows are the same.")
+    found = oddness(scaling(matrix), scaling)
+    scores = found.measures / limit(found.measures, found.grain)
+    return RowFit(scores, explainer(matrix, names, scaling, scores), [*scaling.remarks, *found.remarks])
