@@ -1,0 +1,16 @@
+"""Squashed logistic regression. The fit is in farout.logistic, and farout.scoring.labels runs it."""
+
+from farout.methods.base import LabelMethod, Param
+from farout.methods.threshold import Threshold
+
+METHOD = LabelMethod(
+    name="squash",
+    purpose="suspect labels, by squashed logistic regression",
+    source="farout's own: the largest sum of σ(margin), then a likelihood refit",
+    statement=(
+        "rows whose label, under a logistic regression made robust by squashing the margins, had a negative "
+        "log-probability above {threshold} times the largest that chance explains"
+    ),
+    threshold=Threshold(1.0, "surprise at a label, where 1 is the most that chance explains", step=0.1),
+    params=(Param("positive", "the class to set against all the others", str),),
+)
