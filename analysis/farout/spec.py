@@ -11,12 +11,18 @@ Params = Mapping[str, int | float | str]
 class ReadOptions:
     """Overrules what the reader works out; None leaves the decision to the reader."""
 
-    sep: str | None = None
-    decimal: str | None = None
+    sep: str | None = None  # one character, "tab", "space" (aligned text) or "none" (one column)
+    decimal: str | None = None  # "." or ","; the other one then separates thousands
     encoding: str | None = None
-    header_row: int | None = None
-    sheet: str | None = None
-    missing: tuple[str, ...] = ()
+    header_row: int | None = None  # the line with the column names, from 1; 0 for no header
+    header_lines: int | None = None  # lines from there to the data: 2 with a second row of names or units
+    footer_rows: int | None = None  # rows of totals or notes below the data; 0 keeps them all
+    sheet: str | None = None  # a name, or a number from 1
+    missing: tuple[str, ...] = ()  # further codes for a missing value
+    date_order: str | None = None  # "dmy" or "mdy"
+    plain_numbers: bool = False  # cells with units, thousands separators or (12) are unreadable
+    exact_labels: bool = False  # labels that differ in case or spaces are different groups
+    keep_empty_rows: bool = False  # rows of bare separators count as rows
 
 
 @dataclass(frozen=True)
