@@ -6,15 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
+from farout.methods.allowance import STEPS, TailFit, allowance
 from farout.methods.base import ColumnFit, ColumnMethod, Param, Settings
-from farout.methods.codes import ends_without_codes, is_nines
-from farout.methods.tails import NARROWEST, OUTWARD, Tails
+from farout.methods.codes import SMALL_CODES, ends_without_codes, is_nines
+from farout.methods.tails import OUTWARD, Tails
 from farout.methods.threshold import Threshold
 
 FENCE = 5.0  # the score at the fence: about where it lies in standard deviations, if the data are normal
 EDGE = 3.5  # the most that the last ordinary value scores, unless it is a near miss
 MOST = 0.18  # a larger share of far values is a second mode
-HUGE = 1e300
+SLIGHT = 1 / 3  # gaps below this share of the distance from the median are not worth a test
+ENOUGH = 20  # values that show what a tail is like
+TINY, HUGE = 5e-324, 1e300
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,12 @@ class AutoFit(ColumnFit):
     """Scores rise in a line from the median to the last ordinary value, and in another through the fence."""
 
     median: Floats
-    edge: Floats  # this and the rest have a row for each tail
+    edge: Floats  # the last ordinary value; this and the next two have a row for each tail
     edge_score: Floats
     allowance: Floats  # from the edge to the fence
-    outside: Ints  # how many values lie beyond the fence
-    code: Floats  # a pile at 0 or -1 beyond the fence; otherwise NaN
-    skewed: Bools
+    small_code: Floats  # NaN where there is none
+    clustered: Bools
+    mostly_equal: Bools
 
     def score(self, values: Floats, group: Ints | int) -> Floats:
         median = self.median[group]
@@ -52,66 +55,94 @@ class AutoFit(ColumnFit):
         return np.maximum(low, self.edge[0]), np.minimum(high, self.edge[1])
 
     def is_code(self, values: Floats, group: Ints | int) -> Bools:
-        low = (values < self.edge[0, group]) & (is_nines(-values) | (values == self.code[0, group]))
+        low = (values < self.edge[0, group]) & (is_nines(-values) | (values == self.small_code[group]))
         return low | (values > self.edge[1, group]) & is_nines(values)
 
     def remarks(self, cut: float) -> Mapping[str, Bools]:
-        return {"skewed, so its long tail is not taken for outliers": self.skewed}
+        with np.errstate(over="ignore"):
+            short, long = np.sort(np.abs(self.edge - self.median), axis=0)
+        return {
+            "skewed, so a long tail is expected and only a break from it is flagged": (short > 0)
+            & (short < long / 15),
+            "a cluster of values lies far from the rest; check its units": self.clustered,
+            "most values are equal, so the spread is taken from the others": self.mostly_equal,
+        }
 
 
 def fit(matrix: Floats, settings: Settings) -> AutoFit:
+    samples = settings["samples"]
     with np.errstate(all="ignore"):  # differences of values near the largest float overflow
-        ends = ends_without_codes(matrix)
-        tails = Tails.of(matrix, ends, settings["samples"])
-        every = np.arange(len(tails.row))
-        depth, allowed, closeness = _unexplained_gaps(tails)
+        tails = Tails.of(matrix, ends_without_codes(matrix))
+        depth, allowed, nearest_miss = _unexplained_gaps(tails, samples)
+        if depth.any():
+            tails = Tails.of(matrix, (tails.end - tails.outward * depth).reshape(2, -1))
 
-        edge = tails.value(every, depth)
-        index = tails.end - tails.outward * depth
-        outside = np.where(tails.outward < 0, index, matrix.shape[1] - 1 - index)
-        first = matrix[tails.row, np.clip(index + tails.outward, 0, matrix.shape[1] - 1)]
-        allowance = np.fmin(tails.allowance(every, depth, 1), allowed)
-        allowance = np.where(outside > 0, np.fmin(allowance, 0.99 * np.abs(first - edge)), allowance)
+        edge = matrix[tails.row, tails.end]
+        outside = np.where(tails.outward < 0, tails.end, matrix.shape[1] - 1 - tails.end)
+        first, second = tails.value(np.array([[-1], [-2]]))
+        allowed = np.fmin(allowed, np.where(outside > 0, 0.99 * np.abs(first - edge), np.inf))
 
-        reach = np.abs(edge - tails.median)
-        typical = tails.distance(every, (tails.length + depth) // 2)
+        # Edges score about as they would in standard deviations, so lower thresholds reach long tails first.
+        reach, typical = tails.distance(0), tails.distance(tails.length // 2)
         edge_score = np.where(reach > 0, np.fmin(0.6745 * reach / typical, EDGE), 0)
-        edge_score += (FENCE - edge_score) * closeness**2
+        edge_score += (FENCE - edge_score) * nearest_miss**2
 
-        last = matrix[tails.row, np.clip(index + 2 * tails.outward, 0, matrix.shape[1] - 1)]
-        low, high = reach.reshape(2, -1)
+        piled = (outside > 1) & (first == second) & np.isin(first, SMALL_CODES)
+        clustered = (depth >= max(5, matrix.shape[1] / 100)) & ~piled
+        mostly_equal = 2 * (tails.length + tails.far_length) < np.abs(tails.end - tails.far_end)
         return AutoFit(
             median=tails.median[: len(matrix)],
             edge=edge.reshape(2, -1),
             edge_score=edge_score.reshape(2, -1),
-            allowance=allowance.reshape(2, -1),
-            outside=outside.reshape(2, -1),
-            code=np.where((outside > 1) & (first == last) & (first <= 0), first, np.nan).reshape(2, -1),
-            skewed=(high > 10 * low) & (low > 0),
+            allowance=np.fmin(allowance(tails, samples), allowed).clip(TINY, HUGE).reshape(2, -1),
+            small_code=np.where(piled, first, np.nan)[: len(matrix)],
+            clustered=clustered.reshape(2, -1).any(axis=0),
+            mostly_equal=(mostly_equal & (outside > 0)).reshape(2, -1).any(axis=0),
         )
 
 
-def _unexplained_gaps(tails: Tails) -> tuple[Ints, Floats, Floats]:
-    """For each tail: the values outside its innermost unexplained gap, that gap's allowance, the nearest miss."""
-    every = np.arange(len(tails.row))
-    other = tails.opposite(every)
-    size = np.abs(tails.end - tails.end[other]) + 1
-    most = np.maximum(MOST * np.minimum(size, 2 * (tails.length + tails.length[other])) + 0.5, 1)
+def _unexplained_gaps(tails: Tails, samples: int) -> tuple[Ints, Floats, Floats]:
+    """Find each tail's innermost gap that is too wide for the values inside it, so that none masks another.
+
+    Returns how many values lie outside it, the width allowed there, and the greatest share of its allowance
+    that a gap further in takes.
+    """
+    most = MOST * (np.abs(tails.end - tails.far_end) + 1) + 0.5
+    # Beside a pile at the median, a few values are not enough to condemn many.
+    untied = tails.length + tails.far_length
+    most = np.minimum(most, np.maximum(2 * MOST * untied + 0.5, untied - ENOUGH)).clip(1)
     depths = tails.depths_to_try(int(most.max()))
-    edges, firsts = tails.value(every, depths), tails.value(every, depths - 1)
-    gaps = np.abs(firsts - edges)
-    worth_trying = (gaps > NARROWEST * np.abs(edges - tails.median)) & (depths <= most)
+    edges = tails.value(depths)
+    gaps = np.abs(tails.value(depths - 1) - edges)
+    tried = (gaps > SLIGHT * np.abs(edges - tails.median)) & (depths <= most)
 
     allowed = np.full(depths.shape, np.inf)
-    depth = depths[worth_trying]
-    allowed[worth_trying] = tails.allowance(worth_trying.nonzero()[1], depth, depth)
-    closeness = gaps / allowed
-    unexplained = closeness > 1.001  # so that rounding never decides
-    innermost = (depths * unexplained).argmax(axis=0), every
+    if tried.any():
+        depth = depths[tried]
+        allowed[tried] = _allowed(tails.trimmed(tried.nonzero()[1], depth), depth, samples)
+    share = np.fmin(gaps, HUGE) / allowed
+    unexplained = share > 1.001  # so that rounding never decides
+    innermost = (depths * unexplained).argmax(axis=0), np.arange(len(tails.row))
     found = unexplained[innermost]
     depth = depths[innermost] * found
-    misses = np.where(depths > depth, np.fmin(closeness, 0.99), 0)
-    return depth, np.where(found, allowed[innermost], np.inf), misses.max(axis=0)
+    nearest_miss = np.where(depths > depth, np.fmin(share, 0.99), 0).max(axis=0)
+    return depth, np.where(found, allowed[innermost], np.inf), nearest_miss
+
+
+def _allowed(rest: Tails, depth: Ints, samples: int) -> Floats:
+    """The gap allowed between each tail and the `depth` values cut off it, in view of what those are."""
+    edge, first, second = rest.value(np.array([[0], [-1], [-2]]))
+    compact = np.abs(rest.value(depth // 4 - depth) - first) < np.abs(first - edge) / 2
+    allowed = allowance(rest, samples, together=np.where(compact, np.maximum(depth - 1, 1), 1))
+
+    # Zeros, and values in too large a unit, can't get far from a positive column on its own scale.
+    vanishing = np.maximum(np.abs(first), np.abs(second)) <= edge / 10
+    piled = (first == second) & np.isin(first, SMALL_CODES) & (edge > 0)
+    near_zero = (vanishing | piled) & (depth > 1) & (rest.length >= ENOUGH)
+    if near_zero.any():
+        slight = np.maximum(SLIGHT * rest.distance(0), STEPS * TailFit.of(rest).step)
+        return np.where(near_zero, np.minimum(allowed, slight), allowed)
+    return allowed
 
 
 METHOD = ColumnMethod(

@@ -5,19 +5,18 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints
 from farout.methods.tails import OUTWARD, count_below
 
-_NINES = np.array(
-    sorted(float("9" * whole + part) for whole in range(2, 11) for part in ("", ".9", ".99")),
-)
+SMALL_CODES = (0, -1, -9)  # too common as real values to count unless they are piled up and far from the rest
+_NINES = np.array([float("9" * whole + part) for whole in range(2, 11) for part in ("", ".9", ".99")])
 
 
 def is_nines(values: Floats) -> Bools:
-    """99, 999, 999.9 and the like. Negative codes are tested by their opposites."""
-    nearest = _NINES[np.minimum(_NINES.searchsorted(values * (1 - 1e-7)), len(_NINES) - 1)]
-    return np.abs(values - nearest) <= 1e-7 * nearest  # single precision does not hold 999.9 exactly
+    """99, 999, 999.9 and the like, in single precision too. Negative codes are tested by their opposites."""
+    nearest = _NINES[_NINES[:-1].searchsorted(values * (1 - 5e-8))]
+    return np.abs(values - nearest) <= np.minimum(5e-8 * nearest, 0.004)
 
 
 def ends_without_codes(matrix: Floats) -> Ints:
-    """The first and last index of each sorted row, less the piles of nines that stand apart at its ends.
+    """The first and last index of each sorted row, less the nines that stand apart at its ends.
 
     Unlike other outliers, these may be most of a column.
     """
@@ -26,15 +25,14 @@ def ends_without_codes(matrix: Floats) -> Ints:
     while (suspect := is_nines(OUTWARD * matrix[rows, ends])).any():
         before = ends.copy()
         for side in np.flatnonzero(suspect.any(axis=1)):
-            code = matrix[rows, ends[side]]
+            code, far_end = matrix[rows, ends[side]], ends[1 - side]
             edge = count_below(matrix, code) - 1 if side else count_below(matrix, np.nextafter(code, np.inf))
-            far_end = ends[1 - side]
-            piled = suspect[side] & (np.abs(edge - ends[side]) >= 2) & (OUTWARD[side] * (edge - far_end) >= 2)
-            edge = np.where(piled, edge, ends[side])
+            edge = np.where(suspect[side] & (OUTWARD[side] * (edge - far_end) >= 2), edge, ends[side])
             nearest = matrix[rows, edge]
-            spread = np.abs(nearest - matrix[rows, (edge + 3 * far_end + 2 * side) // 4])
-            apart = (np.abs(code - nearest) > 2 * spread) & (spread > 0) | (code < 0) & (nearest >= 0)
-            ends[side] = np.where(apart, edge, ends[side])
+            spread = np.abs(nearest - matrix[rows, (edge + 3 * far_end + 3 * side) // 4])
+            far_pile = (np.abs(edge - ends[side]) > 1) & (spread > 0) & (np.abs(code - nearest) > 2 * spread)
+            only_negative = (code < 0) & (nearest >= 0)
+            ends[side] = np.where(far_pile | only_negative, edge, ends[side])
         if np.array_equal(ends, before):
             break
     return ends

@@ -11,10 +11,10 @@ def likely_slip(value: float, low: float, high: float) -> str:
     """A misplaced decimal point or lost sign that would put the value in its usual range, or ""."""
     if low <= value <= high or value == 0:
         return ""
+    if low <= -value <= high and not low < 0 < high:
+        return f"perhaps {number(-value, 6)}, with the sign changed"
     if not _is_narrow(low, high):
         return ""
-    if low <= -value <= high:
-        return f"perhaps {number(-value)}, with the wrong sign"
     for factor in FACTORS:
         for meant in (value / factor, value * factor):
             if low <= meant <= high:
@@ -23,11 +23,11 @@ def likely_slip(value: float, low: float, high: float) -> str:
 
 
 def likely_swap(column: str, row: Mapping[str, float], usual: Mapping[str, tuple[float, float]]) -> str:
-    """The one other column with which an exchange would make both values usual, or ""."""
+    """The one other column that is at or past its limit, and with which an exchange mends both, or ""."""
 
     def fits(source: str, target: str) -> bool:
         low, high = usual[target]
-        return low <= row[source] <= high
+        return low < row[source] < high
 
     if column not in row or column not in usual or fits(column, column):
         return ""
@@ -42,4 +42,4 @@ def likely_swap(column: str, row: Mapping[str, float], usual: Mapping[str, tuple
 def _is_narrow(low: float, high: float) -> bool:
     """Whether the range is so narrow that a value which lands in it is unlikely to do so by chance."""
     near, far = sorted((abs(low), abs(high)))
-    return low * high > 0 and far < 5 * near
+    return not low < 0 < high and far < 5 * near

@@ -1,0 +1,112 @@
+"""The widest gap that a tail explains beyond its edge, which is its outermost value.
+
+The constants are calibrated together: after changing one, run `python -m tests.benchmarks.auto_quality`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.methods.tails import Tails
+
+LEVEL = 0.003  # the chance that a tail of known shape leaves a wider gap
+RUNGS = 2 ** np.arange(6)  # the ranks at which a tail is read, from its edge inwards
+NARROWEST = 0.5  # no gap is remarkable below this share of the edge's distance from the median
+STEPS = 3.5  # nor, in counts and rounded values, below this many steps
+WIDEST = (3, 5.8)  # a value so many times as far out as the edge is remarkable, in a light and a heavy tail
+WILD = 0.75  # except in tails of a greater shape than this, where such jumps are common
+FEW_SAMPLES = 10  # WIDEST holds for up to this many columns and groups, and grows with more
+
+
+@dataclass(frozen=True)
+class TailFit:
+    """A generalised Pareto fit to each tail, with distances measured from the median."""
+
+    length: Ints
+    edge: Floats
+    scale: Floats  # of the outermost values
+    shape: Floats  # 0 for an exponential tail, less for a lighter one, 1/a for a power law of index a
+    cautious_shape: Floats
+    evidence: Floats  # how many gaps the scale rests on
+    step: Floats  # the smallest difference seen between values
+    far_typical: Floats  # the opposite tail's median distance, if it is long enough to go by
+    far_reach: Floats  # the same for its outer fifth
+
+    @classmethod
+    def of(cls, tails: Tails) -> "TailFit":
+        length = tails.length
+        top = np.minimum(np.clip(length // 3, 8, RUNGS[-1]), length + 1)
+        ranks = np.minimum(RUNGS[: int(top.max(initial=2) - 1).bit_length() + 1, None], top)
+        ladder = tails.distance(ranks - 1)
+        edge, foot = ladder[0], ladder[-1]
+        rises = ladder[:-1] - ladder[1:]
+
+        # An exponential tail rises by its scale each time that the rank shrinks by a factor of e.
+        # In a heavier one that scale grows outwards, and the rate of growth is the shape.
+        logs = np.log(ranks - 0.5)
+        weights = ranks[1:] ** 0.75
+        scale = _ratio((weights * rises).sum(axis=0), (weights * (logs[1:] - logs[:-1])).sum(axis=0))
+        body = np.log(length + 0.5) - logs[-1]
+        growth = np.log(np.maximum(_ratio(scale * body, foot), 1e-3)) / (np.log(length + 2) / 2)
+
+        # Too low a shape gives false alarms, while WIDEST limits the harm of too high a one.
+        trust = length / (length + 10)
+        upper = np.maximum(growth + 2.4 / np.sqrt(length + 1), 0)
+        cautious = (upper + np.minimum(2 * upper, 0.2)) * trust
+        scale *= top ** (cautious / 2)
+
+        # A short tail says little, so it is taken to be no tighter than the opposite one.
+        far = tails.opposite()
+        borrowed = np.minimum(far.length, 4) * np.minimum(far.length / (length + 1), 1)
+        evidence = np.maximum(top - 1 + borrowed, 1)
+        far_typical, far_reach = far.distance(far.length // np.array([[2], [5]])) * (borrowed >= 1)
+        step = np.minimum(np.where(rises > 0, rises, edge).min(axis=0), np.where(foot > 0, foot, edge))
+        return cls(
+            length,
+            edge,
+            scale=np.maximum(scale, ((top - 1) * scale + borrowed * far_typical) / evidence),
+            shape=np.maximum(growth, 0) * trust,
+            cautious_shape=np.maximum(cautious, 1e-6),
+            evidence=evidence,
+            step=np.where(length > 0, step, far.distance(np.maximum(far.length - 1, 0))),
+            far_typical=far_typical,
+            far_reach=far_reach,
+        )
+
+
+def allowance(tails: Tails, samples: int, together: Ints | int = 1) -> Floats:
+    """The widest gap that each tail explains, with `together` values close to each other beyond it."""
+    fit = TailFit.of(tails)
+    crowd = max(samples / FEW_SAMPLES, 1)
+    narrowest = NARROWEST * np.maximum(fit.edge, 2 * fit.far_typical)
+    gap = np.fmin(np.maximum(_predicted(fit, samples, together), narrowest), _widest(fit, crowd))
+    gap = np.maximum(gap, STEPS * fit.step)
+
+    # Equal values have no spread to go by. They are taken for counts or, if small, for rounded to a figure.
+    size = np.abs(tails.median)
+    return np.where(gap > 0, gap, STEPS * crowd * np.where(size > 0, np.minimum(size / 10, 1), 1))
+
+
+def _predicted(fit: TailFit, samples: int, together: Ints | int) -> Floats:
+    """The gap that the fitted tail leaves with a chance of LEVEL in all the samples."""
+    # In units of a scale estimated from k exponential gaps, the next exceeds t with chance (1 + t/k) ** -k.
+    scales = fit.evidence * np.expm1(np.log(samples / LEVEL) / fit.evidence)
+    scales /= np.minimum(together**0.3, 2.5)  # a tail strays once far more readily than many times
+    return fit.scale * np.expm1(fit.cautious_shape * scales) / fit.cautious_shape
+
+
+def _widest(fit: TailFit, crowd: float) -> Floats:
+    """A limit on the prediction, which a doubtful shape can make absurdly wide."""
+    normal_edge = fit.far_typical / 0.6745 * np.sqrt(2 * np.log(fit.length + 1))
+    heaviness = np.fmin((fit.edge / normal_edge - 1) * 2, 1).clip(0)
+    times = np.interp(heaviness, [0, 1], WIDEST)
+    times += (4.5 - times) * np.interp(fit.length, [5, 15], [1, 0])  # a short tail could be either
+    times *= np.exp(8 * np.maximum(fit.shape - WILD, 0))
+    times *= 1 + 2 * np.maximum(3 - fit.evidence, 0)  # one or two values are no yardstick
+    times *= crowd ** np.maximum(1.2 * np.maximum(fit.shape, 1 / fit.evidence), heaviness / 4)
+    return times * np.maximum(fit.edge, fit.far_reach) - fit.edge
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return above / np.where(below > 0, below, np.inf)
