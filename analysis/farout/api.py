@@ -6,7 +6,7 @@ from typing import Any
 
 from farout.reading import read_table
 from farout.result import Result, analyze
-from farout.spec import Spec, overrule
+from farout.spec import ReadOptions, Spec, overrule
 
 Names = Hashable | Iterable[Hashable]
 
@@ -43,7 +43,8 @@ def detect(
         label=None if label is None else str(label),
         order=None if order is None else str(order),
         missing=_names(missing),
-        **params,
+        **{name: params.pop(name) for name in vars(ReadOptions()) if name in params},
+        params=params,
     )
     return analyze(read_table(data, spec.reading), spec)
 

@@ -13,9 +13,9 @@ def require_room(method: str, rows: int, columns: int) -> None:
     needed, room = COPIES * 8 * rows * columns, _memory()
     if needed > room:
         raise InputError(
-            f"{method} needs about {needed / 1e9:.1f} GB for {rows:,} rows of {columns:,} columns, and there is "
-            f"{room / 1e9:.1f} GB, enough for {int(rows * room / needed):,} rows. Choose fewer columns with -c, "
-            "or a column method such as auto, which takes any size."
+            f"{method} needs about {needed / 1e9:.1f} GB for {rows:,} rows of {columns:,} columns, "
+            f"and there is {room / 1e9:.1f} GB, enough for {int(rows * room / needed):,} rows. "
+            "Choose fewer columns with -c, or a column method such as auto, which takes any size."
         )
 
 

@@ -12,7 +12,8 @@ from farout.errors import InputError
 from farout.methods import find_method
 from farout.methods.base import LabelMethod, Method, SeriesMethod
 from farout.moments import Moments
-from farout.reading import Role, Table
+from farout.reading import Table
+from farout.reading.columns import Role
 from farout.scoring.base import Explanation, Hits, Scores
 from farout.scoring.cells import CellScores
 from farout.scoring.run import resolve, score
@@ -153,6 +154,14 @@ class Result:
             for row, overruled in zip(hits.rows.tolist(), by_verdict.tolist(), strict=True)
         ]
 
+    def reasons_for(self, rows: Sequence[int]) -> dict[int, list[Explanation]]:
+        """Why each of a few rows (from 0) scores above the threshold, whatever its verdict."""
+        hits = self.scored.among(np.array(rows, np.intp), self.cut)
+        reasons: dict[int, list[Explanation]] = {row: [] for row in rows}
+        for row, why in zip(hits.rows.tolist(), self.scored.explain(hits, self.cut), strict=True):
+            reasons[row].append(why)
+        return reasons
+
     def _dropped(self, row: int) -> Explanation:
         verdict = self.verdicts[row]
         return Explanation(self.table.find(verdict.column), verdict.value, "marked to drop")
@@ -181,7 +190,7 @@ class Result:
             self.scored.groups.labels(group) for group in range(self.scored.groups.count if found else 0)
         ]
         return [
-            Fence(column, group, low, high)
+            Fence(column, low, high, group)
             for column, (lower, upper) in found.items()
             for group, low, high in zip(labels, lower.tolist(), upper.tolist(), strict=True)
             if low <= high
@@ -279,9 +288,14 @@ class Result:
         within = f", within each {listing(self.spec.by)}" if self.spec.by else ""
         frozen = ", by fences fitted to earlier data" if self.spec.fences else ""
         decided = f", with {count(len(self.verdicts), 'row')} decided on review" if self.verdicts else ""
-        return f"Outliers were identified as {rule}{within}{frozen}{decided} (farout {__version__}, {self.spec.method})."
+        return f"Outliers were identified as {rule}{within}{frozen}{decided}, using farout {__version__}."
 
     @property
     def models(self) -> Mapping[str, "Model"]:
         """For squash, the ordinary, squashed and refitted models."""
         return getattr(self.scored, "models", {})
+
+    @property
+    def conclusion(self) -> str:
+        """For squash, whether the outliers changed what the model says."""
+        return getattr(self.scored, "conclusion", "")

@@ -1,14 +1,13 @@
 """The tables that ship with the program, reachable as `sample:NAME`."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from farout.errors import unknown
 from farout.spec import Spec
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     about: str
     spec: Spec = Spec()  # the view that shows it best
 

@@ -30,9 +30,9 @@ class Fence:
     """Values beyond these limits are flagged. `group` has a label for each `by` column."""
 
     column: str
-    group: tuple[str, ...]
     lower: float
     upper: float
+    group: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,22 +61,20 @@ class Spec:
     verdicts: tuple[Verdict, ...] = ()
 
 
-def overrule(spec: Spec, /, **options: Any) -> Spec:
-    """The spec with some options changed: its own fields, the reader's, and else the method's parameters.
+OPTIONS = ("method", "columns", "by", "threshold", "params", "label", "order", *vars(ReadOptions()))
 
-    None leaves an option as it is. Another method starts from its own threshold and parameters.
+
+def overrule(spec: Spec, /, **options: Any) -> Spec:
+    """The spec with some of the OPTIONS changed. None leaves an option as it is, and `params` are merged.
+
+    Another method starts from its own threshold and parameters.
     """
     given = {name: value for name, value in options.items() if value is not None}
-    reading = {name: given.pop(name) for name in vars(spec.reading) if name in given}
-    own = {
-        name: given.pop(name)
-        for name in ("method", "columns", "by", "threshold", "label", "order")
-        if name in given
-    }
-    base = spec
-    if own.get("method", spec.method).strip().casefold() != spec.method:
-        base = replace(spec, threshold=None, params={})
-    changed = replace(base, **own, params={**base.params, **given}, reading=replace(spec.reading, **reading))
+    reading = replace(spec.reading, **{name: given.pop(name) for name in vars(spec.reading) if name in given})
+    method = given.pop("method", spec.method).strip().casefold()
+    base = spec if method == spec.method else replace(spec, method=method, threshold=None, params={})
+    params = {**base.params, **given.pop("params", {})}
+    changed = replace(base, **given, params=params, reading=reading)
     # Fences belong to the fit that made them.
     same_fit = all(
         getattr(changed, name) == getattr(spec, name) for name in ("method", "by", "threshold", "params")

@@ -10,6 +10,7 @@ import numpy as np
 from farout.arrays import blocks
 from farout.reading import Table
 from farout.spec import Verdict
+from farout.work import advance
 
 
 def verdict_on(table: Table, row: int, column: str, action: Literal["keep", "drop"]) -> Verdict:
@@ -39,6 +40,7 @@ def _digests(table: Table, column: str, wanted: Sequence[float]) -> Iterator[tup
     """The digests of the rows that have one of the wanted values."""
     values = table.numbers(column).values
     for block in blocks(len(values)):
+        advance("Finding rows", block.start / len(values))
         matches = np.isin(values[block], wanted)
         if np.isnan(wanted).any():
             matches |= np.isnan(values[block])

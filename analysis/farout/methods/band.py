@@ -39,7 +39,8 @@ class Band(ColumnFit):
 
     @cached_property
     def _noise(self) -> Floats:
-        return 4 * np.spacing(np.maximum(abs(self.low), abs(self.high)) + self.high_unit + self.low_unit)
+        size: Floats = np.maximum(abs(self.low), abs(self.high)) + self.high_unit + self.low_unit
+        return 4 * np.spacing(size)
 
 
 def tidy(values: Floats, noise: Floats) -> Floats:
@@ -57,7 +58,7 @@ def quantile(ordered: Floats, share: float) -> Floats:
 
 def distances(values: Floats, centre: Floats) -> Floats:
     """Each row's distances from its centre, sorted."""
-    found = np.subtract(values, centre[:, None], out=scratch(values.size).reshape(values.shape))
+    found: Floats = np.subtract(values, centre[:, None], out=scratch(values.size).reshape(values.shape))
     np.abs(found, out=found).sort()
     return found
 
@@ -72,11 +73,12 @@ def spread_despite_ties(distances: Floats) -> Floats:
     differing = np.count_nonzero(distances, axis=1)
     typical = distances[np.arange(len(distances)), size - 1 - differing // 2]
     floor = np.where(differing > max(3, size / 100), MAD_TO_SD * typical, 0)
-    return np.maximum(MEAN_DEVIATION_TO_SD * distances.mean(axis=1), floor)
+    spread: Floats = np.maximum(MEAN_DEVIATION_TO_SD * distances.mean(axis=1), floor)
+    return spread
 
 
 def tied(measure: str) -> str:
-    return f"ties make the {measure} zero, so the spread is the mean deviation, or the median one of the untied values"
+    return f"ties make the {measure} zero, so the spread falls back on the mean absolute deviation"
 
 
 def normal_tails(z: float) -> float:

@@ -40,10 +40,10 @@ def _by_listing(centred: Floats) -> Floats:
 
 def _by_search(ordered: Floats, median: float) -> float:
     """Narrows in on the median pair by counting pairs, in O(n log n) for each count."""
-    first, last = np.searchsorted(ordered, median, "left"), np.searchsorted(ordered, median, "right")
+    first, last = (int(np.searchsorted(ordered, median, side)) for side in ("left", "right"))
     above = np.subtract(ordered[last:], median, out=scratch(len(ordered) - last))
     below = np.subtract(median, ordered[:first][::-1], out=scratch(first))
-    ties = int(last - first)
+    ties = last - first
     lowest = ties * len(below) + ties * (ties - 1) // 2  # the pairs that give −1
     inner = len(above) * len(below) + ties  # and those that give more, but less than +1
 

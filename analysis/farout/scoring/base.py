@@ -54,12 +54,17 @@ class Scores(ABC):
         rows = np.flatnonzero(scores > cut)
         return Hits(rows, np.full(len(rows), -1), scores[rows])
 
+    def among(self, rows: Ints, cut: float) -> Hits:
+        """The hits in a few rows, with no pass over the others."""
+        scores = self.of_rows()[rows]
+        return Hits(rows, np.full(len(rows), -1), scores)[scores > cut]
+
     def judged(self) -> int:
         """How many values or rows were scored."""
         return int(np.count_nonzero(~np.isnan(self.of_rows())))
 
     def fences(self, cut: float, *, rough: bool = False) -> Mapping[str, tuple[Floats, Floats]]:
-        """For each column, each group's lower and upper fence (NaN if unjudged). Empty for a method with none.
+        """For each column, each group's two fences (NaN if unjudged). Empty for a method with none.
 
         Rough fences may be off in the last digits, and cost no pass over the rows.
         """

@@ -54,7 +54,7 @@ def too_few(fewest: int) -> str:
     return f"too few values to judge (under {fewest}), so not scored"
 
 
-@dataclass
+@dataclass(eq=False)
 class CellScores(Scores):
     parts: Sequence[JudgedColumn]
     groups: Groups
@@ -89,6 +89,12 @@ class CellScores(Scores):
         rows, scores = zip(*found, strict=True)
         columns = np.repeat(np.arange(len(rows), dtype=np.int32), [len(some) for some in rows])
         return Hits(np.concatenate(rows), columns, np.concatenate(scores))
+
+    def among(self, rows: Ints, cut: float) -> Hits:
+        scores = np.array([part.scores(rows) for part in self.parts])
+        columns, places = np.nonzero(scores > cut)
+        hits = Hits(rows[places], columns, scores[columns, places])
+        return hits[np.argsort(-hits.scores, kind="stable")]
 
     def fences(self, cut: float, *, rough: bool = False) -> Mapping[str, Limits]:
         found = {part.name: part.bounds(cut) if rough else part.fences(cut) for part in self.parts}

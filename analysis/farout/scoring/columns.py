@@ -1,4 +1,4 @@
-"""Runs a column method: sorts each group's values, fits groups of equal size together, and scores on demand."""
+"""Runs a column method: sorts each group, fits groups of equal size together, and scores on demand."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -83,10 +83,11 @@ class FittedColumn(JudgedColumn):
             for fit, places, slots in self._route(rows):
                 scores[places] = fit.score(values[places], slots)
         scores[np.isinf(values)] = TOP_SCORE
-        return np.minimum(scores, TOP_SCORE, out=scores)
+        np.minimum(scores, TOP_SCORE, out=scores)
+        return scores
 
     def _route(self, rows: Ints | slice) -> Iterator[tuple[ColumnFit, Ints | slice, Ints | int]]:
-        """Each fit, with the places among `rows` of the finite values that it judges, and their groups in it."""
+        """Each fit, with the places among `rows` of the finite values that it judges, and their slots."""
         finite = np.isfinite(self.values[rows])
         if self._groups.count == 1:
             for _, fit in self._batches:

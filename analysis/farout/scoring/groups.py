@@ -63,7 +63,8 @@ class Groups:
         if not by:
             return cls((), np.broadcast_to(np.int32(0), table.rows), 1, [], [])
         columns = [table.labels(name) for name in by]
-        codes, members = columns[0].codes, [np.arange(len(columns[0].names))]
+        codes = columns[0].codes
+        members: list[Ints] = [np.arange(len(columns[0].names))]
         for column in columns[1:]:
             codes, earlier, label = _pair_up(codes, column.codes, len(column.names))
             members = [*(labels[earlier] for labels in members), label]

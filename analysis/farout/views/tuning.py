@@ -1,0 +1,50 @@
+"""Choosing thresholds, and asking other methods for a second opinion."""
+
+from collections.abc import Iterator
+
+from farout.errors import InputError
+from farout.methods import NAMES, find_method
+from farout.methods.base import LabelMethod, RowMethod
+from farout.methods.threshold import Threshold
+from farout.result import Result, analyze
+from farout.spec import Spec
+from farout.views.ladder import Ladder
+
+MOST_ROWS_FOR_ROW_METHODS = 50_000  # a second opinion should come within seconds
+
+
+def next_threshold(scale: Threshold, value: float, ladder: Ladder, direction: int) -> float | None:
+    """The roundest threshold that gives the next count above or below `value`; None at the end."""
+    raises_cut = scale.cut(scale.moved(scale.default, 1)) > scale.cut(scale.default)
+    span = ladder.next_change(scale.cut(value), fewer=(direction > 0) == raises_cut)
+    if span is None:
+        return None
+    middle = scale.at_cut((span[0] + span[1]) / 2)
+    for digits in range(1, 18):
+        rounded = float(f"{middle:.{digits}g}")
+        try:
+            scale.check(rounded)
+        except InputError:
+            continue
+        if span[0] <= scale.cut(rounded) < span[1]:
+            return rounded
+    return None
+
+
+def opinions(result: Result, column: str, row: int) -> Iterator[tuple[str, bool]]:
+    """Whether each other method that can judge the row flags it, at its default threshold."""
+    table, spec = result.table, result.spec
+    for method in map(find_method, NAMES):
+        whole_rows = isinstance(method, RowMethod)
+        if method.name == spec.method or isinstance(method, LabelMethod):
+            continue
+        if whole_rows and table.rows > MOST_ROWS_FOR_ROW_METHODS:
+            continue
+        try:
+            other = analyze(
+                table, Spec(method.name, () if whole_rows else (column,), spec.by, order=spec.order)
+            )
+        except InputError:
+            continue
+        if other.scores[row] >= 0:
+            yield method.name, bool(other.flagged[row])

@@ -1,0 +1,214 @@
+"""The commands. Anything heavy is imported inside the command that needs it."""
+
+import io
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from farout import __version__
+from farout.errors import InputError, unknown
+from farout_tui import terminal
+from farout_tui.options import Options, with_options
+
+if TYPE_CHECKING:
+    from farout.result import Result
+
+FILE_HELP = "A path, - for standard input, or sample:NAME."
+File = Annotated[str, typer.Argument(metavar="FILE", help=FILE_HELP, show_default=False)]
+Ascii = Annotated[bool, typer.Option("--ascii", help="Draw with ASCII characters only.")]
+Format = StrEnum("Format", ["table", "json", "csv"])
+Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap"])
+
+
+class ExploreByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        own = {*self.commands, *(name for parameter in self.get_params(ctx) for name in parameter.opts)}
+        if ctx.resilient_parsing and not args:  # the shell is completing a command's name
+            return super().parse_args(ctx, args)
+        if len(args) > 1 and args[0] not in own and args[0].isalpha() and not Path(args[0]).exists():
+            raise unknown("command or file", args[0], list(self.commands))
+        return super().parse_args(ctx, args if args and args[0] in own else ["explore", *args])
+
+
+app = typer.Typer(
+    cls=ExploreByDefault,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    subcommand_metavar="[FILE | COMMAND ...]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"farout {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find, understand and clean the outliers in a table.
+
+    \b
+      farout                                  try it on a sample
+      farout data.csv                         explore a file
+      farout analyze data.csv                 print its outliers
+      farout clean data.csv -o out.csv        write it with the outliers marked
+    """
+
+
+@app.command()
+@with_options
+def explore(
+    options: Options,
+    file: Annotated[str | None, typer.Argument(metavar="[FILE]", help=FILE_HELP, show_default=False)] = None,
+    ascii_only: Ascii = False,
+) -> None:
+    """Look at the outliers and tune by key (the default)."""
+    from farout_tui.explorer.launch import launch
+
+    launch(file, options, ascii_only or terminal.needs_ascii())
+
+
+@app.command()
+@with_options
+def analyze(
+    options: Options,
+    file: File,
+    form: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="How to print it.")
+    ] = Format.table,
+    top: Annotated[int | None, typer.Option(min=0, metavar="N", help="List only the N most unusual.")] = None,
+    chart: Annotated[bool, typer.Option("--chart", help="Print the scatter chart too.")] = False,
+    fail_above: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Exit with 1 if more than N rows are flagged.")
+    ] = None,
+    ascii_only: Ascii = False,
+) -> None:
+    """Report the outliers, with a reason for each."""
+    options.check_recipe_path(file)
+    with terminal.progress():
+        result = _run(file, options)
+        options.save(options.to_save(result), result)
+    ascii_only = ascii_only or terminal.needs_ascii()
+    with terminal.results():
+        if form is Format.table:
+            from farout_tui.report import print_report
+
+            print_report(result, top, ascii_only)
+        else:
+            from farout.writing.reports import write_csv, write_json
+
+            (write_json if form is Format.json else write_csv)(result, top, sys.stdout)
+        if chart:
+            from farout_tui.report import print_chart
+
+            print_chart(result, ascii_only, sys.stdout if form is Format.table else sys.stderr)
+    terminal.tell(result.notes, "note")
+    if fail_above is not None and result.flagged_rows > fail_above:
+        terminal.tell(
+            [f"Flagged rows: {result.flagged_rows:,}, which is more than {fail_above:,}."], "farout"
+        )
+        raise typer.Exit(1)
+
+
+@app.command()
+@with_options
+def clean(
+    options: Options,
+    file: File,
+    output: Annotated[
+        str,
+        typer.Option(
+            "-o", "--output", metavar="FILE", help="Its ending sets the format; - is standard output."
+        ),
+    ],
+    action: Annotated[
+        Action, typer.Option(case_sensitive=False, help="What to do with the outliers.")
+    ] = Action.flag,
+    explain: Annotated[bool, typer.Option("--explain", help="Add each row's score and reason.")] = False,
+    log: Annotated[Path | None, typer.Option(metavar="FILE", help="List each change, as CSV.")] = None,
+) -> None:
+    """Write a copy with the outliers marked, removed or capped."""
+    from farout.writing import clean as cleaning
+    from farout.writing.atomic import check_destination
+
+    options.check_recipe_path(file, output, log)
+    for path in [output, str(log)] if log else [output]:
+        check_destination(path, inputs=[file, options.recipe], force=options.force)
+    with terminal.results():
+        with terminal.progress():
+            result = _run(file, options)
+            recipe = options.to_save(result)
+            changes = cleaning.clean(
+                result, output, action.value, explain=explain, log=log, force=options.force
+            )
+            options.save(recipe, result)
+        terminal.tell([*result.notes, *changes.notes], "note")
+        terminal.tell([changes.summary])
+
+
+@app.command()
+def methods() -> None:
+    """List what each method is for, its threshold and its source."""
+    from farout_tui.report import print_methods
+
+    with terminal.results():
+        print_methods()
+
+
+@app.command()
+def sql(
+    recipe: Annotated[
+        Path, typer.Argument(metavar="RECIPE", help="Saved with --freeze.", show_default=False)
+    ],
+    dialect: Annotated[str, typer.Option(metavar="NAME", help="duckdb, postgres or spark.")] = "duckdb",
+    without_verdicts: Annotated[
+        bool, typer.Option("--without-verdicts", help="Leave out the recipe's verdicts on single rows.")
+    ] = False,
+) -> None:
+    """Print a frozen recipe as a WHERE condition for the flagged rows."""
+    from farout.writing.recipe import load_recipe
+    from farout.writing.sql import where_condition
+
+    with terminal.results():
+        print(where_condition(load_recipe(recipe), dialect, without_verdicts=without_verdicts))
+
+
+def _run(file: str, options: Options) -> "Result":
+    from farout.reading import read_table
+    from farout.result import analyze
+
+    spec = options.spec()
+    return analyze(read_table(file, spec.reading), spec)
+
+
+def run(args: list[str] | None = None) -> int:
+    """Run a command, and give its exit status."""
+    try:
+        return int(app(args, prog_name="farout", standalone_mode=False) or 0)
+    except InputError as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = f"{' '.join(error.format_message().split())} See --help."
+    except MemoryError:
+        message = "There is not enough memory. Choose fewer columns with -c, or a column method such as auto."
+    except OSError as error:
+        message = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
+    terminal.tell([message], "farout")
+    return 2
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    terminal.unwind_on_signals()
+    sys.exit(run())

@@ -1,0 +1,157 @@
+"""Verdicts, and what leaves the explorer: a cleaned file, a recipe, a command."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from os.path import expanduser
+from pathlib import Path
+from typing import Literal
+
+from farout.errors import InputError
+from farout.result import Result
+from farout.spec import Verdict
+from farout.verdicts import verdict_on
+from farout.wording import count
+from farout.writing.atomic import check_destination
+from farout.writing.recipe import save_recipe
+from farout_tui.explorer import looking
+from farout_tui.explorer.dialogs import Choice, Dialog
+from farout_tui.explorer.session import Session
+from farout_tui.options import command_line
+
+EXPORTS = {
+    "flag": "every row, with a column that marks the outliers",
+    "drop": "the rows that are not flagged",
+    "extract": "only the flagged rows",
+    "blank": "every row, with the flagged cells emptied",
+    "cap": "every row, with the flagged cells moved to the fence",
+}
+
+
+def decide(session: Session, action: Literal["keep", "drop"]) -> None:
+    """Give the selected row this verdict, or take it back if it has it."""
+    row, closeup = looking.selected(session), session.closeup
+    if row is None or not closeup:
+        return
+    old = closeup.result.verdicts.get(row)
+
+    def record(new: Verdict | None) -> None:
+        session.review.change(old, new)
+        session.message = session.review.news
+
+    if old:
+        record(None if old.action == action else replace(old, action=action))
+    else:
+        session.in_background(lambda: verdict_on(session.table, row, closeup.column, action), record)
+
+
+def undo(session: Session) -> None:
+    undone = session.review.undo()
+    session.message = session.review.news or ("Undone." if undone else "No verdict to undo.")
+
+
+def pick_export(session: Session) -> None:
+    session.dialog = Dialog(
+        "Export", choices=[Choice(*item, partial(_export, session, item[0])) for item in EXPORTS.items()]
+    )
+
+
+def _export(session: Session, action: str) -> None:
+    from farout.writing.clean import clean, preview
+
+    def write(path: str, force: bool) -> None:
+        def done(summary: str) -> None:
+            session.message = summary
+
+        _with_result(
+            session,
+            lambda r: session.in_background(lambda: clean(r, path, action, force=force).summary, done),
+        )
+
+    def show_preview(result: Result) -> None:
+        def show(lines: list[str]) -> None:
+            dialog.text[:] = lines
+
+        if session.dialog is dialog:
+            session.beside(
+                dialog, lambda: [(changes := preview(result, action)).summary, *changes.notes], show
+            )
+
+    stem, dot, ending = (session.table.path.name if session.table.path else "table.csv").partition(".")
+    dialog = _ask_path(session, f"Export: {action}", f"{stem}-{action}{dot}{ending}", write)
+    dialog.text.append("Working out what will change…")
+    _with_result(session, show_preview)
+
+
+def ask_recipe(session: Session, *, freeze: bool = False, then: Callable[[], object] = lambda: None) -> None:
+    def write(path: str, force: bool) -> None:
+        def saved(_: None) -> None:
+            session.recipe_path = path
+            session.review.settled(spec.verdicts)
+            session.message = f"Saved. Repeat it with: {command_line(session.file, spec, path)}"
+            then()
+
+        def save(result: Result | None) -> None:
+            session.in_background(
+                lambda: save_recipe(
+                    result.frozen() if result else spec, path, force=force, inputs=[session.table.path]
+                ),
+                saved,
+            )
+
+        spec = session.whole_spec
+        if freeze or session.freeze:
+            _with_result(session, save)
+        else:
+            save(None)
+
+    default = session.recipe_path or f"{session.table.name.partition('.')[0]}.toml"
+    dialog = _ask_path(
+        session, "Save the recipe" + ", with frozen fences" * (freeze or session.freeze), default, write
+    )
+    dialog.text += ["These settings as a command:", command_line(session.file, session.whole_spec)]
+    if verdicts := session.review.verdicts:
+        dialog.text.append(
+            f"The recipe also holds your {count(len(verdicts), 'verdict')}; the command does not."
+        )
+
+
+def _with_result(session: Session, action: Callable[[Result], object]) -> None:
+    if not (session.analysis.value or session.analysis.progress):
+        raise InputError("There is no result to write. Choose a method that can run on this data.")
+    session.when_ready(lambda: session.result and action(session.result))
+
+
+def _ask_path(session: Session, title: str, default: str, write: Callable[[str, bool], None]) -> Dialog:
+    def accept(typed: str) -> None:
+        if typed == "-":
+            raise InputError("The explorer is using the screen. Give a file name.")
+        path = expanduser(typed)  # noqa: PTH111 (the method raises for an unknown user)
+        check_destination(path, inputs=[session.table.path], force=True)
+        if Path(path).exists():
+            keep = Choice("no", "leave it as it is", lambda: None)
+            replace_it = Choice("yes", "replace it", partial(write, path, True))
+            session.dialog = Dialog(f"Replace {path}?", choices=[keep, replace_it])
+        else:
+            write(path, False)
+
+    session.dialog = Dialog(title, accept=accept, default=default)
+    return session.dialog
+
+
+def leave(session: Session) -> None:
+    def finish() -> None:
+        session.review.settled(session.review.verdicts)
+        session.finished = True
+
+    if not session.review.unsaved:
+        session.finished = True
+        return
+    session.dialog = Dialog(
+        "Your verdicts are not saved",
+        choices=[
+            Choice("save", "save a recipe, then quit", partial(ask_recipe, session, then=finish)),
+            Choice("discard", "quit without them", finish),
+            Choice("back", "go on exploring", lambda: None),
+        ],
+    )

@@ -1,0 +1,1 @@
+"""Functions from the session to lines of text."""

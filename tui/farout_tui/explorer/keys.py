@@ -1,0 +1,138 @@
+"""What each key does. The help page is made from the same table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from farout.errors import InputError
+from farout_tui.explorer import deciding, looking, tuning
+from farout_tui.explorer.dialogs import Dialog
+from farout_tui.explorer.session import Session
+
+Action = Callable[[Session], object]
+FAR = 10**12
+
+
+@dataclass(frozen=True)
+class Keys:
+    shown: str
+    meaning: str
+    actions: dict[str, Action]
+    waits: bool = False  # for the analysis
+    closeup: bool = False  # makes sense only inside a column
+
+
+def _pair(less: str, more: str, action: Callable[[Session, int], object], size: int = 1) -> dict[str, Action]:
+    return dict.fromkeys(less.split(), lambda session: action(session, -size)) | dict.fromkeys(
+        more.split(), lambda session: action(session, size)
+    )
+
+
+def show_help(session: Session) -> None:
+    lines = []
+    for heading, section in SECTIONS.items():
+        lines += ["", heading, *(f"  {keys.shown:<11}{keys.meaning}" for keys in section)]
+    session.dialog = Dialog("Keys", lines[1:])
+
+
+SECTIONS = {
+    "Tune": [
+        Keys("+ -", "raise or lower the threshold", _pair("- _", "+ =", tuning.step)),
+        Keys("> <", "the same, in big steps", _pair("<", ">", tuning.step, 4)),
+        Keys("] [", "to the next threshold that changes the count", _pair("[", "]", tuning.jump), waits=True),
+        Keys("t", "type a threshold", {"t": tuning.ask_threshold}),
+        Keys(
+            "m Tab",
+            "method: pick one, or the next",
+            {"m": tuning.pick_method, **_pair("shift+tab", "tab", tuning.next_method)},
+        ),
+        Keys("p", "the method's parameters, label and columns", {"p": tuning.pick_parameter}),
+        Keys("c", "column", {"c": tuning.pick_column}),
+        Keys("b", "group by", {"b": tuning.pick_group}),
+    ],
+    "Move": [
+        Keys("n N", "next or previous finding", _pair("N", "n", looking.next_finding), waits=True),
+        Keys("Enter", "go into a column, or see the whole row", {"enter": looking.enter}, waits=True),
+        Keys("Esc", "cancel long work, or go to the overview", {"escape": looking.back}),
+        Keys(
+            "Arrows",
+            "scroll; so do PgUp, PgDn, Home, End and the mouse",
+            _pair("up", "down", looking.move)
+            | _pair("pageup", "pagedown", looking.page)
+            | _pair("home", "end", looking.move, FAR)
+            | _pair("left", "right", looking.scroll_sideways),
+            waits=True,
+        ),
+        Keys("g", "go to a row", {"g": looking.ask_row}, closeup=True),
+        Keys("s", "sort by score, or in file order", {"s": looking.toggle_order}, closeup=True),
+        Keys("f", "flagged rows only, or all", {"f": looking.toggle_flagged_only}, closeup=True),
+    ],
+    "Chart": [
+        Keys("x", "what goes along the x axis", {"x": looking.pick_x}, closeup=True),
+        Keys(
+            "h",
+            "histogram, or scatter",
+            {"h": partial(looking.toggle_view, option="histogram")},
+            closeup=True,
+        ),
+        Keys("l", "log scale", {"l": partial(looking.toggle_view, option="log")}, closeup=True),
+        Keys(
+            "z", "all values, or the bulk with far ones at the edge", {"z": looking.toggle_bulk}, closeup=True
+        ),
+        Keys(
+            "i o",
+            "zoom in on the selected row, or out",
+            _pair("o", "i", looking.zoom),
+            waits=True,
+            closeup=True,
+        ),
+    ],
+    "Decide": [
+        Keys(
+            "k d",
+            "keep or drop this row, whatever the threshold",
+            {"k": partial(deciding.decide, action="keep"), "d": partial(deciding.decide, action="drop")},
+            waits=True,
+            closeup=True,
+        ),
+        Keys("u", "undo a verdict", {"u": deciding.undo}, waits=True),
+        Keys("e", "export a cleaned file", {"e": deciding.pick_export}),
+        Keys(
+            "w W",
+            "save a recipe; W freezes the fences in it",
+            {"w": deciding.ask_recipe, "W": partial(deciding.ask_recipe, freeze=True)},
+        ),
+    ],
+    "Other": [
+        Keys("a", "about this result: notes, models, the method", {"a": looking.show_notes}, waits=True),
+        Keys("r", "run again, after a cancel", {"r": Session.retry}),
+        Keys("?", "this page", {"?": show_help}),
+        Keys("q", "quit", {"q": deciding.leave, "ctrl+c": deciding.leave}),
+    ],
+}
+BOUND = {key: keys for section in SECTIONS.values() for keys in section for key in keys.actions}
+
+
+def press(session: Session, key: str, character: str | None) -> None:
+    if dialog := session.dialog:
+        if not dialog.press(key, character) and session.dialog is dialog:
+            session.dialog = None
+        return
+    name = character if character and character.isprintable() else key
+    if not (keys := BOUND.get(name)):
+        return
+    session.message = ""
+
+    def act() -> None:
+        if keys.closeup and session.on_overview:
+            session.message = "Go into a column first, with Enter."
+            return
+        try:
+            keys.actions[name](session)
+        except InputError as error:
+            session.message = str(error)
+
+    if keys.waits:
+        session.when_ready(act)
+    else:
+        act()

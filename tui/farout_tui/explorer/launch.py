@@ -1,0 +1,79 @@
+"""From the command line to a running explorer."""
+
+import sys
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from farout.errors import InputError
+from farout.samples import SAMPLES
+from farout.spec import Spec, overrule
+from farout_tui import terminal
+from farout_tui.options import Options
+
+if TYPE_CHECKING:
+    from farout_tui.explorer.app import Explorer
+
+
+def launch(file: str | None, options: Options, ascii_only: bool) -> None:
+    if file is None:
+        _require_terminal("FILE")
+        from farout_tui.explorer.welcome import Welcome
+
+        if (name := Welcome(ascii_only).run()) is None:
+            return
+        file = f"sample:{name}"
+    app = explorer(file, options, ascii_only)
+    _require_terminal(file)
+    try:
+        app.run()
+    finally:
+        app.session.close()
+    if app.return_code:
+        sys.exit(app.return_code)
+    if options.save_recipe:
+        result = app.session.study.result(app.session.whole_spec)
+        replace(options, force=True).save(options.to_save(result), result)
+
+
+def explorer(file: str, options: Options, ascii_only: bool = False) -> "Explorer":
+    """The app for a file. What is wrong with the command line is refused here, before the screen is taken."""
+    from farout.reading import read_table
+    from farout.scoring.run import resolve
+
+    options.check_recipe_path(file)
+    spec = options.spec()
+    if (
+        (sample := SAMPLES.get(file.removeprefix("sample:")))
+        and file.startswith("sample:")
+        and spec == Spec()
+    ):
+        spec = sample.spec
+    with terminal.progress():
+        table = read_table(file, spec.reading)
+    needs_label = spec.method == "squash" and not spec.label
+    spec = resolve(table, overrule(spec, method="auto") if needs_label else spec)
+
+    from farout_tui.explorer.app import Explorer
+    from farout_tui.explorer.session import Session
+    from farout_tui.explorer.tuning import pick_label
+
+    app = Explorer(lambda wake: Session(file, table, spec, wake), ascii_only)
+    app.session.recipe_path, app.session.freeze = (
+        str(options.save_recipe or options.recipe or ""),
+        options.freeze,
+    )
+    if needs_label:
+        pick_label(app.session)
+    return app
+
+
+def _require_terminal(file: str) -> None:
+    try:
+        if sys.stdout.isatty() and sys.stderr.isatty():
+            terminal.take_keyboard()
+            return
+    except OSError:
+        pass
+    raise InputError(
+        f"The explorer needs a terminal. For a report, run `farout analyze {file}`; over SSH, add -t."
+    )

@@ -1,0 +1,194 @@
+"""What the explorer shows, with no widgets in it. Anything slow is asked of a job."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from farout.methods import find_method
+from farout.methods.base import Method
+from farout.reading import Table
+from farout.result import Result
+from farout.spec import Spec
+from farout.views.dimensions import View
+from farout.views.plot import make_plot
+from farout.views.study import Closeup, Overview, Study, judges_columns_apart, without_threshold
+from farout_tui.explorer.cursor import Cursor
+from farout_tui.explorer.dialogs import Dialog
+from farout_tui.explorer.jobs import Job
+from farout_tui.explorer.review import Review
+
+if TYPE_CHECKING:
+    from farout_tui.chart import Chart
+
+Value = TypeVar("Value")
+SELECTOR_WIDTH = 14
+BARS = 4  # lines that are always there: the status, and three at the foot
+
+
+class Layout(NamedTuple):
+    chart_width: int
+    chart_height: int
+    list_height: int
+
+
+class Session:
+    def __init__(self, file: str, table: Table, spec: Spec, wake: Callable[[], object]) -> None:
+        self.file, self.table, self.study = file, table, Study(table)
+        self.review = Review(table, spec.verdicts)
+        self.spec = replace(spec, verdicts=())  # the verdicts are the review's
+        self.view, self.cursor = View(next(iter(spec.columns), "")), Cursor()
+        self.on_overview = not spec.columns and judges_columns_apart(spec.method)
+        self.overview_spec = self.spec if self.on_overview else Spec(by=spec.by, reading=spec.reading)
+        self.chosen = 0  # line of the overview
+        self.remembered: dict[str, Spec] = {}  # each method's threshold and parameters
+        self.dialog: Dialog | None = None
+        self.message = self.review.news
+        self.size, self.finished = (80, 24), False
+        self.recipe_path, self.freeze = "", False
+
+        self.analysis: Job[Overview | Closeup] = Job(wake)
+        self.chart: Job[Chart] = Job(wake)
+        self.whole_rows: Job[tuple[int, str]] = Job(wake)
+        self.errand: Job[Callable[[], object]] = Job(wake)
+        self._waiting: deque[Callable[[], object]] = deque()
+        self._filling: Dialog | None = None
+
+    @property
+    def method(self) -> Method:
+        return find_method(self.spec.method)
+
+    @property
+    def threshold(self) -> float:
+        return self.method.threshold.default if self.spec.threshold is None else self.spec.threshold
+
+    @property
+    def cut(self) -> float:
+        return self.method.threshold.cut(self.threshold)
+
+    @property
+    def whole_spec(self) -> Spec:
+        """All that is needed to repeat what is on screen."""
+        return replace(self.spec, threshold=self.threshold, verdicts=self.review.verdicts)
+
+    @property
+    def overview(self) -> Overview | None:
+        return value if isinstance(value := self.analysis.value, Overview) else None
+
+    @property
+    def closeup(self) -> Closeup | None:
+        return value if isinstance(value := self.analysis.value, Closeup) else None
+
+    @property
+    def result(self) -> Result | None:
+        return ready.result.at(self.threshold) if (ready := self.analysis.value) else None
+
+    @property
+    def progress(self) -> tuple[str, float] | None:
+        return self.errand.progress or self.analysis.progress or self.chart.progress
+
+    @property
+    def layout(self) -> Layout:
+        width, height = self.size[0], max(self.size[1] - BARS, 0)
+        if self.on_overview:
+            listed = min(len(self.overview.summaries) + 3, height) if self.overview else height
+            listed = listed if height - listed >= 9 else height * 3 // 5 if height > 30 else height
+            return Layout(width, height - listed, listed)
+        height -= height > 0  # for the ladder of thresholds
+        chart = height * 5 // 8 + 1 if height >= 12 else 0
+        return Layout(width - SELECTOR_WIDTH * (width >= 60), chart, height - chart)
+
+    def when_ready(self, action: Callable[[], object]) -> None:
+        """Do something that needs the analysis, in its turn."""
+        self._waiting.append(action)
+
+    def in_background(self, work: Callable[[], Value], then: Callable[[Value], object]) -> None:
+        def errand() -> Callable[[], object]:
+            value = work()
+            return lambda: then(value)
+
+        self._filling = None
+        self.errand.ask(object(), errand)
+
+    def beside(self, dialog: Dialog, work: Callable[[], Value], then: Callable[[Value], object]) -> None:
+        """Work that fills in a dialog, and is dropped when that closes."""
+        self.in_background(work, then)
+        self._filling = dialog
+
+    def cancel(self) -> None:
+        self._waiting.clear()
+        running = next(job for job in self._jobs if job.progress)
+        running.cancel()
+        self.message = "Cancelled."
+
+    def retry(self) -> None:
+        self.analysis.forget()
+
+    def close(self) -> None:
+        self.errand.cancel(wait=True)  # it may have a half-written file to remove
+        for job in self._jobs:
+            job.cancel()
+
+    @property
+    def _jobs(self) -> tuple[Job[Any], ...]:
+        return self.errand, self.analysis, self.chart, self.whole_rows
+
+    def settle(self) -> None:
+        """Bring the jobs in line with what is wanted, and do what was waiting for them."""
+        if self._filling and self._filling is not self.dialog:
+            self._filling = None
+            self.errand.forget()
+        while True:
+            self.errand.collect()
+            if follow_up := self.errand.value or self.errand.problem:
+                self.errand.forget()
+                if isinstance(follow_up, str):
+                    self.dialog = Dialog("That didn't work", [follow_up])
+                else:
+                    follow_up()
+                continue
+            self._ask_analysis()
+            if self.analysis.progress or self.errand.progress or not self._waiting:
+                break
+            action = self._waiting.popleft()
+            if self.analysis.value:
+                action()
+        self._ask_chart()
+        if self.overview and not self.chart.progress:
+            spec = Spec("joint", by=self.spec.by, reading=self.spec.reading, verdicts=self.review.verdicts)
+            self.whole_rows.ask(spec, lambda: self.study.whole_rows(spec))
+        elif self.whole_rows.progress and not self.on_overview:
+            self.whole_rows.forget()
+
+    def _ask_analysis(self) -> None:
+        spec, column = self.whole_spec, self.view.column
+        if self.on_overview:
+            self.analysis.ask(spec, lambda: self.study.overview(spec))
+            if self.overview and len(self.overview.summaries) == 1:
+                self.on_overview, self.view = False, View(self.overview.summaries[0].name)
+                self._ask_analysis()
+        else:
+            self.analysis.ask((without_threshold(spec), column), lambda: self.study.closeup(spec, column))
+
+    def _ask_chart(self) -> None:
+        width, height, _ = self.layout
+        result, view = self.result, self.view
+        if self.closeup:
+            view = replace(view, column=self.closeup.column)
+        elif self.overview and self.chosen < len(self.overview.summaries):
+            view = View(self.overview.summaries[self.chosen].name)
+        else:
+            result = None
+        if result and width >= 30 and height >= 6:
+            self.chart.ask(
+                (result.scored, result.spec.verdicts, view, width, height),
+                lambda: _chart(result, view, width, height),
+            )
+        else:
+            self.chart.forget()
+
+
+def _chart(result: Result, view: View, width: int, height: int) -> "Chart":
+    from farout_tui.chart import MARGIN, Chart
+
+    return Chart(make_plot(result, view, width, height - MARGIN), height - MARGIN)

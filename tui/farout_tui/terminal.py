@@ -1,0 +1,72 @@
+"""The edges of a run: messages, progress, signals and a closed pipe."""
+
+import os
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from farout.wording import printable
+from farout.work import watched
+
+QUIET_SECONDS = 0.5  # work that ends sooner shows no progress
+
+
+def width() -> int:
+    """Output that is not for a terminal has one width, so that it is the same everywhere."""
+    return max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else 80
+
+
+def needs_ascii() -> bool:
+    return "utf" not in sys.stdout.encoding.lower()
+
+
+def tell(lines: Iterable[str], kind: str = "") -> None:
+    """Write to standard error, which is for everything but results."""
+    for line in lines:
+        print(f"{kind}: " * bool(kind) + printable(line), file=sys.stderr)
+
+
+@contextmanager
+def results() -> Iterator[None]:
+    """Write results in this block. A reader such as `head` may leave early, and that is no error."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    due, shown = time.monotonic() + QUIET_SECONDS, False
+
+    def show(doing: str, fraction: float) -> None:
+        nonlocal due, shown
+        if sys.stderr.isatty() and time.monotonic() > due:
+            due, shown = time.monotonic() + 0.1, True
+            print(f"\r{doing}: {fraction:.0%}\x1b[K", end="", file=sys.stderr, flush=True)
+
+    try:
+        with watched(show):
+            yield
+    finally:
+        if shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def unwind_on_signals() -> None:
+    """End by an exception when killed or hung up on, so that half-written files are removed."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if (
+            hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL
+        ):  # nohup ignores it
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+
+
+def take_keyboard() -> None:
+    """After a table was piped in, read keys from the terminal."""
+    if not sys.stdin.isatty():
+        os.dup2(os.open("/dev/tty", os.O_RDWR), 0)
