@@ -7,7 +7,7 @@ import numpy as np
 from farout.arrays import Floats, blocks
 from farout.methods.base import Param, RowFit, RowMethod, Settings
 from farout.multivariate.calibration import REACH
-from farout.multivariate.scaling import Scaling
+from farout.multivariate.scaling import Scaling, in_own_order
 from farout.multivariate.tail_fit import SEED, Oddness, fit_tail
 from farout.work import in_parallel
 
@@ -16,7 +16,8 @@ def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
     from sklearn.ensemble import IsolationForest
 
     def oddness(scaled: Floats, scaling: Scaling) -> Oddness:
-        rows = _in_own_order(scaled)
+        order, signs = in_own_order(scaled)
+        rows = (scaled * signs)[:, order]
         forest = IsolationForest(
             n_estimators=settings["trees"],
             max_samples=min(settings["sample"], len(rows)),
@@ -28,13 +29,6 @@ def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
         return Oddness(-1 / np.log2(scores))
 
     return fit_tail(matrix, names, oddness)
-
-
-def _in_own_order(scaled: Floats) -> Floats:
-    """Columns in an order and direction that their values decide: the forest's draws depend on both."""
-    keys = np.random.default_rng(0).standard_normal(len(scaled)) @ scaled
-    order = np.argsort(np.abs(keys))
-    return scaled[:, order] * np.where(keys[order] < 0, -1, 1)
 
 
 METHOD = RowMethod(

@@ -1,32 +1,108 @@
-"""The row-wise default: odd combinations of ordinary values."""
+"""The row-wise default: odd combinations of ordinary values. docs/row-methods.md has the reasoning."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Floats, blocks
 from farout.methods.base import RowFit, RowMethod, Settings
-from farout.multivariate.calibration import REACH
-from farout.multivariate.ellipsoid import Ellipsoid
-from farout.multivariate.scaling import Scaling
-from farout.multivariate.tail_fit import SEED, Oddness, fit_tail
+from farout.multivariate.blame import ALL_ALIKE, explainer, unjudged
+from farout.multivariate.calibration import FEWEST, REACH, limit, most_outliers
+from farout.multivariate.cloud import PANEL, Cloud, lowest
+from farout.multivariate.scaling import by_ninth_decile, fit_scaling, sample
+from farout.multivariate.subsamples import Subsamples
+from farout.multivariate.tail_fit import SEED, TOO_FEW
+from farout.work import in_parallel
+
+SAMPLE = 4096  # rows that the model is fitted to
+ORDINARY = 0.85  # the share of them that others are compared with
+FINEST = 0.01  # subsample distances are float32, and below this mostly rounding
+
+
+class Model:
+    """What ordinary rows look like, as they are and with their tails drawn in by asinh."""
+
+    def __init__(self, scaled: Floats, step: Floats, seed: int) -> None:
+        random = np.random.default_rng(seed)
+        from_median = np.nanmean(np.abs(scaled), axis=1)
+        core = Cloud.around_core(scaled, step, from_median)
+        self.cloud = core.widened(scaled)
+        self.usual_size = max(float(np.quantile(_sizes(scaled), 0.75)), 1)
+
+        drawn_in, whole = np.arcsinh(scaled), np.arcsinh(self.cloud.filled(scaled))
+        self.everyone = Subsamples(whole, random)
+        remoteness, _ = self.everyone.distances(whole)
+        self.ordinary = Subsamples(whole[lowest(remoteness, ORDINARY)], random)
+        self.drawn_in_cloud = Cloud.around_core(drawn_in, step, remoteness)
+
+        self.grains = self.cloud.grain, self.cloud.grain, max(step.max(), FINEST)
+        distances = core.distances_left_out(scaled)
+        apart = np.sum(distances > limit(distances, core.grain, most=len(scaled) // 5))
+        self.has_crowd_apart = apart > most_outliers(len(scaled))
+
+    def measure(self, scaled: Floats) -> Floats:
+        """Four measures of each row: its oddness, which ranks it, and three that can flag it."""
+        drawn_in = np.arcsinh(scaled)
+        remoteness, _ = self.ordinary.distances(drawn_in)
+        oddness = np.cbrt(remoteness**2 * self.drawn_in_cloud.distances(drawn_in))
+        far = self.cloud.distances(scaled)
+        # In long-tailed columns, rows that are merely large would hide a small one that breaks a relation.
+        askew = far / np.maximum(_sizes(scaled) / self.usual_size, 1)
+        _, alone = self.everyone.distances(drawn_in)
+        return np.stack([oddness, far, askew, alone])
+
+
+def _sizes(scaled: Floats) -> Floats:
+    sizes: Floats = np.sqrt(np.fmax(np.square(scaled), 0).sum(axis=1))
+    return sizes
 
 
 def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
-    def oddness(scaled: Floats, scaling: Scaling) -> Oddness:
-        filled = np.nan_to_num(scaled)
-        core = filled[np.argsort(np.abs(filled).sum(axis=1))[: len(filled) * 3 // 4]]
-        cloud = Ellipsoid.around(core, filled.shape[1] / len(filled))
-        return Oddness(np.sqrt(cloud.squared_distances(filled)), grain=scaling.grain)
+    seed = settings["seed"]
+    if len(matrix) < FEWEST:
+        return unjudged(matrix, TOO_FEW)
+    scaling = fit_scaling(matrix, names, by_ninth_decile, sample(len(matrix), 4 * SAMPLE, seed))
+    if not len(scaling.columns):
+        return unjudged(matrix, ALL_ALIKE)
+    judged = np.flatnonzero(~np.isnan(matrix)[:, scaling.columns].all(axis=1))
+    if len(judged) < FEWEST:
+        return unjudged(matrix, TOO_FEW)
 
-    return fit_tail(matrix, names, oddness)
+    model = Model(scaling(matrix[judged[sample(len(judged), SAMPLE, seed)]]), scaling.step, seed)
+    parts = list(blocks(len(matrix), min(max((1 << 20) // len(names), 64), 8192)))
+    measured = in_parallel(
+        lambda part: model.measure(scaling(matrix[part])), parts, "Scoring rows", len(parts)
+    )
+    measures = np.concatenate(list(measured), axis=1)
+    scores = np.full(len(matrix), np.nan)
+    scores[judged] = _scores(measures if len(judged) == len(matrix) else measures[:, judged], model.grains)
+
+    remarks = list(scaling.remarks)
+    if model.has_crowd_apart:
+        remarks.append("Some rows lie apart from the rest, but are too many to be outliers. Try --by.")
+    if len(scaling.columns) > PANEL:
+        remarks.append(f"Correlations were sought only within sets of up to {PANEL} columns.")
+    return RowFit(scores, explainer(matrix, names, scaling, scores), remarks)
+
+
+def _scores(measures: Floats, grains: Sequence[float]) -> Floats:
+    """Rows past a limit score how far past it they are. The rest follow, in order of oddness."""
+    oddness, *tests = measures
+    reach = np.max([test / limit(test, grain) for test, grain in zip(tests, grains, strict=True)], axis=0)
+    within = reach <= 1
+    closest_call = reach[within].max()
+    scores: Floats = np.where(within, oddness / max(oddness[within].max(), 1e-100) * closest_call, reach)
+    return scores
 
 
 METHOD = RowMethod(
     name="joint",
     purpose="odd combinations of ordinary values",
-    source="farout; see docs/row-methods.md",
-    statement="rows farther from the others than {threshold} times the most that their tail explains",
+    source="farout, after Rousseeuw and Van Driessen (1999) and Sugiyama and Borgwardt (2013)",
+    statement=(
+        "rows whose robust Mahalanobis or nearest-neighbour distance (seed {seed}) exceeded {threshold} "
+        "times the most that the tail of the other rows' distances explains"
+    ),
     threshold=REACH,
     params=(SEED,),
     fit=fit,

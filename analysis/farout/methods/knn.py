@@ -26,7 +26,7 @@ def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
         distances, remarks = measure(scaled, twins, np.arange(len(scaled)), learn, seed)
         if len(scaled) <= k:
             remarks.append(f"Too few rows for {k} neighbours, so all the other rows were used.")
-        return Oddness(distances, remarks, scaling.grain)
+        return Oddness(distances, remarks, scaling.step.max())
 
     return fit_tail(matrix, names, oddness)
 

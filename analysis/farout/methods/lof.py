@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Floats, Ints
 from farout.methods.base import Param, RowFit, RowMethod, Settings
 from farout.multivariate.calibration import REACH
 from farout.multivariate.neighbours import Scorer, distinct_rows, measure, search_options
@@ -20,7 +20,7 @@ def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
     def oddness(scaled: Floats, scaling: Scaling) -> Oddness:
         firsts, twins = distinct_rows(scaled)
         remarks = []
-        pool = np.arange(len(scaled))
+        pool: Ints = np.arange(len(scaled))
         if np.bincount(twins).max() > min(k, len(pool) // 2):
             pool = firsts
             remarks.append(

@@ -13,6 +13,7 @@ from farout.wording import number, numbers_apart
 
 REFERENCE = 512  # ordinary rows to compare with
 ALIKE = 16  # how many of them, the nearest, say what to expect of a row
+ALL_ALIKE = "Can't judge: all the rows are the same."
 
 
 def unjudged(matrix: Floats, why: str) -> RowFit:
@@ -46,7 +47,7 @@ class _Ordinary:
             method="nearest",
         )
         # Few rows a column can't show correlations, so the fewer there are the less they are trusted.
-        doubt = 0.01 * self.rows.shape[1] / len(self.rows) + (scaling.step / scaling.spread) ** 2 / 12
+        doubt = 0.01 * self.rows.shape[1] / len(self.rows) + scaling.step**2 / 12
         whitener = Ellipsoid.around(self._residuals(self.rows), doubt).whitener
         self.precision = whitener @ whitener.T
 
@@ -97,4 +98,4 @@ class _Ordinary:
         return f"{self._name(column)} {shown} is {'high' if value > high else 'low'}; {usual}"
 
     def _name(self, column: int) -> str:
-        return self.names[self.scaling.columns[column]]
+        return self.names[int(self.scaling.columns[column])]

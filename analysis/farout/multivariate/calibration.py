@@ -10,33 +10,42 @@ from farout.methods.threshold import Threshold
 REACH = Threshold(1.0, "multiple of the most that the other rows' tail explains", step=0.05)
 FEWEST = 8  # rows; with fewer there is no tail to fit
 
-LEVEL = 0.01  # the chance, with a power-law tail, that a clean table's last gap is taken for a break
+LEVEL = 0.002  # the chance that the top gap of a Weibull tail is taken for a break
 TAIL = 40  # the spacings below a gap that say how wide it may be
-LEAST_SCALE = 0.04  # tied measures must not make every gap look wide
+PRIOR = 4  # imagined spacings of an exponential tail, which keep small tables from overconfidence
+LIGHTEST = 0.3  # no tail is taken for lighter, or ties would make every gap look wide
 
 
 def most_outliers(rows: int) -> int:
     """More rows than this, however far out, are a part of the population."""
-    return max(min(rows // 5, 20), rows // 20)
+    return max(min(rows // 5, 15), rows // 20)
 
 
-def limit(measures: Floats, grain: float = 0) -> float:
+def limit(measures: Floats, grain: float = 0, most: int | None = None) -> float:
     """The highest measure that the tail of the others explains.
 
-    Under a power law the i-th spacing of the ordered logs, times i, is exponential (Rényi), so the
-    spacings below each of the top values say how far above it the next may lie. The limit stands in the
-    lowest gap that is too wide, so that outliers can't hide each other. `grain` is the smallest change
-    that the data can show, and no gap of a few grains is a break.
+    In a Weibull tail, the measure that a share s of the rows exceed grows as (-log s)^θ: θ is 1/2 for
+    normal distances and 1 for exponential ones. The spacings below each of the top measures give θ
+    (after Girard, 2004), and so how far above it the next may lie. The limit stands in the lowest gap that
+    is too wide, so that outliers can't hide each other, and above all the rows if there is none.
+    `grain` is the smallest change that the data can show: no gap of a grain or two is too wide.
     """
-    most = most_outliers(len(measures))
-    tail = min(TAIL, (len(measures) - most) // 2)
-    top = np.sort(np.partition(measures, -(most + tail + 1))[-(most + tail + 1) :])[::-1]
-    logs = np.log(np.maximum(top + grain, np.finfo(np.float64).tiny))
+    rows = len(measures)
+    most = most_outliers(rows) if most is None else most
+    tail = min(TAIL, (rows - most) // 2)
+    depth = most + tail + 1
+    top = np.sort(np.partition(measures, -depth)[-depth:])[::-1]
+    logs = np.log(np.hypot(top, max(grain, 1e-100)))
+
     ranks = np.arange(1, tail + 1)
-    scales = np.maximum(np.correlate(-np.diff(logs), ranks / tail), LEAST_SCALE)
-    # Gap k is tested at LEVEL / k², so that all of them together cost little more than the first.
+    spacings = np.correlate(-np.diff(logs), ranks * np.log((rows + 1) / ranks))
+    theta = np.maximum((spacings + PRIOR) / (tail + PRIOR), LIGHTEST)
+    theta *= np.maximum(2 * theta, 1)  # a tail heavier than the normal one may be heavier than any Weibull
+
+    # Several outliers at once take more evidence than one, and θ is only an estimate.
     levels = LEVEL / np.maximum(np.arange(most + 1), 1)
-    widths = scales * tail * (levels ** (-1 / tail) - 1)
-    limits = np.exp(np.minimum(logs[: most + 1] + widths, math.log(1e300))) + grain
+    allowance = tail * (levels ** (-1 / tail) - 1)
+    widths = theta * np.log1p(allowance / (math.log(rows) + np.euler_gamma))
+    limits = np.hypot(np.exp(np.minimum(logs[: most + 1] + widths, 200)), 2 * grain)
     breaks = np.flatnonzero(top[:most] > limits[1:])
     return float(limits[breaks[-1] + 1 if len(breaks) else 0])

@@ -7,9 +7,9 @@ import numpy as np
 from farout.arrays import Floats
 from farout.methods.base import RowFit
 from farout.methods.threshold import Quantile
-from farout.multivariate.blame import explainer, unjudged
+from farout.multivariate.blame import ALL_ALIKE, explainer, unjudged
 from farout.multivariate.ellipsoid import chi_square_surprise, independent_columns
-from farout.multivariate.scaling import by_quartiles, named
+from farout.multivariate.scaling import fit_scaling, named
 from farout.wording import count
 
 QUANTILE = Quantile(0.975, "quantile of the chi-square distribution")
@@ -22,11 +22,11 @@ def chance(quantile: float) -> float:
 
 
 def fit_distances(matrix: Floats, names: Sequence[str], distances: Distances) -> RowFit:
-    scaling = by_quartiles(matrix, names)
+    scaling = fit_scaling(matrix, names)
     if len(matrix) < len(scaling.columns) + 2:
         return unjudged(matrix, "Too few rows to judge: a covariance needs two more rows than columns.")
     if not len(scaling.columns):
-        return unjudged(matrix, "Can't judge: all the rows are the same.")
+        return unjudged(matrix, ALL_ALIKE)
     scaled = scaling(matrix)
     independent = independent_columns(scaled)
     freedom = int(independent.sum())

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,18 +20,20 @@ class Ellipsoid:
     root: Floats  # the covariance's Cholesky factor
 
     @classmethod
-    def around(cls, rows: Floats, added_variance: Floats | float = 0) -> "Ellipsoid":
+    def around(
+        cls, rows: Floats, added_variance: Floats | float = 0, shrink: Floats | float = RIDGE
+    ) -> "Ellipsoid":
         centre = rows.mean(axis=-2, keepdims=True)
         deviations = rows - centre
         covariance = deviations.mT @ deviations / (rows.shape[-2] - 1)
         variances = np.einsum("...ii->...i", covariance)
-        variances += RIDGE * (variances + 1) + added_variance
+        variances += shrink * variances + added_variance + RIDGE
         return cls(centre, np.linalg.cholesky(covariance))
 
-    @property
+    @cached_property
     def whitener(self) -> Floats:
         """Deviations times this matrix are uncorrelated, with unit variance."""
-        return np.linalg.inv(self.root).mT
+        return np.asarray(np.linalg.inv(self.root).mT, np.float64)
 
     @property
     def log_determinant(self) -> Floats:
@@ -38,13 +41,50 @@ class Ellipsoid:
         return total
 
     @property
+    def variances_given_others(self) -> Floats:
+        variances: Floats = 1 / np.square(self.whitener).sum(axis=-1)
+        return variances
+
+    @property
     def is_flat(self) -> bool:
-        return bool(np.square(self.whitener).sum(axis=-1).max() > 1 / FLAT)
+        return bool(self.variances_given_others.min() < FLAT)
 
     def squared_distances(self, rows: Floats) -> Floats:
         white = (rows - self.centre) @ self.whitener
         squares: Floats = np.einsum("...i,...i->...", white, white)
         return squares
+
+    def filled(self, rows: Floats) -> Floats:
+        """The rows with each gap set to what its row's other values predict, the nearest it can be.
+
+        Conjugate gradients solve all the rows at once, whatever their patterns of gaps.
+        """
+        missing = np.isnan(rows)
+        if not missing.any():
+            return rows
+        gapped = missing.any(axis=1)
+        gaps = missing[gapped]
+        precision = self.whitener @ self.whitener.T
+        deviations = np.where(gaps, 0, rows[gapped] - self.centre)
+        direction = slope = -(deviations @ precision) * gaps
+        size = _dots(slope, slope)
+        for _ in range(gaps.sum(axis=1).max()):
+            change = direction @ precision * gaps
+            length = size / (_dots(direction, change) + 1e-100)
+            deviations += length * direction
+            slope = slope - length * change
+            size, before = _dots(slope, slope), size
+            if size.max() < 1e-6:
+                break
+            direction = slope + size / (before + 1e-100) * direction
+        whole = rows.copy()
+        whole[gapped] = deviations + self.centre
+        return whole
+
+
+def _dots(first: Floats, second: Floats) -> Floats:
+    dots: Floats = np.einsum("ij,ij->i", first, second)
+    return dots[:, None]
 
 
 def independent_columns(scaled: Floats) -> Bools:

@@ -1,6 +1,6 @@
 """Columns on a common scale, so that neither units nor offsets matter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from farout.wording import listing
 
 FARTHEST = 1e15  # scaled values are capped here, so that their squares fit even a float32
 ROUNDING = 4 * np.finfo(np.float64).eps  # values that differ by a smaller part than this are equal
+ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Scaling:
     columns: Ints
     centre: Floats
     spread: Floats
-    step: Floats  # the smallest difference between a column's values, in its own units
+    step: Floats  # the smallest change that a column can show, once scaled
     remarks: Sequence[str] = ()
 
     def __call__(self, rows: Floats) -> Floats:
@@ -29,43 +30,56 @@ class Scaling:
             scaled /= self.spread
         return np.clip(scaled, -FARTHEST, FARTHEST, out=scaled)
 
-    @property
-    def grain(self) -> float:
-        """The step of the coarsest column, once scaled."""
-        return float((self.step / self.spread).max())
+
+Spread = Callable[[Floats, float], float]  # ordered values and their median → their spread
 
 
-def by_quartiles(matrix: Floats, names: Sequence[str]) -> Scaling:
-    """Scale by median and interquartile range. Gaps are passed over."""
-    summaries = np.array([_summary(column) for column in matrix.T]).reshape(-1, 4)
-    centre, between_quartiles, fallback, step = summaries.T
-    varies = step > 0
-    tied = varies & (between_quartiles == 0)
+def between_quartiles(ordered: Floats, median: float) -> float:
+    return _quantile(ordered, 0.75) - _quantile(ordered, 0.25)
+
+
+def by_ninth_decile(ordered: Floats, median: float) -> float:
+    """A normal column's standard deviation. It sees skew and small clusters, which quartiles miss."""
+    return _quantile(np.sort(np.abs(ordered - median)), 0.9) / 1.645
+
+
+def fit_scaling(
+    matrix: Floats, names: Sequence[str], spread: Spread = between_quartiles, rows: Ints | slice = ALL
+) -> Scaling:
+    """Scale by the median and the spread in the given rows. Gaps are passed over."""
+    summaries = [_summary(column[rows], spread) or _summary(column, spread) for column in matrix.T]
+    varies = np.array([summary is not None for summary in summaries], bool)
+    halves = np.array([summary for summary in summaries if summary]).reshape(-1, 4).T
+    centre, spreads, step, tied = 2 * np.minimum(halves, np.finfo(np.float64).max / 2)
+    columns = np.flatnonzero(varies)
     remarks = []
     if not varies.all():
-        remarks.append(f"Left out for having one value throughout: {named(names, np.flatnonzero(~varies))}.")
-    if tied.any():
+        remarks.append(f"Left out for not varying: {named(names, np.flatnonzero(~varies))}.")
+    if tied.any() and spread is between_quartiles:
         remarks.append(
-            "Scaled by the median distance of the values that differ from the median, as the quartiles "
-            f"are equal: {named(names, np.flatnonzero(tied))}."
+            "As their quartiles are equal, these were scaled by the median distance of the values that "
+            f"differ from the median: {named(names, columns[tied > 0])}."
         )
-    spread = np.where(tied, fallback, between_quartiles)
-    return Scaling(np.flatnonzero(varies), centre[varies], spread[varies], step[varies], remarks)
+    return Scaling(columns, centre, spreads, step / spreads, remarks)
 
 
-def _summary(column: Floats) -> tuple[float, float, float, float]:
-    """Median, interquartile range, the spread to use if that is zero, and step. All zero if constant."""
-    halves = np.sort(column[~np.isnan(column)]) / 2  # differences of halves can't overflow
+def _summary(column: Floats, spread: Spread) -> tuple[float, float, float, bool] | None:
+    """Halves of the median, spread and step, and whether the quartiles are equal. None if constant."""
+    halves = np.sort(column[~np.isnan(column)]) / 2  # their differences can't overflow
     steps = np.diff(halves)
     steps = steps[steps > ROUNDING * np.abs(halves[1:])]
     if not len(steps):
-        return 0, 0, 0, 0
-    low, median, high = (_quantile(halves, share) for share in (0.25, 0.5, 0.75))
+        return None
+    median = _quantile(halves, 0.5)
     noise = ROUNDING * abs(median)
-    if high - low > noise:
-        return 2 * median, _doubled(high - low), 0, _doubled(steps.min())
+    low, high = _quantile(halves, 0.25), _quantile(halves, 0.75)
+    if min(median - low, high - median) > noise:
+        return median, spread(halves, median), steps.min(), False
+    # Beside a pile of equal values, such as zeros, to differ from it by the usual amount is but one step.
     away = np.sort(np.abs(halves - median))
-    return 2 * median, 0, _doubled(_quantile(away[away > noise], 0.5)), _doubled(steps.min())
+    step = _quantile(away[away > min(noise, away[-1] / 2)], 0.5)
+    tied = bool(high - low <= noise)
+    return median, max(spread(halves, median), step if tied else 0), step, tied
 
 
 def _quantile(ordered: Floats, share: float) -> float:
@@ -75,8 +89,10 @@ def _quantile(ordered: Floats, share: float) -> float:
     return float(below + part * (above - below))
 
 
-def _doubled(half: float) -> float:
-    return 2 * min(float(half), float(np.finfo(np.float64).max) / 2)
+def in_own_order(scaled: Floats) -> tuple[Ints, Floats]:
+    """An order and a sign for the columns that their values decide, for steps that depend on either."""
+    keys = np.random.default_rng(0).standard_normal(len(scaled)) @ np.nan_to_num(scaled)
+    return np.argsort(np.abs(keys)), np.where(keys < 0, -1.0, 1.0)
 
 
 def named(names: Sequence[str], columns: Ints) -> str:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from farout.arrays import Floats
 from farout.methods.base import Param, RowFit
-from farout.multivariate.blame import explainer, unjudged
+from farout.multivariate.blame import ALL_ALIKE, explainer, unjudged
 from farout.multivariate.calibration import FEWEST, limit
-from farout.multivariate.scaling import Scaling, by_quartiles
+from farout.multivariate.scaling import Scaling, fit_scaling
 
 SEED = Param("seed", "the seed of the random draws", int, 0, least=0)
+TOO_FEW = f"Too few rows to judge: it takes at least {FEWEST}."
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,10 @@ class Oddness:
 
 def fit_tail(matrix: Floats, names: Sequence[str], oddness: Callable[[Floats, Scaling], Oddness]) -> RowFit:
     if len(matrix) < FEWEST:
-        return unjudged(matrix, f"Too few rows to judge: it takes at least {FEWEST}.")
-    scaling = by_quartiles(matrix, names)
+        return unjudged(matrix, TOO_FEW)
+    scaling = fit_scaling(matrix, names)
     if not len(scaling.columns):
-        return unjudged(matrix, "Can't judge: all the rows are the same.")
+        return unjudged(matrix, ALL_ALIKE)
     found = oddness(scaling(matrix), scaling)
     scores = found.measures / limit(found.measures, found.grain)
     return RowFit(scores, explainer(matrix, names, scaling, scores), [*scaling.remarks, *found.remarks])
