@@ -16,7 +16,7 @@ NARROWEST = 0.5  # no gap is remarkable below this share of the edge's distance 
 STEPS = 3.5  # nor, in counts and rounded values, below this many steps
 WIDEST = (3, 5.8)  # a value so many times as far out as the edge is remarkable, in a light and a heavy tail
 WILD = 0.75  # except in tails of a greater shape than this, where such jumps are common
-FEW_SAMPLES = 10  # WIDEST holds for up to this many columns and groups, and grows with more
+FEW_SAMPLES = 25  # WIDEST holds for up to this many columns and groups, and grows with more
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class TailFit:
     cautious_shape: Floats
     evidence: Floats  # how many gaps the scale rests on
     step: Floats  # the smallest difference seen between values
+    outer_step: Floats  # the same near the edge
     far_typical: Floats  # the opposite tail's median distance, if it is long enough to go by
     far_reach: Floats  # the same for its outer fifth
 
@@ -61,7 +62,11 @@ class TailFit:
         borrowed = np.minimum(far.length, 4) * np.minimum(far.length / (length + 1), 1)
         evidence = np.maximum(top - 1 + borrowed, 1)
         far_typical, far_reach = far.distance(far.length // np.array([[2], [5]])) * (borrowed >= 1)
-        step = np.minimum(np.where(rises > 0, rises, edge).min(axis=0), np.where(foot > 0, foot, edge))
+
+        # The rungs may all stand on one pile at a bound, so steps are looked for further in as well.
+        inner = tails.distance(length * np.array([[1], [2], [3]]) // 4)
+        steps = np.concatenate([rises, [foot], inner[:-1] - inner[1:], inner[-1:]])
+        steps = np.where(length > 0, np.where(steps > 0, steps, edge), far.distance((far.length - 1).clip(0)))
         return cls(
             length,
             edge,
@@ -69,7 +74,8 @@ class TailFit:
             shape=np.maximum(growth, 0) * trust,
             cautious_shape=np.maximum(cautious, 1e-6),
             evidence=evidence,
-            step=np.where(length > 0, step, far.distance(np.maximum(far.length - 1, 0))),
+            step=steps.min(axis=0),
+            outer_step=steps[: len(ladder)].min(axis=0),
             far_typical=far_typical,
             far_reach=far_reach,
         )
@@ -78,33 +84,36 @@ class TailFit:
 def allowance(tails: Tails, samples: int, together: Ints | int = 1) -> Floats:
     """The widest gap that each tail explains, with `together` values close to each other beyond it."""
     fit = TailFit.of(tails)
-    crowd = max(samples / FEW_SAMPLES, 1)
     narrowest = NARROWEST * np.maximum(fit.edge, 2 * fit.far_typical)
-    gap = np.fmin(np.maximum(_predicted(fit, samples, together), narrowest), _widest(fit, crowd))
-    gap = np.maximum(gap, STEPS * fit.step)
+    gap = np.fmin(np.maximum(_predicted(fit, samples, together), narrowest), _widest(fit, samples))
+    gap = np.maximum(
+        gap, STEPS * np.where(together > 1, fit.outer_step, fit.step)
+    )  # piles come in lumpy data
 
     # Equal values have no spread to go by. They are taken for counts or, if small, for rounded to a figure.
     size = np.abs(tails.median)
-    return np.where(gap > 0, gap, STEPS * crowd * np.where(size > 0, np.minimum(size / 10, 1), 1))
+    return np.where(gap > 0, gap, STEPS * samples**0.5 * np.where(size > 0, np.minimum(size / 10, 1), 1))
 
 
 def _predicted(fit: TailFit, samples: int, together: Ints | int) -> Floats:
     """The gap that the fitted tail leaves with a chance of LEVEL in all the samples."""
     # In units of a scale estimated from k exponential gaps, the next exceeds t with chance (1 + t/k) ** -k.
-    scales = fit.evidence * np.expm1(np.log(samples / LEVEL) / fit.evidence)
+    scales: Floats = fit.evidence * np.expm1(np.log(samples / LEVEL) / fit.evidence)
     scales /= np.minimum(together**0.3, 2.5)  # a tail strays once far more readily than many times
     return fit.scale * np.expm1(fit.cautious_shape * scales) / fit.cautious_shape
 
 
-def _widest(fit: TailFit, crowd: float) -> Floats:
+def _widest(fit: TailFit, samples: int) -> Floats:
     """A limit on the prediction, which a doubtful shape can make absurdly wide."""
     normal_edge = fit.far_typical / 0.6745 * np.sqrt(2 * np.log(fit.length + 1))
     heaviness = np.fmin((fit.edge / normal_edge - 1) * 2, 1).clip(0)
-    times = np.interp(heaviness, [0, 1], WIDEST)
-    times += (4.5 - times) * np.interp(fit.length, [5, 15], [1, 0])  # a short tail could be either
+    times: Floats = WIDEST[0] + (WIDEST[1] - WIDEST[0]) * heaviness
+    shortness = ((15 - fit.length) / 10).clip(0, 1)
+    times += (4.5 - times) * shortness  # a short tail could be either
     times *= np.exp(8 * np.maximum(fit.shape - WILD, 0))
     times *= 1 + 2 * np.maximum(3 - fit.evidence, 0)  # one or two values are no yardstick
-    times *= crowd ** np.maximum(1.2 * np.maximum(fit.shape, 1 / fit.evidence), heaviness / 4)
+    times *= samples ** (shortness / fit.evidence)
+    times *= max(samples / FEW_SAMPLES, 1) ** np.maximum(1.5 * fit.shape, (1 + heaviness) / 6)
     return times * np.maximum(fit.edge, fit.far_reach) - fit.edge
 
 

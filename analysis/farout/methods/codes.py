@@ -11,8 +11,8 @@ _NINES = np.array([float("9" * whole + part) for whole in range(2, 11) for part 
 
 def is_nines(values: Floats) -> Bools:
     """99, 999, 999.9 and the like, in single precision too. Negative codes are tested by their opposites."""
-    nearest = _NINES[_NINES[:-1].searchsorted(values * (1 - 5e-8))]
-    return np.abs(values - nearest) <= np.minimum(5e-8 * nearest, 0.004)
+    nearest: Floats = _NINES[_NINES[:-1].searchsorted(values * (1 - 5e-8))]
+    return np.less_equal(np.abs(values - nearest), np.minimum(5e-8 * nearest, 0.004))
 
 
 def ends_without_codes(matrix: Floats) -> Ints:

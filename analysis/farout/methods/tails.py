@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import BLOCK, Floats, Ints
+from farout.arrays import Floats, Ints
 
 OUTWARD = np.array([[-1], [1]])  # for arrays with a row of low tails and a row of high ones
 
@@ -13,7 +13,7 @@ def count_below(matrix: Floats, limits: Floats) -> Ints:
     """How many values of each sorted row lie below that row's limit."""
     if matrix.shape[1] > 256:
         return np.array([row.searchsorted(limit) for row, limit in zip(matrix, limits, strict=True)])
-    return np.count_nonzero(matrix < limits[:, None], axis=1)
+    return np.asarray(np.count_nonzero(matrix < limits[:, None], axis=1))
 
 
 @dataclass(frozen=True)
@@ -72,20 +72,9 @@ class Tails:
         return Tails(self.matrix, self.row, -self.outward, self.median, *far, *near)
 
     def value(self, depth: Ints | int) -> Floats:
-        """The value with `depth` others outside it; negative depths lie past the end. Inwards, at most the median."""
-        index = np.clip(self.end - self.outward * depth, 0, self.matrix.shape[1] - 1)
-        return np.where(depth < self.length, self.matrix[self.row, index], self.median)
+        """The value with `depth` others outside it, else the median. -1 is past the end."""
+        index = self.row * self.matrix.shape[1] + self.end - self.outward * depth
+        return np.where(depth < self.length, self.matrix.take(index, mode="clip"), self.median)
 
     def distance(self, depth: Ints | int) -> Floats:
         return np.abs(self.value(depth) - self.median)
-
-    def depths_to_try(self, deepest: int) -> Ints:
-        """A column for each tail: the first few depths, then that of the widest gap in each longer stretch."""
-        start = min(deepest, 8)
-        depths = [np.full(len(self.row), depth) for depth in range(1, start + 1)]
-        while start < deepest:
-            stop = min(2 * start, start + BLOCK, deepest)
-            values = self.value(np.arange(start, stop + 1)[:, None])
-            depths.append(start + 1 + np.abs(values[1:] - values[:-1]).argmax(axis=0))
-            start = stop
-        return np.array(depths)

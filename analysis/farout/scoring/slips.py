@@ -23,11 +23,11 @@ def likely_slip(value: float, low: float, high: float) -> str:
 
 
 def likely_swap(column: str, row: Mapping[str, float], usual: Mapping[str, tuple[float, float]]) -> str:
-    """The one other column that is at or past its limit, and with which an exchange mends both, or ""."""
+    """The one other column that is out of its range too, and with which an exchange mends both, or ""."""
 
     def fits(source: str, target: str) -> bool:
         low, high = usual[target]
-        return low < row[source] < high
+        return low <= row[source] <= high
 
     if column not in row or column not in usual or fits(column, column):
         return ""

@@ -1,0 +1,235 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import farout
+from farout.methods.auto import FENCE, METHOD
+from tests.benchmarks.auto_quality import SHAPES, false_alarms, flags, found, seven_sd_found
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def fit_one(values, samples=1):
+    return METHOD.fit(np.sort(np.array(values, float))[None], {"samples": samples})
+
+
+def flagged(values):
+    return sorted(np.array(values)[flags([values])[0]].tolist())
+
+
+def codes(values):
+    values = np.array(values, float)
+    return set(values[fit_one(values).is_code(values, 0)].tolist())
+
+
+def remarks(values):
+    return " ".join(remark for remark, applies in fit_one(values).remarks(FENCE).items() if applies[0])
+
+
+SKEWED = [1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 60, 95, 170, 400]
+MOSTLY_EQUAL = [7, 7, 7, 7, 7, 7, 7, 8, 6, 90]
+WITH_CODES = [21, 22, -999, 20, 23, -999, 21, -999, 22, 60, -999, 20]
+
+
+@pytest.mark.parametrize(
+    ("values", "outliers"),
+    [
+        (MOSTLY_EQUAL, [90]),
+        ([20, 21, 19, 22, 20, 21, 19, 20, 22, 21, 20, 95], [95]),
+        ([12, 13, 11, 12, 14, 5000], [5000]),
+        (WITH_CODES, [-999, -999, -999, -999, 60]),
+        (SKEWED, []),
+        (list(range(41, 61)), []),
+        ([4, 5, 6, 5, 4, 6, 5, 5, 80], [80]),
+        ([51, 49, 50, 52, 48, 50, 51, 49], []),
+        ([10, 11, 12, 13, 14, 15, 16, 17, 18, 25, 29, 80], [80]),
+        ([10, 11, 12, 13, 14, 15, 16, 17, 18, 25, 29], []),
+        ([1, 2, 3, 4, 5, 6, 7, 8, 9, 500], [500]),
+        ([1.2, 1.4, 1.1, 1.3, 48], [48]),
+        ([90, 10, 11, 12, 10, 11, 12, 10, 11, 85], [85, 90]),
+        ([0.1] * 12, []),
+        ([0.3] * 30 + [0.1 + 0.2], []),
+        ([0] * 30 + [1], []),
+        ([5] * 9 + [500], [500]),
+        ([1, 2, 3, 4, 5, 1e308, -1e308], [-1e308, 1e308]),
+    ],
+)
+def test_small_cases(values, outliers):
+    assert flagged(values) == outliers
+
+
+@pytest.mark.parametrize("size", [200, 2000])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_quiet_on_clean_columns_and_keen_on_errors(shape, size, rng):
+    clean = SHAPES[shape](rng, (400_000 // size, size))
+    assert false_alarms(clean) <= 0.05
+    assert found(clean, 1) >= 0.95
+    assert found(-clean, 3) >= 0.95
+
+
+def test_finds_seven_sd_among_a_thousand(rng):
+    assert seven_sd_found(rng, 1000) >= 0.9
+
+
+def test_wide_tables_stay_quiet(rng):
+    columns = np.vstack([SHAPES[shape](rng, (400, 500)) for shape in ("normal", "log-normal, σ 1")])
+    tables = flags(rng.permutation(columns), samples=80).reshape(10, -1)
+    assert tables.any(axis=1).sum() <= 2
+
+
+@pytest.mark.parametrize(
+    ("shape", "factor"),
+    [
+        ("normal", 10),
+        ("normal", 0.001),
+        ("normal", -1),
+        ("log-normal, σ 0.5", 0.001),
+        ("log-normal, σ 1", 1000),
+    ],
+)
+def test_a_cluster_in_wrong_units_is_flagged(shape, factor, rng):
+    columns = SHAPES[shape](rng, (50, 1000))
+    columns[:, :150] *= factor
+    verdicts = flags(columns)
+    assert verdicts[:, :150].mean() > 0.95
+    assert verdicts[:, 150:].mean() < 0.001
+
+
+def test_errors_above_a_pile_at_the_top_of_a_scale(rng):
+    ratings = SHAPES["ratings 1 to 5"](rng, 400).tolist()
+    assert flagged(ratings + [55] * 20) == [55] * 20
+
+
+def test_a_second_mode_is_ordinary_but_hides_nothing(rng):
+    values = [*rng.normal(10, 1, 750), *rng.normal(1000, 100, 250)]
+    assert flagged(values) == []
+    assert flagged([*values, 9000]) == [9000]
+
+
+@pytest.mark.parametrize("code", [-999, -99, 9999, 999.9, float(np.float32(-999.9))])
+@pytest.mark.parametrize("count", [1, 40, 300])
+def test_nines_are_codes_however_many_and_mask_nothing(code, count, rng):
+    values = [*rng.normal(20, 2, 200), 60, *[code] * count]
+    assert flagged(values) == sorted([60, *[code] * count])
+    assert codes(values) == {code}
+
+
+def test_codes_at_both_ends_and_close_to_a_wide_column(rng):
+    assert codes([*rng.normal(20, 2, 50), *[-999, -99, 9999] * 30]) == {-999, -99, 9999}
+    assert codes([*rng.lognormal(10, 1, 500), -99, -99]) == {-99}
+
+
+def test_nines_among_their_neighbours_are_values(rng):
+    assert flagged([*rng.integers(60, 99, 200), *[99] * 30]) == []
+
+
+def test_zeros_are_codes_only_in_a_lone_pile(rng):
+    pressures = rng.uniform(40, 110, 500).round()
+    assert codes([*pressures, *[0] * 30]) == {0}
+    assert flagged([*pressures, *[0] * 300]) == []
+    assert flagged([*rng.exponential(50, 500), *[0] * 30]) == []
+
+
+def test_remarks_are_made_only_where_they_apply(rng):
+    normal = rng.normal(50, 5, 500)
+    assert remarks(normal) == remarks([*normal, 500]) == ""
+    assert "skewed" in remarks(SKEWED)
+    assert "spread is taken from the others" in remarks(MOSTLY_EQUAL)
+    assert "cluster" in remarks([*normal, *normal[:40] * 1000])
+    assert "cluster" not in remarks([*normal, *[-999] * 40])
+
+
+@pytest.fixture
+def mixed(rng):
+    """A column of each shape, every other one with errors in it."""
+    columns = np.array([draw(rng, 300) for draw in SHAPES.values()], float)
+    columns[::2, :3] = np.abs(columns[::2]).max(axis=1, keepdims=True) * [20, 45, -30]
+    return columns
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1e-9, 0), (1e12, 0), (1, 1e9), (-2.54, 32)])
+def test_units_and_offset_change_nothing(mixed, unit, offset):
+    expected = flags(mixed)
+    assert expected[::2, :3].all()
+    assert np.array_equal(flags(mixed * unit + offset), expected)
+
+
+def test_scores_rise_outwards_and_agree_with_the_bounds(mixed):
+    for column in mixed:
+        fit = fit_one(column)
+        (low,), (high,) = fit.bounds(2 * FENCE)
+        for end in low, high:
+            scores = fit.score(np.linspace(np.median(column[~flags([column])[0]]), end, 200), 0)
+            assert scores[0] == 0
+            assert (np.diff(scores) >= 0).all()
+        for cut in 1, 3, FENCE, 40:
+            assert fit.score(np.ravel(fit.bounds(cut)), 0) == pytest.approx([cut, cut])
+
+
+def test_groups_are_fitted_as_if_alone(mixed):
+    matrix = np.sort(np.tile(mixed[:, :40], (100, 1)))[:, :-1]
+    alone = np.array([np.ravel(fit_one(row).bounds(FENCE)) for row in matrix[: len(mixed)]])
+    together = np.transpose(METHOD.fit(matrix, {"samples": 1}).bounds(FENCE))
+    assert together == pytest.approx(np.tile(alone, (100, 1)))
+
+
+def test_any_finite_values_get_finite_scores(rng):
+    awkward = [0, 0, 1, -1, 5e-324, 1e-300, 1e308, -1e308, 1.7e308, 99, -999, 9999, 0.3, 0.1 + 0.2]
+    for size in 5, 6, 11, 60:
+        pools = rng.choice(awkward, (500, 4))
+        matrix = np.sort(np.take_along_axis(pools, rng.poisson(0.7, (500, size)).clip(0, 3), axis=1))
+        fit = METHOD.fit(matrix, {"samples": 1})
+        scores = fit.score(matrix.ravel(), np.arange(500).repeat(size))
+        assert (np.isfinite(scores) & (scores >= 0)).all()
+        assert np.less_equal(*fit.bounds(FENCE)).all()
+
+
+def test_fences_hold_for_tomorrows_values_yet_are_not_idle(rng):
+    low, high = METHOD.fit(np.sort(rng.normal(size=(200, 1000))), {"samples": 1}).bounds(FENCE)
+    assert 4 < high.min() < np.median(high) < 7
+    assert -4 > low.max() > np.median(low) > -7
+
+
+def test_lower_thresholds_bring_values_in_gradually(rng):
+    values = rng.normal(size=5000)
+    scores = fit_one(values).score(values, 0)
+    counts = [np.count_nonzero(scores > cut) for cut in (5, 3, 2.5, 2)]
+    assert counts[0] == 0 < counts[1] < counts[2] < counts[3] < 400
+
+
+def test_a_long_column_is_not_copied():
+    matrix = np.linspace(0, 1, 4_000_000)[None]
+    tracemalloc.start()
+    METHOD.fit(matrix, {"samples": 1})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < matrix.nbytes / 4
+
+
+def test_weather(shared):
+    result = farout.detect(shared / "real/weather.csv")
+    assert round(result.findings.value[0]) == 1048
+    assert result.flagged.sum() <= 30
+
+
+def test_diamonds(shared):
+    result = farout.detect(shared / "real/diamonds.csv")
+    findings = result.findings
+    assert {("y", 58.9), ("y", 31.8), ("z", 31.8)} <= set(zip(findings.column, findings.value, strict=True))
+    assert findings.row[findings.value == 0].nunique() == 20
+    assert result.flagged.sum() <= 100
+
+
+def test_davis(shared):
+    first = farout.detect(shared / "real/Davis.csv").findings.iloc[0]
+    assert first.row == 12
+    assert first.reason.endswith("perhaps swapped with weight")
+
+
+@pytest.mark.parametrize(("name", "most"), [("flights.csv.gz", 100), ("penguins.csv", 0)])
+def test_quiet_tables(shared, name, most):
+    assert farout.detect(shared / "real" / name).flagged.sum() <= most
