@@ -25,8 +25,14 @@ def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
         ).fit(rows)
         parts = [rows[block] for block in blocks(len(rows), 1 << 14)]
         scores = -np.concatenate(list(in_parallel(forest.score_samples, parts, "Scoring rows", len(parts))))
+        remarks = []
+        if len(rows) > settings["sample"]:
+            remarks.append(
+                f"Each tree was grown on {settings['sample']:,} of the rows. A lone far row then scores "
+                "little more than those at the edge, and may be missed; try joint."
+            )
         # The published score, 2^(-path length / its usual value), levels off below 1 and so has no tail.
-        return Oddness(-1 / np.log2(scores))
+        return Oddness(-1 / np.log2(scores), remarks)
 
     return fit_tail(matrix, names, oddness)
 
@@ -42,7 +48,8 @@ METHOD = RowMethod(
     threshold=REACH,
     params=(
         Param("trees", "the number of trees", int, 100, least=1),
-        Param("sample", "the rows that each tree is grown on", int, 256, least=2),
+        # With the published 256, even a wild value goes unflagged in a table of a few thousand rows.
+        Param("sample", "the rows that each tree is grown on", int, 8192, least=2),
         SEED,
     ),
     fit=fit,

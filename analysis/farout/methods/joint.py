@@ -8,14 +8,14 @@ from farout.arrays import Floats, blocks
 from farout.methods.base import RowFit, RowMethod, Settings
 from farout.multivariate.blame import ALL_ALIKE, explainer, unjudged
 from farout.multivariate.calibration import FEWEST, REACH, limit, most_outliers
-from farout.multivariate.cloud import PANEL, Cloud, lowest
+from farout.multivariate.cloud import PANEL, Cloud, core_of
 from farout.multivariate.scaling import by_ninth_decile, fit_scaling, sample
 from farout.multivariate.subsamples import Subsamples
 from farout.multivariate.tail_fit import SEED, TOO_FEW
 from farout.work import in_parallel
 
 SAMPLE = 4096  # rows that the model is fitted to
-ORDINARY = 0.85  # the share of them that others are compared with
+WILD = 4  # times its own column's limit: one value that far out flags its row
 FINEST = 0.01  # subsample distances are float32, and below this mostly rounding
 
 
@@ -32,16 +32,18 @@ class Model:
         drawn_in, whole = np.arcsinh(scaled), np.arcsinh(self.cloud.filled(scaled))
         self.everyone = Subsamples(whole, random)
         remoteness, _ = self.everyone.distances(whole)
-        self.ordinary = Subsamples(whole[lowest(remoteness, ORDINARY)], random)
-        self.drawn_in_cloud = Cloud.around_core(drawn_in, step, remoteness)
+        self.ordinary = Subsamples(whole[core_of(remoteness)], random)
+        # A rare value of a coarse column is too little to flag a row, but should raise its rank.
+        self.drawn_in_cloud = Cloud.around_core(drawn_in, np.minimum(step, whole.std(axis=0)), remoteness)
 
-        self.grains = self.cloud.grain, self.cloud.grain, max(step.max(), FINEST)
+        self.column_limits = np.array([_column_limit(*both) for both in zip(scaled.T, step, strict=True)])
+        self.grains = self.cloud.grain, self.cloud.grain, max(step.max(), FINEST), WILD / 2
         distances = core.distances_left_out(scaled)
         apart = np.sum(distances > limit(distances, core.grain, most=len(scaled) // 5))
         self.has_crowd_apart = apart > most_outliers(len(scaled))
 
     def measure(self, scaled: Floats) -> Floats:
-        """Four measures of each row: its oddness, which ranks it, and three that can flag it."""
+        """Five measures of each row: its oddness, which ranks it, and four that can flag it."""
         drawn_in = np.arcsinh(scaled)
         remoteness, _ = self.ordinary.distances(drawn_in)
         oddness = np.cbrt(remoteness**2 * self.drawn_in_cloud.distances(drawn_in))
@@ -49,7 +51,14 @@ class Model:
         # In long-tailed columns, rows that are merely large would hide a small one that breaks a relation.
         askew = far / np.maximum(_sizes(scaled) / self.usual_size, 1)
         _, alone = self.everyone.distances(drawn_in)
-        return np.stack([oddness, far, askew, alone])
+        # One column's long tail would hide a wild value in another.
+        wild = np.fmax.reduce(np.abs(scaled) / self.column_limits, axis=1)
+        return np.stack([oddness, far, askew, alone, wild])
+
+
+def _column_limit(column: Floats, step: float) -> float:
+    sizes = np.abs(column[~np.isnan(column)])
+    return limit(sizes, step) if len(sizes) >= FEWEST else np.inf
 
 
 def _sizes(scaled: Floats) -> Floats:

@@ -11,6 +11,8 @@ from farout.multivariate.neighbours import Scorer, distinct_rows, measure, searc
 from farout.multivariate.scaling import Scaling
 from farout.multivariate.tail_fit import SEED, Oddness, fit_tail
 
+SLIGHT = 0.5  # a difference between factors that means little
+
 
 def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
     from sklearn.neighbors import LocalOutlierFactor
@@ -21,7 +23,8 @@ def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
         firsts, twins = distinct_rows(scaled)
         remarks = []
         pool: Ints = np.arange(len(scaled))
-        if np.bincount(twins).max() > min(k, len(pool) // 2):
+        copies = np.bincount(twins)[twins]
+        if copies.max() > min(k, len(pool) // 2):
             pool = firsts
             remarks.append(
                 "Tied rows were counted once and scored alike, or their density would be infinite."
@@ -36,7 +39,11 @@ def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
             return -model.negative_outlier_factor_, lambda rows: -model.score_samples(rows)
 
         factors, sampled = measure(scaled, twins, pool, learn, seed)
-        return Oddness(factors, [*remarks, *sampled])
+        if pool is firsts:
+            factors *= 1 + 1e-6 / copies  # of rows in like surroundings, the rarer ranks first
+        # Ordinary factors lie about 1, so the tail is in the excess. Softplus keeps the order below 1.
+        excess = np.logaddexp(0, 4 * (factors - 1)) / 4
+        return Oddness(excess, [*remarks, *sampled], SLIGHT)
 
     return fit_tail(matrix, names, oddness)
 

@@ -40,16 +40,16 @@ class _Ordinary:
         drawn = drawn[np.argsort(scores[drawn], kind="stable")[: max(len(drawn) * 4 // 5, 2)]]
         self.rows = np.nan_to_num(scaling(matrix[drawn]))
         self.alike = min(ALIKE, len(self.rows))
-        self.low, self.high = np.nanquantile(
-            matrix[sample(len(matrix), 16 * REFERENCE, seed=0)][:, scaling.columns],
-            [0.1, 0.9],
-            axis=0,
-            method="nearest",
-        )
+        values = matrix[drawn][:, scaling.columns]
+        ordered = np.sort(np.where(np.isnan(values), scaling.centre, values), axis=0)
+        self.low, self.high = ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 20]
         # Few rows a column can't show correlations, so the fewer there are the less they are trusted.
         doubt = 0.01 * self.rows.shape[1] / len(self.rows) + scaling.step**2 / 12
-        whitener = Ellipsoid.around(self._residuals(self.rows), doubt).whitener
-        self.precision = whitener @ whitener.T
+        unexplained = Ellipsoid.around(self._residuals(self.rows), doubt)
+        self.precision = unexplained.whitener @ unexplained.whitener.T
+        root = Ellipsoid.around(self.rows, doubt).root
+        root /= np.linalg.norm(root, axis=1, keepdims=True)
+        self.correlation = root @ root.T
 
     def _residuals(self, scaled: Floats) -> Floats:
         known = ~np.isnan(scaled)
@@ -68,13 +68,20 @@ class _Ordinary:
         culprits = np.where(gaps, -1, np.abs(given_others) + np.abs(scaled)).argmax(axis=1)
         each = np.arange(len(rows))
         surprise = given_others[each, culprits]
-        pulls = np.sign(surprise)[:, None] * self.precision[culprits] * np.nan_to_num(scaled)
-        pulls = np.where(gaps, -np.inf, pulls + np.abs(self.precision[culprits]))
-        pulls[each, culprits] = -np.inf
-        partners = pulls.argmax(axis=1)
-        own = np.abs(scaled[each, culprits])
-        paired = np.isfinite(pulls[each, partners]) & ((own < 1) | (np.abs(surprise) > 3 * own))
+        # The partner is the column that is most closely related, and points most clearly the other way.
+        related = self.correlation[culprits]
+        against = -np.sign(surprise)[:, None] * related * np.nan_to_num(scaled)
+        merit = np.where(gaps, -np.inf, (np.maximum(against, 0) + 1) * related**2)
+        merit[each, culprits] = -np.inf
+        partners = merit.argmax(axis=1)
+
         values = rows[:, self.scaling.columns]
+        usual = ((self.low <= values) & (values <= self.high))[each, culprits]
+        contradicts = (against[each, partners] > 0.5) | (
+            np.abs(surprise) > 3 * np.abs(scaled[each, culprits])
+        )
+        close = np.abs(related[each, partners]) > 0.5
+        paired = np.isfinite(merit[each, partners]) & (usual | (close & contradicts))
         return [
             Blame(
                 int(self.scaling.columns[culprit]),

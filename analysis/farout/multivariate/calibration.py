@@ -14,6 +14,7 @@ LEVEL = 0.002  # the chance that the top gap of a Weibull tail is taken for a br
 TAIL = 40  # the spacings below a gap that say how wide it may be
 PRIOR = 4  # imagined spacings of an exponential tail, which keep small tables from overconfidence
 LIGHTEST = 0.3  # no tail is taken for lighter, or ties would make every gap look wide
+THINNEST = 100  # rows; see `limit`
 
 
 def most_outliers(rows: int) -> int:
@@ -22,30 +23,54 @@ def most_outliers(rows: int) -> int:
 
 
 def limit(measures: Floats, grain: float = 0, most: int | None = None) -> float:
-    """The highest measure that the tail of the others explains.
+    """The highest measure that the tail of the others explains. At most about `most` rows exceed it.
 
-    In a Weibull tail, the measure that a share s of the rows exceed grows as (-log s)^θ: θ is 1/2 for
-    normal distances and 1 for exponential ones. The spacings below each of the top measures give θ
-    (after Girard, 2004), and so how far above it the next may lie. The limit stands in the lowest gap that
-    is too wide, so that outliers can't hide each other, and above all the rows if there is none.
-    `grain` is the smallest change that the data can show: no gap of a grain or two is too wide.
+    `grain` is the smallest change that the data can show: a grain or two is never too much.
     """
     rows = len(measures)
     most = most_outliers(rows) if most is None else most
-    tail = min(TAIL, (rows - most) // 2)
-    depth = most + tail + 1
-    top = np.sort(np.partition(measures, -depth)[-depth:])[::-1]
-    logs = np.log(np.hypot(top, max(grain, 1e-100)))
+    ordered = np.sort(measures)[::-1]
+    found, _ = _at_gap(ordered, grain, most)
+    # Many scattered outliers leave no gap above the other rows, but do once the rows are thinned out.
+    stride = 2
+    while rows // stride >= THINNEST:
+        thinned, above_gap = _at_gap(ordered[stride // 2 :: stride], grain, most // stride)
+        if above_gap > 1:  # one row alone is only the end of a curved tail
+            found = min(found, thinned)
+        stride *= 2
+    return found
 
+
+def _at_gap(ordered: Floats, grain: float, most: int) -> tuple[float, int]:
+    """A limit, and how many rows lie above the gap that holds it: none, if no gap is too wide.
+
+    The lowest such gap counts, so that outliers can't hide each other.
+    """
+    logs = np.log(np.hypot(ordered[: most + TAIL + 1], max(grain, 1e-100)))
+    log_limits = logs[: most + 1] + _widest_gaps(logs, len(ordered), most)
+    limits = np.hypot(np.exp(np.minimum(log_limits, 200)), 2 * grain)
+    gaps = np.flatnonzero(ordered[:most] > limits[1:])
+    above = int(gaps[-1]) + 1 if len(gaps) else 0
+    return float(limits[above]), above
+
+
+def _widest_gaps(logs: Floats, rows: int, most: int) -> Floats:
+    """For each of the top log measures, how far above it the next may lie.
+
+    In a Weibull tail, the measure that a share s of the rows exceed grows as (-log s)^θ: θ is 1/2 for
+    normal distances and 1 for exponential ones. The spacings below a measure give θ.
+    """
+    tail = min(TAIL, (rows - most) // 2)
     ranks = np.arange(1, tail + 1)
-    spacings = np.correlate(-np.diff(logs), ranks * np.log((rows + 1) / ranks))
-    theta = np.maximum((spacings + PRIOR) / (tail + PRIOR), LIGHTEST)
-    theta *= np.maximum(2 * theta, 1)  # a tail heavier than the normal one may be heavier than any Weibull
+    spacings = -np.diff(logs[: most + tail + 1])
+    theta = (np.correlate(spacings, ranks * np.log((rows + 1) / ranks)) + PRIOR) / (tail + PRIOR)
+    theta = np.maximum(theta, LIGHTEST)
 
     # Several outliers at once take more evidence than one, and θ is only an estimate.
     levels = LEVEL / np.maximum(np.arange(most + 1), 1)
     allowance = tail * (levels ** (-1 / tail) - 1)
-    widths = theta * np.log1p(allowance / (math.log(rows) + np.euler_gamma))
-    limits = np.hypot(np.exp(np.minimum(logs[: most + 1] + widths, 200)), 2 * grain)
-    breaks = np.flatnonzero(top[:most] > limits[1:])
-    return float(limits[breaks[-1] + 1 if len(breaks) else 0])
+    weibull = theta * np.log1p(allowance / (math.log(rows) + np.euler_gamma))
+    power_law = np.correlate(spacings, ranks) / tail * allowance
+    # A tail heavier than the normal one may be heavier than any Weibull, up to a power law.
+    widths: Floats = np.maximum(weibull, np.minimum(2 * theta * weibull, power_law))
+    return widths

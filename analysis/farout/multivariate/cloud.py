@@ -11,7 +11,7 @@ from farout.multivariate.ellipsoid import RIDGE, Ellipsoid
 from farout.multivariate.scaling import in_own_order
 
 PANEL = 128  # columns whose correlations are estimated together, so that cost is linear in the columns
-CORE = 0.75  # the share of the rows that the first fits rest on
+CORE = 0.75  # the share of the rows that is taken to be ordinary
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class Cloud:
         if rows.shape[1] > PANEL:
             panels = tuple(np.array_split(in_own_order(rows)[0], math.ceil(rows.shape[1] / PANEL)))
         apart = tuple(Ellipsoid(np.zeros((1, size)), np.eye(size)) for size in (len(step[p]) for p in panels))
-        cloud = cls(panels, apart, step, np.ones(len(rows), bool))._refit(rows, lowest(distances, CORE))
+        cloud = cls(panels, apart, step, np.ones(len(rows), bool))._refit(rows, core_of(distances))
         # What fills the gaps and what is fitted to them depend on each other, and take longer to settle.
         for _ in range(8 if np.isnan(rows).any() else 1):
-            cloud = cloud._refit(rows, lowest(cloud.distances(rows), CORE))
+            cloud = cloud._refit(rows, core_of(cloud.distances(rows)))
         return cloud
 
     def widened(self, rows: Floats) -> "Cloud":
@@ -95,8 +95,8 @@ def _total(squares: list[Floats], rows: Floats) -> Floats:
     return total
 
 
-def lowest(values: Floats, share: float) -> Bools:
-    """That share of the values, with any that tie with the last of them but for rounding."""
-    last = math.ceil(share * len(values)) - 1
-    chosen: Bools = values <= np.partition(values, last)[last] * (1 + 1e-6)
+def core_of(distances: Floats) -> Bools:
+    """The rows with the lowest distances, with any that tie with the last of them but for rounding."""
+    last = math.ceil(CORE * len(distances)) - 1
+    chosen: Bools = distances <= np.partition(distances, last)[last] * (1 + 1e-6)
     return chosen

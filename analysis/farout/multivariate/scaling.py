@@ -75,11 +75,12 @@ def _summary(column: Floats, spread: Spread) -> tuple[float, float, float, bool]
     low, high = _quantile(halves, 0.25), _quantile(halves, 0.75)
     if min(median - low, high - median) > noise:
         return median, spread(halves, median), steps.min(), False
-    # Beside a pile of equal values, such as zeros, to differ from it by the usual amount is but one step.
+    # Beside a pile of equal values, such as zeros, to differ from it by a usual amount is but one step.
     away = np.sort(np.abs(halves - median))
-    step = _quantile(away[away > min(noise, away[-1] / 2)], 0.5)
+    away = away[away > min(noise, away[-1] / 2)]
+    step = float(away[(len(away) - 1) * 3 // 4])
     tied = bool(high - low <= noise)
-    return median, max(spread(halves, median), step if tied else 0), step, tied
+    return median, max(spread(halves, median), _quantile(away, 0.5) if tied else 0), step, tied
 
 
 def _quantile(ordered: Floats, share: float) -> float:

@@ -28,4 +28,8 @@ def fit_tail(matrix: Floats, names: Sequence[str], oddness: Callable[[Floats, Sc
         return unjudged(matrix, ALL_ALIKE)
     found = oddness(scaling(matrix), scaling)
     scores = found.measures / limit(found.measures, found.grain)
-    return RowFit(scores, explainer(matrix, names, scaling, scores), [*scaling.remarks, *found.remarks])
+    remarks = [*scaling.remarks, *found.remarks]
+    top = matrix[scores == scores.max()]
+    if len(top) > 1 and (top == top[0]).all():
+        remarks.append("The most unusual rows are tied, so they are flagged together or not at all.")
+    return RowFit(scores, explainer(matrix, names, scaling, scores), remarks)
