@@ -7,6 +7,7 @@ import numpy as np
 
 from farout.arrays import Floats, Ints, blocks
 from farout.methods.base import Blame, RowFit
+from farout.multivariate.cloud import Cloud
 from farout.multivariate.ellipsoid import Ellipsoid
 from farout.multivariate.scaling import Scaling, sample
 from farout.wording import number, numbers_apart
@@ -38,15 +39,17 @@ class _Ordinary:
         self.names, self.scaling = names, scaling
         drawn = sample(len(matrix), REFERENCE, seed=0)
         drawn = drawn[np.argsort(scores[drawn], kind="stable")[: max(len(drawn) * 4 // 5, 2)]]
-        self.rows = np.nan_to_num(scaling(matrix[drawn]))
+        self.rows = scaling(matrix[drawn])
+        if np.isnan(self.rows).any():
+            self.rows = Cloud.around_core(self.rows, scaling.step, scores[drawn]).filled(self.rows)
         self.alike = min(ALIKE, len(self.rows))
         values = matrix[drawn][:, scaling.columns]
         ordered = np.sort(np.where(np.isnan(values), scaling.centre, values), axis=0)
         self.low, self.high = ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 20]
         # Few rows a column can't show correlations, so the fewer there are the less they are trusted.
         doubt = 0.01 * self.rows.shape[1] / len(self.rows) + scaling.step**2 / 12
-        unexplained = Ellipsoid.around(self._residuals(self.rows), doubt)
-        self.precision = unexplained.whitener @ unexplained.whitener.T
+        self.unexplained = Ellipsoid.around(self._residuals(self.rows), doubt)
+        self.precision = self.unexplained.whitener @ self.unexplained.whitener.T
         root = Ellipsoid.around(self.rows, doubt).root
         root /= np.linalg.norm(root, axis=1, keepdims=True)
         self.correlation = root @ root.T
@@ -57,12 +60,13 @@ class _Ordinary:
         capped = np.clip(np.nan_to_num(scaled), -3, 3)
         distances = known @ np.square(self.rows).T - 2 * capped @ self.rows.T
         nearest = np.argpartition(distances, self.alike - 1, axis=1)[:, : self.alike]
-        return np.where(known, scaled - self.rows[nearest].mean(axis=1), 0)
+        residuals: Floats = scaled - self.rows[nearest].mean(axis=1)
+        return residuals
 
     def blame(self, rows: Floats) -> list[Blame]:
         scaled = self.scaling(rows)
         gaps = np.isnan(scaled)
-        residuals = self._residuals(scaled)
+        residuals = self.unexplained.filled(self._residuals(scaled))
         given_others = residuals @ self.precision / np.sqrt(self.precision.diagonal())
         # Two columns that disagree are about equally surprising; the one farther out is the likelier slip.
         culprits = np.where(gaps, -1, np.abs(given_others) + np.abs(scaled)).argmax(axis=1)

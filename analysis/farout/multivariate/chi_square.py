@@ -9,7 +9,7 @@ from farout.methods.base import RowFit
 from farout.methods.threshold import Quantile
 from farout.multivariate.blame import ALL_ALIKE, explainer, unjudged
 from farout.multivariate.ellipsoid import chi_square_surprise, independent_columns
-from farout.multivariate.scaling import fit_scaling, named
+from farout.multivariate.scaling import by_median_deviation, fit_scaling, named
 from farout.wording import count
 
 QUANTILE = Quantile(0.975, "quantile of the chi-square distribution")
@@ -22,7 +22,7 @@ def chance(quantile: float) -> float:
 
 
 def fit_distances(matrix: Floats, names: Sequence[str], distances: Distances) -> RowFit:
-    scaling = fit_scaling(matrix, names)
+    scaling = fit_scaling(matrix, names, by_median_deviation)
     if len(matrix) < len(scaling.columns) + 2:
         return unjudged(matrix, "Too few rows to judge: a covariance needs two more rows than columns.")
     if not len(scaling.columns):

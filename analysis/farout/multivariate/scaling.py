@@ -38,6 +38,11 @@ def between_quartiles(ordered: Floats, median: float) -> float:
     return _quantile(ordered, 0.75) - _quantile(ordered, 0.25)
 
 
+def by_median_deviation(ordered: Floats, median: float) -> float:
+    """Unmoved by anything short of half the values, however far out they are."""
+    return _quantile(np.sort(np.abs(ordered - median)), 0.5)
+
+
 def by_ninth_decile(ordered: Floats, median: float) -> float:
     """A normal column's standard deviation. It sees skew and small clusters, which quartiles miss."""
     return _quantile(np.sort(np.abs(ordered - median)), 0.9) / 1.645
@@ -79,8 +84,9 @@ def _summary(column: Floats, spread: Spread) -> tuple[float, float, float, bool]
     away = np.sort(np.abs(halves - median))
     away = away[away > min(noise, away[-1] / 2)]
     step = float(away[(len(away) - 1) * 3 // 4])
-    tied = bool(high - low <= noise)
-    return median, max(spread(halves, median), _quantile(away, 0.5) if tied else 0), step, tied
+    usual = spread(halves, median)
+    tied = bool(min(high - low, usual) <= noise)
+    return median, max(usual, _quantile(away, 0.5) if tied else 0), step, tied
 
 
 def _quantile(ordered: Floats, share: float) -> float:

@@ -1,0 +1,139 @@
+"""How well `joint` ranks labelled anomalies, how quiet it is on clean tables, and what it finds.
+
+Run with `python -m tests.benchmarks.joint_quality`.
+"""
+
+import numpy as np
+from sklearn import datasets
+from sklearn.ensemble import IsolationForest
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+import farout
+from farout.methods.joint import METHOD
+from tests.benchmarks.auto_quality import print_table
+from tests.conftest import SHARED
+
+SIZES = {(30, 2): 200, (100, 5): 100, (1000, 10): 30, (10_000, 20): 10}  # rows and columns → tables drawn
+
+
+def clustered(rng, size):
+    return 8 * rng.normal(size=(3, size[1]))[rng.choice(3, size[0], p=[0.4, 0.3, 0.3])] + rng.normal(
+        size=size
+    )
+
+
+def correlated(rng, size):
+    return rng.normal(size=size) @ rng.normal(size=(size[1], size[1]))
+
+
+CLEAN = {
+    "normal": lambda rng, size: rng.normal(size=size),
+    "log-normal": lambda rng, size: rng.lognormal(size=size),
+    "correlated": correlated,
+    "correlated, 20% gaps": lambda rng, size: np.where(rng.random(size) < 0.2, np.nan, correlated(rng, size)),
+    "counts": lambda rng, size: rng.poisson(np.geomspace(0.05, 3, size[1]), size).astype(float),
+    "mostly zero": lambda rng, size: rng.lognormal(size=size) * (rng.random(size) < 0.2),
+    "three clusters": clustered,
+}
+
+
+def off_a_line(rng, size):
+    table = rng.normal(size=size)
+    table[:, 1] = table[:, 0] + 0.05 * table[:, 1]
+    table[0, :2] = 0.5, -0.5
+    return table
+
+
+def one_far_value(rng, size):
+    table = rng.normal(size=size)
+    table[0, 0] = 10
+    return table
+
+
+def between_clusters(rng, size):
+    table = rng.normal(size=size) + 20 * rng.integers(2, size=(size[0], 1))
+    table[0] = 10
+    return table
+
+
+PLANTED = {  # the odd row is the first
+    "ordinary values, 20 sd off a line": off_a_line,
+    "one value at 10 sd": one_far_value,
+    "midway between two clusters": between_clusters,
+}
+
+
+def scores(table, seed=0):
+    return METHOD.fit(table, [f"x{column}" for column in range(table.shape[1])], {"seed": seed}).scores
+
+
+def flags(draw, size, tables):
+    """A row of flags for each table drawn."""
+    drawn = (draw(np.random.default_rng(seed), size) for seed in range(tables))
+    return np.array([scores(table) > METHOD.threshold.default for table in drawn])
+
+
+def adbench():
+    for path in sorted((SHARED / "adbench").glob("*.npz")):
+        with np.load(path) as arrays:
+            yield arrays["X"].astype(float), arrays["y"]
+
+
+def rare_classes():
+    """scikit-learn's bundled tables, with each class in turn cut down to 5% of the rows as the anomalies."""
+    rng = np.random.default_rng(0)
+    for load in (datasets.load_breast_cancer, datasets.load_wine, datasets.load_iris, datasets.load_digits):
+        table, classes = load(return_X_y=True)
+        for rare in np.unique(classes):
+            common = np.flatnonzero(classes != rare)
+            rows = [*common, *rng.choice(np.flatnonzero(classes == rare), len(common) // 19, replace=False)]
+            yield table[rows], classes[rows] == rare
+
+
+def ranking(tasks, score):
+    """Mean ROC-AUC and mean average precision."""
+    scored = [(labels, score(table)) for table, labels in tasks]
+    return np.mean([(roc_auc_score(*pair), average_precision_score(*pair)) for pair in scored], axis=0)
+
+
+def ranking_row(name, tasks):
+    by_seed = np.array([ranking(tasks, lambda table, seed=seed: scores(table, seed)) for seed in range(5)])
+    forest = ranking(tasks, lambda table: -IsolationForest(random_state=0).fit(table).score_samples(table))
+    ours = (f"{figures[0]:.3f} ({figures.min():.3f}–{figures.max():.3f})" for figures in by_seed.T)
+    return [name, str(len(tasks)), *ours, *(f"{figure:.3f}" for figure in forest)]
+
+
+def real_row(name):
+    result = farout.detect(SHARED / "real" / name, "joint")
+    rows = result.findings.row.tolist()
+    shown = ", ".join(map(str, sorted(rows))) if len(rows) <= 15 else f"{len(rows)} rows"
+    return [name, shown or "none", "".join(result.findings.reason[:1])]
+
+
+def main():
+    suites = {"ADBench": list(adbench()), "rare classes": list(rare_classes())}
+    print_table(
+        ["Tasks", "Sets", "ROC-AUC", "Average precision", "IsolationForest: ROC-AUC", "Average precision"],
+        [ranking_row(name, tasks) for name, tasks in suites.items() if tasks],
+    )
+    sizes = [f"{rows:,} × {columns}" for rows, columns in SIZES]
+    print_table(
+        ["Clean table: rows flagged", *sizes],
+        [[name, *(f"{flags(draw, *s).mean():.3%}" for s in SIZES.items())] for name, draw in CLEAN.items()],
+    )
+    print_table(
+        ["Planted row: share found", *sizes],
+        [
+            [name, *(f"{flags(draw, *s)[:, 0].mean():.0%}" for s in SIZES.items())]
+            for name, draw in PLANTED.items()
+        ],
+    )
+    if not suites["ADBench"]:
+        print("ADBench and the real tables need ../shared, which is absent.")
+        return
+    names = ("hbk.csv", "Davis.csv", "weather.csv", "diamonds.csv", "penguins.csv")
+    print_table(["Table", "Rows flagged", "First reason"], [real_row(name) for name in names])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,145 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import farout
+from farout.methods.joint import METHOD
+from farout.multivariate.ellipsoid import Ellipsoid
+from farout.multivariate.subsamples import Subsamples
+from tests.benchmarks.joint_quality import (
+    CLEAN,
+    PLANTED,
+    adbench,
+    correlated,
+    flags,
+    off_a_line,
+    ranking,
+    scores,
+)
+
+
+def fit(table):
+    return METHOD.fit(table, "abcdefghij"[: table.shape[1]], METHOD.settings({}))
+
+
+def flagged(table):
+    return np.flatnonzero(scores(table) > 1).tolist()
+
+
+def test_ranks_adbench_anomalies(shared):
+    auc, precision = ranking(adbench(), scores)
+    assert auc >= 0.83 and precision >= 0.44
+
+
+@pytest.mark.parametrize(("name", "rows"), [("hbk", range(1, 15)), ("Davis", [12]), ("penguins", [])])
+def test_classic_tables(shared, name, rows):
+    assert sorted(farout.detect(shared / "real" / f"{name}.csv", "joint").findings.row) == list(rows)
+
+
+def test_names_both_swapped_columns(shared):
+    assert farout.detect(shared / "real" / "Davis.csv", "joint").findings.reason[0] == (
+        "height 57 is low for weight 166"
+    )
+
+
+@pytest.mark.parametrize("shape", CLEAN)
+def test_quiet_on_clean_tables(shape):
+    assert flags(CLEAN[shape], (10_000, 20), 1).mean() < 0.001
+    assert flags(CLEAN[shape], (200, 4), 20).mean() < 0.005
+
+
+@pytest.mark.parametrize("kind", PLANTED)
+@pytest.mark.parametrize("size", [(200, 3), (20_000, 6)])
+def test_finds_a_planted_row(kind, size):
+    assert flags(PLANTED[kind], size, 2)[:, 0].all()
+
+
+@pytest.mark.parametrize("gaps", [0, 0.3])
+def test_blames_the_pair_that_disagrees(gaps):
+    rng = np.random.default_rng(0)
+    table = off_a_line(rng, (1000, 6))
+    table[1:][rng.random((999, 6)) < gaps] = table[0, 4] = np.nan
+    assert flagged(table) == [0]
+    (blame,) = fit(table).explain(np.array([0]))
+    assert (blame.column, blame.reason) in [(0, "a 0.5 is high for b -0.5"), (1, "b -0.5 is low for a 0.5")]
+
+
+def test_finds_a_wrong_total_among_long_tailed_columns():
+    table = np.random.default_rng(0).lognormal(size=(2000, 5))
+    table[:, 2] = table[:, 0] + table[:, 1]
+    table[7, :3] = 1, 1, 2.5
+    assert flagged(table.round(2)) == [7]
+
+
+def test_finds_the_centre_of_a_ring():
+    rng = np.random.default_rng(0)
+    angles = rng.uniform(0, 2 * np.pi, 500)
+    table = np.column_stack([np.cos(angles), np.sin(angles)]) + rng.normal(0, 0.03, (500, 2))
+    table[3] = 0
+    assert flagged(table) == [3]
+
+
+def test_one_long_tail_does_not_hide_a_wild_value_beside_it():
+    rng = np.random.default_rng(0)
+    table = np.column_stack([rng.lognormal(0, 2, 20_000), rng.normal(size=20_000)])
+    table[5, 1] = 60
+    assert 5 in flagged(table)
+
+
+def test_scattered_outliers_do_not_hide_each_other():
+    rng = np.random.default_rng(0)
+    table = correlated(rng, (10_000, 3))
+    table[:400] = rng.uniform(-12, 12, (400, 3)) * table.std(axis=0)
+    found = scores(table) > 1
+    assert found[:400].mean() > 0.8 and not found[400:].any()
+
+
+def test_a_crowd_apart_is_reported_and_not_flagged():
+    table = np.random.default_rng(0).normal(size=(2000, 3))
+    table[:200] += 30
+    result = fit(table)
+    assert (result.scores <= 1).all()
+    assert "too many to be outliers" in result.remarks[0]
+
+
+def test_wide_table_in_any_column_order():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(300, 1)) + 0.3 * rng.normal(size=(300, 200))
+    table[9] = rng.normal(size=200)
+    assert flagged(table) == [9]
+    assert scores(table[:, ::-1]) == pytest.approx(scores(table), rel=1e-3)
+
+
+def test_columns_that_never_meet_and_empty_rows():
+    table = np.random.default_rng(0).normal(size=(100, 3))
+    table[:50, 0] = table[49:, 1] = table[:, 2] = np.nan
+    assert np.flatnonzero(np.isnan(scores(table))).tolist() == [49]
+    assert flagged(table) == []
+
+
+def test_gaps_are_filled_with_conditional_means():
+    rng = np.random.default_rng(0)
+    table = correlated(rng, (200, 6))
+    mean, covariance = table.mean(axis=0), np.cov(table.T)
+    gapped = np.where(rng.random(table.shape) < 0.4, np.nan, table)
+    for row, filled in zip(gapped, Ellipsoid.around(table).filled(gapped), strict=True):
+        known = ~np.isnan(row)
+        weights = np.linalg.solve(covariance[np.ix_(known, known)], (row - mean)[known])
+        assert filled == pytest.approx(mean + covariance[:, known] @ weights, abs=0.01)
+
+
+def test_a_row_is_not_its_own_neighbour():
+    grid = np.arange(256.0)[:, None]
+    _, nearest = Subsamples(grid, np.random.default_rng(0)).distances(grid)
+    assert nearest.min() == 1 and nearest.max() <= 3
+
+
+def test_imports_neither_scipy_nor_sklearn():
+    code = (
+        "import sys, numpy as np; from farout.methods.joint import METHOD;"
+        "METHOD.fit(np.random.rand(99, 2), 'ab', {'seed': 0}).explain(np.arange(3));"
+        "assert not {'scipy', 'sklearn', 'pandas'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
