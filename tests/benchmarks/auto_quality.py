@@ -33,6 +33,7 @@ SHAPES = {
     "ratings 1 to 5": lambda rng, size: rng.choice(5, size, p=[0.02, 0.03, 0.1, 0.25, 0.6]) + 1,
     "normal, rounded to 1 sd": lambda rng, size: rng.normal(size=size).round(),
     "log-normal, rounded": lambda rng, size: rng.lognormal(1, 0.8, size).round(),
+    "sales with 10% refunds": lambda rng, size: rng.exponential(size=size) * rng.choice([1] * 9 + [-3], size),
     "70% zero, log-normal": lambda rng, size: rng.lognormal(3, 1, size) * (rng.random(size) < 0.3),
     "90% zero, exponential": lambda rng, size: rng.exponential(9, size) * (rng.random(size) < 0.1),
     "95% zero, normal": lambda rng, size: rng.normal(100, 10, size) * (rng.random(size) < 0.05),
@@ -40,8 +41,10 @@ SHAPES = {
     "two modes, 75:25": lambda rng, size: two_modes(rng, size, 0.25),
 }
 
-# In these a clean value is often six times as far out as the next, so no rule is both quiet and keen.
+# Tails so heavy or so short that a clean value is often several times as far out as the next.
 WILD_SHAPES = {
+    "t, 3 df, rounded": lambda rng, size: rng.standard_t(3, size).round(),
+    "99% zero, log-normal": lambda rng, size: rng.lognormal(3, 1, size) * (rng.random(size) < 0.01),
     "t, 2 df": lambda rng, size: rng.standard_t(2, size),
     "log-normal, σ 2": lambda rng, size: rng.lognormal(0, 2, size),
     "Pareto, index 1.5": lambda rng, size: rng.pareto(1.5, size),

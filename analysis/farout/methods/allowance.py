@@ -15,7 +15,7 @@ RUNGS = 2 ** np.arange(6)  # the ranks at which a tail is read, from its edge in
 NARROWEST = 0.5  # no gap is remarkable below this share of the edge's distance from the median
 STEPS = 3.5  # nor, in counts and rounded values, below this many steps
 WIDEST = (3, 5.8)  # a value so many times as far out as the edge is remarkable, in a light and a heavy tail
-WILD = 0.75  # except in tails of a greater shape than this, where such jumps are common
+WILD = 1.0  # except in tails of a greater shape than this, where such jumps are common
 FEW_SAMPLES = 25  # WIDEST holds for up to this many columns and groups, and grows with more
 
 
@@ -31,6 +31,7 @@ class TailFit:
     evidence: Floats  # how many gaps the scale rests on
     step: Floats  # the smallest difference seen between values
     outer_step: Floats  # the same near the edge
+    grain: Floats  # what the values are rounded to; next to nothing if they are not
     far_typical: Floats  # the opposite tail's median distance, if it is long enough to go by
     far_reach: Floats  # the same for its outer fifth
 
@@ -42,6 +43,14 @@ class TailFit:
         ladder = tails.distance(ranks - 1)
         edge, foot = ladder[0], ladder[-1]
         rises = ladder[:-1] - ladder[1:]
+        far = tails.opposite()
+
+        # The rungs may all stand on one pile at a bound, so steps are looked for further in as well.
+        inner = tails.distance(length * np.array([[1], [2], [3]]) // 4)
+        steps = np.concatenate([rises, [foot], inner[:-1] - inner[1:], inner[-1:]])
+        steps = np.where(length > 0, np.where(steps > 0, steps, edge), far.distance((far.length - 1).clip(0)))
+        step = steps.min(axis=0)
+        grain = np.minimum(step, tails.distance((length - 1).clip(0)))
 
         # An exponential tail rises by its scale each time that the rank shrinks by a factor of e.
         # In a heavier one that scale grows outwards, and the rate of growth is the shape.
@@ -49,7 +58,8 @@ class TailFit:
         weights = ranks[1:] ** 0.75
         scale = _ratio((weights * rises).sum(axis=0), (weights * (logs[1:] - logs[:-1])).sum(axis=0))
         body = np.log(length + 0.5) - logs[-1]
-        growth = np.log(np.maximum(_ratio(scale * body, foot), 1e-3)) / (np.log(length + 2) / 2)
+        outer_to_inner = _ratio(scale * body, foot - grain / 2)
+        growth = np.log(outer_to_inner.clip(1e-3)) / (np.log(length + 2) / 2)
 
         # Too low a shape gives false alarms, while WIDEST limits the harm of too high a one.
         trust = length / (length + 10)
@@ -58,15 +68,10 @@ class TailFit:
         scale *= top ** (cautious / 2)
 
         # A short tail says little, so it is taken to be no tighter than the opposite one.
-        far = tails.opposite()
         borrowed = np.minimum(far.length, 4) * np.minimum(far.length / (length + 1), 1)
         evidence = np.maximum(top - 1 + borrowed, 1)
         far_typical, far_reach = far.distance(far.length // np.array([[2], [5]])) * (borrowed >= 1)
 
-        # The rungs may all stand on one pile at a bound, so steps are looked for further in as well.
-        inner = tails.distance(length * np.array([[1], [2], [3]]) // 4)
-        steps = np.concatenate([rises, [foot], inner[:-1] - inner[1:], inner[-1:]])
-        steps = np.where(length > 0, np.where(steps > 0, steps, edge), far.distance((far.length - 1).clip(0)))
         return cls(
             length,
             edge,
@@ -74,7 +79,8 @@ class TailFit:
             shape=np.maximum(growth, 0) * trust,
             cautious_shape=np.maximum(cautious, 1e-6),
             evidence=evidence,
-            step=steps.min(axis=0),
+            step=step,
+            grain=grain,
             outer_step=steps[: len(ladder)].min(axis=0),
             far_typical=far_typical,
             far_reach=far_reach,
@@ -86,9 +92,8 @@ def allowance(tails: Tails, samples: int, together: Ints | int = 1) -> Floats:
     fit = TailFit.of(tails)
     narrowest = NARROWEST * np.maximum(fit.edge, 2 * fit.far_typical)
     gap = np.fmin(np.maximum(_predicted(fit, samples, together), narrowest), _widest(fit, samples))
-    gap = np.maximum(
-        gap, STEPS * np.where(together > 1, fit.outer_step, fit.step)
-    )  # piles come in lumpy data
+    step = np.where(together > 1, fit.outer_step, fit.step)  # one more pile is no surprise among piles
+    gap = np.maximum(gap, STEPS * step)
 
     # Equal values have no spread to go by. They are taken for counts or, if small, for rounded to a figure.
     size = np.abs(tails.median)
@@ -100,18 +105,19 @@ def _predicted(fit: TailFit, samples: int, together: Ints | int) -> Floats:
     # In units of a scale estimated from k exponential gaps, the next exceeds t with chance (1 + t/k) ** -k.
     scales: Floats = fit.evidence * np.expm1(np.log(samples / LEVEL) / fit.evidence)
     scales /= np.minimum(together**0.3, 2.5)  # a tail strays once far more readily than many times
-    return fit.scale * np.expm1(fit.cautious_shape * scales) / fit.cautious_shape
+    return fit.scale * np.expm1(fit.cautious_shape * scales) / fit.cautious_shape + fit.grain
 
 
 def _widest(fit: TailFit, samples: int) -> Floats:
     """A limit on the prediction, which a doubtful shape can make absurdly wide."""
-    normal_edge = fit.far_typical / 0.6745 * np.sqrt(2 * np.log(fit.length + 1))
+    normal_edge = (fit.far_typical - fit.grain / 2).clip(0) / 0.6745 * np.sqrt(2 * np.log(fit.length + 1))
     heaviness = np.fmin((fit.edge / normal_edge - 1) * 2, 1).clip(0)
     times: Floats = WIDEST[0] + (WIDEST[1] - WIDEST[0]) * heaviness
     shortness = ((15 - fit.length) / 10).clip(0, 1)
-    times += (4.5 - times) * shortness  # a short tail could be either
+    times += (4.5 - times) * shortness * (fit.far_typical > 0)  # a short tail could be either
     times *= np.exp(8 * np.maximum(fit.shape - WILD, 0))
     times *= 1 + 2 * np.maximum(3 - fit.evidence, 0)  # one or two values are no yardstick
+    # The more samples there are, the wider the widest jump that chance gives, above all in heavy tails.
     times *= samples ** (shortness / fit.evidence)
     times *= max(samples / FEW_SAMPLES, 1) ** np.maximum(1.5 * fit.shape, (1 + heaviness) / 6)
     return times * np.maximum(fit.edge, fit.far_reach) - fit.edge

@@ -29,6 +29,7 @@ class AutoFit(ColumnFit):
     edge_score: Floats
     allowance: Floats  # from the edge to the fence
     small_code: Floats  # NaN where there is none
+    skewed: Bools
     clustered: Bools
     mostly_equal: Bools
 
@@ -37,16 +38,15 @@ class AutoFit(ColumnFit):
         tail = (values > median) * len(self.median) + group
         edge, edge_score = self.edge.take(tail), self.edge_score.take(tail)
         with np.errstate(all="ignore"):
-            way = (values - median) / (edge - median)
+            way = np.abs((values - median) / (edge - median))
             beyond = edge_score + (FENCE - edge_score) * (np.abs(values - edge) / self.allowance.take(tail))
-            return np.fmin(np.where(np.abs(way) <= 1, edge_score * way, beyond), HUGE) + 0.0
+            return np.fmin(np.where(way <= 1, edge_score * way, beyond), HUGE)
 
     def bounds(self, cut: float) -> tuple[Floats, Floats]:
         with np.errstate(all="ignore"):
             within = self.median + (self.edge - self.median) * (cut / self.edge_score)
-            beyond = self.edge + OUTWARD * self.allowance * (
-                (cut - self.edge_score) / (FENCE - self.edge_score)
-            )
+            allowances = (cut - self.edge_score) / (FENCE - self.edge_score)
+            beyond = self.edge + OUTWARD * self.allowance * allowances
         low, high = np.nan_to_num(np.where(cut < self.edge_score, within, beyond))
         return low, high
 
@@ -59,13 +59,12 @@ class AutoFit(ColumnFit):
         return np.where(values > self.edge[1, group], is_nines(values), low)
 
     def remarks(self, cut: float) -> Mapping[str, Bools]:
-        with np.errstate(over="ignore"):
-            short, long = np.sort(np.abs(self.edge - self.median), axis=0)
+        constant = (self.edge[0] == self.edge[1]) & ~self.mostly_equal
         return {
-            "skewed, so a long tail is expected and only a break from it is flagged": (short > 0)
-            & (short < long / 15),
+            "skewed, so a long tail is expected and only a break from it is flagged": self.skewed,
             "a cluster of values lies far from the rest; check its units": self.clustered,
             "most values are equal, so the spread is taken from the others": self.mostly_equal,
+            "all values are equal, so there is nothing to judge": constant,
         }
 
 
@@ -96,6 +95,7 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
 
     straggles = (tails.length >= ENOUGH) & (reach > (1 + NARROWEST) * tails.distance(1))
     piled = (outside > 1) & (first == second) & np.isin(first, SMALL_CODES)
+    short, long = np.sort(reach.reshape(2, -1), axis=0)
     clustered = (depth >= max(5, matrix.shape[1] / 100)) & ~piled
     mostly_equal = 2 * (tails.length + tails.far_length) < np.abs(tails.end - tails.far_end)
     return AutoFit(
@@ -105,6 +105,7 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
         edge_score=edge_score.reshape(2, -1),
         allowance=np.fmin(allowance(tails, samples), allowed).clip(TINY, HUGE).reshape(2, -1),
         small_code=np.where(piled, first, np.nan)[: len(matrix)],
+        skewed=(short > 0) & (long > 15 * short) & (matrix.shape[1] >= 12),
         clustered=clustered.reshape(2, -1).any(axis=0),
         mostly_equal=(mostly_equal & (outside > 0)).reshape(2, -1).any(axis=0),
     )

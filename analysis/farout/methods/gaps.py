@@ -20,9 +20,9 @@ def unexplained_gaps(tails: Tails, samples: int) -> tuple[Ints, Floats, Floats]:
     greatest share of its allowance that a gap further in takes.
     """
     most = MOST * (np.abs(tails.end - tails.far_end) + 1) + 0.5
-    # Beside a pile at the median, a few values are not enough to condemn many.
+    # Beside a pile at the median, a few values are not enough to condemn a greater number.
     untied = tails.length + tails.far_length
-    most = np.minimum(most, np.maximum(2 * MOST * untied + 0.5, untied - ENOUGH)).clip(1)
+    most = np.minimum(most, np.maximum(untied // 2, untied - ENOUGH)).clip(1)
     depths = _depths_to_try(tails, int(most.max()))
     edges = tails.value(depths)
     gaps = np.abs(tails.value(depths - 1) - edges)
@@ -62,9 +62,12 @@ def _allowed(rest: Tails, depth: Ints, samples: int) -> Floats:
     compact = np.abs(outer - first) < np.abs(first - edge) / 2
     allowed = allowance(rest, samples, together=np.where(compact, np.maximum(depth - 1, 1), 1))
 
+    decisive = 2 * np.log(samples / LEVEL)  # in mean gaps of an exponential tail
+
     # A copy of the column in another unit or sign may nearly touch it, though most of the copy is far away.
     enlarged = np.abs(middle - edge) > 2 * np.maximum(allowed, 4 * rest.distance(0))
     negated = (edge > 0) & (middle < -rest.median / 2)
+    negated &= depth * (edge - first) > decisive * (first - middle)
     # Zeros can't get far from a positive column on its own scale.
     zeros = (depth > 1) & (first == second) & np.isin(first, SMALL_CODES) & (edge > 0)
     telling = ((enlarged | negated) & (depth > FIRST_FEW) | zeros) & (rest.length >= ENOUGH)
@@ -72,7 +75,7 @@ def _allowed(rest: Tails, depth: Ints, samples: int) -> Floats:
     # Nor can a shrunken copy, so its gap is tested on a log scale, where the tail is taken as exponential.
     log_scale = np.log(rest.median / edge) / np.log1p(rest.length / depth)
     shrunk = (depth > 2) & (rest.length >= ENOUGH / 2) & (middle > 0) & (middle < edge / 10)
-    shrunk &= depth * np.log(edge / first) / log_scale > 2 * np.log(samples / LEVEL)
+    shrunk &= depth * np.log(edge / first) / log_scale > decisive
 
     if not (telling | shrunk).any():
         return allowed
