@@ -7,7 +7,8 @@ from farout.arrays import Floats
 
 
 def sigmoid(values: Floats) -> Floats:
-    return np.reciprocal(1 + np.exp(-np.clip(values, -700, 700)))
+    odds_against: Floats = np.exp(-np.clip(values, -700, 700))
+    return 1 / (1 + odds_against)
 
 
 def margin_sum(margins: ArrayLike) -> float:

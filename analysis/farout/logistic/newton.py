@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Floats, blocks
+from farout.arrays import Bools, Floats, blocks
 from farout.work import in_parallel
 
 Gain = Callable[[Floats], tuple[Floats, Floats, Floats]]  # margins → gain, its slope, minus its curvature
@@ -40,8 +40,8 @@ class Objective:
     gain: Gain
     design: Floats
     signs: Floats
-    weights: Floats
-    ridge: float
+    weights: Floats | Bools
+    ridge: Floats | float  # the intercept is spared
 
     def at(self, line: Floats) -> Point:
         def of_block(rows: slice) -> tuple[Floats, Floats, Floats]:
@@ -49,7 +49,7 @@ class Objective:
             gain, slope, bend = self.gain(signs * (line @ design))
             return weights @ gain, design @ (weights * signs * slope), (design * (weights * bend)) @ design.T
 
-        ridge = np.full(len(line), self.ridge)
+        ridge = np.full(len(line), self.ridge, float)
         ridge[-1] = 0
         value, gradient, information = -ridge @ line**2 / 2, -ridge * line, np.diag(ridge)
         parts = list(blocks(len(self.signs), ROWS_AT_ONCE))

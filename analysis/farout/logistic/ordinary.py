@@ -1,5 +1,6 @@
 """Ordinary logistic regression, by maximum likelihood."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,11 +18,49 @@ def log_likelihood(margins: Floats) -> tuple[Floats, Floats, Floats]:
     return np.minimum(margins, 0) + np.log(likelier), np.where(margins > 0, rarer, likelier), rarer * likelier
 
 
+def surprise(margins: Floats) -> Floats:
+    """Minus the log of each label's chance."""
+    slight: Floats = np.log1p(np.exp(-np.minimum(np.abs(margins), 700)))
+    return slight - np.minimum(margins, 0)
+
+
 def fit_penalised(
-    design: Floats, signs: Floats, weights: Floats, start: Floats | None = None, ridge: float = RIDGE
+    design: Floats,
+    signs: Floats,
+    weights: Floats | Bools,
+    start: Floats | None = None,
+    ridge: Floats | float = RIDGE,
+    tolerance: float = 1e-3,
 ) -> Point:
     start = np.zeros(len(design)) if start is None else start
-    return Objective(log_likelihood, design, signs, weights, ridge).climb(start)
+    return Objective(log_likelihood, design, signs, weights, ridge).climb(start, tolerance)
+
+
+def standard_ridge(design: Floats) -> Floats:
+    """What RIDGE would be on standardised columns."""
+    variance = design.var(axis=1)
+    return RIDGE * np.where(variance > 1e-12, variance, 1)
+
+
+def rival(
+    line: Floats, design: Floats, signs: Floats, weights: Floats | Bools, ridge: float = RIDGE
+) -> tuple[Floats, float]:
+    """These rows' own line, and the log-likelihood that they lose by taking the given one instead."""
+    objective = Objective(log_likelihood, design, signs, weights, ridge)
+    top = objective.climb(line)
+    return top.line, top.value - objective.at(line).value
+
+
+def chance_gain(freedom: float) -> float:
+    """The most log-likelihood that this many idle coefficients gain, 19 times in 20."""
+    return freedom / 2 + math.sqrt(2 * freedom)
+
+
+def predicts(design: Floats, signs: Floats, weights: Floats) -> bool:
+    """Whether the columns say more about the label than chance would."""
+    flat = np.zeros(len(design))
+    flat[-1] = np.log(weights[signs > 0].sum() / weights[signs < 0].sum())
+    return rival(flat, design, signs, weights)[1] > chance_gain(len(design) - 1)
 
 
 @dataclass(frozen=True)
@@ -57,7 +96,8 @@ def fit_ordinary(design: Floats, signs: Floats, hint: Floats) -> OrdinaryFit:
             line, covariance = np.zeros(terms), np.zeros((terms, terms))
             line[needed], covariance[np.ix_(needed, needed)] = top.line + step, top.covariance()
             return OrdinaryFit(line, covariance, redundant)
-    return OrdinaryFit(fit_penalised(design, signs, weights).line, None, np.zeros(terms, bool))
+    ridge = np.minimum(standard_ridge(design), RIDGE)  # a far row must not make it heavier
+    return OrdinaryFit(fit_penalised(design, signs, weights, ridge=ridge).line, None, np.zeros(terms, bool))
 
 
 def redundant_terms(design: Floats) -> Bools:

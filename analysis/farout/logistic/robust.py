@@ -4,13 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Bools, Floats
+from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
-from farout.logistic.ordinary import fit_penalised, log_likelihood
-from farout.logistic.scaling import Scaling, distances, nearness
-from farout.logistic.squashed import fit_squashed
+from farout.logistic.newton import Objective
+from farout.logistic.ordinary import (
+    chance_gain,
+    fit_penalised,
+    log_likelihood,
+    predicts,
+    rival,
+    standard_ridge,
+    surprise,
+)
+from farout.logistic.scaling import Scaling, is_remote, nearness
+from farout.logistic.squashed import fit_squashed, squashed_objective
+from farout.logistic.strays import find_strays
+from farout.logistic.suspects import judging_ridge, margin_limit, unsquash
 
 MOST_PREDICTORS = 1000
+SEARCH_ROWS = 5000  # enough to find the right peak
+POLISH_ROWS = 50_000  # enough to place it well
+RARE_ROWS = 100  # a sample grows until it holds about this many of the rarer class
 
 
 @dataclass(frozen=True)
@@ -33,12 +47,80 @@ def require_size(predictors: int) -> None:
 
 
 def fit_robust(values: Floats, signs: Floats) -> RobustFit:
+    """Fit finite values, rows × columns, to signs of both classes."""
     require_size(values.shape[1])
-    scaling = Scaling.of(values)
+    search, polish = _samples(signs)
+    scaling = Scaling.of(values[search])
     design = scaling.design(values)
-    squashed = fit_squashed(design, signs, nearness(distances(design)))
-    limit = float(np.log(100 * len(signs)))
-    kept = signs * (squashed @ design) > -limit
-    refit = fit_penalised(design, signs, kept.astype(float)).line
-    surprise = -log_likelihood(signs * (refit @ design))[0]
-    return RobustFit(scaling, design, squashed, refit, kept, surprise, limit)
+    distance = scaling.distances(design)
+    remote, stray = is_remote(distance, values.shape[1]), np.zeros(len(signs), bool)
+
+    some, labels, weights = design.take(search, axis=1), signs[search], nearness(distance[search])
+    if _distance_is_the_signal(some, labels, weights, remote[search]):
+        weights[:], remote[:] = 1, False
+    squashed = fit_squashed(some, labels, weights)
+    if tails := find_strays(some.compress(~remote[search], axis=1), labels[~remote[search]], squashed):
+        stray = tails.holds(design)
+        squashed = fit_squashed(some, labels, weights * ~stray[search])
+    judge = unsquash(some, labels, weights * ~(remote | stray)[search], squashed)
+    # Distance has done its work of finding the right peak; on it, the rows in place count alike.
+    squashed = (
+        squashed_objective(some, labels, np.where((remote | stray)[search], 0.0, 1)).climb(squashed).line
+    )
+
+    judge, harmless = _confirm(
+        design.take(polish, axis=1), signs[polish], judge, remote[polish], stray[polish]
+    )
+    margins = signs * (judge @ design)
+    limit = margin_limit(margins)
+    kept = (margins > -limit) & ~stray & (harmless | ~remote)
+    refit = _refit(design, signs, kept, polish)
+    return RobustFit(scaling, design, squashed, refit, kept, surprise(margins), float(np.logaddexp(0, limit)))
+
+
+def _samples(signs: Floats) -> tuple[Ints, Ints]:
+    """The rows to search on and the rows to polish on; all the rows, of a small table."""
+    rows = len(signs)
+    positives = int(np.count_nonzero(signs > 0))
+    least = RARE_ROWS * rows // min(positives, rows - positives)
+    drawn = np.random.default_rng(0).choice(rows, min(max(POLISH_ROWS, least), rows), replace=False)
+    return np.sort(drawn[: max(SEARCH_ROWS, least)]), np.sort(drawn)
+
+
+def _distance_is_the_signal(design: Floats, signs: Floats, weights: Floats, remote: Bools) -> bool:
+    """Whether the far rows are a class in their own right, as faults and frauds often are."""
+    classes = (signs > 0, signs < 0)
+    if any(remote[rows].all() for rows in classes):
+        return True
+    return any(weights[rows].mean() < 0.5 for rows in classes) and not predicts(design, signs, weights)
+
+
+def _confirm(
+    design: Floats, signs: Floats, judge: Floats, remote: Bools, stray: Bools
+) -> tuple[Floats, bool]:
+    """The likelihood line without the judge's suspects, and whether the remote rows are harmless.
+
+    They are harmless, and so part of that line, if the others lose no more by them than by chance. A line
+    that has never seen rows so far out is no judge of them.
+    """
+    margins, ridge = signs * (judge @ design), judging_ridge(design)
+    sound = ~remote & ~stray & (margins > -margin_limit(margins))
+    if remote.any():
+        wider = fit_penalised(design, signs, sound | remote, ridge=ridge)
+        theirs = Objective(log_likelihood, design, signs, remote, 0).at(wider.line)
+        leverage = float(np.sum(wider.covariance() * theirs.information))  # coefficients that they decide
+        if rival(wider.line, design, signs, sound, ridge)[1] < chance_gain(max(leverage, 1)):
+            return wider.line, True
+    return fit_penalised(design, signs, sound, judge, ridge).line, False
+
+
+def _refit(design: Floats, signs: Floats, kept: Bools, sample: Ints) -> Floats:
+    """The likelihood fit, with a ridge of 1 on the kept rows' standardised columns."""
+    rows = sample[kept[sample]]
+    some = design.take(rows, axis=1)
+    ridge = standard_ridge(some)
+    top = fit_penalised(some, signs[rows], np.ones(len(rows)), ridge=ridge)
+    if len(sample) < len(signs):
+        # From this near, one step and a last one that needs no checking reach the top.
+        top = fit_penalised(design, signs, kept, top.line, ridge, tolerance=0.5)
+    return top.line + top.step()

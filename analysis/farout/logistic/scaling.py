@@ -11,6 +11,7 @@ from farout.work import in_parallel
 
 CENTRAL_SHARE = 0.7  # of the rows are taken to be in their proper place
 REACH = 10.0  # spreads beyond the usual distance from the centre, past which a row is remote
+GAP = 1.3  # a row this many times as far out as the last of the bulk is not part of its tail
 FARTHEST = 1e15  # spreads; keeps every square and product finite
 
 
@@ -18,30 +19,35 @@ FARTHEST = 1e15  # spreads; keeps every square and product finite
 class Scaling:
     centre: Floats
     spread: Floats
+    stride: Floats  # the spreads that make one unit of distance
 
     @classmethod
     def of(cls, values: Floats) -> "Scaling":
         """The median and the spread of the bulk, which grows from the central rows until it meets a gap.
 
-        A long tail is taken in step by step, while a far cluster never is. Values at the median are left
-        out of the spread, or a mostly-zero column would make all its other values look remote.
+        A long tail is taken in step by step, while a far cluster never is. A column that is mostly one
+        value has no bulk to speak of: its spread is that of its other values, and its stride keeps those
+        from being remote unless they are very rare.
         """
         centre = np.median(values, axis=0)
-        typical = [np.median(off[off > 0]) if off.any() else 1.0 for off in np.abs(values - centre).T]
-        scaling = first = cls(centre, np.array(typical))
-        design = first.design(values)
-        distance = distances(design)
+        typical = np.array([np.median(off[off > 0]) if off.any() else 1 for off in np.abs(values - centre).T])
+        squares = cls(centre, typical, np.ones(len(centre))).design(values)[:-1] ** 2
+        distance = np.sqrt(squares.sum(axis=0))
         bulk = distance <= np.quantile(distance, CENTRAL_SHARE)
         for _ in range(30):
-            squares = design[:-1, bulk] ** 2
-            varied = np.count_nonzero(squares, axis=1)
-            wider = np.where(varied, np.sqrt(squares.sum(axis=1) / np.maximum(varied, 1)), 1)
-            scaling = cls(centre, first.spread * wider)
-            grown = bulk | ~is_remote(distances(scaling.design(values)), len(centre))
+            varied = np.count_nonzero(squares[:, bulk], axis=1)
+            variance = np.where(varied, squares @ bulk / np.maximum(varied, 1), 1)
+            distance = np.sqrt(1 / variance @ squares)
+            grown = bulk | ~is_remote(distance, len(centre)) | (distance < GAP * distance[bulk].max())
             if np.array_equal(grown, bulk):
                 break
             bulk = grown
-        return scaling
+        whole = np.where(np.mean(squares == 0, axis=1) > 0.5, squares.mean(axis=1), 0)
+        return cls(centre, typical * np.sqrt(variance), np.sqrt(np.maximum(whole / variance, 1)))
+
+    def distances(self, design: Floats) -> Floats:
+        distance: Floats = np.sqrt(np.einsum("i,ij,ij->j", self.stride**-2, design[:-1], design[:-1]))
+        return distance
 
     def design(self, values: Floats) -> Floats:
         design = np.empty((len(self.centre) + 1, len(values)))
@@ -63,11 +69,6 @@ class Scaling:
         matrix = np.diag(np.append(1 / self.spread, 1))
         matrix[-1, :-1] = -self.centre / self.spread
         return matrix
-
-
-def distances(design: Floats) -> Floats:
-    distance: Floats = np.sqrt(np.einsum("ij,ij->j", design[:-1], design[:-1]))
-    return distance
 
 
 def is_remote(distance: Floats, columns: int) -> Bools:

@@ -16,10 +16,13 @@ def squash(margins: Floats) -> tuple[Floats, Floats, Floats]:
     return squashed, slope, slope * (2 * squashed - 1)
 
 
+def squashed_objective(design: Floats, signs: Floats, weights: Floats) -> Objective:
+    return Objective(squash, design, signs, balanced(weights, signs), RIDGE_PER_ROW * len(signs))
+
+
 def fit_squashed(design: Floats, signs: Floats, nearness: Floats) -> Floats:
     """The sum has several peaks, so climb from several starts and keep the highest."""
-    weights = balanced(nearness, signs)
-    objective = Objective(squash, design, signs, weights, RIDGE_PER_ROW * len(signs))
+    objective = squashed_objective(design, signs, nearness)
     starts = [
         fit_penalised(design, signs, balanced(nearness**power, signs), ridge=objective.ridge).line
         for power in (1, 4)

@@ -7,8 +7,8 @@ import numpy as np
 
 from farout.arrays import Floats
 from farout.errors import InputError, unknown
-from farout.reading import Role, Table
-from farout.reading.columns import Labels
+from farout.reading import Table
+from farout.reading.columns import Labels, Role
 from farout.spec import Spec
 from farout.wording import count, listing
 
