@@ -1,15 +1,17 @@
 """The row-wise default: odd combinations of ordinary values. docs/row-methods.md has the reasoning."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
 from farout.arrays import Floats, blocks
 from farout.methods.base import RowFit, RowMethod, Settings
 from farout.multivariate.blame import ALL_ALIKE, explainer, unjudged
+from farout.multivariate.blas import one_blas_thread
 from farout.multivariate.calibration import FEWEST, REACH, limit, most_outliers
 from farout.multivariate.cloud import PANEL, Cloud, core_of
-from farout.multivariate.scaling import by_ninth_decile, fit_scaling, sample
+from farout.multivariate.scaling import Scaling, by_ninth_decile, fit_scaling, sample
 from farout.multivariate.subsamples import Subsamples
 from farout.multivariate.tail_fit import SEED, TOO_FEW
 from farout.work import in_parallel
@@ -37,6 +39,7 @@ class Model:
         self.drawn_in_cloud = Cloud.around_core(drawn_in, np.minimum(step, whole.std(axis=0)), remoteness)
 
         self.column_limits = np.array([_column_limit(*both) for both in zip(scaled.T, step, strict=True)])
+        # One for each measure that can flag a row. A limit is at least two grains.
         self.grains = self.cloud.grain, self.cloud.grain, max(step.max(), FINEST), WILD / 2
         distances = core.distances_left_out(scaled)
         apart = np.sum(distances > limit(distances, core.grain, most=len(scaled) // 5))
@@ -77,12 +80,9 @@ def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
     if len(judged) < FEWEST:
         return unjudged(matrix, TOO_FEW)
 
-    model = Model(scaling(matrix[judged[sample(len(judged), SAMPLE, seed)]]), scaling.step, seed)
-    parts = list(blocks(len(matrix), min(max((1 << 20) // len(names), 64), 8192)))
-    measured = in_parallel(
-        lambda part: model.measure(scaling(matrix[part])), parts, "Scoring rows", len(parts)
-    )
-    measures = np.concatenate(list(measured), axis=1)
+    with one_blas_thread(matrix):
+        model = Model(scaling(matrix[judged[sample(len(judged), SAMPLE, seed)]]), scaling.step, seed)
+        measures = _measure_in_blocks(matrix, scaling, model)
     scores = np.full(len(matrix), np.nan)
     scores[judged] = _scores(measures if len(judged) == len(matrix) else measures[:, judged], model.grains)
 
@@ -94,10 +94,22 @@ def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
     return RowFit(scores, explainer(matrix, names, scaling, scores), remarks)
 
 
+def _measure_in_blocks(matrix: Floats, scaling: Scaling, model: Model) -> Floats:
+    rows, columns = matrix.shape
+    parts = list(blocks(rows, min(max((1 << 20) // columns, 64), 8192)))
+    measured = in_parallel(
+        lambda part: model.measure(scaling(matrix[part])), parts, "Scoring rows", len(parts)
+    )
+    measures = np.empty((1 + len(model.grains), rows))
+    for part, block in zip(parts, measured, strict=True):
+        measures[:, part] = block
+    return measures
+
+
 def _scores(measures: Floats, grains: Sequence[float]) -> Floats:
     """Rows past a limit score how far past it they are. The rest follow, in order of oddness."""
     oddness, *tests = measures
-    reach = np.max([test / limit(test, grain) for test, grain in zip(tests, grains, strict=True)], axis=0)
+    reach = reduce(np.maximum, (test / limit(test, grain) for test, grain in zip(tests, grains, strict=True)))
     within = reach <= 1
     closest_call = reach[within].max()
     scores: Floats = np.where(within, oddness / max(oddness[within].max(), 1e-100) * closest_call, reach)

@@ -8,6 +8,7 @@ from farout.arrays import Floats
 from farout.methods.base import RowFit
 from farout.methods.threshold import Quantile
 from farout.multivariate.blame import ALL_ALIKE, explainer, unjudged
+from farout.multivariate.blas import one_blas_thread
 from farout.multivariate.ellipsoid import chi_square_surprise, independent_columns
 from farout.multivariate.scaling import by_median_deviation, fit_scaling, named
 from farout.wording import count
@@ -28,9 +29,10 @@ def fit_distances(matrix: Floats, names: Sequence[str], distances: Distances) ->
     if not len(scaling.columns):
         return unjudged(matrix, ALL_ALIKE)
     scaled = scaling(matrix)
-    independent = independent_columns(scaled)
+    with one_blas_thread(scaled):
+        independent = independent_columns(scaled)
+        squares, remarks = distances(scaled if independent.all() else scaled[:, independent])
     freedom = int(independent.sum())
-    squares, remarks = distances(scaled if independent.all() else scaled[:, independent])
     if not independent.all():
         remarks.append(
             f"Left out as redundant, being a linear combination of other columns: "

@@ -11,6 +11,7 @@ from farout.work import advance
 
 STARTS = 500
 FINALISTS = 10
+SETTLED = 1e-4  # in a large table, a step that gains less for each column is the last
 FIRST_ROWS = 300  # every start is tried on this many rows
 FINAL_ROWS = 1500  # and the finalists on this many
 STACK = 1 << 17  # values in one stack of starts
@@ -38,10 +39,12 @@ def tightest_half(scaled: Floats, seed: int) -> Ellipsoid:
         np.concatenate([fit.centre for fit in tried]), np.concatenate([fit.root for fit in tried])
     )
 
-    finalists = _concentrate(_best(every, FINALISTS), drawn, steps=50)
-    best = _best(finalists, 1)
+    finalists = _best(every, min(FINALISTS, starts // 5))
     if rows > len(drawn):
-        best = _concentrate(best, scaled, steps=50, enough=1e-3)
+        best = _best(_concentrate(finalists, drawn, steps=3), 1)
+        best = _concentrate(best, scaled, steps=50, enough=SETTLED * columns)
+    else:
+        best = _best(_concentrate(finalists, drawn, steps=50), 1)
     return Ellipsoid(best.centre[0], best.root[0])
 
 
