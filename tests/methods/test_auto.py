@@ -137,7 +137,6 @@ def test_zeros_are_codes_only_in_a_lone_pile(rng):
 def test_remarks_are_made_only_where_they_apply(rng):
     normal = rng.normal(50, 5, 500)
     assert remarks(normal) == remarks([*normal, 500]) == ""
-    assert "all values are equal" in remarks([0.1] * 12)
     assert "skewed" in remarks(SKEWED)
     assert "spread is taken from the others" in remarks(MOSTLY_EQUAL)
     assert "cluster" in remarks([*normal, *normal[:40] * 1000])

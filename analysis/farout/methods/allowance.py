@@ -16,7 +16,7 @@ NARROWEST = 0.5  # no gap is remarkable below this share of the edge's distance 
 STEPS = 3.5  # nor, in counts and rounded values, below this many steps
 WIDEST = (3, 5.8)  # a value so many times as far out as the edge is remarkable, in a light and a heavy tail
 WILD = 1.0  # except in tails of a greater shape than this, where such jumps are common
-FEW_SAMPLES = 25  # WIDEST holds for up to this many columns and groups, and grows with more
+FEW_SAMPLES = 25  # NARROWEST and WIDEST hold for so many columns and groups, and grow with more
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class TailFit:
 def allowance(tails: Tails, samples: int, together: Ints | int = 1) -> Floats:
     """The widest gap that each tail explains, with `together` values close to each other beyond it."""
     fit = TailFit.of(tails)
-    narrowest = NARROWEST * np.maximum(fit.edge, 2 * fit.far_typical)
+    narrowest = NARROWEST * crowding(samples) ** (1 / 3) * np.maximum(fit.edge, 2 * fit.far_typical)
     gap = np.fmin(np.maximum(_predicted(fit, samples, together), narrowest), _widest(fit, samples))
     step = np.where(together > 1, fit.outer_step, fit.step)  # one more pile is no surprise among piles
     gap = np.maximum(gap, STEPS * step)
@@ -98,6 +98,10 @@ def allowance(tails: Tails, samples: int, together: Ints | int = 1) -> Floats:
     # Equal values have no spread to go by. They are taken for counts or, if small, for rounded to a figure.
     size = np.abs(tails.median)
     return np.where(gap > 0, gap, STEPS * samples**0.5 * np.where(size > 0, np.minimum(size / 10, 1), 1))
+
+
+def crowding(samples: int) -> float:
+    return max(samples / FEW_SAMPLES, 1)
 
 
 def _predicted(fit: TailFit, samples: int, together: Ints | int) -> Floats:
@@ -119,7 +123,7 @@ def _widest(fit: TailFit, samples: int) -> Floats:
     times *= 1 + 2 * np.maximum(3 - fit.evidence, 0)  # one or two values are no yardstick
     # The more samples there are, the wider the widest jump that chance gives, above all in heavy tails.
     times *= samples ** (shortness / fit.evidence)
-    times *= max(samples / FEW_SAMPLES, 1) ** np.maximum(1.5 * fit.shape, (1 + heaviness) / 6)
+    times *= crowding(samples) ** np.maximum(1.5 * fit.shape, (1 + heaviness) / 6)
     return times * np.maximum(fit.edge, fit.far_reach) - fit.edge
 
 

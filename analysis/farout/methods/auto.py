@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.methods.allowance import NARROWEST, allowance
+from farout.methods.allowance import FEW_SAMPLES, NARROWEST, allowance
 from farout.methods.base import ColumnFit, ColumnMethod, Param, Settings
 from farout.methods.codes import SMALL_CODES, ends_without_codes, is_nines
 from farout.methods.gaps import ENOUGH, unexplained_gaps
@@ -59,12 +59,10 @@ class AutoFit(ColumnFit):
         return np.where(values > self.edge[1, group], is_nines(values), low)
 
     def remarks(self, cut: float) -> Mapping[str, Bools]:
-        constant = (self.edge[0] == self.edge[1]) & ~self.mostly_equal
         return {
             "skewed, so a long tail is expected and only a break from it is flagged": self.skewed,
             "a cluster of values lies far from the rest; check its units": self.clustered,
             "most values are equal, so the spread is taken from the others": self.mostly_equal,
-            "all values are equal, so there is nothing to judge": constant,
         }
 
 
@@ -96,6 +94,7 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
     straggles = (tails.length >= ENOUGH) & (reach > (1 + NARROWEST) * tails.distance(1))
     piled = (outside > 1) & (first == second) & np.isin(first, SMALL_CODES)
     short, long = np.sort(reach.reshape(2, -1), axis=0)
+    worth_saying = matrix.shape[1] >= 12 and samples <= FEW_SAMPLES
     clustered = (depth >= max(5, matrix.shape[1] / 100)) & ~piled
     mostly_equal = 2 * (tails.length + tails.far_length) < np.abs(tails.end - tails.far_end)
     return AutoFit(
@@ -105,7 +104,7 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
         edge_score=edge_score.reshape(2, -1),
         allowance=np.fmin(allowance(tails, samples), allowed).clip(TINY, HUGE).reshape(2, -1),
         small_code=np.where(piled, first, np.nan)[: len(matrix)],
-        skewed=(short > 0) & (long > 15 * short) & (matrix.shape[1] >= 12),
+        skewed=(short > 0) & (long > 15 * short) & worth_saying,
         clustered=clustered.reshape(2, -1).any(axis=0),
         mostly_equal=(mostly_equal & (outside > 0)).reshape(2, -1).any(axis=0),
     )

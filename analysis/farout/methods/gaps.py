@@ -3,7 +3,7 @@
 import numpy as np
 
 from farout.arrays import BLOCK, Floats, Ints
-from farout.methods.allowance import LEVEL, STEPS, TailFit, allowance
+from farout.methods.allowance import LEVEL, STEPS, TailFit, allowance, crowding
 from farout.methods.codes import SMALL_CODES
 from farout.methods.tails import Tails
 
@@ -79,5 +79,6 @@ def _allowed(rest: Tails, depth: Ints, samples: int) -> Floats:
 
     if not (telling | shrunk).any():
         return allowed
-    slight = np.fmin(np.where(telling, SLIGHT * rest.distance(0), np.inf), np.where(shrunk, edge / 2, np.inf))
+    slight = np.where(telling, SLIGHT * crowding(samples) ** (1 / 3) * rest.distance(0), np.inf)
+    slight = np.where(shrunk, np.minimum(slight, edge / 2), slight)
     return np.minimum(allowed, np.maximum(slight, STEPS * TailFit.of(rest).outer_step))
