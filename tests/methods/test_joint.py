@@ -96,11 +96,13 @@ def test_scattered_outliers_do_not_hide_each_other():
     assert found[:400].mean() > 0.8 and not found[400:].any()
 
 
-def test_a_crowd_apart_is_reported_and_not_flagged():
-    table = np.random.default_rng(0).normal(size=(2000, 3))
-    table[:200] += 30
+@pytest.mark.parametrize("spread", [0.1, 1])
+@pytest.mark.parametrize("crowd", [200, 400])
+def test_a_crowd_apart_ranks_first_and_is_reported_but_not_flagged(spread, crowd):
+    table = np.random.default_rng(0).normal(size=(2000, 10))
+    table[:crowd] = table[:crowd] * spread + 10
     result = fit(table)
-    assert (result.scores <= 1).all()
+    assert result.scores[crowd:].max() < result.scores[:crowd].min() and result.scores.max() <= 1
     assert "too many to be outliers" in result.remarks[0]
 
 

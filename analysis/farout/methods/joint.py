@@ -28,22 +28,23 @@ class Model:
         random = np.random.default_rng(seed)
         from_median = np.nanmean(np.abs(scaled), axis=1)
         core = Cloud.around_core(scaled, step, from_median)
+        distances = core.distances_left_out(scaled)
+        apart = distances > limit(distances, core.grain, most=len(scaled) // 4)
+        self.has_crowd_apart = apart.sum() > most_outliers(len(scaled))
         self.cloud = core.widened(scaled)
         self.usual_size = max(float(np.quantile(_sizes(scaled), 0.75)), 1)
+        self.column_limits = np.array([_column_limit(*both) for both in zip(scaled.T, step, strict=True)])
 
         drawn_in, whole = np.arcsinh(scaled), np.arcsinh(self.cloud.filled(scaled))
         self.everyone = Subsamples(whole, random)
-        remoteness, _ = self.everyone.distances(whole)
-        self.ordinary = Subsamples(whole[core_of(remoteness)], random)
+        # Having neighbours isn't enough to be ordinary, or a tight far bunch would be the most ordinary.
+        doubt = np.where(apart, np.inf, self.everyone.distances(whole)[0] * from_median)
+        self.ordinary = Subsamples(whole[core_of(doubt)], random)
         # A rare value of a coarse column is too little to flag a row, but should raise its rank.
-        self.drawn_in_cloud = Cloud.around_core(drawn_in, np.minimum(step, whole.std(axis=0)), remoteness)
+        self.drawn_in_cloud = Cloud.around_core(drawn_in, np.minimum(step, whole.std(axis=0)), doubt)
 
-        self.column_limits = np.array([_column_limit(*both) for both in zip(scaled.T, step, strict=True)])
         # One for each measure that can flag a row. A limit is at least two grains.
         self.grains = self.cloud.grain, self.cloud.grain, max(step.max(), FINEST), WILD / 2
-        distances = core.distances_left_out(scaled)
-        apart = np.sum(distances > limit(distances, core.grain, most=len(scaled) // 5))
-        self.has_crowd_apart = apart > most_outliers(len(scaled))
 
     def measure(self, scaled: Floats) -> Floats:
         """Five measures of each row: its oddness, which ranks it, and four that can flag it."""
