@@ -90,7 +90,7 @@ class TailFit:
 def allowance(tails: Tails, samples: int, together: Ints | int = 1) -> Floats:
     """The widest gap that each tail explains, with `together` values close to each other beyond it."""
     fit = TailFit.of(tails)
-    narrowest = NARROWEST * crowding(samples) ** (1 / 3) * np.maximum(fit.edge, 2 * fit.far_typical)
+    narrowest: Floats = NARROWEST * crowding(samples) ** (1 / 3) * np.maximum(fit.edge, 2 * fit.far_typical)
     gap = np.fmin(np.maximum(_predicted(fit, samples, together), narrowest), _widest(fit, samples))
     step = np.where(together > 1, fit.outer_step, fit.step)  # one more pile is no surprise among piles
     gap = np.maximum(gap, STEPS * step)
