@@ -1,12 +1,17 @@
 """Array types, and arrays too large to keep in memory."""
 
 import mmap
-import tempfile
+import os
 from collections.abc import Iterator
-from typing import Any
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+from farout.errors import InputError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -21,9 +26,37 @@ def scratch(length: int, dtype: DTypeLike = np.float64, *, spill: bool = False) 
     size = length * np.dtype(dtype).itemsize
     if size == 0 or (size < SPILL_BYTES and not spill):
         return np.empty(length, dtype)
-    with tempfile.TemporaryFile() as file:
+    with temporary_file() as file:
         file.truncate(size)
+        if hasattr(os, "posix_fallocate"):  # else a full disk would kill the process at a later write
+            os.posix_fallocate(file.fileno(), 0, size)
         return np.frombuffer(mmap.mmap(file.fileno(), size), dtype)
+
+
+@contextmanager
+def temporary_file() -> Iterator[IO[bytes]]:
+    """A private file under TMPDIR. It has no name, so it is gone however the process ends."""
+    import tempfile
+
+    folder = os.environ.get("TMPDIR") or tempfile.gettempdir()
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            yield file
+    except OSError as error:
+        problem = f"Can't write a temporary file in {folder}: {error.strerror or error}"
+        raise InputError(f"{problem}. Set TMPDIR to a folder with room.") from error
+
+
+@cache
+def memory() -> int:
+    """Bytes of memory that this machine, or this container, has."""
+    limits = []
+    with suppress(AttributeError, ValueError):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for limit in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup", limit).read_text()))
+    return min(limits, default=4 << 30)
 
 
 def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:

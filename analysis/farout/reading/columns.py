@@ -1,5 +1,6 @@
 """A column, as the rest of the program sees it."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -28,3 +29,9 @@ class Labels:
 
     codes: Ints  # places in `names`
     names: Sequence[str]  # in order of first appearance, as first spelled
+
+
+def fold_label(text: str) -> str:
+    """What all spellings of a label, or of a column's name, have in common."""
+    plain = text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(plain.split())

@@ -1,97 +1,303 @@
-"""A table whose columns are read when first asked for."""
+"""A table whose columns are read when they are first asked for, as many as possible in one pass."""
 
-import os
-import sys
-from collections.abc import Iterable, Sequence
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from farout.arrays import Floats
 from farout.errors import InputError, unknown
-from farout.reading.columns import Labels, Numbers, Role
+from farout.reading import footer, numerals, roles
+from farout.reading.columns import Labels, Numbers, Role, fold_label
+from farout.reading.dates import DateStyle, is_year_last, possible_orders
+from farout.reading.loading import Loaded, load, merge_spellings
+from farout.reading.numerals import NumberStyle
+from farout.reading.shapes import Kind
+from farout.reading.source import Source, Want
+from farout.reading.survey import Survey
 from farout.spec import ReadOptions
+from farout.wording import count, listing
+from farout.work import advance
+
+_Key = tuple[int, NumberStyle | DateStyle]
 
 
 class Table:
-    def __init__(self, frame: Any, name: str, path: Path | None) -> None:
-        self._frame = frame.rename(columns=str)
-        self.name, self.path = name, path
-        self.names: tuple[str, ...] = tuple(self._frame.columns)
-        self.notes: list[str] = []
-        self.rows: int = len(frame)
+    """Safe to use from several threads. Only loads wait for each other, and a cancelled one leaves no trace."""
+
+    def __init__(self, source: Source, name: str, path: Path | None, options: ReadOptions) -> None:
+        self.source, self.name, self.path, self.options = source, name, path, options
+        self.names = _usable_names(source.header)
+        self._places = {name: place for place, name in enumerate(self.names)}
+        self._notes: dict[object, str] = {}
+        if renamed := [
+            new for new, old in zip(self.names, source.header, strict=True) if old.strip() not in ("", new)
+        ]:
+            self._notes["names"] = f"Repeated column names are numbered: {listing(renamed)}"
+        self._rows: int | None = None
+        self._loaded: dict[_Key, Loaded] = {}
+        self._styles: dict[int, NumberStyle] = {}  # of the columns loaded as numbers
+        self._labels: dict[int, Labels] = {}
+        self._times: dict[int, Floats] = {}
+        self._judgements: dict[int, roles.Judgement] = {}
+        self._lock = threading.RLock()
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self.source, self.options)
+
+    @property
+    def rows(self) -> int:
+        if self._rows is None:
+            self.load()
+        assert self._rows is not None
+        return self._rows
+
+    @property
+    def notes(self) -> list[str]:
+        """A line for each decision so far, with the option that overrules it."""
+        columns: dict[str, list[str]] = {}
+        for column, style in sorted(self._styles.copy().items()):
+            forms = self._loaded[column, style].forms | self.survey.forms(column, style)
+            if not self.source.is_typed(column):
+                is_guess = style == self.survey.style(column) and self.survey.is_guess(column)
+                for note in numerals.notes(
+                    forms, style, is_guess=is_guess, is_given=bool(self.options.decimal)
+                ):
+                    columns.setdefault(note, []).append(self.names[column])
+        numbers = [note.format(listing(names)) for note, names in columns.items()]
+        return [*self.source.notes, *self._notes.copy().values(), *numbers]
 
     def find(self, name: str) -> str:
-        for known in sorted(self.names, key=lambda known: known != name):
-            if known.strip().casefold() == name.strip().casefold():
-                return known
-        raise unknown("column", name, self.names)
+        """The column's own name, whatever the case and spaces of this one."""
+        return self.names[self.place(name)]
+
+    def place(self, name: str) -> int:
+        if name.strip() in self._places:
+            return self._places[name.strip()]
+        if fold_label(name) not in self._folded_places:
+            raise unknown("column", name, self.names)
+        return self._folded_places[fold_label(name)]
+
+    @cached_property
+    def _folded_places(self) -> dict[str, int]:
+        return {fold_label(name): place for name, place in reversed(self._places.items())}
+
+    def numbers(self, name: str) -> Numbers:
+        self.load(numbers=[name])
+        loaded = self._loaded[self.place(name), self._styles[self.place(name)]]
+        return Numbers(loaded.values, loaded.unreadable)
+
+    def labels(self, name: str) -> Labels:
+        self.load(labels=[name])
+        return self._labels[self.place(name)]
+
+    def times(self, name: str) -> Floats:
+        """Dates as seconds since 1970, or a numeric column's numbers; NaN for gaps."""
+        self.load(times=[name])
+        column = self.place(name)
+        if column not in self._times:
+            self._times[column] = (
+                self._choose_times(column) if self._date_styles(column) else self.numbers(name).values
+            )
+        return self._times[column]
+
+    def style(self, name: str) -> NumberStyle:
+        self.load(numbers=[name])
+        return self._styles[self.place(name)]
+
+    def role(self, name: str) -> Role:
+        return self._judge(self.place(name)).role
+
+    def why_skipped(self, name: str) -> str:
+        return self._judge(self.place(name)).why
+
+    def measurements(self, also_labels: Iterable[str] = (), also_times: Iterable[str] = ()) -> list[str]:
+        """The measurement columns, loaded in one pass with these others."""
+        candidates = [
+            name
+            for name, first in zip(self.names, self._first_judgements, strict=True)
+            if first in (None, roles.MEASUREMENT)
+        ]
+        self.load(candidates, also_labels, also_times)
+        return [name for name in candidates if self.role(name) is Role.MEASUREMENT]
+
+    def cells(self, rows: Sequence[int]) -> list[list[str]]:
+        """Whole rows, from 0, as they are typed in the file."""
+        return self.source.cells([int(row) for row in rows])
+
+    def preview(self) -> "Table":
+        """The first several thousand rows, which take no time to read; itself if that is about all."""
+        top = self.source.head()
+        return self if top is self.source else Table(top, self.name, self.path, self.options)
 
     def load(
         self, numbers: Iterable[str] = (), labels: Iterable[str] = (), times: Iterable[str] = ()
     ) -> None:
-        for name in (*numbers, *labels, *times):
-            self.find(name)
+        """Read all of these columns that are not read yet, in one pass."""
+        dated = {
+            column: self._date_styles(column)
+            for column in map(self.place, times)
+            if column not in self._times
+        }
+        numeric = {*map(self.place, numbers), *(column for column, styles in dated.items() if not styles)}
+        dates: set[_Key] = {(column, style) for column, styles in dated.items() for style in styles}
+        labelled = set(map(self.place, labels))
+        is_loaded = all(c in self._styles for c in numeric) and all(key in self._loaded for key in dates)
+        if self._rows is not None and is_loaded and all(column in self._labels for column in labelled):
+            return
+        with self._turn():
+            styles = {column: self.survey.style(column) for column in sorted(numeric - self._styles.keys())}
+            self._pass([*styles.items(), *dates], sorted(labelled - self._labels.keys()))
+            self._styles |= self._reconsidered(styles)
 
-    def numbers(self, name: str) -> Numbers:
-        import pandas as pd
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        while not self._lock.acquire(timeout=0.05):
+            advance("Reading", 0)  # lets the waiting work be cancelled
+        try:
+            yield
+        finally:
+            self._lock.release()
 
-        cells = self._frame[self.find(name)]
-        values = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
-        odd = np.flatnonzero(np.isnan(values) & cells.notna().to_numpy())
-        return Numbers(values, {int(row): str(cells.iloc[row]) for row in odd})
+    def _pass(self, asked: Sequence[_Key], labelled: Sequence[int]) -> None:
+        summed = self._summed_columns() if self._rows is None else []
+        keys = [key for key in dict.fromkeys([*asked, *summed]) if key not in self._loaded]
+        if self._rows is not None and not keys and not labelled:
+            return
+        wanted: dict[int, Want] = dict.fromkeys(labelled, "labels")
+        for column, style in keys:
+            is_taken = column in wanted
+            wanted[column] = (
+                "raw" if is_taken or isinstance(style, DateStyle) else self.survey.want(column, style)
+            )
+        found, numbers, labels = load(self.source, keys, labelled, wanted)
+        loaded = dict(zip(keys, numbers, strict=True))
+        rows = (
+            self._rows
+            if self._rows is not None
+            else self._data_rows(found, {key[0]: loaded[key].values for key in summed})
+        )
+        for column_read in numbers:
+            column_read.values = column_read.values[:rows]
+            column_read.unreadable.cut(rows)
+        self._labels |= {
+            column: self._tidied(column, raw, rows) for column, raw in zip(labelled, labels, strict=True)
+        }
+        self._loaded |= loaded
+        self._rows = rows
 
-    def labels(self, name: str) -> Labels:
-        codes, names = self._frame[self.find(name)].astype("string").fillna("").factorize()
-        return Labels(codes, list(names))
+    def _reconsidered(self, styles: dict[int, NumberStyle]) -> dict[int, NumberStyle]:
+        """Where only cells past the sample show the decimal mark, take the one that reads more of them."""
+        rivals = {
+            column: replace(style, decimal=numerals.OTHER_MARK[style.decimal])
+            for column, style in styles.items()
+            if numerals.OTHER_DECIMAL in self._loaded[column, style].forms
+            and not self.survey.is_settled(column)
+        }
+        self._pass(list(rivals.items()), [])
+        for column, rival in rivals.items():
+            styles[column] = min(styles[column], rival, key=lambda s: len(self._loaded[column, s].unreadable))
+        return styles
 
-    def times(self, name: str) -> Floats:
-        import pandas as pd
+    def _summed_columns(self) -> list[_Key]:
+        cells = [self.survey.cells(column) for column in range(len(self.names))] if self.source.totals else []
+        numeric = [c for c, kinds in enumerate(cells) if len(kinds[Kind.NUMBER]) > len(kinds[Kind.WORD])]
+        return [
+            (c, self.survey.style(c)) for c in numeric if any(row[c].strip() for row in self.source.totals)
+        ]
 
-        if self.role(name) is not Role.TEXT:
-            return self.numbers(name).values
-        moments = pd.to_datetime(self._frame[self.find(name)], utc=True) - pd.Timestamp(0, tz="UTC")
-        return np.asarray(moments.dt.total_seconds())
+    def _data_rows(self, found: int, columns: dict[int, Floats]) -> int:
+        totals = self.source.totals
+        for amount in range(len(totals), 0, -1):
+            if amount < found and footer.are_totals(totals[-amount:], columns, self.source.sample):
+                self._notes["totals"] = (
+                    f"Left out {count(amount, 'row')} of totals at the end (--footer-rows 0 overrules)"
+                )
+                return found - amount
+        if totals and footer.is_labelled(totals[-1]):
+            self._notes["totals"] = (
+                "Kept the last row, which is labelled as a total but is not the sum of the others (--footer-rows 1 overrules)"
+            )
+        return found
 
-    def role(self, name: str) -> Role:
-        numbers = self.numbers(name)
-        distinct = len(np.unique(numbers.values[~np.isnan(numbers.values)]))
-        if len(numbers.unreadable) > np.count_nonzero(~np.isnan(numbers.values)):
-            return Role.TEXT
-        if name.casefold() in ("id", "rownames", "zip"):
-            return Role.IDENTIFIER
-        return Role.MEASUREMENT if distinct > 1 else Role.CONSTANT
+    def _tidied(self, column: int, labels: Labels, rows: int) -> Labels:
+        if rows < len(labels.codes):
+            labels = Labels(labels.codes[:rows], labels.names[: int(labels.codes[:rows].max()) + 1])
+        if self.options.exact_labels:
+            return labels
+        labels, pair = merge_spellings(labels)
+        if pair:
+            spellings = f"Spellings such as {pair[0]!r} and {pair[1]!r} in {self.names[column]}"
+            self._notes["labels", column] = f"{spellings} are one label (--exact-labels overrules)"
+        return labels
 
-    def why_skipped(self, name: str) -> str:
-        return f"looks like {self.role(name)}"
+    def _date_styles(self, column: int) -> list[DateStyle]:
+        """The ways in which a column's dates may be meant; none if it has numbers."""
+        cells = self.survey.cells(column)
+        if len(cells[Kind.NUMBER]) > len(cells[Kind.DATE]) or self.source.is_typed(column):
+            return []
+        given = self.options.date_order
+        return [DateStyle(order) for order in ([given] if given else possible_orders(cells[Kind.DATE]))]
 
-    def measurements(self, also_labels: Iterable[str] = (), also_times: Iterable[str] = ()) -> list[str]:
-        self.load((), also_labels, also_times)
-        return [name for name in self.names if self.role(name) is Role.MEASUREMENT]
+    def _choose_times(self, column: int) -> Floats:
+        name, dates = self.names[column], self.survey.cells(column)[Kind.DATE]
+        readings = [(self._loaded[column, style], style.order) for style in self._date_styles(column)]
+        (best, order), *others = sorted(readings, key=lambda pair: len(pair[0].unreadable))
+        is_tie = bool(others) and len(others[0][0].unreadable) == len(best.unreadable)
+        if is_tie and not np.array_equal(*(np.argsort(r.values, kind="stable") for r, _ in readings)):
+            raise InputError(
+                f"Dates such as {dates[0]} in {name} may have the day or the month first, and the order of the rows depends on it. Give --date-order dmy or mdy."
+            )
+        if not self.options.date_order and dates and is_year_last(dates[0]):
+            first = "the day" if order == "dmy" else "the month"
+            doubt = "are ambiguous, though they sort alike either way: read" if is_tie else "are read"
+            self._notes["order", column] = (
+                f"Dates in {name} {doubt} with {first} first (--date-order overrules)"
+            )
+        if best.unreadable:
+            row, text = next(iter(best.unreadable.items()))
+            cells = count(len(best.unreadable), "cell")
+            self._notes["dates", column] = (
+                f"Can't read {cells} of {name} as dates, such as {text!r} in row {row + 1:,}"
+            )
+        return best.values
 
-    def cells(self, rows: Sequence[int]) -> list[list[str]]:
-        return list(self._frame.iloc[list(rows)].astype("string").fillna("").to_numpy().tolist())
+    @cached_property
+    def _first_judgements(self) -> list[roles.Judgement | None]:
+        return [
+            roles.from_sample(name, self.survey.cells(column), is_alone=len(self.names) == 1)
+            for column, name in enumerate(self.source.header)
+        ]
 
-    def preview(self) -> "Table":
-        return self if self.rows <= 5000 else Table(self._frame[:5000], self.name, self.path)
+    def _judge(self, column: int) -> roles.Judgement:
+        if judgement := self._first_judgements[column] or self._judgements.get(column):
+            return judgement
+        # Whoever asks about one doubtful column asks about the others next.
+        self.load(
+            [name for name, first in zip(self.names, self._first_judgements, strict=True) if not first]
+            if column not in self._styles
+            else ()
+        )
+        loaded = self._loaded[column, self._styles[column]]
+        self._judgements[column] = roles.from_column(self.names[column], loaded.values, loaded.unreadable)
+        return self._judgements[column]
 
 
-def read_table(data: object, options: ReadOptions = ReadOptions()) -> Table:  # noqa: B008
-    import pandas as pd
-
-    if not isinstance(data, str | os.PathLike):
-        frame = pd.DataFrame(data)
-        return Table(frame.rename(columns={0: "value"}) if frame.shape[1] == 1 else frame, "data", None)
-    if data == "-":
-        return Table(pd.read_csv(sys.stdin), "standard input", None)
-    path = Path(data)
-    if str(data).startswith("sample:"):
-        from farout.samples import sample_path
-
-        path = sample_path(str(data).removeprefix("sample:"))
-    if not path.is_file():
-        raise InputError(f"There is no file {str(path)!r}.")
-    sep = options.sep or ("\t" if path.suffix == ".tsv" else ",")
-    frame = pd.read_csv(path, sep=sep, na_values=list(options.missing), skip_blank_lines=False)
-    return Table(frame, path.name, path)
+def _usable_names(header: Sequence[str]) -> tuple[str, ...]:
+    given = [name.strip() for name in header]
+    taken, seen, names = set(given), Counter[str](), []
+    for place, name in enumerate(given, 1):
+        base = name or ("value" if len(given) == 1 else f"column_{place}")
+        seen[base] += 1
+        if not name or seen[base] > 1:
+            while (name := base if seen[base] == 1 else f"{base}_{seen[base]}") in taken:
+                seen[base] += 1
+        taken.add(name)
+        names.append(name)
+    return tuple(names)

@@ -1,0 +1,119 @@
+"""The bytes of an input, for random access: standard input and compressed files are spooled first."""
+
+import os
+import stat
+import sys
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO, cast
+
+import pyarrow as pa
+
+from farout.arrays import temporary_file
+from farout.errors import InputError
+from farout.work import advance
+
+PIECE = 1 << 20
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+_MAGIC = {
+    b"\x1f\x8b\x08": "gzip",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    **{b"BZh%d1AY" % level: "bz2" for level in range(1, 10)},
+}
+
+
+class Stored:
+    """An open file that any thread may read."""
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self.file, self.name = file, name
+        self._stamp = self._current_stamp()
+        self.size = self._stamp[0]
+        self._lock = threading.Lock()
+        weakref.finalize(self, file.close)
+
+    def _current_stamp(self) -> tuple[int, int]:
+        status = os.fstat(self.file.fileno())
+        return status.st_size, status.st_mtime_ns
+
+    def read(self, offset: int, length: int) -> bytes:
+        try:
+            with self._lock:
+                self.file.seek(offset)
+                data = self.file.read(length)
+        except OSError as error:
+            raise InputError(f"Can't read {self.name}: {error.strerror}.") from error
+        if self._current_stamp() != self._stamp:
+            raise InputError(f"{self.name} changed while farout was reading it. Run again, or use a copy.")
+        return data
+
+    def pieces(self, stop: int | None = None) -> Iterator[bytes]:
+        stop = self.size if stop is None else stop
+        return (self.read(offset, min(PIECE, stop - offset)) for offset in range(0, stop, PIECE))
+
+
+def spool(pieces: Iterable[bytes], name: str) -> Stored:
+    with temporary_file() as file:
+        for piece in pieces:
+            advance("Unpacking", 0)
+            file.write(piece)
+        file.flush()
+        return Stored(os.fdopen(os.dup(file.fileno()), "rb"), name)
+
+
+def open_stored(path: Path | None) -> Stored:
+    """The unpacked content of a file, or of standard input for None."""
+    if path is None:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("Nothing is piped to standard input. Give a file, or pipe one in.")
+        return _unpacked(_spool_stream(sys.stdin.buffer, "standard input"))
+    try:
+        file = path.open("rb")
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Can't read {path}: {getattr(error, 'strerror', error)}.{_nearest(path)}"
+        ) from error
+    mode = os.fstat(file.fileno()).st_mode
+    if stat.S_ISREG(mode):
+        return _unpacked(Stored(file, path.name))
+    with file:
+        if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
+            return _unpacked(_spool_stream(file, path.name))
+    raise InputError(f"{path} is a device, not a file.")
+
+
+def _nearest(path: Path) -> str:
+    from difflib import get_close_matches
+
+    try:
+        others = [other.name for other in path.parent.iterdir()]
+    except (OSError, ValueError):
+        return ""
+    nearest = [] if path.name in others else get_close_matches(path.name, others, n=1, cutoff=0.8)
+    return f" Did you mean {path.with_name(nearest[0])}?" if nearest else ""
+
+
+def _spool_stream(stream: IO[bytes], name: str) -> Stored:
+    return spool(iter(partial(stream.read, PIECE), b""), name)
+
+
+def _unpacked(stored: Stored) -> Stored:
+    start = stored.read(0, 8)
+    for magic, compression in _MAGIC.items():
+        if start.startswith(magic):
+            return spool(_decompressed(stored, compression), stored.name)
+    return stored
+
+
+def _decompressed(stored: Stored, compression: str) -> Iterator[bytes]:
+    stored.file.seek(0)
+    try:
+        with pa.CompressedInputStream(stored.file, compression) as stream:
+            yield from iter(partial(cast(IO[bytes], stream).read, PIECE), b"")
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(
+            f"{stored.name} is cut off or damaged: its {compression} data can't be unpacked."
+        ) from error
