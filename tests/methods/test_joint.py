@@ -66,6 +66,12 @@ def test_blames_the_pair_that_disagrees(gaps):
     assert (blame.column, blame.reason) in [(0, "a 0.5 is high for b -0.5"), (1, "b -0.5 is low for a 0.5")]
 
 
+def test_a_row_far_along_a_line_is_not_said_to_be_off_it():
+    table = off_a_line(np.random.default_rng(0), (1000, 2))
+    table[0] = 20
+    assert "20 is high; most are" in fit(table).explain(np.array([0]))[0].reason
+
+
 def test_finds_a_wrong_total_among_long_tailed_columns():
     table = np.random.default_rng(0).lognormal(size=(2000, 5))
     table[:, 2] = table[:, 0] + table[:, 1]
@@ -112,6 +118,14 @@ def test_wide_table_in_any_column_order():
     table[9] = rng.normal(size=200)
     assert flagged(table) == [9]
     assert scores(table[:, ::-1]) == pytest.approx(scores(table), rel=1e-3)
+
+
+def test_blames_the_right_column_of_a_wide_table_with_gaps():
+    table = np.random.default_rng(0).normal(size=(100, 300))
+    table[4, 200], table[4, :128], table[50:] = 90, np.nan, np.nan
+    result = METHOD.fit(table, [f"x{column}" for column in range(300)], METHOD.settings({}))
+    (blame,) = result.explain(np.array([4]))
+    assert result.scores[4] > 1 and blame.column == 200 and blame.reason.startswith("x200 90 is high")
 
 
 def test_columns_that_never_meet_and_empty_rows():

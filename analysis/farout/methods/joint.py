@@ -38,7 +38,7 @@ class Model:
         drawn_in, whole = np.arcsinh(scaled), np.arcsinh(self.cloud.filled(scaled))
         self.everyone = Subsamples(whole, random)
         # Having neighbours isn't enough to be ordinary, or a tight far bunch would be the most ordinary.
-        doubt = np.where(apart, np.inf, self.everyone.distances(whole)[0] * from_median)
+        doubt = np.where(apart, np.inf, self.everyone.distances(whole)[0] ** 2 * from_median)
         self.ordinary = Subsamples(whole[core_of(doubt)], random)
         # A rare value of a coarse column is too little to flag a row, but should raise its rank.
         self.drawn_in_cloud = Cloud.around_core(drawn_in, np.minimum(step, whole.std(axis=0)), doubt)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from operator import itemgetter
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks
+from farout.arrays import Bools, Floats, Ints, blocks
 from farout.methods.base import Blame, RowFit
-from farout.multivariate.cloud import Cloud
+from farout.multivariate.cloud import PANEL, Cloud
 from farout.multivariate.ellipsoid import Ellipsoid
 from farout.multivariate.scaling import Scaling, sample
 from farout.wording import number, numbers_apart
@@ -25,34 +26,48 @@ def explainer(
     matrix: Floats, names: Sequence[str], scaling: Scaling, scores: Floats
 ) -> Callable[[Ints], list[Blame]]:
     """A `RowFit.explain` that costs nothing until it is called."""
-    ordinary = cache(lambda: _Ordinary(matrix, names, scaling, scores))
-    return lambda rows: [
-        blame for block in blocks(len(rows), 2048) for blame in ordinary().blame(matrix[rows[block]])
-    ]
+
+    @cache
+    def panels() -> list[_Ordinary]:
+        scored = np.flatnonzero(~np.isnan(scores))
+        drawn = scored[sample(len(scored), REFERENCE, seed=0)]
+        lower = matrix[drawn[np.argsort(scores[drawn], kind="stable")[: max(len(drawn) * 4 // 5, 2)]]]
+        return [_Ordinary(lower, names, scaling.part(part)) for part in blocks(len(scaling.columns), PANEL)]
+
+    def explain(rows: Ints) -> list[Blame]:
+        blames = []
+        for block in blocks(len(rows), 2048):
+            cells = matrix[rows[block]]
+            for candidates in zip(*(panel.blame(cells) for panel in panels()), strict=True):
+                blames.append(max(candidates, key=itemgetter(0))[1])
+        return blames
+
+    return explain
 
 
 class _Ordinary:
     """The rows with lower scores. A row's nearest ones allow for clusters and curves, and the covariance
     of what they leave unexplained allows for correlations."""
 
-    def __init__(self, matrix: Floats, names: Sequence[str], scaling: Scaling, scores: Floats) -> None:
+    def __init__(self, ordinary: Floats, names: Sequence[str], scaling: Scaling) -> None:
+        """`ordinary` has the lowest score first."""
         self.names, self.scaling = names, scaling
-        drawn = sample(len(matrix), REFERENCE, seed=0)
-        drawn = drawn[np.argsort(scores[drawn], kind="stable")[: max(len(drawn) * 4 // 5, 2)]]
-        self.rows = scaling(matrix[drawn])
-        if np.isnan(self.rows).any():
-            self.rows = Cloud.around_core(self.rows, scaling.step, scores[drawn]).filled(self.rows)
+        self.rows = scaling(ordinary)
         self.alike = min(ALIKE, len(self.rows))
-        values = matrix[drawn][:, scaling.columns]
-        ordered = np.sort(np.where(np.isnan(values), scaling.centre, values), axis=0)
-        self.low, self.high = ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 20]
+        known = (~np.isnan(self.rows)).sum(axis=0)
+        if known.min() < len(self.rows):
+            places = np.arange(len(self.rows), dtype=np.float64)
+            self.rows = Cloud.around_core(self.rows, scaling.step, places).filled(self.rows)
+        ordered = np.sort(ordinary[:, scaling.columns], axis=0)  # gaps come last
+        ends = np.take_along_axis(ordered, np.array([known // 20, known - 1 - known // 20]), axis=0)
+        self.low, self.high = np.where(known > 0, ends, scaling.centre)
         # Few rows a column can't show correlations, so the fewer there are the less they are trusted.
         doubt = 0.01 * self.rows.shape[1] / len(self.rows) + scaling.step**2 / 12
         self.unexplained = Ellipsoid.around(self._residuals(self.rows), doubt)
         self.precision = self.unexplained.whitener @ self.unexplained.whitener.T
-        root = Ellipsoid.around(self.rows, doubt).root
-        root /= np.linalg.norm(root, axis=1, keepdims=True)
-        self.correlation = root @ root.T
+        overall = Ellipsoid.around(self.rows, doubt)
+        self.mean, self.sd = overall.centre, np.linalg.norm(overall.root, axis=1)
+        self.correlation = overall.root @ overall.root.T / np.outer(self.sd, self.sd)
 
     def _residuals(self, scaled: Floats) -> Floats:
         known = ~np.isnan(scaled)
@@ -63,38 +78,46 @@ class _Ordinary:
         residuals: Floats = scaled - self.rows[nearest].mean(axis=1)
         return residuals
 
-    def blame(self, rows: Floats) -> list[Blame]:
+    def blame(self, rows: Floats) -> list[tuple[float, Blame]]:
+        """For each row, how strong the case against its culprit is, and that case."""
         scaled = self.scaling(rows)
         gaps = np.isnan(scaled)
         residuals = self.unexplained.filled(self._residuals(scaled))
         given_others = residuals @ self.precision / np.sqrt(self.precision.diagonal())
         # Two columns that disagree are about equally surprising; the one farther out is the likelier slip.
-        culprits = np.where(gaps, -1, np.abs(given_others) + np.abs(scaled)).argmax(axis=1)
+        guilt = np.where(gaps, -1, np.abs(given_others) + np.abs(scaled))
+        culprits = guilt.argmax(axis=1)
         each = np.arange(len(rows))
-        surprise = given_others[each, culprits]
-        # The partner is the column that is most closely related, and points most clearly the other way.
-        related = self.correlation[culprits]
-        against = -np.sign(surprise)[:, None] * related * np.nan_to_num(scaled)
-        merit = np.where(gaps, -np.inf, (np.maximum(against, 0) + 1) * related**2)
-        merit[each, culprits] = -np.inf
-        partners = merit.argmax(axis=1)
+        direction = np.sign(given_others[each, culprits])
+        partners, disagree = self._partners(scaled, culprits, direction)
 
         values = rows[:, self.scaling.columns]
         usual = ((self.low <= values) & (values <= self.high))[each, culprits]
-        contradicts = (against[each, partners] > 0.5) | (
-            np.abs(surprise) > 3 * np.abs(scaled[each, culprits])
-        )
-        close = np.abs(related[each, partners]) > 0.5
-        paired = np.isfinite(merit[each, partners]) & (usual | (close & contradicts))
-        return [
+        paired = (partners != culprits) & (usual | disagree)
+        blames = [
             Blame(
                 int(self.scaling.columns[culprit]),
                 self._against(row, culprit, partner, high) if pair else self._alone(row[culprit], culprit),
             )
             for row, culprit, partner, pair, high in zip(
-                values, culprits, partners, paired, surprise > 0, strict=True
+                values, culprits, partners, paired, direction > 0, strict=True
             )
         ]
+        return list(zip(guilt[each, culprits].tolist(), blames, strict=True))
+
+    def _partners(self, scaled: Floats, culprits: Ints, direction: Floats) -> tuple[Ints, Bools]:
+        """The column most closely related to each culprit that points most clearly the other way (itself,
+        if the row has no other), and whether it makes the culprit more surprising than it is alone."""
+        each = np.arange(len(scaled))
+        standard = (scaled - self.mean) / self.sd
+        related = self.correlation[culprits]
+        against = -direction[:, None] * related * standard
+        merit = np.nan_to_num((np.maximum(against, 0) + 1) * related**2, nan=-2)
+        merit[each, culprits] = -1
+        partners = merit.argmax(axis=1)
+        alone, closeness = direction * standard[each, culprits], related[each, partners] ** 2
+        beside = (alone + against[each, partners]) / np.sqrt(np.maximum(1 - closeness, 1e-12))
+        return partners, (closeness > 0.25) & (beside > np.abs(alone))
 
     def _against(self, row: Floats, culprit: int, partner: int, high: bool) -> str:
         first, second = (f"{self._name(column)} {number(row[column])}" for column in (culprit, partner))

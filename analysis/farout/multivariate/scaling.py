@@ -30,6 +30,9 @@ class Scaling:
             scaled /= self.spread
         return np.clip(scaled, -FARTHEST, FARTHEST, out=scaled)
 
+    def part(self, which: slice) -> "Scaling":
+        return Scaling(self.columns[which], self.centre[which], self.spread[which], self.step[which])
+
 
 Spread = Callable[[Floats, float], float]  # ordered values and their median → their spread
 
