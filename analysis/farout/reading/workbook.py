@@ -81,12 +81,12 @@ def _read_sheet(stored: Stored, wanted: str | None, notes: list[str]) -> tuple[s
     data = io.BytesIO(stored.read(0, stored.size))
     archive = _archive(data, stored.name) if stored.read(0, 2) == b"PK" else None
     data.seek(0)
-    book = CalamineWorkbook.from_filelike(data, load_merged_cells=False)
+    book = CalamineWorkbook.from_filelike(data)
     shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     fallback = None
     for name in [_find_sheet(wanted, book.sheet_names)] if wanted else shown or book.sheet_names:
         xml = _sheet_xml(archive, name) if archive else b""
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         grid: Grid = sheet.to_python()
         # A cover sheet has no numbers to speak of.
         has_data = sum(type(cell) in (int, float) for row in grid[:300] for cell in row) > 2
