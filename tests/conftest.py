@@ -1,8 +1,15 @@
+import json
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+from farout_tui import cli
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+FAROUT = str(Path(sys.executable).with_name("farout"))  # the installed program
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +18,32 @@ def shared():
     if not (SHARED / "reference").is_dir():
         pytest.skip("needs the reference data in ../shared")
     return SHARED
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path, monkeypatch):
+    """Each test starts in an empty folder, and leaves the user's own state alone."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".state"))
+
+
+@pytest.fixture
+def farout(capfd):
+    """Runs a command in this process: `farout("analyze", "x.csv")` gives its status, output and errors."""
+
+    def command(*args):
+        status = cli.run([str(arg) for arg in args])
+        return Run(status, *capfd.readouterr())
+
+    return command
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))

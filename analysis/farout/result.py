@@ -64,10 +64,10 @@ class Result:
 
     def at(self, threshold: float) -> "Result":
         """The same scores at another threshold, with no refit."""
-        self.method.threshold.check(threshold)
+        threshold = self.method.threshold.parse(threshold)
         if self.spec.fences and threshold != self.threshold:
             raise InputError("Frozen fences don't move. Run without the recipe to try another threshold.")
-        return replace(self, spec=replace(self.spec, threshold=float(threshold)))
+        return replace(self, spec=replace(self.spec, threshold=threshold))
 
     def only(self, column: str) -> "Result":
         """One column's part of the result of a method that judges columns apart, with no refit."""
@@ -272,7 +272,10 @@ class Result:
         if lost := len(self.spec.verdicts) - len(self.verdicts):
             notes.append(f"{count(lost, 'verdict')} not applied: the row has changed or is gone")
         if self.method.chance and not self.spec.fences:
-            expected = self.method.chance(self.threshold) * self.scored.judged()
+            expected = (
+                self.method.chance(self.threshold, self.method.settings(self.spec.params))
+                * self.scored.judged()
+            )
             notes.append(
                 f"Chance alone would give about {number(expected, 2)} findings in normal data of this size"
             )

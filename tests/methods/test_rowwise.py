@@ -112,7 +112,7 @@ def test_mcd_withstands_a_third_of_a_large_table(shift):
 @pytest.mark.parametrize("name", ["mahalanobis", "mcd"])
 def test_chance_is_what_clean_data_gives(name):
     share = len(Run(name, normal(20_000, 5)).flagged) / 20_000
-    assert share == pytest.approx(find_method(name).chance(0.975), abs=0.004)
+    assert share == pytest.approx(find_method(name).chance(0.975, {}), abs=0.004)
 
 
 def test_chi_square_scores_go_on_where_the_probability_underflows():

@@ -12,7 +12,6 @@ from farout.methods.base import ColumnFit
 
 MAD_TO_SD = 1.4826
 MEAN_DEVIATION_TO_SD = math.sqrt(math.pi / 2)
-CONSTANT = "every value is the same, so none stands out"
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,7 @@ class Band(ColumnFit):
     low_unit: Floats
     high_unit: Floats
     caveats: Mapping[str, Bools] = field(default_factory=dict)
+    ceiling: float = math.inf  # the highest score that so few values can give
 
     def score(self, values: Floats, group: Ints | int) -> Floats:
         # The allowance for rounding keeps a value that is exactly on a fence from being flagged.
@@ -35,7 +35,8 @@ class Band(ColumnFit):
         return tidy(self.low - cut * self.low_unit, noise), tidy(self.high + cut * self.high_unit, noise)
 
     def remarks(self, cut: float) -> Mapping[str, Bools]:
-        return {**self.caveats, CONSTANT: self.high_unit == 0}
+        warning = f"too few values for any score to pass {cut:g}, so this method cannot fire"
+        return {**self.caveats, warning: np.full(len(self.low), self.ceiling <= cut)}
 
     @cached_property
     def _noise(self) -> Floats:

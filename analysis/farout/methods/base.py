@@ -48,7 +48,9 @@ class Method:
     statement: str  # completes "Outliers were identified as …"; may hold {threshold} and {a_param}
     threshold: Threshold
     params: tuple[Param, ...] = ()
-    chance: Callable[[float], float] | None = None  # threshold → share of clean normal data that is flagged
+    chance: Callable[[float, Settings], float] | None = (
+        None  # the share of normal data flagged at a threshold
+    )
 
     def parse(self, given: Params) -> Params:
         """The given parameters, checked and in their own types."""

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.methods.band import CONSTANT
 from farout.methods.base import ColumnFit, ColumnMethod, Param, Settings
 from farout.methods.threshold import Level
 from farout.moments import mean_and_sd
+
+TINY = np.finfo(float).tiny
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,7 @@ class Removals(ColumnFit):
     def remarks(self, cut: float) -> Mapping[str, Bools]:
         steps = self.lows.shape[1] - 1
         more = "only the farthest value was tested" if steps == 1 else "every value tested is an outlier"
-        return {
-            CONSTANT: self.lows[:, 0] == self.highs[:, 0],
-            f"{more}, so there may be more; esd with a higher k tests more": self.last_score > cut,
-        }
+        return {f"{more}, so there may be more; esd with a higher k tests more": self.last_score > cut}
 
 
 def _first_reaching(rising: Floats, group: Ints, values: Floats) -> Ints:
@@ -64,7 +62,7 @@ def fit(ordered: Floats, settings: Settings) -> Removals:
     lows, highs = ordered[:, : steps + 1].copy(), ordered[:, : -steps - 2 : -1].copy()
     # Sums grow outward from the core, so that removing a huge value leaves no rounding error behind.
     centre, core_sd = mean_and_sd(ordered[:, steps : size - steps])
-    unit = np.maximum(highs[:, -1] - lows[:, -1], (highs[:, 0] - lows[:, 0]) * 1e-140) + np.finfo(float).tiny
+    unit = np.maximum(highs[:, -1] - lows[:, -1], (highs[:, 0] - lows[:, 0]) * 1e-140) + TINY
     ends = (np.stack([lows, highs]) - centre[:, None]) / unit[:, None]
     outer = ends * (np.arange(steps + 1) < steps)
     sums, squares = (np.cumsum(power[..., ::-1], axis=2)[..., ::-1] for power in (outer, outer**2))
@@ -80,7 +78,7 @@ def fit(ordered: Floats, settings: Settings) -> Removals:
         apart = abs(ends[remaining] - mean)
         side = sides[step] = apart.argmax(axis=0)
         varies = lows[each, removed[0]] < highs[each, removed[1]]
-        deviates[step, varies] = apart.max(axis=0)[varies] / np.sqrt(variance[varies])
+        deviates[step, varies] = apart.max(axis=0)[varies] / np.sqrt(variance[varies].clip(TINY))
         places[step] = removed[side, each]
         removed[side, each] += 1
 

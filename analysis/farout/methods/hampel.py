@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from farout.arrays import BLOCK, Floats, blocks, scratch
-from farout.methods.band import CONSTANT, MAD_TO_SD, distances, quantile, spread_despite_ties, tied
+from farout.methods.band import MAD_TO_SD, distances, quantile, spread_despite_ties, tied
 from farout.methods.base import Param, SeriesFit, SeriesMethod, Settings
 from farout.methods.threshold import Threshold
 from farout.work import in_parallel
@@ -13,8 +13,7 @@ from farout.work import in_parallel
 def fit(series: Floats, settings: Settings) -> SeriesFit:
     width = min(2 * settings["k"] + 1, series.shape[1])
     medians, spreads = _moving_median_and_spread(series, width)
-    constant = series.min(axis=1) == series.max(axis=1)
-    flat = (spreads == 0).any(axis=1) & ~constant
+    flat = (spreads.min(axis=1) == 0) & (series.min(axis=1) < series.max(axis=1))
     scores = np.subtract(series, medians, out=scratch(series.size).reshape(series.shape))
     if flat.any():
         fallback = spread_despite_ties(distances(scores, np.zeros(len(series))))
@@ -23,7 +22,7 @@ def fit(series: Floats, settings: Settings) -> SeriesFit:
         # The allowance for rounding keeps a value that is exactly on the limit from being flagged.
         noise = 4 * np.spacing(abs(medians[:, block]) + spreads[:, block])
         scores[:, block] = np.maximum(abs(scores[:, block]) - noise, 0) / (spreads[:, block] + noise)
-    return SeriesFit(scores, medians, {tied("MAD of some windows"): flat, CONSTANT: constant})
+    return SeriesFit(scores, medians, {tied("MAD of some windows"): flat})
 
 
 def _moving_median_and_spread(series: Floats, width: int) -> tuple[Floats, Floats]:
@@ -62,5 +61,6 @@ METHOD = SeriesMethod(
     ),
     threshold=Threshold(3, "robust standard deviations"),
     params=(Param("k", "the half window", int, 5, least=1),),
+    chance=chance,
     fit=fit,
 )

@@ -8,6 +8,7 @@ from farout.methods.base import ColumnMethod, Settings
 from farout.methods.threshold import Threshold
 
 NORMAL_IQR = 1.3489795
+CEILINGS = {2: 0.5, 3: 1.0, 4: 3.0}  # in so few values, the farthest one drags its quartile along
 
 
 def fit(ordered: Floats, _: Settings) -> Band:
@@ -16,10 +17,10 @@ def fit(ordered: Floats, _: Settings) -> Band:
     flat = (spread == 0) & (ordered[:, 0] < ordered[:, -1])
     if flat.any():
         spread = np.where(flat, NORMAL_IQR * spread_despite_ties(distances(ordered, low)), spread)
-    return Band(low, high, spread, spread, {tied("IQR"): flat})
+    return Band(low, high, spread, spread, {tied("IQR"): flat}, CEILINGS.get(ordered.shape[1], np.inf))
 
 
-def chance(threshold: float) -> float:
+def chance(threshold: float, _: Settings) -> float:
     return normal_tails(NORMAL_IQR * (0.5 + threshold))
 
 

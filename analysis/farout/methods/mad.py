@@ -24,7 +24,6 @@ METHOD = ColumnMethod(
     source="Iglewicz and Hoaglin (1993)",
     statement="values more than {threshold} scaled median absolute deviations (1.4826 MAD) from the median",
     threshold=Threshold(3.5, "robust standard deviations"),
-    chance=normal_tails,
+    chance=lambda z, _: normal_tails(z),
     fit=fit,
-    fewest=2,
 )

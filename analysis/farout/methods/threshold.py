@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 from farout.errors import InputError
 
@@ -13,10 +14,22 @@ class Threshold:
     default: float
     meaning: str
     step: float = 0.25
+    allowed: ClassVar[str] = "of 0 or more"
 
-    def check(self, value: float) -> None:
-        if not 0 <= value < math.inf:
-            raise InputError(f"The threshold must be a number of 0 or more ({self.meaning}), not {value:g}.")
+    def parse(self, given: float | str) -> float:
+        try:
+            value = float(given)
+        except (TypeError, ValueError):
+            value = math.nan
+        if not self.allows(value):
+            raise InputError(
+                f"The threshold ({self.meaning}) must be a number {self.allowed}, not {given!r}. "
+                f"Try {self.default:g}."
+            )
+        return value
+
+    def allows(self, value: float) -> bool:
+        return 0 <= value < math.inf
 
     def cut(self, value: float) -> float:
         return value
@@ -35,12 +48,10 @@ _TAILS = [float(f"{digit}e{power}") for power in range(-15, 0) for digit in (1, 
 class Level(Threshold):
     """A significance level, for scores that are -log10 of a tail probability."""
 
-    def check(self, value: float) -> None:
-        if not 0 < value < 1:
-            raise InputError(
-                f"The threshold is a {self.meaning}, so it must lie between 0 and 1, not {value:g}. "
-                f"Try {self.default:g}."
-            )
+    allowed = "between 0 and 1"
+
+    def allows(self, value: float) -> bool:
+        return 0 < value < 1
 
     def cut(self, value: float) -> float:
         return -math.log10(value)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from farout.arrays import Floats
-from farout.methods.base import RowFit
+from farout.methods.base import RowFit, Settings
 from farout.methods.threshold import Quantile
 from farout.multivariate.blame import ALL_ALIKE, explainer, unjudged
 from farout.multivariate.blas import one_blas_thread
@@ -18,7 +18,7 @@ QUANTILE = Quantile(0.975, "quantile of the chi-square distribution")
 Distances = Callable[[Floats], tuple[Floats, list[str]]]  # scaled rows → squared distances, remarks
 
 
-def chance(quantile: float) -> float:
+def chance(quantile: float, _: Settings) -> float:
     return 1 - quantile
 
 

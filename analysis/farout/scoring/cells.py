@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks, scratch
+from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.scoring.base import INFINITE, Explanation, Hits, Scores
 from farout.scoring.groups import Groups
 from farout.scoring.slips import likely_swap
@@ -50,8 +50,14 @@ class JudgedColumn(ABC):
         return None
 
 
-def too_few(fewest: int) -> str:
-    return f"too few values to judge (under {fewest}), so not scored"
+def nothing_to_judge(matrix: Floats, fewest: int) -> tuple[str, Bools]:
+    """Why no method can find anything in some of these groups of equal size, and in which."""
+    if matrix.shape[1] < fewest:
+        return f"too few values to judge (under {fewest}), so not scored", np.ones(len(matrix), bool)
+    constant = (matrix[:, 0] == matrix[:, -1]) & (fewest > 1)
+    if constant.any():
+        constant &= matrix.min(axis=1) == matrix.max(axis=1)
+    return "every value is the same, so none stands out", constant
 
 
 @dataclass(eq=False)
@@ -135,5 +141,6 @@ class CellScores(Scores):
         subjects = defaultdict(list)
         for part in self.parts:
             for remark, groups in part.remarks(cut).items():
-                subjects[remark, self.groups.mention(groups)].append(part.name)
+                if groups:
+                    subjects[remark, self.groups.mention(sorted(groups))].append(part.name)
         return [f"{listing(names)}{where}: {remark}" for (remark, where), names in subjects.items()]

@@ -9,7 +9,7 @@ import numpy as np
 from farout.arrays import Floats, Ints, blocks, scratch
 from farout.methods.base import ColumnFit, ColumnMethod, Settings
 from farout.scoring.base import TOP_SCORE
-from farout.scoring.cells import JudgedColumn, Limits, too_few
+from farout.scoring.cells import JudgedColumn, Limits, nothing_to_judge
 from farout.scoring.groups import Groups
 from farout.scoring.slips import likely_slip
 from farout.wording import number, numbers_apart
@@ -20,15 +20,15 @@ Batch = tuple[Ints, ColumnFit]  # some groups, and their fits
 def fit_column(
     name: str, values: Floats, groups: Groups, method: ColumnMethod, settings: Settings
 ) -> "FittedColumn":
-    batches, small, judged = [], [], 0
+    batches, judged = [], 0
+    unjudged: defaultdict[str, list[int]] = defaultdict(list)
     for members, matrix in _sorted_groups(values, groups):
+        remark, applies = nothing_to_judge(matrix, method.fewest)
+        unjudged[remark] += members[applies].tolist()
         if matrix.shape[1] >= method.fewest:
             with np.errstate(over="ignore", invalid="ignore"):  # values near the largest float
                 batches.append((members, method.fit(matrix, settings)))
             judged += matrix.size
-        elif matrix.shape[1]:
-            small += members.tolist()
-    unjudged = {too_few(method.fewest): sorted(small)} if small else {}
     return FittedColumn(name, values, groups, batches, unjudged, judged, fenced=method.fenced)
 
 
@@ -47,7 +47,7 @@ def _sorted_groups(values: Floats, groups: Groups) -> Iterator[tuple[Ints, Float
         if np.isnan(matrix[:, -1:]).any():
             counts -= np.count_nonzero(np.isnan(matrix), axis=1)
         distinct = set(counts.tolist())
-        for count in distinct:
+        for count in distinct - {0}:
             these = slice(None) if len(distinct) == 1 else counts == count
             by_count[count].append((run.groups[these], matrix[these, :count]))
     for parts in by_count.values():
@@ -161,7 +161,7 @@ class FittedColumn(JudgedColumn):
         for members, fit in self._batches:
             for remark, applies in fit.remarks(cut).items():
                 found[remark] += members[applies].tolist()
-        return {**{remark: sorted(groups) for remark, groups in found.items() if groups}, **self._unjudged}
+        return {**found, **self._unjudged}
 
 
 def _reason(value: float, low: float, high: float, is_code: bool, group: str) -> str:

@@ -39,11 +39,7 @@ def frozen_column(
     found = [stored.get(tuple(map(fold_label, groups.labels(group)))) for group in range(groups.count)]
     seen = np.array([fence is not None for fence in found])
     lower, upper = np.array([(fence.lower, fence.upper) for fence in found if fence]).reshape(-1, 2).T
-    unseen = (
-        {}
-        if seen.all()
-        else {"no frozen fences (unseen group), so not scored": np.flatnonzero(~seen).tolist()}
-    )
+    unseen = {"no frozen fences (unseen group), so not scored": np.flatnonzero(~seen).tolist()}
     judged = int(np.count_nonzero(np.isfinite(values) & seen[groups.codes]))
     batch = np.flatnonzero(seen), FrozenFit(lower, upper, cut)
     return FittedColumn(name, values, groups, [batch] if seen.any() else [], unseen, judged, fenced=True)

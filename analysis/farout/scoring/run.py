@@ -21,8 +21,7 @@ from farout.work import in_parallel
 def resolve(table: Table, spec: Spec) -> Spec:
     """The spec with its names as the table spells them, and its threshold and parameters checked."""
     method = find_method(spec.method)
-    threshold = method.threshold.default if spec.threshold is None else float(spec.threshold)
-    method.threshold.check(threshold)
+    threshold = method.threshold.default if spec.threshold is None else method.threshold.parse(spec.threshold)
     if spec.fences and not (isinstance(method, ColumnMethod) and method.fenced):
         raise InputError(f"{method.name} has no fences, so it can't use frozen ones.")
     if isinstance(method, LabelMethod) and spec.label is None:
@@ -50,7 +49,7 @@ def score(table: Table, spec: Spec) -> Scores:
         from farout.scoring.labels import score_labels
 
         return score_labels(table, spec, method)
-    names = _examined(table, spec, method)
+    names = examined(table, spec)
     groups = Groups.of(table, spec.by)
     if isinstance(method, RowMethod):
         from farout.scoring.rows import RowScores
@@ -60,9 +59,9 @@ def score(table: Table, spec: Spec) -> Scores:
     return CellScores(_judge_columns(table, names, groups, spec, method), groups)
 
 
-def _examined(table: Table, spec: Spec, method: Method) -> list[str]:
+def examined(table: Table, spec: Spec) -> list[str]:
     """The columns to examine, read in one pass with those that group and order them."""
-    order = [spec.order] if spec.order and isinstance(method, SeriesMethod) else []
+    order = [spec.order] if spec.order and isinstance(find_method(spec.method), SeriesMethod) else []
     names = list(spec.columns or dict.fromkeys(fence.column for fence in spec.fences))
     if names:
         table.load(numbers=names, labels=spec.by, times=order)

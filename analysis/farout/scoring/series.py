@@ -8,7 +8,7 @@ import numpy as np
 from farout.arrays import Floats, Ints, blocks, scratch
 from farout.methods.base import SeriesMethod, Settings
 from farout.scoring.base import TOP_SCORE
-from farout.scoring.cells import JudgedColumn, too_few
+from farout.scoring.cells import JudgedColumn, nothing_to_judge
 from farout.scoring.groups import Groups, lay_out
 from farout.wording import numbers_apart
 
@@ -36,14 +36,15 @@ class FittedSeries(JudgedColumn):
         rows = _finite_rows(values, order)
         codes = groups.codes[rows] if groups.count > 1 else groups.codes[: len(rows)]
         layout = lay_out(codes, groups.count)
-        for run in layout.runs:
-            if run.size < method.fewest:
-                self._remarks[too_few(method.fewest)] += run.groups.tolist() if run.size else []
-                continue
+        for run in filter(lambda run: run.size, layout.runs):
             these = rows if layout.order is None else rows[layout.order[run.span]]
-            series = np.take(values, these, out=scratch(len(these)), mode="clip")
+            series = np.take(values, these, out=scratch(len(these)), mode="clip").reshape(-1, run.size)
+            remark, applies = nothing_to_judge(series, method.fewest)
+            self._remarks[remark] += run.groups[applies].tolist()
+            if run.size < method.fewest:
+                continue
             with np.errstate(over="ignore", invalid="ignore"):  # values near the largest float
-                fit = method.fit(series.reshape(len(run.groups), run.size), settings)
+                fit = method.fit(series, settings)
             self._scores[these] = np.minimum(fit.scores, TOP_SCORE, out=fit.scores).ravel()
             self._expected[these] = fit.expected.ravel()
             self.judged += len(these)
@@ -62,7 +63,7 @@ class FittedSeries(JudgedColumn):
         return list(map(_reason, self.values[rows].tolist(), expected.tolist()))
 
     def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
-        return {remark: sorted(groups) for remark, groups in self._remarks.items() if groups}
+        return self._remarks
 
 
 def _finite_rows(values: Floats, order: Ints | None) -> Ints:

@@ -1,12 +1,12 @@
 """What goes along a chart's two directions, and how much of each is in view."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 
-from farout.arrays import Floats, blocks, scratch
+from farout.arrays import Bools, Floats, blocks, scratch
 from farout.methods.base import RowMethod
 from farout.reading.columns import Role
 from farout.result import Result
@@ -43,52 +43,53 @@ class Dimension:
 
     def axis(self, cells: int, view: View, scores: Floats, cut: float, fences: Sequence[float] = ()) -> Axis:
         """Rows that score up to `cut` are the bulk. Fences near the values are taken into view."""
-        least, most, low, high, bulk_low, bulk_high = self._extent(scores, cut)
-        if self.scale == "names":
-            low, high = least, most = 0, len(self.names)
-        forward, back = (
-            (np.log10, lambda powers: 10.0**powers) if self.scale == "log" else (np.array, np.array)
-        )
         with np.errstate(all="ignore"):
-            span, bulk = forward([low, high]), forward([bulk_low, bulk_high])
+            whole = (
+                np.array([0.0, len(self.names)])
+                if self.names
+                else self._extent(lambda _, at: np.isfinite(at))
+            )
+            span = whole = np.nan_to_num(whole)
             if self.scale in ("linear", "log"):
-                width = bulk[1] - bulk[0]
-                if width > 0 and (span[1] - span[0] > FLATTENED * width if view.bulk is None else view.bulk):
-                    span = np.clip(span, bulk[0] - width / 4, bulk[1] + width / 4)
-                reach = (span[1] - span[0]) * 0.6
-                near = [
-                    fence for fence in forward(list(fences)) if span[0] - reach <= fence <= span[1] + reach
-                ]
-                span = np.array([min([span[0], *near]), max([span[1], *near])])
+                span = self._bulk(whole, view.bulk, scores, cut)
+                # A fence with values beyond it is worth more room.
+                at, reach = (
+                    self._place(np.array(fences)),
+                    np.where(span == whole, 0.6, 2) * (span[1] - span[0]),
+                )
+                near = [*span, *at[(span[0] - reach[0] <= at) & (at <= span[1] + reach[1])]]
+                span = np.array([min(near), max(near)])
             if view.zoom:
-                centre = np.clip(
-                    np.nan_to_num(forward(self.values[view.centre]), nan=span[0]), *forward([low, high])
-                )
+                centre = np.clip(np.nan_to_num(self._place(self.values[view.centre]), nan=span[0]), *whole)
                 half = (span[1] - span[0]) / 2 ** (view.zoom + 1)
-                span = (
-                    np.clip(centre, span[0] + half, span[1] - half)
-                    if span[0] <= centre <= span[1]
-                    else centre
-                )
-                span = span + np.array([-half, half])
+                centre = np.clip(centre, min(span[0] + half, centre), max(span[1] - half, centre))
+                span = centre + np.array([-half, half])
             if span[0] == span[1]:
-                span = span + np.array([-1, 1]) * max(abs(span[0]) / 10, 1e-300 if span[0] else 1)
-            ends = np.clip(back(span), -1e307, 1e307)
-        start, stop = ends + abs(ends) * (np.array([-1e-14, 1e-14]))  # a logarithm's round trip is inexact
-        return Axis(self.title, self.scale, cells, float(start), float(stop), least, most, self.names)
+                span = span + np.array([-1, 1]) * (abs(span[0]) / 10 or 1)
+            ends = np.clip(10**span if self.scale == "log" else span, -1e307, 1e307)
+        low, high = (ends + abs(ends) * (-1e-14, 1e-14)).tolist()  # a logarithm's round trip is inexact
+        least, most = float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
+        return Axis(self.title, self.scale, cells, low, high, least, most, self.names)
 
-    def _extent(self, scores: Floats, cut: float) -> list[float]:
-        """The lowest and highest of all the values, of those that the scale can show, and of the bulk."""
-        found = np.full((3, 2), np.nan)
+    def _place(self, values: Floats) -> Floats:
+        return np.log10(values) if self.scale == "log" else values
+
+    def _extent(self, wanted: Callable[[slice, Floats], Bools]) -> Floats:
+        """The lowest and highest place among the wanted rows."""
+        low = high = np.nan
         for block in blocks(len(self.values)):
-            values = self.values[block]
-            showable = np.isfinite(values) & (values > 0) if self.scale == "log" else np.isfinite(values)
-            for ends, some in zip(
-                found, (values, values[showable], values[showable & (scores[block] <= cut)]), strict=True
-            ):
-                ends[:] = np.fmin.reduce(some, initial=ends[0]), np.fmax.reduce(some, initial=ends[1])
-        found[1] = np.nan_to_num(found[1], nan=1)
-        return found.ravel().tolist()  # type: ignore[no-any-return]
+            at = self._place(self.values[block])
+            at = at[wanted(block, at)]
+            low, high = np.fmin.reduce(at, initial=low), np.fmax.reduce(at, initial=high)
+        return np.array([low, high])
+
+    def _bulk(self, whole: Floats, asked: bool | None, scores: Floats, cut: float) -> Floats:
+        low, high = self._extent(lambda block, at: np.isfinite(at) & (scores[block] <= cut))
+        width = high - low
+        if not width > 0 or not (whole[1] - whole[0] > FLATTENED * width if asked is None else asked):
+            return whole
+        reach = width / 4 if asked else width  # left to itself, it pins only what is plainly far
+        return self._extent(lambda _, at: (low - reach <= at) & (at <= high + reach))
 
 
 def measured(result: Result, name: str, log: bool) -> Dimension:

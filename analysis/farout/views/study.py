@@ -8,6 +8,7 @@ from farout.methods import find_method
 from farout.methods.base import ColumnMethod, SeriesMethod
 from farout.reading import Table
 from farout.result import Result, analyze
+from farout.scoring.run import examined
 from farout.spec import Spec
 from farout.views.ladder import Ladder
 from farout.views.overview import ColumnSummary, summarize
@@ -39,8 +40,15 @@ class Closeup:
 class Study:
     def __init__(self, table: Table) -> None:
         self.table = table
-        self._fit = lru_cache(4)(lambda spec: analyze(table, spec))
+        self.readable = False  # until the table has been read and has something to examine
+        self._fit = lru_cache(4)(self._analyze)
         self._ladder = lru_cache(2)(Ladder)
+
+    def _analyze(self, spec: Spec) -> Result:
+        if not self.readable and not spec.label:
+            examined(self.table, spec)
+        self.readable = True
+        return analyze(self.table, spec)
 
     def _undecided(self, spec: Spec) -> Result:
         return self._fit(replace(without_threshold(spec), verdicts=()))

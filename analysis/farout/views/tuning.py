@@ -22,11 +22,7 @@ def next_threshold(scale: Threshold, value: float, ladder: Ladder, direction: in
     middle = scale.at_cut((span[0] + span[1]) / 2)
     for digits in range(1, 18):
         rounded = float(f"{middle:.{digits}g}")
-        try:
-            scale.check(rounded)
-        except InputError:
-            continue
-        if span[0] <= scale.cut(rounded) < span[1]:
+        if scale.allows(rounded) and span[0] <= scale.cut(rounded) < span[1]:
             return rounded
     return None
 

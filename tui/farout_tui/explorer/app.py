@@ -36,7 +36,7 @@ class Explorer(App[None], inherit_bindings=False):
 
     def __init__(self, start: Callable[[Callable[[], object]], Session], ascii_only: bool = False) -> None:
         """`start` makes the session, given the function that its jobs call when there is news."""
-        super().__init__()
+        super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.session = start(lambda: self.post_message(News()))
         self.panels = {name: Panel(name, ascii_only) for name in PANELS}
@@ -122,7 +122,7 @@ class Explorer(App[None], inherit_bindings=False):
         if box:
             wide = width_of(plain(box[0]))
             panel.styles.width, panel.styles.height = wide, len(box)
-            panel.styles.offset = max((width - wide) // 2, 0), max((height - len(box)) // 3, 0)
+            panel.styles.offset = max((width - wide) // 2, 0), max((height - len(box)) // 3, 1)
 
 
 def _chart(session: Session) -> list[Line]:

@@ -61,7 +61,7 @@ def _export(session: Session, action: str) -> None:
 
     def write(path: str, force: bool) -> None:
         def done(summary: str) -> None:
-            session.message = summary
+            session.message = f"Wrote {path}: {summary}"
 
         _with_result(
             session,

@@ -26,6 +26,8 @@ def launch(file: str | None, options: Options, ascii_only: bool) -> None:
     _require_terminal(file)
     try:
         app.run()
+        if app.session.refusal:
+            raise InputError(app.session.refusal)
     finally:
         app.session.close()
     if app.return_code:

@@ -88,6 +88,11 @@ class Session:
         return self.errand.progress or self.analysis.progress or self.chart.progress
 
     @property
+    def refusal(self) -> str:
+        """What is wrong with the table itself, which no key can mend."""
+        return "" if self.study.readable else self.analysis.problem
+
+    @property
     def layout(self) -> Layout:
         width, height = self.size[0], max(self.size[1] - BARS, 0)
         if self.on_overview:
@@ -153,6 +158,7 @@ class Session:
             action = self._waiting.popleft()
             if self.analysis.value:
                 action()
+        self.finished |= bool(self.refusal)
         self._ask_chart()
         if self.overview and not self.chart.progress:
             spec = Spec("joint", by=self.spec.by, reading=self.spec.reading, verdicts=self.review.verdicts)

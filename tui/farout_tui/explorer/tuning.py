@@ -47,9 +47,7 @@ def ask_threshold(session: Session) -> None:
     scale = session.method.threshold
 
     def accept(typed: str) -> None:
-        value = float(Param("The threshold", scale.meaning, float).parse(typed.replace(",", ".")))
-        scale.check(value)
-        change(session, threshold=value)
+        change(session, threshold=scale.parse(typed.replace(",", ".")))
 
     about = f"{scale.meaning[0].upper()}{scale.meaning[1:]}. The default is {scale.default:g}."
     session.dialog = Dialog("Threshold", [about], accept=accept, default=f"{session.threshold:.12g}")

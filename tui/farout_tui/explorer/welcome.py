@@ -23,7 +23,7 @@ class Welcome(App[str], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, ascii_only: bool) -> None:
-        super().__init__()
+        super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.panel = Panel("welcome", ascii_only)
         choices = [Choice(name, sample.about, partial(self.exit, name)) for name, sample in SAMPLES.items()]

@@ -69,12 +69,12 @@ def thresholds(session: Session, width: int) -> list[Line]:
     if not session.closeup or session.spec.fences:
         return []
     scale, ladder, each = session.method.threshold, session.closeup.ladder, 13
-    reach = max((width - 18) // each - 1, 0) // 2
-    line: Line = [(" threshold: rows ", "faint")]
+    reach = max((width - SELECTOR_WIDTH) // each - 1, 0) // 2
+    line: Line = [(" Rows flagged".ljust(SELECTOR_WIDTH), "title")]
     for steps in range(-reach, reach + 1):
         value = scale.moved(session.threshold, steps)
         repeats = steps and value == scale.moved(session.threshold, steps - steps // abs(steps))
-        text = "" if repeats else f"{value:.12g}: {ladder.count(scale.cut(value)):,}"
+        text = "" if repeats else f"{ladder.count(scale.cut(value)):,} at {value:.12g}"
         line.append(
             (f"[{text}]".center(each), "accent") if steps == 0 else (f" {text}".center(each), "faint")
         )

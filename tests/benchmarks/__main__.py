@@ -1,0 +1,23 @@
+"""`python -m tests.benchmarks [PART ...]` prints every figure that the docs state."""
+
+import subprocess
+import sys
+
+PARTS = (
+    "files",
+    "shapes",
+    "methods",
+    "explorer",
+    "large",
+    "auto_quality",
+    "joint_quality",
+    "squash_quality",
+    "sweep",
+)
+
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"No part named {min(unknown)}. Choose from: {', '.join(PARTS)}.")
+for part in sys.argv[1:] or PARTS:
+    # A process each, since a child's peak memory starts from its parent's.
+    if status := subprocess.run([sys.executable, "-m", f"tests.benchmarks.{part}"]).returncode:
+        sys.exit(status)

@@ -1,0 +1,84 @@
+"""The explorer on a pseudo-terminal: time to open, and time and bytes for a key."""
+
+import statistics
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+from farout.methods import NAMES
+from tests.benchmarks.measuring import FAROUT, FOLDER, Cost, heading, line, race, ratio, table
+from tests.benchmarks.shapes import NEEDS
+from tests.explorer.driving import Terminal
+
+OPENED = ("flagged", "score▼", "└")
+
+
+def opening(command, *texts):
+    start = time.perf_counter()
+    with Terminal(list(map(str, command)), XDG_STATE_HOME=str(FOLDER)) as terminal:
+        terminal.wait_for(*texts, seconds=600)
+        return Cost(terminal.arrived - start)
+
+
+def key_cost(terminal, key):
+    """From the key to the last byte of the answer, which the emulator reads only afterwards."""
+    before, start = len(terminal.received), time.perf_counter()
+    terminal.send(key)
+    assert terminal.drain(0.4)
+    return terminal.arrived - start, len(terminal.received) - before
+
+
+def keys():
+    heading(
+        "A key, median of 20",
+        "Rows, screen",
+        "Threshold, ms",
+        "Most bytes",
+        "Replot, ms",
+        "Replot ÷ threshold",
+        "Idle bytes in 3 s",
+    )
+    for size in ((80, 24), (160, 48)):
+        for rows in (1000, 10_000_000):
+            with Terminal([FAROUT, str(table(rows)), "-c", "v0", "-m", "iqr"], size) as terminal:
+                terminal.wait_for(*OPENED)
+                terminal.drain(1)
+                seconds, sent = zip(*(key_cost(terminal, key) for key in "--+++++---" * 2), strict=True)
+                tuning, replot = (
+                    statistics.median(seconds),
+                    statistics.median(key_cost(terminal, "l")[0] for _ in range(6)),
+                )
+                line(
+                    f"{rows:,}, {size[0]}x{size[1]}",
+                    1000 * tuning,
+                    f"{max(sent):,}",
+                    1000 * replot,
+                    f"{replot / tuning:.1f}x",
+                    len(terminal.drain(3)),
+                )
+
+
+def opening_times():
+    source, visidata = table(1_000_000), Path(sys.executable).with_name("vd")
+    costs = race(
+        {
+            "one column": partial(opening, [FAROUT, source, "-c", "v0"], *OPENED),
+            "the overview": partial(opening, [FAROUT, source], "flagged", "Findings", "└"),
+            "VisiData": partial(opening, [visidata, "--motd-url=", "--nothing", source], "1000000 rows"),
+        }
+    )
+    heading("Opening 1M rows", "To show", "Seconds", "vs VisiData's load")
+    for name, cost in costs.items():
+        line(name, cost.seconds, ratio(costs["VisiData"], cost))
+    heading("Every method, seconds until its chart shows", "Method", "1,000 rows", "1,000,000 rows")
+    for method in NAMES:
+        options = ["-m", method, *NEEDS.get(method, []), "-c", "v0", "-c", "v1", "-c", "v2"]
+        line(
+            method, *(opening([FAROUT, table(rows), *options], *OPENED).seconds for rows in (1000, 1_000_000))
+        )
+
+
+if __name__ == "__main__":
+    keys()
+    opening_times()

@@ -1,0 +1,40 @@
+"""Writes a seeded table: an id, a time, a category and eight measurements. `tables.py SHAPE ROWS PATH`."""
+
+import sys
+
+import numpy as np
+import polars as pl
+
+PART = 1_000_000
+
+
+def part(shape, start, rows):
+    rng, ids = np.random.default_rng(start), np.arange(start, start + rows)
+    columns = {
+        "id": ids + 1,
+        "time": (np.datetime64("2026-01-01", "ms") + ids * 1000),
+        "category": "c" + pl.Series(rng.integers(0, 100_000 if shape == "groups" else 50, rows)).cast(str),
+    }
+    for n in range(200 if shape == "wide" else 8):
+        values = rng.normal(100 + 10 * (n % 8), 15, rows) + 400 * (rng.random(rows) < 0.001)
+        gaps = rng.random(rows) < (0.05 if shape == "gaps" else 0)
+        columns[f"v{n}"] = pl.Series(np.where(gaps, np.nan, values.round(4)), nan_to_null=True)
+    if shape == "quoted":
+        notes = pl.Series(["fine", 'said "no", twice', "left at door,\nrang bell", "late, but whole"])
+        columns["note"] = notes[rng.integers(0, 4, rows)]
+    return pl.DataFrame(columns)
+
+
+def write(shape, rows, path):
+    parts = (part(shape, start, min(PART, rows - start)) for start in range(0, rows, PART))
+    if shape == "parquet":
+        pl.concat(parts).write_parquet(path)
+        return
+    style = {"separator": ";", "decimal_comma": True} if shape == "commas" else {}
+    with open(path, "wb") as file:  # noqa: PTH123
+        for place, frame in enumerate(parts):
+            frame.write_csv(file, include_header=not place, datetime_format="%Y-%m-%d %H:%M:%S", **style)
+
+
+if __name__ == "__main__":
+    write(sys.argv[1], int(sys.argv[2]), sys.argv[3])

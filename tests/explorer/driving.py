@@ -1,0 +1,139 @@
+"""Driving the explorer: in this process through Textual's pilot, or installed, through a pseudo-terminal."""
+
+import asyncio
+import fcntl
+import os
+import select
+import struct
+import subprocess
+import termios
+import time
+from contextlib import asynccontextmanager
+from functools import wraps
+
+import pyte
+
+from farout_tui.explorer.launch import explorer
+from farout_tui.options import Options
+
+
+def in_event_loop(test):
+    @wraps(test)
+    def run(*args, **fixtures):
+        asyncio.run(test(*args, **fixtures))
+
+    return run
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.session = pilot, pilot.app.session
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def settle(self):
+        while self.session.progress or self.session.whole_rows.progress:
+            await asyncio.sleep(0.01)
+        await self.pilot.pause()
+
+    @property
+    def screen(self):
+        """What the terminal would show."""
+        return (
+            "\n".join(strip.text.rstrip() for strip in self.pilot.app.screen._compositor.render_strips())
+            + "\n"
+        )
+
+    @property
+    def selected(self):
+        return int(
+            next(line for line in self.screen.splitlines() if line.startswith(" ▸") and line[3] == " ")[
+                3:
+            ].split()[0]
+        )
+
+
+@asynccontextmanager
+async def explore(file, size=(80, 24), ascii_only=False, **options):
+    app = explorer(str(file), Options(**options), ascii_only)
+    try:
+        async with app.run_test(size=size) as pilot:
+            driver = Driver(pilot)
+            await driver.settle()
+            yield driver
+    finally:
+        app.session.close()
+
+
+class Terminal:
+    """A command on a pseudo-terminal, with an emulator to read its screen."""
+
+    def __init__(self, command, size=(80, 24), **environment):
+        self.fd, theirs = os.openpty()
+        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
+        inherited = {
+            name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES", "NO_COLOR")
+        }
+        self.process = subprocess.Popen(
+            command,
+            **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
+            env=inherited | {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8"} | environment,
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        os.close(theirs)
+        self.emulator, self.received = pyte.Screen(*size), b""
+        self._stream = pyte.ByteStream(self.emulator)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        self.hang_up()
+
+    def hang_up(self):
+        if self.fd is not None:
+            os.close(self.fd)
+            self.fd = None
+
+    @property
+    def screen(self):
+        return "\n".join(self.emulator.display)
+
+    def send(self, keys):
+        os.write(self.fd, keys.encode())
+
+    def _read(self, seconds):
+        try:
+            data = os.read(self.fd, 1 << 16) if select.select([self.fd], [], [], seconds)[0] else b""
+        except OSError:  # the program has ended
+            data = b""
+        if data:
+            self.arrived = time.perf_counter()
+        return data
+
+    def drain(self, seconds):
+        """All that arrives until the program has been quiet for this long."""
+        data = b"".join(iter(lambda: self._read(seconds), b""))
+        self.received += data
+        self._stream.feed(data)
+        return data
+
+    def wait_for(self, *texts, seconds=30):
+        deadline = time.monotonic() + seconds
+        while not all(text in self.screen for text in texts):
+            ended = self.process.poll() is not None
+            assert (self.drain(0.01) or not ended) and time.monotonic() < deadline, (
+                f"no {texts} in:\n{self.screen}"
+            )
+
+    def exit_status(self):
+        deadline = time.monotonic() + 60
+        while self.process.poll() is None and time.monotonic() < deadline:
+            self.drain(0.05)
+        return self.process.poll()

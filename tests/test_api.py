@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import farout
+from farout import arrays, memory
+from farout.work import watched
+
+VALUES = [20, 21, 19, 22, 20, 21, None, 19, 20, 22, 21, 20, 95]
+
+
+@pytest.mark.parametrize("make", [list, pd.Series, pd.DataFrame, lambda values: np.array(values, float)])
+def test_takes_any_container_and_keeps_gaps(make):
+    result = farout.detect(make(VALUES))
+    assert np.flatnonzero(result.flagged).tolist() == [12]
+    assert np.flatnonzero(np.isnan(result.scores)).tolist() == [6]
+    assert result.findings.columns.tolist() == ["row", "column", "value", "score", "reason"]
+
+
+def test_no_findings_is_an_empty_frame():
+    assert farout.detect(list(range(41, 61))).findings.shape == (0, 5)
+
+
+def test_another_threshold_fits_nothing():
+    result, doing = farout.detect("sample:sensor", "iqr"), set()
+    with watched(lambda what, _: doing.add(what)):
+        assert result.at(0.25).flagged_rows > result.flagged_rows > result.at(1000).flagged_rows
+    assert doing == {"Flagging"}
+
+
+def test_one_column_of_a_result_replays_alike():
+    part = farout.detect("sample:sensor").only("co2")
+    again = farout.detect("sample:sensor", columns=part.spec.columns, **part.spec.params)
+    assert np.array_equal(part.scores, again.scores, equal_nan=True)
+
+
+def test_a_lone_row_in_a_group_is_not_scored():
+    result = farout.detect(pd.DataFrame({"g": list("AAAAB"), "v": [10, 11, 9, 400, 12]}), "mad", by="g")
+    assert result.findings.value.tolist() == [400] and np.isnan(result.scores[4])
+    assert result.notes[0].startswith("v in B: too few")
+
+
+def test_swapped_columns_are_hinted_at(shared):
+    first = next(farout.detect(shared / "real" / "Davis.csv").top())
+    assert first.row == 12 and "swapped" in first.reason
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "zcore"}, "Did you mean 'zscore'"),
+        ({"columns": "valeu"}, "Did you mean 'value'"),
+        ({"method": "esd", "kk": 2}, "Did you mean 'k'"),
+        ({"method": "esd", "k": 1.5}, "whole number"),
+        ({"method": "esd", "threshold": 3}, "between 0 and 1"),
+        ({"threshold": float("nan")}, "must be a number"),
+        ({"threshold": "high"}, "must be a number"),
+        ({"method": "squash"}, "--label"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(farout.InputError, match=message):
+        farout.detect(VALUES, **options)
+
+
+@pytest.mark.parametrize("method", ["auto", "mad", "adjbox", "hampel"])
+def test_arrays_spilled_to_disk_give_the_same_answer(method, monkeypatch, tmp_path):
+    in_memory = farout.detect("sample:sales", method, by="product").findings
+    monkeypatch.setattr(arrays, "SPILL_BYTES", 1)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    assert farout.detect("sample:sales", method, by="product").findings.equals(in_memory)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_row_method_that_cannot_fit_says_what_would(monkeypatch):
+    monkeypatch.setattr(memory, "_memory", lambda: 9600)
+    with pytest.raises(farout.InputError, match=r"enough for 100 rows.*column method"):
+        farout.detect("sample:sensor", "joint")
