@@ -1,8 +1,14 @@
-"""Ways to spoil a training set with mislabelled rows far from the rest."""
+"""Clean labelled data, and ways to spoil it with mislabelled rows."""
 
 import numpy as np
 
-SHAPES = ("cluster", "both sides", "sideways", "one column", "scattered")
+
+def simulated(rows, columns, strength, seed=0, intercept=0.0):
+    """Normal columns, and labels whose true log-odds have a standard deviation of `strength`."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, columns))
+    log_odds = intercept + strength * X.sum(axis=1) / np.sqrt(columns)
+    return X, (log_odds + rng.logistic(size=rows) > 0).astype(int)
 
 
 def plant(X, y, clean_fit, rows, distance, shape, rng):
@@ -10,7 +16,7 @@ def plant(X, y, clean_fit, rows, distance, shape, rng):
 
     cluster: a tight cluster straight across the clean boundary. both sides: each row goes deeper into
     its own class. sideways: a tight cluster in a random direction. one column: a gross error in one
-    column. scattered: each row goes its own random way.
+    column. scattered: each row goes its own random way. in place: the rows stay where they are.
     """
     X, y = X.copy(), y.copy()
     across = clean_fit.coef_[0] / np.linalg.norm(clean_fit.coef_)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from farout.arrays import Floats
 from farout.logistic.margins import sigmoid
 from farout.logistic.robust import fit_robust
+from farout.multivariate.blas import one_blas_thread
 
 
 class SquashedLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -38,7 +39,8 @@ class SquashedLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
             raise ValueError("Only binary classification is supported. Wrap this in OneVsRestClassifier.")
         if len(self.classes_) < 2:
             raise ValueError("y holds only one class, and the fit needs two.")
-        fit = fit_robust(values, np.where(labels == self.classes_[1], 1.0, -1.0))
+        with one_blas_thread(values):
+            fit = fit_robust(values, np.where(labels == self.classes_[1], 1.0, -1.0))
         refit, squashed = (fit.scaling.to_own_units() @ line for line in (fit.refit, fit.squashed))
         self.coef_, self.intercept_ = refit[None, :-1], refit[-1:]
         self.squashed_coef_, self.squashed_intercept_ = squashed[None, :-1], squashed[-1:]

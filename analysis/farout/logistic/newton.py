@@ -25,7 +25,7 @@ class Point:
 
     def covariance(self) -> Floats:
         """The information's inverse, with eigenvalues made positive so that every step leads uphill."""
-        unit = np.sqrt(np.abs(np.diag(self.information))) + 1e-100
+        unit = np.sqrt(np.abs(np.diag(self.information)) + 1e-30)
         units = np.outer(unit, unit)
         sizes, axes = np.linalg.eigh(self.information / units)
         inverse: Floats = (axes / np.maximum(np.abs(sizes), 1e-14)) @ axes.T / units

@@ -46,14 +46,19 @@ def rival(
     line: Floats, design: Floats, signs: Floats, weights: Floats | Bools, ridge: float = RIDGE
 ) -> tuple[Floats, float]:
     """These rows' own line, and the log-likelihood that they lose by taking the given one instead."""
-    objective = Objective(log_likelihood, design, signs, weights, ridge)
-    top = objective.climb(line)
-    return top.line, top.value - objective.at(line).value
+    own = fit_penalised(design, signs, weights, line, ridge).line
+    return own, float(weights @ (surprise(signs * (line @ design)) - surprise(signs * (own @ design))))
 
 
 def chance_gain(freedom: float) -> float:
     """The most log-likelihood that this many idle coefficients gain, 19 times in 20."""
     return freedom / 2 + math.sqrt(2 * freedom)
+
+
+def leverage(top: Point, design: Floats, signs: Floats, group: Bools) -> float:
+    """How many of a fit's coefficients these of its rows decide: about 1 for a tight cluster."""
+    theirs = Objective(log_likelihood, design, signs, group, 0).at(top.line)
+    return max(float(np.sum(top.covariance() * theirs.information)), 1)
 
 
 def predicts(design: Floats, signs: Floats, weights: Floats) -> bool:

@@ -6,11 +6,10 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
-from farout.logistic.newton import Objective
 from farout.logistic.ordinary import (
     chance_gain,
     fit_penalised,
-    log_likelihood,
+    leverage,
     predicts,
     rival,
     standard_ridge,
@@ -22,6 +21,8 @@ from farout.logistic.strays import find_strays
 from farout.logistic.suspects import judging_ridge, margin_limit, unsquash
 
 MOST_PREDICTORS = 1000
+MOST_GROUPS = 3  # of strays
+SLIGHT = 0.05  # a ridge that shrinks no coefficient by more than this share is not needed
 SEARCH_ROWS = 5000  # enough to find the right peak
 POLISH_ROWS = 50_000  # enough to place it well
 RARE_ROWS = 100  # a sample grows until it holds about this many of the rarer class
@@ -59,8 +60,11 @@ def fit_robust(values: Floats, signs: Floats) -> RobustFit:
     if _distance_is_the_signal(some, labels, weights, remote[search]):
         weights[:], remote[:] = 1, False
     squashed = fit_squashed(some, labels, weights)
-    if tails := find_strays(some.compress(~remote[search], axis=1), labels[~remote[search]], squashed):
-        stray = tails.holds(design)
+    for _ in range(MOST_GROUPS):
+        left = ~(remote | stray)[search]
+        if not (tails := find_strays(some.compress(left, axis=1), labels[left], squashed)):
+            break
+        stray |= tails.holds(design)
         squashed = fit_squashed(some, labels, weights * ~stray[search])
     judge = unsquash(some, labels, weights * ~(remote | stray)[search], squashed)
     # Distance has done its work of finding the right peak; on it, the rows in place count alike.
@@ -107,20 +111,20 @@ def _confirm(
     sound = ~remote & ~stray & (margins > -margin_limit(margins))
     if remote.any():
         wider = fit_penalised(design, signs, sound | remote, ridge=ridge)
-        theirs = Objective(log_likelihood, design, signs, remote, 0).at(wider.line)
-        leverage = float(np.sum(wider.covariance() * theirs.information))  # coefficients that they decide
-        if rival(wider.line, design, signs, sound, ridge)[1] < chance_gain(max(leverage, 1)):
+        _, cost = rival(wider.line, design, signs, sound, ridge)
+        if cost < chance_gain(leverage(wider, design, signs, remote)):
             return wider.line, True
     return fit_penalised(design, signs, sound, judge, ridge).line, False
 
 
 def _refit(design: Floats, signs: Floats, kept: Bools, sample: Ints) -> Floats:
-    """The likelihood fit, with a ridge of 1 on the kept rows' standardised columns."""
+    """The likelihood fit, with the usual ridge only where the rows leave a coefficient in doubt."""
     rows = sample[kept[sample]]
     some = design.take(rows, axis=1)
     ridge = standard_ridge(some)
     top = fit_penalised(some, signs[rows], np.ones(len(rows)), ridge=ridge)
-    if len(sample) < len(signs):
-        # From this near, one step and a last one that needs no checking reach the top.
-        top = fit_penalised(design, signs, kept, top.line, ridge, tolerance=0.5)
+    if np.max((np.diag(top.covariance()) * ridge)[:-1]) < SLIGHT:
+        ridge[:] = 0
+    # From this near, the last step needs no pass over the rows to check it.
+    top = fit_penalised(design, signs, kept, top.line, ridge, tolerance=0.5)
     return top.line + top.step()

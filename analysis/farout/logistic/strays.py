@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats
-from farout.logistic.ordinary import chance_gain, fit_penalised, rival
+from farout.logistic.ordinary import chance_gain, fit_penalised, leverage, rival
 from farout.logistic.scaling import CENTRAL_SHARE
 
 SEEDS = 16  # rows whose directions are tried
@@ -37,18 +37,20 @@ class Tails:
 
 def find_strays(design: Floats, signs: Floats, squashed: Floats) -> Tails | None:
     """The group that costs the other rows most, if any passes all three tests."""
-    whole = fit_penalised(design, signs, np.ones(len(signs))).line
-    found, highest = None, chance_gain(len(design) - 1)
-    for direction in _directions(design[:-1], np.array([whole[:-1], squashed[:-1]])):
-        if tails := _wrong_tails(design, signs, direction, whole):
+    whole = fit_penalised(design, signs, np.ones(len(signs)))
+    between = design @ (signs - signs.mean())  # from one class's mean to the other's
+    found, highest = None, 0.0
+    for direction in _directions(design[:-1], np.array([whole.line, squashed, between])[:, :-1]):
+        if tails := _wrong_tails(design, signs, direction, whole.line):
             group = tails.holds(design)
-            theirs, cost = rival(whole, design, signs, ~group)
+            theirs, cost = rival(whole.line, design, signs, ~group)
             margins = (signs * (theirs @ design))[group]
             apart = _apart(direction @ design[:-1], group)
             grave = (apart > APART and np.median(margins) < -IMPOSSIBLE) or (
                 apart > WELL_APART and cost > COST * len(margins)
             )
-            if grave and cost > highest and np.mean(margins < 0) > WRONG:
+            chance = chance_gain(leverage(whole, design, signs, group))
+            if grave and cost > max(highest, chance) and np.mean(margins < 0) > WRONG:
                 found, highest = tails, cost
     return found
 
@@ -74,9 +76,8 @@ def _directions(columns: Floats, normals: Floats) -> Floats:
 
 def _wrong_tails(design: Floats, signs: Floats, direction: Floats, line: Floats) -> Tails | None:
     along = direction @ design[:-1]
-    out = np.abs(along - np.median(along))
-    rest = out <= np.quantile(out, 0.75)
-    # The first fit leaves out too much, so a second confirms what it finds.
+    rest = _inner(np.abs(along - np.median(along)))
+    # The first fit may leave out too much, so a second confirms what it finds.
     for _ in range(2):
         if np.ptp(signs[rest]) == 0:
             return None
@@ -87,6 +88,16 @@ def _wrong_tails(design: Floats, signs: Floats, direction: Floats, line: Floats)
         if rest.all() or not rest.any():
             return None
     return tails if np.ptp(signs[rest]) else None
+
+
+def _inner(out: Floats) -> Bools:
+    """The rows inside the most telling gap among the outer ones, or with no gap the inner three quarters."""
+    outer = np.sort(out)[int(CENTRAL_SHARE * len(out)) - 1 :]
+    gaps = np.diff(outer)
+    widest = int(np.argmax(gaps * np.arange(len(gaps), 0, -1)))
+    clear = gaps[widest] > outer[widest] / 2 and len(gaps) - widest > len(out) / 50
+    inside: Bools = out <= (outer[widest] if clear else np.quantile(out, 0.75))
+    return inside
 
 
 def _apart(along: Floats, group: Bools) -> float:

@@ -12,6 +12,7 @@ from farout.logistic.ordinary import OrdinaryFit, fit_ordinary
 from farout.logistic.robust import fit_robust, require_size
 from farout.memory import require_room
 from farout.methods.base import LabelMethod
+from farout.multivariate.blas import one_blas_thread
 from farout.reading import Table
 from farout.scoring.base import Explanation, Hits, Scores
 from farout.scoring.groups import Groups
@@ -83,10 +84,12 @@ class LabelScores(Scores):
         require_size(len(terms) - 1)
         require_room("squash", len(signs), len(terms))
 
-        fit = fit_robust(np.vstack([predictor.matrix() for predictor in predictors]).T, signs)
-        ordinary = refit = fit_ordinary(fit.design, signs, fit.refit)
-        if not fit.kept.all():
-            refit = fit_ordinary(fit.design.compress(fit.kept, axis=1), signs[fit.kept], fit.refit)
+        values = np.vstack([predictor.matrix() for predictor in predictors]).T
+        with one_blas_thread(values):
+            fit = fit_robust(values, signs)
+            ordinary = refit = fit_ordinary(fit.design, signs, fit.refit)
+            if not fit.kept.all():
+                refit = fit_ordinary(fit.design.compress(fit.kept, axis=1), signs[fit.kept], fit.refit)
         self._surprise, self._limit = self._for_all_rows(fit.surprise), fit.limit
 
         own = fit.scaling.to_own_units()
