@@ -24,8 +24,15 @@ def test_json_has_the_documented_shape(farout):
     assert list(impact) == ["column", "count", "mean", "sd", "mean_without", "sd_without"]
     assert report.pop("notes") and report.pop("statement")
     assert report == {
-        "source": "readings.csv", "rows": 37, "method": "iqr", "threshold": 1.5, "columns": ["value"],
-        "by": [], "flagged_rows": 1, "skipped": [], "unreadable": [],
+        "source": "readings.csv",
+        "rows": 37,
+        "method": "iqr",
+        "threshold": 1.5,
+        "columns": ["value"],
+        "by": [],
+        "flagged_rows": 1,
+        "skipped": [],
+        "unreadable": [],
         "fences": [{"column": "value", "group": None, "lower": 6.5, "upper": 18.5}],
     }
 

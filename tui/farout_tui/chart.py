@@ -15,7 +15,7 @@ from farout_tui.text import Line, fit
 MARGIN = 3  # lines above and below the canvas: the legend, the axis and its labels
 FLAG = "x"
 KIND_MARKERS = "o+*#%="
-BOUNDARY_MARKERS = {"ordinary": "░", "squashed": "█"}
+BOUNDARY_MARKERS = {"ordinary": "·", "squashed": "●"}
 BARS = " ▁▂▃▄▅▆▇█"
 
 _one_figure = threading.Lock()  # plotext has a single global figure

@@ -53,7 +53,8 @@ def tidy(values: Floats, noise: Floats) -> Floats:
 def quantile(ordered: Floats, share: float) -> Floats:
     """The quantile of each sorted row, by linear interpolation (R's type 7)."""
     place = share * (ordered.shape[1] - 1)
-    below, above = ordered[:, math.floor(place)], ordered[:, math.ceil(place)]
+    below: Floats = ordered[:, math.floor(place)]
+    above: Floats = ordered[:, math.ceil(place)]
     return below + (above - below) * (place % 1)
 
 

@@ -1,7 +1,7 @@
 """The plane on which two classes and the lines between them are drawn."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def class_plane(result: Result, view: View) -> Plane:
     """The predictors themselves where there are two numeric ones, and else the two models' scores."""
     scored = result.scored
     assert isinstance(scored, LabelScores)
-    names: Sequence[str] = sorted(result.columns, key=lambda name: name == view.column)
+    names: Sequence[str] = sorted(result.columns, key=lambda name: name != view.x)
     models: dict[str, LogOdds]
     if len(names) == 2 and set(result.models["ordinary"].coefficients) == {*names, INTERCEPT}:
         dimensions = [measured(result, names[0], log=False), measured(result, names[1], view.log)]
@@ -41,7 +41,7 @@ def class_plane(result: Result, view: View) -> Plane:
         dimensions = [Dimension(f"{name} log-odds", scored.log_odds(name)) for name in reversed(DRAWN)]
         models = {"ordinary": lambda _, up: up, "squashed": lambda across, _: across}
     scored_only = np.where(np.isnan(result.scores), np.nan, dimensions[1].values)
-    dimensions[1] = Dimension(dimensions[1].title, scored_only, dimensions[1].scale)
+    dimensions = [replace(dimensions[0], margin=0.08), replace(dimensions[1], values=scored_only)]
     return Plane(dimensions, (scored.positive == 1).astype(np.intp), list(scored.classes), models)
 
 

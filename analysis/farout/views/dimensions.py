@@ -40,6 +40,7 @@ class Dimension:
     values: Floats
     scale: Scale = "linear"
     names: Sequence[str] = ()
+    margin: float = 0  # left free at each end, as a share of the span
 
     def axis(self, cells: int, view: View, scores: Floats, cut: float, fences: Sequence[float] = ()) -> Axis:
         """Rows that score up to `cut` are the bulk. Fences near the values are taken into view."""
@@ -58,7 +59,9 @@ class Dimension:
                     np.where(span == whole, 0.6, 2) * (span[1] - span[0]),
                 )
                 near = [*span, *at[(span[0] - reach[0] <= at) & (at <= span[1] + reach[1])]]
-                span = np.array([min(near), max(near)])
+                span = np.array([min(near), max(near)]) + np.array([-1, 1]) * self.margin * (
+                    span[1] - span[0]
+                )
             if view.zoom:
                 centre = np.clip(np.nan_to_num(self._place(self.values[view.centre]), nan=span[0]), *whole)
                 half = (span[1] - span[0]) / 2 ** (view.zoom + 1)

@@ -71,7 +71,7 @@ def _plain(value: Any) -> Any:
     """Dataclasses as tables, without what is unset."""
     if is_dataclass(value):
         items = ((name, _plain(item)) for name, item in vars(value).items())
-        return {name: item for name, item in items if item not in (None, [], {})}
+        return {name: item for name, item in items if item not in (None, [], {}) and item is not False}
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 

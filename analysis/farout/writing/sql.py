@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
 
@@ -12,6 +13,7 @@ from farout.errors import InputError, unknown
 from farout.spec import Fence, Spec
 
 DIALECTS = {"duckdb": "duckdb", "postgres": "postgres", "postgresql": "postgres", "spark": "spark"}
+SPACES = "[\\s\N{NO-BREAK SPACE}]+"
 
 
 def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bool = False) -> str:
@@ -39,12 +41,7 @@ def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bo
 def _column_test(name: str, spec: Spec) -> exp.Condition:
     value = exp.cast(exp.column(name, quoted=True), "double")
     fences = [fence for fence in spec.fences if fence.column == name]
-    infinite = exp.Abs(this=value.copy()).eq(_number(math.inf))
-    if spec.by:
-        cases = [exp.If(this=_in_group(spec, fence.group), true=_outside(value, fence)) for fence in fences]
-        outside: exp.Condition = exp.Case(ifs=cases, default=infinite) if cases else infinite
-    else:
-        outside = _outside(value, fences[0]) if fences else infinite
+    outside = _by_group(value, fences, spec, 0)
     # All three engines sort NaN above every number.
     gaps = [math.nan, *_numeric(spec.reading.missing)]
     return exp.paren(exp.and_(outside, value.isin(*map(_number, gaps)).not_(), copy=False), copy=False)
@@ -57,20 +54,29 @@ def _outside(value: exp.Expression, fence: Fence) -> exp.Condition:
     return exp.or_(below, above, copy=False)
 
 
-def _in_group(spec: Spec, labels: Sequence[str]) -> exp.Condition:
-    tests = []
-    for name, label in zip(spec.by, labels, strict=True):
-        text: exp.Expr = exp.func("coalesce", exp.cast(exp.column(name, quoted=True), "text"), _text(""))
-        spellings = [_text(label)]
-        if not spec.reading.exact_labels:
-            spaces, everywhere = _text("[ \t\r\n\u00a0]+"), _text("g")
-            text = exp.RegexpReplace(
-                this=text, expression=spaces, replacement=_text(" "), modifiers=everywhere
-            )
-            text = exp.Lower(this=exp.Trim(this=text))
-            spellings = [exp.Lower(this=_text(spelling)) for spelling in _spellings(label)]
-        tests.append(exp.In(this=text, expressions=spellings))
-    return exp.and_(*tests, copy=False)
+def _by_group(value: exp.Expression, fences: Sequence[Fence], spec: Spec, depth: int) -> exp.Condition:
+    """A CASE on each `by` column in turn, down to one group's fences."""
+    infinite = exp.Abs(this=value.copy()).eq(_number(math.inf))
+    if not fences:
+        return infinite
+    if depth == len(spec.by):
+        return _outside(value, fences[0])
+    by_label = defaultdict(list)
+    for fence in fences:
+        by_label[fence.group[depth]].append(fence)
+    exact = spec.reading.exact_labels
+    cases = [
+        exp.If(this=spelling, true=_by_group(value, members, spec, depth + 1))
+        for label, members in by_label.items()
+        for spelling in ([_text(label)] if exact else [exp.Lower(this=_text(s)) for s in _spellings(label)])
+    ]
+    key: exp.Expr = exp.func("coalesce", exp.cast(exp.column(spec.by[depth], quoted=True), "text"), _text(""))
+    if not exact:
+        key = exp.RegexpReplace(
+            this=key, expression=_text(SPACES), replacement=_text(" "), modifiers=_text("g")
+        )
+        key = exp.Lower(this=exp.Trim(this=key))
+    return exp.Case(this=key, ifs=cases, default=infinite)
 
 
 def _spellings(label: str) -> list[str]:

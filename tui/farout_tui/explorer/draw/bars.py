@@ -1,7 +1,8 @@
 """The lines around the chart and the table: status, methods, thresholds, reason, impact and keys."""
 
 from farout.methods import NAMES
-from farout.wording import count, listing
+from farout.result import Result
+from farout.wording import count, listing, printable
 from farout_tui import phrases
 from farout_tui.explorer.looking import selected
 from farout_tui.explorer.session import SELECTOR_WIDTH, Session
@@ -25,27 +26,27 @@ CLOSEUP_KEYS = [
 
 def status(session: Session, width: int) -> list[Line]:
     table, ready = session.table, session.analysis.value
-    facts, verdict = [phrases.setting(session.spec, session.threshold)], ""
+    name, setting = fit(table.name, 40).rstrip(), printable(phrases.setting(session.spec, session.threshold))
+    versions, verdict = [[name, setting], [setting]], ""
     if ready:
         rows = session.closeup.ladder.count(session.cut) if session.closeup else ready.result.flagged_rows
-        names = ready.result.columns
-        subject = (
-            f"label {session.spec.label}"
-            if ready.result.models
-            else listing(names)
-            if len(names) < 2
-            else count(len(names), "column")
-        )
-        facts, verdict = [count(table.rows, "row"), subject, *facts], phrases.flagged(rows, table.rows)
-    facts.insert(0, table.name)
+        verdict, subject = phrases.flagged(rows, table.rows), fit(_subject(ready.result), 30).rstrip()
+        versions = [
+            [name, count(table.rows, "row"), subject, setting],
+            [name, subject, setting],
+            [subject, setting],
+        ]
     # The count matters most, so on a narrow screen the rest gives way.
-    room = width - len(verdict) - 4
-    for longest in range(max(map(width_of, facts)), 0, -1):
-        if sum(min(width_of(fact), longest) + 3 for fact in facts) - 3 <= room:
-            break
-    told = " · ".join(fit(fact, longest).rstrip() for fact in facts) + " · " * bool(verdict)
-    line = f" {told}" if width_of(told) <= room + 3 else " "
-    return [[(line, "bar"), (verdict, "bar-strong"), (" " * (width - width_of(line) - len(verdict)), "bar")]]
+    room, texts = max(width - len(verdict) - 4, 0), [" · ".join(version) for version in versions]
+    told = next((text for text in texts if width_of(text) <= room), fit(texts[-1], room))
+    told = f" {told}" + " · " * bool(told and verdict)
+    return [[(told, "bar"), (verdict, "bar-strong"), (" " * (width - width_of(told) - len(verdict)), "bar")]]
+
+
+def _subject(result: Result) -> str:
+    if result.models:
+        return f"label {result.spec.label}"
+    return result.columns[0] if len(result.columns) == 1 else count(len(result.columns), "column")
 
 
 def listed_methods(session: Session, height: int) -> tuple[str, ...]:
@@ -119,16 +120,18 @@ def _news(session: Session, width: int) -> Line:
     notes = len(result.table.notes) + len(result.scored.notes(result.cut))
     aside = f"a: {count(notes, 'note')} " * bool(notes)
     if result.models:
-        ordinary, squashed = result.models["ordinary"], result.models["squashed"]
-        text = "ordinary | squashed line: " + ", ".join(
-            f"{name} {phrases.figure(getattr(ordinary, field), 3)} | {phrases.figure(getattr(squashed, field), 3)}"
-            for name, field in (("errors", "errors"), ("sum", "margin_sum"), ("Σσ", "squashed_sum"))
+        lines = result.models["ordinary"], result.models["squashed"]
+        fields = {"errors": "errors", "sum": "margin_sum", "squashed sum": "squashed_sum"}
+        text = "ordinary | squashed: " + ", ".join(
+            f"{name} {' | '.join(phrases.figure(getattr(line, field), 3) for line in lines)}"
+            for name, field in fields.items()
         )
     elif session.closeup:
         text = f"Without flagged rows: {phrases.impact(session.closeup.ladder.impact(session.cut))}"
     else:
         text = f"Not examined: {listing(list(result.skipped), 6)}" if result.skipped else ""
-    return [(fit(f" {text}", max(width - len(aside), 0)), "faint"), (aside, "fence")]
+    aside *= width_of(text) + len(aside) + 2 <= width
+    return [(fit(f" {text}", width - len(aside)), "faint"), (aside, "fence")]
 
 
 def _keys(session: Session, width: int) -> Line:
