@@ -140,6 +140,13 @@ def test_one_column(read, content, values):
         ("name,v,w\nA,NA,\nB,5,1\nC,6,2\n", ("name", "v", "w"), 3),
         ("name,v,w\nA,5,\nB,fault,error\nC,6,2\nD,7,3\nE,8,4\n", ("name", "v", "w"), 5),
         ("name,v\nA,5\n\nB,fault\nC,6\nD,7\n", ("name", "v"), 4),
+        ("date,1M,3M,1Y\n2024-01-02,5.1,5.2,4.8\n2024-01-03,5.1,5.3,4.9\n", ("date", "1M", "3M", "1Y"), 2),
+        ("id,2,5,30\n1,5.1,5.2,4.8\n2,5.1,5.3,4.9\n", ("id", "2", "5", "30"), 2),
+        ("Details,Values\nname,weight\nA,5\nB,6\n", ("name", "weight"), 2),
+        ("time,depth\nday,fathom\n1,5\n2,6\n", ("time", "depth"), 2),
+        ("a,b\n-,-\n1,5\n2,6\n", ("a", "b"), 2),
+        ("a,b\n-,-\n1,5\n2,-\n", ("a", "b"), 3),
+        ("```csv\nv\n5\n6\n```\n", ("v",), 2),
         ("v\nerror\n5\n6\n", ("v",), 3),
         ("By,Ann\nRows,2\n\nname,v\nA,5\nB,6\n", ("name", "v"), 2),
         ('"a" "b"\n"1" 2.5 3\n"2" 4.5 5\n"3" 6.5 7\n', ("column_1", "a", "b"), 3),
@@ -214,6 +221,12 @@ def test_options_overrule(read, content, options, names, rows):
     assert (table.names, table.rows) == (names, rows)
 
 
+@pytest.mark.parametrize("pad", range(4))
+def test_a_character_at_the_edge_of_the_head_is_no_sign_of_another_encoding(read, pad):
+    table = read("v" * (1 + pad) + ",g\n" + "1,日本語\n" * 20_000)
+    assert (list(table.labels("g").names), table.notes) == (["日本語"], [])
+
+
 def test_encoding_that_shows_only_far_down(read):
     table = read(("g,v\n" + "plain,1\n" * 200_000 + "Köln,2\n").encode("cp1252"))
     assert list(table.labels("g").names) == ["plain", "Köln"]
@@ -251,7 +264,7 @@ def test_refusals_name_the_cause(read, content, message):
 
 def test_a_record_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr("farout.reading.records.MAX_RECORD", 1 << 20)
-    with pytest.raises(InputError, match="Line 3 .* longer than the limit"):
+    with pytest.raises(InputError, match=r"Line 3 .* longer than the limit"):
         read("a,b\n1,2\n" + "x" * 3_000_000 + ",1\n4,5\n").measurements()
 
 

@@ -2,34 +2,53 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
 from farout.arrays import Floats
+from farout.errors import InputError
 from farout.reading import buffers, shapes
+from farout.reading.loading import Loaded
 from farout.reading.numerals import Reading
 from farout.reading.source import as_text
+from farout.wording import count
 
 ORDERS = ("dmy", "mdy")
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
 
 
-def possible_orders(cells: Iterable[str]) -> tuple[str, ...]:
+def possible_orders(cells: Sequence[str]) -> tuple[str, ...]:
     """The orders of day and month that these dates allow; just one where it makes no difference."""
     found = [match for cell in cells if (match := re.match(_YEAR_LAST, cell.strip()))]
     day_first = sum(int(match[1]) > 12 for match in found)
     month_first = sum(int(match[2]) > 12 for match in found)
-    if found and day_first == month_first and "." not in found[0][0]:  # points go with the day first
+    is_open = found and day_first == month_first and "." not in found[0][0]  # points go with the day first
+    if is_open or not cells:
         return ORDERS
     return ("mdy",) if month_first > day_first else ("dmy",)
 
 
-def is_year_last(cell: str) -> bool:
-    return bool(re.match(_YEAR_LAST, cell.strip()))
+def choose_order(name: str, readings: Mapping[str, Loaded], example: str) -> tuple[Floats, list[str]]:
+    """The times by the order of day and month that reads the most cells, and what to note about them."""
+    (order, best), *others = sorted(readings.items(), key=lambda item: len(item[1].unreadable))
+    tied = [other.values for _, other in others if len(other.unreadable) == len(best.unreadable)]
+    if tied and not np.array_equal(best.values.argsort(kind="stable"), tied[0].argsort(kind="stable")):
+        doubt = f"Dates in {name} may have the day or the month first, and their order depends on it"
+        raise InputError(f"{doubt}. Give --date-order dmy or mdy.")
+    notes = []
+    if re.match(_YEAR_LAST, example):
+        reading = "are ambiguous but sort alike either way: read" if tied else "are read"
+        first = "day" if order == "dmy" else "month"
+        notes.append(f"Dates in {name} {reading} with the {first} first (--date-order overrules)")
+    for row, text in islice(best.unreadable.items(), 1):
+        cells = count(len(best.unreadable), "cell")
+        notes.append(f"Can't read {cells} of {name} as dates, such as {text!r} in row {row + 1:,}")
+    return best.values, notes
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,12 @@ import numpy as np
 from farout.arrays import Floats, blocks
 from farout.reading.shapes import Kind, kinds_of
 from farout.reading.source import Row
+from farout.wording import count
 
-_SUM = r"(grand |sub ?)?totals?|sum|summe|gesamt(summe)?|insgesamt|totale?|totaal|totaux|suma?|somme|итого|合計|合计|总计"
+_SUM = (
+    "(grand |sub ?)?totals?|sum|summe|gesamt(summe)?|insgesamt|totale|totaal|totaux|suma|somme"
+    "|итого|合計|合计|总计"
+)
 _LABEL = re.compile(
     rf"\W*({_SUM}|average|avg|mean|overall|all)(\W*| \(.*\)\W*| (all|of|for|général) .*| général)",
     re.IGNORECASE,
@@ -39,7 +43,7 @@ def count_footnotes(rows: Sequence[Row], after_gap: Sequence[bool], width: int) 
 
 
 def possible_totals(rows: Sequence[Row], sample: Sequence[Row]) -> int:
-    """How many of the last rows look like totals: they are labelled so, or lack the labels that others have."""
+    """How many of the last rows look like totals: by their label, or by their lack of one."""
     found = 0
     while found < min(MOST_TOTALS, len(rows) - 1) and _label(rows[-found - 1]):
         found += 1
@@ -61,11 +65,19 @@ def _label(row: Row) -> tuple[int, str] | None:
     )
 
 
-def are_totals(rows: Sequence[Row], columns: Mapping[int, Floats], sample: Sequence[Row]) -> bool:
-    """Whether these last rows sum up the numeric columns, of which they are still part."""
-    return all(
-        _is_total(row, place - len(rows), len(rows), columns, sample) for place, row in enumerate(rows)
-    )
+def count_totals(
+    rows: Sequence[Row], columns: Mapping[int, Floats], sample: Sequence[Row]
+) -> tuple[int, list[str]]:
+    """How many of these last rows sum up the numeric columns, of which they are still part; and a note."""
+    for amount in range(len(rows), 0, -1):
+        if all(_is_total(rows[place], place, amount, columns, sample) for place in range(-amount, 0)):
+            return amount, [
+                f"Left out {count(amount, 'row')} of totals at the end (--footer-rows 0 overrules)"
+            ]
+    if rows and _label(rows[-1]):
+        doubt = "The last row is labelled as a total but is not the sum of the others"
+        return 0, [f"{doubt}, so it is data (--footer-rows 1 overrules)"]
+    return 0, []
 
 
 def _is_total(
@@ -102,7 +114,3 @@ def _sum(values: Floats) -> tuple[float, int]:
             finite = values[block][np.isfinite(values[block])]
             total, amount = total + float(finite.sum()), amount + len(finite)
     return total, amount
-
-
-def is_labelled(row: Row) -> bool:
-    return _label(row) is not None

@@ -52,6 +52,7 @@ class JsonRecords(Source):
         self.format = "json" if self.is_array else "jsonl"
         self.blocks = list(self._cut())
         self._parsed = lru_cache(4)(self._parsed)  # type: ignore[method-assign]
+        self._located = lru_cache(8)(self._located)  # type: ignore[method-assign]
         first = self._parsed(self.blocks[0])[:200]
         self._schema = _flat_schema(first) if self.is_lines else None
         keys, sizes = dict.fromkeys(key for record in first for key in record), []
@@ -59,8 +60,8 @@ class JsonRecords(Source):
             keys |= dict.fromkeys(found)
             sizes.append(size)
             check_width(len(keys), text.name)
-        self.header, self._first_rows = list(keys), [0, *accumulate(sizes)]
-        self.expected_rows = self._first_rows[-1]
+        self.header, self.first_rows = list(keys), [0, *accumulate(sizes)]
+        self.expected_rows = self.first_rows[-1]
         self._typed = {key for record in first for key, value in record.items() if isinstance(value, Number)}
         self.sample = [self._row(record) for record in first[: sample_size(len(keys))]]
 
@@ -83,14 +84,14 @@ class JsonRecords(Source):
     def content(self, block: Block) -> str:
         return self.text.decode(self.text.stored.read(*block), "surrogateescape")
 
-    def records(self, block: Block, content: str) -> Iterator[Record]:
+    def _records(self, block: Block, content: str) -> Iterator[Record]:
         position = content.index("[") + 1 if self.is_array else 0
         try:
             while (position := _skip(content, position)) < len(content) and content[position] != "]":
                 value, stop = DECODER.raw_decode(content, position)
                 if isinstance(value, list):
                     raise json.JSONDecodeError("Expecting an object", content, position)
-                yield Record(position, stop, value if isinstance(value, dict) else {"value": value})
+                yield Record(position, stop, _fields(value))
                 position = stop
             if content[position:].strip() != "]" * self.is_array:
                 raise json.JSONDecodeError("Expecting the end of the records", content, position)
@@ -101,8 +102,16 @@ class JsonRecords(Source):
                 f"Line {line:,} of {self.text.name} is not a JSON record: {problem}. Is the file cut off?"
             ) from error
 
+    def spans(self, place: int, content: str) -> list[tuple[int, int]]:
+        """Where each record of a block lies in its text."""
+        if self.is_lines:
+            lines = [found.span() for found in re.finditer(r"\S(?:.*\S)?", content)]
+            if len(lines) == self.first_rows[place + 1] - self.first_rows[place]:
+                return lines
+        return [(start, stop) for start, stop, _ in self._records(self.blocks[place], content)]
+
     def _parsed(self, block: Block) -> list[dict[str, object]]:
-        return [record.fields for record in self.records(block, self.content(block))]
+        return [record.fields for record in self._records(block, self.content(block))]
 
     def _quick(self, block: Block) -> pa.Table | None:
         """The block by pyarrow's parser, if its records are like the first ones."""
@@ -145,17 +154,16 @@ class JsonRecords(Source):
     def cells(self, rows: Sequence[int]) -> list[Row]:
         found = {}
         for row in sorted(rows):
-            place = bisect_right(self._first_rows, row) - 1
-            found[row] = self._row(self._record(place, row - self._first_rows[place]))
+            place = bisect_right(self.first_rows, row) - 1
+            content, spans = self._located(place)
+            found[row] = self._row(
+                _fields(DECODER.raw_decode(content, spans[row - self.first_rows[place]][0])[0])
+            )
         return [found[row] for row in rows]
 
-    def _record(self, place: int, index: int) -> dict[str, object]:
-        block = self.blocks[place]
-        if self.is_lines and len(self.blocks) > 4:
-            lines = self._lines(block)
-            if len(lines) == self._first_rows[place + 1] - self._first_rows[place]:
-                return next(self.records(block, self.text.decode(lines[index]))).fields
-        return self._parsed(block)[index]
+    def _located(self, place: int) -> tuple[str, list[tuple[int, int]]]:
+        content = self.content(self.blocks[place])
+        return content, self.spans(place, content)
 
     def _row(self, record: Mapping[str, object]) -> Row:
         return [_text(record.get(key)) for key in self.header]
@@ -164,11 +172,8 @@ class JsonRecords(Source):
         if len(self.blocks) == 1:
             return self
         top = copy(self)
-        top.blocks, top.expected_rows, top.notes = self.blocks[:1], self._first_rows[1], list(self.notes)
+        top.blocks, top.expected_rows, top.notes = self.blocks[:1], self.first_rows[1], list(self.notes)
         return top
-
-    def _lines(self, block: Block) -> list[bytes]:
-        return [line for line in self.text.stored.read(*block).splitlines() if line.strip()]
 
 
 def value_span(record: str, key: str) -> tuple[int, int]:
@@ -180,6 +185,10 @@ def value_span(record: str, key: str) -> tuple[int, int]:
         _, position = DECODER.raw_decode(record, start)
         span = (start, position) if found == key else span
     return span
+
+
+def _fields(value: object) -> dict[str, object]:
+    return value if isinstance(value, dict) else {"value": value}
 
 
 def _skip(content: str, position: int) -> int:

@@ -19,6 +19,8 @@ from farout.reading.source import as_text
 
 NO_ROWS = np.empty(0, np.int64)
 OTHER_MARK = {".": ",", ",": "."}
+_NINES = str.maketrans("012345678", "9" * 9)
+_NO_SIGNS = str.maketrans("", "", shapes.MINUS + "+()")
 _MAGNITUDES = re.compile(r".*?(?<![A-Za-z])([kKMB]|[mb]n)")  # 1.2k beside 950 is no unit
 
 # What each way of writing a number is called in the notes.
@@ -175,11 +177,11 @@ class NumberStyle:
     def write(self, value: float, like: str, thousands: str = "", minus: str = "-") -> str:
         """A number in the manner of the cell `like`; `thousands` and `minus` serve where that shows none."""
         like = like.translate(shapes.FULL_WIDTH)
-        found = shapes.numeral(shapes.shapes_of([like])[0])
+        found = shapes.numeral(like.translate(_NINES))
         if not found or not math.isfinite(value):
             return f"{value:.15g}".replace(".", self.decimal)
         before, after = like[: found.start], like[found.start + len(found.digits + found.exponent) :]
-        before, after = (re.sub(rf"[{shapes.MINUS}+()]", "", side) for side in (before, after))
+        before, after = before.translate(_NO_SIGNS), after.translate(_NO_SIGNS)
         figures = Decimal(f"{abs(value):.15g}")
         if found.exponent or not -20 < figures.adjusted() < 20:
             digits = f"{figures.normalize():e}".replace(".", self.decimal)

@@ -27,7 +27,8 @@ _IDENTIFIER = re.compile(
     re.VERBOSE,
 )
 _CODE = re.compile(
-    r"(?!.*\b(of|per|price|bill|calls?)\b)(.* )?(code|zip|zip ?code|post ?code|postal|plz|fips|(tele)?phone|fax)( ?(no|number|\d))?"
+    r"(?!.*\b(of|per|price|bill|calls?)\b)(.* )?"
+    r"(code|zip|zip ?code|post ?code|postal|plz|fips|(tele)?phone|fax)( ?(no|number|\d))?"
 )
 _COUNTER = re.compile(r"|index|idx|row|no|nr|obs|unnamed \d+|s no|sr no")
 _DATE = re.compile(r"(.* )?(date|datetime|datum|timestamp)( .*)?")

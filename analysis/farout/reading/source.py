@@ -12,7 +12,7 @@ from farout.reading import buffers
 Outcome = TypeVar("Outcome")
 Row = list[str]
 
-# How a column is best delivered: as it is, dictionary-encoded, or as floats if written with this decimal mark.
+# How a column is best delivered: as it is, dictionary-encoded, or as floats with this decimal mark.
 Want = Literal["raw", "labels", ".", ","]
 
 MAX_COLUMNS = 100_000
@@ -25,7 +25,7 @@ class Batch(NamedTuple):
 
 
 class Source(ABC):
-    format: Literal["delimited", "workbook", "json", "jsonl", "columnar"]
+    format: str  # delimited, workbook, json, jsonl or columnar
     header: Sequence[str]  # as found: names may be empty or repeated
     notes: list[str]
     sample: Sequence[Row]  # from the top and, where it is cheap, the end

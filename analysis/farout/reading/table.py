@@ -6,39 +6,37 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
-import numpy as np
-
 from farout.arrays import Floats
-from farout.errors import InputError, unknown
+from farout.errors import unknown
 from farout.reading import footer, numerals, roles
 from farout.reading.columns import Labels, Numbers, Role, fold_label
-from farout.reading.dates import DateStyle, is_year_last, possible_orders
+from farout.reading.dates import DateStyle, choose_order, possible_orders
 from farout.reading.loading import Loaded, load, merge_spellings
 from farout.reading.numerals import NumberStyle
 from farout.reading.shapes import Kind
 from farout.reading.source import Source, Want
 from farout.reading.survey import Survey
 from farout.spec import ReadOptions
-from farout.wording import count, listing
+from farout.wording import listing
 from farout.work import advance
 
 _Key = tuple[int, NumberStyle | DateStyle]
 
 
 class Table:
-    """Safe to use from several threads. Only loads wait for each other, and a cancelled one leaves no trace."""
+    """Safe to use from several threads. Only loads wait for each other, and any can be cancelled."""
 
     def __init__(self, source: Source, name: str, path: Path | None, options: ReadOptions) -> None:
         self.source, self.name, self.path, self.options = source, name, path, options
         self.names = _usable_names(source.header)
         self._places = {name: place for place, name in enumerate(self.names)}
-        self._notes: dict[object, str] = {}
-        if renamed := [
-            new for new, old in zip(self.names, source.header, strict=True) if old.strip() not in ("", new)
-        ]:
-            self._notes["names"] = f"Repeated column names are numbered: {listing(renamed)}"
+        self._notes: list[str] = []
+        pairs = zip(self.names, source.header, strict=True)
+        if renamed := [new for new, old in pairs if old.strip() not in ("", new)]:
+            self._note(f"Repeated column names are numbered: {listing(renamed)}")
         self._rows: int | None = None
         self._loaded: dict[_Key, Loaded] = {}
         self._styles: dict[int, NumberStyle] = {}  # of the columns loaded as numbers
@@ -63,15 +61,18 @@ class Table:
         """A line for each decision so far, with the option that overrules it."""
         columns: dict[str, list[str]] = {}
         for column, style in sorted(self._styles.copy().items()):
-            forms = self._loaded[column, style].forms | self.survey.forms(column, style)
-            if not self.source.is_typed(column):
+            loaded = self._loaded[column, style]
+            forms = loaded.forms | self.survey.forms(column, style)
+            if self._judgements.get(
+                column, roles.MEASUREMENT
+            ) is roles.MEASUREMENT and not self.source.is_typed(column):
                 is_guess = style == self.survey.style(column) and self.survey.is_guess(column)
                 for note in numerals.notes(
                     forms, style, is_guess=is_guess, is_given=bool(self.options.decimal)
                 ):
                     columns.setdefault(note, []).append(self.names[column])
         numbers = [note.format(listing(names)) for note, names in columns.items()]
-        return [*self.source.notes, *self._notes.copy().values(), *numbers]
+        return [*self.source.notes, *self._notes, *numbers]
 
     def find(self, name: str) -> str:
         """The column's own name, whatever the case and spaces of this one."""
@@ -102,9 +103,7 @@ class Table:
         self.load(times=[name])
         column = self.place(name)
         if column not in self._times:
-            self._times[column] = (
-                self._choose_times(column) if self._date_styles(column) else self.numbers(name).values
-            )
+            self._times[column] = self._read_times(column)
         return self._times[column]
 
     def style(self, name: str) -> NumberStyle:
@@ -119,11 +118,8 @@ class Table:
 
     def measurements(self, also_labels: Iterable[str] = (), also_times: Iterable[str] = ()) -> list[str]:
         """The measurement columns, loaded in one pass with these others."""
-        candidates = [
-            name
-            for name, first in zip(self.names, self._first_judgements, strict=True)
-            if first in (None, roles.MEASUREMENT)
-        ]
+        may_be = [first in (None, roles.MEASUREMENT) for first in self._first_judgements]
+        candidates = list(compress(self.names, may_be))
         self.load(candidates, also_labels, also_times)
         return [name for name in candidates if self.role(name) is Role.MEASUREMENT]
 
@@ -178,11 +174,12 @@ class Table:
             )
         found, numbers, labels = load(self.source, keys, labelled, wanted)
         loaded = dict(zip(keys, numbers, strict=True))
-        rows = (
-            self._rows
-            if self._rows is not None
-            else self._data_rows(found, {key[0]: loaded[key].values for key in summed})
-        )
+        rows = self._rows
+        if rows is None:
+            sums = {key[0]: loaded[key].values for key in summed}
+            totals, notes = footer.count_totals(self.source.totals, sums, self.source.sample)
+            rows = found - totals
+            self._note(*notes)
         for column_read in numbers:
             column_read.values = column_read.values[:rows]
             column_read.unreadable.cut(rows)
@@ -212,20 +209,6 @@ class Table:
             (c, self.survey.style(c)) for c in numeric if any(row[c].strip() for row in self.source.totals)
         ]
 
-    def _data_rows(self, found: int, columns: dict[int, Floats]) -> int:
-        totals = self.source.totals
-        for amount in range(len(totals), 0, -1):
-            if amount < found and footer.are_totals(totals[-amount:], columns, self.source.sample):
-                self._notes["totals"] = (
-                    f"Left out {count(amount, 'row')} of totals at the end (--footer-rows 0 overrules)"
-                )
-                return found - amount
-        if totals and footer.is_labelled(totals[-1]):
-            self._notes["totals"] = (
-                "Kept the last row, which is labelled as a total but is not the sum of the others (--footer-rows 1 overrules)"
-            )
-        return found
-
     def _tidied(self, column: int, labels: Labels, rows: int) -> Labels:
         if rows < len(labels.codes):
             labels = Labels(labels.codes[:rows], labels.names[: int(labels.codes[:rows].max()) + 1])
@@ -234,7 +217,7 @@ class Table:
         labels, pair = merge_spellings(labels)
         if pair:
             spellings = f"Spellings such as {pair[0]!r} and {pair[1]!r} in {self.names[column]}"
-            self._notes["labels", column] = f"{spellings} are one label (--exact-labels overrules)"
+            self._note(f"{spellings} are one label (--exact-labels overrules)")
         return labels
 
     def _date_styles(self, column: int) -> list[DateStyle]:
@@ -245,28 +228,17 @@ class Table:
         given = self.options.date_order
         return [DateStyle(order) for order in ([given] if given else possible_orders(cells[Kind.DATE]))]
 
-    def _choose_times(self, column: int) -> Floats:
-        name, dates = self.names[column], self.survey.cells(column)[Kind.DATE]
-        readings = [(self._loaded[column, style], style.order) for style in self._date_styles(column)]
-        (best, order), *others = sorted(readings, key=lambda pair: len(pair[0].unreadable))
-        is_tie = bool(others) and len(others[0][0].unreadable) == len(best.unreadable)
-        if is_tie and not np.array_equal(*(np.argsort(r.values, kind="stable") for r, _ in readings)):
-            raise InputError(
-                f"Dates such as {dates[0]} in {name} may have the day or the month first, and the order of the rows depends on it. Give --date-order dmy or mdy."
-            )
-        if not self.options.date_order and dates and is_year_last(dates[0]):
-            first = "the day" if order == "dmy" else "the month"
-            doubt = "are ambiguous, though they sort alike either way: read" if is_tie else "are read"
-            self._notes["order", column] = (
-                f"Dates in {name} {doubt} with {first} first (--date-order overrules)"
-            )
-        if best.unreadable:
-            row, text = next(iter(best.unreadable.items()))
-            cells = count(len(best.unreadable), "cell")
-            self._notes["dates", column] = (
-                f"Can't read {cells} of {name} as dates, such as {text!r} in row {row + 1:,}"
-            )
-        return best.values
+    def _read_times(self, column: int) -> Floats:
+        readings = {style.order: self._loaded[column, style] for style in self._date_styles(column)}
+        if not readings:
+            return self.numbers(self.names[column]).values
+        example = "" if self.options.date_order else "".join(self.survey.cells(column)[Kind.DATE][:1])
+        times, notes = choose_order(self.names[column], readings, example)
+        self._note(*notes)
+        return times
+
+    def _note(self, *notes: str) -> None:
+        self._notes = list(dict.fromkeys([*self._notes, *notes]))
 
     @cached_property
     def _first_judgements(self) -> list[roles.Judgement | None]:
@@ -278,12 +250,8 @@ class Table:
     def _judge(self, column: int) -> roles.Judgement:
         if judgement := self._first_judgements[column] or self._judgements.get(column):
             return judgement
-        # Whoever asks about one doubtful column asks about the others next.
-        self.load(
-            [name for name, first in zip(self.names, self._first_judgements, strict=True) if not first]
-            if column not in self._styles
-            else ()
-        )
+        if column not in self._styles:  # whoever asks about one doubtful column asks about the others next
+            self.load(compress(self.names, [first is None for first in self._first_judgements]))
         loaded = self._loaded[column, self._styles[column]]
         self._judgements[column] = roles.from_column(self.names[column], loaded.values, loaded.unreadable)
         return self._judgements[column]

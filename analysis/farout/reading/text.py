@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from farout.errors import InputError
 from farout.reading.storage import Stored, spool
@@ -21,7 +21,7 @@ class Text:
         self._encoding = encoding and _known(encoding)
         self.original: str | None = None  # the file's encoding, if `stored` is a copy in UTF-8
         head = stored.read(0, HEAD)
-        self.notice(head if len(head) < HEAD else head[: head.rfind(b"\n") // 4 * 4] or head)
+        self.notice(_whole_characters(head), _WIDE if b"\0" in head else ())
         if not _ASCII_SAFE.fullmatch(self.encoding):
             # With the byte order spelled out, the mark is a character like any other, and is written back.
             orders = _MARKED.get(self.encoding, (self.encoding,))
@@ -38,19 +38,18 @@ class Text:
     def encoding(self) -> str:
         return self._encoding or "utf-8"
 
-    def notice(self, data: bytes) -> None:
+    def notice(self, data: bytes, wide: Sequence[str] = ()) -> None:
         """Settle the encoding by the first part of the file that is more than plain ASCII."""
-        if self._encoding or (data.isascii() and b"\0" not in data):
+        if self._encoding or (data.isascii() and not wide):
             return
         from charset_normalizer import from_bytes
 
-        candidates = [*_NARROW, *_WIDE] if b"\0" in data[:HEAD] else [*_NARROW]
         # The ranking can't be trusted on a few accents in a table of numbers, so it only
         # decides for or against the wide encodings.
-        matches = from_bytes(data, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
+        matches = from_bytes(data, cp_isolation=[*_NARROW, *wide], threshold=100, preemptive_behaviour=False)
         best = matches.best()
         possible = {name for match in matches for name in match.could_be_from_charset}
-        if best and best.encoding in _WIDE and (best.bom or re.search("[\r\n]", str(best))):
+        if best and best.encoding in wide and (best.bom or re.search("[\r\n]", str(best))):
             self._encoding = _known(best.encoding)
         else:
             self._encoding = _known(next((name for name in _NARROW if name in possible), "utf_8"))
@@ -74,6 +73,12 @@ class Text:
             raise InputError(
                 f"{self.name} is not {encoding} throughout: it is damaged, or needs another --encoding."
             ) from error
+
+
+def _whole_characters(head: bytes) -> bytes:
+    """The head, cut where no encoding is in the middle of a character."""
+    cuts = range(HEAD - 4, 0, -4) if len(head) == HEAD else ()
+    return head[: next((cut for cut in cuts if head[cut : cut + 2].isascii()), None)]
 
 
 def _known(encoding: str) -> str:

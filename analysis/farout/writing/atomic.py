@@ -14,7 +14,7 @@ Inputs = Iterable[str | Path | None]
 
 
 def check_destination(path: str | Path, *, inputs: Inputs = (), force: bool = False) -> None:
-    """Refuse a path that is an input, can't be written, or exists (without `force`). "-" is standard output."""
+    """Refuse a path that is an input, can't be written, or exists without `force`. "-" is stdout."""
     inputs = [source for source in inputs if source is not None]
     target = _status(path, sys.stdout)
     if target and stat.S_ISREG(target.st_mode):

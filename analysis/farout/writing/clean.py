@@ -33,7 +33,11 @@ _FORMATS = {
         suffix: suffix[1:]
         for suffix in (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".arrow", ".xlsx", ".ods")
     },
-    ".tab": "tsv", ".ndjson": "jsonl", ".pq": "parquet", ".feather": "arrow", ".ipc": "arrow",
+    ".tab": "tsv",
+    ".ndjson": "jsonl",
+    ".pq": "parquet",
+    ".feather": "arrow",
+    ".ipc": "arrow",
 }
 _READ_ONLY = (".xls", ".xlsm", ".xlsb", ".zip", ".xz")
 

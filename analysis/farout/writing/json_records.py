@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain, compress
 
-from farout.reading.json_records import JsonRecords, Record, value_span
+from farout.reading.json_records import JsonRecords, value_span
 from farout.work import advance
 from farout.writing.plan import Plan
 from farout.writing.splicing import Piece, in_original_encoding
@@ -15,31 +16,23 @@ def json_copy(plan: Plan, source: JsonRecords) -> Iterable[Piece]:
 
 def _pieces(plan: Plan, source: JsonRecords) -> Iterator[Piece]:
     yield source.text.stored.read(0, source.text.start)
-    first = 0
-    for block in source.blocks:
+    for place, block in enumerate(source.blocks):
         advance("Writing", block.offset / source.size)
-        content = source.content(block)
-        records = list(source.records(block, content))
-        rows = slice(first, first := first + len(records))
-        texts = _rewritten(plan, source, content, records, rows)
-        kept = plan.kept(rows)
-        starts = [*(record.start for record in records), len(content)]
-        pairs = [
-            [text, content[record.stop : starts[row + 1]]]
-            for row, (record, text) in enumerate(zip(records, texts, strict=True))
-            if kept is None or kept[row]
-        ]
+        content, rows = source.content(block), slice(*source.first_rows[place : place + 2])
+        spans = source.spans(place, content)
+        texts = _rewritten(plan, source, [content[start:stop] for start, stop in spans], rows)
+        starts = [*(start for start, _ in spans), len(content)]
+        gaps = [content[stop:start] for (_, stop), start in zip(spans, starts[1:], strict=True)]
+        pairs = list(zip(texts, gaps, strict=True))
+        if (kept := plan.kept(rows)) is not None:
+            pairs = list(compress(pairs, kept.tolist()))
         if source.is_array:  # what follows the last record closes the array, and has no comma
-            pairs = pairs or [["", ""]]
-            pairs[-1][1] = content[records[-1].stop :]
-        copied = content[: starts[0]] + "".join(text + after for text, after in pairs)
+            pairs[-1:] = [(pairs[-1][0] if pairs else "", gaps[-1])]
+        copied = content[: starts[0]] + "".join(chain.from_iterable(pairs))
         yield copied.encode(source.text.encoding, "surrogateescape")
 
 
-def _rewritten(
-    plan: Plan, source: JsonRecords, content: str, records: list[Record], rows: slice
-) -> list[str]:
-    texts = [content[start:stop] for start, stop, _ in records]
+def _rewritten(plan: Plan, source: JsonRecords, texts: list[str], rows: slice) -> list[str]:
     for row, column, value in plan.edits_in(rows).each(rows.start):
         text = texts[row]
         start, stop = value_span(text, source.header[column])

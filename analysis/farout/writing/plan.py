@@ -99,7 +99,7 @@ class Plan:
     def kept(self, rows: slice) -> Bools | None:
         """Which of these rows are written; None for all."""
         if self.action in ("drop", "extract"):
-            return self.flagged[rows] == (self.action == "extract")
+            return self.flagged[rows] if self.action == "extract" else ~self.flagged[rows]
         return None
 
     def edits_in(self, rows: slice) -> Edits:
@@ -163,9 +163,8 @@ class Plan:
         )
         notes = []
         if self.action == "drop" and rows > max(LARGE_LOSS * total, 1):
-            notes.append(
-                f"Dropping loses {share(rows, total)} of the rows: --action blank empties only the flagged cells"
-            )
+            loss = f"Dropping loses {share(rows, total)} of the rows"
+            notes.append(f"{loss}: --action blank empties only the flagged cells")
         if self._uncapped:
             notes.append(f"{count(self._uncapped, 'flagged cell')} left unchanged, with no fence to cap to")
         if self.added and self.added[0] != "outlier":

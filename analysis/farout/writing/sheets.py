@@ -15,6 +15,15 @@ from farout.writing.rowwise import cleaned_rows, strict
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
+_ODS_TYPE = "application/vnd.oasis.opendocument.spreadsheet"
+_URN = "urn:oasis:names:tc:opendocument:xmlns"
+_ODS_MANIFEST = f"""<manifest:manifest xmlns:manifest="{_URN}:manifest:1.0" manifest:version="1.2">
+<manifest:file-entry manifest:full-path="/" manifest:media-type="{_ODS_TYPE}"/>
+<manifest:file-entry manifest:full-path="content.xml" manifest:media-type="text/xml"/>
+</manifest:manifest>"""
+_ODS_START = f"""<office:document-content xmlns:office="{_URN}:office:1.0" office:version="1.2"
+    xmlns:table="{_URN}:table:1.0" xmlns:text="{_URN}:text:1.0"
+><office:body><office:spreadsheet><table:table table:name="{{}}">"""
 
 
 def _sheet_rows(plan: Plan) -> Iterator[list[Any]]:
@@ -74,29 +83,16 @@ def _sheet_name(plan: Plan) -> str:
 
 
 def write_ods(plan: Plan, file: BinaryIO) -> None:
-    kind, urn = "application/vnd.oasis.opendocument.spreadsheet", "urn:oasis:names:tc:opendocument:xmlns"
-    entries = "".join(
-        f'<manifest:file-entry manifest:full-path="{path}" manifest:media-type="{media}"/>'
-        for path, media in (("/", kind), ("content.xml", "text/xml"))
-    )
-    spaces = " ".join(f'xmlns:{name}="{urn}:{name}:1.0"' for name in ("office", "table", "text"))
     content = zipfile.ZipInfo("content.xml")
     content.compress_type = zipfile.ZIP_DEFLATED
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("mimetype"), kind)
-        manifest = f'<manifest:manifest xmlns:manifest="{urn}:manifest:1.0" manifest:version="1.2">{entries}</manifest:manifest>'
-        archive.writestr(zipfile.ZipInfo("META-INF/manifest.xml"), manifest)
+        archive.writestr(zipfile.ZipInfo("mimetype"), _ODS_TYPE)
+        archive.writestr(zipfile.ZipInfo("META-INF/manifest.xml"), _ODS_MANIFEST)
         with archive.open(content, "w") as xml:
-            xml.write(
-                f'<office:document-content {spaces} office:version="1.2"><office:body><office:spreadsheet>'.encode()
-            )
-            xml.write(f'<table:table table:name="{escape(_sheet_name(plan))}">'.encode())
+            xml.write(_ODS_START.format(escape(_sheet_name(plan))).encode())
             for row in _sheet_rows(plan):
-                xml.write(
-                    f"<table:table-row>{''.join(map(_ods_cell, row))}</table:table-row>".encode(
-                        errors="replace"
-                    )
-                )
+                cells = "".join(map(_ods_cell, row))
+                xml.write(f"<table:table-row>{cells}</table:table-row>".encode(errors="replace"))
             xml.write(b"</table:table></office:spreadsheet></office:body></office:document-content>")
 
 
@@ -111,4 +107,5 @@ def _ods_cell(value: Any) -> str:
     elif isinstance(value, date):
         typed = f'"date" office:date-value="{value.isoformat()}"'
     lines = escape(re.sub("[\0-\x08\x0b-\x1f]", "", text)).split("\n")
-    return f"<table:table-cell office:value-type={typed}>{''.join(f'<text:p>{line}</text:p>' for line in lines)}</table:table-cell>"
+    paragraphs = "".join(f"<text:p>{line}</text:p>" for line in lines)
+    return f"<table:table-cell office:value-type={typed}>{paragraphs}</table:table-cell>"
