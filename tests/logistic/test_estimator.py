@@ -109,3 +109,21 @@ def test_awkward_little_tables_give_finite_fits():
 def test_too_many_columns_are_refused():
     with pytest.raises(InputError, match="1,001 predictors"):
         fit(np.zeros((2, 1001)), [0, 1])
+
+
+@pytest.mark.parametrize(("rows", "intercept"), [(3000, -9), (150_000, -12)])
+def test_a_very_rare_class_is_not_taken_for_mislabelling(rows, intercept):
+    X, y = simulated(rows, 4, 3, intercept=intercept)
+    model = fit(X, y)
+    assert 0 < y.mean() < 0.01
+    assert len(model.suspects_) == 0
+    assert model.coef_.sum() == pytest.approx(6, rel=0.25)
+
+
+def test_a_flag_with_a_missing_value_code_keeps_its_effect():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.random(1000) < 0.12, rng.normal(size=1000)])
+    y = 4 * X[:, 0] + X[:, 1] - 1 + rng.logistic(size=1000) > 0
+    clean = fit(X[150:], y[150:])
+    X[:150, 0] = 99
+    assert fit(X, y).coef_ == pytest.approx(clean.coef_, rel=0.2)

@@ -25,7 +25,7 @@ MOST_GROUPS = 3  # of strays
 SLIGHT = 0.05  # a ridge that shrinks no coefficient by more than this share is not needed
 SEARCH_ROWS = 5000  # enough to find the right peak
 POLISH_ROWS = 50_000  # enough to place it well
-RARE_ROWS = 100  # a sample grows until it holds about this many of the rarer class
+RARE_ROWS = 100  # of the rarer class, about, in each sample
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,12 @@ def fit_robust(values: Floats, signs: Floats) -> RobustFit:
     squashed = fit_squashed(some, labels, weights)
     for _ in range(MOST_GROUPS):
         left = ~(remote | stray)[search]
-        if not (tails := find_strays(some.compress(left, axis=1), labels[left], squashed)):
+        if not (tails := find_strays(some.compress(left, axis=1), labels[left], squashed, scaling.stride)):
             break
         stray |= tails.holds(design)
         squashed = fit_squashed(some, labels, weights * ~stray[search])
     judge = unsquash(some, labels, weights * ~(remote | stray)[search], squashed)
+    judge[-1] += _log_odds(signs) - _log_odds(labels)  # the search has more than its share of a rare class
     # Distance has done its work of finding the right peak; on it, the rows in place count alike.
     squashed = (
         squashed_objective(some, labels, np.where((remote | stray)[search], 0.0, 1)).climb(squashed).line
@@ -88,7 +89,12 @@ def _samples(signs: Floats) -> tuple[Ints, Ints]:
     positives = int(np.count_nonzero(signs > 0))
     least = RARE_ROWS * rows // min(positives, rows - positives)
     drawn = np.random.default_rng(0).choice(rows, min(max(POLISH_ROWS, least), rows), replace=False)
-    return np.sort(drawn[: max(SEARCH_ROWS, least)]), np.sort(drawn)
+    rare = drawn[(signs[drawn] > 0) == (2 * positives < rows)]
+    return np.union1d(drawn[:SEARCH_ROWS], rare[:RARE_ROWS]), np.sort(drawn)
+
+
+def _log_odds(signs: Floats) -> float:
+    return float(np.log(np.count_nonzero(signs > 0) / np.count_nonzero(signs < 0)))
 
 
 def _distance_is_the_signal(design: Floats, signs: Floats, weights: Floats, remote: Bools) -> bool:

@@ -30,7 +30,7 @@ class Scaling:
         from being remote unless they are very rare.
         """
         centre = np.median(values, axis=0)
-        typical = np.array([np.median(off[off > 0]) if off.any() else 1 for off in np.abs(values - centre).T])
+        typical = np.array([_typical(offsets) for offsets in np.abs(values - centre).T])
         squares = cls(centre, typical, np.ones(len(centre))).design(values)[:-1] ** 2
         distance = np.sqrt(squares.sum(axis=0))
         bulk = distance <= np.quantile(distance, CENTRAL_SHARE)
@@ -69,6 +69,12 @@ class Scaling:
         matrix = np.diag(np.append(1 / self.spread, 1))
         matrix[-1, :-1] = -self.centre / self.spread
         return matrix
+
+
+def _typical(offsets: Floats) -> float:
+    """A first, small guess at a column's spread. Where most offsets are 0, most of the rest may be faults."""
+    moved = offsets[offsets > 0]
+    return float(np.quantile(moved, 0.5 if 2 * len(moved) >= len(offsets) else 0.1)) if len(moved) else 1
 
 
 def is_remote(distance: Floats, columns: int) -> Bools:

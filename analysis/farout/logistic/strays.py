@@ -35,12 +35,16 @@ class Tails:
         return (along <= self.low) | (along >= self.high)
 
 
-def find_strays(design: Floats, signs: Floats, squashed: Floats) -> Tails | None:
+def find_strays(design: Floats, signs: Floats, squashed: Floats, stride: Floats) -> Tails | None:
     """The group that costs the other rows most, if any passes all three tests."""
+    if len(signs) < 2 * len(design):
+        return None  # so few rows fit any labels
     whole = fit_penalised(design, signs, np.ones(len(signs)))
-    between = design @ (signs - signs.mean())  # from one class's mean to the other's
+    columns = design[:-1] / stride[:, None]
+    between = columns @ (signs - signs.mean())  # from one class's mean to the other's
+    normals = np.array([whole.line[:-1] * stride, squashed[:-1] * stride, between])
     found, highest = None, 0.0
-    for direction in _directions(design[:-1], np.array([whole.line, squashed, between])[:, :-1]):
+    for direction in _directions(columns, normals) / stride:
         if tails := _wrong_tails(design, signs, direction, whole.line):
             group = tails.holds(design)
             theirs, cost = rival(whole.line, design, signs, ~group)

@@ -10,7 +10,7 @@ from farout.logistic.margins import sigmoid
 from farout.logistic.newton import Objective
 from farout.logistic.squashed import squash
 
-FLIP_RATES = (0.1, 0.03, 0.01, 0.002, 0.0003)
+FLIP_RATES = np.array([0.1, 0.03, 0.01, 0.002, 0.0003])
 EXCESS = 20  # suspects are at least this many times as common as the model expects
 EVIDENCE = 4.0  # as a log-likelihood ratio; a lone label meets it if expected in 1 table of 150
 MARGINS = np.arange(3, 40, 0.05)  # the candidates for the limit: from 1 in 20 to beyond any table's size
@@ -35,7 +35,9 @@ def judging_ridge(design: Floats) -> float:
 def unsquash(design: Floats, signs: Floats, weights: Floats, squashed: Floats) -> Floats:
     """Relax the squashed line, rate by rate, into one that gives log-odds."""
     line, best, most = squashed, squashed, -math.inf
-    for rate in FLIP_RATES:
+    # At a rate near its own share, a rare class would pass for nothing but flips.
+    rarity = min(3 * min(weights[signs == sign].sum() for sign in (1, -1)) / weights.sum(), 1)
+    for rate in rarity * FLIP_RATES:
         gain = partial(flipped_likelihood, rate=rate)
         top = Objective(gain, design, signs, weights, judging_ridge(design)).climb(line)
         line, merit = top.line, top.value - math.log(rate)  # a higher rate must earn its place
