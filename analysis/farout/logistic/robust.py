@@ -66,16 +66,14 @@ def fit_robust(values: Floats, signs: Floats) -> RobustFit:
             break
         stray |= tails.holds(design)
         squashed = fit_squashed(some, labels, weights * ~stray[search])
-    judge = unsquash(some, labels, weights * ~(remote | stray)[search], squashed)
+    placed = (~(remote | stray)[search]).astype(float)
+    judge = unsquash(some, labels, weights * placed, squashed)
     judge[-1] += _log_odds(signs) - _log_odds(labels)  # the search has more than its share of a rare class
-    # Distance has done its work of finding the right peak; on it, the rows in place count alike.
-    squashed = (
-        squashed_objective(some, labels, np.where((remote | stray)[search], 0.0, 1)).climb(squashed).line
-    )
+    # Nearness has done its work of finding the right peak; on it, the rows in place count alike.
+    squashed = squashed_objective(some, labels, placed).climb(squashed).line
 
-    judge, harmless = _confirm(
-        design.take(polish, axis=1), signs[polish], judge, remote[polish], stray[polish]
-    )
+    more = design.take(polish, axis=1)
+    judge, harmless = _confirm(more, signs[polish], judge, remote[polish], stray[polish])
     margins = signs * (judge @ design)
     limit = margin_limit(margins)
     kept = (margins > -limit) & ~stray & (harmless | ~remote)

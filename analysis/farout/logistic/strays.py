@@ -36,7 +36,7 @@ class Tails:
 
 
 def find_strays(design: Floats, signs: Floats, squashed: Floats, stride: Floats) -> Tails | None:
-    """The group that costs the other rows most, if any passes all three tests."""
+    """The group that costs the other rows most, if there is one. `stride` is the scaling's."""
     if len(signs) < 2 * len(design):
         return None  # so few rows fit any labels
     whole = fit_penalised(design, signs, np.ones(len(signs)))
