@@ -113,6 +113,7 @@ class NumberStyle:
         cells = as_text(cells)
         if self.decimal == ".":
             with suppress(pa.ArrowInvalid):
+                cells[:50].cast(pa.float64())  # each cell that fails is slow, so try a few first
                 return Reading(buffers.floats(cells.cast(pa.float64())))
         return self._from_text(cells)
 

@@ -30,6 +30,7 @@ _CODE = re.compile(
     r"(?!.*\b(of|per|price|bill|calls?)\b)(.* )?"
     r"(code|zip|zip ?code|post ?code|postal|plz|fips|(tele)?phone|fax)( ?(no|number|\d))?"
 )
+_ZERO_FRACTION = re.compile(r"[.,]0+$")
 _COUNTER = re.compile(r"|index|idx|row|no|nr|obs|unnamed \d+|s no|sr no")
 _DATE = re.compile(r"(.* )?(date|datetime|datum|timestamp)( .*)?")
 _TIME = re.compile(r"(.* )?(time|ts|epoch|at|created|updated)( (s|ms|us|ns|utc))?")
@@ -91,7 +92,7 @@ def _words(name: str) -> str:
 
 def _by_name(words: str, numbers: list[str], texts: list[str]) -> Judgement | None:
     """For a column with numbers in it, any role other than a measurement that its name and digits show."""
-    digits = [re.sub(r"[.,]0+$", "", cell).removeprefix("+") for cell in numbers[:60]]
+    digits = [_ZERO_FRACTION.sub("", cell).removeprefix("+") for cell in numbers[:60]]
     lengths = [len(cell) - len(cell.lstrip("0123456789")) for cell in digits]
     usual = sorted(lengths)[len(lengths) // 2]
     if (_DATE.fullmatch(words) and usual >= 5) or (

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 
@@ -24,6 +23,7 @@ class DelimitedCopy:
         if self._sep == ONE_COLUMN:
             self._sep = ";" if any("," in row[0] for row in [source.header, *source.sample]) else ","
         self._empty = "NA" if source.dialect.sep == ALIGNED else ""
+        self._flags = [self._encoded([word]) for word in ("false", "true")]
         self._decimal = plan.table.style(plan.result.columns[0]).decimal if plan.explain else "."
 
     def pieces(self) -> Iterable[Piece]:
@@ -68,9 +68,10 @@ class DelimitedCopy:
             raise InputError(
                 f"The rows of {self._text.name} are not where they were read, so nothing is written."
             )
-        if plan.action == "flag" and not plan.explain and len(flagged) == place.rows and self._is_even(data):
-            texts = [f"{self._sep}{word}".encode() for word in ("false", "true")]
-            return splice(data, records.stops, records.stops, texts, flagged.astype(np.int32))
+        if plan.action == "flag" and len(flagged) == place.rows and self._is_even(data):
+            texts = self._added(rows) if plan.explain else self._flags
+            choices = np.arange(place.rows) if plan.explain else flagged.astype(np.int32)
+            return splice(data, records.stops, records.stops, texts, choices)
         chosen = records.where(np.flatnonzero(flagged))
         if plan.action == "drop" and not plan.added:
             return cut(data, chosen.starts, chosen.ends)
@@ -93,12 +94,11 @@ class DelimitedCopy:
         touched = np.arange(len(records.starts)) if plan.added else np.array(list(edits), int)
         if plan.action == "extract":
             touched = np.flatnonzero(plan.flagged[rows])
-        added, is_even = list(zip(*plan.added_values(rows), strict=True)), self._is_even(data)
+        added, is_even = self._added(rows), self._is_even(data)
         for row, record in zip(touched.tolist(), records.where(touched).of(data), strict=True):
             line = self._edited(record, edits[row]) if row in edits else record
             if row < len(added):
-                fields = self._added(added[row])
-                line = line + fields if is_even else self._extended(line, fields)
+                line = line + added[row] if is_even else self._extended(line, added[row])
             elif plan.added:  # totals
                 line = self._extended(line, self._encoded([""] * len(plan.added)))
             lines[row] = line + data[records.stops[row] : records.ends[row]]
@@ -110,15 +110,18 @@ class DelimitedCopy:
             data, records.starts[touched], records.ends[touched], list(lines.values()), np.arange(len(lines))
         )
 
-    def _added(self, values: Sequence[Any]) -> bytes:
-        cells = ["true" if values[0] else "false"]
-        if self._plan.explain:
-            _, score, reason = values
-            cells += [
-                "" if score is None else str(score).replace(".", self._decimal),
-                reason and inert(reason),
-            ]
-        return self._encoded(cells)
+    def _added(self, rows: slice) -> list[bytes]:
+        """The appended fields of each of these rows."""
+        if not self._plan.explain:
+            return [self._flags[flag] for flags in self._plan.added_values(rows) for flag in flags]
+        added, usual = [], self._flags[False] + self._sep.encode()
+        for flag, score, reason in zip(*self._plan.added_values(rows), strict=True):
+            text = "" if score is None else str(score).replace(".", self._decimal)
+            if reason or self._sep in text:
+                added.append(self._encoded(["true" if flag else "false", text, inert(reason)]))
+            else:
+                added.append(usual + f"{text}{self._sep}{self._empty}".encode())
+        return added
 
     def _encoded(self, cells: Sequence[str]) -> bytes:
         fields = [self._sep + (quoted(cell, self._sep[0]) if cell else self._empty) for cell in cells]

@@ -1,9 +1,9 @@
 """What an action does to each row and cell, whatever the format that it is written in."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow as pa
 from farout.arrays import Bools, Floats, Ints, blocks
 from farout.errors import unknown
 from farout.reading.columnar import Columnar
-from farout.scoring.base import Hits
+from farout.scoring.base import TOP_SCORE, Hits
 from farout.wording import count, share
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Plan:
         self.result, self.table, self.action, self.explain = result, result.table, action, explain
         self.flagged = result.flagged
         self._uncapped = 0
-        self._habits: dict[int, tuple[str, str]] = {}  # each column's thousands separator and minus sign
+        self._writers: dict[int, Callable[[float, str], str]] = {}
         nothing = np.empty(0, int)
         self.edits = Edits(Hits(nothing, nothing, np.empty(0)), nothing, np.empty(0))
         if action in ("blank", "cap"):
@@ -109,14 +109,14 @@ class Plan:
         """A changed cell, in the style of the old one and its column."""
         if math.isnan(value):
             return ""
-        style = self.table.style(self.table.names[column])
-        if column not in self._habits:
-            seen = self.table.survey.numerals(column)
+        if column not in self._writers:
+            style, seen = self.table.style(self.table.names[column]), self.table.survey.numerals(column)
             thousands = max(
                 (found.thousands(style.decimal) for found in seen if style.accepts(found)), default=""
             )
-            self._habits[column] = thousands, next((found.minus for found in seen if found.minus), "-")
-        return style.write(value, old, *self._habits[column])
+            minus = next((found.minus for found in seen if found.minus), "-")
+            self._writers[column] = partial(style.write, thousands=thousands, minus=minus)
+        return self._writers[column](value, old)
 
     @cached_property
     def hits(self) -> Hits:
@@ -127,10 +127,8 @@ class Plan:
         """The appended columns for these rows: the flag, and with `explain` the score and the reason."""
         columns: list[list[Any]] = [self.flagged[rows].tolist()] if self.added else []
         if self.explain:
-            scores = [
-                None if math.isnan(score) else float(f"{score:.6g}") for score in self._scores[rows].tolist()
-            ]
-            columns += [scores, self._reasons(rows)]
+            scores = np.round(np.clip(self._scores[rows], -TOP_SCORE, TOP_SCORE), 6)
+            columns += [np.where(np.isnan(scores), np.array(None), scores).tolist(), self._reasons(rows)]
         return columns
 
     def _reasons(self, rows: slice) -> list[str]:
