@@ -47,6 +47,7 @@ def test_number_forms(read, cells, values):
     [
         (["1.2", "<0.5", "1.4", "1.1", ">500", "1.3", "48"], [1, 4]),
         (["18.2", "19,4", "18.9", "19.1", "18.7"], [1]),
+        (["18.213", "19,4", "18.907", "19.113", "18.754"], [1]),
         (["#DIV/0!", "1", "2", "about 3", "4"], [0, 3]),
         (["5 kg", "6 kg", "7 lb", "8 kg"], [2]),
         (["950", "1.2k", "3.4k", "870"], [1, 2]),
@@ -199,6 +200,7 @@ def test_a_mistyped_name_gets_a_suggestion(read):
         ("", range(6), Role.IDENTIFIER),
         ("x", ["A12", "B7", "C9"], Role.IDENTIFIER),
         ("date", [20240105, 20240106, 20240301], Role.DATE),
+        ("time", [45296.4375, 45307.5, 45310], Role.DATE),
         ("passed", [0, 1, 1, 0], Role.CATEGORY),
         ("sex", ["M", "F", "F", "M"], Role.CATEGORY),
         ("k", [0.1] * 12, Role.CONSTANT),

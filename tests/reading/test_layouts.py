@@ -70,6 +70,7 @@ LAYOUTS = {
     "totals of one column": (CLEAN + "\nGrand total,,160\n", "--footer-rows"),
     "totals with no label": (CLEAN + ",17.5,160\n", "--footer-rows"),
     "totals and averages": (CLEAN + "Sum,17.5,160\nAverage,3.5,32\n", "--footer-rows"),
+    "totals and a count": (CLEAN + "Total sales,17.5,160\nCount,5,5\n", "--footer-rows"),
     "totals and a source": (CLEAN + "Total,17.5,160\n\nSource: the tax office,,\n", "--footer-rows"),
     "row count": (CLEAN + "(5 rows)\n", "--footer-rows"),
 }
@@ -183,6 +184,11 @@ def test_aligned_text_with_empty_cells(read):
         "name,a,b\nx,1,2\ny,2,3\nz,4,1\n,7,99\n",
         "rating,n\nGood,4\nPoor,2\nAverage,3\n",
         "name,a\nx,1\ny,2\n\nz,\n",
+        "name,age\nAnn,1\nBob,2\nMax,3\n",
+        "a,b\n1,2\n3,4\n5,all\n",
+        "v\n1\n2\n#DIV/0!\n",
+        "v\n1\n2\n#N/A\n",
+        "a,b\n0,1\n0,2\n5,3\n0,4\n0,5\n0,6\n5,\n",
     ],
 )
 def test_a_real_last_row_is_kept(read, content):

@@ -193,15 +193,14 @@ def _encoded(cells: pa.Array, source: Source) -> pa.Array:
 
 def merge_spellings(labels: Labels) -> tuple[Labels, tuple[str, str] | None]:
     """Make one label of those that differ only in case, spaces or Unicode form; with a pair that did."""
-    places: dict[str, int] = {}
-    names: list[str] = []
-    recode, example = np.empty(len(labels.names), np.int32), None
-    for code, name in enumerate(labels.names):
-        recode[code] = place = places.setdefault(fold_label(name), len(places))
-        if place == len(names):
-            names.append(name.strip())
-        elif not example:
-            example = labels.names[int(np.argmax(recode[:code] == place))], name
-    for block in blocks(len(labels.codes) if example else 0):
+    keys = list(map(fold_label, labels.names))
+    if len(set(keys)) == len(keys):
+        return Labels(labels.codes, list(map(str.strip, labels.names))), None
+    firsts: dict[str, int] = {}
+    first_codes = np.array([firsts.setdefault(key, code) for code, key in enumerate(keys)])
+    repeat = int(np.argmax(first_codes != np.arange(len(keys))))
+    recode = np.searchsorted(list(firsts.values()), first_codes)
+    for block in blocks(len(labels.codes)):
         labels.codes[block] = recode[labels.codes[block]]
-    return Labels(labels.codes, names), example
+    names = [labels.names[code].strip() for code in firsts.values()]
+    return Labels(labels.codes, names), (labels.names[first_codes[repeat]], labels.names[repeat])

@@ -99,13 +99,13 @@ def _text_source(stored: Stored, suffix: str, options: ReadOptions) -> Source:
 
 def _is_json(head: bytes, suffix: str) -> bool:
     if suffix in (".json", ".jsonl", ".ndjson"):
-        return head.lstrip()[:1] in (b"{", b"[")
+        return bool(re.search(rb"^[ \t]*[{[]", head, re.MULTILINE))
     return bool(re.match(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*[-\d.eE]+\s*,', head))
 
 
 def _one_to_a_line(text: Text, head: bytes) -> bytes:
     """If the text is one line of numbers, put each on a line of its own, and return their separator."""
-    if len(head.strip().splitlines()) != 1 or text.stored.size > MAX_RECORD:
+    if not re.fullmatch(rb"\s*+[-+.\d][^\r\n]*+\s*+", head) or text.stored.size > MAX_RECORD:
         return b""
     data = text.stored.read(0, text.stored.size)
     found = _LIST.match(data.replace(b",", b".") if b";" in head else data, text.start)

@@ -30,6 +30,7 @@ _CODE = re.compile(
     r"(?!.*\b(of|per|price|bill|calls?)\b)(.* )?"
     r"(code|zip|zip ?code|post ?code|postal|plz|fips|(tele)?phone|fax)( ?(no|number|\d))?"
 )
+_SERIAL_DAY = re.compile(r"4\d{4}([.,]\d+)?")  # as spreadsheets count, from 2009 to 2036
 _ZERO_FRACTION = re.compile(r"[.,]0+$")
 _COUNTER = re.compile(r"|index|idx|row|no|nr|obs|unnamed \d+|s no|sr no")
 _DATE = re.compile(r"(.* )?(date|datetime|datum|timestamp)( .*)?")
@@ -95,9 +96,9 @@ def _by_name(words: str, numbers: list[str], texts: list[str]) -> Judgement | No
     digits = [_ZERO_FRACTION.sub("", cell).removeprefix("+") for cell in numbers[:60]]
     lengths = [len(cell) - len(cell.lstrip("0123456789")) for cell in digits]
     usual = sorted(lengths)[len(lengths) // 2]
-    if (_DATE.fullmatch(words) and usual >= 5) or (
-        _TIME.fullmatch(words) and min(lengths) == max(lengths) >= 10
-    ):
+    is_epoch = min(lengths) == max(lengths) >= 10
+    is_serial = all(map(_SERIAL_DAY.fullmatch, digits)) and digits == sorted(digits)
+    if (_DATE.fullmatch(words) and usual >= 5) or (_TIME.fullmatch(words) and (is_epoch or is_serial)):
         return _IS_DATE
     if not all(re.fullmatch(r"-?\d[\d ]*", cell) for cell in digits):
         return None

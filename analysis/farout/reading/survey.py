@@ -46,16 +46,23 @@ class Survey:
     def _own_decimal(self, column: int) -> str | None:
         if self._source.is_typed(column):
             return "."
-        return self._options.decimal or _winner(decimal_votes(self._counts[column]))
+        counts = self._counts[column]
+        votes = decimal_votes(counts)
+        points = sum(
+            n for shape, n in counts.items() if (f := shapes.numeral(shape)) and f.ambiguous and "." in shape
+        )
+        # In a file of decimal points, one 19,4 among 18.213 and 18.907 is the slip, not they.
+        if self._source.decimal == "." and points > 2 * votes[","] and self._others_decimal != ",":
+            votes["."] += points
+        return self._options.decimal or _winner(votes)
 
     @cached_property
     def _others_decimal(self) -> str | None:
         votes: Counter[str] = Counter()
         for counts in self._counts:
-            # A stray 1.2 in a column of words says nothing about the numbers.
-            if 2 * (own := decimal_votes(counts)).total() >= sum(
-                n for s, n in counts.items() if shapes.kind(s) is Kind.WORD
-            ):
+            own = decimal_votes(counts)
+            filled = sum(n for shape, n in counts.items() if shapes.kind(shape) is not Kind.MISSING)
+            if 3 * own.total() >= filled:  # a stray 18,19 among other cells says nothing of the file
                 votes += own
         return _winner(votes)
 

@@ -114,7 +114,11 @@ def _write(plan: Plan, kind: str, file: BinaryIO) -> None:
             "xlsx": sheets.write_xlsx,
             "ods": sheets.write_ods,
         }
-        writers[kind](plan, file)
+        try:
+            writers[kind](plan, file)
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid, pa.ArrowTypeError) as error:
+            reason = str(error).partition("\n")[0][:120]
+            raise InputError(f"Can't write this table as {kind} ({reason}). Try another format.") from error
 
 
 @contextmanager
@@ -135,7 +139,9 @@ def _notes(plan: Plan, kind: str) -> list[str]:
         if kind != "copy" or plan.action == "extract":
             notes.append("The totals are left out")
         elif plan.action != "flag" and plan.result.flagged_rows:
-            notes.append("The totals are copied as they were, so they still count the old values")
+            notes.append(
+                "The totals are copied as they were, so they no longer add up: read them with --footer-rows"
+            )
     return notes
 
 
