@@ -148,6 +148,8 @@ def test_one_column(read, content, values):
         ("a,b\n-,-\n1,5\n2,6\n", ("a", "b"), 2),
         ("a,b\n-,-\n1,5\n2,-\n", ("a", "b"), 3),
         ("```csv\nv\n5\n6\n```\n", ("v",), 2),
+        ("name,v\nAnn,(none)\nB,5\nC,6\n", ("name", "v"), 3),
+        ("name,v\nunit,kg\nB,5\nC,6\n", ("name", "v"), 2),
         ("v\nerror\n5\n6\n", ("v",), 3),
         ("By,Ann\nRows,2\n\nname,v\nA,5\nB,6\n", ("name", "v"), 2),
         ('"a" "b"\n"1" 2.5 3\n"2" 4.5 5\n"3" 6.5 7\n', ("column_1", "a", "b"), 3),

@@ -171,12 +171,14 @@ class Head:
             return not any("-" in lower for lower in self.rows[place + 1 :])
         kinds = dict(zip(cells, kinds_of(cells), strict=True))
         units = {cell for cell in cells if _UNIT.fullmatch(cell) and kinds[cell] is not Kind.MISSING}
-        over_values = {cell for column, cell in enumerate(row) if column in self.valued}
-        if units & over_values and 2 * len(units) >= len(kinds):
+        labels = [column for column in range(min(len(row), self.width)) if column not in self.valued]
+        labelled = {row[column] for column in labels} & kinds.keys()
+        # A row such as `Ann,(none)` or `A,m` is data: it has a label like the others.
+        is_row = any(cell not in units or len(cell) == 1 for cell in labelled)
+        if len(units - labelled) > is_row and 2 * len(units) >= len(kinds):
             return True
         # Units that we don't know: words over the values, and nothing where the rows have their labels.
-        labels = [column for column in range(min(len(row), self.width)) if column not in self.valued]
-        if any(row[column] in kinds for column in labels) or Kind.WORD not in kinds.values():
+        if labelled or Kind.WORD not in kinds.values():
             return False
         lacks_labels = any(lower[column] for lower in self._body for column in labels)
         return (lacks_labels or len(kinds) > 1) and not self.is_second_names(place)

@@ -99,7 +99,7 @@ class JsonRecords(Source):
             line = self.text.line_at(block.offset) + content.count("\n", 0, getattr(error, "pos", position))
             problem = getattr(error, "msg", "nested too deeply").removesuffix(" at")
             raise InputError(
-                f"Line {line:,} of {self.text.name} is not a JSON record: {problem}. Mend it, or export the file again."
+                f"Line {line:,} of {self.text.name} is not a JSON record: {problem}. Mend that line."
             ) from error
 
     def spans(self, place: int, content: str) -> list[tuple[int, int]]:
