@@ -7,7 +7,7 @@ import numpy as np
 
 from farout.arrays import Floats
 from farout.logistic.margins import margin_sum, squashed_sum
-from farout.wording import count, listing, share
+from farout.wording import count, listing, number, share
 
 INTERCEPT = "intercept"
 SIGNIFICANT = 1.96  # standard errors: the 5% level
@@ -81,5 +81,5 @@ def _change(term: str, ordinary: Model, refit: Model) -> str:
     if was != now and abs(after - before) > min(old_error, new_error):
         return "becomes significant" if now else "is no longer significant"
     if was and now and not 2 / 3 < after / before < 3 / 2:
-        return f"has {after / before:.2g} times the effect"
+        return f"has {number(after / before, 2)} times the effect"
     return ""

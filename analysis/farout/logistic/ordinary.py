@@ -37,9 +37,9 @@ def fit_penalised(
 
 
 def standard_ridge(design: Floats) -> Floats:
-    """What RIDGE would be on standardised columns."""
+    """What RIDGE would be on standardised columns, except that far rows never make it heavier."""
     variance = design.var(axis=1)
-    return RIDGE * np.where(variance > 1e-12, variance, 1)
+    return RIDGE * np.where(variance > 1e-12, np.minimum(variance, 1), 1)
 
 
 def rival(
@@ -101,7 +101,7 @@ def fit_ordinary(design: Floats, signs: Floats, hint: Floats) -> OrdinaryFit:
             line, covariance = np.zeros(terms), np.zeros((terms, terms))
             line[needed], covariance[np.ix_(needed, needed)] = top.line + step, top.covariance()
             return OrdinaryFit(line, covariance, redundant)
-    ridge = np.minimum(standard_ridge(design), RIDGE)  # a far row must not make it heavier
+    ridge = standard_ridge(design)
     return OrdinaryFit(fit_penalised(design, signs, weights, ridge=ridge).line, None, np.zeros(terms, bool))
 
 
