@@ -93,7 +93,7 @@ def test_a_category_has_a_term_for_each_level_but_its_commonest(table):
 
 def test_rows_with_gaps_are_counted_and_not_scored(table):
     whole = squash(table[4:])
-    table.loc[0, "a"], table.loc[1, "b"], table.loc[2, "y"], table.loc[3, "y"] = np.nan, np.inf, None, "NA"
+    table.loc[0, "a"], table.loc[1, "b"], table.loc[2, "y"], table.loc[3, "y"] = np.nan, np.nan, None, "NA"
     result = squash(table)
     assert list(np.flatnonzero(np.isnan(result.scores))) == [0, 1, 2, 3]
     assert "4 rows with a gap" in said(result)

@@ -1,7 +1,7 @@
 """Scores for a label column: how surprising each row's label is, given its other columns."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from farout.memory import require_room
 from farout.methods.base import LabelMethod
 from farout.multivariate.blas import one_blas_thread
 from farout.reading import Table
-from farout.scoring.base import Explanation, Hits, Scores
+from farout.scoring.base import INFINITE, TOP_SCORE, Explanation, Hits, Scores
 from farout.scoring.groups import Groups
 from farout.scoring.predictors import Classes, Predictor, read_classes, read_predictors
 from farout.spec import Spec
@@ -44,7 +44,12 @@ def score_labels(table: Table, spec: Spec, method: LabelMethod) -> "LabelScores"
                 f"Every row labelled {name!r} has a gap in a predictor, which leaves one class. "
                 "Choose fuller columns with -c."
             )
-    if gaps := table.rows - int(complete.sum()):
+    infinities = {
+        row: Explanation(predictor.name, float(predictor.values[row]), INFINITE)
+        for predictor in predictors
+        for row in np.flatnonzero(np.isinf(predictor.values)).tolist()
+    }
+    if gaps := table.rows - int(complete.sum()) - len(infinities):
         notes.append(f"{count(gaps, 'row')} with a gap in the label or a predictor not scored")
     predictors = [predictor.on(complete) for predictor in predictors]
     constant = [p.name for p in predictors if p.values.min() == p.values.max()]
@@ -53,7 +58,7 @@ def score_labels(table: Table, spec: Spec, method: LabelMethod) -> "LabelScores"
     if not predictors:
         why = f" ({listing(notes, 2)})" if notes else ""
         raise InputError(f"No column is left to predict {spec.label!r} from{why}. Choose others with -c.")
-    return LabelScores(table, spec.label, classes, predictors, complete, notes)
+    return LabelScores(table, spec.label, classes, predictors, complete, infinities, notes)
 
 
 def _mostly_present(predictors: Sequence[Predictor], classes: Classes, notes: list[str]) -> list[Predictor]:
@@ -72,6 +77,7 @@ class LabelScores(Scores):
         classes: Classes,
         predictors: Sequence[Predictor],
         complete: Bools,
+        infinities: Mapping[int, Explanation],
         notes: Sequence[str],
     ) -> None:
         """Fit the three models. The predictors hold the complete rows only."""
@@ -90,7 +96,9 @@ class LabelScores(Scores):
             ordinary = refit = fit_ordinary(fit.design, signs, fit.refit)
             if not fit.kept.all():
                 refit = fit_ordinary(fit.design.compress(fit.kept, axis=1), signs[fit.kept], fit.refit)
-        self._surprise, self._limit = self._for_all_rows(fit.surprise), fit.limit
+        self._surprise, self._infinities = self._for_all_rows(fit.surprise), infinities
+        self._scores = self._surprise / fit.limit
+        self._scores[list(infinities)] = TOP_SCORE
 
         own = fit.scaling.to_own_units()
         self.models: dict[str, Model] = {}
@@ -124,10 +132,10 @@ class LabelScores(Scores):
         return self._log_odds[model]
 
     def of_rows(self) -> Floats:
-        return self._surprise / self._limit
+        return self._scores
 
     def explain(self, hits: Hits, cut: float) -> list[Explanation]:
-        return [self._explain(row) for row in hits.rows.tolist()]
+        return [self._infinities.get(row) or self._explain(row) for row in hits.rows.tolist()]
 
     def notes(self, cut: float) -> list[str]:
         return self._notes

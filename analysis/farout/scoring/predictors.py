@@ -28,7 +28,7 @@ class Predictor:
     """One column. A category's values are codes, and it has a term for each level but the first."""
 
     name: str
-    values: Floats  # not finite at a gap
+    values: Floats  # NaN at a gap
     levels: Sequence[str] = ()
 
     def terms(self) -> list[str]:
