@@ -150,6 +150,8 @@ def test_one_column(read, content, values):
         ("```csv\nv\n5\n6\n```\n", ("v",), 2),
         ("name,v\nAnn,(none)\nB,5\nC,6\n", ("name", "v"), 3),
         ("name,v\nunit,kg\nB,5\nC,6\n", ("name", "v"), 2),
+        ("country,1999,2000\nChad,745,2666\nPeru,37737,80488\n", ("country", "1999", "2000"), 2),
+        ("Ann,1999,2000\nBob,1745,2666\nCy,1800,1950\n", ("column_1", "column_2", "column_3"), 3),
         ("v\nerror\n5\n6\n", ("v",), 3),
         ("By,Ann\nRows,2\n\nname,v\nA,5\nB,6\n", ("name", "v"), 2),
         ('"a" "b"\n"1" 2.5 3\n"2" 4.5 5\n"3" 6.5 7\n', ("column_1", "a", "b"), 3),

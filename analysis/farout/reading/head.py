@@ -151,7 +151,8 @@ class Head:
             return False
         is_labelled = len(self.valued) < self.width
         if all(1750 <= number <= 2100 for number in numbers) and len(set(numbers)) == len(numbers):
-            is_usual = any(1000 < sorted(other)[len(other) // 2] < 3000 for other in others if other)
+            near = [1000 < number < 3000 for other in others for number in other]
+            is_usual = 2 * sum(near) >= len(near) > 0
             return not is_usual and (len(numbers) > 1 or is_labelled)
         is_series = len(numbers) > 4 and len(_steps(numbers)) == 1 and len(_steps(others[0])) != 1
         is_unlike = is_series or (len(numbers) > 2 and not any(others))
