@@ -11,8 +11,9 @@ from tests.explorer.driving import explore
 
 async def screenshot():
     async with explore("sample:sensor", (100, 30), columns=["temperature"]) as driver:
-        await driver.press("x", *"time", "enter", "m", *"hampel", "enter", "t", "9", "enter")
+        await driver.press("x", *"time", "enter", "m", *"hampel", "enter", "t", "4", "enter")
         picture = driver.pilot.app.export_screenshot(title="farout sample:sensor")
+    picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
     # The picture must not fetch a font from the web each time it is looked at.
     (ROOT / "docs" / "explorer.svg").write_text(re.sub(r"@font-face \{.*?\}", "", picture, flags=re.DOTALL))
 

@@ -28,10 +28,11 @@ def test_another_threshold_fits_nothing():
     assert doing == {"Flagging"}
 
 
-def test_one_column_of_a_result_replays_alike():
+def test_among_scores_one_column_as_the_whole_table_would():
     part = farout.detect("sample:sensor").only("co2")
-    again = farout.detect("sample:sensor", columns=part.spec.columns, **part.spec.params)
-    assert np.array_equal(part.scores, again.scores, equal_nan=True)
+    assert np.array_equal(
+        part.scores, farout.detect("sample:sensor", columns="co2", among=3).scores, equal_nan=True
+    )
 
 
 def test_a_lone_row_in_a_group_is_not_scored():
@@ -73,6 +74,6 @@ def test_arrays_spilled_to_disk_give_the_same_answer(method, monkeypatch, tmp_pa
 
 
 def test_a_row_method_that_cannot_fit_says_what_would(monkeypatch):
-    monkeypatch.setattr(memory, "_memory", lambda: 9600)
+    monkeypatch.setattr(memory, "memory", lambda: 9600)
     with pytest.raises(farout.InputError, match=r"enough for 100 rows.*column method"):
         farout.detect("sample:sensor", "joint")

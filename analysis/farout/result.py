@@ -1,5 +1,6 @@
 """Scores and a threshold: the findings, their reasons and their impact."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -73,12 +74,7 @@ class Result:
         """One column's part of the result of a method that judges columns apart, with no refit."""
         if not isinstance(self.scored, CellScores):
             raise InputError(f"{self.spec.method} judges {self.method.looks_at}, not one column at a time.")
-        params, settings = dict(self.spec.params), self.method.settings(self.spec.params)
-        if "among" in settings and len(self.columns) > 1:
-            params["among"] = settings["among"] or len(self.columns)  # so that a replay scores alike
-        fences = tuple(fence for fence in self.spec.fences if fence.column == column)
-        spec = replace(self.spec, columns=(column,), params=params, fences=fences)
-        return replace(self, spec=spec, scored=self.scored.only(column))
+        return replace(self, spec=replace(self.spec, columns=(column,)), scored=self.scored.only(column))
 
     def decided(self, verdicts: Sequence[Verdict]) -> "Result":
         """The same scores, overruled by these verdicts."""
@@ -174,6 +170,14 @@ class Result:
                 hits.rows.tolist(), hits.scores.tolist(), self.explain(hits), strict=True
             ):
                 yield Finding(row + 1, why.column, why.value, points, why.reason)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How many findings each column has, the column with the top finding first."""
+        if (self.hits.columns < 0).any():
+            return Counter(finding.column for finding in self.top())
+        columns, firsts, counts = np.unique(self.hits.columns, return_index=True, return_counts=True)
+        return {self.columns[columns[place]]: int(counts[place]) for place in np.argsort(firsts)}
 
     @cached_property
     def findings(self) -> "pd.DataFrame":
@@ -289,6 +293,7 @@ class Result:
         settings = self.method.settings(self.spec.params)
         rule = self.method.statement.format(threshold=f"{self.threshold:.12g}", **settings)
         within = f", within each {listing(self.spec.by)}" if self.spec.by else ""
+        within += f", in order of {order}" if (order := self._special.get("order")) else ""
         frozen = ", by fences fitted to earlier data" if self.spec.fences else ""
         decided = f", with {count(len(self.verdicts), 'row')} decided on review" if self.verdicts else ""
         return f"Outliers were identified as {rule}{within}{frozen}{decided}, using farout {__version__}."
@@ -297,6 +302,11 @@ class Result:
     def models(self) -> Mapping[str, "Model"]:
         """For squash, the ordinary, squashed and refitted models."""
         return getattr(self.scored, "models", {})
+
+    @property
+    def positive(self) -> str:
+        """For squash, the class that the models predict."""
+        return getattr(self.scored, "classes", ("", ""))[1]
 
     @property
     def conclusion(self) -> str:

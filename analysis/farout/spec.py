@@ -71,12 +71,23 @@ def overrule(spec: Spec, /, **options: Any) -> Spec:
     """
     given = {name: value for name, value in options.items() if value is not None}
     reading = replace(spec.reading, **{name: given.pop(name) for name in vars(spec.reading) if name in given})
-    method = given.pop("method", spec.method).strip().casefold()
+    implied = "squash" if "label" in given and spec == Spec() else spec.method
+    method = _folded(str(given.pop("method", implied)))
     base = spec if method == spec.method else replace(spec, method=method, threshold=None, params={})
     params = {**base.params, **given.pop("params", {})}
     changed = replace(base, **given, params=params, reading=reading)
-    # Fences belong to the fit that made them.
-    same_fit = all(
-        getattr(changed, name) == getattr(spec, name) for name in ("method", "by", "threshold", "params")
+    return changed if fits_alike(spec, changed) else replace(changed, fences=())
+
+
+def fits_alike(frozen: Spec, other: Spec) -> bool:
+    """Whether the fences of one spec still serve another. Fences belong to the fit that made them."""
+    fenced = {fence.column.casefold() for fence in frozen.fences}
+    return (
+        (frozen.method, frozen.threshold, frozen.params) == (other.method, other.threshold, other.params)
+        and list(map(_folded, frozen.by)) == list(map(_folded, other.by))
+        and fenced.issuperset(map(_folded, other.columns))
     )
-    return changed if same_fit else replace(changed, fences=())
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold()

@@ -9,6 +9,7 @@ import numpy as np
 
 from farout.arrays import blocks
 from farout.reading import Table
+from farout.reading.columns import fold_label
 from farout.spec import Verdict
 from farout.work import advance
 
@@ -24,7 +25,8 @@ def verdict_on(table: Table, row: int, column: str, action: Literal["keep", "dro
 def locate(table: Table, verdicts: Sequence[Verdict]) -> dict[int, Verdict]:
     """The rows (from 0) that the verdicts are about. One whose row was edited or removed finds none."""
     located = {}
-    for column in dict.fromkeys(verdict.column for verdict in verdicts):
+    present = set(map(fold_label, table.names))
+    for column in dict.fromkeys(v.column for v in verdicts if fold_label(v.column) in present):
         these = [verdict for verdict in verdicts if verdict.column == column]
         rows: dict[str, list[int]] = {verdict.digest: [] for verdict in these}
         for row, digest in _digests(table, table.find(column), [verdict.value for verdict in these]):

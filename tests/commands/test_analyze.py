@@ -115,6 +115,7 @@ def test_ascii(farout):
         ("analyze sample:readings --freeze", "--save-recipe"),
         ("analyze sample:readings --recipe words.csv", "not a recipe"),
         ("analyse sample:readings", "Did you mean 'analyze'"),
+        ("analyze sample:sensor -m hampel --order time --order co2", "one column"),
         ("analyze", "FILE"),
         ("clean sample:sensor -m joint --action cap -o out.csv", "no fences"),
         ("clean sample:sensor -o same --save-recipe same", "two outputs"),
@@ -167,3 +168,20 @@ def test_the_equivalent_command_survives_a_shell():
     rest = ["-t", "0.01", "--set", "k=3", "--sep", ";", "--exact-labels", ""]
     assert words.split("\0") == ["farout", "analyze", "./-my file.csv", "-m", "esd", *columns, *rest]
     assert line.isprintable()
+
+
+def test_a_gate_does_not_pass_what_it_could_not_judge(farout):
+    Path("x.csv").write_text("v\n5\n700\n")
+    assert farout("analyze", "x.csv", "-c", "v", "--fail-above", 0).status == 2
+
+
+def test_a_label_implies_squash(farout):
+    assert (
+        farout("analyze", "sample:loans", "--label", "repaid", "--format", "json").json["method"] == "squash"
+    )
+
+
+def test_cap_makes_no_measurement_out_of_a_missing_value_code(farout):
+    farout("clean", "sample:sensor", "--action", "cap", "-o", "out.csv")
+    cleaned = pd.read_csv("out.csv")
+    assert cleaned.humidity[300:303].isna().all() and 28 < cleaned.temperature[139] < 60

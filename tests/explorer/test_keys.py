@@ -1,3 +1,4 @@
+import asyncio
 import threading
 from pathlib import Path
 
@@ -157,3 +158,45 @@ async def test_markup_and_escape_codes_are_shown_as_text():
         assert "v [usd]" in driver.screen and r"a[/b]\x1b[2J" in driver.screen
         await driver.press("enter")
         assert "\x1b" not in driver.screen
+
+
+@in_event_loop
+async def test_keys_typed_during_slow_work_act_in_order(monkeypatch):
+    release, overview = threading.Event(), Study.overview
+    async with explore("sample:sensor", columns=["co2"]) as driver:
+        monkeypatch.setattr(Study, "overview", lambda *given: release.wait() and overview(*given))
+        await driver.pilot.press("escape", "enter", "k", "w", "enter", "e", "enter", "enter", "q")
+        release.set()
+        while not driver.session.finished:
+            await asyncio.sleep(0.01)
+    replay = detect("sample:sensor", recipe="sensor.toml")
+    assert (replay.columns, replay.flagged_rows) == (["humidity"], 2)
+    assert pd.read_csv("sensor-flag.csv").outlier.tolist() == replay.flagged.tolist()
+
+
+@in_event_loop
+async def test_choices_outlive_a_visit_elsewhere(farout):
+    farout(
+        "analyze",
+        "sample:sales",
+        "-c",
+        "unit_price",
+        "--by",
+        "product",
+        "--freeze",
+        "--save-recipe",
+        "r.toml",
+    )
+    async with explore("sample:sales", recipe=Path("r.toml")) as driver:
+        start = driver.session.spec
+        await driver.press("+", "-", "m", *"sq", "enter", *"region", "enter", "tab")
+        assert driver.session.spec == start and "frozen by product" in driver.screen
+
+
+@in_event_loop
+async def test_a_file_that_changes_ends_the_explorer_with_a_reason():
+    Path("x.csv").write_text("v\n" + "\n".join(map(str, range(99))))
+    async with explore("x.csv") as driver:
+        Path("x.csv").write_text("v\n1")
+        await driver.pilot.press("end")
+        assert "changed" in driver.session.refusal

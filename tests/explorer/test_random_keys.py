@@ -70,7 +70,7 @@ async def test_random_keys(name):
             else:
                 key = chance.choice(IN_DIALOG if session.dialog else KEYS)
                 keys.press(session, key, key if len(key) == 1 else None)
-            app.redraw()
+            app.update()
             while session.progress and chance.random() < 0.97:
                 await asyncio.sleep(0.005)
             if step % 40 == 0:

@@ -237,16 +237,9 @@ def test_roles_in_real_tables(shared):
 LONG = "n,text\n" + "".join(f'{row},"a\nb {row}"\n' for row in range(150_000))
 
 
-def test_first_rows_and_preview_come_without_a_pass(read):
-    table = read(LONG + "ragged\n1,2\n")
-    assert table.cells([2]) == [["2", "a\nb 2"]]
-    preview = table.preview()
-    assert 5000 <= preview.rows < 50_000
-    assert preview.numbers("n").values.tolist() == list(range(preview.rows))
-
-
 def test_a_load_can_be_cancelled_and_does_not_hold_up_cells(read):
     table, seen = read(LONG), []
+    table.load()
 
     def cancel(doing, fraction):
         if fraction > 0.3:
@@ -278,3 +271,11 @@ def test_a_file_that_changes_is_refused(read):
     table.path.write_text("a,b\n1,2\n")
     with pytest.raises(InputError, match="changed"):
         table.numbers("a")
+
+
+@pytest.mark.parametrize(
+    "labels", [["control", "6-MP"], ["3.NL", "1.SP", "5.NL"], ["8 virgin", "1 virgin", "8 mated"]]
+)
+def test_labels_with_a_digit_are_categories(labels):
+    table = read_table({"treatment": labels * 9})
+    assert table.role("treatment") is Role.CATEGORY

@@ -130,7 +130,6 @@ def test_rows_of_a_long_parquet_file(tmp_path):
     table = read_table(path)
     assert table.cells([299_999, 3, 70_000]) == [["299999"], ["3"], ["70000"]]
     assert table.numbers("n").values.tolist() == list(range(300_000))
-    assert table.preview().rows == 5000
 
 
 def test_json_lines_that_change_far_down(read):

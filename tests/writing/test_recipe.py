@@ -184,3 +184,24 @@ def test_verdicts_follow_their_rows_and_never_hit_another():
     assert flagged(lines) == flagged(["new,13", *reversed(lines)]) == (["a,10", "g,500", "twin,12"], "")
     found, notes = flagged(["A,10", *lines[1:3], "edited,500", *lines[4:7]])
     assert found == ["edited,500"] and "3 verdicts not applied" in notes
+
+
+def test_a_column_that_is_empty_for_a_day_costs_only_itself(farout):
+    farout("analyze", "sample:sensor", "--freeze", "--save-recipe", "r.toml")
+    Path("x.csv").write_text("temperature,humidity,co2\n210,60,\n")
+    report = farout("analyze", "x.csv", "--recipe", "r.toml", "--format", "json").json
+    assert rows(report) == [1] and "co2: has no values to judge" in report["notes"]
+
+
+def test_frozen_groups_that_differ_in_case_can_be_kept_apart(farout):
+    pd.DataFrame({"g": ["a", "A"] * 9, "v": np.arange(18) % 2 * 100 + np.arange(18) % 5}).to_csv(
+        "x.csv", index=False
+    )
+    farout("analyze", "x.csv", "--by", "g", "--exact-labels", "--freeze", "--save-recipe", "r.toml")
+    assert not detect("x.csv", recipe="r.toml").flagged.any()
+
+
+def test_another_threshold_thaws_a_recipe_and_says_so(farout):
+    farout("analyze", "sample:readings", "--freeze", "--save-recipe", "r.toml")
+    assert "aside" in farout("analyze", "sample:readings", "--recipe", "r.toml", "-t", 9).err
+    assert "frozen" in farout("analyze", "sample:readings", "--recipe", "r.toml", "-c", " VALUE").out

@@ -96,6 +96,8 @@ class Chart:
         keys = [(FLAG, "flagged", "flagged"), *[("╌", "fence", "fence")] * fenced]
         keys += [(KIND_MARKERS[n], f"kind{n}", name) for n, name in enumerate(plot.kind_names)]
         keys += [(BOUNDARY_MARKERS[name], name, name) for name in plot.boundaries]
+        if len(title) + sum(len(name) + 4 for *_, name in keys) > self.left + plot.x.cells - 1:
+            keys = keys[1:]  # the table explains that marker too
         line: Line = []
         for marker, look, name in keys:
             line += [(f"  {marker}", look), (f" {fit(name, 12).rstrip()}", "faint")]
@@ -132,7 +134,7 @@ def _draw(markers: np.ndarray, x: Axis, y_ticks: list[tuple[int, str]]) -> list[
     """The canvas with its axes. The limits are the cells' own numbers, so each point lands in its cell."""
     height, width = markers.shape
     gutter = len(y_ticks[0][1])
-    x_ticks = x.ticks(max(width // (16 if x.scale == "date" else 11), 2))
+    x_ticks = x.ticks(max(width // 11, 2))
     ups, columns = np.nonzero(markers != " ")
     with _one_figure:
         plotext.terminal.limit(False, False)

@@ -11,6 +11,7 @@ from typer.core import TyperGroup
 
 from farout import __version__
 from farout.errors import InputError, unknown
+from farout.wording import count
 from farout_tui import terminal
 from farout_tui.options import Options, with_options
 
@@ -113,11 +114,15 @@ def analyze(
 
             print_chart(result, ascii_only, sys.stdout if form is Format.table else sys.stderr)
     terminal.tell(result.notes, "note")
-    if fail_above is not None and result.flagged_rows > fail_above:
+    if fail_above is None:
+        return
+    if result.flagged_rows > fail_above:
         terminal.tell(
-            [f"Flagged rows: {result.flagged_rows:,}, which is more than {fail_above:,}."], "farout"
+            [f"{count(result.flagged_rows, 'row')} flagged, and --fail-above is {fail_above}."], "farout"
         )
         raise typer.Exit(1)
+    if not result.scored.judged():
+        raise InputError("Nothing could be judged, so --fail-above can't pass this file. The notes say why.")
 
 
 @app.command()

@@ -15,6 +15,7 @@ from farout.errors import InputError
 from farout.methods import NAMES
 from farout.spec import OPTIONS, Spec, overrule
 from farout.wording import printable
+from farout_tui import terminal
 
 if TYPE_CHECKING:
     from farout.result import Result
@@ -60,7 +61,7 @@ class Options:
     label: Annotated[Text, _option("--label", shown="COLUMN", says="The two-class column, for squash.")] = (
         None
     )
-    order: Annotated[Text, _option("--order", shown="COLUMN", says="The time or sequence, for hampel.")] = (
+    order: Annotated[Texts, _option("--order", shown="COLUMN", says="The time or sequence, for hampel.")] = (
         None
     )
     recipe: Annotated[
@@ -108,8 +109,14 @@ class Options:
         given = {
             name: tuple(value) if isinstance(value, list) else value for name, value in vars(self).items()
         }
+        if len(self.order or ()) > 1:
+            raise InputError("--order takes one column. Sort the file by these, or combine them into a date.")
+        given["order"] = self.order[0] if self.order else None
         given["params"] = dict(map(_parameter, self.params or ()))
-        return overrule(base, **{name: given[name] for name in OPTIONS if given[name] is not False})
+        spec = overrule(base, **{name: given[name] for name in OPTIONS if given[name] is not False})
+        if base.fences and not spec.fences:
+            terminal.tell(["These options set the recipe's frozen fences aside, and fit new ones"], "note")
+        return spec
 
     def check_recipe_path(self, file: str, *others: str | Path | None) -> None:
         """Refuse before the work what could not be saved after it."""

@@ -1,13 +1,12 @@
 """What the report and the explorer both say about a result."""
 
 import math
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from farout.result import Impact
+from farout.result import Impact, Result
 from farout.scoring.base import TOP_SCORE
 from farout.spec import Spec
-from farout.wording import listing, number, numbers_apart, share
+from farout.wording import listing, number, numbers_apart, printable, share
 from farout_tui.text import columns
 
 if TYPE_CHECKING:
@@ -24,17 +23,9 @@ def flagged(rows: int, of: int) -> str:
 
 
 def score(value: float) -> str:
-    if math.isnan(value):
-        return "-"
-    return (
-        "∞"
-        if value >= TOP_SCORE
-        else f"{value:.2f}"
-        if value < 1000
-        else f"{value:.2g}"
-        if value >= 1e5
-        else f"{value:.0f}"
-    )
+    if math.isnan(value) or value >= TOP_SCORE:
+        return "-" if math.isnan(value) else "∞"
+    return f"{value:.2f}" if value < 1000 else f"{value:,.0f}" if value < 1e6 else f"{value:.1e}"
 
 
 def figure(value: float | None, digits: int = 4) -> str:
@@ -53,20 +44,28 @@ def span(lower: float, upper: float) -> str:
     return " to ".join(numbers_apart(lower, upper))
 
 
-def model_table(models: Mapping[str, "Model"]) -> list[str]:
-    """The models side by side."""
-    terms = list(models["ordinary"].coefficients)
+def model_table(result: Result, most: int | None = None) -> list[str]:
+    """The models side by side, with at most so many of their terms."""
+    models = result.models
+    *terms, intercept = models["refit"].coefficients
+    errors = models["refit"].std_errors or {}
+    clearest = sorted(
+        terms, key=lambda t: -abs(models["refit"].coefficients[t]) / (errors.get(t) or math.inf)
+    )
+    shown = [term for term in terms if term in clearest[:most]]
 
     def coefficient(model: "Model", term: str) -> str:
         error = (model.std_errors or {}).get(term)
         return figure(model.coefficients[term], 3) + (f" ± {figure(error, 2)}" if error else "")
 
-    rows: list[Sequence[str]] = [["Coefficient ± error", *models]]
-    rows += [[f"  {term}", *(coefficient(model, term) for model in models.values())] for term in terms]
+    rows = [["Coefficient ± error", *models]]
+    rows += [[f"  {term}", *(coefficient(m, term) for m in models.values())] for term in (*shown, intercept)]
     rows.append(["Odds ratio", "", "", ""])
-    rows += [[f"  {term}", *(figure(m.odds_ratios[term], 5) for m in models.values())] for term in terms[:-1]]
+    rows += [[f"  {term}", *(figure(m.odds_ratios[term], 5) for m in models.values())] for term in shown]
     for field in ("errors", "precision", "recall", "margin_sum", "squashed_sum"):
-        rows.append(
-            [field.replace("_", " ").capitalize(), *(figure(getattr(m, field), 3) for m in models.values())]
-        )
-    return columns(rows, right=(1, 2, 3))
+        figures = (figure(getattr(model, field), 3) for model in models.values())
+        rows.append([field.replace("_", " ").capitalize(), *figures])
+    title = f"Predicting {result.spec.label} = {result.positive}"
+    if len(shown) < len(terms):
+        title += f"; showing {len(shown)} of {len(terms)} terms (--top N shows all)"
+    return [printable(title), *columns(rows, right=(1, 2, 3))]

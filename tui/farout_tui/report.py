@@ -1,91 +1,113 @@
 """What `analyze` and `methods` print for people."""
 
-from collections import Counter, defaultdict
+import sys
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby, islice
 from typing import TextIO
 
 from farout.methods import NAMES, find_method
 from farout.result import Result
 from farout.wording import count, listing
 from farout_tui import phrases, terminal
-from farout_tui.text import columns, plain, to_ascii, wrap
+from farout_tui.text import columns, plain, to_ascii, width_of, wrap
 
 SCREEN = 23  # lines, leaving one for the prompt
-MOST_COLUMNS = 6
+BUDGETS = [(8, 10), (8, 8), (6, 7), (6, 5), (4, 5), (4, 3), (2, 3)]  # lines for columns, and for findings
+LOOKED_AT = 200  # findings, among which repeats are folded into one line
+MOST_TERMS = 8
 CHART_HEIGHT = 18
 
 
 def print_report(result: Result, top: int | None, ascii_only: bool) -> None:
-    table = result.table
+    """With no `top`, as much as fits a screen beside the notes."""
+    table, width = result.table, terminal.width()
     status = [table.name, count(table.rows, "row"), phrases.setting(result.spec, result.threshold)]
-    head = [wrap(" · ".join([*status, phrases.flagged(result.flagged_rows, table.rows)]), terminal.width())]
+    head = [wrap(" · ".join([*status, phrases.flagged(result.flagged_rows, table.rows)]), width)]
     if result.models:
-        head += [phrases.model_table(result.models), wrap(result.conclusion, terminal.width())]
-    elif result.flagged_rows:
-        head.append(_columns(result, every=top is not None))
+        head += [
+            phrases.model_table(result, MOST_TERMS if top is None else None),
+            wrap(result.conclusion, width),
+        ]
     if not result.flagged_rows:
-        head.append(wrap(_nothing_found(result), terminal.width()))
-    foot = [
-        line for text in (*_left_out(result), result.statement) for line in wrap(text, terminal.width(), "  ")
-    ]
-    room = SCREEN - sum(len(part) + 1 for part in head) - len(foot) - len(result.notes) - 3
-    findings = (
-        [_findings(result, min(max(room, 3), 10) if top is None else top)] if result.flagged_rows else []
-    )
-    _print(("\n\n".join("\n".join(part) for part in (*head, *findings, foot)),), ascii_only)
+        head.append(wrap(_nothing_found(result), width))
+    foot = [line for text in (*_left_out(result), result.statement) for line in wrap(text, width, "  ")]
+    summaries, findings = _column_rows(result), _finding_rows(result, top)
+    notes = [f"note: {note}" for note in result.notes]
+    for most_columns, most_findings in BUDGETS if top is None else [(len(summaries), top)]:
+        parts = [*head, _columns(summaries, most_columns), _findings(result, findings[:most_findings]), foot]
+        lines = [line for part in filter(None, parts) for line in ("", *part)][1:]
+        if result.models or sum(-(-width_of(line) // width) or 1 for line in (*lines, *notes)) <= SCREEN:
+            break
+    _print(lines, ascii_only)
 
 
 def _nothing_found(result: Result) -> str:
     if not result.scored.judged():
         return "Nothing could be judged; the notes say why."
-    return "No suspect labels." if result.models else f"No outliers in {listing(result.columns, 8)}."
+    if result.models:
+        return "No label is less likely than chance explains. A lower -t lists the least likely ones."
+    return f"No outliers in {listing(result.columns, 8)}."
 
 
-def _columns(result: Result, *, every: bool) -> list[str]:
-    """A line for each column that has findings."""
-    if (result.hits.columns >= 0).all():
-        counts = Counter({result.columns[c]: n for c, n in Counter(result.hits.columns.tolist()).items()})
-    else:
-        counts = Counter(finding.column for finding in result.top())
+def _column_rows(result: Result) -> list[list[str]]:
+    if result.models or not result.flagged_rows:
+        return []
     impacts = {impact.column: impact for impact in result.impact}
     fences = {} if result.spec.by else {f.column: phrases.span(f.lower, f.upper) for f in result.fences}
-    rows = [["Column", "Findings", "Fences", "Mean → without", "SD → without"]]
-    for name, findings in list(counts.items())[: None if every else MOST_COLUMNS]:
-        if impact := impacts.get(name):
-            changes = (
-                phrases.change(impact.mean, impact.mean_without),
-                phrases.change(impact.sd, impact.sd_without),
-            )
-            rows.append([name, f"{findings:,}", fences.get(name, ""), *changes])
-    lines = columns([row if fences else row[:2] + row[3:] for row in rows], right=[1])
-    more = list(counts)[len(rows) - 1 :]
-    return lines + wrap(
-        f"… and {listing([f'{name} ({counts[name]:,})' for name in more], 4)}", terminal.width()
-    ) * bool(more)
-
-
-def _findings(result: Result, top: int) -> list[str]:
-    found = list(result.top(top))
-    rows = [
-        [str(finding.row), finding.column, phrases.score(finding.score), finding.reason] for finding in found
+    return [
+        [
+            *(name, f"{findings:,}", fences.get(name, "")),
+            *(phrases.change(of.mean, of.mean_without), phrases.change(of.sd, of.sd_without)),
+        ]
+        for name, findings in result.counts.items()
+        if (of := impacts.get(name))
     ]
-    lines = columns([["Row", "Column", "Score", "Reason"], *rows], right=(0, 2)) if rows else []
-    more = len(result.hits) - len(found)
+
+
+def _columns(rows: list[list[str]], most: int) -> list[str]:
+    if not rows:
+        return []
+    shown = [["Column", "Findings", "Fences", "Mean → without", "SD → without"], *rows[:most]]
+    lines = columns([row if rows[0][2] else row[:2] + row[3:] for row in shown], right=[1])
+    more = [f"{name} ({findings})" for name, findings, *_ in rows[most:]]
+    return lines + wrap(f"… and {listing(more, 4)}", terminal.width()) * bool(more)
+
+
+def _finding_rows(result: Result, top: int | None) -> list[tuple[int, list[str]]]:
+    """Lines of findings, each with how many it stands for."""
+    found = result.top(LOOKED_AT if top is None else top)
+    runs = groupby(found, lambda finding: (finding.column, finding.reason) if top is None else finding)
+    rows = []
+    for _, (first, *same) in islice(runs, BUDGETS[0][1] if top is None else None):
+        where = str(first.row) + f" +{len(same)}" * bool(same)
+        rows.append((1 + len(same), [where, first.column, phrases.score(first.score), first.reason]))
+    return rows
+
+
+def _findings(result: Result, rows: list[tuple[int, list[str]]]) -> list[str]:
+    cells = [["Row", "Column", "Score", "Reason"], *(cells for _, cells in rows)]
+    lines = columns(cells, right=(0, 2)) if rows else []
+    if lines and sys.stdout.isatty():  # elsewhere a finding stays on one line, for grep
+        indent = " " * min(len(lines[0]) - len("Reason"), terminal.width() // 2)
+        lines = [part for line in lines for part in wrap(line, terminal.width(), indent)]
+    more = len(result.hits) - sum(findings for findings, _ in rows)
     return lines + [f"… and {more:,} more; --top N or --format csv lists them."] * bool(more)
 
 
 def _left_out(result: Result) -> list[str]:
     lines = []
     if cells := result.unreadable:
-        examples = listing([f"{text[:30]!r} ({column}, row {row})" for row, column, text in cells[:3]], 3)
-        lines.append(f"Unreadable: {count(len(cells), 'cell')}, {'such as ' * (len(cells) > 3)}{examples}.")
+        firsts = {text: f"{text[:30]!r} ({column}, row {row})" for row, column, text in reversed(cells[:999])}
+        examples = sorted(firsts.values())[:3]
+        some = "such as " * (len(cells) > len(examples))
+        lines.append(f"Unreadable: {count(len(cells), 'cell')}, {some}{listing(examples)}.")
     reasons = defaultdict(list)
     for name, why in result.skipped.items():
         reasons[why].append(name)
     if reasons:
-        lines.append(
-            "Skipped: " + "; ".join(f"{listing(names, 3)} ({why})" for why, names in reasons.items()) + "."
-        )
+        kinds = [f"{listing(names, 3)} ({'each ' * (len(names) > 1)}{why})" for why, names in reasons.items()]
+        lines.append(f"Skipped: {'; '.join(kinds)}.")
     return lines
 
 

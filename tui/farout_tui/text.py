@@ -44,7 +44,7 @@ def fit(text: str, width: int, *, right: bool = False) -> str:
     return padding + text if right else text + padding
 
 
-def columns(rows: Sequence[Sequence[str]], right: Iterable[int] = (), widest: int = 28) -> list[str]:
+def columns(rows: Sequence[Sequence[str]], right: Iterable[int] = (), widest: int = 44) -> list[str]:
     """Rows of cells as aligned lines. The last cell is never cut."""
     right = set(right)
     widths = [

@@ -46,9 +46,8 @@ def _moving_median_and_spread(series: Floats, width: int) -> tuple[Floats, Float
 
 def chance(threshold: float, settings: Settings) -> float:
     # A short window's MAD is so unsteady that the normal tail would be ten times too low.
-    size = min(20_000, 2_000_000 // settings["k"])
-    noise = np.random.default_rng(0).normal(size=(1, size))
-    return float(np.mean(fit(noise, settings).scores > threshold))
+    noise = np.random.default_rng(0).normal(size=(1, 20_000))
+    return float(np.mean(fit(noise, {"k": min(settings["k"], 100)}).scores > threshold))
 
 
 METHOD = SeriesMethod(

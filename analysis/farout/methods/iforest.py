@@ -42,8 +42,8 @@ METHOD = RowMethod(
     purpose="rows that random splits isolate quickly",
     source="Liu, Ting and Zhou (2008)",
     statement=(
-        "rows whose inverse path length in an isolation forest ({trees} trees, seed {seed}) exceeded "
-        "{threshold} times the most that the tail of the other rows' explains"
+        "rows whose inverse path length in an isolation forest ({trees} trees, seed {seed}) broke away "
+        "from the tail of the other rows', at threshold {threshold}"
     ),
     threshold=REACH,
     params=(

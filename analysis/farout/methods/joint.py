@@ -122,8 +122,8 @@ METHOD = RowMethod(
     purpose="odd combinations of ordinary values",
     source="farout, after Rousseeuw and Van Driessen (1999) and Sugiyama and Borgwardt (2013)",
     statement=(
-        "rows whose robust Mahalanobis or nearest-neighbour distance (seed {seed}) exceeded {threshold} "
-        "times the most that the tail of the other rows' distances explains"
+        "rows whose robust Mahalanobis or nearest-neighbour distance (seed {seed}) broke away from the tail "
+        "of the other rows' distances, at threshold {threshold}"
     ),
     threshold=REACH,
     params=(SEED,),

@@ -37,7 +37,7 @@ METHOD = RowMethod(
     source="Ramaswamy, Rastogi and Shim (2000)",
     statement=(
         "rows whose distance to their k-th nearest neighbour (k = {k}, columns scaled by median and IQR) "
-        "exceeded {threshold} times the most that the tail of the other rows' distances explains"
+        "broke away from the tail of the other rows' distances, at threshold {threshold}"
     ),
     threshold=REACH,
     params=(Param("k", "the neighbour whose distance counts", int, 5, least=1), SEED),

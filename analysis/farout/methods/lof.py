@@ -53,8 +53,8 @@ METHOD = RowMethod(
     purpose="rows in sparser places than their neighbours",
     source="Breunig, Kriegel, Ng and Sander (2000)",
     statement=(
-        "rows whose local outlier factor (k = {k}, columns scaled by median and IQR) exceeded {threshold} "
-        "times the most that the tail of the other rows' factors explains"
+        "rows whose local outlier factor (k = {k}, columns scaled by median and IQR) broke away "
+        "from the tail of the other rows' factors, at threshold {threshold}"
     ),
     threshold=REACH,
     params=(Param("k", "the number of neighbours", int, 20, least=1), SEED),

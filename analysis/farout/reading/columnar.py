@@ -12,7 +12,6 @@ import pyarrow as pa
 from farout.arrays import temporary_file
 from farout.errors import InputError
 from farout.reading.source import (
-    PREVIEW_ROWS,
     Batch,
     Outcome,
     Row,
@@ -25,6 +24,7 @@ from farout.reading.source import (
 from farout.reading.storage import Stored
 from farout.work import in_parallel
 
+TOP_ROWS = 10_000  # of a Parquet file, kept at hand
 _BATCH = 1 << 17
 
 
@@ -63,11 +63,6 @@ class Columnar(Source):
     def cells(self, rows: Sequence[int]) -> list[Row]:
         return _picked([self.table.slice(row, 1) for row in rows])
 
-    def head(self) -> Source:
-        return (
-            self if self.expected_rows < 2 * PREVIEW_ROWS else Columnar(self.table[:PREVIEW_ROWS], self.name)
-        )
-
 
 class Parquet(Columnar):
     """Read a batch at a time; `table` is only its first rows."""
@@ -76,7 +71,7 @@ class Parquet(Columnar):
         self._data, self.name = mapped(stored), stored.name
         with _guarded(stored.name, "Parquet"):
             file = self._open()
-            top = next(file.iter_batches(2 * PREVIEW_ROWS), None)
+            top = next(file.iter_batches(TOP_ROWS), None)
         super().__init__(
             pa.Table.from_batches([top] if top else [], file.schema_arrow), stored.name, size=stored.size
         )

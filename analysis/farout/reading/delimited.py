@@ -5,8 +5,6 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from copy import copy
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,7 +16,7 @@ from farout.errors import InputError
 from farout.reading.layout import find_layout, fitted
 from farout.reading.records import ALIGNED, Chunk, Records
 from farout.reading.shapes import MISSING
-from farout.reading.source import PREVIEW_ROWS, Batch, Outcome, Row, Source, Want
+from farout.reading.source import Batch, Outcome, Row, Source, Want
 from farout.reading.text import Text
 from farout.spec import ReadOptions
 from farout.wording import count
@@ -86,8 +84,7 @@ class Delimited(Source):
         self.places, self.is_uneven = places, parser.met_uneven
 
     def cells(self, rows: Sequence[int]) -> list[Row]:
-        places = self.places or self._places_to(max(rows, default=0))
-        found = []
+        places, found = self.places, []
         for row in rows:
             place = places[bisect_right(places, row, key=lambda place: place.first_row) - 1]
             starts, stops, _ = self._rows_at(place.offset, place.length)
@@ -100,26 +97,6 @@ class Delimited(Source):
         return Records(
             *(part.astype(np.int32) for part in self.dialect.rows(self.text.stored.read(offset, length)))
         )
-
-    def _places_to(self, row: int) -> list[Place]:
-        places, rows = [], 0
-        for offset, data, _ in self._chunks(CHUNK // 4):
-            places.append(Place(rows, len(self._rows_at(offset, len(data)).starts), offset, len(data)))
-            if (rows := rows + places[-1].rows) > row:
-                break
-        return places
-
-    def head(self) -> Source:
-        if self.expected_rows < 2 * PREVIEW_ROWS:
-            return self
-        last = self._places_to(PREVIEW_ROWS)[-1]
-        if last.offset + last.length >= self.layout.stop:
-            return self
-        top = copy(self)
-        top.layout = replace(self.layout, stop=last.offset + last.length)
-        top.notes, top.places, top.totals, top.size = list(self.notes), [], (), top.layout.stop
-        top.expected_rows = last.first_row + last.rows
-        return top
 
 
 class _Parser:

@@ -5,7 +5,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from copy import copy
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -167,13 +166,6 @@ class JsonRecords(Source):
 
     def _row(self, record: Mapping[str, object]) -> Row:
         return [_text(record.get(key)) for key in self.header]
-
-    def head(self) -> Source:
-        if len(self.blocks) == 1:
-            return self
-        top = copy(self)
-        top.blocks, top.expected_rows, top.notes = self.blocks[:1], self.first_rows[1], list(self.notes)
-        return top
 
 
 def value_span(record: str, key: str) -> tuple[int, int]:

@@ -74,7 +74,8 @@ def from_column(name: str, values: Floats, unreadable: Unreadable) -> Judgement:
     is_censored = len(distinct) > 2 and (
         len(unreadable.texts(4)) < 4 or all(t.lstrip()[:1] in "<>" for t in some)
     )
-    if amount < len(unreadable) and not is_censored:
+    is_labels = len(distinct) < 3 <= amount / 2 and amount < 3 * len(unreadable)  # such as 1, 2 and other
+    if is_labels or (amount < len(unreadable) and not is_censored):
         is_constant = not amount and len(unreadable.texts(2)) == 1
         return _IS_CONSTANT if is_constant else _of_text(name, some)
     if not amount:

@@ -86,6 +86,9 @@ def numeral(shape: str) -> Numeral | None:
     found = _NUMERAL.fullmatch(shape) if len(shape) <= _LONGEST else None
     if not found or _NO_UNIT.fullmatch(found["suffix"] or ""):
         return None
+    is_word = (found["suffix"] or " ")[0].isalpha() and not CURRENCY.fullmatch(found["suffix"])
+    if is_word and (found["trailing"] or found["digits"].endswith(".")):  # names, such as 6-MP and 3.NL
+        return None
     opened = bool(found["open"]) + bool(found["inner_open"])
     signs = [sign for sign in (found["sign"], found["inner_sign"]) if sign]
     signs += ["trailing"] * (bool(found["trailing"]) + bool(found["last"])) + ["("] * opened

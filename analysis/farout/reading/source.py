@@ -16,7 +16,6 @@ Row = list[str]
 Want = Literal["raw", "labels", ".", ","]
 
 MAX_COLUMNS = 100_000
-PREVIEW_ROWS = 5_000
 
 
 class Batch(NamedTuple):
@@ -42,10 +41,6 @@ class Source(ABC):
 
     @abstractmethod
     def cells(self, rows: Sequence[int]) -> list[Row]: ...
-
-    @abstractmethod
-    def head(self) -> "Source":
-        """The first several thousand rows; itself if there are not many more."""
 
     def is_typed(self, column: int) -> bool:
         """Whether the column holds numbers as such, so that they have no style."""

@@ -113,6 +113,12 @@ class Table:
     def role(self, name: str) -> Role:
         return self._judge(self.place(name)).role
 
+    def likely_role(self, name: str) -> Role:
+        """The role as far as it is known with no pass over the file; in doubt, a category."""
+        column = self.place(name)
+        known = self._first_judgements[column] or self._judgements.get(column)
+        return known.role if known else Role.CATEGORY
+
     def why_skipped(self, name: str) -> str:
         return self._judge(self.place(name)).why
 
@@ -125,12 +131,8 @@ class Table:
 
     def cells(self, rows: Sequence[int]) -> list[list[str]]:
         """Whole rows, from 0, as they are typed in the file."""
+        self.load()
         return self.source.cells([int(row) for row in rows])
-
-    def preview(self) -> "Table":
-        """The first several thousand rows, which take no time to read; itself if that is about all."""
-        top = self.source.head()
-        return self if top is self.source else Table(top, self.name, self.path, self.options)
 
     def load(
         self, numbers: Iterable[str] = (), labels: Iterable[str] = (), times: Iterable[str] = ()

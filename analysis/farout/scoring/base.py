@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Bools, Floats, Ints
 from farout.scoring.groups import Groups
 
 TOP_SCORE = 1e30  # what an infinite value scores, so that scores stay finite
@@ -58,6 +58,10 @@ class Scores(ABC):
         """The hits in a few rows, with no pass over the others."""
         scores = self.of_rows()[rows]
         return Hits(rows, np.full(len(rows), -1), scores)[scores > cut]
+
+    def are_codes(self, hits: Hits) -> Bools:
+        """Which hits look like codes for a missing value."""
+        return np.zeros(len(hits), bool)
 
     def judged(self) -> int:
         """How many values or rows were scored."""

@@ -38,6 +38,9 @@ class JudgedColumn(ABC):
     def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
         """What the user should know, and the groups of which it is true."""
 
+    def are_codes(self, rows: Ints) -> Bools:
+        return np.zeros(len(rows), bool)
+
     def usual(self, cut: float) -> Limits | None:
         """Each group's usual range, where there is one."""
         return None
@@ -105,6 +108,13 @@ class CellScores(Scores):
     def fences(self, cut: float, *, rough: bool = False) -> Mapping[str, Limits]:
         found = {part.name: part.bounds(cut) if rough else part.fences(cut) for part in self.parts}
         return {name: limits for name, limits in found.items() if limits}
+
+    def are_codes(self, hits: Hits) -> Bools:
+        found = np.zeros(len(hits), bool)
+        for column, part in enumerate(self.parts):
+            these = hits.columns == column
+            found[these] = part.are_codes(hits.rows[these])
+        return found
 
     def explain(self, hits: Hits, cut: float) -> list[Explanation]:
         explanations: dict[int, Explanation] = {}

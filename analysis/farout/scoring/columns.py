@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks, scratch
+from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.methods.base import ColumnFit, ColumnMethod, Settings
 from farout.scoring.base import TOP_SCORE
 from farout.scoring.cells import JudgedColumn, Limits, nothing_to_judge
@@ -142,11 +142,14 @@ class FittedColumn(JudgedColumn):
     def usual(self, cut: float) -> Limits:
         return self._limits(cut, usual=True)
 
-    def reasons(self, rows: Ints, cut: float) -> list[str]:
-        values, group = self.values[rows], self._groups.codes[rows]
-        is_code = np.zeros(len(rows), bool)
+    def are_codes(self, rows: Ints) -> Bools:
+        found = np.zeros(len(rows), bool)
         for fit, places, slots in self._route(rows):
-            is_code[places] = fit.is_code(values[places], slots)
+            found[places] = fit.is_code(self.values[rows[places]], slots)
+        return found
+
+    def reasons(self, rows: Ints, cut: float) -> list[str]:
+        values, group, is_code = self.values[rows], self._groups.codes[rows], self.are_codes(rows)
         lower, upper = self.usual(cut)
         cells = zip(
             values.tolist(), lower[group].tolist(), upper[group].tolist(), is_code.tolist(), strict=True

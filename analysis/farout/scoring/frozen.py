@@ -1,6 +1,5 @@
 """Judging a table by fences that were fitted to another."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from farout.methods.base import ColumnFit
 from farout.reading.columns import fold_label
 from farout.scoring.columns import FittedColumn
 from farout.scoring.groups import Groups
-from farout.spec import Fence
+from farout.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -32,14 +31,14 @@ class FrozenFit(ColumnFit):
         return self.lower, self.upper
 
 
-def frozen_column(
-    name: str, values: Floats, groups: Groups, fences: Sequence[Fence], cut: float
-) -> FittedColumn:
-    stored = {tuple(map(fold_label, fence.group)): fence for fence in fences if fence.column == name}
-    found = [stored.get(tuple(map(fold_label, groups.labels(group)))) for group in range(groups.count)]
+def frozen_column(name: str, values: Floats, groups: Groups, spec: Spec, cut: float) -> FittedColumn:
+    fold = str if spec.reading.exact_labels else fold_label
+    stored = {tuple(map(fold, fence.group)): fence for fence in spec.fences if fence.column == name}
+    found = [stored.get(tuple(map(fold, groups.labels(group)))) for group in range(groups.count)]
     seen = np.array([fence is not None for fence in found])
     lower, upper = np.array([(fence.lower, fence.upper) for fence in found if fence]).reshape(-1, 2).T
     unseen = {"no frozen fences (unseen group), so not scored": np.flatnonzero(~seen).tolist()}
     judged = int(np.count_nonzero(np.isfinite(values) & seen[groups.codes]))
+    unseen["has no values to judge"] = [] if judged else np.flatnonzero(seen).tolist()
     batch = np.flatnonzero(seen), FrozenFit(lower, upper, cut)
     return FittedColumn(name, values, groups, [batch] if seen.any() else [], unseen, judged, fenced=True)

@@ -42,6 +42,7 @@ class RowScores(Scores):
     def of_rows(self) -> Floats:
         return self._scores
 
+    @np.errstate(over="ignore", invalid="ignore")
     def explain(self, hits: Hits, cut: float) -> list[Explanation]:
         cells = np.array([column[hits.rows] for column in self._values]).T
         infinite = np.isinf(cells)

@@ -9,6 +9,7 @@ from farout.errors import InputError
 from farout.methods import find_method
 from farout.methods.base import ColumnMethod, LabelMethod, Method, RowMethod, SeriesMethod
 from farout.reading import Table
+from farout.reading.columns import fold_label
 from farout.scoring.base import Scores
 from farout.scoring.cells import CellScores, JudgedColumn
 from farout.scoring.columns import fit_column
@@ -26,7 +27,9 @@ def resolve(table: Table, spec: Spec) -> Spec:
         raise InputError(f"{method.name} has no fences, so it can't use frozen ones.")
     if isinstance(method, LabelMethod) and spec.label is None:
         raise InputError(f"{method.name} needs the two-class column: add --label COLUMN.")
-    names = {column: table.find(column) for column in {fence.column for fence in spec.fences}}
+    chosen = set(map(fold_label, spec.columns))
+    fenced = dict.fromkeys(fence.column for fence in spec.fences)
+    names = {name: table.find(name) for name in fenced if not chosen or fold_label(name) in chosen}
     return replace(
         spec,
         method=method.name,
@@ -36,9 +39,7 @@ def resolve(table: Table, spec: Spec) -> Spec:
         by=tuple(dict.fromkeys(map(table.find, spec.by))),
         label=None if spec.label is None else table.find(spec.label),
         order=None if spec.order is None else table.find(spec.order),
-        fences=tuple(
-            f if names[f.column] == f.column else replace(f, column=names[f.column]) for f in spec.fences
-        ),
+        fences=tuple(replace(f, column=names[f.column]) for f in spec.fences if f.column in names),
     )
 
 
@@ -75,13 +76,17 @@ def examined(table: Table, spec: Spec) -> list[str]:
             [f"{name!r} ({table.why_skipped(name)})" for name in table.names if name not in spec.by], 3
         )
         raise InputError(
-            f"{table.name} has no numeric measurement to examine: {others}. Choose a column with -c."
+            f"{table.name} has no numeric measurement to examine: {others}. "
+            "Check --sep and --header-row, or name one with -c."
         )
     for name in names:
         numbers = table.numbers(name)
-        if np.isnan(numbers.values[:64]).all() and np.isnan(numbers.values).all():
+        is_quiet_day = spec.fences and not numbers.unreadable  # a sparse column may be empty in one file
+        if np.isnan(numbers.values[:64]).all() and np.isnan(numbers.values).all() and not is_quiet_day:
             example = next((f" (such as {text!r})" for text in numbers.unreadable.values()), "")
-            raise InputError(f"Column {name!r} holds no numbers{example}. Choose a numeric column with -c.")
+            raise InputError(
+                f"Column {name!r} holds no numbers{example}. Check the file, or choose others with -c."
+            )
     return names
 
 
@@ -94,7 +99,7 @@ def _judge_columns(
         from farout.scoring.frozen import frozen_column
 
         cut = method.threshold.cut(spec.threshold or 0)
-        return [frozen_column(name, values[name], groups, spec.fences, cut) for name in names]
+        return [frozen_column(name, values[name], groups, spec, cut) for name in names]
     if isinstance(method, SeriesMethod):
         from farout.scoring.series import FittedSeries, sequence
 

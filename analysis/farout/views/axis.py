@@ -28,6 +28,7 @@ _CLOCK_STEPS = [
     12 * 3600,
     _DAY,
     2 * _DAY,
+    4 * _DAY,
     7 * _DAY,
     14 * _DAY,
 ]
@@ -104,7 +105,7 @@ class Axis:
         return [(cell, label.rjust(width)) for cell, label in ticks]
 
     def _round_values(self, most: int) -> list[float]:
-        if self.scale == "log" and self.high > 20 * self.low:
+        if self.scale == "log" and self.high / 20 > self.low:
             first, last = math.floor(math.log10(self.low)), math.floor(math.log10(self.high))
             digits = (1, 3) if 2 * (last - first) <= most else (1,)
             powers = range(first, last + 1, math.ceil((last - first) / (most + 1)))
@@ -120,7 +121,7 @@ def _round_step(least: float) -> float:
 
 
 def _date_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
-    least = (high - low) / most
+    least = 0.8 * (high - low) / most
     start, end = (_EPOCH + timedelta(seconds=min(max(time, -6e10), 2.5e11)) for time in (low, high))
     if least <= _CLOCK_STEPS[-1]:
         step = next(step for step in _CLOCK_STEPS if step >= least)

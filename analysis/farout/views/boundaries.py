@@ -24,8 +24,9 @@ class Plane:
     models: Mapping[str, LogOdds]
 
     def boundaries(self, x: Axis, y: Axis) -> dict[str, Bools]:
-        across, up = np.meshgrid(x.centres(), y.centres())
-        return {name: _zero_line(log_odds(across, up)) for name, log_odds in self.models.items()}
+        with np.errstate(all="ignore"):  # values near the largest float
+            across, up = np.meshgrid(x.centres(), y.centres())
+            return {name: _zero_line(log_odds(across, up)) for name, log_odds in self.models.items()}
 
 
 def class_plane(result: Result, view: View) -> Plane:

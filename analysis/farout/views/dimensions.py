@@ -65,11 +65,12 @@ class Dimension:
             if view.zoom:
                 centre = np.clip(np.nan_to_num(self._place(self.values[view.centre]), nan=span[0]), *whole)
                 half = (span[1] - span[0]) / 2 ** (view.zoom + 1)
-                centre = np.clip(centre, min(span[0] + half, centre), max(span[1] - half, centre))
+                ends = span if span[0] <= centre <= span[1] else whole
+                centre = np.clip(centre, ends[0] + half, ends[1] - half)
                 span = centre + np.array([-half, half])
             if span[0] == span[1]:
                 span = span + np.array([-1, 1]) * (abs(span[0]) / 10 or 1)
-            ends = np.clip(10**span if self.scale == "log" else span, -1e307, 1e307)
+            ends = 10 ** span.clip(-300, 307) if self.scale == "log" else span.clip(-1e307, 1e307)
         low, high = (ends + abs(ends) * (-1e-14, 1e-14)).tolist()  # a logarithm's round trip is inexact
         least, most = float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
         return Axis(self.title, self.scale, cells, low, high, least, most, self.names)
@@ -84,7 +85,7 @@ class Dimension:
             at = self._place(self.values[block])
             at = at[wanted(block, at)]
             low, high = np.fmin.reduce(at, initial=low), np.fmax.reduce(at, initial=high)
-        return np.array([low, high])
+        return np.array([low, high]).clip(-1e306, 1e306)  # so that no span overflows
 
     def _bulk(self, whole: Floats, asked: bool | None, scores: Floats, cut: float) -> Floats:
         low, high = self._extent(lambda block, at: np.isfinite(at) & (scores[block] <= cut))
@@ -97,6 +98,7 @@ class Dimension:
 
 def measured(result: Result, name: str, log: bool) -> Dimension:
     values = result.table.numbers(name).values
+    log = log and bool(np.fmax.reduce(values) > 0)
     return Dimension(f"{name} (log)", values, "log") if log else Dimension(name, values)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from farout.arrays import Floats, Ints, blocks, scratch
 from farout.moments import Moments
 from farout.result import Impact, Result
+from farout.scoring.base import TOP_SCORE
 from farout.spec import Verdict
 from farout.work import advance
 
@@ -93,12 +94,12 @@ class Ladder:
     def next_change(self, cut: float, *, fewer: bool) -> tuple[float, float] | None:
         """The span of cuts, from its low end up to but short of its high end, that gives the next count."""
         place = self._above(cut) - fewer
-        if not 0 <= place < len(self._falling) or self._falling[place] >= 0:
+        if not 0 <= place < len(self._falling) or not 0 < -self._falling[place] < TOP_SCORE:
             return None
         key = self._falling[place]
         if fewer:
             beyond = np.searchsorted(self._falling, key) - 1
-            return float(-key), float(-self._falling[beyond] if beyond >= 0 else -key * 1.1)
+            return float(-key), float(min(-self._falling[beyond] if beyond >= 0 else np.inf, -key * 1.1))
         beyond = np.searchsorted(self._falling, key, "right")
         return float(max(-self._falling[beyond], 0) if beyond < len(self._falling) else 0), float(-key)
 

@@ -16,7 +16,10 @@ MOST_ROWS_FOR_ROW_METHODS = 50_000  # a second opinion should come within second
 def next_threshold(scale: Threshold, value: float, ladder: Ladder, direction: int) -> float | None:
     """The roundest threshold that gives the next count above or below `value`; None at the end."""
     raises_cut = scale.cut(scale.moved(scale.default, 1)) > scale.cut(scale.default)
-    span = ladder.next_change(scale.cut(value), fewer=(direction > 0) == raises_cut)
+    fewer, start = (direction > 0) == raises_cut, scale.cut(value)
+    span = ladder.next_change(start, fewer=fewer)
+    while span and ladder.count(span[0]) == ladder.count(start):  # a row with a verdict changes nothing
+        span = ladder.next_change(span[0], fewer=fewer)
     if span is None:
         return None
     middle = scale.at_cut((span[0] + span[1]) / 2)

@@ -53,7 +53,7 @@ class Plan:
             raise unknown("action", action, ACTIONS)
         self.result, self.table, self.action, self.explain = result, result.table, action, explain
         self.flagged = result.flagged
-        self._uncapped = 0
+        self._uncapped = self._codes = 0
         self._writers: dict[int, Callable[[float, str], str]] = {}
         nothing = np.empty(0, int)
         self.edits = Edits(Hits(nothing, nothing, np.empty(0)), nothing, np.empty(0))
@@ -92,7 +92,10 @@ class Plan:
             if isinstance(self.table.source, Columnar):
                 low, high = _inward(low, high, self.table.source.schema.field(column).type)
             edits.values[these] = np.select([old < low, old > high], [low, high], np.nan)
-        capped = np.isfinite(edits.values)
+        # A code stands for no measurement, and the fence would make one up.
+        codes = self.result.scored.are_codes(hits)
+        edits.values[codes], self._codes = np.nan, int(np.count_nonzero(codes))
+        capped = np.isfinite(edits.values) | codes
         self._uncapped = int(np.count_nonzero(~capped))
         return edits.where(capped)
 
@@ -163,6 +166,8 @@ class Plan:
         if self.action == "drop" and rows > max(LARGE_LOSS * total, 1):
             loss = f"Dropping loses {share(rows, total)} of the rows"
             notes.append(f"{loss}: --action blank empties only the flagged cells")
+        if self._codes:
+            notes.append(f"Blanked, not capped: {count(self._codes, 'likely code')} for a missing value")
         if self._uncapped:
             notes.append(f"{count(self._uncapped, 'flagged cell')} left unchanged, with no fence to cap to")
         if self.added and self.added[0] != "outlier":

@@ -40,7 +40,7 @@ def write_json(result: Result, top: int | None, out: TextIO) -> None:
             name: {key: value for key, value in asdict(model).items() if key != "std_errors" or value}
             for name, model in result.models.items()
         }
-        report["conclusion"] = result.conclusion
+        report |= {"positive": result.positive, "conclusion": result.conclusion}
     encode = json.JSONEncoder(allow_nan=False).encode
     for place, (key, value) in enumerate(report.items()):
         out.write((",\n" if place else "{\n") + f'  "{key}": ')
@@ -66,5 +66,5 @@ def write_csv(result: Result, top: int | None, out: TextIO) -> None:
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(Finding._fields)
     for row, column, value, score, reason in result.top(top):
-        shown = inert(value) if isinstance(value, str) else repr(value).removesuffix(".0")
+        shown = inert(value) if isinstance(value, str) else repr(value).removesuffix(".0").replace("nan", "")
         writer.writerow([row, inert(column), shown, f"{score:.12g}", inert(reason)])

@@ -10,6 +10,7 @@ from functools import reduce
 from sqlglot import exp
 
 from farout.errors import InputError, unknown
+from farout.reading.shapes import MISSING
 from farout.spec import Fence, Spec
 
 DIALECTS = {"duckdb": "duckdb", "postgres": "postgres", "postgresql": "postgres", "spark": "spark"}
@@ -64,6 +65,9 @@ def _by_group(value: exp.Expression, fences: Sequence[Fence], spec: Spec, depth:
     by_label = defaultdict(list)
     for fence in fences:
         by_label[fence.group[depth]].append(fence)
+    # A warehouse holds a label such as NA as NULL.
+    if "" not in by_label and (gap := next((name for name in by_label if name.casefold() in MISSING), None)):
+        by_label[""] = by_label[gap]
     exact = spec.reading.exact_labels
     cases = [
         exp.If(this=spelling, true=_by_group(value, members, spec, depth + 1))

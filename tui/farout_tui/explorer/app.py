@@ -7,6 +7,7 @@ from textual.app import App, ComposeResult
 from textual.containers import Horizontal
 from textual.message import Message
 
+from farout.errors import InputError
 from farout_tui.explorer import keys, looking, tuning
 from farout_tui.explorer.draw import bars
 from farout_tui.explorer.draw.dialog import dialog_box
@@ -50,27 +51,29 @@ class Explorer(App[None], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         # Keys are taken here, ahead of every queue, so that they act in the order typed.
         if isinstance(event, events.Key):
-            keys.press(self.session, event.key, event.character)
-            self.redraw()
+            self.update(lambda: keys.press(self.session, event.key, event.character))
         elif isinstance(event, events.Paste):
             if (dialog := self.session.dialog) and dialog.takes_text:
                 dialog.type(dialog.typed + event.text.strip())
-                self.redraw()
+                self.update()
         else:
             await super().on_event(event)
 
     def on_resize(self, event: events.Resize) -> None:
         self.session.size = event.size
-        self.redraw()
+        self.update()
 
     def on_news(self) -> None:
-        self.redraw()
+        self.update()
 
     def on_panel_pointed(self, event: Panel.Pointed) -> None:
+        self.update(lambda: self._point(event))
+
+    def _point(self, event: Panel.Pointed) -> None:
         session, chart, line = self.session, self.session.chart.value, event.line
         if event.wheel:
             keys.press(session, "down" if event.wheel > 0 else "up", None)
-        elif session.dialog:
+        elif session.dialog or session.typed_ahead or session.is_writing:
             return
         elif event.panel.id == "table" and 0 < line <= len(self._table.rows):
             looking.select(session, self._table.rows[line - 1])
@@ -86,14 +89,21 @@ class Explorer(App[None], inherit_bindings=False):
             if session.chosen == self._overview.top + line - 1:
                 looking.enter(session)
             session.chosen = self._overview.top + line - 1
-        self.redraw()
 
-    def redraw(self) -> None:
-        session = self.session
-        session.settle()
-        if session.finished:
+    def update(self, change: Callable[[], object] = lambda: None) -> None:
+        try:
+            change()
+            keys.catch_up(self.session)
+            if not self.session.finished:
+                self.session.illustrate()
+                self._draw()
+        except InputError as error:  # the file has changed under us
+            self.session.refuse(str(error))
+        if self.session.finished:
             self.exit()
-            return
+
+    def _draw(self) -> None:
+        session = self.session
         (width, height), layout = session.size, session.layout
         listed, hidden = ("overview", "table") if session.on_overview else ("table", "overview")
         draw = self._overview if session.on_overview else self._table

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Literal
 
 from farout.errors import InputError
-from farout.result import Result
 from farout.spec import Verdict
 from farout.verdicts import verdict_on
-from farout.wording import count
+from farout.wording import count, listing
 from farout.writing.atomic import check_destination
 from farout.writing.recipe import save_recipe
+from farout_tui import phrases
 from farout_tui.explorer import looking
 from farout_tui.explorer.dialogs import Choice, Dialog
 from farout_tui.explorer.session import Session
@@ -59,67 +59,62 @@ def pick_export(session: Session) -> None:
 def _export(session: Session, action: str) -> None:
     from farout.writing.clean import clean, preview
 
+    spec = session.spec
+
     def write(path: str, force: bool) -> None:
         def done(summary: str) -> None:
             session.message = f"Wrote {path}: {summary}"
 
-        _with_result(
-            session,
-            lambda r: session.in_background(lambda: clean(r, path, action, force=force).summary, done),
+        session.in_background(
+            lambda: clean(session.study.result(spec), path, action, force=force).summary, done
         )
 
-    def show_preview(result: Result) -> None:
-        def show(lines: list[str]) -> None:
-            dialog.text[:] = lines
+    def describe() -> list[str]:
+        result = session.study.result(spec)
+        changes = preview(result, action)
+        scope = f"Judging {listing(result.columns)}, by {phrases.setting(spec, result.threshold)}."
+        if session.choices.among > 1 and session.choices.is_apart and spec.columns:
+            scope += " To judge every column, export from the overview."
+        return [changes.summary, scope, *changes.notes]
 
-        if session.dialog is dialog:
-            session.beside(
-                dialog, lambda: [(changes := preview(result, action)).summary, *changes.notes], show
-            )
+    def show(lines: list[str]) -> None:
+        dialog.text = lines
 
-    stem, dot, ending = (session.table.path.name if session.table.path else "table.csv").partition(".")
+    stem, dot, ending = _file_name(session).partition(".")
     dialog = _ask_path(session, f"Export: {action}", f"{stem}-{action}{dot}{ending}", write)
     dialog.text.append("Working out what will change…")
-    _with_result(session, show_preview)
+    session.beside(dialog, describe, show)
+
+
+def save(session: Session, path: str | Path, *, freeze: bool, force: bool) -> None:
+    spec = session.study.result(session.spec).frozen() if freeze else session.spec
+    save_recipe(spec, path, force=force, inputs=[session.table.path])
 
 
 def ask_recipe(session: Session, *, freeze: bool = False, then: Callable[[], object] = lambda: None) -> None:
+    spec, freeze = session.spec, freeze or session.freeze
+
     def write(path: str, force: bool) -> None:
         def saved(_: None) -> None:
-            session.recipe_path = path
-            session.review.settled(spec.verdicts)
+            session.recipe_path, session.saved = path, spec
+            session.review.settled()
             session.message = f"Saved. Repeat it with: {command_line(session.file, spec, path)}"
             then()
 
-        def save(result: Result | None) -> None:
-            session.in_background(
-                lambda: save_recipe(
-                    result.frozen() if result else spec, path, force=force, inputs=[session.table.path]
-                ),
-                saved,
-            )
+        session.in_background(lambda: save(session, path, freeze=freeze, force=force), saved)
 
-        spec = session.whole_spec
-        if freeze or session.freeze:
-            _with_result(session, save)
-        else:
-            save(None)
-
-    default = session.recipe_path or f"{session.table.name.partition('.')[0]}.toml"
-    dialog = _ask_path(
-        session, "Save the recipe" + ", with frozen fences" * (freeze or session.freeze), default, write
+    default = session.recipe_path or f"{_file_name(session).partition('.')[0]}.toml"
+    dialog = _ask_path(session, "Save the recipe" + ", with frozen fences" * freeze, default, write)
+    dialog.text += ["These settings as a command:", command_line(session.file, spec)]
+    extras = [count(len(spec.verdicts), "verdict")] * bool(spec.verdicts) + ["frozen fences"] * bool(
+        spec.fences
     )
-    dialog.text += ["These settings as a command:", command_line(session.file, session.whole_spec)]
-    if verdicts := session.review.verdicts:
-        dialog.text.append(
-            f"The recipe also holds your {count(len(verdicts), 'verdict')}; the command does not."
-        )
+    if extras:
+        dialog.text.append(f"The recipe also holds your {listing(extras)}; the command does not.")
 
 
-def _with_result(session: Session, action: Callable[[Result], object]) -> None:
-    if not (session.analysis.value or session.analysis.progress):
-        raise InputError("There is no result to write. Choose a method that can run on this data.")
-    session.when_ready(lambda: session.result and action(session.result))
+def _file_name(session: Session) -> str:
+    return session.table.path.name if session.table.path else "table.csv"
 
 
 def _ask_path(session: Session, title: str, default: str, write: Callable[[str, bool], None]) -> Dialog:
@@ -141,7 +136,7 @@ def _ask_path(session: Session, title: str, default: str, write: Callable[[str, 
 
 def leave(session: Session) -> None:
     def finish() -> None:
-        session.review.settled(session.review.verdicts)
+        session.review.discard()
         session.finished = True
 
     if not session.review.unsaved:

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from farout.errors import InputError
 from farout_tui.explorer import deciding, looking, tuning
-from farout_tui.explorer.dialogs import Dialog
+from farout_tui.explorer.dialogs import MOVES, Dialog
 from farout_tui.explorer.session import Session
 
 Action = Callable[[Session], object]
@@ -63,7 +62,7 @@ SECTIONS = {
             | _pair("left", "right", looking.scroll_sideways),
             waits=True,
         ),
-        Keys("g", "go to a row", {"g": looking.ask_row}, closeup=True),
+        Keys("g", "go to a row", {"g": looking.ask_row}, waits=True, closeup=True),
         Keys("s", "sort by score, or in file order", {"s": looking.toggle_order}, closeup=True),
         Keys("f", "flagged rows only, or all", {"f": looking.toggle_flagged_only}, closeup=True),
     ],
@@ -95,7 +94,7 @@ SECTIONS = {
             waits=True,
             closeup=True,
         ),
-        Keys("u", "undo a verdict", {"u": deciding.undo}, waits=True),
+        Keys("u", "undo a verdict", {"u": deciding.undo}),
         Keys("e", "export a cleaned file", {"e": deciding.pick_export}),
         Keys(
             "w W",
@@ -114,25 +113,43 @@ BOUND = {key: keys for section in SECTIONS.values() for keys in section for key 
 
 
 def press(session: Session, key: str, character: str | None) -> None:
+    """Take a key. It acts in its turn: after the keys before it, and after any work that it needs."""
+    waiting = session.typed_ahead
+    if key in ("escape", "ctrl+c") and (waiting or session.is_writing) and session.progress:
+        session.cancel()
+        return
+    keys = _bound(key, character)
+    if keys and not keys.waits and not session.is_writing and all(earlier in MOVES for earlier, _ in waiting):
+        waiting.clear()  # scrolling what isn't there yet must not hold up a change of mind
+    waiting.append((key, character))
+    catch_up(session)
+
+
+def catch_up(session: Session) -> None:
+    session.settle()
+    while session.typed_ahead and not (session.is_writing or session.finished):
+        keys = None if session.dialog else _bound(*session.typed_ahead[0])
+        if keys and keys.waits and session.analysis.progress:
+            break
+        _act(session, *session.typed_ahead.popleft())
+        session.settle()
+
+
+def _name(key: str, character: str | None) -> str:
+    return character if character and character.isprintable() else key
+
+
+def _bound(key: str, character: str | None) -> Keys | None:
+    return BOUND.get(_name(key, character))
+
+
+def _act(session: Session, key: str, character: str | None) -> None:
     if dialog := session.dialog:
         if not dialog.press(key, character) and session.dialog is dialog:
             session.dialog = None
-        return
-    name = character if character and character.isprintable() else key
-    if not (keys := BOUND.get(name)):
-        return
-    session.message = ""
-
-    def act() -> None:
+    elif keys := _bound(key, character):
+        session.message = ""
         if keys.closeup and session.on_overview:
             session.message = "Go into a column first, with Enter."
-            return
-        try:
-            keys.actions[name](session)
-        except InputError as error:
-            session.message = str(error)
-
-    if keys.waits:
-        session.when_ready(act)
-    else:
-        act()
+        else:
+            keys.actions[_name(key, character)](session)

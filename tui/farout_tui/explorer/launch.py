@@ -1,7 +1,6 @@
 """From the command line to a running explorer."""
 
 import sys
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from farout.errors import InputError
@@ -32,9 +31,12 @@ def launch(file: str | None, options: Options, ascii_only: bool) -> None:
         app.session.close()
     if app.return_code:
         sys.exit(app.return_code)
-    if options.save_recipe:
-        result = app.session.study.result(app.session.whole_spec)
-        replace(options, force=True).save(options.to_save(result), result)
+    session = app.session
+    is_ours = session.saved is not None and session.recipe_path == str(options.save_recipe)
+    if options.save_recipe and not (is_ours and session.saved == session.spec):
+        from farout_tui.explorer.deciding import save
+
+        save(session, options.save_recipe, freeze=options.freeze, force=options.force or is_ours)
 
 
 def explorer(file: str, options: Options, ascii_only: bool = False) -> "Explorer":

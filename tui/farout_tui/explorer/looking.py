@@ -42,15 +42,17 @@ def next_finding(session: Session, step: int) -> None:
     if not session.closeup:
         enter(session)
     elif not session.cursor.next_finding(session.closeup.ladder, session.cut, step):
-        session.message = "Nothing is flagged. [ goes to the threshold at which something is."
+        session.message = "Nothing is flagged. [ and ] go to the next threshold that changes that."
 
 
 def ask_row(session: Session) -> None:
     def accept(typed: str) -> None:
         row = int(Param("The row", "counted from 1", int, least=1).parse(typed.replace(",", "")))
-        if session.closeup and row > session.table.rows:
+        if not session.closeup:
+            raise InputError("There are no rows to show yet.")
+        if row > session.table.rows:
             raise InputError(f"The last row is {session.table.rows:,}.")
-        session.when_ready(lambda: select(session, min(row, session.table.rows) - 1))
+        select(session, row - 1)
 
     session.dialog = Dialog("Go to row", accept=accept)
 
@@ -75,13 +77,22 @@ def toggle_bulk(session: Session) -> None:
 
 def zoom(session: Session, steps: int) -> None:
     level = max(min(session.view.zoom + steps, MOST_ZOOM), 0)
-    session.view = replace(session.view, zoom=level, centre=selected(session) or 0)
+    selected(session)  # the chart is centred on it
+    session.view = replace(session.view, zoom=level)
 
 
 def pick_x(session: Session) -> None:
     def use(x: Along | str) -> None:
         session.view = replace(session.view, x=x, histogram=False, zoom=0)
 
+    if session.result and session.result.models:
+        if len(predictors := session.result.columns) == 2:
+            session.dialog = Dialog(
+                "Along the x axis", choices=[Choice(p, "", partial(use, p)) for p in predictors]
+            )
+        else:
+            session.message = "Unless there are two predictors, the axes are the models' scores."
+        return
     choices = [Choice("row", "the order in the file", partial(use, Along.ROW))]
     choices += [Choice("group", "a strip for each group", partial(use, Along.GROUP))] * bool(session.spec.by)
     choices += tuning.column_choices(session, use, [Role.DATE, Role.MEASUREMENT])
@@ -138,7 +149,7 @@ def show_notes(session: Session) -> None:
         return
 
     def gather() -> list[str]:
-        lines = [*phrases.model_table(result.models), "", result.conclusion, ""] if result.models else []
+        lines = [*phrases.model_table(result), "", result.conclusion, ""] if result.models else []
         lines += [result.statement, "", *result.notes]
         lines += [f"Skipped {name}: {why}" for name, why in result.skipped.items()]
         return lines + [

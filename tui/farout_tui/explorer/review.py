@@ -11,9 +11,10 @@ Verdicts = tuple[Verdict, ...]
 
 class Review:
     def __init__(self, table: Table, saved: Verdicts) -> None:
-        self._journal, self._saved, self._history = Journal(table, saved), saved, [saved]
+        self._table, self._saved, self._history = table, saved, [saved]
+        self._journals = [Journal(table, saved)]
         self.news = ""
-        if (unsaved := self._journal.read()) not in (None, saved):
+        if (unsaved := self._journals[0].read()) not in (None, saved):
             self._history.append(unsaved or ())
             self.news = (
                 f"Restored {count(len(self.verdicts), 'unsaved verdict')} from last time; u undoes that."
@@ -39,17 +40,23 @@ class Review:
         self._keep()
         return True
 
-    def settled(self, verdicts: Verdicts) -> None:
-        """These verdicts are in a recipe now, or the user has let them go."""
-        self._saved = verdicts
+    def settled(self) -> None:
+        """The verdicts are in a recipe now. The user may come back with that, or as they came."""
+        self._saved = self.verdicts
+        self._keep()
+        self._journals[1:] = [Journal(self._table, self._saved)]
+
+    def discard(self) -> None:
+        self._history.append(self._saved)
         self._keep()
 
     def _keep(self) -> None:
         self.news = ""
         try:
-            if self.unsaved:
-                self._journal.write(self.verdicts)
-            else:
-                self._journal.clear()
+            for journal in self._journals:
+                if self.unsaved:
+                    journal.write(self.verdicts)
+                else:
+                    journal.clear()
         except InputError as error:
             self.news = f"Not backed up, so save a recipe with w. {error}"

@@ -12,7 +12,8 @@ from farout.result import Result
 from farout.spec import Spec
 from farout.views.dimensions import View
 from farout.views.plot import make_plot
-from farout.views.study import Closeup, Overview, Study, judges_columns_apart, without_threshold
+from farout.views.study import Closeup, Overview, Study, without_threshold
+from farout_tui.explorer.choices import Choices
 from farout_tui.explorer.cursor import Cursor
 from farout_tui.explorer.dialogs import Dialog
 from farout_tui.explorer.jobs import Job
@@ -36,40 +37,43 @@ class Session:
     def __init__(self, file: str, table: Table, spec: Spec, wake: Callable[[], object]) -> None:
         self.file, self.table, self.study = file, table, Study(table)
         self.review = Review(table, spec.verdicts)
-        self.spec = replace(spec, verdicts=())  # the verdicts are the review's
-        self.view, self.cursor = View(next(iter(spec.columns), "")), Cursor()
-        self.on_overview = not spec.columns and judges_columns_apart(spec.method)
-        self.overview_spec = self.spec if self.on_overview else Spec(by=spec.by, reading=spec.reading)
+        self.choices = Choices.of(spec)
+        self.view, self.cursor = View(next(iter(spec.columns), ""), x=spec.order), Cursor()
         self.chosen = 0  # line of the overview
-        self.remembered: dict[str, Spec] = {}  # each method's threshold and parameters
         self.dialog: Dialog | None = None
         self.message = self.review.news
         self.size, self.finished = (80, 24), False
         self.recipe_path, self.freeze = "", False
+        self.saved: Spec | None = None  # what was last saved as a recipe
+        self.refusal = ""  # what is wrong with the table itself, which no key can mend
+        self.typed_ahead: deque[tuple[str, str | None]] = deque()
 
         self.analysis: Job[Overview | Closeup] = Job(wake)
         self.chart: Job[Chart] = Job(wake)
         self.whole_rows: Job[tuple[int, str]] = Job(wake)
         self.errand: Job[Callable[[], object]] = Job(wake)
-        self._waiting: deque[Callable[[], object]] = deque()
         self._filling: Dialog | None = None
 
     @property
+    def spec(self) -> Spec:
+        """All that is needed to repeat what is on screen."""
+        return replace(self.choices.spec, verdicts=self.review.verdicts)
+
+    @property
+    def on_overview(self) -> bool:
+        return self.choices.on_overview
+
+    @property
     def method(self) -> Method:
-        return find_method(self.spec.method)
+        return find_method(self.choices.method)
 
     @property
     def threshold(self) -> float:
-        return self.method.threshold.default if self.spec.threshold is None else self.spec.threshold
+        return self.choices.spec.threshold or 0
 
     @property
     def cut(self) -> float:
         return self.method.threshold.cut(self.threshold)
-
-    @property
-    def whole_spec(self) -> Spec:
-        """All that is needed to repeat what is on screen."""
-        return replace(self.spec, threshold=self.threshold, verdicts=self.review.verdicts)
 
     @property
     def overview(self) -> Overview | None:
@@ -88,9 +92,9 @@ class Session:
         return self.errand.progress or self.analysis.progress or self.chart.progress
 
     @property
-    def refusal(self) -> str:
-        """What is wrong with the table itself, which no key can mend."""
-        return "" if self.study.readable else self.analysis.problem
+    def is_writing(self) -> bool:
+        """Whether something is under way that later keys must not overtake."""
+        return bool(self.errand.progress and not self._filling)
 
     @property
     def layout(self) -> Layout:
@@ -102,10 +106,6 @@ class Session:
         height -= height > 0  # for the ladder of thresholds
         chart = height * 5 // 8 + 1 if height >= 12 else 0
         return Layout(width - SELECTOR_WIDTH * (width >= 60), chart, height - chart)
-
-    def when_ready(self, action: Callable[[], object]) -> None:
-        """Do something that needs the analysis, in its turn."""
-        self._waiting.append(action)
 
     def in_background(self, work: Callable[[], Value], then: Callable[[Value], object]) -> None:
         def errand() -> Callable[[], object]:
@@ -121,9 +121,8 @@ class Session:
         self._filling = dialog
 
     def cancel(self) -> None:
-        self._waiting.clear()
-        running = next(job for job in self._jobs if job.progress)
-        running.cancel()
+        self.typed_ahead.clear()
+        next(job for job in self._jobs if job.progress).cancel()
         self.message = "Cancelled."
 
     def retry(self) -> None:
@@ -139,26 +138,27 @@ class Session:
         return self.errand, self.analysis, self.chart, self.whole_rows
 
     def settle(self) -> None:
-        """Bring the jobs in line with what is wanted, and do what was waiting for them."""
+        """Take up finished work, and bring the analysis in line with the choices."""
         if self._filling and self._filling is not self.dialog:
             self._filling = None
             self.errand.forget()
-        while True:
-            self.errand.collect()
-            if follow_up := self.errand.value or self.errand.problem:
-                self.errand.forget()
-                if isinstance(follow_up, str):
-                    self.dialog = Dialog("That didn't work", [follow_up])
-                else:
-                    follow_up()
-                continue
-            self._ask_analysis()
-            if self.analysis.progress or self.errand.progress or not self._waiting:
-                break
-            action = self._waiting.popleft()
-            if self.analysis.value:
-                action()
-        self.finished |= bool(self.refusal)
+        self.errand.collect()
+        if follow_up := self.errand.value or self.errand.problem:
+            self.errand.forget()
+            if isinstance(follow_up, str):
+                self.dialog = Dialog("That didn't work", [follow_up])
+                self.typed_ahead.clear()
+            else:
+                follow_up()
+        self._ask_analysis()
+        if self.analysis.problem and not self.study.readable:
+            self.refuse(self.analysis.problem)
+
+    def refuse(self, why: str) -> None:
+        self.refusal, self.finished = why, True
+
+    def illustrate(self) -> None:
+        """Start the work that no key waits for."""
         self._ask_chart()
         if self.overview and not self.chart.progress:
             spec = Spec("joint", by=self.spec.by, reading=self.spec.reading, verdicts=self.review.verdicts)
@@ -167,11 +167,11 @@ class Session:
             self.whole_rows.forget()
 
     def _ask_analysis(self) -> None:
-        spec, column = self.whole_spec, self.view.column
+        spec, column = self.spec, self.view.column
         if self.on_overview:
             self.analysis.ask(spec, lambda: self.study.overview(spec))
             if self.overview and len(self.overview.summaries) == 1:
-                self.on_overview, self.view = False, View(self.overview.summaries[0].name)
+                self.choices = self.choices.with_columns((self.overview.summaries[0].name,))
                 self._ask_analysis()
         else:
             self.analysis.ask((without_threshold(spec), column), lambda: self.study.closeup(spec, column))
@@ -180,7 +180,7 @@ class Session:
         width, height, _ = self.layout
         result, view = self.result, self.view
         if self.closeup:
-            view = replace(view, column=self.closeup.column)
+            view = replace(view, column=self.closeup.column, centre=(self.cursor.row or 0) * bool(view.zoom))
         elif self.overview and self.chosen < len(self.overview.summaries):
             view = View(self.overview.summaries[self.chosen].name)
         else:

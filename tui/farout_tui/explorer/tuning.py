@@ -3,84 +3,70 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from farout.errors import InputError
 from farout.methods import NAMES, find_method
 from farout.methods.base import LabelMethod, Param, SeriesMethod
 from farout.reading.columns import Role
-from farout.spec import Spec, overrule
-from farout.views.study import judges_columns_apart
 from farout.views.tuning import next_threshold
+from farout_tui.explorer.choices import Choices
 from farout_tui.explorer.dialogs import Choice, Dialog
 from farout_tui.explorer.session import Session
 
 NONE = "(none)"
 
 
-def change(session: Session, **options: Any) -> None:
-    frozen, session.spec = session.spec.fences, overrule(session.spec, **options)
-    if frozen and not session.spec.fences:
+def choose(session: Session, choices: Choices, *, start_at_top: bool = True) -> None:
+    if session.choices.spec.fences and not choices.spec.fences:
         session.message = "The frozen fences are set aside; these are fitted to this file."
-    if "threshold" not in options or len(options) > 1:
-        session.cursor.row, session.view = None, replace(session.view, zoom=0)
+    session.choices = choices
+    if start_at_top:
+        session.cursor.row, session.view = None, replace(session.view, zoom=0, bulk=None)
+
+
+def set_threshold(session: Session, threshold: float) -> None:
+    choose(session, session.choices.with_threshold(threshold), start_at_top=False)
 
 
 def step(session: Session, steps: int) -> None:
-    change(session, threshold=session.method.threshold.moved(session.threshold, steps))
+    set_threshold(session, session.method.threshold.moved(session.threshold, steps))
 
 
 def jump(session: Session, direction: int) -> None:
     if not session.closeup:
         step(session, direction)
-    elif (
-        found := next_threshold(
-            session.method.threshold, session.threshold, session.closeup.ladder, direction
-        )
-    ) is None:
+        return
+    found = next_threshold(session.method.threshold, session.threshold, session.closeup.ladder, direction)
+    if found is None:
         session.message = "The count changes no further that way."
     else:
-        change(session, threshold=found)
+        set_threshold(session, found)
 
 
 def ask_threshold(session: Session) -> None:
     scale = session.method.threshold
 
     def accept(typed: str) -> None:
-        change(session, threshold=scale.parse(typed.replace(",", ".")))
+        set_threshold(session, scale.parse(typed))
 
     about = f"{scale.meaning[0].upper()}{scale.meaning[1:]}. The default is {scale.default:g}."
     session.dialog = Dialog("Threshold", [about], accept=accept, default=f"{session.threshold:.12g}")
 
 
 def use_method(session: Session, name: str) -> None:
-    spec, method = session.spec, find_method(name)
-    if isinstance(method, LabelMethod) and not spec.label:
+    if _lacks_label(session, name):
         pick_label(session)
-        return
-    if name == spec.method:
-        return
-    session.remembered[spec.method] = spec
-    last, shown = (
-        session.remembered.get(name, Spec()),
-        session.closeup.column if session.closeup else session.view.column,
-    )
-    columns = spec.columns
-    if not judges_columns_apart(name):
-        columns = last.columns or (columns if len(columns) > 1 else ())
-        if session.on_overview:
-            session.on_overview, session.overview_spec, shown = False, spec, ""
-    elif not session.on_overview and not judges_columns_apart(spec.method):
-        is_number = shown and session.table.role(shown) is not Role.CATEGORY
-        columns, session.on_overview = ((shown,), False) if is_number else ((), True)
-    session.view = replace(session.view, column=shown)
-    change(session, method=name, columns=columns, threshold=last.threshold, params=last.params)
-    if isinstance(method, LabelMethod):
-        session.spec = replace(session.spec, by=())
+    elif name != session.choices.method:
+        choose(session, session.choices.with_method(name))
+
+
+def _lacks_label(session: Session, name: str) -> bool:
+    return isinstance(find_method(name), LabelMethod) and not session.choices.label
 
 
 def next_method(session: Session, step: int) -> None:
-    use_method(session, NAMES[(NAMES.index(session.spec.method) + step) % len(NAMES)])
+    names = [name for name in NAMES if not _lacks_label(session, name)]
+    use_method(session, names[(names.index(session.choices.method) + step) % len(names)])
 
 
 def pick_method(session: Session) -> None:
@@ -90,20 +76,24 @@ def pick_method(session: Session) -> None:
 
 def column_choices(session: Session, pick: Callable[[str], object], first: Iterable[Role]) -> list[Choice]:
     """Every column, those of the likeliest roles first."""
-    roles, order = {name: session.table.role(name) for name in session.table.names}, [*first, *Role]
+    roles, order = {name: session.table.likely_role(name) for name in session.table.names}, [*first, *Role]
     names = sorted(roles, key=lambda name: order.index(roles[name]))
     return [Choice(name, roles[name].value, partial(pick, name)) for name in names]
 
 
+def _examined(session: Session) -> tuple[str, ...]:
+    return tuple(session.closeup.result.columns) if session.closeup else session.spec.columns
+
+
 def show_column(session: Session, name: str) -> None:
-    if overview := session.overview:
-        session.overview_spec = session.spec
-        if name in overview.result.columns:
-            session.spec = replace(session.spec, params=overview.result.only(name).spec.params)
-    examined = session.closeup.result.columns if session.closeup else session.spec.columns
-    if name not in examined:
-        change(session, columns=(name,) if judges_columns_apart(session.spec.method) else (*examined, name))
-    session.on_overview, session.view = False, replace(session.view, column=name, bulk=None, zoom=0)
+    choices = session.choices
+    if session.overview:
+        choices = replace(choices, among=len(session.overview.summaries))
+    if name not in _examined(session):
+        if not choices.is_apart:
+            raise InputError(f"{choices.method} isn't examining {name}. To add it, go back and press p.")
+        choose(session, choices.with_columns((name,)))
+    session.view = replace(session.view, column=name, bulk=None, zoom=0)
 
 
 def pick_column(session: Session) -> None:
@@ -114,18 +104,17 @@ def pick_column(session: Session) -> None:
 
 
 def to_overview(session: Session) -> None:
-    spec = session.spec
-    session.remembered[spec.method] = spec
-    if not judges_columns_apart(spec.method):
-        spec = overrule(session.overview_spec, by=spec.by, label=spec.label)
-    session.spec = replace(spec, columns=(), params={k: v for k, v in spec.params.items() if k != "among"})
-    session.on_overview = True
+    choose(session, session.choices.with_method(session.choices.column_method).with_columns(()))
+    session.view = replace(session.view, column="")
 
 
 def pick_group(session: Session) -> None:
     def group(*names: str) -> None:
-        change(session, by=names)
+        choose(session, replace(session.choices, by=names))
 
+    if isinstance(session.method, LabelMethod):
+        session.message = f"{session.method.name} fits one model to all the rows, so it has no groups."
+        return
     choices = [
         Choice(NONE, "judge all rows together", group),
         *column_choices(session, group, [Role.CATEGORY]),
@@ -137,10 +126,9 @@ def pick_group(session: Session) -> None:
 
 def pick_label(session: Session) -> None:
     def label(name: str) -> None:
-        session.spec = replace(
-            session.spec, label=name, params={} if session.spec.label else session.spec.params
+        choose(
+            session, replace(session.choices, label=name).with_method("squash").with_param("positive", None)
         )
-        use_method(session, "squash")
 
     choices = column_choices(session, label, [Role.CATEGORY])
     session.dialog = Dialog(
@@ -181,11 +169,7 @@ def _shown(value: object) -> str:
 
 def _ask_parameter(session: Session, param: Param) -> None:
     def accept(typed: str) -> None:
-        if typed:
-            change(session, params={param.name: param.parse(typed)})
-        else:
-            others = {name: value for name, value in session.spec.params.items() if name != param.name}
-            session.spec = replace(session.spec, params=others, fences=())
+        choose(session, session.choices.with_param(param.name, param.parse(typed) if typed else None))
 
     session.dialog = Dialog(
         param.name, [f"{param.meaning.capitalize()}. Leave it empty for the default."], accept=accept
@@ -194,22 +178,20 @@ def _ask_parameter(session: Session, param: Param) -> None:
 
 def _pick_order(session: Session) -> None:
     def order(name: str | None) -> None:
-        session.spec = replace(session.spec, order=name)
+        choose(session, replace(session.choices, order=name))
 
     choices = [Choice(NONE, "file order", partial(order, None)), *column_choices(session, order, [Role.DATE])]
     session.dialog = Dialog("Order the series by", choices=choices, default=session.spec.order or "")
 
 
 def _pick_examined(session: Session) -> None:
-    examined = tuple(session.closeup.result.columns) if session.closeup else session.spec.columns
+    examined = _examined(session)
 
     def toggle(name: str) -> None:
         if examined == (name,):
             raise InputError("That is the only column left.")
-        change(
-            session,
-            columns=tuple(c for c in examined if c != name) if name in examined else (*examined, name),
-        )
+        columns = tuple(c for c in examined if c != name) if name in examined else (*examined, name)
+        choose(session, session.choices.with_columns(columns))
 
     choices = column_choices(session, toggle, [Role.MEASUREMENT])
     session.dialog = Dialog(

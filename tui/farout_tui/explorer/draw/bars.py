@@ -95,7 +95,8 @@ def _reason(session: Session, width: int) -> Line:
             text = (session.whole_rows.value or (0, ""))[1] or "Odd combinations of ordinary values."
     elif (row := selected(session)) is not None and (result := session.result):
         reasons = result.reasons_for([row])[row]
-        text = "; ".join(why.reason for why in reasons[:3])
+        named = len(result.columns) > 1 and session.choices.is_apart
+        text = "; ".join(f"{why.column}: " * named + why.reason for why in reasons[:3])
         if not text:
             text, look = (
                 f"Row {row + 1} is "

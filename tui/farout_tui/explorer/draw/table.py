@@ -30,7 +30,7 @@ class TableLines:
         digits = max(len(str(session.table.rows)), 4)
         layout = self._layout(session, closeup.column, width - digits - 12)
         order = ("row", "score▼") if cursor.by_score else ("row▲", "score")
-        header = f"{'flag' if cursor.flagged_only else '':<4}{order[0]:>{digits}} {order[1]:>7}"
+        header = f"{'only' if cursor.flagged_only else '':<4}{order[0]:>{digits}} {order[1]:>7}"
         header += "".join(f"  {fit(names[column], room, right=right)}" for column, room, right in layout)
         more = "▶" if layout[-1][0] != self._order(session, closeup.column)[-1] else " "
         lines: list[Line] = [[(header + " " * (width - 1 - width_of(header)) + more, "header")]]

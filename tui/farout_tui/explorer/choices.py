@@ -1,0 +1,86 @@
+"""What the user has chosen. A choice outlives a visit to a method that has no use for it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from farout.methods import find_method
+from farout.methods.base import LabelMethod, SeriesMethod
+from farout.spec import Params, Spec, fits_alike
+from farout.views.study import judges_columns_apart
+
+
+@dataclass(frozen=True)
+class Choices:
+    start: Spec
+    method: str
+    column_method: str  # the last one used
+    thresholds: Mapping[str, float | None]  # by method
+    params: Mapping[str, Params]
+    apart: tuple[str, ...]  # the columns for a method that judges them apart; none is the overview
+    together: tuple[str, ...]  # the columns for the other methods; none is all
+    by: tuple[str, ...]
+    label: str | None
+    order: str | None
+    among: int = 1  # the overview's columns, which `auto` goes on allowing for inside one of them
+
+    @classmethod
+    def of(cls, spec: Spec) -> "Choices":
+        is_apart, several = judges_columns_apart(spec.method), spec.columns * (len(spec.columns) > 1)
+        return cls(
+            start=spec,
+            method=spec.method,
+            column_method=spec.method if is_apart else Spec().method,
+            thresholds={spec.method: spec.threshold},
+            params={spec.method: spec.params},
+            apart=spec.columns * is_apart,
+            together=several if is_apart else spec.columns,
+            by=spec.by,
+            label=spec.label,
+            order=spec.order,
+        )
+
+    @property
+    def is_apart(self) -> bool:
+        return judges_columns_apart(self.method)
+
+    @property
+    def on_overview(self) -> bool:
+        return self.is_apart and not self.apart
+
+    @cached_property
+    def spec(self) -> Spec:
+        method, threshold = find_method(self.method), self.thresholds.get(self.method)
+        is_labelled = isinstance(method, LabelMethod)
+        spec = Spec(
+            method=self.method,
+            columns=self.apart if self.is_apart else self.together,
+            by=() if is_labelled else self.by,
+            threshold=method.threshold.default if threshold is None else threshold,
+            params=self.params.get(self.method, {}),
+            label=self.label if is_labelled else None,
+            order=self.order if isinstance(method, SeriesMethod) else None,
+            reading=self.start.reading,
+        )
+        if self.start.fences and fits_alike(self.start, spec):
+            return replace(spec, fences=self.start.fences)
+        if self.apart and self.among > 1 and "among" in method.settings({}):
+            return replace(spec, params={"among": self.among, **spec.params})
+        return spec
+
+    def with_method(self, name: str) -> "Choices":
+        return replace(
+            self, method=name, column_method=name if judges_columns_apart(name) else self.column_method
+        )
+
+    def with_threshold(self, threshold: float) -> "Choices":
+        return replace(self, thresholds={**self.thresholds, self.method: threshold})
+
+    def with_param(self, name: str, value: int | float | str | None) -> "Choices":
+        """None goes back to the default."""
+        merged = {**self.params.get(self.method, {}), name: value}
+        params = {name: value for name, value in merged.items() if value is not None}
+        return replace(self, params={**self.params, self.method: params})
+
+    def with_columns(self, columns: tuple[str, ...]) -> "Choices":
+        return replace(self, apart=columns) if self.is_apart else replace(self, together=columns)
