@@ -53,9 +53,9 @@ def tidy(values: Floats, noise: Floats) -> Floats:
 def quantile(ordered: Floats, share: float) -> Floats:
     """The quantile of each sorted row, by linear interpolation (R's type 7)."""
     place = share * (ordered.shape[1] - 1)
-    below: Floats = ordered[:, math.floor(place)]
-    above: Floats = ordered[:, math.ceil(place)]
-    return below + (above - below) * (place % 1)
+    below, above = ordered[:, math.floor(place)], ordered[:, math.ceil(place)]
+    between: Floats = below + (above - below) * (place % 1)
+    return between
 
 
 def distances(values: Floats, centre: Floats) -> Floats:
