@@ -32,10 +32,12 @@ def plain_fences(values, method):
         reach = 3.5 * 1.4826 * (values - values.median()).abs().median()
         return values.median() - reach, values.median() + reach
     low, high = values.quantile([0.25, 0.75])
-    return low - 1.5 * (high - low), high + 1.5 * (high - low)
+    skew = plain_medcouple(values.dropna().to_numpy()) if method == "adjbox" else 0
+    down, up = np.exp([-4 * skew, 3 * skew] if skew >= 0 else [-3 * skew, 4 * skew])
+    return low - 1.5 * down * (high - low), high + 1.5 * up * (high - low)
 
 
-@pytest.mark.parametrize("method", ["zscore", "iqr", "mad"])
+@pytest.mark.parametrize("method", ["zscore", "iqr", "mad", "adjbox"])
 @pytest.mark.parametrize("seed", range(3))
 def test_groups_of_many_sizes_with_gaps(method, seed):
     rng = np.random.default_rng(seed)
@@ -44,7 +46,7 @@ def test_groups_of_many_sizes_with_gaps(method, seed):
     result = farout.detect(frame, method, "v", ["g", "h"])
     fences, expected = {fence.group: fence for fence in result.fences}, pd.Series(False, frame.index)
     for (g, h), values in frame.groupby(["g", "h"]).v:
-        if values.count() > 1 + (method == "mad"):
+        if values.count() > 1 + (method in ("mad", "adjbox")):
             low, high = plain_fences(values, method)
             expected[values.index] = (values < low) | (values > high)
             assert (fences[str(g), h].lower, fences[str(g), h].upper) == pytest.approx((low, high))
