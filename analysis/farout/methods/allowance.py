@@ -1,6 +1,6 @@
 """The widest gap that a tail explains beyond its edge, which is its outermost value.
 
-The constants are calibrated together: after changing one, run `python -m tests.benchmarks.auto_quality`.
+The weights are calibrated together: after changing one, run `python -m tests.benchmarks.auto_quality`.
 """
 
 from dataclasses import dataclass
@@ -10,122 +10,89 @@ import numpy as np
 from farout.arrays import Floats, Ints
 from farout.methods.tails import Tails
 
-LEVEL = 0.003  # the chance that a tail of known shape leaves a wider gap
-RUNGS = 2 ** np.arange(6)  # the ranks at which a tail is read, from its edge inwards
+OUTER_DEPTHS = np.array([[0], [1], [3], [7]])  # where a tail's outer level is read
+BODY_EIGHTHS = np.array([[1], [3], [5], [7]])  # and where its body is
 NARROWEST = 0.5  # no gap is remarkable below this share of the edge's distance from the median
 STEPS = 3.5  # nor, in counts and rounded values, below this many steps
-WIDEST = (3, 5.8)  # a value so many times as far out as the edge is remarkable, in a light and a heavy tail
-WILD = 1.0  # except in tails of a greater shape than this, where such jumps are common
-FEW_SAMPLES = 25  # NARROWEST and WIDEST hold for so many columns and groups, and grow with more
+WIDEST = 5.8  # a value so many times as far out as any other is remarkable, whatever the tail
+FEW_SAMPLES = 100  # WIDEST holds for so many columns and groups, and grows with more
+ENOUGH = 20  # values that show what a tail is like
 
 
 @dataclass(frozen=True)
-class TailFit:
-    """A generalised Pareto fit to each tail, with distances measured from the median."""
+class Profile:
+    """Each tail in a few numbers. Distances are measured from the median."""
 
-    length: Ints
     edge: Floats
-    scale: Floats  # of the outermost values
-    shape: Floats  # 0 for an exponential tail, less for a lighter one, 1/a for a power law of index a
-    cautious_shape: Floats
-    evidence: Floats  # how many gaps the scale rests on
-    step: Floats  # the smallest difference seen between values
-    outer_step: Floats  # the same near the edge
-    grain: Floats  # what the values are rounded to; next to nothing if they are not
-    far_typical: Floats  # the opposite tail's median distance, if it is long enough to go by
-    far_reach: Floats  # the same for its outer fifth
+    outer: Floats  # the mean of a few of the outermost distances
+    body: Floats  # the mean distance
+    nearest: Floats  # the smallest distance
+    step: Floats  # what the values are rounded to; next to nothing if they are not
+    heaviness: Floats  # the log of outer to body: 0 in a normal tail, 0.4 in Student's t with 3 df
 
     @classmethod
-    def of(cls, tails: Tails) -> "TailFit":
+    def of(cls, tails: Tails) -> "Profile":
         length = tails.length
-        top = np.minimum(np.clip(length // 3, 8, RUNGS[-1]), length + 1)
-        ranks = np.minimum(RUNGS[: int(top.max(initial=2) - 1).bit_length() + 1, None], top)
-        ladder = tails.distance(ranks - 1)
-        edge, foot = ladder[0], ladder[-1]
-        rises = ladder[:-1] - ladder[1:]
-        far = tails.opposite()
+        outermost = tails.distance(np.minimum(OUTER_DEPTHS, length // 2))
+        nearest = tails.distance((length - 1).clip(0))
+        outer, body = outermost.mean(axis=0), tails.distance(length * BODY_EIGHTHS // 8).mean(axis=0)
+        # A rounded tail starts half a step from the median.
+        body -= nearest / 2
+        if_normal = np.sqrt(1 + 2.7 * np.log1p(length / 16))
+        heaviness = np.log(np.where(body > 0, (outer - nearest / 2) / body / if_normal, 1))
+        rises = outermost[:-1] - outermost[1:]
+        step = np.minimum(np.where(rises > 0, rises, np.inf).min(axis=0), nearest)
+        return cls(outermost[0], outer, body, nearest, step, heaviness.clip(-0.2))
 
-        # The rungs may all stand on one pile at a bound, so steps are looked for further in as well.
-        inner = tails.distance(length * np.array([[1], [2], [3]]) // 4)
-        steps = np.concatenate([rises, [foot], inner[:-1] - inner[1:], inner[-1:]])
-        steps = np.where(length > 0, np.where(steps > 0, steps, edge), far.distance((far.length - 1).clip(0)))
-        step = steps.min(axis=0)
-        grain = np.minimum(step, tails.distance((length - 1).clip(0)))
 
-        # An exponential tail rises by its scale each time that the rank shrinks by a factor of e.
-        # In a heavier one that scale grows outwards, and the rate of growth is the shape.
-        logs = np.log(ranks - 0.5)
-        weights = ranks[1:] ** 0.75
-        scale = _ratio((weights * rises).sum(axis=0), (weights * (logs[1:] - logs[:-1])).sum(axis=0))
-        body = np.log(length + 0.5) - logs[-1]
-        outer_to_inner = _ratio(scale * body, foot - grain / 2)
-        growth = np.log(outer_to_inner.clip(1e-3)) / (np.log(length + 2) / 2)
+@dataclass(frozen=True)
+class Allowance:
+    """Gaps beyond each tail's edge."""
 
-        # Too low a shape gives false alarms, while WIDEST limits the harm of too high a one.
-        trust = length / (length + 10)
-        upper = np.maximum(growth + 2.4 / np.sqrt(length + 1), 0)
-        cautious = (upper + np.minimum(2 * upper, 0.2)) * trust
-        scale *= top ** (cautious / 2)
+    expected: Floats  # the widest that the tail explains
+    widest: Floats  # the widest that any tail would
+    steps: Floats  # the widest that rounding does
 
-        # A short tail says little, so it is taken to be no tighter than the opposite one.
-        borrowed = np.minimum(far.length, 4) * np.minimum(far.length / (length + 1), 1)
-        evidence = np.maximum(top - 1 + borrowed, 1)
-        far_typical, far_reach = far.distance(far.length // np.array([[2], [5]])) * (borrowed >= 1)
+    @classmethod
+    def of(cls, tails: Tails, samples: int) -> "Allowance":
+        opposite = tails.opposite()
+        near, far = Profile.of(tails), Profile.of(opposite)
+        comparable = opposite.length >= np.maximum(tails.length / 4, 2)
+        evidence = (tails.length + opposite.length).clip(1)
+        skew = np.where(comparable & (near.body > 0), near.body / far.body, np.e)
+        typical = opposite.distance(opposite.length // 2) * comparable
+        # A tail that looks tighter than the opposite one may only be short of values.
+        outer, reach = np.maximum((near.outer, near.edge), 1.8 * typical)
 
-        return cls(
-            length,
-            edge,
-            scale=np.maximum(scale, ((top - 1) * scale + borrowed * far_typical) / evidence),
-            shape=np.maximum(growth, 0) * trust,
-            cautious_shape=np.maximum(cautious, 1e-6),
-            evidence=evidence,
-            step=step,
-            grain=grain,
-            outer_step=steps[: len(ladder)].min(axis=0),
-            far_typical=far_typical,
-            far_reach=far_reach,
+        # Signs of a long tail, all near 0 in normal data. Outliers in the opposite tail are no such sign.
+        signs = near.heaviness + np.where(
+            comparable & (far.edge < 3 * near.edge), far.heaviness, near.heaviness
         )
+        signs += np.log(skew).clip(0, 2) / 2 + np.nan_to_num(near.nearest / outer)
+        excess = np.maximum(signs - 0.3, 0)
+        doubt = 6 / np.sqrt(evidence) + 4.5 / evidence
+        crowding = np.log(samples) * (excess / 5 + 2.5 / evidence)
+        fence = np.fmax(1.45 * outer * np.exp(1.75 * excess + doubt + crowding), (1 + NARROWEST) * reach)
+
+        # The opposite edge is a yardstick too, unless it is far enough out to be an error itself.
+        furthest = np.maximum(near.edge, typical)
+        furthest = np.where(far.edge < WIDEST * furthest, np.maximum(furthest, far.edge), furthest)
+        widest = furthest * _widest_ratio(evidence, skew, samples) - near.edge
+
+        step = np.where(tails.length > 0, near.step, far.step)
+        # Equal values have no spread to go by. They are taken for counts or, if small, for rounded.
+        size = np.abs(tails.median)
+        step = np.where(step > 0, step, samples**0.5 * np.where(size > 0, np.minimum(size / 10, 1), 1))
+        steps = STEPS * step
+        return cls(np.fmax(np.fmin(fence - near.edge, widest), steps), np.fmax(widest, steps), steps)
 
 
-def allowance(tails: Tails, samples: int, together: Ints | int = 1) -> Floats:
-    """The widest gap that each tail explains, with `together` values close to each other beyond it."""
-    fit = TailFit.of(tails)
-    narrowest: Floats = NARROWEST * crowding(samples) ** (1 / 3) * np.maximum(fit.edge, 2 * fit.far_typical)
-    gap = np.fmin(np.maximum(_predicted(fit, samples, together), narrowest), _widest(fit, samples))
-    step = np.where(together > 1, fit.outer_step, fit.step)  # one more pile is no surprise among piles
-    gap = np.maximum(gap, STEPS * step)
-
-    # Equal values have no spread to go by. They are taken for counts or, if small, for rounded to a figure.
-    size = np.abs(tails.median)
-    return np.where(gap > 0, gap, STEPS * samples**0.5 * np.where(size > 0, np.minimum(size / 10, 1), 1))
-
-
-def crowding(samples: int) -> float:
-    return max(samples / FEW_SAMPLES, 1)
-
-
-def _predicted(fit: TailFit, samples: int, together: Ints | int) -> Floats:
-    """The gap that the fitted tail leaves with a chance of LEVEL in all the samples."""
-    # In units of a scale estimated from k exponential gaps, the next exceeds t with chance (1 + t/k) ** -k.
-    scales: Floats = fit.evidence * np.expm1(np.log(samples / LEVEL) / fit.evidence)
-    scales /= np.minimum(together**0.3, 2.5)  # a tail strays once far more readily than many times
-    return fit.scale * np.expm1(fit.cautious_shape * scales) / fit.cautious_shape + fit.grain
-
-
-def _widest(fit: TailFit, samples: int) -> Floats:
-    """A limit on the prediction, which a doubtful shape can make absurdly wide."""
-    normal_edge = (fit.far_typical - fit.grain / 2).clip(0) / 0.6745 * np.sqrt(2 * np.log(fit.length + 1))
-    heaviness = np.fmin((fit.edge / normal_edge - 1) * 2, 1).clip(0)
-    times: Floats = WIDEST[0] + (WIDEST[1] - WIDEST[0]) * heaviness
-    shortness = ((15 - fit.length) / 10).clip(0, 1)
-    times += (4.5 - times) * shortness * (fit.far_typical > 0)  # a short tail could be either
-    times *= np.exp(8 * np.maximum(fit.shape - WILD, 0))
-    times *= 1 + 2 * np.maximum(3 - fit.evidence, 0)  # one or two values are no yardstick
-    # The more samples there are, the wider the widest jump that chance gives, above all in heavy tails.
-    times *= samples ** (shortness / fit.evidence)
-    times *= crowding(samples) ** np.maximum(1.5 * fit.shape, (1 + heaviness) / 6)
-    return times * np.maximum(fit.edge, fit.far_reach) - fit.edge
-
-
-def _ratio(above: Floats, below: Floats) -> Floats:
-    return above / np.where(below > 0, below, np.inf)
+def _widest_ratio(evidence: Ints, skew: Floats, samples: int) -> Floats:
+    """How many times as far out as any other a value must be to be remarkable in any tail."""
+    # One or two values are no yardstick, while a dozen can't show that a tail is heavy.
+    ratio: Floats = np.interp(evidence, (1, 3, 12, ENOUGH), (20, 4.5, 4.5, WIDEST))
+    ratio *= np.maximum(skew / (10 + evidence / 10), 1)  # for values that span many powers of ten
+    # The more samples there are, the wider the widest jump that chance gives, above all in small ones.
+    ratio *= samples ** (4 / evidence - 4 / ENOUGH).clip(0, 1)
+    ratio *= max(samples / FEW_SAMPLES, 1) ** 0.5
+    return ratio

@@ -6,15 +6,16 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.methods.allowance import FEW_SAMPLES, NARROWEST, allowance
+from farout.methods.allowance import ENOUGH, NARROWEST, Allowance
 from farout.methods.base import ColumnFit, ColumnMethod, Param, Settings
 from farout.methods.codes import SMALL_CODES, ends_without_codes, is_nines
-from farout.methods.gaps import ENOUGH, unexplained_gaps
+from farout.methods.gaps import unexplained_gaps
 from farout.methods.tails import OUTWARD, Tails
 from farout.methods.threshold import Threshold
 
 FENCE = 5.0  # the score at the fence: about where it lies in standard deviations, if the data are normal
 EDGE = 3.5  # the most that the last ordinary value scores, unless it is a near miss
+WORTH_REMARKS = 25  # among more columns and groups, some are skewed by chance
 GROUPS_AT_ONCE = 2048  # keeps temporaries in the cache
 TINY, HUGE = 5e-324, 1e300
 
@@ -31,6 +32,7 @@ class AutoFit(ColumnFit):
     small_code: Floats  # NaN where there is none
     skewed: Bools
     clustered: Bools
+    rescaled: Bools  # the cluster looks like the rest in another unit
     mostly_equal: Bools
 
     def score(self, values: Floats, group: Ints | int) -> Floats:
@@ -61,7 +63,8 @@ class AutoFit(ColumnFit):
     def remarks(self, cut: float) -> Mapping[str, Bools]:
         return {
             "skewed, so a long tail is expected and only a break from it is flagged": self.skewed,
-            "a cluster of values lies far from the rest; check its units": self.clustered,
+            "a cluster of values lies far from the rest": self.clustered & ~self.rescaled,
+            "a cluster of values lies far from the rest; check its units": self.rescaled,
             "most values are equal, so the spread is taken from the others": self.mostly_equal,
         }
 
@@ -94,26 +97,37 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
     straggles = (tails.length >= ENOUGH) & (reach > (1 + NARROWEST) * tails.distance(1))
     piled = (outside > 1) & (first == second) & np.isin(first, SMALL_CODES)
     short, long = np.sort(reach.reshape(2, -1), axis=0)
-    worth_saying = matrix.shape[1] >= 12 and samples <= FEW_SAMPLES
+    worth_saying = matrix.shape[1] >= 12 and samples <= WORTH_REMARKS
     clustered = (depth >= max(5, matrix.shape[1] / 100)) & ~piled
+    rescaled = clustered & _is_rescaled(tails, depth) if clustered.any() else clustered
     mostly_equal = 2 * (tails.length + tails.far_length) < np.abs(tails.end - tails.far_end)
     return AutoFit(
         median=tails.median[: len(matrix)],
         edge=edge.reshape(2, -1),
         usual_edge=np.where(straggles, tails.value(1), edge).reshape(2, -1),
         edge_score=edge_score.reshape(2, -1),
-        allowance=np.fmin(allowance(tails, samples), allowed).clip(TINY, HUGE).reshape(2, -1),
+        allowance=np.fmin(Allowance.of(tails, samples).expected, allowed).clip(TINY, HUGE).reshape(2, -1),
         small_code=np.where(piled, first, np.nan)[: len(matrix)],
         skewed=(short > 0) & (long > 15 * short) & worth_saying,
         clustered=clustered.reshape(2, -1).any(axis=0),
+        rescaled=rescaled.reshape(2, -1).any(axis=0),
         mostly_equal=(mostly_equal & (outside > 0)).reshape(2, -1).any(axis=0),
     )
+
+
+def _is_rescaled(rest: Tails, depth: Ints) -> Bools:
+    """Whether the `depth` values cut off each tail vary, for their size, about as much as the rest do."""
+    outer, middle, inner = rest.value(depth * np.array([[1], [2], [3]]) // 4 - depth)
+    quartiles = rest.distance(rest.length // 2) + rest.opposite().distance(rest.far_length // 2)
+    likeness: Floats = np.abs(outer - inner) / quartiles * (rest.median / middle)
+    counts = np.abs(rest.median) <= 5 * rest.distance(rest.length - 1)
+    return (likeness > 0.4) & (likeness < 2.5) & ~counts
 
 
 METHOD = ColumnMethod(
     name="auto",
     purpose="values that the column's own tail can't explain",
-    source="farout's own: a test of the gaps in a generalised Pareto tail",
+    source="farout's own: a test of the gaps in each tail, calibrated by simulation",
     statement=(
         "values separated from the rest of their column by a gap too wide for the tail fitted to the rest, "
         "allowing for the number of values examined, at threshold {threshold}"

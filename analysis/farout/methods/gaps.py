@@ -3,14 +3,14 @@
 import numpy as np
 
 from farout.arrays import BLOCK, Floats, Ints
-from farout.methods.allowance import LEVEL, STEPS, TailFit, allowance, crowding
+from farout.methods.allowance import ENOUGH, Allowance
 from farout.methods.codes import SMALL_CODES
 from farout.methods.tails import Tails
 
 MOST = 0.18  # a larger share of far values is a second mode
 SLIGHT = 1 / 3  # a gap below this share of its distance from the median, and from zero, is not worth a test
-ENOUGH = 20  # values that show what a tail is like
 FIRST_FEW = 8  # so many gaps are tried one by one
+DECISIVE = 13  # a gap so many times the spacing beside it is no accident
 
 
 def unexplained_gaps(tails: Tails, samples: int) -> tuple[Ints, Floats, Floats]:
@@ -57,28 +57,38 @@ def _depths_to_try(tails: Tails, deepest: int) -> Ints:
 
 def _allowed(rest: Tails, depth: Ints, samples: int) -> Floats:
     """The gap allowed between each tail and the `depth` values cut off it, in view of what those are."""
+    allowance = Allowance.of(rest, samples)
+    # A crowd is more often a true subpopulation than a few values are, above all piles in a column of piles.
+    piles = (rest.value(-1) != rest.value(-depth)) & (rest.value(0) == rest.value(FIRST_FEW))
+    for_crowd = np.where(piles, allowance.widest, rest.distance(0) * samples**0.15)
+    allowed = np.maximum(allowance.expected, np.where(depth > FIRST_FEW, for_crowd, 0))
+    for_slip = np.maximum(_allowed_before_slips(rest, depth, allowed), allowance.steps)
+    return np.where(rest.length + rest.far_length >= ENOUGH, np.minimum(allowed, for_slip), allowed)
+
+
+def _allowed_before_slips(rest: Tails, depth: Ints, allowed: Floats) -> Floats:
+    """A narrower gap will do if the values beyond it look like a known kind of error. Else infinity."""
     edge, first, second = rest.value(np.array([[0], [-1], [-2]]))
-    middle, outer = rest.value(depth // np.array([[2], [4]]) - depth)
-    compact = np.abs(outer - first) < np.abs(first - edge) / 2
-    allowed = allowance(rest, samples, together=np.where(compact, np.maximum(depth - 1, 1), 1))
+    middle, last = rest.value(depth // 2 - depth), rest.value(-depth)
+    reach, crowd = rest.distance(0), depth > FIRST_FEW
 
-    decisive = 2 * np.log(samples / LEVEL)  # in mean gaps of an exponential tail
+    # A copy of the column in a smaller unit may nearly touch it, though most of the copy is far away.
+    enlarged = crowd & (np.abs(middle - edge) > 2 * np.maximum(allowed, 4 * reach))
 
-    # A copy of the column in another unit or sign may nearly touch it, though most of the copy is far away.
-    enlarged = np.abs(middle - edge) > 2 * np.maximum(allowed, 4 * rest.distance(0))
-    negated = (edge > 0) & (middle < -rest.median / 2)
-    negated &= depth * (edge - first) > decisive * (first - middle)
-    # Zeros can't get far from a positive column on its own scale.
-    zeros = (depth > 1) & (first == second) & np.isin(first, SMALL_CODES) & (edge > 0)
-    telling = ((enlarged | negated) & (depth > FIRST_FEW) | zeros) & (rest.length >= ENOUGH)
-
-    # Nor can a shrunken copy, so its gap is tested on a log scale, where the tail is taken as exponential.
+    # A positive column leaves little room below it for zeros, lost signs and copies in a larger unit.
+    below = (edge > 0) & (rest.outward < 0)
+    coded = below & np.isin(first, SMALL_CODES)
+    fallen = below & (first < edge / 4) & (edge > reach)
+    negated = below & crowd & (middle < -rest.median / 2)
+    negated &= depth * (edge - first) > DECISIVE * (first - middle)
+    shrunk = below & (depth > 2) & (last >= 0) & (middle < np.minimum(edge / 10, rest.median / 50))
+    shrunk &= first / middle < 2 * rest.opposite().value(0) / rest.median  # spread no wider than the column
     log_scale = np.log(rest.median / edge) / np.log1p(rest.length / depth)
-    shrunk = (depth > 2) & (rest.length >= ENOUGH / 2) & (middle > 0) & (middle < edge / 10)
-    shrunk &= depth * np.log(edge / first) / log_scale > decisive
+    shrunk &= depth * np.log(edge / first) > DECISIVE * log_scale
 
-    if not (telling | shrunk).any():
-        return allowed
-    slight = np.where(telling, SLIGHT * crowding(samples) ** (1 / 3) * rest.distance(0), np.inf)
-    slight = np.where(shrunk, np.minimum(slight, edge / 2), slight)
-    return np.minimum(allowed, np.maximum(slight, STEPS * TailFit.of(rest).outer_step))
+    gap: Floats = np.select(
+        [shrunk, enlarged | negated | coded & (depth > 1) & (first == second), coded, fallen],
+        [np.minimum(SLIGHT * reach, edge / 2), SLIGHT * reach, 1.5 * reach, 3 * reach],
+        np.inf,
+    )
+    return gap

@@ -39,7 +39,9 @@ class Tails:
         middle = ends[0] + ends[1]
         lower, upper = matrix[rows, middle // 2], matrix[rows, (middle + 1) // 2]
         median = np.clip(lower / 2 + upper / 2, lower, upper)
-        rounding = 16 * np.spacing(np.abs(median))  # 0.1 + 0.2 ties with 0.3
+        # 0.1 + 0.2 ties with 0.3, and 0.1 + 0.2 - 0.3 with 0.
+        size = np.abs(matrix[rows, ends]).max(axis=0)
+        rounding = np.maximum(16 * np.spacing(np.abs(median)), 1e-13 * np.minimum(size, 1))
         below = count_below(matrix, median - rounding) - ends[0]
         above = ends[1] + 1 - count_below(matrix, median + rounding)
         return cls(
