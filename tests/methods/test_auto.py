@@ -75,6 +75,47 @@ def test_finds_seven_sd_among_a_thousand(rng):
     assert seven_sd_found(rng, 1000) >= 0.9
 
 
+@pytest.mark.parametrize("size", [40, 120, 300])
+def test_finds_several_gross_errors_in_normal_groups(size, rng):
+    columns = rng.normal(size=(500, size))
+    columns[:, :3] = 17, 20, -18
+    assert flags(columns, samples=15)[:, :3].mean() > 0.9
+
+
+def test_a_straggler_does_not_hide_an_error(rng):
+    columns = rng.normal(size=(500, 120))
+    columns[:, :2] = 20, 4.5
+    assert flags(columns, samples=15)[:, 0].mean() > 0.9
+
+
+@pytest.mark.parametrize("slip", [0, -1, -47, 4.7])
+def test_a_fall_to_zero_or_below_is_flagged_among_many_groups(slip, rng):
+    columns = rng.normal(48, 3.3, (300, 60))
+    columns[:, 0] = slip
+    assert flags(columns, samples=1000)[:, 0].mean() > 0.95
+
+
+def test_six_times_the_largest_deviation_is_found_in_a_wide_table(rng):
+    columns = SHAPES["log-normal, σ 1"](rng, (300, 500))
+    columns[:, 0] = 6 * columns.max(axis=1)
+    assert flags(columns, samples=80)[:, 0].mean() > 0.95
+
+
+def test_a_small_column_that_is_even_on_a_log_scale_is_quiet():
+    for step in 1.5, 3, 6:
+        assert flagged(step ** np.arange(28.0)[: round(20 / np.log(step))]) == []
+
+
+def test_float_noise_ties_with_zero(rng):
+    assert flagged([*rng.normal(0, 2e-16, 50), *rng.normal(size=30)]) == []
+
+
+def test_far_piles_in_a_column_of_piles_are_ordinary():
+    routes = np.repeat([94, 184, 214, 529, 544, 2133, 2153], [600, 4000, 4500, 6000, 3000, 900, 1300])
+    assert flagged(routes) == []
+    assert flagged([*routes, 21330]) == [21330]
+
+
 def test_wide_tables_stay_quiet(rng):
     columns = np.vstack([SHAPES[shape](rng, (400, 500)) for shape in ("normal", "log-normal, σ 1")])
     tables = flags(rng.permutation(columns), samples=80).reshape(10, -1)
@@ -139,7 +180,9 @@ def test_remarks_are_made_only_where_they_apply(rng):
     assert remarks(normal) == remarks([*normal, 500]) == ""
     assert "skewed" in remarks(SKEWED)
     assert "spread is taken from the others" in remarks(MOSTLY_EQUAL)
-    assert "cluster" in remarks([*normal, *normal[:40] * 1000])
+    assert "check its units" in remarks([*normal, *normal[:40] * 1000])
+    for not_a_unit in [*normal, *[888] * 40], [*rng.integers(1, 4, 500), *rng.integers(30, 60, 20)]:
+        assert remarks(not_a_unit) == "a cluster of values lies far from the rest"
     assert "cluster" not in remarks([*normal, *[-999] * 40])
 
 

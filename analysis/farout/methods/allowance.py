@@ -64,19 +64,18 @@ class Allowance:
         # A tail that looks tighter than the opposite one may only be short of values.
         outer, reach = np.maximum((near.outer, near.edge), 1.8 * typical)
 
-        # Signs of a long tail, all near 0 in normal data. Outliers in the opposite tail are no such sign.
-        signs = near.heaviness + np.where(
-            comparable & (far.edge < 3 * near.edge), far.heaviness, near.heaviness
-        )
+        # The opposite tail is a guide, unless it reaches so far that it may hold errors itself.
+        guide = far.edge < 4 * np.maximum(near.edge, typical)
+
+        # Signs of a long tail, all near 0 in normal data: the heaviness of both tails, skew and rounding.
+        signs = near.heaviness + np.where(comparable & guide, far.heaviness, near.heaviness)
         signs += np.log(skew).clip(0, 2) / 2 + np.nan_to_num(near.nearest / outer)
         excess = np.maximum(signs - 0.3, 0)
-        doubt = 6 / np.sqrt(evidence) + 4.5 / evidence
-        crowding = np.log(samples) * (excess / 5 + 2.5 / evidence)
-        fence = np.fmax(1.45 * outer * np.exp(1.75 * excess + doubt + crowding), (1 + NARROWEST) * reach)
+        doubt = 6 / np.sqrt(evidence) + 4.5 / evidence  # few values say little of a tail
+        crowding = np.log(samples) * 2 / evidence + np.log(max(samples / 15, 1)) * (0.15 + excess / 4)
+        fence = np.fmax(1.45 * outer * np.exp(1.8 * excess + doubt + crowding), (1 + NARROWEST) * reach)
 
-        # The opposite edge is a yardstick too, unless it is far enough out to be an error itself.
-        furthest = np.maximum(near.edge, typical)
-        furthest = np.where(far.edge < WIDEST * furthest, np.maximum(furthest, far.edge), furthest)
+        furthest = np.maximum(np.maximum(near.edge, typical), far.edge * guide)
         widest = furthest * _widest_ratio(evidence, skew, samples) - near.edge
 
         step = np.where(tails.length > 0, near.step, far.step)
@@ -91,7 +90,7 @@ def _widest_ratio(evidence: Ints, skew: Floats, samples: int) -> Floats:
     """How many times as far out as any other a value must be to be remarkable in any tail."""
     # One or two values are no yardstick, while a dozen can't show that a tail is heavy.
     ratio: Floats = np.interp(evidence, (1, 3, 12, ENOUGH), (20, 4.5, 4.5, WIDEST))
-    ratio *= np.maximum(skew / (10 + evidence / 10), 1)  # for values that span many powers of ten
+    ratio *= np.maximum(2 * skew / np.maximum(evidence, ENOUGH), 1)  # few values over many powers of ten
     # The more samples there are, the wider the widest jump that chance gives, above all in small ones.
     ratio *= samples ** (4 / evidence - 4 / ENOUGH).clip(0, 1)
     ratio *= max(samples / FEW_SAMPLES, 1) ** 0.5
