@@ -35,3 +35,9 @@ def plant(X, y, clean_fit, rows, distance, shape, rng):
             X[rows] += distance * ways
     y[rows] = 1 - clean_fit.predict(X[rows])
     return X, y
+
+
+def flip(y, share, seed):
+    """Labels with a share of them flipped at random, and which those are."""
+    flipped = np.random.default_rng(seed).permutation(len(y)) < round(share * len(y))
+    return y ^ flipped, flipped

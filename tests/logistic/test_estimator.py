@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from farout import InputError, SquashedLogisticRegression
-from tests.logistic.planting import plant, simulated
+from tests.logistic.planting import flip, plant, simulated
 
 
 def fit(X, y):
@@ -127,3 +127,32 @@ def test_a_flag_with_a_missing_value_code_keeps_its_effect():
     clean = fit(X[150:], y[150:])
     X[:150, 0] = 99
     assert fit(X, y).coef_ == pytest.approx(clean.coef_, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("rows", "strength", "intercept", "share"),
+    [(3000, 10, 0, 0.01), (700, 10, 0, 0.05), (700, 10, 0, 0.1), (5000, 3, -6, 0.05), (80_000, 5, 0, 0.03)],
+)
+def test_labels_flipped_in_place_are_named_where_they_lie_clear(rows, strength, intercept, share):
+    X, y = simulated(rows, 4, strength, intercept=intercept)
+    labels, flipped = flip(y, share, seed=1)
+    true_margins = (2 * labels - 1) * (intercept + strength * X.sum(axis=1) / 2)
+    named = fit(X, labels).label_scores_ > 1
+    assert named[flipped & (true_margins < np.log(share) - 1)].mean() > 0.8
+    assert flipped[named].mean() > 0.8
+
+
+@pytest.mark.parametrize("count", [1, 3, 10])
+def test_flips_of_the_most_confident_rows_are_all_named(count):
+    X, y = simulated(600, 3, 4)
+    surest = np.argsort(-np.abs(X.sum(axis=1)))[:count]
+    y[surest] ^= 1
+    suspects = fit(X, y).suspects_
+    assert set(surest) <= set(suspects)
+    assert len(suspects) <= count + 3
+
+
+def test_no_label_is_called_impossible_once_suspects_were_seen():
+    X, y = simulated(2000, 2, 3, seed=1)
+    X[0], y[0] = 35, 0
+    assert fit(X, y).predict_proba([[35, 35]])[0] == pytest.approx([1 / 2000, 1999 / 2000])

@@ -9,7 +9,7 @@ import pytest
 
 import farout
 from farout import InputError
-from tests.logistic.planting import simulated
+from tests.logistic.planting import flip, simulated
 
 
 @pytest.fixture
@@ -46,6 +46,13 @@ def test_a_suspect_is_named_with_its_chance_and_left_out_of_the_refit(table):
     assert float(odds.replace(",", "")) == pytest.approx(np.exp(result.scored.log_odds("refit")[0]), rel=0.1)
     assert result.models["refit"].coefficients == pytest.approx(clean.coefficients)
     assert result.models["refit"].std_errors == pytest.approx(clean.std_errors, rel=1e-4)
+
+
+def test_flips_at_random_get_a_note_that_more_may_be_wrong():
+    X, y = simulated(600, 2, 10)
+    columns = pd.DataFrame(X, columns=["a", "b"])
+    assert "flipped at random" not in said(squash(columns.assign(y=y)))
+    assert "flipped at random" in said(squash(columns.assign(y=flip(y, 0.05, seed=1)[0])))
 
 
 def test_a_lower_threshold_adds_the_next_least_likely_labels(table):

@@ -13,6 +13,8 @@ from farout.logistic.margins import sigmoid
 from farout.logistic.robust import fit_robust
 from farout.multivariate.blas import one_blas_thread
 
+MOST_DOUBT = 0.001  # small enough to cost clean rows next to nothing
+
 
 class SquashedLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Two-class logistic regression that far, mislabelled rows can't drag along.
@@ -29,6 +31,7 @@ class SquashedLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
     label_scores_ : how surprising each training row's label is; above 1, chance doesn't explain it.
     suspects_ : the places, from 0, of the training rows that score above 1.
     support_ : for each training row, whether the refit used it.
+    doubt_ : the least probability given to a class; 0 if there are no suspects.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -47,6 +50,8 @@ class SquashedLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         self.label_scores_ = fit.surprise / fit.limit
         self.suspects_ = np.flatnonzero(self.label_scores_ > 1)
         self.support_ = fit.kept
+        # The refit never saw the suspects, and would call their like impossible.
+        self.doubt_ = min(len(self.suspects_) / len(labels), MOST_DOUBT)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
@@ -57,7 +62,10 @@ class SquashedLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         log_odds = self.decision_function(X)
-        return sigmoid(np.column_stack([-log_odds, log_odds]))
+        chances: Floats = self.doubt_ + (1 - 2 * self.doubt_) * sigmoid(
+            np.column_stack([-log_odds, log_odds])
+        )
+        return chances
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         positive = self.decision_function(X) > 0

@@ -6,6 +6,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
+from farout.logistic.flips import Judge, unsquash
 from farout.logistic.ordinary import (
     chance_gain,
     fit_penalised,
@@ -18,7 +19,7 @@ from farout.logistic.ordinary import (
 from farout.logistic.scaling import Scaling, is_remote, nearness
 from farout.logistic.squashed import fit_squashed, squashed_objective
 from farout.logistic.strays import find_strays
-from farout.logistic.suspects import judging_ridge, margin_limit, unsquash
+from farout.logistic.suspects import judging_ridge
 
 MOST_PREDICTORS = 1000
 MOST_GROUPS = 3  # of strays
@@ -37,6 +38,7 @@ class RobustFit:
     kept: Bools  # the rows of the refit
     surprise: Floats  # minus the log of each label's chance
     limit: float  # the most surprise that chance explains
+    flipped: bool  # whether labels look flipped at random
 
 
 def require_size(predictors: int) -> None:
@@ -66,19 +68,21 @@ def fit_robust(values: Floats, signs: Floats) -> RobustFit:
             break
         stray |= tails.holds(design)
         squashed = fit_squashed(some, labels, weights * ~stray[search])
-    placed = (~(remote | stray)[search]).astype(float)
-    judge = unsquash(some, labels, weights * placed, squashed)
-    judge[-1] += _log_odds(signs) - _log_odds(labels)  # the search has more than its share of a rare class
+    placed = ~(remote | stray)[search]
+    judge = unsquash(some.compress(placed, axis=1), labels[placed], squashed)
+    # The search has more than its share of a rare class.
+    judge.line[-1] += _log_odds(signs) - _log_odds(labels)
     # Nearness has done its work of finding the right peak; on it, the rows in place count alike.
-    squashed = squashed_objective(some, labels, placed).climb(squashed).line
+    squashed = squashed_objective(some, labels, placed.astype(float)).climb(squashed).line
 
     more = design.take(polish, axis=1)
-    judge, harmless = _confirm(more, signs[polish], judge, remote[polish], stray[polish])
-    margins = signs * (judge @ design)
-    limit = margin_limit(margins)
+    line, harmless = _confirm(more, signs[polish], judge, remote[polish], stray[polish])
+    margins = signs * (line @ design)
+    limit = judge.limit(margins)
     kept = (margins > -limit) & ~stray & (harmless | ~remote)
     refit = _refit(design, signs, kept, polish)
-    return RobustFit(scaling, design, squashed, refit, kept, surprise(margins), float(np.logaddexp(0, limit)))
+    most = float(np.logaddexp(0, limit))
+    return RobustFit(scaling, design, squashed, refit, kept, surprise(margins), most, judge.flip_rate > 0)
 
 
 def _samples(signs: Floats) -> tuple[Ints, Ints]:
@@ -103,22 +107,20 @@ def _distance_is_the_signal(design: Floats, signs: Floats, weights: Floats, remo
     return any(weights[rows].mean() < 0.5 for rows in classes) and not predicts(design, signs, weights)
 
 
-def _confirm(
-    design: Floats, signs: Floats, judge: Floats, remote: Bools, stray: Bools
-) -> tuple[Floats, bool]:
+def _confirm(design: Floats, signs: Floats, judge: Judge, remote: Bools, stray: Bools) -> tuple[Floats, bool]:
     """The likelihood line without the judge's suspects, and whether the remote rows are harmless.
 
     They are harmless, and so part of that line, if the others lose no more by them than by chance. A line
     that has never seen rows so far out is no judge of them.
     """
-    margins, ridge = signs * (judge @ design), judging_ridge(design)
-    sound = ~remote & ~stray & (margins > -margin_limit(margins))
+    margins, ridge = signs * (judge.line @ design), judging_ridge(design)
+    sound = ~remote & ~stray & (margins > -judge.limit(margins))
     if remote.any():
         wider = fit_penalised(design, signs, sound | remote, ridge=ridge)
         _, cost = rival(wider.line, design, signs, sound, ridge)
         if cost < chance_gain(leverage(wider, design, signs, remote)):
             return wider.line, True
-    return fit_penalised(design, signs, sound, judge, ridge).line, False
+    return fit_penalised(design, signs, sound, judge.line, ridge).line, False
 
 
 def _refit(design: Floats, signs: Floats, kept: Bools, sample: Ints) -> Floats:

@@ -8,8 +8,8 @@ METHOD = LabelMethod(
     purpose="suspect labels, by squashed logistic regression",
     source="farout's own: the largest sum of σ(margin), then a likelihood refit",
     statement=(
-        "rows whose label, under a logistic regression made robust by squashing the margins, had a negative "
-        "log-probability above {threshold} times the largest that chance explains"
+        "rows with a label score above {threshold} in a logistic regression made robust by squashing the "
+        "margins (the score is the label's negative log-probability, scaled so that chance explains up to 1)"
     ),
     threshold=Threshold(1.0, "surprise at a label, where 1 is the most that chance explains", step=0.1),
     params=(Param("positive", "the class to set against all the others", str),),

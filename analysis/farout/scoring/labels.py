@@ -120,6 +120,11 @@ class LabelScores(Scores):
             self._notes.append(
                 f"The refit also leaves out {count(far, 'row')} far from the rest, which would tilt it"
             )
+        if fit.flipped:
+            self._notes.append(
+                "Labels of both classes look flipped at random. Flips near the boundary can't be told "
+                "from true labels, so more may be wrong than are flagged"
+            )
         sizes = [int(np.count_nonzero(signs == sign)) for sign in (-1, 1)]
         if min(sizes) < UNEVEN * len(signs):
             self._notes.append(
