@@ -17,6 +17,8 @@ PARTS = (
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"No part named {min(unknown)}. Choose from: {', '.join(PARTS)}.")
+# An installed program starts from bytecode, as the peers do.
+subprocess.run([sys.executable, "-m", "compileall", "-q", "analysis", "tui"], check=True)
 for part in sys.argv[1:] or PARTS:
     # A process each, since a child's peak memory starts from its parent's.
     if status := subprocess.run([sys.executable, "-m", f"tests.benchmarks.{part}"]).returncode:

@@ -109,7 +109,7 @@ def parse_only():
         names = measurements(file.readline().strip().split(sep))
     types = dict.fromkeys(names, pyarrow.float64())
     wanted = csv.ConvertOptions(column_types=types, include_columns=names, decimal_point=point)
-    csv.read_csv(source, None, csv.ParseOptions(sep, newlines_in_values="quoted" in source), wanted)
+    csv.read_csv(source, None, csv.ParseOptions(delimiter=sep, newlines_in_values="quoted" in source), wanted)
 
 
 def summarize():
@@ -119,7 +119,7 @@ def summarize():
     marked = "WHERE outlier::BOOLEAN" if job == "flag" else ""
     first = "replace(v0::TEXT, ',', '.')::DOUBLE"
     print(
-        *duckdb.sql(f"SELECT count(*), sum(id), count(v0), avg({first}) FROM '{target}' {marked}").fetchone()
+        *duckdb.sql(f"SELECT count(*), sum(id), count(v0), avg({first}) FROM '{target}' {marked}").fetchall()[0]
     )
 
 

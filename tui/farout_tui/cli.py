@@ -1,6 +1,5 @@
 """The commands. Anything heavy is imported inside the command that needs it."""
 
-import io
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -210,10 +209,3 @@ def run(args: list[str] | None = None) -> int:
         message = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
     terminal.tell([message], "farout")
     return 2
-
-
-def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    terminal.unwind_on_signals()
-    sys.exit(run())

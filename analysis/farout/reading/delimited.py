@@ -22,7 +22,7 @@ from farout.spec import ReadOptions
 from farout.wording import count
 from farout.work import in_parallel
 
-CHUNK = 1 << 20
+CHUNK = 1 << 21
 CHUNK_PER_COLUMN = (
     1 << 12
 )  # in a wide table, so that the work on each column of a chunk is worth its overhead

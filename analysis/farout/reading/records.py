@@ -168,7 +168,7 @@ class Dialect:
         """The text between two record boundaries, in chunks of about `size` bytes."""
         length = size
         while start < stop:
-            data = text.stored.read(start, min(length, stop - start))
+            data = text.stored.read(start, _to_line_end(text, start, length, stop))
             if start + len(data) >= stop:
                 chunk = Chunk(start, data, self.quotes(data))
             else:
@@ -191,6 +191,14 @@ class Dialect:
             data = data[: self.records(data, quotes).starts[-1]]
             quotes = Quotes(quotes.bounds[quotes.bounds < len(data)], quotes.standard)
         return Chunk(offset, data, quotes)
+
+
+def _to_line_end(text: Text, start: int, length: int, stop: int) -> int:
+    """About this length, ending with a line if one ends near, which saves cutting a copy of the chunk."""
+    if start + length >= stop:
+        return stop - start
+    near = min(length, 4096)
+    return length - near + (text.stored.read(start + length - near, near).rfind(b"\n") + 1 or near)
 
 
 def is_quoted(field: str) -> bool:

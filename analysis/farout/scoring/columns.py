@@ -35,17 +35,20 @@ def fit_column(
 def _sorted_groups(values: Floats, groups: Groups) -> Iterator[tuple[Ints, Floats]]:
     """For each number of finite values, the groups that have so many, and those values sorted."""
     layout, arranged = groups.layout, scratch(len(values))
-    for block in blocks(len(values)):
-        part = arranged[block]
-        part[:] = values[block] if layout.order is None else values.take(layout.order[block])
-        part[np.isinf(part)] = np.nan
+    if layout.order is None:
+        arranged[:] = values
+    else:
+        values.take(layout.order, out=arranged, mode="clip")  # unlike the default mode, it makes no copy
     by_count = defaultdict(list)
     for run in layout.runs:
         matrix = arranged[run.span].reshape(len(run.groups), run.size)
         matrix.sort()  # gaps go last
         counts = np.full(len(matrix), run.size)
-        if np.isnan(matrix[:, -1:]).any():
-            counts -= np.count_nonzero(np.isnan(matrix), axis=1)
+        if not np.isfinite(matrix[:, [0, -1]]).all():
+            if np.isneginf(matrix[:, 0]).any():
+                matrix[np.isinf(matrix)] = np.nan
+                matrix.sort()
+            counts = np.count_nonzero(matrix < np.inf, axis=1)
         distinct = set(counts.tolist())
         for count in distinct - {0}:
             these = slice(None) if len(distinct) == 1 else counts == count

@@ -10,17 +10,16 @@ from farout.reading import buffers
 from farout.reading.text import Text
 
 Piece = bytes | memoryview
-_FEW = 1500  # up to this many edits in a chunk, Python joins the pieces sooner than pyarrow.compute loads
+_FEW = 4000  # up to this many edits in a chunk, Python joins the pieces sooner than pyarrow.compute loads
 
 
 def splice(data: bytes, starts: Ints, stops: Ints, texts: Sequence[bytes], choices: Ints) -> Piece:
     """The data with `texts[choices[i]]` in place of each stretch from `starts[i]` to `stops[i]`."""
     if len(starts) <= _FEW:
-        view, pieces, position = memoryview(data), [], 0
-        for start, stop, choice in zip(starts.tolist(), stops.tolist(), choices.tolist(), strict=True):
-            pieces += [view[position:start], memoryview(texts[choice])]
-            position = stop
-        return b"".join([*pieces, view[position:]])
+        pieces = [b""] * (2 * len(starts) + 1)
+        pieces[::2] = _between(data, starts, stops)
+        pieces[1::2] = [texts[choice] for choice in choices.tolist()]
+        return b"".join(pieces)
     # One string array holds the kept stretches, the cut ones and the texts, and `take` gathers from it.
     edges = np.column_stack([starts, stops]).ravel()
     offsets = np.concatenate([[0], edges, np.cumsum([len(data), *map(len, texts)])])
@@ -31,7 +30,11 @@ def splice(data: bytes, starts: Ints, stops: Ints, texts: Sequence[bytes], choic
 
 
 def cut(data: bytes, starts: Ints, stops: Ints) -> Piece:
-    return splice(data, starts, stops, [b""], np.zeros(len(starts), np.int32))
+    return b"".join(_between(data, starts, stops))
+
+
+def _between(data: bytes, starts: Ints, stops: Ints) -> list[bytes]:
+    return [data[a:b] for a, b in zip([0, *stops.tolist()], [*starts.tolist(), len(data)], strict=True)]
 
 
 def in_original_encoding(pieces: Iterable[Piece], text: Text) -> Iterable[Piece]:
