@@ -77,3 +77,11 @@ def test_a_row_method_that_cannot_fit_says_what_would(monkeypatch):
     monkeypatch.setattr(memory, "memory", lambda: 9600)
     with pytest.raises(farout.InputError, match=r"enough for 100 rows.*column method"):
         farout.detect("sample:sensor", "joint")
+
+
+def test_groups_of_many_sizes_score_as_each_would_alone():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": np.repeat(np.arange(40), np.arange(40) * 4 + 5)})
+    frame["v"] = np.where(rng.random(len(frame)) < 0.02, -999, rng.standard_cauchy(len(frame)).round(1))
+    alone = [farout.detect(values, among=40).scores for _, values in frame.groupby("g").v]
+    assert farout.detect(frame, columns="v", by="g").scores == pytest.approx(np.concatenate(alone))

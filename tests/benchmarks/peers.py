@@ -119,7 +119,9 @@ def summarize():
     marked = "WHERE outlier::BOOLEAN" if job == "flag" else ""
     first = "replace(v0::TEXT, ',', '.')::DOUBLE"
     print(
-        *duckdb.sql(f"SELECT count(*), sum(id), count(v0), avg({first}) FROM '{target}' {marked}").fetchall()[0]
+        *duckdb.sql(f"SELECT count(*), sum(id), count(v0), avg({first}) FROM '{target}' {marked}").fetchall()[
+            0
+        ]
     )
 
 

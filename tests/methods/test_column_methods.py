@@ -172,3 +172,13 @@ def test_a_huge_value_leaves_the_rest_exact(method, huge):
     result = farout.detect([*READINGS[13:], huge], method)
     assert result.findings.value[0] == huge
     assert result.impact[0].sd_without == pytest.approx(np.std(np.array(READINGS[13:])[~result.flagged[:-1]]))
+
+
+@pytest.mark.parametrize("size", [5000, 5001, 5002, 5003])
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_long_groups_have_exact_quartiles(size, decimals):
+    values = np.random.default_rng(size).normal(size=(2, size)).round(decimals)
+    result = farout.detect({"g": np.repeat([0, 1], size), "v": values.ravel()}, "iqr", "v", "g", threshold=0)
+    assert np.array([(f.lower, f.upper) for f in result.fences]) == pytest.approx(
+        np.quantile(values, [0.25, 0.75], axis=1).T
+    )

@@ -7,9 +7,11 @@ import sys
 
 
 def main() -> None:
-    # A run makes few cycles, yet collecting at the default pace, and again at exit, takes a tenth of a short one.
+    # A run makes few cycles, yet collecting them at the usual pace takes a tenth of a short one.
     gc.set_threshold(200_000)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that ours need
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # its idle threads would spin on the cores that ours need
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
 
@@ -17,7 +19,7 @@ def main() -> None:
 
     terminal.unwind_on_signals()
     status = cli.run()
-    gc.freeze()
+    gc.freeze()  # spares the last collection
     sys.exit(status)
 
 

@@ -10,13 +10,14 @@ from farout.methods.allowance import ENOUGH, NARROWEST, Allowance
 from farout.methods.base import ColumnFit, ColumnMethod, Param, Settings
 from farout.methods.codes import SMALL_CODES, ends_without_codes, is_nines
 from farout.methods.gaps import unexplained_gaps
-from farout.methods.tails import OUTWARD, Tails
+from farout.methods.tails import OUTWARD, Tails, count_below
 from farout.methods.threshold import Threshold
 
 FENCE = 5.0  # the score at the fence: about where it lies in standard deviations, if the data are normal
 EDGE = 3.5  # the most that the last ordinary value scores, unless it is a near miss
 WORTH_REMARKS = 25  # among more columns and groups, some are skewed by chance
-GROUPS_AT_ONCE = 2048  # keeps temporaries in the cache
+MOST_SAMPLES = 500  # allowing for more would blind it, to spare a few rows in ten thousand
+GROUPS_AT_ONCE = 8192  # keeps temporaries in the cache
 TINY, HUGE = 5e-324, 1e300
 
 
@@ -72,20 +73,21 @@ class AutoFit(ColumnFit):
 def fit(matrix: Floats, settings: Settings) -> AutoFit:
     with np.errstate(all="ignore"):  # differences of values near the largest float overflow
         parts = [
-            _fit_groups(np.ascontiguousarray(matrix[groups]), settings["samples"])
+            _fit_groups(np.ascontiguousarray(matrix[groups]), min(settings["samples"], MOST_SAMPLES))
             for groups in blocks(len(matrix), GROUPS_AT_ONCE)
         ]
     return AutoFit(*(np.hstack([getattr(part, field.name) for part in parts]) for field in fields(AutoFit)))
 
 
 def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
-    tails = Tails.of(matrix, ends_without_codes(matrix))
+    size = count_below(matrix, np.full(len(matrix), np.inf))  # without the padding
+    tails = Tails.of(matrix, ends_without_codes(matrix, size))
     depth, allowed, nearest_miss = unexplained_gaps(tails, samples)
     if depth.any():
         tails = Tails.of(matrix, (tails.end - tails.outward * depth).reshape(2, -1))
 
     edge = matrix[tails.row, tails.end]
-    outside = np.where(tails.outward < 0, tails.end, matrix.shape[1] - 1 - tails.end)
+    outside = np.where(tails.outward < 0, tails.end, size[tails.row] - 1 - tails.end)
     first, second = tails.value(np.array([[-1], [-2]]))
     allowed = np.fmin(allowed, np.where(outside > 0, 0.99 * np.abs(first - edge), np.inf))
 
@@ -97,8 +99,8 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
     straggles = (tails.length >= ENOUGH) & (reach > (1 + NARROWEST) * tails.distance(1))
     piled = (outside > 1) & (first == second) & np.isin(first, SMALL_CODES)
     short, long = np.sort(reach.reshape(2, -1), axis=0)
-    worth_saying = matrix.shape[1] >= 12 and samples <= WORTH_REMARKS
-    clustered = (depth >= max(5, matrix.shape[1] / 100)) & ~piled
+    worth_saying = (size >= 12) & (samples <= WORTH_REMARKS)
+    clustered = (depth >= np.maximum(5, size[tails.row] / 100)) & ~piled
     rescaled = clustered & _is_rescaled(tails, depth) if clustered.any() else clustered
     mostly_equal = 2 * (tails.length + tails.far_length) < np.abs(tails.end - tails.far_end)
     return AutoFit(
@@ -136,4 +138,5 @@ METHOD = ColumnMethod(
     params=(Param("among", "how many columns to allow for", int, least=1),),
     fit=fit,
     fewest=5,
+    padded=True,
 )

@@ -103,6 +103,10 @@ class ColumnMethod(Method):
     fit: Callable[[Floats, Settings], ColumnFit]
     fewest: int = 3  # smaller groups are reported as too small to judge
     fenced: bool = True
+    reads: tuple[
+        float, ...
+    ] = ()  # if given, only the ends and these quantiles need be in place, which is quicker
+    padded: bool = False  # it also takes groups of about one size, filled up with inf, which saves calls
 
 
 @dataclass(frozen=True)

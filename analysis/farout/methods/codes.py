@@ -15,12 +15,12 @@ def is_nines(values: Floats) -> Bools:
     return np.less_equal(np.abs(values - nearest), np.minimum(5e-8 * nearest, 0.004))
 
 
-def ends_without_codes(matrix: Floats) -> Ints:
+def ends_without_codes(matrix: Floats, size: Ints) -> Ints:
     """The first and last index of each sorted row, less the nines that stand apart at its ends.
 
     Unlike other outliers, these may be most of a column.
     """
-    ends = np.repeat([[0], [matrix.shape[1] - 1]], len(matrix), axis=1)
+    ends = np.array([np.zeros_like(size), size - 1])
     rows = np.arange(len(matrix))
     while (suspect := is_nines(OUTWARD * matrix[rows, ends])).any():
         before = ends.copy()

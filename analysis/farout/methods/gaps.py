@@ -23,7 +23,7 @@ def unexplained_gaps(tails: Tails, samples: int) -> tuple[Ints, Floats, Floats]:
     # Beside a pile at the median, a few values are not enough to condemn a greater number.
     untied = tails.length + tails.far_length
     most = np.minimum(most, np.maximum(untied // 2, untied - ENOUGH)).clip(1)
-    depths = _depths_to_try(tails, int(most.max()))
+    depths = _depths_to_try(tails, most)
     edges = tails.value(depths)
     gaps = np.abs(tails.value(depths - 1) - edges)
     tried = (gaps > SLIGHT * np.minimum(np.abs(edges - tails.median), np.abs(edges))) & (depths <= most)
@@ -42,14 +42,16 @@ def unexplained_gaps(tails: Tails, samples: int) -> tuple[Ints, Floats, Floats]:
     return depth, np.where(found, allowed[innermost], np.inf), nearest_miss
 
 
-def _depths_to_try(tails: Tails, deepest: int) -> Ints:
+def _depths_to_try(tails: Tails, most: Floats) -> Ints:
     """A column for each tail: the first few depths, the greatest jump of each stretch, and the last."""
+    deepest = int(most.max())
     start = min(deepest, FIRST_FEW)
     depths = [np.full(len(tails.row), depth) for depth in range(1, start + 1)]
     while start < deepest:
         stop = min(2 * start, start + BLOCK, deepest)
-        distances = tails.distance(np.arange(start, stop + 1)[:, None])
-        jumps = np.where(distances[1:] > 0, distances[:-1] / distances[1:], 0)
+        stretch = np.arange(start, stop + 1)[:, None]
+        distances = tails.distance(stretch)
+        jumps = np.where((distances[1:] > 0) & (stretch[1:] <= most), distances[:-1] / distances[1:], 0)
         depths.append(start + 1 + jumps.argmax(axis=0))
         start = stop
     return np.array([*depths, tails.length.clip(1)])

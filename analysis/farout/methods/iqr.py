@@ -33,4 +33,5 @@ METHOD = ColumnMethod(
     chance=chance,
     fit=fit,
     fewest=2,
+    reads=(0.25, 0.75),
 )

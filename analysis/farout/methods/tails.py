@@ -11,7 +11,7 @@ OUTWARD = np.array([[-1], [1]])  # for arrays with a row of low tails and a row 
 
 def count_below(matrix: Floats, limits: Floats) -> Ints:
     """How many values of each sorted row lie below that row's limit."""
-    if matrix.shape[1] > 256:
+    if matrix.shape[1] > 1024:
         return np.array([row.searchsorted(limit) for row, limit in zip(matrix, limits, strict=True)])
     return np.asarray(np.count_nonzero(matrix < limits[:, None], axis=1))
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from farout.errors import InputError
+from farout.reading import buffers
 from farout.reading.layout import find_layout, fitted
 from farout.reading.records import ALIGNED, Chunk, Records
 from farout.reading.shapes import MISSING
@@ -125,10 +126,7 @@ class _Parser:
         self._check_end(chunk)
         table = self._parse_as_is(chunk)
         blanks = 0
-        # A record of bare separators would leave a null in every column of floats.
-        if table is None or all(
-            table[place].null_count or table[place].type != pa.float64() for place in self._floats
-        ):
+        if table is None or self._may_hold_blanks(table):
             records = self._dialect.records(chunk.data, chunk.quotes)
             is_row = self._dialect.is_row(chunk.data, records)
             if table is None or len(table) != np.count_nonzero(is_row):
@@ -138,6 +136,13 @@ class _Parser:
                 table = self._parse_tidied(chunk, records.where(is_row))
         columns = {c: _whole(cells) for c, cells in zip(self._columns, table.columns, strict=True)}
         return Batch(len(table), columns), blanks
+
+    def _may_hold_blanks(self, table: pa.Table) -> bool:
+        """A record of bare separators would be null in every column of floats."""
+        floats = [_whole(table[place]) for place in self._floats if table[place].type == pa.float64()]
+        if not all(cells.null_count for cells in floats):
+            return False
+        return not (floats and np.any([buffers.present(cells) for cells in floats], axis=0).all())
 
     def _parse_as_is(self, chunk: Chunk) -> pa.Table | None:
         data, sep = chunk.data, self._dialect.sep

@@ -150,6 +150,15 @@ class Dialect:
             return [found.span() for found in self._field.finditer(record)]
         return [(found.start(), found.end() - 1) for found in self._field.finditer(self.sep + record)]
 
+    def field_spans(self, data: bytes, records: Records, columns: Ints) -> tuple[Ints, Ints]:
+        """Where one field of each of these records starts and stops. The text must not be aligned."""
+        seps = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(self.sep))
+        if len(bounds := self.quotes(data).bounds):
+            seps = seps[np.searchsorted(bounds, seps) % 2 == 0]
+        seps = np.concatenate([[-1], seps, [len(data)]])
+        after = np.searchsorted(seps, records.starts) + columns
+        return np.maximum(seps[after - 1] + 1, records.starts), np.minimum(seps[after], records.stops)
+
     def cells(self, record: str) -> list[str]:
         if self.sep != ALIGNED and '"' not in record:
             return record.split(self.sep)

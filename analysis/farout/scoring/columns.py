@@ -1,4 +1,4 @@
-"""Runs a column method: sorts each group, fits groups of equal size together, and scores on demand."""
+"""Runs a column method: fits groups of equal size together, and scores on demand."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,11 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, blocks, scratch
+from farout.arrays import Bools, Floats, Ints, blocks
 from farout.methods.base import ColumnFit, ColumnMethod, Settings
 from farout.scoring.base import TOP_SCORE
 from farout.scoring.cells import JudgedColumn, Limits, nothing_to_judge
 from farout.scoring.groups import Groups
+from farout.scoring.matrices import padded, sorted_groups
 from farout.scoring.slips import likely_slip
 from farout.wording import number, numbers_apart
 
@@ -20,42 +21,18 @@ Batch = tuple[Ints, ColumnFit]  # some groups, and their fits
 def fit_column(
     name: str, values: Floats, groups: Groups, method: ColumnMethod, settings: Settings
 ) -> "FittedColumn":
-    batches, judged = [], 0
+    judgeable = []
     unjudged: defaultdict[str, list[int]] = defaultdict(list)
-    for members, matrix in _sorted_groups(values, groups):
+    for members, matrix in sorted_groups(values, groups, method.reads):
         remark, applies = nothing_to_judge(matrix, method.fewest)
         unjudged[remark] += members[applies].tolist()
         if matrix.shape[1] >= method.fewest:
-            with np.errstate(over="ignore", invalid="ignore"):  # values near the largest float
-                batches.append((members, method.fit(matrix, settings)))
-            judged += matrix.size
+            judgeable.append((members, matrix))
+    with np.errstate(over="ignore", invalid="ignore"):  # values near the largest float
+        alike = padded(judgeable) if method.padded else judgeable
+        batches = [(members, method.fit(matrix, settings)) for members, matrix in alike]
+    judged = sum(matrix.size for _, matrix in judgeable)
     return FittedColumn(name, values, groups, batches, unjudged, judged, fenced=method.fenced)
-
-
-def _sorted_groups(values: Floats, groups: Groups) -> Iterator[tuple[Ints, Floats]]:
-    """For each number of finite values, the groups that have so many, and those values sorted."""
-    layout, arranged = groups.layout, scratch(len(values))
-    if layout.order is None:
-        arranged[:] = values
-    else:
-        values.take(layout.order, out=arranged, mode="clip")  # unlike the default mode, it makes no copy
-    by_count = defaultdict(list)
-    for run in layout.runs:
-        matrix = arranged[run.span].reshape(len(run.groups), run.size)
-        matrix.sort()  # gaps go last
-        counts = np.full(len(matrix), run.size)
-        if not np.isfinite(matrix[:, [0, -1]]).all():
-            if np.isneginf(matrix[:, 0]).any():
-                matrix[np.isinf(matrix)] = np.nan
-                matrix.sort()
-            counts = np.count_nonzero(matrix < np.inf, axis=1)
-        distinct = set(counts.tolist())
-        for count in distinct - {0}:
-            these = slice(None) if len(distinct) == 1 else counts == count
-            by_count[count].append((run.groups[these], matrix[these, :count]))
-    for parts in by_count.values():
-        members, matrices = zip(*parts, strict=True)
-        yield parts[0] if len(parts) == 1 else (np.concatenate(members), np.concatenate(matrices))
 
 
 class FittedColumn(JudgedColumn):
@@ -122,7 +99,10 @@ class FittedColumn(JudgedColumn):
             values = self.values[block]
             group = self._groups.codes[block].astype(np.intp) if self._groups.count > 1 else 0
             found.append(
-                block.start + np.flatnonzero((values < low.take(group)) | (values > high.take(group)))
+                block.start
+                + np.flatnonzero(
+                    (values < low.take(group, mode="clip")) | (values > high.take(group, mode="clip"))
+                )
             )
         rows = np.concatenate(found)
         scores = self.scores(rows)

@@ -147,8 +147,8 @@ def write_parquet(plan: Plan, file: BinaryIO) -> None:
     if isinstance(source, Parquet) and source.metadata.num_row_groups:
         codec = source.metadata.row_group(0).column(0).compression.lower()
         compression = {"uncompressed": "none", "lz4_raw": "lz4"}.get(codec, codec)
-    # Trying a dictionary on floats takes most of the time, and seldom pays.
-    repetitive = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    # Trying a dictionary on numbers and times takes most of the time, and seldom pays.
+    repetitive = [field.name for field in schema if not pa.types.is_primitive(field.type)]
     with parquet.ParquetWriter(file, schema, compression=compression, use_dictionary=repetitive) as writer:
         for group in _gathered(cleaned_batches(plan, schema)):
             writer.write_table(group)

@@ -1,6 +1,9 @@
 """A cleaned copy of delimited text, with every untouched byte as it was."""
 
+import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 
@@ -11,8 +14,11 @@ from farout.reading.delimited import Delimited, Place
 from farout.reading.records import ALIGNED, ONE_COLUMN, Records, is_quoted, quoted, unquoted
 from farout.work import in_parallel
 from farout.writing.cells import inert
-from farout.writing.plan import Plan
+from farout.writing.plan import Edits, Plan
 from farout.writing.splicing import Piece, cut, in_original_encoding, splice
+
+_PLAIN = re.compile(rb"[-\d.,]*").fullmatch
+_NINES = bytes.maketrans(b"12345678", b"99999999")
 
 
 class DelimitedCopy:
@@ -22,6 +28,7 @@ class DelimitedCopy:
         self._sep = {ALIGNED: "  "}.get(source.dialect.sep, source.dialect.sep)
         if self._sep == ONE_COLUMN:
             self._sep = ";" if any("," in row[0] for row in [source.header, *source.sample]) else ","
+        self._new_field = lru_cache(1 << 16)(self._new_field)  # type: ignore[method-assign]
         self._empty = "NA" if source.dialect.sep == ALIGNED else ""
         self._flags = [self._encoded([word]) for word in ("false", "true")]
         self._decimal = plan.table.style(plan.result.columns[0]).decimal if plan.explain else "."
@@ -77,7 +84,24 @@ class DelimitedCopy:
             return cut(data, chosen.starts, chosen.ends)
         if plan.action == "extract" and not plan.added:
             return cut(data, np.append(0, chosen.ends), np.append(chosen.starts, len(data)))
+        if not plan.added and self._is_even(data) and self._dialect.sep != ALIGNED:
+            return self._with_new_fields(data, records, plan.edits_in(rows), rows.start)
         return self._rewritten(data, records, rows)
+
+    def _with_new_fields(self, data: bytes, records: Records, edits: Edits, first: int) -> Piece:
+        """The quick way to blank or cap, where every record has all its fields."""
+        starts, stops = self._dialect.field_spans(data, records.where(edits.hits.rows - first), edits.columns)
+        values = [None if math.isnan(value) else value for value in edits.values.tolist()]
+        # The digits of a plain number have no bearing on what replaces it, so most are worded only once.
+        olds = [
+            old.translate(_NINES) if _PLAIN(old) else old for old in Records(starts, stops, stops).of(data)
+        ]
+        news = list(map(self._new_field, olds, edits.columns.tolist(), values))
+        return splice(data, starts, stops, news, np.arange(len(news)))
+
+    def _new_field(self, old: bytes, column: int, value: float | None) -> bytes:
+        text = self._text.decode(old, "surrogateescape")
+        return self._bytes(self._field(text, column, math.nan if value is None else value))
 
     def _is_even(self, data: bytes) -> bool:
         """Whether a new field can simply go at the end of each record."""
