@@ -50,6 +50,7 @@ def main():
         watching("the explorer: overview, a column, a key", terminal.process),
     ):
         terminal.wait_for("Findings", "└", seconds=600)
+        terminal.drain(5)  # time for any work in the background to show
         terminal.send("\r-")
         terminal.wait_for(*OPENED, "auto 4.75", seconds=600)
     ours = subprocess.check_output(script("peers", "summary", "extract", source, out)).split()

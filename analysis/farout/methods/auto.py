@@ -134,7 +134,7 @@ METHOD = ColumnMethod(
         "values separated from the rest of their column by a gap too wide for the tail fitted to the rest, "
         "allowing for the number of values examined, at threshold {threshold}"
     ),
-    threshold=Threshold(FENCE, "5 is the widest gap that the tail explains"),
+    threshold=Threshold(FENCE, "distance, where 5 is the farthest that the tail explains"),
     params=(Param("among", "how many columns to allow for", int, least=1),),
     fit=fit,
     fewest=5,

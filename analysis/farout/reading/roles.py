@@ -42,7 +42,7 @@ class Judgement(NamedTuple):
     why: str
 
 
-MEASUREMENT = Judgement(Role.MEASUREMENT, "was not chosen")
+MEASUREMENT = Judgement(Role.MEASUREMENT, "is left out, as the notes say")
 _IS_DATE = Judgement(Role.DATE, "holds dates or times")
 _IS_IDENTIFIER = Judgement(Role.IDENTIFIER, "looks like an identifier")
 _IS_CONSTANT = Judgement(Role.CONSTANT, "is constant")

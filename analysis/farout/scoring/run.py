@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from farout.arrays import scratch
 from farout.errors import InputError
 from farout.methods import find_method
 from farout.methods.base import ColumnMethod, LabelMethod, Method, RowMethod, SeriesMethod
@@ -104,7 +105,13 @@ def _judge_columns(
         from farout.scoring.series import FittedSeries, sequence
 
         order = sequence(table.times(spec.order)) if spec.order else None
-        return [FittedSeries(name, values[name], groups, order, method, settings) for name in names]
+        rooms = scratch(len(names) * 2 * table.rows).reshape(
+            len(names), 2, -1
+        )  # as one, so a wide table spills
+        return [
+            FittedSeries(name, values[name], groups, order, method, settings, room)
+            for name, room in zip(names, rooms, strict=True)
+        ]
     assert isinstance(method, ColumnMethod)
     settings = {**settings, "samples": (settings.get("among") or len(names)) * groups.count}
     _ = groups.layout  # once, before the threads share it

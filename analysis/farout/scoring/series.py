@@ -27,9 +27,12 @@ class FittedSeries(JudgedColumn):
         order: Ints | None,
         method: SeriesMethod,
         settings: Settings,
+        room: Floats,
     ) -> None:
+        """`room` has two rows as long as the values, for the scores and the expected levels."""
         self.name, self.values, self.judged = name, values, 0
-        self._scores, self._expected = scratch(len(values)), scratch(len(values))
+        self._scores: Floats = room[0]
+        self._expected: Floats = room[1]
         self._scores[:] = np.nan
         self._scores[np.isinf(values)] = TOP_SCORE
         self._remarks: defaultdict[str, list[int]] = defaultdict(list)

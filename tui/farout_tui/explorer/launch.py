@@ -7,7 +7,7 @@ from farout.errors import InputError
 from farout.samples import SAMPLES
 from farout.spec import Spec, overrule
 from farout_tui import terminal
-from farout_tui.options import Options
+from farout_tui.options import Options, command_line
 
 if TYPE_CHECKING:
     from farout_tui.explorer.app import Explorer
@@ -37,6 +37,8 @@ def launch(file: str | None, options: Options, ascii_only: bool) -> None:
         from farout_tui.explorer.deciding import save
 
         save(session, options.save_recipe, freeze=options.freeze, force=options.force or is_ours)
+    if session.saved:  # on the plain terminal, where it is easy to copy
+        terminal.tell([f"To repeat this: {command_line(file, session.saved, session.recipe_path)}"])
 
 
 def explorer(file: str, options: Options, ascii_only: bool = False) -> "Explorer":

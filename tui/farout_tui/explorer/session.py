@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 SELECTOR_WIDTH = 14
+MOST_UNASKED = 25_000_000  # values; above this, joint takes too much memory to run unless the user asks
 BARS = 4  # lines that are always there: the status, and three at the foot
 
 
@@ -90,6 +91,10 @@ class Session:
     @property
     def progress(self) -> tuple[str, float] | None:
         return self.errand.progress or self.analysis.progress or self.chart.progress
+
+    @property
+    def seeks_whole_rows(self) -> bool:
+        return bool(self.overview and self.table.rows * len(self.overview.summaries) <= MOST_UNASKED)
 
     @property
     def is_writing(self) -> bool:
@@ -160,7 +165,7 @@ class Session:
     def illustrate(self) -> None:
         """Start the work that no key waits for."""
         self._ask_chart()
-        if self.overview and not self.chart.progress:
+        if self.seeks_whole_rows and not self.chart.progress:
             spec = Spec("joint", by=self.spec.by, reading=self.spec.reading, verdicts=self.review.verdicts)
             self.whole_rows.ask(spec, lambda: self.study.whole_rows(spec))
         elif self.whole_rows.progress and not self.on_overview:

@@ -43,9 +43,8 @@ class OverviewLines:
                 counted = f"{found:,}"
             else:
                 name, (found, reason) = WHOLE_ROWS, session.whole_rows.value or (0, "")
-                counted = (
-                    f"{found:,}" if session.whole_rows.value else "-" if session.whole_rows.problem else "…"
-                )
+                pending = session.seeks_whole_rows and not session.whole_rows.problem
+                counted = f"{found:,}" if session.whole_rows.value else "…" if pending else "-"
                 figures, tail = " " * 21, [("  odd combinations (joint)", "faint")]
             chosen = place == session.chosen
             plain, alarm = ("chosen", "chosen-flagged") if chosen else ("", "flagged")
