@@ -1,17 +1,16 @@
-"""The program's entry point."""
+"""The program's entry point. It owns the process, so it can tune it for one short run; the library can't."""
 
 import gc
 import io
 import os
 import sys
+from contextlib import suppress
 
 
 def main() -> None:
-    # A run makes few cycles, yet collecting them at the usual pace takes a tenth of a short one.
-    gc.set_threshold(200_000)
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # its idle threads would spin on the cores that ours need
+    gc.set_threshold(200_000)  # a run makes few cycles, and looking for them takes a tenth of a short one
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on our cores
+    bytes(30 << 20)  # once glibc has freed a block this large, it reuses smaller ones: see mallopt(3)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
 
@@ -19,8 +18,9 @@ def main() -> None:
 
     terminal.unwind_on_signals()
     status = cli.run()
-    gc.freeze()  # spares the last collection
-    sys.exit(status)
+    with suppress(OSError):  # results are flushed and checked as they are written; this is for the help
+        sys.stdout.flush()
+    os._exit(status)  # every file is closed, and unloading the libraries is time lost
 
 
 if __name__ == "__main__":
