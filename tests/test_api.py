@@ -68,6 +68,7 @@ def test_bad_options(options, message):
 def test_arrays_spilled_to_disk_give_the_same_answer(method, monkeypatch, tmp_path):
     in_memory = farout.detect("sample:sales", method, by="product").findings
     monkeypatch.setattr(arrays, "SPILL_BYTES", 1)
+    monkeypatch.setattr("farout.scoring.groups.PAST_THE_CACHE", 1)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     assert farout.detect("sample:sales", method, by="product").findings.equals(in_memory)
     assert not list(tmp_path.iterdir())

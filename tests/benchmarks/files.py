@@ -50,7 +50,7 @@ def main():
     )
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}")
     heading("The IQR rule on eight columns", "Rows, job", *COLUMNS)
-    for rows, rounds in ((1000, 7), (1_000_000, 5), (10_000_000, 3)):
+    for rows, rounds in ((1000, 7), (1_000_000, 7), (10_000_000, 3)):
         for job in ("extract", "grouped", "flag", *("drop", "blank", "cap") * (rows == 1_000_000)):
             compare(f"{rows:,} {job}", job, table(rows), rounds)
     heading("analyze", "Rows", "auto, s", "iqr, s", "auto ÷ iqr", "auto vs the pandas script")

@@ -101,7 +101,7 @@ class FittedColumn(JudgedColumn):
             found.append(
                 block.start
                 + np.flatnonzero(
-                    (values < low.take(group, mode="clip")) | (values > high.take(group, mode="clip"))
+                    (values < low.take(group, mode="wrap")) | (values > high.take(group, mode="wrap"))
                 )
             )
         rows = np.concatenate(found)

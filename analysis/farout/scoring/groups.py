@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from farout.arrays import Ints, blocks, scratch
+from farout.arrays import Floats, Ints, blocks, scratch
 from farout.wording import count, listing
 
 if TYPE_CHECKING:
     from farout.reading import Table
+
+PAST_THE_CACHE = 3_000_000  # values
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,25 @@ class Run:
 class Layout:
     order: Ints | None  # places sorted by group, each group in its first order; None if there is one group
     runs: Sequence[Run]
+
+    def arranged(self, values: Floats) -> Floats:
+        """A copy of the values, in this order."""
+        arranged = scratch(len(values))
+        if self.order is None:
+            arranged[:] = values
+        elif len(values) < PAST_THE_CACHE:
+            values.take(self.order, out=arranged, mode="wrap")  # unlike the default mode, it makes no copy
+        else:  # reading in turn and writing to each group's place is then three times as quick
+            arranged[self._destinations] = values
+        return arranged
+
+    @cached_property
+    def _destinations(self) -> Ints:
+        assert self.order is not None
+        destinations = scratch(len(self.order), np.intp)
+        for block in blocks(len(destinations)):
+            destinations[self.order[block]] = np.arange(block.start, block.stop)
+        return destinations
 
 
 def lay_out(codes: Ints, groups: int) -> Layout:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from farout.arrays import BLOCK, Floats, Ints, scratch
+from farout.arrays import BLOCK, Floats, Ints
 from farout.scoring.groups import Groups
 
 Part = tuple[Ints, Floats]  # some groups, and their values
@@ -17,13 +17,9 @@ def sorted_groups(values: Floats, groups: Groups, only: Sequence[float] = ()) ->
 
     With `only`, no more than the ends and those quantiles are sure to be in place.
     """
-    layout, arranged = groups.layout, scratch(len(values))
-    if layout.order is None:
-        arranged[:] = values
-    else:
-        values.take(layout.order, out=arranged, mode="clip")  # unlike the default mode, it makes no copy
+    arranged = groups.layout.arranged(values)
     by_count = defaultdict(list)
-    for run in layout.runs:
+    for run in groups.layout.runs:
         matrix = arranged[run.span].reshape(len(run.groups), run.size)
         if only and run.size > LONG and np.isfinite([matrix.min(), matrix.max()]).all():
             _put_in_place(matrix, only)
