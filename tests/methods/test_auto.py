@@ -276,3 +276,8 @@ def test_davis(shared):
 @pytest.mark.parametrize(("name", "most"), [("flights.csv.gz", 100), ("penguins.csv", 0)])
 def test_quiet_tables(shared, name, most):
     assert farout.detect(shared / "real" / name).flagged.sum() <= most
+
+
+def test_zeros_beside_a_widely_spread_count_are_no_code():
+    counts = np.repeat([0, 5, 6, 11, 12, 16, 23], [51, 16, 100, 30, 56, 20, 8]).astype(float)
+    assert not flags(counts[None]).any()

@@ -80,6 +80,9 @@ def _allowed_before_slips(rest: Tails, depth: Ints, allowed: Floats) -> Floats:
     # A positive column leaves little room below it for zeros, lost signs and copies in a larger unit.
     below = (edge > 0) & (rest.outward < 0)
     coded = below & np.isin(first, SMALL_CODES)
+    # A low tail may be short though the column is spread wide, and a pile must stand clear of that too.
+    piled = coded & (depth > 1) & (first == second)
+    clear = np.maximum(SLIGHT * reach, rest.opposite().distance(rest.far_length // 2))
     fallen = below & (first < edge / 4) & (edge > reach)
     negated = below & crowd & (middle < -rest.median / 2)
     negated &= depth * (edge - first) > DECISIVE * (first - middle)
@@ -89,8 +92,8 @@ def _allowed_before_slips(rest: Tails, depth: Ints, allowed: Floats) -> Floats:
     shrunk &= depth * np.log(edge / first) > DECISIVE * log_scale
 
     gap: Floats = np.select(
-        [shrunk, enlarged | negated | coded & (depth > 1) & (first == second), coded, fallen],
-        [np.minimum(SLIGHT * reach, edge / 2), SLIGHT * reach, 1.5 * reach, 3 * reach],
+        [shrunk, enlarged | negated, piled, coded, fallen],
+        [np.minimum(SLIGHT * reach, edge / 2), SLIGHT * reach, clear, 1.5 * reach, 3 * reach],
         np.inf,
     )
     return gap
