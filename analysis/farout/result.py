@@ -228,8 +228,6 @@ class Result:
     @cached_property
     def impact(self) -> list[Impact]:
         flagged, rows = self.flagged, np.flatnonzero(self.flagged)
-        is_squash = isinstance(self.method, LabelMethod)
-        names = [name for name in self.columns if not is_squash or self.table.role(name) is Role.MEASUREMENT]
 
         def measure(name: str) -> Impact:
             values = self.table.numbers(name).values
@@ -237,7 +235,13 @@ class Result:
             whole = rest + Moments.of(values[rows])
             return Impact(name, whole.count, whole.mean, whole.sd, rest.mean, rest.sd)
 
-        return list(in_parallel(measure, names, "Measuring", len(names)))
+        return list(in_parallel(measure, self._numeric, "Measuring", len(self._numeric)))
+
+    @cached_property
+    def _numeric(self) -> list[str]:
+        """The examined columns, less the categories that squash takes as predictors."""
+        is_squash = isinstance(self.method, LabelMethod)
+        return [name for name in self.columns if not is_squash or self.table.role(name) is Role.MEASUREMENT]
 
     @property
     def skipped(self) -> dict[str, str]:
@@ -258,10 +262,9 @@ class Result:
     @property
     def unreadable(self) -> list[tuple[int, str, str]]:
         """Row (from 1), column and text of each cell of a numeric column that isn't a number."""
-        names = [impact.column for impact in self.impact]
         return sorted(
             (row + 1, name, text)
-            for name in names
+            for name in self._numeric
             for row, text in self.table.numbers(name).unreadable.items()
         )
 
@@ -275,15 +278,18 @@ class Result:
             notes.append(f"{count(timeless, 'row')} with no {order} not scored")
         if lost := len(self.spec.verdicts) - len(self.verdicts):
             notes.append(f"{count(lost, 'verdict')} not applied: the row has changed or is gone")
-        if self.method.chance and not self.spec.fences:
-            expected = (
-                self.method.chance(self.threshold, self.method.settings(self.spec.params))
-                * self.scored.judged()
-            )
-            notes.append(
-                f"Chance alone would give about {number(expected, 2)} findings in normal data of this size"
-            )
+        if self._by_chance is not None:
+            expected = number(self._by_chance, 2)
+            notes.append(f"Chance alone would give about {expected} findings in normal data of this size")
         return notes
+
+    @cached_property
+    def _by_chance(self) -> float | None:
+        """How many findings normal data would give. Cached, since hampel has to simulate it."""
+        if not self.method.chance or self.spec.fences:
+            return None
+        share = self.method.chance(self.threshold, self.method.settings(self.spec.params))
+        return share * self.scored.judged()
 
     @property
     def statement(self) -> str:

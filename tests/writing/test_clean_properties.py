@@ -11,7 +11,8 @@ from farout import InputError
 from farout.reading import read_table
 from farout.result import analyze
 from farout.spec import Spec
-from farout.writing.clean import ACTIONS, clean
+from farout.writing.clean import clean
+from farout.writing.plan import ACTIONS
 
 LIMITS = Spec("range", ("v",), params={"max": 5000})
 WORDS = ["plain", "Köln", "a, b", "x;y|z", "two\nlines", "cr\r\nlf\n", 'say "hi"', '"', "tab\there", "NA", ""]

@@ -91,6 +91,7 @@ class FittedColumn(JudgedColumn):
 
     def _find_flags(self, cut: float) -> tuple[Ints, Floats, Limits]:
         # Two comparisons find the few values that are worth scoring.
+        # No index is out of range; "wrap" is only take's quickest mode.
         lower, upper = (bound.copy() for bound in self._limits(cut, usual=False))
         largest = np.finfo(float).max
         low, high = np.fmax(lower, -largest), np.fmin(upper, largest)
@@ -98,12 +99,8 @@ class FittedColumn(JudgedColumn):
         for block in blocks(len(self.values)):
             values = self.values[block]
             group = self._groups.codes[block].astype(np.intp) if self._groups.count > 1 else 0
-            found.append(
-                block.start
-                + np.flatnonzero(
-                    (values < low.take(group, mode="wrap")) | (values > high.take(group, mode="wrap"))
-                )
-            )
+            outside = (values < low.take(group, mode="wrap")) | (values > high.take(group, mode="wrap"))
+            found.append(block.start + np.flatnonzero(outside))
         rows = np.concatenate(found)
         scores = self.scores(rows)
         flagged = scores > cut

@@ -105,9 +105,8 @@ def _judge_columns(
         from farout.scoring.series import FittedSeries, sequence
 
         order = sequence(table.times(spec.order)) if spec.order else None
-        rooms = scratch(len(names) * 2 * table.rows).reshape(
-            len(names), 2, -1
-        )  # as one, so a wide table spills
+        # One array for all the columns, so that a wide table spills though each column is short.
+        rooms = scratch(len(names) * 2 * table.rows).reshape(len(names), 2, -1)
         return [
             FittedSeries(name, values[name], groups, order, method, settings, room)
             for name, room in zip(names, rooms, strict=True)

@@ -23,8 +23,8 @@ class ColumnSummary:
 
 def summarize(result: Result) -> list[ColumnSummary]:
     hits = result.hits
-    counts = np.bincount(hits.columns + 1, minlength=len(result.columns) + 1)[1:]
-    columns, firsts = np.unique(hits.columns, return_index=True)
+    columns, firsts, amounts = np.unique(hits.columns, return_index=True, return_counts=True)
+    counts = dict(zip(columns.tolist(), amounts.tolist(), strict=True))
     worst = dict(zip(columns.tolist(), result.explain(hits[firsts]), strict=True))
     place = dict(zip(columns.tolist(), firsts.tolist(), strict=True))
     flagged = result.flagged
@@ -41,7 +41,7 @@ def summarize(result: Result) -> list[ColumnSummary]:
                 shares = np.nan_to_num((usual - usual[0]) / (usual[-1] - usual[0]), nan=0.5)
             histogram += np.bincount(np.minimum(shares * BINS, BINS - 1).astype(int), minlength=BINS)
         value = float(top.value) if top else None
-        return ColumnSummary(name, int(counts[column]), value, top.reason if top else "", gaps, histogram)
+        return ColumnSummary(name, counts.get(column, 0), value, top.reason if top else "", gaps, histogram)
 
     ranked = sorted(range(len(result.columns)), key=lambda column: place.get(column, len(hits)))
     return list(in_parallel(summary, ranked, "Summing up", len(ranked)))

@@ -39,19 +39,17 @@ class Plot:
 
     def locate(self, row: int) -> Cell | None:
         across, *up = (dimension.values[row : row + 1] for dimension in self.dimensions)
-        if np.isnan(up).any():
+        if np.isnan(self.dimensions[-1].values[row]):  # as in the binning, such a row is not drawn
             return None
-        column = _columns(self.x, across)[0] if self.y or not np.isnan(across[0]) else None
-        return None if column is None else (int(self.y.cell(up[0])[0]) if self.y else 0, int(column))
+        return int(self.y.cell(up[0])[0]) if self.y else 0, int(_columns(self.x, across)[0])
 
     def nearest(self, cell: Cell) -> int | None:
         """The most unusual row of the nearest cell that has any."""
         ups, columns = np.nonzero(self.rows >= 0)
         if not len(ups):
             return None
-        best = np.argmin(
-            (2 * (ups - cell[0])) ** 2 + (columns - cell[1]) ** 2
-        )  # cells are twice as tall as wide
+        # Cells are twice as tall as they are wide.
+        best = np.argmin((2 * (ups - cell[0])) ** 2 + (columns - cell[1]) ** 2)
         return int(self.rows[ups[best], columns[best]])
 
 
@@ -75,10 +73,8 @@ def make_plot(result: Result, view: View, width: int, height: int) -> Plot:
         x = value.axis(width - 8, view, result.scores, cut, fences)
         return replace(_binned(x, None, [value], scores), column=view.column)
     groups = result.scored.groups
-    kinds, names = (
-        groups.codes,
-        [groups.title(g) for g in range(groups.count) if 1 < groups.count <= MOST_KINDS],
-    )
+    kinds = groups.codes
+    names = [groups.title(group) for group in range(groups.count)] if 1 < groups.count <= MOST_KINDS else []
     if result.models:
         from farout.views.boundaries import class_plane
 

@@ -18,11 +18,8 @@ from farout.reading.opening import suffix_of
 from farout.reading.records import ALIGNED, quoted
 from farout.reading.storage import COMPRESSIONS
 from farout.writing.atomic import atomic
-from farout.writing.atomic import check_destination as check_destination
 from farout.writing.cells import inert
-from farout.writing.plan import ACTIONS as ACTIONS
-from farout.writing.plan import Changes as Changes
-from farout.writing.plan import Plan
+from farout.writing.plan import Changes, Plan
 
 if TYPE_CHECKING:
     from farout.reading.json_records import JsonRecords
