@@ -9,15 +9,10 @@ import pytest
 from tests.conftest import ROOT
 
 SCREENS = {"farout_tui", "plotext", "rich", "textual", "typer"}
-LATER_THAN_METHODS = {"farout.reading", "farout.result", "farout.scoring", "farout.views", "farout.writing"}
 FORBIDDEN = {
     "analysis/farout": SCREENS,
-    "analysis/farout/reading": {"farout.methods", *LATER_THAN_METHODS} - {"farout.reading"},
-    "analysis/farout/methods": LATER_THAN_METHODS,
-    "analysis/farout/multivariate": LATER_THAN_METHODS,
-    "analysis/farout/logistic": LATER_THAN_METHODS,
-    "analysis/farout/scoring": {"farout.result", "farout.views", "farout.writing"},
-    "analysis/farout/writing": {"farout.views"},
+    "analysis/farout/table": {"farout.formats", "farout.methods", "farout.result", "farout.scoring"},
+    "analysis/farout/stats": {"farout.methods", "farout.result", "farout.table"},
     "tui/farout_tui": {"pandas", "pyarrow", "scipy", "sklearn"},
 }
 

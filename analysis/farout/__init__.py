@@ -7,20 +7,20 @@ from farout.errors import InputError as InputError
 
 if TYPE_CHECKING:
     from farout.api import detect as detect
-    from farout.logistic.estimator import SquashedLogisticRegression as SquashedLogisticRegression
-    from farout.logistic.margins import margin_sum as margin_sum
-    from farout.logistic.margins import squashed_sum as squashed_sum
     from farout.result import Result as Result
+    from farout.stats.logistic.estimator import SquashedLogisticRegression as SquashedLogisticRegression
+    from farout.stats.logistic.margins import margin_sum as margin_sum
+    from farout.stats.logistic.margins import squashed_sum as squashed_sum
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `farout --help` imports no numeric library.
 _HOMES = {
     "Result": "farout.result",
-    "SquashedLogisticRegression": "farout.logistic.estimator",
+    "SquashedLogisticRegression": "farout.stats.logistic.estimator",
     "detect": "farout.api",
-    "margin_sum": "farout.logistic.margins",
-    "squashed_sum": "farout.logistic.margins",
+    "margin_sum": "farout.stats.logistic.margins",
+    "squashed_sum": "farout.stats.logistic.margins",
 }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from os import PathLike
 from typing import Any
 
-from farout.reading import read_table
+from farout.formats.opening import read_table
 from farout.result import Result, analyze
 from farout.spec import ReadOptions, Spec, overrule
 
@@ -31,7 +31,7 @@ def detect(
     """
     base = Spec()
     if recipe is not None:
-        from farout.writing.recipe import load_recipe
+        from farout.recipes.storage import load_recipe
 
         base = load_recipe(recipe)
     spec = overrule(

@@ -11,21 +11,21 @@ import numpy as np
 from farout.arrays import Bools, Floats, blocks
 from farout.errors import InputError
 from farout.methods import find_method
-from farout.methods.base import LabelMethod, Method, SeriesMethod
-from farout.moments import Moments
-from farout.reading import Table
-from farout.reading.columns import Role
 from farout.scoring.base import Explanation, Hits, Scores
 from farout.scoring.cells import CellScores
+from farout.scoring.method import LabelMethod, Method, SeriesMethod
 from farout.scoring.run import resolve, score
 from farout.spec import Fence, Spec, Verdict
+from farout.stats.moments import Moments
+from farout.table import Table
+from farout.table.columns import Role
 from farout.wording import count, listing, number
 from farout.work import in_parallel
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from farout.logistic.model import Model
+    from farout.stats.logistic.model import Model
 
 
 class Finding(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 
 from farout.arrays import blocks
-from farout.reading import Table
-from farout.reading.columns import fold_label
 from farout.spec import Verdict
+from farout.table import Table
+from farout.table.columns import fold_label
 from farout.work import advance
 
 

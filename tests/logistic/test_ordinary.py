@@ -10,10 +10,10 @@ from scipy.optimize import approx_fprime
 from sklearn.linear_model import LogisticRegression
 
 import farout
-from farout.logistic.flips import flipped_likelihood
-from farout.logistic.newton import Objective
-from farout.logistic.ordinary import log_likelihood
-from farout.logistic.squashed import squash
+from farout.stats.logistic.flips import flipped_likelihood
+from farout.stats.logistic.newton import Objective
+from farout.stats.logistic.ordinary import log_likelihood
+from farout.stats.logistic.squashed import squash
 from tests.logistic.planting import simulated
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import farout
 from farout.methods import NAMES, find_method
-from farout.methods.base import ColumnMethod, LabelMethod, SeriesMethod
+from farout.scoring.method import ColumnMethod, LabelMethod, SeriesMethod
 
 pytestmark = pytest.mark.parametrize("name", NAMES)
 PLANTED = 40

@@ -6,8 +6,8 @@ import pytest
 
 import farout
 from farout.methods.joint import METHOD
-from farout.multivariate.ellipsoid import Ellipsoid
-from farout.multivariate.subsamples import Subsamples
+from farout.stats.multivariate.ellipsoid import Ellipsoid
+from farout.stats.multivariate.subsamples import Subsamples
 from tests.benchmarks.joint_quality import (
     CLEAN,
     PLANTED,

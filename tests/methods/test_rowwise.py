@@ -10,10 +10,10 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from farout.methods import find_method
-from farout.multivariate import neighbours
-from farout.multivariate.calibration import limit
-from farout.multivariate.ellipsoid import chi_square_surprise
-from farout.multivariate.fast_mcd import half_size, tightest_half
+from farout.stats.multivariate import neighbours
+from farout.stats.multivariate.calibration import limit
+from farout.stats.multivariate.ellipsoid import chi_square_surprise
+from farout.stats.multivariate.fast_mcd import half_size, tightest_half
 
 TAIL_FITTED = ["joint", "iforest", "lof", "knn"]
 EVERY = [*TAIL_FITTED, "mahalanobis", "mcd"]

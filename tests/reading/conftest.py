@@ -1,6 +1,6 @@
 import pytest
 
-from farout.reading import read_table
+from farout.formats.opening import read_table
 from farout.spec import ReadOptions
 
 

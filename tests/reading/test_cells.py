@@ -8,7 +8,8 @@ import pytest
 from numpy import inf, nan
 
 from farout import InputError, work
-from farout.reading import Role, read_table
+from farout.formats.opening import read_table
+from farout.table import Role
 
 
 def sheet(cells, sep=",", name="v"):
@@ -255,7 +256,7 @@ def test_a_load_can_be_cancelled_and_does_not_hold_up_cells(read):
 
 
 def test_columns_spill_to_temporary_files(read, monkeypatch, tmp_path):
-    monkeypatch.setattr("farout.reading.loading.LARGE_FILE", 0)
+    monkeypatch.setattr("farout.table.loading.LARGE_FILE", 0)
     monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
     # The long first rows make the reader expect too few, so the columns also have to grow.
     table = read("n,text\n" + f"0,{'x' * 500}\n" * 400 + "".join(f"{row},y\n" for row in range(400_000)))

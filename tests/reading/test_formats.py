@@ -13,8 +13,9 @@ import pyarrow as pa
 import pytest
 
 from farout import InputError
-from farout.reading import Role, read_table
+from farout.formats.opening import read_table
 from farout.spec import ReadOptions
+from farout.table import Role
 
 FRAME = pd.DataFrame(
     {
@@ -188,7 +189,7 @@ def test_workbook_limits(tmp_path, monkeypatch):
     book.save(path := tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="limit exceeded"):
         read_table(path)
-    monkeypatch.setattr("farout.reading.workbook.MAX_UNPACKED", 1000)
+    monkeypatch.setattr("farout.formats.workbook.reader.MAX_UNPACKED", 1000)
     with pytest.raises(InputError, match="unpacks to"):
         read_table(path)
     with zipfile.ZipFile(path, "w") as archive:

@@ -15,12 +15,12 @@ import pytest
 from pyarrow import feather, parquet
 
 from farout import InputError, work
-from farout.reading import read_table
+from farout.clean.output import clean, preview
+from farout.clean.plan import ACTIONS
+from farout.formats.opening import read_table
+from farout.formulas import inert
 from farout.result import analyze
 from farout.spec import Spec
-from farout.writing.cells import inert
-from farout.writing.clean import clean, preview
-from farout.writing.plan import ACTIONS
 
 LIMITS = Spec("range", ("v",), params={"min": -1500.5, "max": 2000.5})
 TOP = "Prices,,,\r\n\r\nzip,country,v,id\r\n,,€,\r\n"

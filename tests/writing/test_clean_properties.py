@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from farout import InputError
-from farout.reading import read_table
+from farout.clean.output import clean
+from farout.clean.plan import ACTIONS
+from farout.formats.opening import read_table
 from farout.result import analyze
 from farout.spec import Spec
-from farout.writing.clean import clean
-from farout.writing.plan import ACTIONS
 
 LIMITS = Spec("range", ("v",), params={"max": 5000})
 WORDS = ["plain", "Köln", "a, b", "x;y|z", "two\nlines", "cr\r\nlf\n", 'say "hi"', '"', "tab\there", "NA", ""]
@@ -77,8 +77,8 @@ def make_sample(seed, length=None):
 )
 def test_random_tables(tmp_path, monkeypatch, seed, length):
     if not length:  # so that chunks end at every kind of place
-        monkeypatch.setattr("farout.reading.delimited.CHUNK", 64 + seed)
-        monkeypatch.setattr("farout.reading.delimited.CHUNK_PER_COLUMN", 0)
+        monkeypatch.setattr("farout.formats.delimited.reader.CHUNK", 64 + seed)
+        monkeypatch.setattr("farout.formats.delimited.reader.CHUNK_PER_COLUMN", 0)
     sample = make_sample(seed, length)
     (path := tmp_path / "in.csv").write_bytes(sample.text())
     table = read_table(path)

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from farout import InputError, detect
+from farout.recipes.storage import load_recipe, save_recipe
 from farout.spec import Fence, ReadOptions, Spec, Verdict
 from farout.verdicts import verdict_on
-from farout.writing.recipe import load_recipe, save_recipe
 
 # Every later release must open this, whole.
 FORMAT_1 = """

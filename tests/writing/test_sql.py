@@ -5,10 +5,10 @@ import pytest
 import sqlglot
 
 from farout import InputError, detect
-from farout.reading import read_table
+from farout.formats.opening import read_table
+from farout.recipes.sql import where_condition
 from farout.result import analyze
 from farout.spec import Fence, Spec, Verdict
-from farout.writing.sql import where_condition
 
 VALUE, GROUP = 'v"; DROP TABLE t; -- `x`', "the 'group'"
 LABELS = ["O'Neil", "o'neil ", "a\\", "two  words", "two words", "caf\u00e9", "cafe\u0301", "${x}", "%", None]

@@ -105,7 +105,7 @@ def analyze(
 
             print_report(result, top, ascii_only)
         else:
-            from farout.writing.reports import write_csv, write_json
+            from farout.report.formats import write_csv, write_json
 
             (write_json if form is Format.json else write_csv)(result, top, sys.stdout)
         if chart:
@@ -142,8 +142,8 @@ def clean(
     log: Annotated[Path | None, typer.Option(metavar="FILE", help="List each change, as CSV.")] = None,
 ) -> None:
     """Write a copy with the outliers marked, removed or capped."""
-    from farout.writing import clean as cleaning
-    from farout.writing.atomic import check_destination
+    from farout.atomic import check_destination
+    from farout.clean import output as cleaning
 
     options.check_recipe_path(file, output, log)
     for path in [output, str(log)] if log else [output]:
@@ -180,15 +180,15 @@ def sql(
     ] = False,
 ) -> None:
     """Print a frozen recipe as a WHERE condition for the flagged rows."""
-    from farout.writing.recipe import load_recipe
-    from farout.writing.sql import where_condition
+    from farout.recipes.sql import where_condition
+    from farout.recipes.storage import load_recipe
 
     with terminal.results():
         print(where_condition(load_recipe(recipe), dialect, without_verdicts=without_verdicts))
 
 
 def _run(file: str, options: Options) -> "Result":
-    from farout.reading import read_table
+    from farout.formats.opening import read_table
     from farout.result import analyze
 
     spec = options.spec()

@@ -103,7 +103,7 @@ class Options:
     def spec(self) -> Spec:
         base = Spec()
         if self.recipe:
-            from farout.writing.recipe import load_recipe
+            from farout.recipes.storage import load_recipe
 
             base = load_recipe(self.recipe)
         given = {
@@ -123,7 +123,7 @@ class Options:
         if self.freeze and not self.save_recipe:
             raise InputError("--freeze stores the fences in a recipe: add --save-recipe FILE.")
         if self.save_recipe:
-            from farout.writing.atomic import check_destination
+            from farout.atomic import check_destination
 
             check_destination(self.save_recipe, inputs=[file], force=self.force)
             if any(other and Path(other).resolve() == self.save_recipe.resolve() for other in others):
@@ -136,7 +136,7 @@ class Options:
 
     def save(self, spec: Spec, result: "Result") -> None:
         if self.save_recipe:
-            from farout.writing.recipe import save_recipe
+            from farout.recipes.storage import save_recipe
 
             save_recipe(spec, self.save_recipe, force=self.force, inputs=[result.table.path])
 

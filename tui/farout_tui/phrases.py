@@ -10,7 +10,7 @@ from farout.wording import listing, number, numbers_apart, printable, share
 from farout_tui.text import columns
 
 if TYPE_CHECKING:
-    from farout.logistic.model import Model
+    from farout.stats.logistic.model import Model
 
 
 def setting(spec: Spec, threshold: float) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from farout.errors import unknown
 
 if TYPE_CHECKING:
-    from farout.methods.base import Method
+    from farout.scoring.method import Method
 
 NAMES = (
     "auto",

@@ -6,9 +6,9 @@ import numpy as np
 
 from farout.arrays import Floats
 from farout.methods import iqr
-from farout.methods.band import Band
-from farout.methods.base import ColumnMethod, Settings
-from farout.methods.medcouple import medcouple
+from farout.scoring.band import Band
+from farout.scoring.method import ColumnMethod, Settings
+from farout.stats.medcouple import medcouple
 
 
 def fit(ordered: Floats, settings: Settings) -> Band:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.methods.allowance import ENOUGH, NARROWEST, Allowance
-from farout.methods.base import ColumnFit, ColumnMethod, Param, Settings
-from farout.methods.codes import SMALL_CODES, ends_without_codes, is_nines
-from farout.methods.gaps import unexplained_gaps
-from farout.methods.tails import OUTWARD, Tails, count_below
-from farout.methods.threshold import Threshold
+from farout.scoring.method import ColumnFit, ColumnMethod, Param, Settings
+from farout.scoring.threshold import Threshold
+from farout.stats.tails.allowance import ENOUGH, NARROWEST, Allowance
+from farout.stats.tails.codes import SMALL_CODES, ends_without_codes, is_nines
+from farout.stats.tails.gaps import unexplained_gaps
+from farout.stats.tails.tails import OUTWARD, Tails, count_below
 
 FENCE = 5.0  # the score at the fence: about where it lies in standard deviations, if the data are normal
 EDGE = 3.5  # the most that the last ordinary value scores, unless it is a near miss

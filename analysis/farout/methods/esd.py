@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.methods.base import ColumnFit, ColumnMethod, Param, Settings
-from farout.methods.threshold import Level
-from farout.moments import mean_and_sd
+from farout.scoring.method import ColumnFit, ColumnMethod, Param, Settings
+from farout.scoring.threshold import Level
+from farout.stats.moments import mean_and_sd
 
 TINY = np.finfo(float).tiny
 

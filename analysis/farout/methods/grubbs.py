@@ -1,7 +1,7 @@
 """Grubbs' test of the one value farthest from the mean: the first step of the ESD test."""
 
 from farout.methods import esd
-from farout.methods.base import ColumnMethod
+from farout.scoring.method import ColumnMethod
 
 METHOD = ColumnMethod(
     name="grubbs",

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from farout.arrays import BLOCK, Floats, blocks, scratch
-from farout.methods.band import MAD_TO_SD, distances, quantile, spread_despite_ties, tied
-from farout.methods.base import Param, SeriesFit, SeriesMethod, Settings
-from farout.methods.threshold import Threshold
+from farout.scoring.band import MAD_TO_SD, distances, quantile, spread_despite_ties, tied
+from farout.scoring.method import Param, SeriesFit, SeriesMethod, Settings
+from farout.scoring.threshold import Threshold
 from farout.work import in_parallel
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from farout.arrays import Floats
-from farout.methods.band import Band, distances, normal_tails, quantile, spread_despite_ties, tied
-from farout.methods.base import ColumnMethod, Settings
-from farout.methods.threshold import Threshold
+from farout.scoring.band import Band, distances, normal_tails, quantile, spread_despite_ties, tied
+from farout.scoring.method import ColumnMethod, Settings
+from farout.scoring.threshold import Threshold
 
 NORMAL_IQR = 1.3489795
 CEILINGS = {2: 0.5, 3: 1.0, 4: 3.0}  # in so few values, the farthest one drags its quartile along

@@ -6,14 +6,14 @@ from functools import reduce
 import numpy as np
 
 from farout.arrays import Floats, blocks
-from farout.methods.base import RowFit, RowMethod, Settings
-from farout.multivariate.blame import ALL_ALIKE, explainer, unjudged
-from farout.multivariate.blas import one_blas_thread
-from farout.multivariate.calibration import FEWEST, REACH, limit, most_outliers
-from farout.multivariate.cloud import PANEL, Cloud, core_of
-from farout.multivariate.scaling import Scaling, by_ninth_decile, fit_scaling, sample
-from farout.multivariate.subsamples import Subsamples
-from farout.multivariate.tail_fit import SEED, TOO_FEW
+from farout.scoring.method import RowFit, RowMethod, Settings
+from farout.stats.multivariate.blame import ALL_ALIKE, explainer, unjudged
+from farout.stats.multivariate.blas import one_blas_thread
+from farout.stats.multivariate.calibration import FEWEST, REACH, limit, most_outliers
+from farout.stats.multivariate.cloud import PANEL, Cloud, core_of
+from farout.stats.multivariate.scaling import Scaling, by_ninth_decile, fit_scaling, sample
+from farout.stats.multivariate.subsamples import Subsamples
+from farout.stats.multivariate.tail_fit import SEED, TOO_FEW
 from farout.work import in_parallel
 
 SAMPLE = 4096  # rows that the model is fitted to

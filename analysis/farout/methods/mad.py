@@ -3,9 +3,9 @@
 import numpy as np
 
 from farout.arrays import Floats
-from farout.methods.band import MAD_TO_SD, Band, distances, normal_tails, quantile, spread_despite_ties, tied
-from farout.methods.base import ColumnMethod, Settings
-from farout.methods.threshold import Threshold
+from farout.scoring.band import MAD_TO_SD, Band, distances, normal_tails, quantile, spread_despite_ties, tied
+from farout.scoring.method import ColumnMethod, Settings
+from farout.scoring.threshold import Threshold
 
 
 def fit(ordered: Floats, _: Settings) -> Band:

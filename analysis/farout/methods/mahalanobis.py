@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from farout.arrays import Floats
-from farout.methods.base import RowFit, RowMethod, Settings
-from farout.multivariate.chi_square import QUANTILE, chance, fit_distances
-from farout.multivariate.ellipsoid import Ellipsoid, chi_square_surprise
+from farout.scoring.method import RowFit, RowMethod, Settings
+from farout.stats.multivariate.chi_square import QUANTILE, chance, fit_distances
+from farout.stats.multivariate.ellipsoid import Ellipsoid, chi_square_surprise
 
 
 def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:

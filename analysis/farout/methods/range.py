@@ -6,8 +6,8 @@ import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.errors import InputError
-from farout.methods.base import ColumnFit, ColumnMethod, Param, Settings
-from farout.methods.threshold import Threshold
+from farout.scoring.method import ColumnFit, ColumnMethod, Param, Settings
+from farout.scoring.threshold import Threshold
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""Squashed logistic regression. The fit is in farout.logistic, and farout.scoring.labels runs it."""
+"""Squashed logistic regression. The fit is in farout.stats.logistic, and farout.scoring.labels runs it."""
 
-from farout.methods.base import LabelMethod, Param
-from farout.methods.threshold import Threshold
+from farout.scoring.method import LabelMethod, Param
+from farout.scoring.threshold import Threshold
 
 METHOD = LabelMethod(
     name="squash",

@@ -3,10 +3,10 @@
 import math
 
 from farout.arrays import Floats
-from farout.methods.band import Band, normal_tails
-from farout.methods.base import ColumnMethod, Settings
-from farout.methods.threshold import Threshold
-from farout.moments import mean_and_sd
+from farout.scoring.band import Band, normal_tails
+from farout.scoring.method import ColumnMethod, Settings
+from farout.scoring.threshold import Threshold
+from farout.stats.moments import mean_and_sd
 
 
 def fit(ordered: Floats, _: Settings) -> Band:

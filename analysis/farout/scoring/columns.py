@@ -7,11 +7,11 @@ from functools import lru_cache
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.methods.base import ColumnFit, ColumnMethod, Settings
 from farout.scoring.base import TOP_SCORE
 from farout.scoring.cells import JudgedColumn, Limits, nothing_to_judge
 from farout.scoring.groups import Groups
 from farout.scoring.matrices import padded, sorted_groups
+from farout.scoring.method import ColumnFit, ColumnMethod, Settings
 from farout.scoring.slips import likely_slip
 from farout.wording import number, numbers_apart
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.methods.base import ColumnFit
-from farout.reading.columns import fold_label
 from farout.scoring.columns import FittedColumn
 from farout.scoring.groups import Groups
+from farout.scoring.method import ColumnFit
 from farout.spec import Spec
+from farout.table.columns import fold_label
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from farout.arrays import Floats, Ints, blocks, scratch
 from farout.wording import count, listing
 
 if TYPE_CHECKING:
-    from farout.reading import Table
+    from farout.table import Table
 
 PAST_THE_CACHE = 3_000_000  # values
 

@@ -7,17 +7,17 @@ import numpy as np
 
 from farout.arrays import Bools, Floats
 from farout.errors import InputError
-from farout.logistic.model import INTERCEPT, Model, conclude
-from farout.logistic.ordinary import OrdinaryFit, fit_ordinary
-from farout.logistic.robust import fit_robust, require_size
 from farout.memory import require_room
-from farout.methods.base import LabelMethod
-from farout.multivariate.blas import one_blas_thread
-from farout.reading import Table
 from farout.scoring.base import INFINITE, TOP_SCORE, Explanation, Hits, Scores
 from farout.scoring.groups import Groups
+from farout.scoring.method import LabelMethod
 from farout.scoring.predictors import Classes, Predictor, read_classes, read_predictors
 from farout.spec import Spec
+from farout.stats.logistic.model import INTERCEPT, Model, conclude
+from farout.stats.logistic.ordinary import OrdinaryFit, fit_ordinary
+from farout.stats.logistic.robust import fit_robust, require_size
+from farout.stats.multivariate.blas import one_blas_thread
+from farout.table import Table
 from farout.wording import count, listing, share
 
 UNEVEN = 0.3  # with a class rarer than this, the squashed line's equal weights need a word

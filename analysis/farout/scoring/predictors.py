@@ -7,9 +7,9 @@ import numpy as np
 
 from farout.arrays import Floats
 from farout.errors import InputError, unknown
-from farout.reading import Table
-from farout.reading.columns import Labels, Role
 from farout.spec import Spec
+from farout.table import Table
+from farout.table.columns import Labels, Role
 from farout.wording import count, listing
 
 GAPS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?"})

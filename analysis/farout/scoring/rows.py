@@ -7,9 +7,9 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.memory import require_room
-from farout.methods.base import RowFit, RowMethod, Settings
 from farout.scoring.base import INFINITE, TOP_SCORE, Explanation, Hits, Scores
 from farout.scoring.groups import Groups
+from farout.scoring.method import RowFit, RowMethod, Settings
 from farout.wording import count
 from farout.work import advance
 

@@ -8,14 +8,14 @@ import numpy as np
 from farout.arrays import scratch
 from farout.errors import InputError
 from farout.methods import find_method
-from farout.methods.base import ColumnMethod, LabelMethod, Method, RowMethod, SeriesMethod
-from farout.reading import Table
-from farout.reading.columns import fold_label
 from farout.scoring.base import Scores
 from farout.scoring.cells import CellScores, JudgedColumn
 from farout.scoring.columns import fit_column
 from farout.scoring.groups import Groups
+from farout.scoring.method import ColumnMethod, LabelMethod, Method, RowMethod, SeriesMethod
 from farout.spec import Spec
+from farout.table import Table
+from farout.table.columns import fold_label
 from farout.wording import listing
 from farout.work import in_parallel
 

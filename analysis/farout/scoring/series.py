@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks, scratch
-from farout.methods.base import SeriesMethod, Settings
 from farout.scoring.base import TOP_SCORE
 from farout.scoring.cells import JudgedColumn, nothing_to_judge
 from farout.scoring.groups import Groups, lay_out
+from farout.scoring.method import SeriesMethod, Settings
 from farout.wording import numbers_apart
 
 

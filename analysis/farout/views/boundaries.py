@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.logistic.model import INTERCEPT
 from farout.result import Result
 from farout.scoring.labels import LabelScores
+from farout.stats.logistic.model import INTERCEPT
 from farout.views.axis import Axis
 from farout.views.dimensions import Dimension, View, measured
 

@@ -7,10 +7,10 @@ from enum import Enum
 import numpy as np
 
 from farout.arrays import Bools, Floats, blocks, scratch
-from farout.methods.base import RowMethod
-from farout.reading.columns import Role
 from farout.result import Result
 from farout.scoring.groups import Groups
+from farout.scoring.method import RowMethod
+from farout.table.columns import Role
 from farout.views.axis import Axis, Scale
 
 FLATTENED = 4  # the bulk is shown alone when all the values span this many times as much

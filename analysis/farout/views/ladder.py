@@ -7,10 +7,10 @@ from itertools import accumulate
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks, scratch
-from farout.moments import Moments
 from farout.result import Impact, Result
 from farout.scoring.base import TOP_SCORE
 from farout.spec import Verdict
+from farout.stats.moments import Moments
 from farout.work import advance
 
 RUNG = 4096  # rows between stored moments

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.reading.columns import Role
 from farout.result import Result
 from farout.scoring.cells import CellScores
+from farout.table.columns import Role
 from farout.views.axis import Axis
 from farout.views.dimensions import Dimension, View, across, measured
 from farout.views.ladder import decided_scores

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from farout.methods import find_method
-from farout.methods.base import ColumnMethod, SeriesMethod
-from farout.reading import Table
 from farout.result import Result, analyze
+from farout.scoring.method import ColumnMethod, SeriesMethod
 from farout.scoring.run import examined
 from farout.spec import Spec
+from farout.table import Table
 from farout.views.ladder import Ladder
 from farout.views.overview import ColumnSummary, summarize
 from farout.views.plot import first_column

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from farout.errors import InputError
 from farout.methods import NAMES, find_method
-from farout.methods.base import LabelMethod, RowMethod
-from farout.methods.threshold import Threshold
 from farout.result import Result, analyze
+from farout.scoring.method import LabelMethod, RowMethod
+from farout.scoring.threshold import Threshold
 from farout.spec import Spec
 from farout.views.ladder import Ladder
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from farout.methods import find_method
-from farout.methods.base import LabelMethod, SeriesMethod
+from farout.scoring.method import LabelMethod, SeriesMethod
 from farout.spec import Params, Spec, fits_alike
 from farout.views.study import judges_columns_apart
 

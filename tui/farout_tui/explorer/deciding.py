@@ -7,12 +7,12 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Literal
 
+from farout.atomic import check_destination
 from farout.errors import InputError
+from farout.recipes.storage import save_recipe
 from farout.spec import Verdict
 from farout.verdicts import verdict_on
 from farout.wording import count, listing
-from farout.writing.atomic import check_destination
-from farout.writing.recipe import save_recipe
 from farout_tui import phrases
 from farout_tui.explorer import looking
 from farout_tui.explorer.dialogs import Choice, Dialog
@@ -57,7 +57,7 @@ def pick_export(session: Session) -> None:
 
 
 def _export(session: Session, action: str) -> None:
-    from farout.writing.clean import clean, preview
+    from farout.clean.output import clean, preview
 
     spec = session.spec
 

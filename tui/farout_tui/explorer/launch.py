@@ -43,7 +43,7 @@ def launch(file: str | None, options: Options, ascii_only: bool) -> None:
 
 def explorer(file: str, options: Options, ascii_only: bool = False) -> "Explorer":
     """The app for a file. What is wrong with the command line is refused here, before the screen is taken."""
-    from farout.reading import read_table
+    from farout.formats.opening import read_table
     from farout.scoring.run import resolve
 
     options.check_recipe_path(file)

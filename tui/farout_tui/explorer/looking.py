@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from farout.errors import InputError
-from farout.methods.base import Param
-from farout.reading.columns import Role
+from farout.scoring.method import Param
+from farout.table.columns import Role
 from farout.views.dimensions import Along
 from farout.views.tuning import opinions
 from farout.wording import listing

@@ -1,10 +1,10 @@
 """The user's verdicts, with undo. Those not yet in a recipe are also kept on disk."""
 
 from farout.errors import InputError
-from farout.reading import Table
+from farout.recipes.journal import Journal
 from farout.spec import Verdict
+from farout.table import Table
 from farout.wording import count
-from farout.writing.journal import Journal
 
 Verdicts = tuple[Verdict, ...]
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from farout.methods import find_method
-from farout.methods.base import Method
-from farout.reading import Table
 from farout.result import Result
+from farout.scoring.method import Method
 from farout.spec import Spec
+from farout.table import Table
 from farout.views.dimensions import View
 from farout.views.plot import make_plot
 from farout.views.study import Closeup, Overview, Study, without_threshold

@@ -6,8 +6,8 @@ from functools import partial
 
 from farout.errors import InputError
 from farout.methods import NAMES, find_method
-from farout.methods.base import LabelMethod, Param, SeriesMethod
-from farout.reading.columns import Role
+from farout.scoring.method import LabelMethod, Param, SeriesMethod
+from farout.table.columns import Role
 from farout.views.tuning import next_threshold
 from farout_tui.explorer.choices import Choices
 from farout_tui.explorer.dialogs import Choice, Dialog

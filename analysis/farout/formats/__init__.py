@@ -1,0 +1,1 @@
+"""A package for each format, which reads it and writes it."""

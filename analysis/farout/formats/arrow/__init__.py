@@ -1,0 +1,1 @@
+"""Parquet, Arrow files, and data in memory."""

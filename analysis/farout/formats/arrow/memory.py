@@ -1,0 +1,69 @@
+"""Data that a Python caller already has."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from farout.errors import InputError
+from farout.formats.arrow.reader import Columnar
+from farout.table import buffers
+
+
+def from_memory(data: object) -> Columnar:
+    """A DataFrame, Series, array or list, or anything else that Arrow can take."""
+    if hasattr(data, "iloc"):
+        names, columns = _from_pandas(data)
+    elif isinstance(data, Mapping):
+        names, columns = [str(name) for name in data], [_column(values) for values in data.values()]
+    elif hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
+        return Columnar(pa.table(data), "data")
+    elif isinstance(data, Sequence) and data and all(isinstance(row, Mapping) for row in data):
+        return from_memory(
+            {key: [row.get(key) for row in data] for key in {k: 0 for row in data for k in row}}
+        )
+    else:
+        names, columns = _from_array(data)
+    if len({len(column) for column in columns}) > 1:
+        raise InputError("The columns differ in length. Give each the same number of rows.")
+    return Columnar(pa.Table.from_arrays(columns, names), "data")
+
+
+def _from_pandas(data: Any) -> tuple[list[str], list[pa.Array]]:
+    if data.ndim == 1:
+        return ["value" if data.name is None else str(data.name)], [_column(data)]
+    names = [
+        " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in data.columns
+    ]
+    return names, [_column(column) for _, column in data.items()]
+
+
+def _from_array(data: Any) -> tuple[list[str], list[pa.Array]]:
+    try:
+        array = np.asanyarray(list(data) if isinstance(data, Iterator) else data)
+    except ValueError as error:
+        raise InputError("The rows differ in length. Give each the same number of values.") from error
+    if array.dtype.names:
+        return list(array.dtype.names), [_column(array[name]) for name in array.dtype.names]
+    if array.ndim not in (1, 2):
+        given = f"an array of {array.ndim} dimensions" if array.ndim else type(data).__name__
+        raise InputError(
+            f"Can't read {given}. Give a DataFrame, Series, list, path, or array of 1 or 2 dimensions."
+        )
+    columns = [_column(column) for column in (array.T if array.ndim == 2 else [array])]
+    return ["value"] if len(columns) == 1 else [str(place) for place in range(len(columns))], columns
+
+
+def _column(values: Any) -> pa.Array:
+    if isinstance(values, str) or not hasattr(values, "__len__"):
+        raise InputError(f"A column must be a list or an array, not {type(values).__name__}.")
+    if isinstance(values, np.ma.MaskedArray):
+        return pa.array(values)
+    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "iuf":
+        array = np.asarray(values).ravel()
+        return buffers.to_arrow(array.astype(float) if array.dtype.char in "eg" else array)
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # mixed types, as in [1, 2, "<0.5"]
+        return buffers.strings(["" if cell is None else str(cell) for cell in values])

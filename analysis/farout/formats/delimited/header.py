@@ -1,0 +1,127 @@
+"""Which of a file's first records are its title, its column names and their units."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from farout.formats.delimited.first_records import Head
+from farout.spec import ReadOptions
+from farout.table.shapes import Kind, kinds_of
+from farout.table.source import Row
+from farout.wording import count
+
+_USUAL_NAME = re.compile(
+    r"(.*[_ ])?(id|name|date|time|timestamp|year|month|day|label|group|category|type|item|sample|value|x)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    first: int  # places among the records given: the header's first one, the names' and the data's
+    main: int | None
+    body: int
+    row_names: bool = False  # the header has no field above the first column
+
+
+def find_header(rows: Sequence[Row], lines: Sequence[int], options: ReadOptions, notes: list[str]) -> Header:
+    """Find the header among a file's first rows, which stand on these lines."""
+    if options.header_row == 0:
+        return Header([""] * len(rows[0]), 0, None, 0)
+    head = Head(rows, lines)
+    data = head.first_data()
+    main = 0 if options.header_row else _names_row(head, data)
+    if main is None:
+        return _no_header(head, data or 0, notes)
+    names, first = head.aligned(main), main
+    if main and not options.header_lines and head.is_group_names(main - 1):
+        names, first = _joined(head.aligned(main - 1), names), main - 1
+        notes.append(f"Lines {lines[first]} and {lines[main]} make one header (--header-row overrules)")
+    if first:
+        above = f"{count(first, 'line')} above the header on line {lines[main]}"
+        notes.append(f"Skipped {above} (--header-row overrules)")
+    if head.tally(main).values and not options.header_row:
+        notes.append(f"Read the numbers on line {lines[main]} as column names (--header-row 0 overrules)")
+    if row_names := head.lacks_row_names(main):
+        notes.append("The header is one name short, so the first column names the rows (--sep overrules)")
+    if options.header_lines:
+        body = sum(line < lines[main] + options.header_lines for line in lines)
+        for lower in range(main + 1, body):
+            names = _joined(names, head.aligned(lower)) if len(set(names) - {""}) < len(names) else names
+    else:
+        names, body = _below_names(head, names, main, len(rows) if data is None else data, notes)
+    return Header([names[0].removeprefix("# "), *names[1:]], first, main, body, row_names)
+
+
+def _names_row(head: Head, data: int | None) -> int | None:
+    """The record above the data that best names the columns."""
+    above = [p for p in range(min(len(head.rows), 20) if data is None else data) if not head.is_rule(p)]
+    if data is None:
+        most = max(map(head.filled, above), default=0)
+        return next((place for place in above if 2 * head.filled(place) > most), 0)
+    named = [p for p in above if head.fits(p) and (head.tally(p).names or head.has_numbers_for_names(p))]
+    if not named:
+        # Names over only some columns, or a header of the wrong width, which is then reported as ragged.
+        wordy = (place for place in above if head.filled(place) > 1 and head.is_wordy(place))
+        return next((place for place in wordy if not head.follows_gap(place + 1)), None)
+
+    def merit(place: int) -> tuple[int, ...]:
+        is_under_names = place - 1 in named and not head.follows_gap(place)
+        is_units = is_under_names and head.filled(place - 1) > 1 and head.is_units(place)
+        is_usual = bool(_USUAL_NAME.fullmatch(head.rows[place][0]))
+        is_units &= not is_usual or bool(_USUAL_NAME.fullmatch(head.rows[place - 1][0]))
+        values = 0 if head.has_numbers_for_names(place) else head.tally(place).values
+        return (
+            not is_units and not (is_under_names and head.repeats_below(place)),
+            head.filled(place) - values,
+            sum(map(head.follows_gap, range(place + 1))),  # an empty line ends a title
+            not head.is_title(place),
+            is_usual,
+            -place,
+        )
+
+    return max(named, key=merit)
+
+
+def _no_header(head: Head, first: int, notes: list[str]) -> Header:
+    def is_title(place: int) -> bool:
+        has_words = Kind.WORD in kinds_of(head.rows[place]) and not head.tally(place).values
+        return head.is_title(place) or (has_words and not (head.fits(place) and head.filled(place) > 1))
+
+    while first and not is_title(first - 1):
+        first -= 1
+    if first:
+        notes.append(f"Skipped {count(first, 'line')} above the data (--header-row overrules)")
+    line = head.lines[first]
+    notes.append(f"Found no header, so line {line} is data (--header-row {line} overrules)")
+    return Header([""] * len(head.rows[first]), first, None, first)
+
+
+def _below_names(head: Head, names: Row, main: int, data: int, notes: list[str]) -> tuple[Row, int]:
+    """The names, completed by any second row of them, and where the data starts."""
+    body, top = main + 1, head.lines[main]
+    while body < min(data, main + 4):
+        line = head.lines[body]
+        if head.is_rule(body):
+            finding = f"Line {line} is a rule, not data"
+        elif head.is_units(body):
+            finding = f"Line {line} holds units, not data"
+        elif body == main + 1 and head.is_second_names(body):
+            finding, names = f"Lines {top} and {line} make one header", _joined(names, head.aligned(body))
+        else:
+            break
+        notes.append(f"{finding} (--header-lines {line - top} overrules)")
+        body += 1
+    return names, body
+
+
+def _joined(upper: Row, lower: Row) -> Row:
+    """The lower names, with the group's name in front of those that are missing or repeated."""
+    times, group, names = Counter(lower), "", []
+    for own, name in zip_longest(upper, lower, fillvalue=""):
+        group = own or group
+        names.append(own if not name else name if times[name] == 1 else f"{group} {name}".strip())
+    return names

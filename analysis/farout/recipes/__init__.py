@@ -1,0 +1,1 @@
+"""A run, stored: as TOML, or as SQL."""

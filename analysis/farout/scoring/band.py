@@ -1,0 +1,88 @@
+"""The fit that the textbook rules share: a central band, and a unit in which distance from it is scored."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints, scratch
+from farout.scoring.method import ColumnFit
+
+MAD_TO_SD = 1.4826
+MEAN_DEVIATION_TO_SD = math.sqrt(math.pi / 2)
+
+
+@dataclass(frozen=True)
+class Band(ColumnFit):
+    low: Floats
+    high: Floats
+    low_unit: Floats
+    high_unit: Floats
+    caveats: Mapping[str, Bools] = field(default_factory=dict)
+    ceiling: float = math.inf  # the highest score that so few values can give
+
+    def score(self, values: Floats, group: Ints | int) -> Floats:
+        # The allowance for rounding keeps a value that is exactly on a fence from being flagged.
+        noise = self._noise[group]
+        below = (self.low[group] - noise - values) / (self.low_unit[group] + noise)
+        above = (values - noise - self.high[group]) / (self.high_unit[group] + noise)
+        return np.maximum(np.maximum(below, above), 0)
+
+    def bounds(self, cut: float) -> tuple[Floats, Floats]:
+        noise = self._noise * (1 + cut) / 2
+        return tidy(self.low - cut * self.low_unit, noise), tidy(self.high + cut * self.high_unit, noise)
+
+    def remarks(self, cut: float) -> Mapping[str, Bools]:
+        warning = f"too few values for any score to pass {cut:g}, so this method cannot fire"
+        return {**self.caveats, warning: np.full(len(self.low), self.ceiling <= cut)}
+
+    @cached_property
+    def _noise(self) -> Floats:
+        size: Floats = np.maximum(abs(self.low), abs(self.high)) + self.high_unit + self.low_unit
+        return 4 * np.spacing(size)
+
+
+def tidy(values: Floats, noise: Floats) -> Floats:
+    """18.5 for 18.499999999999996: the values to ten decimals, where rounding error is all that differs."""
+    rounded = np.round(values, 10)
+    return np.where(abs(rounded - values) <= noise, rounded, values)
+
+
+def quantile(ordered: Floats, share: float) -> Floats:
+    """The quantile of each sorted row, by linear interpolation (R's type 7)."""
+    place = share * (ordered.shape[1] - 1)
+    below, above = ordered[:, math.floor(place)], ordered[:, math.ceil(place)]
+    between: Floats = below + (above - below) * (place % 1)
+    return between
+
+
+def distances(values: Floats, centre: Floats) -> Floats:
+    """Each row's distances from its centre, sorted."""
+    found: Floats = np.subtract(values, centre[:, None], out=scratch(values.size).reshape(values.shape))
+    np.abs(found, out=found).sort()
+    return found
+
+
+def spread_despite_ties(distances: Floats) -> Floats:
+    """A stand-in for the standard deviation where most values are equal, from their sorted distances.
+
+    It is the scaled mean distance. Where more than a few values differ, that would flag them all, so it is
+    no less than their own scaled median distance.
+    """
+    size = distances.shape[1]
+    differing = np.count_nonzero(distances, axis=1)
+    typical = distances[np.arange(len(distances)), size - 1 - differing // 2]
+    floor = np.where(differing > max(3, size / 100), MAD_TO_SD * typical, 0)
+    spread: Floats = np.maximum(MEAN_DEVIATION_TO_SD * distances.mean(axis=1), floor)
+    return spread
+
+
+def tied(measure: str) -> str:
+    return f"ties make the {measure} zero, so the spread falls back on the mean absolute deviation"
+
+
+def normal_tails(z: float) -> float:
+    """The share of normal values that lie more than z standard deviations from the mean."""
+    return math.erfc(z / math.sqrt(2))

@@ -1,0 +1,1 @@
+"""Array mathematics. Nothing here knows a table or a method."""

@@ -1,0 +1,76 @@
+"""From a raw measure of oddness to a score on which one threshold suits every table."""
+
+import math
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.scoring.threshold import Threshold
+
+REACH = Threshold(1.0, "multiple of the most that the other rows' tail explains", step=0.05)
+FEWEST = 8  # rows; with fewer there is no tail to fit
+
+LEVEL = 0.002  # the chance that the top gap of a Weibull tail is taken for a break
+TAIL = 40  # the spacings below a gap that say how wide it may be
+PRIOR = 4  # imagined spacings of an exponential tail, which keep small tables from overconfidence
+LIGHTEST = 0.3  # no tail is taken for lighter, or ties would make every gap look wide
+THINNEST = 100  # rows; see `limit`
+
+
+def most_outliers(rows: int) -> int:
+    """More rows than this, however far out, are a part of the population."""
+    return max(min(rows // 5, 15), rows // 20)
+
+
+def limit(measures: Floats, grain: float = 0, most: int | None = None) -> float:
+    """The highest measure that the tail of the others explains. At most about `most` rows exceed it.
+
+    `grain` is the smallest change that the data can show: a grain or two is never too much.
+    """
+    rows = len(measures)
+    most = most_outliers(rows) if most is None else most
+    ordered = np.sort(measures)[::-1]
+    found, _ = _at_gap(ordered, grain, most)
+    # Many scattered outliers leave no gap above the other rows, but do once the rows are thinned out.
+    stride = 2
+    while rows // stride >= THINNEST:
+        thinned, above_gap = _at_gap(ordered[stride // 2 :: stride], grain, most // stride)
+        if above_gap > 1:  # one row alone is only the end of a curved tail
+            found = min(found, thinned)
+        stride *= 2
+    return found
+
+
+def _at_gap(ordered: Floats, grain: float, most: int) -> tuple[float, int]:
+    """A limit, and how many rows lie above the gap that holds it: none, if no gap is too wide.
+
+    The lowest such gap counts, so that outliers can't hide each other.
+    """
+    logs = np.log(np.hypot(ordered[: most + TAIL + 1], max(grain, 1e-100)))
+    log_limits = logs[: most + 1] + _widest_gaps(logs, len(ordered), most)
+    limits = np.hypot(np.exp(np.minimum(log_limits, 200)), 2 * grain)
+    gaps = np.flatnonzero(ordered[:most] > limits[1:])
+    above = int(gaps[-1]) + 1 if len(gaps) else 0
+    return float(limits[above]), above
+
+
+def _widest_gaps(logs: Floats, rows: int, most: int) -> Floats:
+    """For each of the top log measures, how far above it the next may lie.
+
+    In a Weibull tail, the measure that a share s of the rows exceed grows as (-log s)^θ: θ is 1/2 for
+    normal distances and 1 for exponential ones. The spacings below a measure give θ.
+    """
+    tail = min(TAIL, (rows - most) // 2)
+    ranks = np.arange(1, tail + 1)
+    spacings = -np.diff(logs[: most + tail + 1])
+    theta = (np.correlate(spacings, ranks * np.log((rows + 1) / ranks)) + PRIOR) / (tail + PRIOR)
+    theta = np.maximum(theta, LIGHTEST)
+
+    # Several outliers at once take more evidence than one, and θ is only an estimate.
+    levels = LEVEL / np.maximum(np.arange(most + 1), 1)
+    allowance = tail * (levels ** (-1 / tail) - 1)
+    weibull = theta * np.log1p(allowance / (math.log(rows) + np.euler_gamma))
+    power_law = np.correlate(spacings, ranks) / tail * allowance
+    # A tail heavier than the normal one may be heavier than any Weibull, up to a power law.
+    widths: Floats = np.maximum(weibull, np.minimum(2 * theta * weibull, power_law))
+    return widths

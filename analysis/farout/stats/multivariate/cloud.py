@@ -1,0 +1,102 @@
+"""A robust ellipsoid for any table: with gaps, coarse columns, few rows or many columns."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints
+from farout.stats.multivariate.calibration import limit
+from farout.stats.multivariate.ellipsoid import RIDGE, Ellipsoid
+from farout.stats.multivariate.scaling import in_own_order
+
+PANEL = 128  # columns whose correlations are estimated together, so that cost is linear in the columns
+CORE = 0.75  # the share of the rows that is taken to be ordinary
+
+
+@dataclass(frozen=True)
+class Cloud:
+    panels: tuple[Ints | slice, ...]
+    ellipsoids: tuple[Ellipsoid, ...]  # one for each panel
+    step: Floats
+    fitted: Bools  # which of the rows it rests on
+
+    @classmethod
+    def around_core(cls, rows: Floats, step: Floats, distances: Floats) -> "Cloud":
+        """Fit the rows with the lowest `distances`, and then the rows nearest to that fit."""
+        panels: tuple[Ints | slice, ...] = (slice(None),)
+        if rows.shape[1] > PANEL:
+            panels = tuple(np.array_split(in_own_order(rows)[0], math.ceil(rows.shape[1] / PANEL)))
+        apart = tuple(Ellipsoid(np.zeros((1, size)), np.eye(size)) for size in (len(step[p]) for p in panels))
+        cloud = cls(panels, apart, step, np.ones(len(rows), bool))._refit(rows, core_of(distances))
+        # What fills the gaps and what is fitted to them depend on each other, and take longer to settle.
+        for _ in range(8 if np.isnan(rows).any() else 1):
+            cloud = cloud._refit(rows, core_of(cloud.distances(rows)))
+        return cloud
+
+    def widened(self, rows: Floats) -> "Cloud":
+        """Take in all the rows but the outliers."""
+        cloud = self
+        for _ in range(3):
+            distances = cloud.distances_left_out(rows)
+            ordinary = distances <= limit(distances, cloud.grain)
+            if np.array_equal(ordinary, cloud.fitted):
+                break
+            cloud = cloud._refit(rows, ordinary)
+        return cloud
+
+    def _refit(self, rows: Floats, chosen: Bools) -> "Cloud":
+        ellipsoids = []
+        for panel, before in zip(self.panels, self.ellipsoids, strict=True):
+            part = rows[chosen][:, panel]
+            missing = np.isnan(part).mean(axis=0)
+            # A filled gap varies less than the value would have, and one step of a coarse column is no news.
+            added = missing * before.variances_given_others + self.step[panel] ** 2 / 4
+            # The fewer values there are for each column, the less the correlations are trusted.
+            shrink = (part.shape[1] / (2 * len(part) * (1 - missing) + 1)) ** 2 + RIDGE
+            ellipsoids.append(Ellipsoid.around(before.filled(part), added, np.minimum(shrink, 1)))
+        return Cloud(self.panels, tuple(ellipsoids), self.step, chosen)
+
+    @property
+    def grain(self) -> float:
+        """The longest distance that one step of a column makes."""
+        return max(
+            float((self.step[panel] / np.sqrt(ellipsoid.variances_given_others)).max())
+            for panel, ellipsoid in zip(self.panels, self.ellipsoids, strict=True)
+        )
+
+    def filled(self, rows: Floats) -> Floats:
+        whole = np.empty_like(rows)
+        for panel, ellipsoid in zip(self.panels, self.ellipsoids, strict=True):
+            whole[:, panel] = ellipsoid.filled(rows[:, panel])
+        return whole
+
+    def distances(self, rows: Floats) -> Floats:
+        """Mahalanobis distances over the values that a row has. A gap adds what a value usually does."""
+        return _total(self._squares(rows), rows)
+
+    def distances_left_out(self, rows: Floats) -> Floats:
+        """For the rows given to the fit: how far each would be, had it had no part in it."""
+        size = self.fitted.sum()
+        leverage = self.fitted * size / (size - 1) ** 2
+        parts = [part / np.maximum(1 - leverage * part, 1e-3) for part in self._squares(rows)]
+        return _total(parts, rows) * np.where(self.fitted, size / (size - 1), 1)
+
+    def _squares(self, rows: Floats) -> list[Floats]:
+        return [
+            ellipsoid.squared_distances(ellipsoid.filled(rows[:, panel]))
+            for panel, ellipsoid in zip(self.panels, self.ellipsoids, strict=True)
+        ]
+
+
+def _total(squares: list[Floats], rows: Floats) -> Floats:
+    gaps = np.isnan(rows)
+    total: Floats = np.sqrt(sum(squares, gaps.sum(axis=1) if gaps.any() else 0))
+    return total
+
+
+def core_of(distances: Floats) -> Bools:
+    """The rows with the lowest distances, with any that tie with the last of them but for rounding."""
+    last = math.ceil(CORE * len(distances)) - 1
+    chosen: Bools = distances <= np.partition(distances, last)[last] * (1 + 1e-6)
+    return chosen

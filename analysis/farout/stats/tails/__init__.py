@@ -1,0 +1,1 @@
+"""Where the ordinary values of a sorted sample end."""

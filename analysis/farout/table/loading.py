@@ -1,0 +1,206 @@
+"""One pass over a source, gathering whole columns of numbers and labels."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
+
+from farout.arrays import Floats, Ints, blocks, memory, scratch
+from farout.table import buffers
+from farout.table.columns import Labels, fold_label
+from farout.table.numerals import Reading
+from farout.table.source import Batch, Source, Want, as_text
+
+LARGE_FILE = 2 << 30
+MOST_IN_MEMORY = 1536 << 20
+
+
+class Style(Protocol):
+    def read(self, cells: pa.Array) -> Reading: ...
+
+
+class _Stretch(NamedTuple):
+    """The unreadable cells of one batch, packed small, since a column of text has one in every row."""
+
+    rows: Ints  # within the batch
+    codes: Ints
+    texts: pa.Array
+
+    @classmethod
+    def of(cls, cells: pa.Array, rows: Ints) -> "_Stretch":
+        encoded = as_text(cells).take(buffers.to_arrow(rows)).dictionary_encode()
+        codes = buffers.view(encoded.indices, np.int32).astype(np.min_scalar_type(len(encoded.dictionary)))
+        return cls(rows.astype(np.min_scalar_type(len(cells))), codes, encoded.dictionary)
+
+
+class Unreadable(Mapping[int, str]):
+    def __init__(self) -> None:
+        self._firsts: list[int] = []
+        self._stretches: list[_Stretch] = []
+
+    def add(self, first: int, stretch: _Stretch) -> None:
+        self._firsts.append(first)
+        self._stretches.append(stretch)
+
+    def cut(self, rows: int) -> None:
+        for place, (first, (within, codes, texts)) in enumerate(
+            zip(self._firsts, self._stretches, strict=True)
+        ):
+            kept = int(np.searchsorted(within, rows - first))
+            self._stretches[place] = _Stretch(
+                within[:kept], codes[:kept], texts[: int(codes[:kept].max(initial=0)) + bool(kept)]
+            )
+
+    def texts(self, most: int) -> set[str]:
+        """The different texts, up to about this many."""
+        found: set[str] = set()
+        for stretch in self._stretches:
+            found.update(stretch.texts[:most].to_pylist() if len(found) < most else ())
+        return found
+
+    def __len__(self) -> int:
+        return sum(len(stretch.rows) for stretch in self._stretches)
+
+    def __iter__(self) -> Iterator[int]:
+        for first, stretch in zip(self._firsts, self._stretches, strict=True):
+            yield from (first + row for row in stretch.rows.tolist())
+
+    def __getitem__(self, row: int) -> str:
+        if (place := bisect_right(self._firsts, row) - 1) >= 0:
+            (rows, codes, texts), within = self._stretches[place], row - self._firsts[place]
+            if (
+                len(rows)
+                and within <= rows[-1]
+                and rows[found := rows.searchsorted(rows.dtype.type(within))] == within
+            ):
+                return str(texts[int(codes[found])].as_py())
+        raise KeyError(row)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+@dataclass
+class Loaded:
+    values: Floats = field(default_factory=lambda: np.empty(0))
+    unreadable: Unreadable = field(default_factory=Unreadable)
+    forms: set[str] = field(default_factory=set)
+
+
+class _Columns:
+    """Columns of one type, side by side in one array, whose length is known only roughly beforehand."""
+
+    def __init__(self, number: int, dtype: DTypeLike, source: Source) -> None:
+        self._source = source
+        self.array: NDArray[Any] = np.empty((number, 0), dtype)
+
+    def reserve(self, rows: int) -> None:
+        number, capacity = self.array.shape
+        if rows <= capacity:
+            return
+        capacity = max(int(self._source.expected_rows * 1.1), rows + capacity // 2)
+        size = number * capacity * self.array.itemsize
+        if self._source.size > LARGE_FILE or size > min(MOST_IN_MEMORY, memory() // 4):
+            grown = scratch(number * capacity, self.array.dtype, spill=True).reshape(number, capacity)
+        else:
+            grown = np.empty((number, capacity), self.array.dtype)
+        grown[:, : self.array.shape[1]] = self.array
+        self.array = grown
+
+
+class _Coder:
+    """Gives each label of a column one code, though each batch comes with its own dictionary."""
+
+    def __init__(self, codes: _Columns, place: int) -> None:
+        self._codes, self._place, self._done = codes, place, 0
+        self._known = pa.DictionaryArray.from_arrays(
+            buffers.to_arrow(np.empty(0, np.int32)), buffers.strings([])
+        )
+        self._waiting: list[pa.Array] = []
+        self._waiting_rows = 0
+
+    def add(self, encoded: pa.Array) -> None:
+        self._waiting.append(encoded)
+        self._waiting_rows += len(encoded)
+        if self._waiting_rows > max(1 << 20, 2 * len(self._known.dictionary)):  # keeps the whole linear
+            self._merge()
+
+    def _merge(self) -> None:
+        merged = pa.chunked_array([self._known, *self._waiting]).unify_dictionaries()
+        for chunk in merged.chunks:
+            self._codes.array[self._place, self._done : self._done + len(chunk)] = buffers.view(
+                chunk.indices, np.int32
+            )
+            self._done += len(chunk)
+        self._known, self._waiting, self._waiting_rows = merged.chunk(0), [], 0
+
+    def labels(self) -> Labels:
+        self._merge()
+        return Labels(self._codes.array[self._place, : self._done], self._known.dictionary.to_pylist())
+
+
+def load(
+    source: Source, styles: Sequence[tuple[int, Style]], labelled: Sequence[int], wanted: Mapping[int, Want]
+) -> tuple[int, list[Loaded], list[Labels]]:
+    """The number of rows, each column of `styles` as numbers, and each of `labelled` as labels."""
+
+    def convert(batch: Batch) -> tuple[int, list[tuple[Reading, _Stretch | None]], list[pa.Array]]:
+        readings = []
+        for column, style in styles:
+            reading = style.read(cells := batch.columns[column])
+            readings.append(
+                (reading, _Stretch.of(cells, reading.unreadable) if len(reading.unreadable) else None)
+            )
+        return batch.rows, readings, [_encoded(batch.columns[column], source) for column in labelled]
+
+    numbers = [Loaded() for _ in styles]
+    values = _Columns(0 if source.in_memory else len(styles), np.float64, source)
+    codes = _Columns(len(labelled), np.int32, source)
+    coders = [_Coder(codes, place) for place in range(len(labelled))]
+    rows = 0
+    for amount, readings, encoded in source.scan(wanted, convert):
+        values.reserve(rows + amount)
+        codes.reserve(rows + amount)
+        for place, (loaded, (reading, stretch)) in enumerate(zip(numbers, readings, strict=True)):
+            if source.in_memory:
+                loaded.values = reading.values
+            else:
+                values.array[place, rows : rows + amount] = reading.values
+            loaded.forms |= reading.forms
+            if stretch:
+                loaded.unreadable.add(rows, stretch)
+        for coder, cells in zip(coders, encoded, strict=True):
+            coder.add(cells)
+        rows += amount
+    for loaded, column in zip(numbers, values.array, strict=False):
+        loaded.values = column[:rows]
+    return rows, numbers, [coder.labels() for coder in coders]
+
+
+def _encoded(cells: pa.Array, source: Source) -> pa.Array:
+    """Labels in order of first appearance, which a typed source's own dictionary need not have."""
+    if pa.types.is_dictionary(cells.type) and source.encodes_labels:
+        return cells
+    if pa.types.is_integer(cells.type) and not cells.null_count:
+        encoded = cells.dictionary_encode()
+        return pa.DictionaryArray.from_arrays(encoded.indices, as_text(encoded.dictionary))
+    return as_text(cells).dictionary_encode()
+
+
+def merge_spellings(labels: Labels) -> tuple[Labels, tuple[str, str] | None]:
+    """Make one label of those that differ only in case, spaces or Unicode form; with a pair that did."""
+    keys = list(map(fold_label, labels.names))
+    if len(set(keys)) == len(keys):
+        return Labels(labels.codes, list(map(str.strip, labels.names))), None
+    firsts: dict[str, int] = {}
+    first_codes = np.array([firsts.setdefault(key, code) for code, key in enumerate(keys)])
+    repeat = int(np.argmax(first_codes != np.arange(len(keys))))
+    recode = np.searchsorted(list(firsts.values()), first_codes)
+    for block in blocks(len(labels.codes)):
+        labels.codes[block] = recode[labels.codes[block]]
+    names = [labels.names[code].strip() for code in firsts.values()]
+    return Labels(labels.codes, names), (labels.names[first_codes[repeat]], labels.names[repeat])

@@ -1,0 +1,197 @@
+"""Numbers as people write them: working out a column's style, reading it, and writing in it."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from farout.arrays import Floats, Ints
+from farout.table import buffers, shapes
+from farout.table.shapes import Numeral
+from farout.table.source import as_text
+
+NO_ROWS = np.empty(0, np.int64)
+OTHER_MARK = {".": ",", ",": "."}
+_NINES = str.maketrans("012345678", "9" * 9)
+_NO_SIGNS = str.maketrans("", "", shapes.MINUS + "+()")
+_MAGNITUDES = re.compile(r".*?(?<![A-Za-z])([kKMB]|[mb]n)")  # 1.2k beside 950 is no unit
+
+# What each way of writing a number is called in the notes.
+DECIMAL_COMMA = "decimal commas"
+THOUSANDS = "thousands separators"
+UNIT = "a unit or currency beside each number"
+SIGNS = "negative numbers written as (12), 12- or −12"
+WIDE = "full-width digits"
+AMBIGUOUS = "ambiguous"
+OTHER_DECIMAL = "other decimal mark"
+
+
+class Reading(NamedTuple):
+    values: Floats
+    unreadable: Ints = NO_ROWS
+    forms: frozenset[str] = frozenset()
+
+
+def decimal_votes(counts: Mapping[str, int]) -> Counter[str]:
+    """How many of the cells with these shapes can be read only with each decimal mark."""
+    votes: Counter[str] = Counter()
+    for shape, amount in counts.items():
+        if (found := shapes.numeral(shape)) and found.fits(".") != found.fits(","):
+            votes["." if found.fits(".") else ","] += amount
+    return votes
+
+
+def usual_unit(counts: Mapping[str, int]) -> str:
+    """The unit that most numbers have, or a currency sign that some have."""
+    units: Counter[str] = Counter()
+    for shape, amount in counts.items():
+        if found := shapes.numeral(shape):
+            units[found.unit] += amount
+    bare = units.pop("", 0)
+    unit, amount = max(units.items(), key=lambda item: item[1], default=("", 0))
+    if _MAGNITUDES.fullmatch(unit):
+        return "" if bare or len(units) > 1 else unit
+    return unit if amount >= bare or shapes.CURRENCY.fullmatch(unit) else ""
+
+
+def notes(forms: set[str], style: "NumberStyle", *, is_guess: bool, is_given: bool) -> list[str]:
+    """What to say of a column that has these forms, with {} for its name."""
+    overrule = f"(--decimal {OTHER_MARK[style.decimal]} overrules)"
+    lines = [
+        f"Read {form} in {{}} (--plain-numbers overrules)"
+        for form in (THOUSANDS, UNIT, SIGNS, WIDE)
+        if form in forms
+    ]
+    if is_guess and AMBIGUOUS in forms:
+        typed = "1.234" if style.decimal == "," and DECIMAL_COMMA not in forms else "1,234"
+        meant = "1234" if style.decimal not in typed else "1.234"
+        return [
+            f"Numbers such as {typed} in {{}} are ambiguous: read as {meant} {overrule}",
+            *lines[THOUSANDS in forms :],
+        ]
+    if DECIMAL_COMMA in forms and not is_given:
+        lines.insert(0, f"Read decimal commas in {{}} {overrule}")
+    return lines
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    decimal: str = "."
+    unit: str = ""
+    plain: bool = False  # no other form is allowed
+    missing: tuple[str, ...] = ()
+
+    def read(self, cells: pa.Array) -> Reading:
+        reading = self._read(cells)
+        if not self.missing:
+            return reading
+        codes = buffers.strings(self.missing)
+        coded = np.concatenate([self._from_text(codes).values, NumberStyle()._from_text(codes).values])
+        values = np.where(np.isin(reading.values, coded), np.nan, reading.values)
+        rows = reading.unreadable
+        if len(rows):
+            folded = {code.strip().casefold() for code in self.missing}
+            texts = as_text(cells).take(buffers.to_arrow(rows)).to_pylist()
+            rows = rows[[text.strip().casefold() not in folded for text in texts]]
+        return Reading(values, rows, reading.forms)
+
+    def _read(self, cells: pa.Array) -> Reading:
+        kind = cells.type
+        if pa.types.is_duration(kind):
+            return Reading(self._read(cells.cast(pa.int64())).values / buffers.PER_SECOND[kind.unit])
+        if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+            return Reading(
+                buffers.floats(cells if kind == pa.float64() else cells.cast(pa.float64(), safe=False))
+            )
+        cells = as_text(cells)
+        if self.decimal == ".":
+            with suppress(pa.ArrowInvalid):
+                cells[:50].cast(pa.float64())  # each cell that fails is slow, so try a few first
+                return Reading(buffers.floats(cells.cast(pa.float64())))
+        return self._from_text(cells)
+
+    def _from_text(self, typed: pa.Array) -> Reading:
+        cells = typed if self.plain else shapes.narrowed(typed)
+        forms = set() if cells is typed else {WIDE}
+        offsets, data = buffers.parts(cells)
+        encoded = shapes.shaped(cells).dictionary_encode()
+        codes = buffers.view(encoded.indices, np.int32)
+        order = np.argsort(
+            codes.astype(np.uint16) if len(encoded.dictionary) < 1 << 16 else codes, kind="stable"
+        )
+        ends = np.cumsum(np.bincount(codes)).tolist()
+        values = np.full(len(cells), np.nan)
+        unreadable = np.zeros(len(encoded.dictionary), bool)
+        for code, shape in enumerate(encoded.dictionary.to_pylist()):
+            rows = order[ends[code - 1] if code else 0 : ends[code]]
+            found = shapes.numeral(shape)
+            if found and self.accepts(found):
+                values[rows] = self._convert(found, len(shape[: found.start].encode()), offsets[rows], data)
+                forms |= self.forms(found)
+            elif found and not found.fits(self.decimal):
+                unreadable[code] = True
+                forms.add(OTHER_DECIMAL)
+            elif infinite := shapes.infinity(shape):
+                values[rows] = infinite
+            else:
+                unreadable[code] = shape.strip().casefold() not in shapes.MISSING
+        return Reading(values, np.flatnonzero(unreadable[codes]), frozenset(forms))
+
+    def accepts(self, found: Numeral) -> bool:
+        if not found.fits(self.decimal) or found.unit not in ("", self.unit):
+            return False
+        return not (self.plain and self.forms(found) - {DECIMAL_COMMA, AMBIGUOUS})
+
+    def forms(self, found: Numeral) -> set[str]:
+        used = {
+            DECIMAL_COMMA: self.decimal == "," and "," in found.digits,
+            THOUSANDS: found.thousands(self.decimal),
+            UNIT: found.unit,
+            SIGNS: found.minus not in ("", "-"),
+            AMBIGUOUS: found.ambiguous and (self.decimal == "," or "," in found.digits),
+        }
+        return {form for form, is_used in used.items() if is_used}
+
+    def _convert(self, found: Numeral, skip: int, starts: Ints, data: buffers.Bytes) -> Floats:
+        """Cells of one shape have their digits in the same places: gather those into plain numbers."""
+        template, places = bytearray(), []
+        for character in found.digits + found.exponent:
+            if character in "09eE+-−" or character == self.decimal:
+                template += {",": ".", "−": "-"}.get(character, character).encode()
+                places.append(skip)
+            skip += len(character.encode())
+        text = data[starts[:, None] + np.array(places, np.int32)]
+        for place, byte in enumerate(template):
+            if byte in b".-":
+                text[:, place] = byte
+        plain = buffers.from_parts(np.arange(len(starts) + 1) * len(places), text.ravel())
+        values = buffers.floats(plain.cast(pa.float64()))
+        return -values if found.minus else values
+
+    def write(self, value: float, like: str, thousands: str = "", minus: str = "-") -> str:
+        """A number in the manner of the cell `like`; `thousands` and `minus` serve where that shows none."""
+        like = like.translate(shapes.FULL_WIDTH)
+        found = shapes.numeral(like.translate(_NINES))
+        if not found or not math.isfinite(value):
+            return f"{value:.15g}".replace(".", self.decimal)
+        before, after = like[: found.start], like[found.start + len(found.digits + found.exponent) :]
+        before, after = before.translate(_NO_SIGNS), after.translate(_NO_SIGNS)
+        figures = Decimal(f"{abs(value):.15g}")
+        if found.exponent or not -20 < figures.adjusted() < 20:
+            digits = f"{figures.normalize():e}".replace(".", self.decimal)
+        else:
+            whole, _, fraction = f"{figures:,f}".partition(".")
+            fraction = fraction.ljust(len(found.digits.partition(self.decimal)[2]), "0")
+            whole = whole.replace(",", found.thousands(self.decimal) or thousands)
+            digits = whole + (self.decimal + fraction if fraction else "")
+        minus = (found.minus or minus) if value < 0 else ""
+        if minus == "(":
+            return f"({before}{digits}{after})"
+        return f"{before}{digits}-{after}" if minus == "trailing" else f"{minus}{before}{digits}{after}"

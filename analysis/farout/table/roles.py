@@ -1,0 +1,127 @@
+"""What each column is for. In doubt it is a measurement: skipping one costs more than examining a code."""
+
+import re
+from collections.abc import Mapping
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats, blocks
+from farout.table.columns import Role
+from farout.table.loading import Unreadable
+from farout.table.shapes import Kind
+
+Sample = Mapping[Kind, list[str]]
+
+_THINGS = (
+    "account|acct|batch|card|case|client|customer|employee|flight|invoice|item|lot|member|order|part|participant"
+    "|patient|product|receipt|record|ref|reference|room|row|sample|serial|station|store|student|subject|tail"
+    "|ticket|tracking|transaction|user"
+)
+# Names are matched as lower-case words with a space between them.
+_IDENTIFIER = re.compile(
+    rf"""(.*\ )?(id|uid|uuid|guid|key|sku|isbn|ean|upc|ssn|imei|barcode|rownames?|identifier)|id\ .*
+    |({_THINGS}|movie|cust|emp|obj|object|geo|event)id|(.*\ )?({_THINGS})\ ?(no|nr|num|number)|.+\ nr|.*nummer
+    |account|customer|employee|flight|invoice|participant|patient|serial|subject|ticket|index\ level\ \d""",
+    re.VERBOSE,
+)
+_CODE = re.compile(
+    r"(?!.*\b(of|per|price|bill|calls?)\b)(.* )?"
+    r"(code|zip|zip ?code|post ?code|postal|plz|fips|(tele)?phone|fax)( ?(no|number|\d))?"
+)
+_SERIAL_DAY = re.compile(r"4\d{4}([.,]\d+)?")  # as spreadsheets count, from 2009 to 2036
+_ZERO_FRACTION = re.compile(r"[.,]0+$")
+_COUNTER = re.compile(r"|index|idx|row|no|nr|obs|unnamed \d+|s no|sr no")
+_DATE = re.compile(r"(.* )?(date|datetime|datum|timestamp)( .*)?")
+_TIME = re.compile(r"(.* )?(time|ts|epoch|at|created|updated)( (s|ms|us|ns|utc))?")
+
+
+class Judgement(NamedTuple):
+    role: Role
+    why: str
+
+
+MEASUREMENT = Judgement(Role.MEASUREMENT, "is left out, as the notes say")
+_IS_DATE = Judgement(Role.DATE, "holds dates or times")
+_IS_IDENTIFIER = Judgement(Role.IDENTIFIER, "looks like an identifier")
+_IS_CONSTANT = Judgement(Role.CONSTANT, "is constant")
+
+
+def from_sample(name: str, sample: Sample, *, is_alone: bool) -> Judgement | None:
+    """The role, if the column's name and its first and last cells settle it."""
+    numbers, texts = sample[Kind.NUMBER], sample[Kind.WORD] + sample[Kind.OTHER]
+    if len(sample[Kind.DATE]) > len(numbers) + len(texts) / 2:
+        return _IS_DATE
+    if numbers and not is_alone and (named := _by_name(_words(name), numbers, texts)):
+        return named
+    if len(numbers) >= len(texts) and len(set(numbers)) > 4:
+        return MEASUREMENT
+    if 10 * len(numbers) < len(texts) and len(set(texts)) > 1 and 2 * len(sample[Kind.WORD]) > len(texts):
+        return _of_text(name, texts)
+    return None
+
+
+def from_column(name: str, values: Floats, unreadable: Unreadable) -> Judgement:
+    """The role, by all of a column's cells."""
+    amount, distinct = 0, np.empty(0)
+    for block in blocks(len(values)):
+        present = values[block][~np.isnan(values[block])]
+        amount += len(present)
+        distinct = np.union1d(distinct, present) if len(distinct) < 3 else distinct
+    some = [text for _, text in islice(unreadable.items(), 2000)]
+    # Many cells may say "<0.5" or "pending" in a column that still measures something.
+    is_censored = len(distinct) > 2 and (
+        len(unreadable.texts(4)) < 4 or all(t.lstrip()[:1] in "<>" for t in some)
+    )
+    is_labels = len(distinct) < 3 <= amount / 2 and amount < 3 * len(unreadable)  # such as 1, 2 and other
+    if is_labels or (amount < len(unreadable) and not is_censored):
+        is_constant = not amount and len(unreadable.texts(2)) == 1
+        return _IS_CONSTANT if is_constant else _of_text(name, some)
+    if not amount:
+        return Judgement(Role.CONSTANT, "is empty")
+    if len(distinct) == 1 and np.isfinite(distinct[0]):
+        return _IS_CONSTANT
+    if distinct.tolist() == [0, 1]:
+        return Judgement(Role.CATEGORY, "holds only 0 and 1")
+    return MEASUREMENT
+
+
+def _words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " no "))
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def _by_name(words: str, numbers: list[str], texts: list[str]) -> Judgement | None:
+    """For a column with numbers in it, any role other than a measurement that its name and digits show."""
+    digits = [_ZERO_FRACTION.sub("", cell).removeprefix("+") for cell in numbers[:60]]
+    lengths = [len(cell) - len(cell.lstrip("0123456789")) for cell in digits]
+    usual = sorted(lengths)[len(lengths) // 2]
+    is_epoch = min(lengths) == max(lengths) >= 10
+    is_serial = all(map(_SERIAL_DAY.fullmatch, digits)) and digits == sorted(digits)
+    if (_DATE.fullmatch(words) and usual >= 5) or (_TIME.fullmatch(words) and (is_epoch or is_serial)):
+        return _IS_DATE
+    if not all(re.fullmatch(r"-?\d[\d ]*", cell) for cell in digits):
+        return None
+    if _CODE.fullmatch(words):
+        return Judgement(Role.IDENTIFIER, "looks like a code")
+    if _IDENTIFIER.fullmatch(words) or (min(lengths) == max(lengths) >= 15 and len(set(digits)) > 2):
+        return _IS_IDENTIFIER
+    if min(lengths) == max(lengths) >= 5 and any(cell[0] == "0" for cell in digits):
+        return Judgement(Role.IDENTIFIER, "looks like a code: it has leading zeros")
+    rises = all((len(a), a) < (len(b), b) for a, b in pairwise(digits))
+    return (
+        _IS_IDENTIFIER
+        if _COUNTER.fullmatch(words) and rises and not texts and digits[0] in ("0", "1")
+        else None
+    )
+
+
+def _of_text(name: str, texts: list[str]) -> Judgement:
+    distinct = len({text.casefold() for text in texts})
+    is_coded = distinct == len(texts) and all(re.fullmatch(r"\S*\d\S*", text) for text in texts[:50])
+    if _IDENTIFIER.fullmatch(_words(name)) or is_coded:
+        return _IS_IDENTIFIER
+    if distinct <= 0.6 * len(texts) or distinct <= 2:
+        return Judgement(Role.CATEGORY, "holds categories")
+    return Judgement(Role.TEXT, "holds text")

@@ -1,0 +1,273 @@
+"""A table whose columns are read when they are first asked for, as many as possible in one pass."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+
+from farout.arrays import Floats
+from farout.errors import unknown
+from farout.spec import ReadOptions
+from farout.table import footer, numerals, roles
+from farout.table.columns import Labels, Numbers, Role, fold_label
+from farout.table.dates import DateStyle, choose_order, possible_orders
+from farout.table.loading import Loaded, load, merge_spellings
+from farout.table.numerals import NumberStyle
+from farout.table.shapes import Kind
+from farout.table.source import Source, Want
+from farout.table.survey import Survey
+from farout.wording import listing
+from farout.work import advance
+
+_Key = tuple[int, NumberStyle | DateStyle]
+
+
+class Table:
+    """Safe to use from several threads. Only loads wait for each other, and any can be cancelled."""
+
+    def __init__(self, source: Source, name: str, path: Path | None, options: ReadOptions) -> None:
+        self.source, self.name, self.path, self.options = source, name, path, options
+        self.names = _usable_names(source.header)
+        self._places = {name: place for place, name in enumerate(self.names)}
+        self._notes: list[str] = []
+        pairs = zip(self.names, source.header, strict=True)
+        if renamed := [new for new, old in pairs if old.strip() not in ("", new)]:
+            self._note(f"Repeated column names are numbered: {listing(renamed)}")
+        self._rows: int | None = None
+        self._loaded: dict[_Key, Loaded] = {}
+        self._styles: dict[int, NumberStyle] = {}  # of the columns loaded as numbers
+        self._labels: dict[int, Labels] = {}
+        self._times: dict[int, Floats] = {}
+        self._judgements: dict[int, roles.Judgement] = {}
+        self._lock = threading.RLock()
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self.source, self.options)
+
+    @property
+    def rows(self) -> int:
+        if self._rows is None:
+            self.load()
+        assert self._rows is not None
+        return self._rows
+
+    @property
+    def notes(self) -> list[str]:
+        """A line for each decision so far, with the option that overrules it."""
+        columns: dict[str, list[str]] = {}
+        for column, style in sorted(self._styles.copy().items()):
+            loaded = self._loaded[column, style]
+            forms = loaded.forms | self.survey.forms(column, style)
+            if self._judgements.get(
+                column, roles.MEASUREMENT
+            ) is roles.MEASUREMENT and not self.source.is_typed(column):
+                is_guess = style == self.survey.style(column) and self.survey.is_guess(column)
+                for note in numerals.notes(
+                    forms, style, is_guess=is_guess, is_given=bool(self.options.decimal)
+                ):
+                    columns.setdefault(note, []).append(self.names[column])
+        numbers = [note.format(listing(names)) for note, names in columns.items()]
+        return [*self.source.notes, *self._notes, *numbers]
+
+    def find(self, name: str) -> str:
+        """The column's own name, whatever the case and spaces of this one."""
+        return self.names[self.place(name)]
+
+    def place(self, name: str) -> int:
+        if name.strip() in self._places:
+            return self._places[name.strip()]
+        if fold_label(name) not in self._folded_places:
+            raise unknown("column", name, self.names)
+        return self._folded_places[fold_label(name)]
+
+    @cached_property
+    def _folded_places(self) -> dict[str, int]:
+        return {fold_label(name): place for name, place in reversed(self._places.items())}
+
+    def numbers(self, name: str) -> Numbers:
+        self.load(numbers=[name])
+        loaded = self._loaded[self.place(name), self._styles[self.place(name)]]
+        return Numbers(loaded.values, loaded.unreadable)
+
+    def labels(self, name: str) -> Labels:
+        self.load(labels=[name])
+        return self._labels[self.place(name)]
+
+    def times(self, name: str) -> Floats:
+        """Dates as seconds since 1970, or a numeric column's numbers; NaN for gaps."""
+        self.load(times=[name])
+        column = self.place(name)
+        if column not in self._times:
+            self._times[column] = self._read_times(column)
+        return self._times[column]
+
+    def style(self, name: str) -> NumberStyle:
+        self.load(numbers=[name])
+        return self._styles[self.place(name)]
+
+    def role(self, name: str) -> Role:
+        return self._judge(self.place(name)).role
+
+    def likely_role(self, name: str) -> Role:
+        """The role as far as it is known with no pass over the file; in doubt, a category."""
+        column = self.place(name)
+        known = self._first_judgements[column] or self._judgements.get(column)
+        return known.role if known else Role.CATEGORY
+
+    def why_skipped(self, name: str) -> str:
+        return self._judge(self.place(name)).why
+
+    def measurements(self, also_labels: Iterable[str] = (), also_times: Iterable[str] = ()) -> list[str]:
+        """The measurement columns, loaded in one pass with these others."""
+        may_be = [first in (None, roles.MEASUREMENT) for first in self._first_judgements]
+        candidates = list(compress(self.names, may_be))
+        self.load(candidates, also_labels, also_times)
+        return [name for name in candidates if self.role(name) is Role.MEASUREMENT]
+
+    def cells(self, rows: Sequence[int]) -> list[list[str]]:
+        """Whole rows, from 0, as they are typed in the file."""
+        self.load()
+        return self.source.cells([int(row) for row in rows])
+
+    def load(
+        self, numbers: Iterable[str] = (), labels: Iterable[str] = (), times: Iterable[str] = ()
+    ) -> None:
+        """Read all of these columns that are not read yet, in one pass."""
+        dated = {
+            column: self._date_styles(column)
+            for column in map(self.place, times)
+            if column not in self._times
+        }
+        numeric = {*map(self.place, numbers), *(column for column, styles in dated.items() if not styles)}
+        dates: set[_Key] = {(column, style) for column, styles in dated.items() for style in styles}
+        labelled = set(map(self.place, labels))
+        is_loaded = all(c in self._styles for c in numeric) and all(key in self._loaded for key in dates)
+        if self._rows is not None and is_loaded and all(column in self._labels for column in labelled):
+            return
+        with self._turn():
+            styles = {column: self.survey.style(column) for column in sorted(numeric - self._styles.keys())}
+            self._pass([*styles.items(), *dates], sorted(labelled - self._labels.keys()))
+            self._styles |= self._reconsidered(styles)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        while not self._lock.acquire(timeout=0.05):
+            advance("Reading", 0)  # lets the waiting work be cancelled
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    def _pass(self, asked: Sequence[_Key], labelled: Sequence[int]) -> None:
+        summed = self._summed_columns() if self._rows is None else []
+        keys = [key for key in dict.fromkeys([*asked, *summed]) if key not in self._loaded]
+        if self._rows is not None and not keys and not labelled:
+            return
+        wanted: dict[int, Want] = dict.fromkeys(labelled, "labels")
+        for column, style in keys:
+            is_taken = column in wanted
+            wanted[column] = (
+                "raw" if is_taken or isinstance(style, DateStyle) else self.survey.want(column, style)
+            )
+        found, numbers, labels = load(self.source, keys, labelled, wanted)
+        loaded = dict(zip(keys, numbers, strict=True))
+        rows = self._rows
+        if rows is None:
+            sums = {key[0]: loaded[key].values for key in summed}
+            totals, notes = footer.count_totals(self.source.totals, sums, self.source.sample)
+            rows = found - totals
+            self._note(*notes)
+        for column_read in numbers:
+            column_read.values = column_read.values[:rows]
+            column_read.unreadable.cut(rows)
+        self._labels |= {
+            column: self._tidied(column, raw, rows) for column, raw in zip(labelled, labels, strict=True)
+        }
+        self._loaded |= loaded
+        self._rows = rows
+
+    def _reconsidered(self, styles: dict[int, NumberStyle]) -> dict[int, NumberStyle]:
+        """Where only cells past the sample show the decimal mark, take the one that reads more of them."""
+        rivals = {
+            column: replace(style, decimal=numerals.OTHER_MARK[style.decimal])
+            for column, style in styles.items()
+            if numerals.OTHER_DECIMAL in self._loaded[column, style].forms
+            and not self.survey.is_settled(column)
+        }
+        self._pass(list(rivals.items()), [])
+        for column, rival in rivals.items():
+            styles[column] = min(styles[column], rival, key=lambda s: len(self._loaded[column, s].unreadable))
+        return styles
+
+    def _summed_columns(self) -> list[_Key]:
+        cells = [self.survey.cells(column) for column in range(len(self.names))] if self.source.totals else []
+        numeric = [c for c, kinds in enumerate(cells) if len(kinds[Kind.NUMBER]) > len(kinds[Kind.WORD])]
+        return [
+            (c, self.survey.style(c)) for c in numeric if any(row[c].strip() for row in self.source.totals)
+        ]
+
+    def _tidied(self, column: int, labels: Labels, rows: int) -> Labels:
+        if rows < len(labels.codes):
+            labels = Labels(labels.codes[:rows], labels.names[: int(labels.codes[:rows].max()) + 1])
+        if self.options.exact_labels:
+            return labels
+        labels, pair = merge_spellings(labels)
+        if pair:
+            spellings = f"Spellings such as {pair[0]!r} and {pair[1]!r} in {self.names[column]}"
+            self._note(f"{spellings} are one label (--exact-labels overrules)")
+        return labels
+
+    def _date_styles(self, column: int) -> list[DateStyle]:
+        """The ways in which a column's dates may be meant; none if it has numbers."""
+        cells = self.survey.cells(column)
+        if len(cells[Kind.NUMBER]) > len(cells[Kind.DATE]) or self.source.is_typed(column):
+            return []
+        given = self.options.date_order
+        return [DateStyle(order) for order in ([given] if given else possible_orders(cells[Kind.DATE]))]
+
+    def _read_times(self, column: int) -> Floats:
+        readings = {style.order: self._loaded[column, style] for style in self._date_styles(column)}
+        if not readings:
+            return self.numbers(self.names[column]).values
+        example = "" if self.options.date_order else "".join(self.survey.cells(column)[Kind.DATE][:1])
+        times, notes = choose_order(self.names[column], readings, example)
+        self._note(*notes)
+        return times
+
+    def _note(self, *notes: str) -> None:
+        self._notes = list(dict.fromkeys([*self._notes, *notes]))
+
+    @cached_property
+    def _first_judgements(self) -> list[roles.Judgement | None]:
+        return [
+            roles.from_sample(name, self.survey.cells(column), is_alone=len(self.names) == 1)
+            for column, name in enumerate(self.source.header)
+        ]
+
+    def _judge(self, column: int) -> roles.Judgement:
+        if judgement := self._first_judgements[column] or self._judgements.get(column):
+            return judgement
+        if column not in self._styles:  # whoever asks about one doubtful column asks about the others next
+            self.load(compress(self.names, [first is None for first in self._first_judgements]))
+        loaded = self._loaded[column, self._styles[column]]
+        self._judgements[column] = roles.from_column(self.names[column], loaded.values, loaded.unreadable)
+        return self._judgements[column]
+
+
+def _usable_names(header: Sequence[str]) -> tuple[str, ...]:
+    given = [name.strip() for name in header]
+    taken, seen, names = set(given), Counter[str](), []
+    for place, name in enumerate(given, 1):
+        base = name or ("value" if len(given) == 1 else f"column_{place}")
+        seen[base] += 1
+        if not name or seen[base] > 1:
+            while (name := base if seen[base] == 1 else f"{base}_{seen[base]}") in taken:
+                seen[base] += 1
+        taken.add(name)
+        names.append(name)
+    return tuple(names)

@@ -1,1 +1,0 @@
-"""Results out: cleaned files, recipes and SQL."""
