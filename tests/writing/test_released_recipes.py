@@ -1,0 +1,33 @@
+"""Recipes that 0.1.0 wrote open whole and replay the same. Never write these fixtures again.
+
+expected.json holds what 0.1.0 itself gave: the flagged rows, and the rows that the verdicts found, from 1.
+"""
+
+import json
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from farout import detect
+from farout.recipes.storage import load_recipe, recipe_text
+
+FOLDER = Path(__file__).parents[1] / "fixtures" / "recipes"
+EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_it_opens_whole(name):
+    path = FOLDER / f"{name}.toml"
+    stored, again = tomllib.loads(path.read_text("utf-8")), tomllib.loads(recipe_text(load_recipe(path)))
+    assert {key: again[key] for key in stored} == stored
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_it_replays_the_same(name):
+    expected = EXPECTED[name]
+    data = expected["data"] if expected["data"].startswith("sample:") else FOLDER / expected["data"]
+    result = detect(data, recipe=FOLDER / f"{name}.toml")
+    assert {str(row + 1): found.action for row, found in result.verdicts.items()} == expected["verdicts"]
+    assert (np.flatnonzero(result.flagged) + 1).tolist() == expected["flagged"]
