@@ -17,7 +17,7 @@ from farout.work import advance
 def verdict_on(table: Table, row: int, column: str, action: Literal["keep", "drop"]) -> Verdict:
     """A verdict on a row (from 0). `column` is the numeric column that was being looked at."""
     value = float(table.numbers(column).values[row])
-    digest = _digest(table.cells([row])[0])
+    digest = _digest(table.source.digest_cells([int(row)])[0])
     same = [other for other, found in _digests(table, column, [value]) if found == digest]
     return Verdict(action, column, value, digest, same.index(row) + 1, len(same))
 
@@ -47,7 +47,7 @@ def _digests(table: Table, column: str, wanted: Sequence[float]) -> Iterator[tup
         if np.isnan(wanted).any():
             matches |= np.isnan(values[block])
         if rows := (block.start + np.flatnonzero(matches)).tolist():
-            yield from zip(rows, map(_digest, table.cells(rows)), strict=True)
+            yield from zip(rows, map(_digest, table.source.digest_cells(rows)), strict=True)
 
 
 def _digest(cells: Iterable[str]) -> str:

@@ -42,6 +42,10 @@ class Source(ABC):
     @abstractmethod
     def cells(self, rows: Sequence[int]) -> list[Row]: ...
 
+    def digest_cells(self, rows: Sequence[int]) -> list[Row]:
+        """The cells that a verdict's digest covers. Saved recipes rely on them, so they never change."""
+        return self.cells(rows)
+
     def is_typed(self, column: int) -> bool:
         """Whether the column holds numbers as such, so that they have no style."""
         return False
