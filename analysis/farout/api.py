@@ -1,6 +1,6 @@
 """The Python front end."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
@@ -20,7 +20,7 @@ def detect(
     label: Hashable = None,
     *,
     order: Hashable = None,
-    missing: Names = None,
+    missing: Names | Mapping[Hashable, Names] = None,
     recipe: str | PathLike[str] | None = None,
     **params: Any,
 ) -> Result:
@@ -42,11 +42,17 @@ def detect(
         threshold=threshold,
         label=None if label is None else str(label),
         order=None if order is None else str(order),
-        missing=_names(missing),
+        missing=_codes(missing),
         **{name: params.pop(name) for name in vars(ReadOptions()) if name in params},
         params=params,
     )
     return analyze(read_table(data, spec.reading), spec)
+
+
+def _codes(given: Names | Mapping[Hashable, Names]) -> tuple[str, ...] | None:
+    if isinstance(given, Mapping):
+        return tuple(f"{column}={code}" for column, codes in given.items() for code in _names(codes) or ())
+    return _names(given)
 
 
 def _names(given: Names) -> tuple[str, ...] | None:

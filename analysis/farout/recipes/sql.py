@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from farout.errors import InputError, unknown
 from farout.spec import Fence, Spec
-from farout.table.shapes import MISSING
+from farout.table.missing import MISSING, codes_for
 
 DIALECTS = {"duckdb": "duckdb", "postgres": "postgres", "postgresql": "postgres", "spark": "spark"}
 SPACES = "[\\s\N{NO-BREAK SPACE}]+"
@@ -44,7 +44,7 @@ def _column_test(name: str, spec: Spec) -> exp.Condition:
     fences = [fence for fence in spec.fences if fence.column == name]
     outside = _by_group(value, fences, spec, 0)
     # All three engines sort NaN above every number.
-    gaps = [math.nan, *_numeric(spec.reading.missing)]
+    gaps = [math.nan, *_numeric(codes_for(spec.reading, name))]
     return exp.paren(exp.and_(outside, value.isin(*map(_number, gaps)).not_(), copy=False), copy=False)
 
 

@@ -10,9 +10,9 @@ from farout.errors import InputError, unknown
 from farout.spec import Spec
 from farout.table import Table
 from farout.table.columns import Labels, Role
+from farout.table.missing import MISSING, codes_for
 from farout.wording import count, listing
 
-GAPS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?"})
 AFFIRMATIVE = frozenset({"yes", "y", "true", "t", "positive", "pos", "+"})
 MOST_LEVELS = 100
 
@@ -55,7 +55,9 @@ class Predictor:
 def read_classes(table: Table, spec: Spec, label: str, wanted: str | None) -> Classes:
     labels = table.labels(label)
     keys = [_key(name) for name in labels.names]
-    gaps = _gaps(spec)
+    gaps = _gaps(spec, label)
+    if len(set(keys) - gaps) == 1:  # then - beside +, or None beside Some, is the other class
+        gaps -= {"-"} if "+" in keys else {"none"}
     classes = {
         key: name for key, name in reversed([*zip(keys, labels.names, strict=True)]) if key not in gaps
     }
@@ -100,12 +102,13 @@ def read_predictors(table: Table, spec: Spec, label: str, notes: list[str]) -> l
             notes.append(f"{name} is left out: it is constant")
         elif role is Role.DATE:
             predictors.append(Predictor(name, table.times(name)))
-        elif role is Role.MEASUREMENT or _all_numbers(table.labels(name), spec):
+        elif role is Role.MEASUREMENT or _all_numbers(table.labels(name), _gaps(spec, name)):
             predictors.append(Predictor(name, table.numbers(name).values))
         elif len((labels := table.labels(name)).names) > MOST_LEVELS:
             notes.append(f"{name} is left out: {count(len(labels.names), 'level')}, of at most {MOST_LEVELS}")
         else:
-            codes = [np.nan if _key(text) in _gaps(spec) else code for code, text in enumerate(labels.names)]
+            gaps = _gaps(spec, name)
+            codes = [np.nan if _key(text) in gaps else code for code, text in enumerate(labels.names)]
             predictors.append(Predictor(name, np.array(codes, float)[labels.codes], labels.names))
     return predictors
 
@@ -116,9 +119,9 @@ def _key(label: str) -> str | float:
     return float(text) if text.removeprefix("-").replace(".", "", 1).isdecimal() else text
 
 
-def _gaps(spec: Spec) -> frozenset[str | float]:
-    return GAPS | {_key(code) for code in spec.reading.missing}
+def _gaps(spec: Spec, column: str) -> frozenset[str | float]:
+    return MISSING | {_key(code) for code in codes_for(spec.reading, column)}
 
 
-def _all_numbers(labels: Labels, spec: Spec) -> bool:
-    return all(isinstance(key, float) for key in set(map(_key, labels.names)) - _gaps(spec))
+def _all_numbers(labels: Labels, gaps: frozenset[str | float]) -> bool:
+    return all(isinstance(key, float) for key in set(map(_key, labels.names)) - gaps)

@@ -1,11 +1,16 @@
 """A column, as the rest of the program sees it."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import StrEnum
 
 from farout.arrays import Floats, Ints
+
+# Not 01, 003.0 or 12e3, which are codes.
+_FRACTION = re.compile(r"-?(?:(?:0|[1-9]\d*)?\.\d+(?:e[-+]?\d{1,3})?|[1-9]e[-+]\d{1,3})")
 
 
 class Role(StrEnum):
@@ -25,13 +30,20 @@ class Numbers:
 
 @dataclass(frozen=True)
 class Labels:
-    """Spellings that differ only in case, spaces or Unicode form are one label. An empty cell is label ""."""
+    """Spellings that differ only as `fold_label` allows are one label. An empty cell is label ""."""
 
     codes: Ints  # places in `names`
     names: Sequence[str]  # in order of first appearance, as first spelled
 
 
 def fold_label(text: str) -> str:
-    """What all spellings of a label, or of a column's name, have in common."""
+    """What all spellings of a label, or of a column's name, have in common.
+
+    Case, spaces and Unicode form don't count, nor how a number is written: 1.0 is 1, and 0.50 is 0.5.
+    """
     plain = text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
-    return " ".join(plain.split())
+    plain = " ".join(plain.split())
+    if not _FRACTION.fullmatch(plain):
+        return plain
+    whole, _, fraction = f"{Decimal(plain) or Decimal(0):f}".partition(".")
+    return f"{whole}.{fraction.rstrip('0')}".removesuffix(".")

@@ -14,6 +14,7 @@ from farout.arrays import Floats
 from farout.errors import InputError
 from farout.table import buffers, shapes
 from farout.table.loading import Loaded
+from farout.table.missing import MISSING
 from farout.table.numerals import Reading
 from farout.table.source import as_text
 from farout.wording import count
@@ -66,7 +67,7 @@ class DateStyle:
         import pyarrow.compute as pc
 
         text = pc.utf8_trim_whitespace(shapes.narrowed(cells))
-        missing = pc.is_in(pc.utf8_lower(text), buffers.strings(list(shapes.MISSING)))
+        missing = pc.is_in(pc.utf8_lower(text), buffers.strings(list(MISSING)))
         is_missing = buffers.view(missing.cast(pa.int8()), bool)
         for pattern, replacement in (
             (_YEAR_LAST, r"\3-\2-\1" if self.order == "dmy" else r"\3-\1-\2"),

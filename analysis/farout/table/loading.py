@@ -192,7 +192,7 @@ def _encoded(cells: pa.Array, source: Source) -> pa.Array:
 
 
 def merge_spellings(labels: Labels) -> tuple[Labels, tuple[str, str] | None]:
-    """Make one label of those that differ only in case, spaces or Unicode form; with a pair that did."""
+    """Make one label of the spellings that `fold_label` takes for one; with a pair of them."""
     keys = list(map(fold_label, labels.names))
     if len(set(keys)) == len(keys):
         return Labels(labels.codes, list(map(str.strip, labels.names))), None

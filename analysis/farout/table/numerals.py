@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from farout.arrays import Floats, Ints
 from farout.table import buffers, shapes
+from farout.table.missing import is_missing
 from farout.table.shapes import Numeral
 from farout.table.source import as_text
 
@@ -141,7 +142,7 @@ class NumberStyle:
             elif infinite := shapes.infinity(shape):
                 values[rows] = infinite
             else:
-                unreadable[code] = shape.strip().casefold() not in shapes.MISSING
+                unreadable[code] = not is_missing(shape)
         return Reading(values, np.flatnonzero(unreadable[codes]), frozenset(forms))
 
     def accepts(self, found: Numeral) -> bool:

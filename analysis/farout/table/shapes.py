@@ -13,10 +13,8 @@ import numpy as np
 import pyarrow as pa
 
 from farout.table import buffers
+from farout.table.missing import is_missing
 
-MISSING = frozenset(
-    ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "\\n", "none", *"-–—.?", "--"]
-)
 MINUS = "-−–"
 FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 MONTH = (
@@ -108,7 +106,7 @@ def infinity(shape: str) -> float | None:
 @lru_cache(4096)
 def kind(shape: str) -> Kind:
     text = shape.strip()
-    if text.casefold() in MISSING:
+    if is_missing(text):
         return Kind.MISSING
     if numeral(shape) or infinity(shape):
         return Kind.NUMBER

@@ -1,39 +1,44 @@
 """What the sample of a table shows about how each column is written."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 
 from farout.spec import ReadOptions
 from farout.table import shapes
+from farout.table.missing import MISSING, codes_for
 from farout.table.numerals import AMBIGUOUS, DECIMAL_COMMA, NumberStyle, decimal_votes, usual_unit
 from farout.table.shapes import Kind
 from farout.table.source import Source, Want
 
 
 class Survey:
-    def __init__(self, source: Source, options: ReadOptions) -> None:
+    def __init__(self, source: Source, names: Sequence[str], options: ReadOptions) -> None:
         self._source, self._options = source, options
         self._width = len(source.header)
         self._cells = [cell for row in source.sample for cell in row]
         self._shapes = shapes.shapes_of(self._cells)
-        self._missing = {code.strip().casefold() for code in options.missing}
+        self._codes = [codes_for(options, name) for name in names]
         self._counts = [Counter(self._shapes[column :: self._width]) for column in range(self._width)]
 
     def cells(self, column: int) -> dict[Kind, list[str]]:
         """The sampled cells of each kind."""
         found: dict[Kind, list[str]] = {kind: [] for kind in Kind}
+        codes = {code.strip().casefold() for code in self._codes[column]}
         kinds = {shape: found[shapes.kind(shape)] for shape in self._counts[column]}
         for cell, shape in zip(
             self._cells[column :: self._width], self._shapes[column :: self._width], strict=True
         ):
-            if not self._missing or cell.strip().casefold() not in self._missing:
+            if not codes or cell.strip().casefold() not in codes:
                 kinds[shape].append(cell.strip())
         return found
 
     def style(self, column: int) -> NumberStyle:
         options = self._options
         decimal = self._own_decimal(column) or self._others_decimal or self._source.decimal
-        return NumberStyle(decimal, usual_unit(self._counts[column]), options.plain_numbers, options.missing)
+        return NumberStyle(
+            decimal, usual_unit(self._counts[column]), options.plain_numbers, self._codes[column]
+        )
 
     def is_settled(self, column: int) -> bool:
         """Whether the column's decimal mark is known, whatever the rest of it holds."""
@@ -71,7 +76,7 @@ class Survey:
         for shape in self._counts[column]:
             found = shapes.numeral(shape)
             is_plain = found and style.accepts(found) and style.forms(found) <= {DECIMAL_COMMA, AMBIGUOUS}
-            if not (is_plain or shape.casefold() in shapes.MISSING):
+            if not (is_plain or shape.casefold() in MISSING):
                 return "raw"
         return "," if style.decimal == "," else "."
 

@@ -16,6 +16,7 @@ from farout.table import footer, numerals, roles
 from farout.table.columns import Labels, Numbers, Role, fold_label
 from farout.table.dates import DateStyle, choose_order, possible_orders
 from farout.table.loading import Loaded, load, merge_spellings
+from farout.table.missing import column_of
 from farout.table.numerals import NumberStyle
 from farout.table.shapes import Kind
 from farout.table.source import Source, Want
@@ -44,10 +45,14 @@ class Table:
         self._times: dict[int, Floats] = {}
         self._judgements: dict[int, roles.Judgement] = {}
         self._lock = threading.RLock()
+        for declared in options.missing:
+            # A mistyped name is refused, unless the whole is a code that happens to have = in it.
+            if (column := column_of(declared)) and not any(declared in row for row in source.sample):
+                self.place(column)
 
     @cached_property
     def survey(self) -> Survey:
-        return Survey(self.source, self.options)
+        return Survey(self.source, self.names, self.options)
 
     @property
     def rows(self) -> int:

@@ -18,7 +18,7 @@ from farout.formats.delimited.records import ALIGNED, Chunk, Records
 from farout.formats.text import Text
 from farout.spec import ReadOptions
 from farout.table import buffers
-from farout.table.shapes import MISSING
+from farout.table.missing import MISSING
 from farout.table.source import Batch, Outcome, Row, Source, Want
 from farout.wording import count
 from farout.work import in_parallel
