@@ -187,9 +187,9 @@ def test_workbook_limits(tmp_path, monkeypatch):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = 1, 2
     book.save(path := tmp_path / "far.xlsx")
-    with pytest.raises(InputError, match="limit exceeded"):
+    with pytest.raises(InputError, match="nearly all empty"):
         read_table(path)
-    monkeypatch.setattr("farout.formats.workbook.reader.MAX_UNPACKED", 1000)
+    monkeypatch.setattr("farout.formats.workbook.package.MAX_UNPACKED", 1000)
     with pytest.raises(InputError, match="unpacks to"):
         read_table(path)
     with zipfile.ZipFile(path, "w") as archive:

@@ -1,28 +1,25 @@
 """Excel and OpenDocument. A sheet becomes CSV, so that titles, units and totals are found in one way."""
 
-import html
-import io
-import re
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime, time, timedelta
 from itertools import accumulate
-from typing import Any
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CellError
 
-from farout.errors import InputError, unknown
+from farout.formats.delimited.layout import find_layout, fitted
 from farout.formats.delimited.reader import Delimited
 from farout.formats.delimited.records import quoted
 from farout.formats.storage import Stored, spool
 from farout.formats.text import Text
+from farout.formats.workbook.sheet import Grid, Sheet, read_sheet
 from farout.spec import ReadOptions
-from farout.wording import count, listing
+from farout.table.footer import count_footnotes
+from farout.table.source import Row
+from farout.wording import listing
 
-MAX_UNPACKED = 2 << 30
-Grid = list[list[Any]]
-_ERROR_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*? t="e"[^>]*>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>([^<]+)')
+_LAST_ROWS = 60  # among which remarks are looked for
 
 
 class Workbook(Delimited):
@@ -30,125 +27,124 @@ class Workbook(Delimited):
 
     def __init__(self, stored: Stored, options: ReadOptions) -> None:
         notes: list[str] = []
-        with _guarded(stored.name):
-            self.sheet, blank_lines, grid = _read_sheet(stored, options.sheet, notes)
-        lines = [b"\n"] * blank_lines + [_line(row) for row in grid]
-        text = Text(spool([b"".join(lines)], stored.name), "utf-8", notes)
-        super().__init__(text, ".csv", replace(options, sep=","), notes)
+        self._sheet = sheet = read_sheet(stored, options.sheet, notes)
+        self.sheet, options = sheet.name, replace(options, sep=",")
+        grid = _values(sheet)
+        lines = list(map(_line, grid))
+        if options.footer_rows is None:
+            _shorten_remarks(grid, lines)
+
+        def text() -> Text:
+            return Text(spool([b"\n" * sheet.top + b"".join(lines)], stored.name), "utf-8", notes)
+
+        if sheet.merges:  # a merged title or name stays in one cell, so the data is found first
+            layout = find_layout(text(), ".csv", options, [])
+            data = _data_rows(sheet, lines, layout.start, layout.stop)
+            notes += _fill_merges(sheet, grid, data, layout.names, layout.totals)
+            for row in data:
+                lines[row] = _line(grid[row])
+        super().__init__(text(), ".csv", options, notes)
         self._typed = {
             c for row in grid[:300] for c, cell in enumerate(row) if type(cell) is float and cell % 1
         }
-        starts = list(accumulate(map(len, lines), initial=0))[blank_lines:]
-        self.values: Grid = [  # the data's rows, with the types that they have in the sheet
-            row[: len(self.header)]
-            for row, line, start in zip(grid, lines[blank_lines:], starts, strict=False)
-            if self.layout.start <= start < self.layout.stop and line != b"\n"
-        ]
+        self._rows = _data_rows(sheet, lines, self.layout.start, self.layout.stop)
+        # The data's rows, with the types that they have in the sheet.
+        self.values: Grid = [grid[row][: len(self.header)] for row in self._rows]
 
     def is_typed(self, column: int) -> bool:
         return column in self._typed
 
+    def digest_cells(self, rows: Sequence[int]) -> list[Row]:
+        """A merged value only in its first cell, durations as Python prints them, and errors only in xlsx."""
 
-def _line(row: list[Any]) -> bytes:
-    cells = [_cell(value) for value in row]
+        def cell(value: object) -> str:
+            if isinstance(value, CellError) and not self._sheet.is_xlsx:
+                return ""
+            return str(value) if isinstance(value, timedelta) else _text(value)
+
+        return [fitted(list(map(cell, self._sheet.grid[self._rows[row]])), len(self.header)) for row in rows]
+
+
+def _values(sheet: Sheet) -> Grid:
+    """A copy of the grid, with errors as their text and durations as such."""
+    grid = [[cell.value if type(cell) is CellError else cell for cell in row] for row in sheet.grid]
+    if (
+        sheet.durations
+    ):  # OpenDocument has one type for times and durations, and only a day or more shows which
+        for column in {c for row in grid for c, cell in enumerate(row) if cell in sheet.durations}:
+            for row in grid:
+                if isinstance(cell := row[column], time):
+                    row[column] = datetime.combine(datetime.min, cell) - datetime.min
+                else:
+                    row[column] = sheet.durations.get(cell, cell)
+    return grid
+
+
+def _data_rows(sheet: Sheet, lines: list[bytes], start: int, stop: int) -> list[int]:
+    """The rows of the grid that are not empty and lie within these bytes of the CSV."""
+    offsets = accumulate(map(len, lines), initial=sheet.top)
+    return [
+        row
+        for row, (line, offset) in enumerate(zip(lines, offsets, strict=False))
+        if start <= offset < stop and line != b"\n"
+    ]
+
+
+def _fill_merges(
+    sheet: Sheet, grid: Grid, data: list[int], names: Sequence[str], totals: Sequence[Row]
+) -> list[str]:
+    """Give each of the data's rows the value that is merged over it; and say so."""
+    filled, counted = set(), set()
+    for column, rows in sheet.merges:
+        value = grid[rows.start][column]
+        if value == "" or rows.start < data[0] or column >= len(names):
+            continue
+        is_number = type(value) in (int, float, timedelta)
+        if is_number and any(row[column].strip() for row in totals):
+            continue  # a number with a total is an amount, and to repeat it would multiply it
+        for place in range(bisect_left(data, rows.start + 1), bisect_left(data, rows.stop)):
+            if sheet.grid[data[place]][column] != "":
+                break  # pandas writes ods merges that run on over the next one
+            grid[data[place]][column] = value
+            (counted if is_number else filled).add(column)
+    return [
+        note.format(listing([names[column] or f"column_{column + 1}" for column in sorted(columns)]))
+        for note, columns in (
+            ("Merged cells in {} hold their value in each of their rows", filled - counted),
+            ("Merged numbers in {} stand in each of their rows, and so count more than once", counted),
+        )
+        if columns
+    ]
+
+
+def _shorten_remarks(grid: Grid, lines: list[bytes]) -> None:
+    """A sheet pads every row to its width. Without that, remarks under the table are the short lines of CSV."""
+    last = [row for row, line in enumerate(lines) if line != b"\n"][-_LAST_ROWS:]
+    rows = []
+    for row in last:
+        cells = list(map(_text, grid[row]))
+        is_text = all(isinstance(cell, str) for cell in grid[row])
+        rows.append([cell for cell in cells if cell.strip()] if is_text else cells)
+    after_gap = [row > 0 and lines[row - 1] == b"\n" for row in last]
+    for back in range(1, count_footnotes(rows, after_gap, len(grid[0])) + 1):
+        lines[last[-back]] = _line(rows[-back])
+
+
+def _line(row: Sequence[object]) -> bytes:
+    cells = [quoted(value, ",") if type(value) is str else _text(value) for value in row]
     return (",".join(cells) if "".join(cells).strip(" \t\x1a") else "").encode(errors="replace") + b"\n"
 
 
-def _cell(value: object) -> str:
+def _text(value: object) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, bool):
         return str(value).upper()
-    return quoted(str(value), ",")
+    return clock(value) if isinstance(value, timedelta) else str(value)
 
 
-@contextmanager
-def _guarded(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except BaseException as error:
-        # The libraries raise many kinds of error on a damaged file, and a Rust panic is no Exception.
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
-            raise
-        reason = str(error).partition("\n")[0][:120]
-        raise InputError(f"{name} can't be read as a workbook ({reason}). Save the sheet as CSV.") from error
-
-
-def _read_sheet(stored: Stored, wanted: str | None, notes: list[str]) -> tuple[str, int, Grid]:
-    """The sheet's name, the empty rows above its cells, and the cells."""
-    data = io.BytesIO(stored.read(0, stored.size))
-    archive = _archive(data, stored.name) if stored.read(0, 2) == b"PK" else None
-    data.seek(0)
-    book = CalamineWorkbook.from_filelike(data)
-    shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    fallback = None
-    for name in [_find_sheet(wanted, book.sheet_names)] if wanted else shown or book.sheet_names:
-        xml = _sheet_xml(archive, name) if archive else b""
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        grid: Grid = sheet.to_python()
-        # A cover sheet has no numbers to speak of.
-        has_data = sum(type(cell) in (int, float) for row in grid[:300] for cell in row) > 2
-        if grid and (has_data or not fallback):
-            fallback = name, sheet.start or (0, 0), grid, xml
-        if has_data:
-            break
-    if not fallback:
-        raise InputError(f"{f'Sheet {wanted!r} of ' if wanted else ''}{stored.name} is empty.")
-    name, (top, left), grid, xml = fallback
-    if not wanted and (others := [other for other in book.sheet_names if other != name]):
-        notes.append(f"Read sheet {name!r}, not {listing(others)} (--sheet overrules)")
-    for letters, row, error in _ERROR_CELL.findall(xml) if b't="e"' in xml else ():
-        grid[int(row) - 1 - top][_column_number(letters) - 1 - left] = error.decode()
-    _note_formulas(xml, notes)
-    return name, top, grid
-
-
-def _archive(data: io.BytesIO, name: str) -> zipfile.ZipFile:
-    archive = zipfile.ZipFile(data)
-    if not any(part.startswith("xl/") or part == "content.xml" for part in archive.namelist()):
-        raise InputError(f"{name} is a zip archive, not a workbook. Unzip it first.")
-    if (size := sum(part.file_size for part in archive.infolist())) > MAX_UNPACKED:
-        raise InputError(
-            f"{name} unpacks to {size / (1 << 30):.1f} GB, past the limit of 2 GB. Save the sheet as CSV."
-        )
-    return archive
-
-
-def _find_sheet(wanted: str, names: list[str]) -> str:
-    known = {str(place): name for place, name in enumerate(names, 1)}
-    known |= {name.strip().casefold(): name for name in names}
-    if wanted.strip().casefold() not in known:
-        raise unknown("sheet", wanted, names)
-    return known[wanted.strip().casefold()]
-
-
-def _sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:
-    """An xlsx sheet's source. calamine gives error cells, and formulas with no result, as empty."""
-    if "xl/workbook.xml" not in archive.namelist():
-        return b""
-    sheets, links = (
-        [
-            dict(re.findall(r'(\w+)="([^"]*)"', tag))
-            for tag in re.findall("<[^>]*>", archive.read(part).decode())
-        ]
-        for part in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
-    )
-    ids = [tag.get("id") for tag in sheets if "sheetId" in tag and html.unescape(tag.get("name", "")) == name]
-    targets = [tag["Target"] for tag in links if tag.get("Id") in ids and "Target" in tag]
-    return archive.read("xl/" + targets[0].removeprefix("/xl/")) if targets else b""
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
-def _note_formulas(xml: bytes, notes: list[str]) -> None:
-    results = re.findall(rb"</f>\s*(?:<v>([^<]*))?", xml)
-    unsaved = results.count(b"") - len(re.findall(rb't="str"[^>]*><f[^<]*</f><v(?:/>|></v>)', xml))
-    if unsaved > 0 or (len(results) > 1 and set(results) == {b"0"}):  # some programs save 0 for every one
-        formulas = count(unsaved if unsaved > 0 else len(results), "formula")
-        notes.append(
-            f"Found {formulas} with no saved result: open the workbook in a spreadsheet and save it again"
-        )
+def clock(duration: timedelta) -> str:
+    """H:MM:SS, also past 24 hours."""
+    hours, rest = divmod(abs(duration), timedelta(hours=1))
+    text = f"{hours}{str(rest).removeprefix('0')}"
+    return ("-" if duration < timedelta(0) else "") + (text.rstrip("0") if rest.microseconds else text)

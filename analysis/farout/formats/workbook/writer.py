@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from farout.clean.plan import Plan
 from farout.errors import InputError
 from farout.formats.rows import cleaned_rows, strict
+from farout.formats.workbook.reader import clock
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
@@ -21,9 +22,22 @@ _ODS_MANIFEST = f"""<manifest:manifest xmlns:manifest="{_URN}:manifest:1.0" mani
 <manifest:file-entry manifest:full-path="/" manifest:media-type="{_ODS_TYPE}"/>
 <manifest:file-entry manifest:full-path="content.xml" manifest:media-type="text/xml"/>
 </manifest:manifest>"""
+# Without the style, a spreadsheet may show 26 hours as 02:00:00.
 _ODS_START = f"""<office:document-content xmlns:office="{_URN}:office:1.0" office:version="1.2"
     xmlns:table="{_URN}:table:1.0" xmlns:text="{_URN}:text:1.0"
-><office:body><office:spreadsheet><table:table table:name="{{}}">"""
+    xmlns:style="{_URN}:style:1.0" xmlns:number="{_URN}:datastyle:1.0"
+><office:automatic-styles><number:time-style style:name="hours" number:truncate-on-overflow="false"
+><number:hours/><number:text>:</number:text><number:minutes number:style="long"
+/><number:text>:</number:text><number:seconds number:style="long"/></number:time-style
+><style:style style:name="clock" style:family="table-cell" style:data-style-name="hours"
+/></office:automatic-styles><office:body><office:spreadsheet><table:table table:name="{{}}">"""
+
+
+class _Exact(float):
+    """XlsxWriter formats a number with 16 digits, and a double may need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self).upper()
 
 
 def _sheet_rows(plan: Plan) -> Iterator[list[Any]]:
@@ -69,6 +83,8 @@ def write_xlsx(plan: Plan, file: BinaryIO) -> None:
                         sheet.write_rich_string(number, column, value[:1], value[1:2], value[2:])
                     else:
                         sheet.write_string(number, column, value)
+                elif isinstance(value, float):
+                    sheet.write_number(number, column, _Exact(value))
                 elif value is not None:
                     style = next((style for kind, style in formats.items() if isinstance(value, kind)), None)
                     sheet.write(number, column, value, style)
@@ -106,6 +122,11 @@ def _ods_cell(value: Any) -> str:
         typed = f'"float" office:value="{text}"'
     elif isinstance(value, date):
         typed = f'"date" office:date-value="{value.isoformat()}"'
+    elif isinstance(value, time | timedelta):
+        text = clock(value) if isinstance(value, timedelta) else text
+        hours, minutes, seconds = text.removeprefix("-").split(":")
+        period = f"{'-' if text[0] == '-' else ''}PT{hours:0>2}H{minutes}M{seconds}S"
+        typed = f'"time" office:time-value="{period}" table:style-name="clock"'
     lines = escape(re.sub("[\0-\x08\x0b-\x1f]", "", text)).split("\n")
     paragraphs = "".join(f"<text:p>{line}</text:p>" for line in lines)
     return f"<table:table-cell office:value-type={typed}>{paragraphs}</table:table-cell>"
