@@ -138,10 +138,10 @@ def test_json_lines_that_change_far_down(read):
     records[30_000] = {"v": "<0.5", "late": {"a": [1.50]}}
     records[40_000]["v"] = 1.5
     table = read("".join(json.dumps(record) + "\n" for record in records), "data.jsonl")
-    assert table.names == ("v", "pad", "late")
+    assert table.names == ("v", "pad", "late.a")
     assert table.numbers("v").unreadable == {30_000: "<0.5"}
     assert table.numbers("v").values[[40_000, 49_999]].tolist() == [1.5, 49_999]
-    assert table.cells([30_000]) == [["<0.5", "", '{"a": [1.5]}']]
+    assert table.cells([30_000]) == [["<0.5", "", "[1.5]"]]
     with pytest.raises(InputError, match="Line 3 "):
         read('{"a": 1}\n{"a": 2}\n{"a": }\n', "bad.jsonl")
 

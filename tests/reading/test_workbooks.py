@@ -63,7 +63,7 @@ def test_merged_groups_hold_in_every_row(suffix, farout):
     assert result.findings.row.tolist() == [6]
     assert any("year" in note and "more than once" in note for note in result.notes)
     farout("clean", path, "-m", "iqr", "-c", "v", "--by", "team", "--action", "drop", "-o", "out.xlsx")
-    written = pd.read_excel("out.xlsx").dropna(axis=1, how="all")
+    written = pd.read_excel("out.xlsx", engine="openpyxl").dropna(axis=1, how="all")
     assert written.to_numpy().tolist() == frame.reset_index().drop(5).to_numpy().tolist()
 
 
@@ -135,7 +135,8 @@ def test_doubles_keep_their_last_digit(suffix, farout):
     values = [0.1 + 0.2, *random.normal(size=200) * 10.0 ** random.integers(-300, 300, 200)]
     pd.DataFrame({"v": values}).to_parquet("x.parquet")
     farout("clean", "x.parquet", "-m", "iqr", "-o", f"out.{suffix}")
-    assert [float(v) for v in pd.read_excel(f"out.{suffix}", dtype=object).v] == values
+    written = pd.read_excel(f"out.{suffix}", dtype=object, engine="odf" if suffix == "ods" else "openpyxl")
+    assert list(map(float, written.v)) == values
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def _text_source(stored: Stored, suffix: str, options: ReadOptions) -> Source:
     if _is_json(head, suffix) and options.sep is None:
         from farout.formats.json.reader import JsonRecords
 
-        return JsonRecords(text, notes)
+        return JsonRecords(text, suffix, notes)
     if options.header_row is None and options.sep is None and (sep := _one_to_a_line(text, head)):
         notes.append("Read the one line of numbers as a column (--header-row 0 overrules)")
         source = Delimited(text, suffix, replace(options, sep="none", header_row=0), notes)

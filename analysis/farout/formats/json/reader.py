@@ -1,19 +1,23 @@
-"""JSON Lines, and a JSON array of records."""
+"""JSON Lines, a JSON array of records, and an object that holds a table."""
 
 import json
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from farout.errors import InputError
 from farout.formats.delimited.records import MAX_RECORD
+from farout.formats.json.columns import column_paths, count_values
+from farout.formats.json.document import Document, fields_of, find_document
+from farout.formats.json.syntax import DECODER, KeyPath, Number, cell_text, skip, value_at
 from farout.formats.text import HEAD, Text
 from farout.table import buffers
 from farout.table.source import Batch, Outcome, Row, Source, Want, check_width, sample_size
@@ -21,14 +25,8 @@ from farout.work import in_parallel
 
 MAX_DOCUMENT = 1 << 30
 BLOCK = 1 << 20
-_BETWEEN = re.compile(r"\s*,?\s*")
-
-
-class Number(str):
-    """A number, as it was written."""
-
-
-DECODER = json.JSONDecoder(parse_float=Number, parse_int=Number, parse_constant=Number, strict=False)
+# A table has a cell for each record and key, filled or not.
+FREE_CELLS, CELLS_PER_BYTE = 2_000_000, 10
 
 
 class Record(NamedTuple):
@@ -43,33 +41,63 @@ class Block(NamedTuple):
 
 
 class JsonRecords(Source):
-    def __init__(self, text: Text, notes: list[str]) -> None:
+    def __init__(self, text: Text, suffix: str, notes: list[str]) -> None:
         self.text, self.notes, self.size = text, notes, text.stored.size
         top = text.stored.read(text.start, HEAD).lstrip()
         self.is_array = top.startswith(b"[")
-        self.is_lines = not self.is_array and not re.match(rb"[^\n]*[^}\s][ \t\r]*\n", top)
-        self.format = "json" if self.is_array else "jsonl"
+        self.document = None if suffix in (".jsonl", ".ndjson") else self._document(top)
+        is_whole = self.is_array or self.document is not None
+        self.is_lines = not is_whole and not re.match(rb"[^\n]*[^}\s][ \t\r]*\n", top)
+        self.format = "json" if is_whole else "jsonl"
         self.blocks = list(self._cut())
         self._parsed = lru_cache(4)(self._parsed)  # type: ignore[method-assign]
         self._located = lru_cache(8)(self._located)  # type: ignore[method-assign]
         first = self._parsed(self.blocks[0])[:200]
         self._schema = _flat_schema(first) if self.is_lines else None
-        keys, sizes = dict.fromkeys(key for record in first for key in record), []
+        counts, sizes = count_values(first), []
+        keys = dict.fromkeys(key for record in first for key in record)
         for size, found in in_parallel(self._survey, self.blocks, "Reading", len(self.blocks)):
-            keys |= dict.fromkeys(found)
+            counts.update(found)
+            keys |= dict.fromkeys(str(path[0]) for path in found)
             sizes.append(size)
-            check_width(len(keys), text.name)
-        self.header, self.first_rows = list(keys), [0, *accumulate(sizes)]
+            self._check_size(sum(sizes), len(keys))
+        self._keys, self.first_rows = list(keys), [0, *accumulate(sizes)]
         self.expected_rows = self.first_rows[-1]
-        self._typed = {key for record in first for key, value in record.items() if isinstance(value, Number)}
-        self.sample = [self._row(record) for record in first[: sample_size(len(keys))]]
+        self.paths = column_paths(counts, self.expected_rows)
+        self._check_size(self.expected_rows, len(self.paths))
+        self.header = [".".join(map(str, path)) for path in self.paths]
+        self._typed = {p for p in count_values(first) if any(type(value_at(r, p)) is Number for r in first)}
+        self.sample = [self._row(record) for record in first[: sample_size(len(self.paths))]]
+
+    def _document(self, top: bytes) -> Document | None:
+        """The table in the file, if the file is one object that holds a table."""
+        if not top.startswith(b"{") or re.match(rb"[^\n]*}[ \t\r]*\n\s*\{", top) or self.size > MAX_DOCUMENT:
+            return None
+        try:
+            content = self.content(Block(self.text.start, self.size - self.text.start))
+            document = find_document(DECODER.decode(content))
+        except (json.JSONDecodeError, RecursionError):
+            return None  # several records; or a fault, which reading them will name
+        if document and document.path:
+            self.notes.append(f"Read the table under {'.'.join(map(str, document.path))!r}")
+        if document and document.label_name:
+            self.notes.append(f"The rows' keys are the column {document.label_name}")
+        return document
+
+    def _check_size(self, rows: int, columns: int) -> None:
+        check_width(columns, self.text.name)
+        if rows * columns > FREE_CELLS + CELLS_PER_BYTE * self.size:
+            raise InputError(
+                f"The records of {self.text.name} share few keys: {rows:,} have {columns:,} between them. "
+                'Give them the same keys, as in {"name": ..., "value": ...}.'
+            )
 
     def _cut(self) -> Iterator[Block]:
         offset, length = self.text.start, BLOCK if self.is_lines else MAX_DOCUMENT
         while offset < self.size:
             if not self.is_lines and self.size > MAX_DOCUMENT:
                 raise InputError(
-                    f"{self.text.name} is past the limit of 1 GB for a JSON array. Save it as JSON Lines."
+                    f"{self.text.name} is past the limit of 1 GB for one JSON value. Save it as JSON Lines."
                 )
             data = self.text.stored.read(offset, min(length, self.size - offset))
             if end := len(data) if offset + len(data) == self.size else data.rfind(b"\n") + 1:
@@ -86,13 +114,13 @@ class JsonRecords(Source):
     def _records(self, block: Block, content: str) -> Iterator[Record]:
         position = content.index("[") + 1 if self.is_array else 0
         try:
-            while (position := _skip(content, position)) < len(content) and content[position] != "]":
+            while (position := skip(content, position)) < len(content) and content[position] != "]":
                 value, stop = DECODER.raw_decode(content, position)
                 if isinstance(value, list):
                     raise json.JSONDecodeError("Expecting an object", content, position)
-                yield Record(position, stop, _fields(value))
+                yield Record(position, stop, fields_of(value))
                 position = stop
-            if content[position:].strip() != "]" * self.is_array:
+            if content[position:].strip() != ("]" if self.is_array else ""):
                 raise json.JSONDecodeError("Expecting the end of the records", content, position)
         except (json.JSONDecodeError, RecursionError) as error:
             line = self.text.line_at(block.offset) + content.count("\n", 0, getattr(error, "pos", position))
@@ -110,6 +138,8 @@ class JsonRecords(Source):
         return [(start, stop) for start, stop, _ in self._records(self.blocks[place], content)]
 
     def _parsed(self, block: Block) -> list[dict[str, object]]:
+        if self.document:
+            return self.document.records()
         return [record.fields for record in self._records(block, self.content(block))]
 
     def _quick(self, block: Block) -> pa.Table | None:
@@ -124,40 +154,45 @@ class JsonRecords(Source):
                 return table if len(table) else None
         return None
 
-    def _survey(self, block: Block) -> tuple[int, list[str]]:
+    def _survey(self, block: Block) -> tuple[int, Counter[KeyPath]]:
         if (table := self._quick(block)) is not None:
-            return len(table), table.column_names
+            return len(table), Counter(
+                {(key,): len(table) - table[key].null_count for key in table.column_names}
+            )
         records = self._parsed(block)
-        return len(records), list({key: None for record in records for key in record})
+        return len(records), count_values(records)
 
     def is_typed(self, column: int) -> bool:
-        return self.header[column] in self._typed
+        return self.paths[column] in self._typed
 
     def scan(self, wanted: Mapping[int, Want], convert: Callable[[Batch], Outcome]) -> Iterator[Outcome]:
-        keys = {column: self.header[column] for column in wanted}
+        paths = {column: self.paths[column] for column in wanted}
 
         def read(block: Block) -> Outcome:
             table = self._quick(block)
-            if table is not None and set(keys.values()) <= set(table.column_names):
-                return convert(
-                    Batch(len(table), {column: table[key].chunk(0) for column, key in keys.items()})
-                )
+            if table is not None and set(paths.values()) <= {(key,) for key in table.column_names}:
+                return convert(Batch(len(table), {c: table[path[0]].chunk(0) for c, path in paths.items()}))
             records = self._parsed(block)
-            columns = {
-                c: buffers.strings([_text(record.get(key)) for record in records]) for c, key in keys.items()
-            }
-            return convert(Batch(len(records), columns))
+            return convert(Batch(len(records), {c: _column(records, path) for c, path in paths.items()}))
 
         return in_parallel(read, self.blocks, "Reading", len(self.blocks))
 
     def cells(self, rows: Sequence[int]) -> list[Row]:
+        return list(map(self._row, self._picked(rows)))
+
+    def digest_cells(self, rows: Sequence[int]) -> list[Row]:
+        """A nested object is one cell."""
+        return [[cell_text(record.get(key)) for key in self._keys] for record in self._picked(rows)]
+
+    def _picked(self, rows: Sequence[int]) -> list[dict[str, object]]:
+        if self.document:
+            records = self._parsed(self.blocks[0])
+            return [records[row] for row in rows]
         found = {}
         for row in sorted(rows):
             place = bisect_right(self.first_rows, row) - 1
             content, spans = self._located(place)
-            found[row] = self._row(
-                _fields(DECODER.raw_decode(content, spans[row - self.first_rows[place]][0])[0])
-            )
+            found[row] = fields_of(DECODER.raw_decode(content, spans[row - self.first_rows[place]][0])[0])
         return [found[row] for row in rows]
 
     def _located(self, place: int) -> tuple[str, list[tuple[int, int]]]:
@@ -165,27 +200,13 @@ class JsonRecords(Source):
         return content, self.spans(place, content)
 
     def _row(self, record: Mapping[str, object]) -> Row:
-        return [_text(record.get(key)) for key in self.header]
+        return [cell_text(value_at(record, path)) for path in self.paths]
 
 
-def value_span(record: str, key: str) -> tuple[int, int]:
-    """Where a record's value for this key is written."""
-    span, position = (0, len(record)), 1
-    while record[0] == "{" and record[position := _skip(record, position)] != "}":
-        found, position = DECODER.raw_decode(record, position)
-        start = _skip(record, record.index(":", position) + 1)
-        _, position = DECODER.raw_decode(record, start)
-        span = (start, position) if found == key else span
-    return span
-
-
-def _fields(value: object) -> dict[str, object]:
-    return value if isinstance(value, dict) else {"value": value}
-
-
-def _skip(content: str, position: int) -> int:
-    found = _BETWEEN.match(content, position)
-    return found.end() if found else position
+def _column(values: Sequence[Any], path: KeyPath) -> pa.Array:
+    for key in path:
+        values = [value.get(key) if type(value) is dict else None for value in values]
+    return buffers.strings(list(map(cell_text, values)))
 
 
 def _flat_schema(records: Sequence[Mapping[str, object]]) -> pa.Schema | None:
@@ -199,20 +220,3 @@ def _flat_schema(records: Sequence[Mapping[str, object]]) -> pa.Schema | None:
         elif value is not None:
             types[key] = pa.bool_() if isinstance(value, bool) else pa.string()
     return pa.schema({key: pa.float64() for record in records for key in record} | types)
-
-
-def _text(value: object) -> str:
-    """A value as a cell. The numbers inside a nested one are as they were written."""
-    if value is None or isinstance(value, str):
-        return str(value or "")
-    return _json(value, 20)
-
-
-def _json(value: object, depth: int) -> str:
-    if not depth:
-        return "..."
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_json(k, 1)}: {_json(v, depth - 1)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(_json(item, depth - 1) for item in value) + "]"
-    return value if isinstance(value, Number) else json.dumps(value, ensure_ascii=False)

@@ -67,13 +67,12 @@ class Package:
     def ods_extras(self, name: str) -> tuple[list[Span], dict[Any, timedelta]]:
         """A sheet's merged cells; and the durations, by the text that calamine gives for the longer ones."""
         content = self._read("content.xml")
-        durations = {
-            text.decode(): timedelta(
-                days=float(d or 0), hours=float(h or 0), minutes=float(m or 0), seconds=float(s or 0)
+        durations = {}
+        for text, minus, *parts in _DURATION.findall(content):
+            seconds = sum(
+                float(part or 0) * unit for part, unit in zip(parts, (86400, 3600, 60, 1), strict=True)
             )
-            * (-1 if minus else 1)
-            for text, minus, d, h, m, s in _DURATION.findall(content)
-        }
+            durations[text.decode()] = timedelta(seconds=-seconds if minus else seconds)
         return (_ods_merges(content, name) if b"rows-spanned" in content else []), durations
 
 
@@ -106,7 +105,7 @@ def _ods_merges(content: bytes, name: str) -> list[Span]:
 
 
 def rectangle(xml: bytes, most: int) -> int:
-    """The cells in the rectangle around an xlsx sheet's values; or a bound on them, if it is within `most`."""
+    """The cells in the rectangle around an xlsx sheet's values; or a bound on them within `most`."""
     stated = re.search(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"', xml[:4096])
     if stated and len(xml) > _TRUSTED and (area := _column_number(stated[1]) * int(stated[2])) <= most:
         return area
@@ -126,7 +125,6 @@ def formula_notes(xml: bytes) -> list[str]:
     unsaved = results.count(b"") - len(re.findall(rb't="str"[^>]*><f[^<]*</f><v(?:/>|></v>)', xml))
     if unsaved > 0 or (len(results) > 1 and set(results) == {b"0"}):  # some programs save 0 for every one
         formulas = count(unsaved if unsaved > 0 else len(results), "formula")
-        return [
-            f"Found {formulas} with no saved result: open the workbook in a spreadsheet and save it again"
-        ]
+        advice = "open the workbook in a spreadsheet and save it again"
+        return [f"Found {formulas} with no saved result: {advice}"]
     return []

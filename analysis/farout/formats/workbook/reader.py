@@ -68,9 +68,7 @@ class Workbook(Delimited):
 def _values(sheet: Sheet) -> Grid:
     """A copy of the grid, with errors as their text and durations as such."""
     grid = [[cell.value if type(cell) is CellError else cell for cell in row] for row in sheet.grid]
-    if (
-        sheet.durations
-    ):  # OpenDocument has one type for times and durations, and only a day or more shows which
+    if sheet.durations:  # ods has one type for times and durations: only a long or negative one shows which
         for column in {c for row in grid for c, cell in enumerate(row) if cell in sheet.durations}:
             for row in grid:
                 if isinstance(cell := row[column], time):
@@ -94,7 +92,7 @@ def _fill_merges(
     sheet: Sheet, grid: Grid, data: list[int], names: Sequence[str], totals: Sequence[Row]
 ) -> list[str]:
     """Give each of the data's rows the value that is merged over it; and say so."""
-    filled, counted = set(), set()
+    filled, counted = set[int](), set[int]()
     for column, rows in sheet.merges:
         value = grid[rows.start][column]
         if value == "" or rows.start < data[0] or column >= len(names):
@@ -118,7 +116,7 @@ def _fill_merges(
 
 
 def _shorten_remarks(grid: Grid, lines: list[bytes]) -> None:
-    """A sheet pads every row to its width. Without that, remarks under the table are the short lines of CSV."""
+    """Take the padding off remarks under the table, which makes them the short lines that they are in CSV."""
     last = [row for row, line in enumerate(lines) if line != b"\n"][-_LAST_ROWS:]
     rows = []
     for row in last:
