@@ -15,7 +15,7 @@ FAROUT = str(Path(sys.executable).with_name("farout"))  # the installed program
 @pytest.fixture(scope="session")
 def shared():
     """The folder of reference answers and public tables, which has its own licences and is not shipped."""
-    if not (SHARED / "reference").is_dir():
+    if not SHARED.is_dir():
         pytest.skip("needs the reference data in ../shared")
     return SHARED
 
@@ -47,3 +47,8 @@ class Run(NamedTuple):
     def json(self):
         assert self.status == 0, self.err
         return json.loads(self.out, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
+
+
+def as_json(result):
+    """A result's findings, as the JSON report should give them."""
+    return json.loads(json.dumps([finding._asdict() for finding in result.top()]))

@@ -1,9 +1,13 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import farout
-from farout import arrays, memory
+from farout import arrays
+from farout.arguments import as_arguments
+from farout.scoring import memory
 from farout.work import watched
 
 VALUES = [20, 21, 19, 22, 20, 21, None, 19, 20, 22, 21, 20, 95]
@@ -14,11 +18,11 @@ def test_takes_any_container_and_keeps_gaps(make):
     result = farout.detect(make(VALUES))
     assert np.flatnonzero(result.flagged).tolist() == [12]
     assert np.flatnonzero(np.isnan(result.scores)).tolist() == [6]
-    assert result.findings.columns.tolist() == ["row", "column", "value", "score", "reason"]
+    assert result.findings.columns.tolist()[:6] == ["row", "column", "value", "score", "reason", "kind"]
 
 
 def test_no_findings_is_an_empty_frame():
-    assert farout.detect(list(range(41, 61))).findings.shape == (0, 5)
+    assert farout.detect(list(range(41, 61))).findings.shape == (0, 9)
 
 
 def test_another_threshold_fits_nothing():
@@ -68,7 +72,7 @@ def test_bad_options(options, message):
 def test_arrays_spilled_to_disk_give_the_same_answer(method, monkeypatch, tmp_path):
     in_memory = farout.detect("sample:sales", method, by="product").findings
     monkeypatch.setattr(arrays, "SPILL_BYTES", 1)
-    monkeypatch.setattr("farout.scoring.groups.PAST_THE_CACHE", 1)
+    monkeypatch.setattr("farout.table.groups.PAST_THE_CACHE", 1)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     assert farout.detect("sample:sales", method, by="product").findings.equals(in_memory)
     assert not list(tmp_path.iterdir())
@@ -86,3 +90,23 @@ def test_groups_of_many_sizes_score_as_each_would_alone():
     frame["v"] = np.where(rng.random(len(frame)) < 0.02, -999, rng.standard_cauchy(len(frame)).round(1))
     alone = [farout.detect(values, among=40).scores for _, values in frame.groupby("g").v]
     assert farout.detect(frame, columns="v", by="g").scores == pytest.approx(np.concatenate(alone))
+
+
+@pytest.mark.parametrize(
+    ("message", "reworded"),
+    [
+        ("Skipped 2 lines (--header-row 0 overrules)", "Skipped 2 lines (header_row=0 overrules)"),
+        ("One label (--exact-labels overrules)", "One label (exact_labels=True overrules)"),
+        ("Commas (--decimal . overrules)", "Commas (decimal='.' overrules)"),
+        ("No column named '--sep -c'. Choose with -c.", "No column named '--sep -c'. Choose with `columns`."),
+    ],
+)
+def test_messages_name_arguments(message, reworded):
+    assert as_arguments(message) == reworded
+
+
+def test_notes_and_errors_name_arguments():
+    Path("x.csv").write_text("a;b\n1;2\n3;4\n5;6\n7;8\n9;1\n")
+    assert "Columns are separated by semicolons (`sep` overrules)" in farout.detect("x.csv").notes
+    with pytest.raises(farout.InputError, match=r"^`header_row` must be"):
+        farout.detect("x.csv", header_row=-1)

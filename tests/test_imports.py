@@ -3,35 +3,78 @@
 import ast
 import subprocess
 import sys
+from functools import cache
+from graphlib import TopologicalSorter
 
 import pytest
 
+from farout.methods import NAMES
 from tests.conftest import ROOT
 
 SCREENS = {"farout_tui", "plotext", "rich", "textual", "typer"}
-FORBIDDEN = {
-    "analysis/farout": SCREENS,
-    "analysis/farout/table": {"farout.formats", "farout.methods", "farout.result", "farout.scoring"},
-    "analysis/farout/stats": {"farout.methods", "farout.result", "farout.table"},
-    "tui/farout_tui": {"pandas", "pyarrow", "scipy", "sklearn"},
+# A part of the analysis package may import only from its own layer and those before it.
+LAYERS = [
+    "version wording errors work arrays spec findings formulas atomic samples arguments",
+    "stats",
+    "table",
+    "formats",
+    "scoring",
+    "checks",
+    "methods recipes",
+    "baseline",
+    "result",
+    "clean views report gate",
+    "api",
+    "__init__",
+]
+HEIGHTS = {part: height for height, layer in enumerate(LAYERS) for part in layer.split()}
+MODULES = {
+    ".".join(file.relative_to(ROOT / folder).with_suffix("").parts).removesuffix(".__init__"): file
+    for folder in ("analysis", "tui")
+    for file in (ROOT / folder).rglob("*.py")
 }
 
 
-def importers(folder, packages):
-    found, files = set(), list((ROOT / folder).rglob("*.py"))
-    assert files
-    for file in files:
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = [f"{getattr(node, 'module', '')}.{alias.name}.".lstrip(".") for alias in node.names]
-                if any(name.startswith(f"{package}.") for name in names for package in packages):
-                    found.add(file.name)
+@cache
+def imports(module):
+    """What a module imports anywhere: at its top, inside functions, or only for its annotations."""
+    found = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text())):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            found |= {name if name in MODULES else node.module for name in names}
     return found
 
 
-@pytest.mark.parametrize("folder", FORBIDDEN)
-def test_layers(folder):
-    assert not importers(folder, FORBIDDEN[folder])
+def height(module):
+    return HEIGHTS[[*module.split("."), "__init__"][1]]
+
+
+def importers(folder, packages):
+    inside = [module for module, file in MODULES.items() if file.is_relative_to(ROOT / folder)]
+    assert inside
+    return {MODULES[m].name for m in inside if packages & {name.split(".")[0] for name in imports(m)}}
+
+
+def test_no_import_goes_up():
+    ours = [module for module in MODULES if module.split(".")[0] == "farout"]
+    assert not [(m, name) for m in ours for name in imports(m) if name in ours and height(name) > height(m)]
+
+
+def test_no_import_goes_round():
+    TopologicalSorter({module: imports(module) & MODULES.keys() for module in MODULES}).prepare()
+
+
+def test_logic_and_screens_stay_apart():
+    assert not importers("analysis", SCREENS)
+    assert not importers("tui", {"pandas", "pyarrow", "scipy", "sklearn"})
+
+
+def test_methods_holds_only_methods():
+    assert {file.stem for file in (ROOT / "analysis/farout/methods").glob("*.py")} == {*NAMES, "__init__"}
 
 
 def test_screen_libraries_stay_in_their_files():

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from farout.errors import InputError as InputError
+from farout.version import VERSION
 
 if TYPE_CHECKING:
     from farout.api import detect as detect
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from farout.stats.logistic.margins import margin_sum as margin_sum
     from farout.stats.logistic.margins import squashed_sum as squashed_sum
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Loaded on first use, so that `farout --help` imports no numeric library.
 _HOMES = {

@@ -1,9 +1,12 @@
 """The Python front end."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+from farout.arguments import as_arguments
+from farout.errors import InputError
 from farout.formats.opening import read_table
 from farout.result import Result, analyze
 from farout.spec import ReadOptions, Spec, overrule
@@ -29,13 +32,7 @@ def detect(
     The arguments are those of `farout analyze`, and the method is `auto` unless a recipe says otherwise.
     `params` takes the method's parameters (`k=5`) and the reader's options (`sep=";"`).
     """
-    base = Spec()
-    if recipe is not None:
-        from farout.recipes.storage import load_recipe
-
-        base = load_recipe(recipe)
-    spec = overrule(
-        base,
+    options = dict(
         method=method,
         columns=_names(columns),
         by=_names(by),
@@ -46,7 +43,20 @@ def detect(
         **{name: params.pop(name) for name in vars(ReadOptions()) if name in params},
         params=params,
     )
-    return analyze(read_table(data, spec.reading), spec)
+    try:
+        spec = overrule(_base(recipe), **options)
+        return replace(analyze(read_table(data, spec.reading), spec), reword=as_arguments)
+    except InputError as error:
+        error.args = (as_arguments(str(error)),)
+        raise
+
+
+def _base(recipe: str | PathLike[str] | None) -> Spec:
+    if recipe is None:
+        return Spec()
+    from farout.recipes.storage import load_recipe
+
+    return load_recipe(recipe)
 
 
 def _codes(given: Names | Mapping[Hashable, Names]) -> tuple[str, ...] | None:

@@ -1,39 +1,34 @@
 """Scores and a threshold: the findings, their reasons and their impact."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, blocks
 from farout.errors import InputError
+from farout.findings import Change, Event, Explanation, Finding
 from farout.methods import find_method
-from farout.scoring.base import Explanation, Hits, Scores
-from farout.scoring.cells import CellScores
-from farout.scoring.method import LabelMethod, Method, SeriesMethod
-from farout.scoring.run import resolve, score
+from farout.scoring.exhibits import Plane, Section
+from farout.scoring.method import Method
+from farout.scoring.scores import Hits, Limits, Scores
 from farout.spec import Fence, Spec, Verdict
 from farout.stats.moments import Moments
 from farout.table import Table
-from farout.table.columns import Role
+from farout.table.groups import Groups
+from farout.table.verdicts import Verdicts, locate
+from farout.version import VERSION
 from farout.wording import count, listing, number
 from farout.work import in_parallel
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from farout.stats.logistic.model import Model
-
-
-class Finding(NamedTuple):
-    row: int  # from 1
-    column: str
-    value: float | str
-    score: float
-    reason: str
+NEAR_MISSES = 3
+NEARNESS = (0.9, 0.5)  # near misses are sought above these shares of the cut, in turn
 
 
 class Impact(NamedTuple):
@@ -48,16 +43,19 @@ class Impact(NamedTuple):
 
 
 def analyze(table: Table, spec: Spec) -> "Result":
-    spec = resolve(table, spec)
-    return Result(table, spec, score(table, spec), {}).decided(spec.verdicts)
+    method = find_method(spec.method)
+    spec = method.resolve(table, spec)
+    return Result(table, spec, method.run(table, spec)).decided(spec.verdicts)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     table: Table
     spec: Spec
-    scored: Scores
-    verdicts: Mapping[int, Verdict]  # by row, from 0
+    _scores: Scores
+    verdicts: Verdicts = field(default_factory=Verdicts)
+    changes: Sequence[Change] = ()
+    reword: Callable[[str], str] = str  # puts the options in a note as the caller knows them
 
     def __repr__(self) -> str:
         flagged = f"{self.flagged_rows:,} of {count(self.table.rows, 'row')} flagged"
@@ -71,19 +69,16 @@ class Result:
         return replace(self, spec=replace(self.spec, threshold=threshold))
 
     def only(self, column: str) -> "Result":
-        """One column's part of the result of a method that judges columns apart, with no refit."""
-        if not isinstance(self.scored, CellScores):
-            raise InputError(f"{self.spec.method} judges {self.method.looks_at}, not one column at a time.")
-        return replace(self, spec=replace(self.spec, columns=(column,)), scored=self.scored.only(column))
+        """The part that is about one column, with no refit. Findings about whole rows all stay."""
+        scores = self._scores.only(column)
+        if scores is self._scores:
+            return self
+        return replace(self, spec=replace(self.spec, columns=(column,)), _scores=scores)
 
     def decided(self, verdicts: Sequence[Verdict]) -> "Result":
         """The same scores, overruled by these verdicts."""
-        located = {}
-        if verdicts:
-            from farout.verdicts import locate
-
-            located = locate(self.table, verdicts)
-        return replace(self, spec=replace(self.spec, verdicts=tuple(verdicts)), verdicts=located)
+        spec = replace(self.spec, verdicts=tuple(verdicts))
+        return replace(self, spec=spec, verdicts=locate(self.table, verdicts))
 
     @property
     def method(self) -> Method:
@@ -101,17 +96,31 @@ class Result:
 
     @property
     def columns(self) -> Sequence[str]:
-        return self.scored.columns
+        return self._scores.columns
+
+    @property
+    def measured(self) -> Sequence[str]:
+        """The examined columns that hold numbers."""
+        return self._scores.measured
+
+    @property
+    def groups(self) -> Groups:
+        return self._scores.groups
+
+    @property
+    def judged(self) -> int:
+        """How many values or rows were scored."""
+        return sum(scorer.judged for scorer in self._scores.scorers)
 
     @property
     def scores(self) -> Floats:
         """One for each row: higher is more unusual, and NaN is not scored."""
-        return self.scored.of_rows()
+        return self._scores.of_rows
 
     @cached_property
     def flagged(self) -> Bools:
         flagged = np.zeros(self.table.rows, bool)
-        flagged[self._unsorted_hits.rows] = True
+        flagged[self._unranked_hits.rows] = True
         return flagged
 
     @cached_property
@@ -119,65 +128,47 @@ class Result:
         return int(np.count_nonzero(self.flagged))
 
     @cached_property
-    def _unsorted_hits(self) -> Hits:
-        hits = self.scored.above(self.cut)
+    def _unranked_hits(self) -> Hits:
+        hits = self._scores.above(self.cut)
         if not self.verdicts:
             return hits
-        kept = [row for row, verdict in self.verdicts.items() if verdict.action == "keep"]
-        dropped = np.setdiff1d(np.array(list(self.verdicts.keys() - kept), int), hits.rows)
-        hits = hits[~np.isin(hits.rows, kept)]
-        apart = self.columns if isinstance(self.scored, CellScores) else []
-        names = [self.table.find(self.verdicts[row].column) for row in dropped.tolist()]
-        columns = np.array([apart.index(name) if name in apart else -1 for name in names], int)
-        return Hits(
-            np.append(hits.rows, dropped),
-            np.append(hits.columns, columns),
-            np.append(hits.scores, np.nan_to_num(self.scores[dropped])),
+        rows = np.setdiff1d(self.verdicts.rows("drop"), hits.rows)
+        names = [self.table.find(self.verdicts[row].column) for row in rows.tolist()]
+        columns = np.array([self.columns.index(name) if name in self.columns else -1 for name in names], int)
+        hits = Hits.joined(
+            [hits, Hits(rows, columns, np.nan_to_num(self.scores[rows]), np.full(len(rows), -1))]
         )
+        return hits[self.verdicts.flags(hits.rows, hits.scores > self.cut)]
 
     @cached_property
     def hits(self) -> Hits:
         """Where the findings are, the most unusual first."""
-        hits = self._unsorted_hits
-        return hits[np.lexsort((hits.rows, -hits.scores))]
+        return self._unranked_hits.ranked()
 
-    def explain(self, hits: Hits) -> list[Explanation]:
-        dropped = [row for row, verdict in self.verdicts.items() if verdict.action == "drop"]
-        by_verdict = np.isin(hits.rows, dropped) & ~(hits.scores > self.cut)
-        scored = iter(self.scored.explain(hits[~by_verdict], self.cut))
+    def explain(self, hits: Hits) -> list[Finding]:
+        scored = iter(self._scores.explain(hits[hits.scorers >= 0], self.cut))
         return [
-            self._dropped(row) if overruled else next(scored)
-            for row, overruled in zip(hits.rows.tolist(), by_verdict.tolist(), strict=True)
+            (next(scored) if scorer >= 0 else self._dropped(row)).finding(row, score)
+            for row, score, scorer in zip(
+                *(a.tolist() for a in (hits.rows, hits.scores, hits.scorers)), strict=True
+            )
         ]
-
-    def reasons_for(self, rows: Sequence[int]) -> dict[int, list[Explanation]]:
-        """Why each of a few rows (from 0) scores above the threshold, whatever its verdict."""
-        hits = self.scored.among(np.array(rows, np.intp), self.cut)
-        reasons: dict[int, list[Explanation]] = {row: [] for row in rows}
-        for row, why in zip(hits.rows.tolist(), self.scored.explain(hits, self.cut), strict=True):
-            reasons[row].append(why)
-        return reasons
 
     def _dropped(self, row: int) -> Explanation:
         verdict = self.verdicts[row]
-        return Explanation(self.table.find(verdict.column), verdict.value, "marked to drop")
+        return Explanation(self.table.find(verdict.column), verdict.value, "marked to drop", "verdict")
+
+    def findings_in(self, rows: Sequence[int]) -> dict[int, list[Finding]]:
+        """Why each of a few rows (from 0) scores above the threshold, whatever its verdict."""
+        found: dict[int, list[Finding]] = {row: [] for row in rows}
+        for finding in self.explain(self._scores.among(np.array(rows, np.intp), self.cut)):
+            found[finding.row - 1].append(finding)
+        return found
 
     def top(self, most: int | None = None) -> Iterator[Finding]:
         """The findings, the most unusual first. Reasons are worded only as they are asked for."""
         for block in blocks(len(self.hits[:most])):
-            hits = self.hits[block]
-            for row, points, why in zip(
-                hits.rows.tolist(), hits.scores.tolist(), self.explain(hits), strict=True
-            ):
-                yield Finding(row + 1, why.column, why.value, points, why.reason)
-
-    @cached_property
-    def counts(self) -> dict[str, int]:
-        """How many findings each column has, the column with the top finding first."""
-        if (self.hits.columns < 0).any():
-            return Counter(finding.column for finding in self.top())
-        columns, firsts, counts = np.unique(self.hits.columns, return_index=True, return_counts=True)
-        return {self.columns[columns[place]]: int(counts[place]) for place in np.argsort(firsts)}
+            yield from self.explain(self.hits[block])
 
     @cached_property
     def findings(self) -> "pd.DataFrame":
@@ -187,12 +178,37 @@ class Result:
         return frame.astype({"row": int, "score": float})
 
     @cached_property
+    def near(self) -> list[Finding]:
+        """The few highest scores under the threshold."""
+        for nearness in NEARNESS:
+            hits = self._scores.above(cut := nearness * self.cut)
+            if len(hits := hits[~self.flagged[hits.rows] & (hits.scores <= self.cut)]) >= NEAR_MISSES:
+                break
+        lowered = replace(self, spec=replace(self.spec, threshold=self.method.threshold.at_cut(cut)))
+        return lowered.explain(hits.ranked()[:NEAR_MISSES])
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """Stretches of a series, the most unusual first."""
+        found = (event for scorer in self._scores.scorers for event in scorer.events(self.cut))
+        return sorted(found, key=lambda event: (-event.score, event.first_row))
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How many findings each column has, the column with the top finding first."""
+        if (self.hits.columns < 0).any():
+            return Counter(finding.column for finding in self.top())
+        columns, firsts, counts = np.unique(self.hits.columns, return_index=True, return_counts=True)
+        return {self.columns[columns[place]]: int(counts[place]) for place in np.argsort(firsts)}
+
+    def are_codes(self, hits: Hits) -> Bools:
+        return self._scores.are_codes(hits)
+
+    @cached_property
     def fences(self) -> list[Fence]:
         """The fences of each column in each group that was judged. Empty for a method with none."""
-        found = self.scored.fences(self.cut)
-        labels = [
-            self.scored.groups.labels(group) for group in range(self.scored.groups.count if found else 0)
-        ]
+        found = self._scores.fences(self.cut)
+        labels = [self.groups.labels(group) for group in range(self.groups.count if found else 0)]
         return [
             Fence(column, low, high, group)
             for column, (lower, upper) in found.items()
@@ -200,27 +216,29 @@ class Result:
             if low <= high
         ]
 
-    def limits(self, hits: Hits) -> tuple[Floats, Floats]:
+    def rough_fences(self, column: str) -> Limits | None:
+        """A column's fences in each group, near enough to draw, and with no pass over the rows."""
+        return self._scores.only(column).fences(self.cut, rough=True).get(column)
+
+    def limits(self, hits: Hits) -> Limits:
         """The fences that apply to each hit; NaN where there are none."""
         lower, upper = np.full((2, len(hits)), np.nan)
-        group = self.scored.groups.codes[hits.rows]
-        for column, (low, high) in enumerate(self._required_fences("cap to").values()):
-            these = hits.columns == column
+        group = self.groups.codes[hits.rows]
+        for name, (low, high) in self._required_fences("cap to").items():
+            these = hits.columns == self.columns.index(name)
             lower[these], upper[these] = low[group[these]], high[group[these]]
         return lower, upper
 
     def frozen(self) -> Spec:
         """The spec with today's fences in it, to judge another table by."""
         self._required_fences("freeze")
-        if unjudged := set(self.columns) - {fence.column for fence in self.fences}:
-            raise InputError(
-                f"{listing(sorted(unjudged))} could not be judged, so there are no fences to freeze."
-            )
+        if unjudged := sorted(set(self.measured) - {fence.column for fence in self.fences}):
+            raise InputError(f"{listing(unjudged)} could not be judged, so there are no fences to freeze.")
         return replace(self.spec, fences=tuple(self.fences))
 
-    def _required_fences(self, purpose: str) -> Mapping[str, tuple[Floats, Floats]]:
-        if fences := self.scored.fences(self.cut):
-            return fences
+    def _required_fences(self, purpose: str) -> Mapping[str, Limits]:
+        if self.method.fenced:
+            return self._scores.fences(self.cut)
         raise InputError(
             f"{self.spec.method} has no fences to {purpose}. Use a method that has, such as auto or iqr."
         )
@@ -235,86 +253,93 @@ class Result:
             whole = rest + Moments.of(values[rows])
             return Impact(name, whole.count, whole.mean, whole.sd, rest.mean, rest.sd)
 
-        return list(in_parallel(measure, self._numeric, "Measuring", len(self._numeric)))
-
-    @cached_property
-    def _numeric(self) -> list[str]:
-        """The examined columns, less the categories that squash takes as predictors."""
-        is_squash = isinstance(self.method, LabelMethod)
-        return [name for name in self.columns if not is_squash or self.table.role(name) is Role.MEASUREMENT]
+        return list(in_parallel(measure, self.measured, "Measuring", len(self.measured)))
 
     @property
     def skipped(self) -> dict[str, str]:
         """The columns that were not examined, and why, unless the columns were chosen."""
         if self.spec.columns:
             return {}
-        used = {*self.columns, *self.spec.by, *self._special.values()}
+        used = {*self.columns, *self.spec.by, self._used("label"), self._used("order")}
         frozen = "has no frozen fences" if self.spec.fences else ""
         return {name: frozen or self.table.why_skipped(name) for name in self.table.names if name not in used}
 
-    @property
-    def _special(self) -> dict[str, str | None]:
-        """The options that only this kind of method uses."""
-        if isinstance(self.method, SeriesMethod):
-            return {"order": self.spec.order}
-        return {"label": self.spec.label} if isinstance(self.method, LabelMethod) else {}
+    def _used(self, option: str) -> Any:
+        """An option's value, if the method heeds it."""
+        return getattr(self.spec, option) if option in self.method.uses else None
 
     @property
     def unreadable(self) -> list[tuple[int, str, str]]:
         """Row (from 1), column and text of each cell of a numeric column that isn't a number."""
         return sorted(
             (row + 1, name, text)
-            for name in self._numeric
+            for name in self.measured
             for row, text in self.table.numbers(name).unreadable.items()
         )
 
     @property
+    def data_notes(self) -> list[str]:
+        """The notes about this table, without those about the options and the method."""
+        return [*self.table.notes, *self._scores.notes(self.cut)]
+
+    @property
     def notes(self) -> list[str]:
-        notes = [*self.table.notes, *self.scored.notes(self.cut)]
+        notes = self.data_notes
         for option in ("label", "order"):
-            if getattr(self.spec, option) and option not in self._special:
+            if getattr(self.spec, option) and not self._used(option):
                 notes.append(f"{self.spec.method} makes no use of --{option}")
-        if (order := self._special.get("order")) and (timeless := np.isnan(self.table.times(order)).sum()):
-            notes.append(f"{count(timeless, 'row')} with no {order} not scored")
         if lost := len(self.spec.verdicts) - len(self.verdicts):
             notes.append(f"{count(lost, 'verdict')} not applied: the row has changed or is gone")
         if self._by_chance is not None:
             expected = number(self._by_chance, 2)
             notes.append(f"Chance alone would give about {expected} findings in normal data of this size")
-        return notes
+        return list(map(self.reword, notes))
 
     @cached_property
     def _by_chance(self) -> float | None:
         """How many findings normal data would give. Cached, since hampel has to simulate it."""
         if not self.method.chance or self.spec.fences:
             return None
-        share = self.method.chance(self.threshold, self.method.settings(self.spec.params))
-        return share * self.scored.judged()
+        return self.method.chance(self.threshold, self.method.settings(self.spec.params)) * self.judged
 
     @property
     def statement(self) -> str:
         """One sentence that states the method, fit for a paper."""
-        from farout import __version__
-
         settings = self.method.settings(self.spec.params)
         rule = self.method.statement.format(threshold=f"{self.threshold:.12g}", **settings)
         within = f", within each {listing(self.spec.by)}" if self.spec.by else ""
-        within += f", in order of {order}" if (order := self._special.get("order")) else ""
+        within += f", in order of {order}" if (order := self._used("order")) else ""
         frozen = ", by fences fitted to earlier data" if self.spec.fences else ""
         decided = f", with {count(len(self.verdicts), 'row')} decided on review" if self.verdicts else ""
-        return f"Outliers were identified as {rule}{within}{frozen}{decided}, using farout {__version__}."
+        return f"Outliers were identified as {rule}{within}{frozen}{decided}, using farout {VERSION}."
+
+    # What a method offers beside its findings; see Scores.
 
     @property
-    def models(self) -> Mapping[str, "Model"]:
+    def facts(self) -> Mapping[str, Any]:
+        return self._scores.facts
+
+    @property
+    def models(self) -> Mapping[str, Any]:
         """For squash, the ordinary, squashed and refitted models."""
-        return getattr(self.scored, "models", {})
-
-    @property
-    def positive(self) -> str:
-        """For squash, the class that the models predict."""
-        return getattr(self.scored, "classes", ("", ""))[1]
+        return dict(self.facts.get("models", {}))
 
     @property
     def conclusion(self) -> str:
         """For squash, whether the outliers changed what the model says."""
-        return getattr(self.scored, "conclusion", "")
+        return str(self.facts.get("conclusion", ""))
+
+    @property
+    def headline(self) -> str:
+        return self._scores.headline()
+
+    def sections(self, most: int | None = None) -> Sequence[Section]:
+        return self._scores.sections(most)
+
+    def plane(self, across: str | None = None) -> Plane | None:
+        return self._scores.plane(across)
+
+    def partner(self, column: str) -> str | None:
+        """The column against which a chart shows this one's findings best."""
+        found = (scorer.partner(column) for scorer in self._scores.only(column).scorers)
+        return next(filter(None, found), self._used("order"))

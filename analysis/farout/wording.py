@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 # Control characters, line separators and bidirectional overrides all let data redraw the screen.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+YEARS = (1400, 3000)  # numbers that may be years get no thousands separator
 
 
 def printable(text: str) -> str:
@@ -20,8 +21,16 @@ def number(value: float, digits: int = 4) -> str:
         return "0"
     if not 1e-4 <= size < 1e15:
         return f"{value:.{digits}g}"
-    text = f"{value:,.{max(digits - 1 - math.floor(math.log10(size)), 0)}f}"
+    decimals = max(digits - 1 - math.floor(math.log10(size)), 0)
+    if size > 100 and round(size, decimals) // 100 > size // 100 and digits < 12:  # 99,999.992 is no 100,000
+        return number(value, digits + 1)
+    text = f"{value:{'' if YEARS[0] <= size < YEARS[1] else ','}.{decimals}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def figure(value: float | None, digits: int = 4) -> str:
+    """A number in a table, where a dash stands for none."""
+    return "-" if value is None or math.isnan(value) else number(value, digits)
 
 
 def numbers_apart(*values: float) -> list[str]:

@@ -13,16 +13,25 @@ from farout import __version__, detect
 from farout.methods import NAMES
 from farout.spec import ReadOptions, Spec
 from farout_tui.options import command_line
-from tests.conftest import FAROUT
+from tests.conftest import FAROUT, as_json
 
 
 def test_json_has_the_documented_shape(farout):
     report = farout("analyze", "sample:readings", "-m", "iqr", "--format", "json").json
     (finding,), (impact,) = report.pop("findings"), report.pop("impact")
     assert finding.pop("reason").startswith("100 is far above the usual 6.5 to 18.5")
-    assert finding == {"row": 13, "column": "value", "value": 100, "score": pytest.approx(86 / 3)}
+    assert finding == {
+        "row": 13,
+        "column": "value",
+        "value": 100,
+        "score": pytest.approx(86 / 3),
+        "kind": "extreme",
+        "expected": None,
+        "suggested": 10,
+        "evidence": [],
+    }
     assert list(impact) == ["column", "count", "mean", "sd", "mean_without", "sd_without"]
-    assert report.pop("notes") and report.pop("statement")
+    assert report.pop("notes") and report.pop("statement") in report.pop("paragraph")
     assert report == {
         "source": "readings.csv",
         "rows": 37,
@@ -30,7 +39,11 @@ def test_json_has_the_documented_shape(farout):
         "threshold": 1.5,
         "columns": ["value"],
         "by": [],
+        "key": None,
         "flagged_rows": 1,
+        "events": [],
+        "changes": [],
+        "near": [],
         "skipped": [],
         "unreadable": [],
         "fences": [{"column": "value", "group": None, "lower": 6.5, "upper": 18.5}],
@@ -41,9 +54,10 @@ def test_json_has_the_documented_shape(farout):
 def test_every_format_agrees_with_python(method, farout):
     needs = {"range": {"max": 100}, "squash": {"label": "repaid"}}.get(method, {})
     options = {"range": ["--set", "max=100"], "squash": ["--label", "repaid"]}.get(method, [])
-    expected = detect("sample:loans", method, **needs).findings
+    result = detect("sample:loans", method, **needs)
+    expected = result.findings
     command = ["analyze", "sample:loans", "-m", method, *options]
-    assert farout(*command, "--format", "json").json["findings"] == expected.to_dict("records")
+    assert farout(*command, "--format", "json").json["findings"] == as_json(result)
     assert (
         pd.read_csv(io.StringIO(farout(*command, "--format", "csv").out)).row.tolist()
         == expected.row.tolist()
@@ -86,7 +100,7 @@ def test_text_from_the_data_stays_text(farout):
     pd.DataFrame({name: [1, 2, 3, 2, 1, 2, 3, 2, -900]}).to_csv("x.csv", index=False)
     report = farout("analyze", "x.csv", "--chart", "-m", "iqr")
     assert "\x1b" not in report.out + report.err and r"=cmd()\x1b[2J[/b]" in report.out
-    _, (_, column, value, _, reason) = csv.reader(
+    _, (_, column, value, _, reason, *_) = csv.reader(
         io.StringIO(farout("analyze", "x.csv", "--format", "csv").out)
     )
     assert (column, value, reason[0]) == (f"'{name}", "-900", "'")

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from farout import detect
-from farout.views.study import Study
+from farout.views.analyses import Analyses
 from farout.work import advance
 from tests.explorer.driving import explore, in_event_loop
 
@@ -132,14 +132,14 @@ async def test_export_asks_before_replacing_and_never_takes_the_input():
 @pytest.mark.parametrize("ending", ["cancelled", "outdated"])
 @in_event_loop
 async def test_slow_work_blocks_no_key_and_shows_nothing_stale(ending, monkeypatch):
-    release, closeup = threading.Event(), Study.closeup
+    release, detail = threading.Event(), Analyses.detail
 
-    def slow(study, spec, column):
+    def slow(analyses, spec, column):
         while spec.method == "mad" and not release.wait(0.01):
             advance("Fitting", 0.5)
-        return closeup(study, spec, column)
+        return detail(analyses, spec, column)
 
-    monkeypatch.setattr(Study, "closeup", slow)
+    monkeypatch.setattr(Analyses, "detail", slow)
     async with explore("sample:readings", method="iqr") as driver:
         await driver.pilot.press("tab", "+")
         assert (
@@ -162,9 +162,9 @@ async def test_markup_and_escape_codes_are_shown_as_text():
 
 @in_event_loop
 async def test_keys_typed_during_slow_work_act_in_order(monkeypatch):
-    release, overview = threading.Event(), Study.overview
+    release, overview = threading.Event(), Analyses.overview
     async with explore("sample:sensor", columns=["co2"]) as driver:
-        monkeypatch.setattr(Study, "overview", lambda *given: release.wait() and overview(*given))
+        monkeypatch.setattr(Analyses, "overview", lambda *given: release.wait() and overview(*given))
         await driver.pilot.press("escape", "enter", "k", "w", "enter", "e", "enter", "enter", "q")
         release.set()
         while not driver.session.finished:

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from farout import detect
-from farout.verdicts import verdict_on
+from farout.table.verdicts import verdict_on
 from farout.views.axis import Axis
 from farout.views.dimensions import View
-from farout.views.ladder import Ladder
 from farout.views.plot import make_plot
+from farout.views.ranking import Ranking
 from farout_tui.chart import Chart
 from farout_tui.text import plain
 
@@ -26,14 +26,14 @@ def result(request):
     return result.decided([verdict_on(result.table, row, "v", ("drop", "keep")[row % 2]) for row in rows])
 
 
-def test_the_ladder_agrees_with_the_result(result):
-    ladder = Ladder(result, "v").decided(result.verdicts)
-    assert ladder.order.tolist() == np.argsort(-result.scores, kind="stable").tolist()
-    assert [ladder.place(row) for row in ladder.order[::997]] == list(range(0, 20_000, 997))
+def test_the_ranking_agrees_with_the_result(result):
+    ranking = Ranking(result, "v").decided(result.verdicts)
+    assert ranking.order.tolist() == np.argsort(-result.scores, kind="stable").tolist()
+    assert [ranking.place(row) for row in ranking.order[::997]] == list(range(0, 20_000, 997))
     for moved in map(result.at, (0, 0.25, 1.5, 40)):
-        assert ladder.count(moved.cut) == moved.flagged_rows
-        assert sorted(ladder.flagged(moved.cut)) == np.flatnonzero(moved.flagged).tolist()
-        assert ladder.impact(moved.cut)[1:] == pytest.approx(moved.impact[0][1:])
+        assert ranking.count(moved.cut) == moved.flagged_rows
+        assert sorted(ranking.flagged(moved.cut)) == np.flatnonzero(moved.flagged).tolist()
+        assert ranking.impact(moved.cut)[1:] == pytest.approx(moved.impact[0][1:])
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_one_far_row_misleads_only_the_ordinary_fit(red, blue):
     assert result.models["ordinary"].errors >= 4
     assert list(result.findings.row) == [len(table)]
     assert result.findings.reason[0].startswith("labelled blue, but looks like red: ")
-    assert result.scored.conclusion.startswith("Outliers changed the conclusion")
+    assert result.conclusion.startswith("Outliers changed the conclusion")
 
 
 def test_the_sample_has_the_founding_sums_on_its_two_axes():

@@ -32,7 +32,7 @@ def test_clean_data_is_left_alone(table):
     result = squash(table)
     assert not result.flagged.any()
     assert result.models["refit"] == result.models["ordinary"]
-    assert result.scored.conclusion.startswith("Outliers did not change the conclusion")
+    assert result.conclusion.startswith("Outliers did not change the conclusion")
 
 
 def test_a_suspect_is_named_with_its_chance_and_left_out_of_the_refit(table):
@@ -43,7 +43,7 @@ def test_a_suspect_is_named_with_its_chance_and_left_out_of_the_refit(table):
     assert finding[:3] == (1, "y", "No")
     reason, odds = finding.reason.split(": 1 in ")
     assert reason == "labelled No, but looks like Yes"
-    assert float(odds.replace(",", "")) == pytest.approx(np.exp(result.scored.log_odds("refit")[0]), rel=0.1)
+    assert float(odds.replace(",", "")) == pytest.approx(np.exp(result._scores.log_odds["refit"][0]), rel=0.1)
     assert result.models["refit"].coefficients == pytest.approx(clean.coefficients)
     assert result.models["refit"].std_errors == pytest.approx(clean.std_errors, rel=1e-4)
 
@@ -57,14 +57,14 @@ def test_flips_at_random_get_a_note_that_more_may_be_wrong():
 
 def test_a_lower_threshold_adds_the_next_least_likely_labels(table):
     result = squash(table).at(0.3)
-    margins = np.where(table.y == "Yes", 1, -1) * result.scored.log_odds("refit")
+    margins = np.where(table.y == "Yes", 1, -1) * result._scores.log_odds["refit"]
     assert 0 < result.flagged_rows < 60
     assert margins[result.flagged].max() < margins[~result.flagged].min() + 0.01
 
 
 def test_the_conclusion_names_an_effect_that_outliers_reverse(table):
     table.loc[:59, ["a", "y"]] = np.column_stack([np.linspace(30, 40, 60).astype(object), ["No"] * 60])
-    conclusion = squash(table).scored.conclusion
+    conclusion = squash(table).conclusion
     assert conclusion.startswith("Outliers changed the conclusion: without 60 rows")
     assert "a changes sign" in conclusion
 
@@ -80,12 +80,12 @@ def test_any_two_values_are_labels(table, no, yes):
 def test_a_chosen_class_is_set_against_the_rest(table):
     two = squash(table)
     table.loc[(table.y == "No") & (table.index % 2 == 0), "y"] = "Maybe"
-    with pytest.raises(InputError, match=r"3 classes .* --set positive=VALUE"):
+    with pytest.raises(InputError, match=r"3 classes .* positive=VALUE"):
         squash(table)
     with pytest.raises(InputError, match="Did you mean 'Maybe'"):
         squash(table, positive="Mabye")
     result = squash(table, positive="yes")
-    assert result.scored.classes == ("not Yes", "Yes")
+    assert result._scores.classes.names == ("not Yes", "Yes")
     assert result.models == two.models
 
 
@@ -176,7 +176,7 @@ def test_more_columns_than_rows_give_a_penalised_fit():
         ({"y": None}, {}, "has no values"),
         ({"a": 1.5, "b": 2.5}, {}, "No column is left"),
         ({"a": lambda table: table.a.where(table.y == "No")}, {"columns": "a"}, "labelled 'Yes' has a gap"),
-        ({"shop": "east"}, {"by": "shop"}, "takes no --by"),
+        ({"shop": "east"}, {"by": "shop"}, "takes no `by`"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused_clearly(table, change, options, message):

@@ -155,7 +155,7 @@ def test_range():
         farout.detect([1, 2, 30], "range", "value", max=10).findings.reason[0]
         == "30 is above the limit of 10"
     )
-    with pytest.raises(farout.InputError, match="--set min"):
+    with pytest.raises(farout.InputError, match="add min=NUMBER"):
         farout.detect([1, 2, 30], "range")
 
 

@@ -6,7 +6,6 @@ import pytest
 
 import farout
 from farout.methods import NAMES, find_method
-from farout.scoring.method import ColumnMethod, LabelMethod, SeriesMethod
 
 pytestmark = pytest.mark.parametrize("name", NAMES)
 PLANTED = 40
@@ -62,7 +61,7 @@ def test_equal_rows_get_equal_finite_scores(name):
     frame = pd.concat([frame, frame.loc[[PLANTED]], *[frame.loc[[0]]] * 200], ignore_index=True)
     scores = detect(name, frame).scores
     assert not np.isinf(scores).any()
-    if not isinstance(find_method(name), SeriesMethod):  # there, the neighbours differ
+    if name != "hampel":  # there, the neighbours differ
         spread = frame.assign(score=scores).groupby(["a", "b", "c", "label"]).score.agg(np.ptp)
         assert spread.max() == pytest.approx(0, abs=1e-9)
 
@@ -72,7 +71,7 @@ def test_a_gap_costs_only_its_own_cell_or_row(name):
     frame.loc[7, "b"] = frame.loc[9, ["a", "b", "c"]] = np.nan
     result = detect(name, frame)
     unscored = set(np.flatnonzero(np.isnan(result.scores)))
-    by_cell = isinstance(find_method(name), ColumnMethod | SeriesMethod) or name == "joint"
+    by_cell = find_method(name).by_column or name == "joint"
     assert unscored == ({9} if by_cell else {7, 9})
     assert result.flagged[PLANTED] and not result.flagged[9]
 
@@ -86,8 +85,8 @@ def test_an_infinity_is_a_finding_and_stays_out_of_the_fit(name):
 
 
 def test_groups_are_judged_apart(name):
-    if isinstance(find_method(name), LabelMethod):
-        with pytest.raises(farout.InputError, match="--by"):
+    if "by" not in find_method(name).uses:
+        with pytest.raises(farout.InputError, match="takes no `by`"):
             detect(name, table().assign(g="x"), by="g")
         return
     parts = [table(0), table(1, rows=90), table(2, rows=90)]
@@ -105,9 +104,10 @@ def test_never_reports_none_in_silence(name, frame):
     if name == "range":
         assert not detect(name, frame).flagged.any()  # it needs no fit, so "none" is the whole truth
         return
-    try:
-        result = detect(name, frame)
-    except farout.InputError:
+    if name == "squash":  # with nothing to predict from, there is no model to report on
+        with pytest.raises(farout.InputError, match=r"has only one class|No column is left"):
+            detect(name, frame.assign(label="yes") if len(frame) == 2 else frame)
         return
+    result = detect(name, frame)
     assert not result.flagged.any()
     assert [note for note in result.notes if not note.startswith("Chance")]

@@ -15,7 +15,7 @@ from farout.scoring.slips import likely_slip, likely_swap
     ],
 )
 def test_a_slip_that_fits_is_named(value, low, high, hint):
-    assert likely_slip(value, low, high) == hint
+    assert likely_slip(value, low, high).hint == hint
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_a_slip_that_fits_is_named(value, low, high, hint):
     ],
 )
 def test_no_hint_without_a_convincing_fit(value, low, high):
-    assert likely_slip(value, low, high) == ""
+    assert likely_slip(value, low, high) is None
 
 
 USUAL = {"weight": (39, 119), "height": (148, 197), "age": (18, 80)}

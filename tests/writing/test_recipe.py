@@ -8,7 +8,8 @@ import pytest
 from farout import InputError, detect
 from farout.recipes.storage import load_recipe, save_recipe
 from farout.spec import Fence, ReadOptions, Spec, Verdict
-from farout.verdicts import verdict_on
+from farout.table.verdicts import verdict_on
+from tests.conftest import as_json
 
 # Every later release must open this, whole.
 FORMAT_1 = """
@@ -66,7 +67,7 @@ def test_a_replay_gives_the_same_result_everywhere(options, farout):
         "analyze", "sample:sensor", *options.split(), "--save-recipe", "r.toml", "--format", "json"
     ).json
     assert farout("analyze", "sample:sensor", "--recipe", "r.toml", "--format", "json").json == first
-    assert detect("sample:sensor", recipe="r.toml").findings.to_dict("records") == first["findings"]
+    assert as_json(detect("sample:sensor", recipe="r.toml")) == first["findings"]
     farout("clean", "sample:sensor", "--recipe", "r.toml", "-o", "out.csv", "--action", "extract")
     assert len(pd.read_csv("out.csv")) == first["flagged_rows"] > 0
 

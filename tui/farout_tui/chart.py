@@ -93,7 +93,7 @@ class Chart:
     def _legend(self, fenced: bool) -> Line:
         plot = self.plot
         title = f"{plot.y.title} by {plot.x.title}" if plot.y else f"rows by {plot.x.title}"
-        keys = [(FLAG, "flagged", "flagged"), *[("╌", "fence", "fence")] * fenced]
+        keys = [(FLAG, "flagged", "flagged"), *([("╌", "fence", "fence")] if fenced else [])]
         keys += [(KIND_MARKERS[n], f"kind{n}", name) for n, name in enumerate(plot.kind_names)]
         keys += [(BOUNDARY_MARKERS[name], name, name) for name in plot.boundaries]
         if len(title) + sum(len(name) + 4 for *_, name in keys) > self.left + plot.x.cells - 1:

@@ -10,7 +10,6 @@ from typer.core import TyperGroup
 
 from farout import __version__
 from farout.errors import InputError, unknown
-from farout.wording import count
 from farout_tui import terminal
 from farout_tui.options import Options, with_options
 
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 FILE_HELP = "A path, - for standard input, or sample:NAME."
 File = Annotated[str, typer.Argument(metavar="FILE", help=FILE_HELP, show_default=False)]
 Ascii = Annotated[bool, typer.Option("--ascii", help="Draw with ASCII characters only.")]
+Statement = Annotated[bool, typer.Option("--statement", help="Print a methods paragraph for a paper.")]
 Format = StrEnum("Format", ["table", "json", "csv"])
 Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap"])
 
@@ -91,37 +91,37 @@ def analyze(
     fail_above: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Exit with 1 if more than N rows are flagged.")
     ] = None,
+    key: Annotated[str | None, typer.Option(metavar="COLUMN", help="Name each row by this column.")] = None,
+    statement: Statement = False,
     ascii_only: Ascii = False,
 ) -> None:
     """Report the outliers, with a reason for each."""
+    from farout.gate import failures
+    from farout.report.summary import Summary
+
     options.check_recipe_path(file)
     with terminal.progress():
         result = _run(file, options)
+        summary = Summary(result, key and result.table.find(key))
         options.save(options.to_save(result), result)
     ascii_only = ascii_only or terminal.needs_ascii()
     with terminal.results():
         if form is Format.table:
             from farout_tui.report import print_report
 
-            print_report(result, top, ascii_only)
+            print_report(summary, top, ascii_only, statement=statement)
         else:
-            from farout.report.formats import write_csv, write_json
+            from farout.report.data import write_csv, write_json
 
-            (write_json if form is Format.json else write_csv)(result, top, sys.stdout)
+            (write_json if form is Format.json else write_csv)(summary, top, sys.stdout)
         if chart:
             from farout_tui.report import print_chart
 
             print_chart(result, ascii_only, sys.stdout if form is Format.table else sys.stderr)
     terminal.tell(result.notes, "note")
-    if fail_above is None:
-        return
-    if result.flagged_rows > fail_above:
-        terminal.tell(
-            [f"{count(result.flagged_rows, 'row')} flagged, and --fail-above is {fail_above}."], "farout"
-        )
+    if fail_above is not None and (why := failures(result, fail_above)):
+        terminal.tell(why, "farout")
         raise typer.Exit(1)
-    if not result.scored.judged():
-        raise InputError("Nothing could be judged, so --fail-above can't pass this file. The notes say why.")
 
 
 @app.command()
@@ -140,6 +140,7 @@ def clean(
     ] = Action.flag,
     explain: Annotated[bool, typer.Option("--explain", help="Add each row's score and reason.")] = False,
     log: Annotated[Path | None, typer.Option(metavar="FILE", help="List each change, as CSV.")] = None,
+    statement: Statement = False,
 ) -> None:
     """Write a copy with the outliers marked, removed or capped."""
     from farout.atomic import check_destination
@@ -158,6 +159,10 @@ def clean(
             options.save(recipe, result)
         terminal.tell([*result.notes, *changes.notes], "note")
         terminal.tell([changes.summary])
+        if statement:
+            from farout.report.summary import Summary
+
+            terminal.tell([Summary(result).paragraph(f"In the cleaned data, {changes.summary}.")])
 
 
 @app.command()
@@ -189,10 +194,13 @@ def sql(
 
 def _run(file: str, options: Options) -> "Result":
     from farout.formats.opening import read_table
+    from farout.gate import require_judged
     from farout.result import analyze
 
     spec = options.spec()
-    return analyze(read_table(file, spec.reading), spec)
+    result = analyze(read_table(file, spec.reading), spec)
+    require_judged(result)
+    return result
 
 
 def run(args: list[str] | None = None) -> int:

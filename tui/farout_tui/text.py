@@ -1,9 +1,9 @@
 """Lines of styled text, measured in terminal cells. The report and the explorer both draw with these."""
 
-import unicodedata
+import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
+from farout.scoring.exhibits import Section
 from farout.wording import printable
 
 Span = tuple[str, str]  # text, and the name of its look
@@ -15,31 +15,27 @@ _ASCII = str.maketrans(
 )
 
 
-@lru_cache(4096)
-def _char_width(char: str) -> int:
-    if unicodedata.category(char) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
-
-
 def width_of(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_char_width, text))
+    if text.translate(_ASCII).isascii():  # our own signs take one cell, so a plain report need not load rich
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def to_ascii(text: str) -> str:
     """The same number of cells in ASCII."""
     text = text.translate(_ASCII)
-    return text if text.isascii() else "".join(c if c.isascii() else "?" * _char_width(c) for c in text)
+    return re.sub(r"[^\0-\x7f]+", lambda run: "?" * width_of(run[0]), text)
 
 
 def fit(text: str, width: int, *, right: bool = False) -> str:
     """Printable text of exactly this width."""
     text = printable(text[: 4 * width + 8])
     if width_of(text) > width:
-        text = text[:width]
-        while text and width_of(text) > width - 1:
-            text = text[:-1]
-        text += "…" * (width > 0)
+        from rich.cells import set_cell_size
+
+        text = set_cell_size(text, width - 1) + "…" if width else ""
     padding = " " * (width - width_of(text))
     return padding + text if right else text + padding
 
@@ -64,6 +60,19 @@ def wrap(text: str, width: int, indent: str = "") -> list[str]:
     text = printable(text)
     room = max(width * len(text) // max(width_of(text), 1), len(indent) + 1)
     return textwrap.wrap(text, room, subsequent_indent=indent, break_on_hyphens=False) or [""]
+
+
+def section_lines(section: Section) -> list[str]:
+    """Columns of figures are set to the right."""
+    figures = [
+        place for place, cells in enumerate(zip(*section.rows[1:], strict=True)) if _are_figures(cells)
+    ]
+    lines = [printable(section.title), *columns(section.rows, figures), printable(section.closing)]
+    return [line for line in lines if line]
+
+
+def _are_figures(cells: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"[-+\d.,e ±∞]*", cell) for cell in cells)
 
 
 def plain(line: Line) -> str:

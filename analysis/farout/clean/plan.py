@@ -11,8 +11,9 @@ import pyarrow as pa
 
 from farout.arrays import Bools, Floats, Ints, blocks
 from farout.errors import unknown
+from farout.findings import TOP_SCORE
 from farout.formats.arrow.reader import Columnar
-from farout.scoring.base import TOP_SCORE, Hits
+from farout.scoring.scores import Hits
 from farout.wording import count, share
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class Plan:
         self._uncapped = self._codes = 0
         self._writers: dict[int, Callable[[float, str], str]] = {}
         nothing = np.empty(0, int)
-        self.edits = Edits(Hits(nothing, nothing, np.empty(0)), nothing, np.empty(0))
+        self.edits = Edits(Hits.none(), nothing, np.empty(0))
         if action in ("blank", "cap"):
             edits = self._blanks() if action == "blank" else self._caps()
             self.edits = edits.where(np.lexsort((edits.columns, edits.hits.rows)))
@@ -93,7 +94,7 @@ class Plan:
                 low, high = _inward(low, high, self.table.source.schema.field(column).type)
             edits.values[these] = np.select([old < low, old > high], [low, high], np.nan)
         # A code stands for no measurement, and the fence would make one up.
-        codes = self.result.scored.are_codes(hits)
+        codes = self.result.are_codes(hits)
         edits.values[codes], self._codes = np.nan, int(np.count_nonzero(codes))
         capped = np.isfinite(edits.values) | codes
         self._uncapped = int(np.count_nonzero(~capped))

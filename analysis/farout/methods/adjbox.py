@@ -7,7 +7,8 @@ import numpy as np
 from farout.arrays import Floats
 from farout.methods import iqr
 from farout.scoring.band import Band
-from farout.scoring.method import ColumnMethod, Settings
+from farout.scoring.column_method import ColumnMethod
+from farout.scoring.method import Settings
 from farout.stats.medcouple import medcouple
 
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.scoring.method import ColumnFit, ColumnMethod, Param, Settings
+from farout.scoring.column_method import ColumnMethod
+from farout.scoring.columns import ColumnFit
+from farout.scoring.method import Param, Settings
 from farout.scoring.threshold import Threshold
 from farout.stats.tails.allowance import ENOUGH, NARROWEST, Allowance
 from farout.stats.tails.codes import SMALL_CODES, ends_without_codes, is_nines

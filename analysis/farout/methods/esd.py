@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.scoring.method import ColumnFit, ColumnMethod, Param, Settings
+from farout.scoring.column_method import ColumnMethod
+from farout.scoring.columns import ColumnFit
+from farout.scoring.method import Param, Settings
 from farout.scoring.threshold import Level
 from farout.stats.moments import mean_and_sd
 

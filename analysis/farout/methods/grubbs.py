@@ -1,7 +1,7 @@
 """Grubbs' test of the one value farthest from the mean: the first step of the ESD test."""
 
 from farout.methods import esd
-from farout.scoring.method import ColumnMethod
+from farout.scoring.column_method import ColumnMethod
 
 METHOD = ColumnMethod(
     name="grubbs",

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from farout.arrays import Floats, blocks
-from farout.scoring.method import Param, RowFit, RowMethod, Settings
-from farout.stats.multivariate.calibration import REACH
+from farout.scoring.method import Param, Settings
+from farout.scoring.rowwise.method import RowFit, RowMethod
+from farout.scoring.rowwise.tail_fit import REACH, SEED, Oddness, fit_tail
 from farout.stats.multivariate.scaling import Scaling, in_own_order
-from farout.stats.multivariate.tail_fit import SEED, Oddness, fit_tail
 from farout.work import in_parallel
 
 

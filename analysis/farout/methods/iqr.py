@@ -3,9 +3,11 @@
 import numpy as np
 
 from farout.arrays import Floats
-from farout.scoring.band import Band, distances, normal_tails, quantile, spread_despite_ties, tied
-from farout.scoring.method import ColumnMethod, Settings
+from farout.scoring.band import Band, normal_tails, tied
+from farout.scoring.column_method import ColumnMethod
+from farout.scoring.method import Settings
 from farout.scoring.threshold import Threshold
+from farout.stats.spread import distances, quantile, spread_despite_ties
 
 NORMAL_IQR = 1.3489795
 CEILINGS = {2: 0.5, 3: 1.0, 4: 3.0}  # in so few values, the farthest one drags its quartile along

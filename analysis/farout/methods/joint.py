@@ -6,14 +6,15 @@ from functools import reduce
 import numpy as np
 
 from farout.arrays import Floats, blocks
-from farout.scoring.method import RowFit, RowMethod, Settings
-from farout.stats.multivariate.blame import ALL_ALIKE, explainer, unjudged
+from farout.scoring.method import Settings
+from farout.scoring.rowwise.blame import ALL_ALIKE, explainer, unjudged
+from farout.scoring.rowwise.method import RowFit, RowMethod
+from farout.scoring.rowwise.tail_fit import REACH, SEED, TOO_FEW
 from farout.stats.multivariate.blas import one_blas_thread
-from farout.stats.multivariate.calibration import FEWEST, REACH, limit, most_outliers
+from farout.stats.multivariate.calibration import FEWEST, limit, most_outliers
 from farout.stats.multivariate.cloud import PANEL, Cloud, core_of
 from farout.stats.multivariate.scaling import Scaling, by_ninth_decile, fit_scaling, sample
 from farout.stats.multivariate.subsamples import Subsamples
-from farout.stats.multivariate.tail_fit import SEED, TOO_FEW
 from farout.work import in_parallel
 
 SAMPLE = 4096  # rows that the model is fitted to

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from farout.arrays import Floats
-from farout.scoring.method import Param, RowFit, RowMethod, Settings
-from farout.stats.multivariate.calibration import REACH
+from farout.scoring.method import Param, Settings
+from farout.scoring.rowwise.method import RowFit, RowMethod
+from farout.scoring.rowwise.tail_fit import REACH, SEED, Oddness, fit_tail
 from farout.stats.multivariate.neighbours import Scorer, distinct_rows, measure, search_options
 from farout.stats.multivariate.scaling import Scaling
-from farout.stats.multivariate.tail_fit import SEED, Oddness, fit_tail
 
 
 def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:

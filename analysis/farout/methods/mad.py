@@ -3,9 +3,11 @@
 import numpy as np
 
 from farout.arrays import Floats
-from farout.scoring.band import MAD_TO_SD, Band, distances, normal_tails, quantile, spread_despite_ties, tied
-from farout.scoring.method import ColumnMethod, Settings
+from farout.scoring.band import Band, normal_tails, tied
+from farout.scoring.column_method import ColumnMethod
+from farout.scoring.method import Settings
 from farout.scoring.threshold import Threshold
+from farout.stats.spread import MAD_TO_SD, distances, quantile, spread_despite_ties
 
 
 def fit(ordered: Floats, _: Settings) -> Band:

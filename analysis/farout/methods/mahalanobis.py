@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from farout.arrays import Floats
-from farout.scoring.method import RowFit, RowMethod, Settings
-from farout.stats.multivariate.chi_square import QUANTILE, chance, fit_distances
+from farout.scoring.method import Settings
+from farout.scoring.rowwise.chi_square import QUANTILE, chance, fit_distances
+from farout.scoring.rowwise.method import RowFit, RowMethod
 from farout.stats.multivariate.ellipsoid import Ellipsoid, chi_square_surprise
 
 

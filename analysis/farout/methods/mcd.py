@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from farout.arrays import Floats
 from farout.methods.mahalanobis import classical_distances
-from farout.scoring.method import RowFit, RowMethod, Settings
-from farout.stats.multivariate.chi_square import QUANTILE, chance, fit_distances
+from farout.scoring.method import Settings
+from farout.scoring.rowwise.chi_square import QUANTILE, chance, fit_distances
+from farout.scoring.rowwise.method import RowFit, RowMethod
+from farout.scoring.rowwise.tail_fit import SEED
 from farout.stats.multivariate.ellipsoid import Ellipsoid
 from farout.stats.multivariate.fast_mcd import half_size, tightest_half
-from farout.stats.multivariate.tail_fit import SEED
 
 KEPT = 0.975  # the share of normal rows that the reweighting keeps
 ROWS_A_COLUMN = 5  # with fewer, the tightest half is tight by chance

@@ -6,7 +6,9 @@ import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.errors import InputError
-from farout.scoring.method import ColumnFit, ColumnMethod, Param, Settings
+from farout.scoring.column_method import ColumnMethod
+from farout.scoring.columns import ColumnFit
+from farout.scoring.method import Param, Settings
 from farout.scoring.threshold import Threshold
 
 

@@ -4,7 +4,8 @@ import math
 
 from farout.arrays import Floats
 from farout.scoring.band import Band, normal_tails
-from farout.scoring.method import ColumnMethod, Settings
+from farout.scoring.column_method import ColumnMethod
+from farout.scoring.method import Settings
 from farout.scoring.threshold import Threshold
 from farout.stats.moments import mean_and_sd
 

@@ -7,11 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, scratch
-from farout.scoring.method import ColumnFit
-
-MAD_TO_SD = 1.4826
-MEAN_DEVIATION_TO_SD = math.sqrt(math.pi / 2)
+from farout.arrays import Bools, Floats, Ints
+from farout.scoring.columns import ColumnFit
 
 
 @dataclass(frozen=True)
@@ -48,35 +45,6 @@ def tidy(values: Floats, noise: Floats) -> Floats:
     """18.5 for 18.499999999999996: the values to ten decimals, where rounding error is all that differs."""
     rounded = np.round(values, 10)
     return np.where(abs(rounded - values) <= noise, rounded, values)
-
-
-def quantile(ordered: Floats, share: float) -> Floats:
-    """The quantile of each sorted row, by linear interpolation (R's type 7)."""
-    place = share * (ordered.shape[1] - 1)
-    below, above = ordered[:, math.floor(place)], ordered[:, math.ceil(place)]
-    between: Floats = below + (above - below) * (place % 1)
-    return between
-
-
-def distances(values: Floats, centre: Floats) -> Floats:
-    """Each row's distances from its centre, sorted."""
-    found: Floats = np.subtract(values, centre[:, None], out=scratch(values.size).reshape(values.shape))
-    np.abs(found, out=found).sort()
-    return found
-
-
-def spread_despite_ties(distances: Floats) -> Floats:
-    """A stand-in for the standard deviation where most values are equal, from their sorted distances.
-
-    It is the scaled mean distance. Where more than a few values differ, that would flag them all, so it is
-    no less than their own scaled median distance.
-    """
-    size = distances.shape[1]
-    differing = np.count_nonzero(distances, axis=1)
-    typical = distances[np.arange(len(distances)), size - 1 - differing // 2]
-    floor = np.where(differing > max(3, size / 100), MAD_TO_SD * typical, 0)
-    spread: Floats = np.maximum(MEAN_DEVIATION_TO_SD * distances.mean(axis=1), floor)
-    return spread
 
 
 def tied(measure: str) -> str:

@@ -1,41 +1,48 @@
-"""Runs a column method: fits groups of equal size together, and scores on demand."""
+"""A column with the fits of its groups, scored on demand."""
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.scoring.base import TOP_SCORE
-from farout.scoring.cells import JudgedColumn, Limits, nothing_to_judge
-from farout.scoring.groups import Groups
-from farout.scoring.matrices import padded, sorted_groups
-from farout.scoring.method import ColumnFit, ColumnMethod, Settings
+from farout.findings import TOP_SCORE, Explanation
+from farout.scoring.scores import Limits, Scorer
 from farout.scoring.slips import likely_slip
+from farout.table.groups import Groups
 from farout.wording import number, numbers_apart
+
+
+class ColumnFit(ABC):
+    """The fits of one column in several groups. Arrays have an entry for each group."""
+
+    @abstractmethod
+    def score(self, values: Floats, group: Ints | int) -> Floats:
+        """Score finite values, each by its own group's fit: 0 or more, or NaN where it can't judge."""
+
+    @abstractmethod
+    def bounds(self, cut: float) -> tuple[Floats, Floats]:
+        """Limits outside which lie all the values that score above `cut`. A fenced method's fences."""
+
+    def usual(self, cut: float) -> tuple[Floats, Floats]:
+        """The range that reasons call usual."""
+        return self.bounds(cut)
+
+    def is_code(self, values: Floats, group: Ints | int) -> Bools:
+        """Which of the values look like codes for a missing value."""
+        return np.zeros(len(values), bool)
+
+    def remarks(self, cut: float) -> Mapping[str, Bools]:
+        """What the user should know, and the groups of which it is true. Each follows "column: "."""
+        return {}
+
 
 Batch = tuple[Ints, ColumnFit]  # some groups, and their fits
 
 
-def fit_column(
-    name: str, values: Floats, groups: Groups, method: ColumnMethod, settings: Settings
-) -> "FittedColumn":
-    judgeable = []
-    unjudged: defaultdict[str, list[int]] = defaultdict(list)
-    for members, matrix in sorted_groups(values, groups, method.reads):
-        remark, applies = nothing_to_judge(matrix, method.fewest)
-        unjudged[remark] += members[applies].tolist()
-        if matrix.shape[1] >= method.fewest:
-            judgeable.append((members, matrix))
-    with np.errstate(over="ignore", invalid="ignore"):  # values near the largest float
-        alike = padded(judgeable) if method.padded else judgeable
-        batches = [(members, method.fit(matrix, settings)) for members, matrix in alike]
-    judged = sum(matrix.size for _, matrix in judgeable)
-    return FittedColumn(name, values, groups, batches, unjudged, judged, fenced=method.fenced)
-
-
-class FittedColumn(JudgedColumn):
+class FittedColumn(Scorer):
     def __init__(
         self,
         name: str,
@@ -47,14 +54,14 @@ class FittedColumn(JudgedColumn):
         *,
         fenced: bool,
     ) -> None:
-        self.name, self.values, self.judged = name, values, judged
+        self.column: str = name
+        self.values, self.judged = values, judged
         self._groups, self._batches, self._unjudged, self._fenced = groups, batches, unjudged, fenced
         self._batch = np.full(groups.count, len(batches), np.min_scalar_type(len(batches)))
         self._slot = np.zeros(groups.count, np.intp)
         for batch, (members, _) in enumerate(batches):
             self._batch[members], self._slot[members] = batch, np.arange(len(members))
-        self._limits = lru_cache(4)(self._gather_limits)
-        self._flags = lru_cache(1)(self._find_flags)
+        self._latest: tuple[float, tuple[Ints, Floats, Limits]] | None = None  # a cut, and its flags
 
     def scores(self, rows: Ints | slice) -> Floats:
         values = self.values[rows]
@@ -82,17 +89,23 @@ class FittedColumn(JudgedColumn):
             if len(places):
                 yield fit, places, self._slot[group[places]]
 
-    def _gather_limits(self, cut: float, *, usual: bool) -> Limits:
+    def _limits(self, cut: float, *, usual: bool) -> Limits:
         lower, upper = np.full((2, self._groups.count), np.nan)
         with np.errstate(over="ignore", invalid="ignore"):
             for members, fit in self._batches:
                 lower[members], upper[members] = fit.usual(cut) if usual else fit.bounds(cut)
         return lower, upper
 
+    def _flags(self, cut: float) -> tuple[Ints, Floats, Limits]:
+        latest = self._latest
+        if not latest or latest[0] != cut:
+            latest = self._latest = cut, self._find_flags(cut)
+        return latest[1]
+
     def _find_flags(self, cut: float) -> tuple[Ints, Floats, Limits]:
         # Two comparisons find the few values that are worth scoring.
         # No index is out of range; "wrap" is only take's quickest mode.
-        lower, upper = (bound.copy() for bound in self._limits(cut, usual=False))
+        lower, upper = self._limits(cut, usual=False)
         largest = np.finfo(float).max
         low, high = np.fmax(lower, -largest), np.fmin(upper, largest)
         found = []
@@ -113,14 +126,13 @@ class FittedColumn(JudgedColumn):
     def above(self, cut: float) -> tuple[Ints, Floats]:
         return self._flags(cut)[:2]
 
-    def fences(self, cut: float) -> Limits | None:
-        return self._flags(cut)[2] if self._fenced else None
+    def fences(self, cut: float, *, rough: bool = False) -> Limits | None:
+        if not self._fenced:
+            return None
+        return self._limits(cut, usual=False) if rough else self._flags(cut)[2]
 
-    def bounds(self, cut: float) -> Limits | None:
-        return self._limits(cut, usual=False) if self._fenced else None
-
-    def usual(self, cut: float) -> Limits:
-        return self._limits(cut, usual=True)
+    def usual(self, cut: float) -> tuple[Floats, Limits]:
+        return self.values, self._limits(cut, usual=True)
 
     def are_codes(self, rows: Ints) -> Bools:
         found = np.zeros(len(rows), bool)
@@ -128,15 +140,16 @@ class FittedColumn(JudgedColumn):
             found[places] = fit.is_code(self.values[rows[places]], slots)
         return found
 
-    def reasons(self, rows: Ints, cut: float) -> list[str]:
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
         values, group, is_code = self.values[rows], self._groups.codes[rows], self.are_codes(rows)
-        lower, upper = self.usual(cut)
+        lower, upper = self._limits(cut, usual=True)
         cells = zip(
             values.tolist(), lower[group].tolist(), upper[group].tolist(), is_code.tolist(), strict=True
         )
-        reason = lru_cache(None)(_reason)
+        explain = cache(_explain)
         return [
-            reason(*cell, self._groups.suffix(row)) for cell, row in zip(cells, rows.tolist(), strict=True)
+            explain(self.column, *cell, self._groups.suffix(row))
+            for cell, row in zip(cells, rows.tolist(), strict=True)
         ]
 
     def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
@@ -147,16 +160,19 @@ class FittedColumn(JudgedColumn):
         return {**found, **self._unjudged}
 
 
-def _reason(value: float, low: float, high: float, is_code: bool, group: str) -> str:
+def _explain(column: str, value: float, low: float, high: float, is_code: bool, group: str) -> Explanation:
     if not (low <= high):
-        return f"{number(value)} was not judged{group}"
+        return Explanation(column, value, f"{number(value)} was not judged{group}", "extreme")
     shown, lowest, highest = numbers_apart(value, low, high)
     side = "above" if value > high else "below" if value < low else "within"
     if high - low == np.inf and side != "within":
-        return f"{shown} is {side} the limit of {highest if value > high else lowest}{group}"
-    is_far = max(value - high, low - value) > (high - low) / 2
-    span = lowest if low == high else f"{lowest} to {highest}"
-    hint = (
-        "likely a code for a missing value" if is_code else side != "within" and likely_slip(value, low, high)
-    )
-    return f"{shown} is {'far ' * is_far}{side} the usual {span}{group}" + (f"; {hint}" if hint else "")
+        limit = highest if value > high else lowest
+        return Explanation(column, value, f"{shown} is {side} the limit of {limit}{group}", "extreme")
+    if max(value - high, low - value) > (high - low) / 2:
+        side = f"far {side}"
+    reason = f"{shown} is {side} the usual {lowest if low == high else f'{lowest} to {highest}'}{group}"
+    if is_code:
+        return Explanation(column, value, f"{reason}; likely a code for a missing value", "code")
+    if slip := likely_slip(value, low, high):
+        return Explanation(column, value, f"{reason}; {slip.hint}", "extreme", suggested=slip.meant)
+    return Explanation(column, value, reason, "extreme")

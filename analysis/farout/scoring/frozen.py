@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.scoring.columns import FittedColumn
-from farout.scoring.groups import Groups
-from farout.scoring.method import ColumnFit
+from farout.scoring.columns import ColumnFit, FittedColumn
 from farout.spec import Spec
 from farout.table.columns import fold_label
+from farout.table.groups import Groups
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from farout.arrays import BLOCK, Floats, Ints
-from farout.scoring.groups import Groups
+from farout.arrays import BLOCK, Bools, Floats, Ints
+from farout.table.groups import Groups
 
 Part = tuple[Ints, Floats]  # some groups, and their values
 LONG = 4096  # values; fewer are sorted as quickly as they are partitioned
@@ -70,3 +70,13 @@ def padded(parts: Iterable[Part]) -> Iterator[Part]:
             filled[start : start + len(matrix), : matrix.shape[1]] = matrix
             start += len(matrix)
         yield members, filled
+
+
+def nothing_to_judge(matrix: Floats, fewest: int) -> tuple[str, Bools]:
+    """Why no method can find anything in some of these groups of equal size, and in which."""
+    if matrix.shape[1] < fewest:
+        return f"too few values to judge (under {fewest}), so not scored", np.ones(len(matrix), bool)
+    constant = (matrix[:, 0] == matrix[:, -1]) & (fewest > 1)
+    if constant.any():
+        constant &= matrix.min(axis=1) == matrix.max(axis=1)
+    return "every value is the same, so none stands out", constant

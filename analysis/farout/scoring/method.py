@@ -1,17 +1,20 @@
-"""What a method is. Methods see arrays only: files, groups and threads are handled in farout.scoring."""
+"""What every method is. Each kind of method, in a file beside this one, knows how to run itself."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError, unknown
+from farout.scoring.scores import Scores
 from farout.scoring.threshold import Threshold
-from farout.spec import Params
+from farout.spec import Params, Spec
+from farout.table import Table
+from farout.table.columns import fold_label
+from farout.wording import listing
 
 Settings = Mapping[str, Any]  # a value for each of a method's parameters; None where it has no default
 
@@ -39,8 +42,10 @@ class Param:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Method:
+class Method(ABC):
     looks_at: ClassVar[str]
+    uses: ClassVar[tuple[str, ...]] = ("by",)  # the options that it heeds, of those that not all methods do
+    by_column: ClassVar[bool] = False  # whether each score is about one cell, so that columns can be parted
 
     name: str
     purpose: str  # a few words, for lists and pickers
@@ -48,9 +53,34 @@ class Method:
     statement: str  # completes "Outliers were identified as …"; may hold {threshold} and {a_param}
     threshold: Threshold
     params: tuple[Param, ...] = ()
-    chance: Callable[[float, Settings], float] | None = (
-        None  # the share of normal data flagged at a threshold
-    )
+    chance: Callable[[float, Settings], float] | None = None  # the share of normal data that it flags
+    fenced: bool = False
+    all_clear: str = "No outliers in {columns}."  # may also hold a {fact} of its scores
+
+    @abstractmethod
+    def run(self, table: Table, spec: Spec) -> Scores:
+        """Fit and score, for a spec that `resolve` gave."""
+
+    def resolve(self, table: Table, spec: Spec) -> Spec:
+        """The spec with its names as the table spells them, and its threshold and parameters checked."""
+        if spec.fences and not self.fenced:
+            raise InputError(f"{self.name} has no fences, so it can't use frozen ones.")
+        chosen = set(map(fold_label, spec.columns))
+        fenced = dict.fromkeys(fence.column for fence in spec.fences)
+        names = {name: table.find(name) for name in fenced if not chosen or fold_label(name) in chosen}
+        return replace(
+            spec,
+            method=self.name,
+            threshold=self.threshold.default
+            if spec.threshold is None
+            else self.threshold.parse(spec.threshold),
+            params=self.parse(spec.params),
+            columns=tuple(dict.fromkeys(map(table.find, spec.columns))),
+            by=tuple(dict.fromkeys(map(table.find, spec.by))),
+            label=None if spec.label is None else table.find(spec.label),
+            order=None if spec.order is None else table.find(spec.order),
+            fences=tuple(replace(f, column=names[f.column]) for f in spec.fences if f.column in names),
+        )
 
     def parse(self, given: Params) -> Params:
         """The given parameters, checked and in their own types."""
@@ -65,94 +95,30 @@ class Method:
         return {**{param.name: param.default for param in self.params}, **self.parse(given)}
 
 
-class ColumnFit(ABC):
-    """The fits of one column in several groups. Arrays have an entry for each group."""
-
-    @abstractmethod
-    def score(self, values: Floats, group: Ints | int) -> Floats:
-        """Score finite values, each by its own group's fit: 0 or more, or NaN where it can't judge."""
-
-    @abstractmethod
-    def bounds(self, cut: float) -> tuple[Floats, Floats]:
-        """Limits outside which lie all the values that score above `cut`. A fenced method's fences."""
-
-    def usual(self, cut: float) -> tuple[Floats, Floats]:
-        """The range that reasons call usual."""
-        return self.bounds(cut)
-
-    def is_code(self, values: Floats, group: Ints | int) -> Bools:
-        """Which of the values look like codes for a missing value."""
-        return np.zeros(len(values), bool)
-
-    def remarks(self, cut: float) -> Mapping[str, Bools]:
-        """What the user should know, and the groups of which it is true. Each follows "column: "."""
-        return {}
-
-
-@dataclass(frozen=True, kw_only=True)
-class ColumnMethod(Method):
-    """Judges each value against the rest of its column.
-
-    `fit` gets groups of equal size at once, so that many small groups cost no more than one large one:
-    a matrix with a row for each group, finite and sorted. It may be larger than memory, and the fit must
-    not keep it. Beside the parameters, the settings hold `samples`: the columns times groups examined.
-    """
-
-    looks_at = "each column"
-
-    fit: Callable[[Floats, Settings], ColumnFit]
-    fewest: int = 3  # smaller groups are reported as too small to judge
-    fenced: bool = True
-    reads: tuple[
-        float, ...
-    ] = ()  # if given, only the ends and these quantiles need be in place, which is quicker
-    padded: bool = False  # it also takes groups of about one size, filled up with inf, which saves calls
-
-
-@dataclass(frozen=True)
-class SeriesFit:
-    """A score for each value of each series, and the level that its neighbours suggest."""
-
-    scores: Floats
-    expected: Floats
-    remarks: Mapping[str, Bools]
-
-
-@dataclass(frozen=True, kw_only=True)
-class SeriesMethod(Method):
-    """Judges each value against its neighbours. `fit` gets a matrix of finite series, one a row, in order."""
-
-    looks_at = "a series"
-
-    fit: Callable[[Floats, Settings], SeriesFit]
-    fewest: int = 3
-
-
-@dataclass(frozen=True)
-class Blame:
-    column: int  # the one most to blame
-    reason: str
-
-
-@dataclass(frozen=True)
-class RowFit:
-    scores: Floats  # NaN where a row can't be judged
-    explain: Callable[[Ints], Sequence[Blame]]  # called only for the rows that are shown
-    remarks: Sequence[str] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class RowMethod(Method):
-    """Judges whole rows. `fit` gets one group's rows × columns, with NaN for gaps only if `takes_gaps`."""
-
-    looks_at = "whole rows"
-
-    fit: Callable[[Floats, Sequence[str], Settings], RowFit]
-    takes_gaps: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class LabelMethod(Method):
-    """Judges each row's label against its other columns."""
-
-    looks_at = "rows and a label"
+def examined(table: Table, spec: Spec, order: Sequence[str] = ()) -> list[str]:
+    """The numeric columns to examine, read in one pass with those that group and order them."""
+    names = list(spec.columns or dict.fromkeys(fence.column for fence in spec.fences))
+    if names:
+        table.load(numbers=names, labels=spec.by, times=order)
+    else:
+        measurements = table.measurements(also_labels=spec.by, also_times=order)
+        names = [name for name in measurements if name not in (*spec.by, *order)]
+    if not table.rows:
+        raise InputError(f"{table.name} has a header but no rows. Check that the export finished.")
+    if not names:
+        others = listing(
+            [f"{name!r} ({table.why_skipped(name)})" for name in table.names if name not in spec.by], 3
+        )
+        raise InputError(
+            f"{table.name} has no numeric measurement to examine: {others}. "
+            "Check --sep and --header-row, or name one with -c."
+        )
+    for name in names:
+        numbers = table.numbers(name)
+        is_quiet_day = spec.fences and not numbers.unreadable  # a sparse column may be empty in one file
+        if np.isnan(numbers.values[:64]).all() and np.isnan(numbers.values).all() and not is_quiet_day:
+            example = next((f" (such as {text!r})" for text in numbers.unreadable.values()), "")
+            raise InputError(
+                f"Column {name!r} holds no numbers{example}. Check the file, or choose others with -c."
+            )
+    return names

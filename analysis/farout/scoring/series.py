@@ -1,16 +1,55 @@
-"""Runs a series method: puts each group's values in order, with the gaps closed up."""
+"""Methods that judge each value against its neighbours: each group in order, with the gaps closed up."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks, scratch
-from farout.scoring.base import TOP_SCORE
-from farout.scoring.cells import JudgedColumn, nothing_to_judge
-from farout.scoring.groups import Groups, lay_out
-from farout.scoring.method import SeriesMethod, Settings
-from farout.wording import numbers_apart
+from farout.arrays import Bools, Floats, Ints, blocks, scratch
+from farout.findings import TOP_SCORE, Explanation
+from farout.scoring.matrices import nothing_to_judge
+from farout.scoring.method import Method, Settings, examined
+from farout.scoring.scores import Scorer, Scores
+from farout.spec import Spec
+from farout.table import Table
+from farout.table.groups import Groups, lay_out
+from farout.wording import count, numbers_apart
+
+
+@dataclass(frozen=True)
+class SeriesFit:
+    """A score for each value of each series, and the level that its neighbours suggest."""
+
+    scores: Floats
+    expected: Floats
+    remarks: Mapping[str, Bools]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeriesMethod(Method):
+    """Judges each value against its neighbours. `fit` gets a matrix of finite series, one a row, in order."""
+
+    looks_at = "a series"
+    uses = ("by", "order")
+    by_column = True
+
+    fit: Callable[[Floats, Settings], SeriesFit]
+    fewest: int = 3
+
+    def run(self, table: Table, spec: Spec) -> Scores:
+        names = examined(table, spec, [spec.order] if spec.order else [])
+        groups, settings = Groups.of(table, spec.by), self.settings(spec.params)
+        order = sequence(table.times(spec.order)) if spec.order else None
+        # One array for all the columns, so that a wide table spills though each column is short.
+        rooms = scratch(len(names) * 2 * table.rows).reshape(len(names), 2, -1)
+        scorers = [
+            FittedSeries(name, table.numbers(name).values, groups, order, self, settings, room)
+            for name, room in zip(names, rooms, strict=True)
+        ]
+        timeless = 0 if order is None else table.rows - len(order)
+        notes = [f"{count(timeless, 'row')} with no {spec.order} not scored"] if timeless else []
+        return Scores(names, scorers, groups, names, notes)
 
 
 def sequence(times: Floats) -> Ints:
@@ -18,7 +57,7 @@ def sequence(times: Floats) -> Ints:
     return np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
 
 
-class FittedSeries(JudgedColumn):
+class FittedSeries(Scorer):
     def __init__(
         self,
         name: str,
@@ -30,7 +69,8 @@ class FittedSeries(JudgedColumn):
         room: Floats,
     ) -> None:
         """`room` has two rows as long as the values, for the scores and the expected levels."""
-        self.name, self.values, self.judged = name, values, 0
+        self.column: str = name
+        self.values, self.judged = values, 0
         self._scores: Floats = room[0]
         self._expected: Floats = room[1]
         self._scores[:] = np.nan
@@ -57,26 +97,25 @@ class FittedSeries(JudgedColumn):
     def scores(self, rows: Ints | slice) -> Floats:
         return self._scores[rows]
 
-    def above(self, cut: float) -> tuple[Ints, Floats]:
-        rows = np.flatnonzero(self._scores > cut)
-        return rows, self._scores[rows]
-
-    def reasons(self, rows: Ints, cut: float) -> list[str]:
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
         expected = np.where(self._scores[rows] < TOP_SCORE, self._expected[rows], np.nan)
-        return list(map(_reason, self.values[rows].tolist(), expected.tolist()))
+        return [
+            Explanation(self.column, value, _reason(value, level), "spike", level)
+            for value, level in zip(self.values[rows].tolist(), expected.tolist(), strict=True)
+        ]
 
     def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
         return self._remarks
 
 
 def _finite_rows(values: Floats, order: Ints | None) -> Ints:
-    rows, count = scratch(len(values), np.intp), 0
+    rows, filled = scratch(len(values), np.intp), 0
     for block in blocks(len(values) if order is None else len(order)):
         some = np.arange(block.start, block.stop) if order is None else order[block]
         some = some[np.isfinite(values[some])]
-        rows[count : count + len(some)] = some
-        count += len(some)
-    return rows[:count]
+        rows[filled : filled + len(some)] = some
+        filled += len(some)
+    return rows[:filled]
 
 
 def _reason(value: float, expected: float) -> str:

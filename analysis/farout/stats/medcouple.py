@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from farout.arrays import BLOCK, Floats, Ints, blocks, scratch
-from farout.scoring.band import quantile
+from farout.stats.spread import quantile
 
 FEW = 64  # up to this many values, listing every pair is quickest
 

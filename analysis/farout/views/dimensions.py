@@ -8,9 +8,8 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, blocks, scratch
 from farout.result import Result
-from farout.scoring.groups import Groups
-from farout.scoring.method import RowMethod
 from farout.table.columns import Role
+from farout.table.groups import Groups
 from farout.views.axis import Axis, Scale
 
 FLATTENED = 4  # the bulk is shown alone when all the values span this many times as much
@@ -96,16 +95,15 @@ class Dimension:
         return self._extent(lambda _, at: (low - reach <= at) & (at <= high + reach))
 
 
-def measured(result: Result, name: str, log: bool) -> Dimension:
-    values = result.table.numbers(name).values
+def measured(name: str, values: Floats, log: bool) -> Dimension:
     log = log and bool(np.fmax.reduce(values) > 0)
     return Dimension(f"{name} (log)", values, "log") if log else Dimension(name, values)
 
 
 def across(result: Result, view: View) -> Dimension:
     """The horizontal direction of a scatter chart."""
-    table, groups = result.table, result.scored.groups
-    x = view.x or _default_x(result, view.column)
+    table, groups = result.table, result.groups
+    x = view.x or result.partner(view.column) or (Along.GROUP if groups.by else Along.ROW)
     if x is Along.GROUP and groups.by:
         return _strips(groups)
     if isinstance(x, Along):
@@ -119,25 +117,7 @@ def across(result: Result, view: View) -> Dimension:
         table.role(x) is Role.CATEGORY or np.isnan(table.numbers(x).values).all()
     ):
         return _strips(Groups.of(table, [x]))
-    return measured(result, x, log=False)
-
-
-def _default_x(result: Result, column: str) -> Along | str:
-    others = [name for name in result.columns if name != column]
-    if isinstance(result.method, RowMethod) and others:
-        return max(others, key=lambda other: _association(result, column, other))
-    return result.spec.order or (Along.GROUP if result.spec.by else Along.ROW)
-
-
-def _association(result: Result, *names: str) -> float:
-    """How closely two columns move together, since an odd combination shows best against such a partner."""
-    pair = np.array([result.table.numbers(name).values[:: result.table.rows // 2000 + 1] for name in names])
-    pair = pair[:, np.isfinite(pair).all(axis=0)]
-    if pair.shape[1] < 3:
-        return 0
-    ranks = [np.searchsorted(np.sort(values), values) for values in pair]
-    with np.errstate(all="ignore"):
-        return float(np.nan_to_num(abs(np.corrcoef(ranks)[0, 1])))
+    return Dimension(x, table.numbers(x).values)
 
 
 def _strips(groups: Groups) -> Dimension:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Floats, blocks
+from farout.findings import Value
 from farout.result import Result
 from farout.work import in_parallel
 
@@ -15,7 +16,7 @@ BINS = 48
 class ColumnSummary:
     name: str
     findings: int
-    worst: float | None  # the value of the top finding
+    worst: Value  # the value of the top finding
     reason: str
     gaps: int
     histogram: Floats  # of the usual values, from a sample
@@ -40,7 +41,7 @@ def summarize(result: Result) -> list[ColumnSummary]:
             with np.errstate(all="ignore"):
                 shares = np.nan_to_num((usual - usual[0]) / (usual[-1] - usual[0]), nan=0.5)
             histogram += np.bincount(np.minimum(shares * BINS, BINS - 1).astype(int), minlength=BINS)
-        value = float(top.value) if top else None
+        value = top.value if top else None
         return ColumnSummary(name, counts.get(column, 0), value, top.reason if top else "", gaps, histogram)
 
     ranked = sorted(range(len(result.columns)), key=lambda column: place.get(column, len(hits)))

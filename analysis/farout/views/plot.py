@@ -10,11 +10,10 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
 from farout.result import Result
-from farout.scoring.cells import CellScores
-from farout.table.columns import Role
 from farout.views.axis import Axis
+from farout.views.boundaries import boundaries, plane_dimensions
 from farout.views.dimensions import Dimension, View, across, measured
-from farout.views.ladder import decided_scores
+from farout.views.ranking import decided_scores
 from farout.work import advance
 
 MOST_KINDS = 6  # more groups than this can't be told apart by their markers
@@ -55,31 +54,27 @@ class Plot:
 
 def first_column(result: Result) -> str:
     """The column most worth a look: that of the top finding."""
-    numeric = [
-        name for name in result.columns if result.table.role(name) is not Role.CATEGORY
-    ] or result.columns
+    numeric = result.measured or result.columns
     blamed = [finding.column for finding in result.top(1) if finding.column in numeric]
     return (blamed or numeric)[0]
 
 
 def make_plot(result: Result, view: View, width: int, height: int) -> Plot:
     """Bin the rows to a canvas of this size. The vertical axis' labels take their share of the width."""
-    if isinstance(result.scored, CellScores) and len(result.columns) > 1:
+    if len(result.columns) > 1:
         result = result.only(view.column)
     scores, cut = decided_scores(result), result.method.threshold.cut(result.method.threshold.default)
-    fences = np.ravel(result.scored.fences(result.cut, rough=True).get(view.column, ()))[:200].tolist()
-    value = measured(result, view.column, view.log)
+    fences = np.ravel(result.rough_fences(view.column) or ())[:200].tolist()
+    value = measured(view.column, result.table.numbers(view.column).values, view.log)
     if view.histogram:
         x = value.axis(width - 8, view, result.scores, cut, fences)
         return replace(_binned(x, None, [value], scores), column=view.column)
-    groups = result.scored.groups
+    groups = result.groups
     kinds = groups.codes
     names = [groups.title(group) for group in range(groups.count)] if 1 < groups.count <= MOST_KINDS else []
-    if result.models:
-        from farout.views.boundaries import class_plane
-
-        plane = class_plane(result, view)
-        dimensions, kinds, names = plane.dimensions, plane.classes, plane.class_names
+    if plane := result.plane(view.x if isinstance(view.x, str) else None):
+        dimensions, kinds = plane_dimensions(plane, result.scores, view.log), plane.classes
+        names = list(plane.class_names)
         view = replace(view, bulk=bool(view.bulk))  # the far rows are the point of this chart
     else:
         dimensions = [across(result, view), value]
@@ -92,7 +87,7 @@ def make_plot(result: Result, view: View, width: int, height: int) -> Plot:
         plot,
         column=view.column,
         by_strips=by_strips,
-        boundaries=plane.boundaries(x, y) if result.models else {},
+        boundaries=boundaries(plane, x, y) if plane else {},
     )
 
 

@@ -5,21 +5,20 @@ from collections.abc import Iterator
 from farout.errors import InputError
 from farout.methods import NAMES, find_method
 from farout.result import Result, analyze
-from farout.scoring.method import LabelMethod, RowMethod
 from farout.scoring.threshold import Threshold
 from farout.spec import Spec
-from farout.views.ladder import Ladder
+from farout.views.ranking import Ranking
 
 MOST_ROWS_FOR_ROW_METHODS = 50_000  # a second opinion should come within seconds
 
 
-def next_threshold(scale: Threshold, value: float, ladder: Ladder, direction: int) -> float | None:
+def next_threshold(scale: Threshold, value: float, ranking: Ranking, direction: int) -> float | None:
     """The roundest threshold that gives the next count above or below `value`; None at the end."""
     raises_cut = scale.cut(scale.moved(scale.default, 1)) > scale.cut(scale.default)
     fewer, start = (direction > 0) == raises_cut, scale.cut(value)
-    span = ladder.next_change(start, fewer=fewer)
-    while span and ladder.count(span[0]) == ladder.count(start):  # a row with a verdict changes nothing
-        span = ladder.next_change(span[0], fewer=fewer)
+    span = ranking.next_change(start, fewer=fewer)
+    while span and ranking.count(span[0]) == ranking.count(start):  # a row with a verdict changes nothing
+        span = ranking.next_change(span[0], fewer=fewer)
     if span is None:
         return None
     middle = scale.at_cut((span[0] + span[1]) / 2)
@@ -34,8 +33,8 @@ def opinions(result: Result, column: str, row: int) -> Iterator[tuple[str, bool]
     """Whether each other method that can judge the row flags it, at its default threshold."""
     table, spec = result.table, result.spec
     for method in map(find_method, NAMES):
-        whole_rows = isinstance(method, RowMethod)
-        if method.name == spec.method or isinstance(method, LabelMethod):
+        whole_rows = not method.by_column
+        if method.name == spec.method or "label" in method.uses:
             continue
         if whole_rows and table.rows > MOST_ROWS_FOR_ROW_METHODS:
             continue

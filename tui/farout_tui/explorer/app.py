@@ -8,7 +8,7 @@ from textual.containers import Horizontal
 from textual.message import Message
 
 from farout.errors import InputError
-from farout_tui.explorer import keys, looking, tuning
+from farout_tui.explorer import keys, navigation, tuning
 from farout_tui.explorer.draw import bars
 from farout_tui.explorer.draw.dialog import dialog_box
 from farout_tui.explorer.draw.overview import OverviewLines
@@ -76,10 +76,10 @@ class Explorer(App[None], inherit_bindings=False):
         elif session.dialog or session.typed_ahead or session.is_writing:
             return
         elif event.panel.id == "table" and 0 < line <= len(self._table.rows):
-            looking.select(session, self._table.rows[line - 1])
+            navigation.select(session, self._table.rows[line - 1])
         elif event.panel.id == "chart" and chart:
             if (row := chart.plot.nearest(chart.cell_at(event.column, line))) is not None:
-                looking.select(session, row)
+                navigation.select(session, row)
         elif event.panel.id == "methods":
             for name in (
                 bars.listed_methods(session, session.layout.chart_height)[line - 1 : line] if line else ()
@@ -87,7 +87,7 @@ class Explorer(App[None], inherit_bindings=False):
                 tuning.use_method(session, name)
         elif event.panel.id == "overview" and 0 < line < len(event.panel.lines):
             if session.chosen == self._overview.top + line - 1:
-                looking.enter(session)
+                navigation.enter(session)
             session.chosen = self._overview.top + line - 1
 
     def update(self, change: Callable[[], object] = lambda: None) -> None:
@@ -139,11 +139,9 @@ def _chart(session: Session) -> list[Line]:
     chart, result = session.chart.value, session.result
     if not chart or not result:
         return []
-    row = looking.selected(session)
-    group = 0 if row is None else int(result.scored.groups.codes[row])
-    return chart.lines(
-        session.cut, result.scored.fences(session.cut, rough=True).get(chart.plot.column), row, group
-    )
+    row = navigation.selected(session)
+    group = 0 if row is None else int(result.groups.codes[row])
+    return chart.lines(session.cut, result.rough_fences(chart.plot.column), row, group)
 
 
 def _trouble(session: Session) -> list[Line]:

@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from farout.methods import find_method
-from farout.scoring.method import LabelMethod, SeriesMethod
 from farout.spec import Params, Spec, fits_alike
-from farout.views.study import judges_columns_apart
 
 
 @dataclass(frozen=True)
@@ -26,14 +24,14 @@ class Choices:
 
     @classmethod
     def of(cls, spec: Spec) -> "Choices":
-        is_apart, several = judges_columns_apart(spec.method), spec.columns * (len(spec.columns) > 1)
+        is_apart, several = find_method(spec.method).by_column, spec.columns if spec.columns[1:] else ()
         return cls(
             start=spec,
             method=spec.method,
             column_method=spec.method if is_apart else Spec().method,
             thresholds={spec.method: spec.threshold},
             params={spec.method: spec.params},
-            apart=spec.columns * is_apart,
+            apart=spec.columns if is_apart else (),
             together=several if is_apart else spec.columns,
             by=spec.by,
             label=spec.label,
@@ -42,7 +40,7 @@ class Choices:
 
     @property
     def is_apart(self) -> bool:
-        return judges_columns_apart(self.method)
+        return find_method(self.method).by_column
 
     @property
     def on_overview(self) -> bool:
@@ -51,15 +49,12 @@ class Choices:
     @cached_property
     def spec(self) -> Spec:
         method, threshold = find_method(self.method), self.thresholds.get(self.method)
-        is_labelled = isinstance(method, LabelMethod)
         spec = Spec(
             method=self.method,
             columns=self.apart if self.is_apart else self.together,
-            by=() if is_labelled else self.by,
             threshold=method.threshold.default if threshold is None else threshold,
             params=self.params.get(self.method, {}),
-            label=self.label if is_labelled else None,
-            order=self.order if isinstance(method, SeriesMethod) else None,
+            **{option: getattr(self, option) for option in method.uses},
             reading=self.start.reading,
         )
         if self.start.fences and fits_alike(self.start, spec):
@@ -70,7 +65,7 @@ class Choices:
 
     def with_method(self, name: str) -> "Choices":
         return replace(
-            self, method=name, column_method=name if judges_columns_apart(name) else self.column_method
+            self, method=name, column_method=name if find_method(name).by_column else self.column_method
         )
 
     def with_threshold(self, threshold: float) -> "Choices":

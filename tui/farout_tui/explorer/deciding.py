@@ -10,11 +10,11 @@ from typing import Literal
 from farout.atomic import check_destination
 from farout.errors import InputError
 from farout.recipes.storage import save_recipe
+from farout.report import phrases
 from farout.spec import Verdict
-from farout.verdicts import verdict_on
+from farout.table.verdicts import verdict_on
 from farout.wording import count, listing
-from farout_tui import phrases
-from farout_tui.explorer import looking
+from farout_tui.explorer import navigation
 from farout_tui.explorer.dialogs import Choice, Dialog
 from farout_tui.explorer.session import Session
 from farout_tui.options import command_line
@@ -30,10 +30,10 @@ EXPORTS = {
 
 def decide(session: Session, action: Literal["keep", "drop"]) -> None:
     """Give the selected row this verdict, or take it back if it has it."""
-    row, closeup = looking.selected(session), session.closeup
-    if row is None or not closeup:
+    row, detail = navigation.selected(session), session.detail
+    if row is None or not detail:
         return
-    old = closeup.result.verdicts.get(row)
+    old = detail.result.verdicts.get(row)
 
     def record(new: Verdict | None) -> None:
         session.review.change(old, new)
@@ -42,7 +42,7 @@ def decide(session: Session, action: Literal["keep", "drop"]) -> None:
     if old:
         record(None if old.action == action else replace(old, action=action))
     else:
-        session.in_background(lambda: verdict_on(session.table, row, closeup.column, action), record)
+        session.in_background(lambda: verdict_on(session.table, row, detail.column, action), record)
 
 
 def undo(session: Session) -> None:
@@ -66,11 +66,11 @@ def _export(session: Session, action: str) -> None:
             session.message = f"Wrote {path}: {summary}"
 
         session.in_background(
-            lambda: clean(session.study.result(spec), path, action, force=force).summary, done
+            lambda: clean(session.analyses.result(spec), path, action, force=force).summary, done
         )
 
     def describe() -> list[str]:
-        result = session.study.result(spec)
+        result = session.analyses.result(spec)
         changes = preview(result, action)
         scope = f"Judging {listing(result.columns)}, by {phrases.setting(spec, result.threshold)}."
         if session.choices.among > 1 and session.choices.is_apart and spec.columns:
@@ -87,7 +87,7 @@ def _export(session: Session, action: str) -> None:
 
 
 def save(session: Session, path: str | Path, *, freeze: bool, force: bool) -> None:
-    spec = session.study.result(session.spec).frozen() if freeze else session.spec
+    spec = session.analyses.result(session.spec).frozen() if freeze else session.spec
     save_recipe(spec, path, force=force, inputs=[session.table.path])
 
 
@@ -104,12 +104,12 @@ def ask_recipe(session: Session, *, freeze: bool = False, then: Callable[[], obj
         session.in_background(lambda: save(session, path, freeze=freeze, force=force), saved)
 
     default = session.recipe_path or f"{_file_name(session).partition('.')[0]}.toml"
-    dialog = _ask_path(session, "Save the recipe" + ", with frozen fences" * freeze, default, write)
-    dialog.text += ["These settings as a command:", command_line(session.file, spec)]
-    extras = [count(len(spec.verdicts), "verdict")] * bool(spec.verdicts) + ["frozen fences"] * bool(
-        spec.fences
+    dialog = _ask_path(
+        session, "Save the recipe, with frozen fences" if freeze else "Save the recipe", default, write
     )
-    if extras:
+    dialog.text += ["These settings as a command:", command_line(session.file, spec)]
+    held = {count(len(spec.verdicts), "verdict"): spec.verdicts, "frozen fences": spec.fences}
+    if extras := [name for name, some in held.items() if some]:
         dialog.text.append(f"The recipe also holds your {listing(extras)}; the command does not.")
 
 

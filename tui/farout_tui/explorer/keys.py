@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from farout_tui.explorer import deciding, looking, tuning
+from farout_tui.explorer import deciding, navigation, tuning
 from farout_tui.explorer.dialogs import MOVES, Dialog
 from farout_tui.explorer.session import Session
 
@@ -18,7 +18,7 @@ class Keys:
     meaning: str
     actions: dict[str, Action]
     waits: bool = False  # for the analysis
-    closeup: bool = False  # makes sense only inside a column
+    detail: bool = False  # makes sense only inside a column
 
 
 def _pair(less: str, more: str, action: Callable[[Session, int], object], size: int = 1) -> dict[str, Action]:
@@ -50,40 +50,43 @@ SECTIONS = {
         Keys("b", "group by", {"b": tuning.pick_group}),
     ],
     "Move": [
-        Keys("n N", "next or previous finding", _pair("N", "n", looking.next_finding), waits=True),
-        Keys("Enter", "go into a column, or see the whole row", {"enter": looking.enter}, waits=True),
-        Keys("Esc", "cancel long work, or go to the overview", {"escape": looking.back}),
+        Keys("n N", "next or previous finding", _pair("N", "n", navigation.next_finding), waits=True),
+        Keys("Enter", "go into a column, or see the whole row", {"enter": navigation.enter}, waits=True),
+        Keys("Esc", "cancel long work, or go to the overview", {"escape": navigation.back}),
         Keys(
             "Arrows",
             "scroll; so do PgUp, PgDn, Home, End and the mouse",
-            _pair("up", "down", looking.move)
-            | _pair("pageup", "pagedown", looking.page)
-            | _pair("home", "end", looking.move, FAR)
-            | _pair("left", "right", looking.scroll_sideways),
+            _pair("up", "down", navigation.move)
+            | _pair("pageup", "pagedown", navigation.page)
+            | _pair("home", "end", navigation.move, FAR)
+            | _pair("left", "right", navigation.scroll_sideways),
             waits=True,
         ),
-        Keys("g", "go to a row", {"g": looking.ask_row}, waits=True, closeup=True),
-        Keys("s", "sort by score, or in file order", {"s": looking.toggle_order}, closeup=True),
-        Keys("f", "flagged rows only, or all", {"f": looking.toggle_flagged_only}, closeup=True),
+        Keys("g", "go to a row", {"g": navigation.ask_row}, waits=True, detail=True),
+        Keys("s", "sort by score, or in file order", {"s": navigation.toggle_order}, detail=True),
+        Keys("f", "flagged rows only, or all", {"f": navigation.toggle_flagged_only}, detail=True),
     ],
     "Chart": [
-        Keys("x", "what goes along the x axis", {"x": looking.pick_x}, closeup=True),
+        Keys("x", "what goes along the x axis", {"x": navigation.pick_x}, detail=True),
         Keys(
             "h",
             "histogram, or scatter",
-            {"h": partial(looking.toggle_view, option="histogram")},
-            closeup=True,
+            {"h": partial(navigation.toggle_view, option="histogram")},
+            detail=True,
         ),
-        Keys("l", "log scale", {"l": partial(looking.toggle_view, option="log")}, closeup=True),
+        Keys("l", "log scale", {"l": partial(navigation.toggle_view, option="log")}, detail=True),
         Keys(
-            "z", "all values, or the bulk with far ones at the edge", {"z": looking.toggle_bulk}, closeup=True
+            "z",
+            "all values, or the bulk with far ones at the edge",
+            {"z": navigation.toggle_bulk},
+            detail=True,
         ),
         Keys(
             "i o",
             "zoom in on the selected row, or out",
-            _pair("o", "i", looking.zoom),
+            _pair("o", "i", navigation.zoom),
             waits=True,
-            closeup=True,
+            detail=True,
         ),
     ],
     "Decide": [
@@ -92,7 +95,7 @@ SECTIONS = {
             "keep or drop this row, whatever the threshold",
             {"k": partial(deciding.decide, action="keep"), "d": partial(deciding.decide, action="drop")},
             waits=True,
-            closeup=True,
+            detail=True,
         ),
         Keys("u", "undo a verdict", {"u": deciding.undo}),
         Keys("e", "export a cleaned file", {"e": deciding.pick_export}),
@@ -103,7 +106,7 @@ SECTIONS = {
         ),
     ],
     "Other": [
-        Keys("a", "about this result: notes, models, the method", {"a": looking.show_notes}, waits=True),
+        Keys("a", "about this result: notes, models, the method", {"a": navigation.show_notes}, waits=True),
         Keys("r", "run again, after a cancel", {"r": Session.retry}),
         Keys("?", "this page", {"?": show_help}),
         Keys("q", "quit", {"q": deciding.leave, "ctrl+c": deciding.leave}),
@@ -149,7 +152,7 @@ def _act(session: Session, key: str, character: str | None) -> None:
             session.dialog = None
     elif keys := _bound(key, character):
         session.message = ""
-        if keys.closeup and session.on_overview:
+        if keys.detail and session.on_overview:
             session.message = "Go into a column first, with Enter."
         else:
             keys.actions[_name(key, character)](session)

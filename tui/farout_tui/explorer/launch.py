@@ -44,7 +44,7 @@ def launch(file: str | None, options: Options, ascii_only: bool) -> None:
 def explorer(file: str, options: Options, ascii_only: bool = False) -> "Explorer":
     """The app for a file. What is wrong with the command line is refused here, before the screen is taken."""
     from farout.formats.opening import read_table
-    from farout.scoring.run import resolve
+    from farout.methods import find_method
 
     options.check_recipe_path(file)
     spec = options.spec()
@@ -56,8 +56,9 @@ def explorer(file: str, options: Options, ascii_only: bool = False) -> "Explorer
         spec = sample.spec
     with terminal.progress():
         table = read_table(file, spec.reading)
-    needs_label = spec.method == "squash" and not spec.label
-    spec = resolve(table, overrule(spec, method="auto") if needs_label else spec)
+    needs_label = "label" in find_method(spec.method).uses and not spec.label
+    spec = overrule(spec, method=Spec().method) if needs_label else spec
+    spec = find_method(spec.method).resolve(table, spec)
 
     from farout_tui.explorer.app import Explorer
     from farout_tui.explorer.session import Session

@@ -10,9 +10,9 @@ from farout.result import Result
 from farout.scoring.method import Method
 from farout.spec import Spec
 from farout.table import Table
+from farout.views.analyses import Analyses, ColumnDetail, Overview, without_threshold
 from farout.views.dimensions import View
 from farout.views.plot import make_plot
-from farout.views.study import Closeup, Overview, Study, without_threshold
 from farout_tui.explorer.choices import Choices
 from farout_tui.explorer.cursor import Cursor
 from farout_tui.explorer.dialogs import Dialog
@@ -36,7 +36,7 @@ class Layout(NamedTuple):
 
 class Session:
     def __init__(self, file: str, table: Table, spec: Spec, wake: Callable[[], object]) -> None:
-        self.file, self.table, self.study = file, table, Study(table)
+        self.file, self.table, self.analyses = file, table, Analyses(table)
         self.review = Review(table, spec.verdicts)
         self.choices = Choices.of(spec)
         self.view, self.cursor = View(next(iter(spec.columns), ""), x=spec.order), Cursor()
@@ -49,10 +49,10 @@ class Session:
         self.refusal = ""  # what is wrong with the table itself, which no key can mend
         self.typed_ahead: deque[tuple[str, str | None]] = deque()
 
-        self.analysis: Job[Overview | Closeup] = Job(wake)
+        self.analysis: Job[Overview | ColumnDetail] = Job(wake)
         self.chart: Job[Chart] = Job(wake)
         self.whole_rows: Job[tuple[int, str]] = Job(wake)
-        self.errand: Job[Callable[[], object]] = Job(wake)
+        self.task: Job[Callable[[], object]] = Job(wake)
         self._filling: Dialog | None = None
 
     @property
@@ -81,8 +81,8 @@ class Session:
         return value if isinstance(value := self.analysis.value, Overview) else None
 
     @property
-    def closeup(self) -> Closeup | None:
-        return value if isinstance(value := self.analysis.value, Closeup) else None
+    def detail(self) -> ColumnDetail | None:
+        return value if isinstance(value := self.analysis.value, ColumnDetail) else None
 
     @property
     def result(self) -> Result | None:
@@ -90,7 +90,7 @@ class Session:
 
     @property
     def progress(self) -> tuple[str, float] | None:
-        return self.errand.progress or self.analysis.progress or self.chart.progress
+        return self.task.progress or self.analysis.progress or self.chart.progress
 
     @property
     def seeks_whole_rows(self) -> bool:
@@ -99,7 +99,7 @@ class Session:
     @property
     def is_writing(self) -> bool:
         """Whether something is under way that later keys must not overtake."""
-        return bool(self.errand.progress and not self._filling)
+        return bool(self.task.progress and not self._filling)
 
     @property
     def layout(self) -> Layout:
@@ -108,17 +108,17 @@ class Session:
             listed = min(len(self.overview.summaries) + 3, height) if self.overview else height
             listed = listed if height - listed >= 9 else height * 3 // 5 if height > 30 else height
             return Layout(width, height - listed, listed)
-        height -= height > 0  # for the ladder of thresholds
+        height -= height > 0  # for the line of thresholds
         chart = height * 5 // 8 + 1 if height >= 12 else 0
-        return Layout(width - SELECTOR_WIDTH * (width >= 60), chart, height - chart)
+        return Layout(width - SELECTOR_WIDTH if width >= 60 else width, chart, height - chart)
 
     def in_background(self, work: Callable[[], Value], then: Callable[[Value], object]) -> None:
-        def errand() -> Callable[[], object]:
+        def task() -> Callable[[], object]:
             value = work()
             return lambda: then(value)
 
         self._filling = None
-        self.errand.ask(object(), errand)
+        self.task.ask(object(), task)
 
     def beside(self, dialog: Dialog, work: Callable[[], Value], then: Callable[[Value], object]) -> None:
         """Work that fills in a dialog, and is dropped when that closes."""
@@ -134,29 +134,29 @@ class Session:
         self.analysis.forget()
 
     def close(self) -> None:
-        self.errand.cancel(wait=True)  # it may have a half-written file to remove
+        self.task.cancel(wait=True)  # it may have a half-written file to remove
         for job in self._jobs:
             job.cancel()
 
     @property
     def _jobs(self) -> tuple[Job[Any], ...]:
-        return self.errand, self.analysis, self.chart, self.whole_rows
+        return self.task, self.analysis, self.chart, self.whole_rows
 
     def settle(self) -> None:
         """Take up finished work, and bring the analysis in line with the choices."""
         if self._filling and self._filling is not self.dialog:
             self._filling = None
-            self.errand.forget()
-        self.errand.collect()
-        if follow_up := self.errand.value or self.errand.problem:
-            self.errand.forget()
+            self.task.forget()
+        self.task.collect()
+        if follow_up := self.task.value or self.task.problem:
+            self.task.forget()
             if isinstance(follow_up, str):
                 self.dialog = Dialog("That didn't work", [follow_up])
                 self.typed_ahead.clear()
             else:
                 follow_up()
         self._ask_analysis()
-        if self.analysis.problem and not self.study.readable:
+        if self.analysis.problem and not self.analyses.readable:
             self.refuse(self.analysis.problem)
 
     def refuse(self, why: str) -> None:
@@ -167,32 +167,32 @@ class Session:
         self._ask_chart()
         if self.seeks_whole_rows and not self.chart.progress:
             spec = Spec("joint", by=self.spec.by, reading=self.spec.reading, verdicts=self.review.verdicts)
-            self.whole_rows.ask(spec, lambda: self.study.whole_rows(spec))
+            self.whole_rows.ask(spec, lambda: self.analyses.whole_rows(spec))
         elif self.whole_rows.progress and not self.on_overview:
             self.whole_rows.forget()
 
     def _ask_analysis(self) -> None:
         spec, column = self.spec, self.view.column
         if self.on_overview:
-            self.analysis.ask(spec, lambda: self.study.overview(spec))
+            self.analysis.ask(spec, lambda: self.analyses.overview(spec))
             if self.overview and len(self.overview.summaries) == 1:
                 self.choices = self.choices.with_columns((self.overview.summaries[0].name,))
                 self._ask_analysis()
         else:
-            self.analysis.ask((without_threshold(spec), column), lambda: self.study.closeup(spec, column))
+            self.analysis.ask((without_threshold(spec), column), lambda: self.analyses.detail(spec, column))
 
     def _ask_chart(self) -> None:
         width, height, _ = self.layout
         result, view = self.result, self.view
-        if self.closeup:
-            view = replace(view, column=self.closeup.column, centre=(self.cursor.row or 0) * bool(view.zoom))
+        if self.detail:
+            view = replace(view, column=self.detail.column, centre=(self.cursor.row or 0) if view.zoom else 0)
         elif self.overview and self.chosen < len(self.overview.summaries):
             view = View(self.overview.summaries[self.chosen].name)
         else:
             result = None
         if result and width >= 30 and height >= 6:
             self.chart.ask(
-                (result.scored, result.spec.verdicts, view, width, height),
+                (without_threshold(result.spec), view, width, height),
                 lambda: _chart(result, view, width, height),
             )
         else:

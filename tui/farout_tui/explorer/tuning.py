@@ -6,7 +6,7 @@ from functools import partial
 
 from farout.errors import InputError
 from farout.methods import NAMES, find_method
-from farout.scoring.method import LabelMethod, Param, SeriesMethod
+from farout.scoring.method import Param
 from farout.table.columns import Role
 from farout.views.tuning import next_threshold
 from farout_tui.explorer.choices import Choices
@@ -33,10 +33,10 @@ def step(session: Session, steps: int) -> None:
 
 
 def jump(session: Session, direction: int) -> None:
-    if not session.closeup:
+    if not session.detail:
         step(session, direction)
         return
-    found = next_threshold(session.method.threshold, session.threshold, session.closeup.ladder, direction)
+    found = next_threshold(session.method.threshold, session.threshold, session.detail.ranking, direction)
     if found is None:
         session.message = "The count changes no further that way."
     else:
@@ -61,7 +61,7 @@ def use_method(session: Session, name: str) -> None:
 
 
 def _lacks_label(session: Session, name: str) -> bool:
-    return isinstance(find_method(name), LabelMethod) and not session.choices.label
+    return "label" in find_method(name).uses and not session.choices.label
 
 
 def next_method(session: Session, step: int) -> None:
@@ -82,7 +82,7 @@ def column_choices(session: Session, pick: Callable[[str], object], first: Itera
 
 
 def _examined(session: Session) -> tuple[str, ...]:
-    return tuple(session.closeup.result.columns) if session.closeup else session.spec.columns
+    return tuple(session.detail.result.columns) if session.detail else session.spec.columns
 
 
 def show_column(session: Session, name: str) -> None:
@@ -99,7 +99,7 @@ def show_column(session: Session, name: str) -> None:
 def pick_column(session: Session) -> None:
     choices = column_choices(session, partial(show_column, session), [Role.MEASUREMENT])
     session.dialog = Dialog(
-        "Column", choices=choices, default=session.closeup.column if session.closeup else ""
+        "Column", choices=choices, default=session.detail.column if session.detail else ""
     )
 
 
@@ -112,7 +112,7 @@ def pick_group(session: Session) -> None:
     def group(*names: str) -> None:
         choose(session, replace(session.choices, by=names))
 
-    if isinstance(session.method, LabelMethod):
+    if "by" not in session.method.uses:
         session.message = f"{session.method.name} fits one model to all the rows, so it has no groups."
         return
     choices = [
@@ -147,11 +147,11 @@ def pick_parameter(session: Session) -> None:
         )
         for param in method.params
     ]
-    if isinstance(method, SeriesMethod):
+    if "order" in method.uses:
         choices.append(
             Choice("order", f"{spec.order or 'file order'}: the time column", partial(_pick_order, session))
         )
-    if isinstance(method, LabelMethod):
+    if "label" in method.uses:
         choices.append(Choice("label", f"{spec.label}: the two-class column", partial(pick_label, session)))
     if not session.on_overview:
         choices.append(

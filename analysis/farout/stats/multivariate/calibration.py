@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from farout.arrays import Floats
-from farout.scoring.threshold import Threshold
 
-REACH = Threshold(1.0, "multiple of the most that the other rows' tail explains", step=0.05)
 FEWEST = 8  # rows; with fewer there is no tail to fit
 
 LEVEL = 0.002  # the chance that the top gap of a Weibull tail is taken for a break

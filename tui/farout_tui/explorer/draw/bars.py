@@ -1,10 +1,10 @@
 """The lines around the chart and the table: status, methods, thresholds, reason, impact and keys."""
 
 from farout.methods import NAMES
+from farout.report import phrases
 from farout.result import Result
 from farout.wording import count, listing, printable
-from farout_tui import phrases
-from farout_tui.explorer.looking import selected
+from farout_tui.explorer.navigation import selected
 from farout_tui.explorer.session import SELECTOR_WIDTH, Session
 from farout_tui.text import Line, fit, width_of
 
@@ -18,7 +18,7 @@ OVERVIEW_KEYS = [
     "c column",
     "a about",
 ]
-CLOSEUP_KEYS = [
+DETAIL_KEYS = [
     *("+/- threshold", "m method", "c column", "b group", "n next", "e export", "Enter row", "k/d keep/drop"),
     *("w save", "x axis", "h histogram", "Esc overview", "a about"),
 ]
@@ -29,7 +29,7 @@ def status(session: Session, width: int) -> list[Line]:
     name, setting = fit(table.name, 40).rstrip(), printable(phrases.setting(session.spec, session.threshold))
     versions, verdict = [[name, setting], [setting]], ""
     if ready:
-        rows = session.closeup.ladder.count(session.cut) if session.closeup else ready.result.flagged_rows
+        rows = session.detail.ranking.count(session.cut) if session.detail else ready.result.flagged_rows
         verdict, subject = phrases.flagged(rows, table.rows), fit(_subject(ready.result), 30).rstrip()
         versions = [
             [name, count(table.rows, "row"), subject, setting],
@@ -39,12 +39,12 @@ def status(session: Session, width: int) -> list[Line]:
     # The count matters most, so on a narrow screen the rest gives way.
     room, texts = max(width - len(verdict) - 4, 0), [" · ".join(version) for version in versions]
     told = next((text for text in texts if width_of(text) <= room), fit(texts[-1], room))
-    told = f" {told}" + " · " * bool(told and verdict)
+    told = f" {told} · " if told and verdict else f" {told}"
     return [[(told, "bar"), (verdict, "bar-strong"), (" " * (width - width_of(told) - len(verdict)), "bar")]]
 
 
 def _subject(result: Result) -> str:
-    if result.models:
+    if result.spec.label:
         return f"label {result.spec.label}"
     return result.columns[0] if len(result.columns) == 1 else count(len(result.columns), "column")
 
@@ -56,7 +56,7 @@ def listed_methods(session: Session, height: int) -> tuple[str, ...]:
 
 def selector(session: Session, height: int) -> list[Line]:
     names = listed_methods(session, height)
-    lines: list[Line] = [[(" Method", "title"), (" ▲" * (NAMES[0] not in names), "faint")]]
+    lines: list[Line] = [[(" Method", "title"), ("" if NAMES[0] in names else " ▲", "faint")]]
     for name in names:
         current = name == session.spec.method
         lines.append([(f" {'▸' if current else ' '}{name}", "accent" if current else "faint")])
@@ -67,15 +67,15 @@ def selector(session: Session, height: int) -> list[Line]:
 
 def thresholds(session: Session, width: int) -> list[Line]:
     """How the count depends on the threshold, around the present one."""
-    if not session.closeup or session.spec.fences:
+    if not session.detail or session.spec.fences:
         return []
-    scale, ladder, each = session.method.threshold, session.closeup.ladder, 13
+    scale, ranking, each = session.method.threshold, session.detail.ranking, 13
     reach = max((width - SELECTOR_WIDTH) // each - 1, 0) // 2
     line: Line = [(" Rows flagged".ljust(SELECTOR_WIDTH), "title")]
     for steps in range(-reach, reach + 1):
         value = scale.moved(session.threshold, steps)
         repeats = steps and value == scale.moved(session.threshold, steps - steps // abs(steps))
-        text = "" if repeats else f"{ladder.count(scale.cut(value)):,} at {value:.12g}"
+        text = "" if repeats else f"{ranking.count(scale.cut(value)):,} at {value:.12g}"
         line.append(
             (f"[{text}]".center(each), "accent") if steps == 0 else (f" {text}".center(each), "faint")
         )
@@ -94,9 +94,9 @@ def _reason(session: Session, width: int) -> Line:
         else:
             text = (session.whole_rows.value or (0, ""))[1] or "Odd combinations of ordinary values."
     elif (row := selected(session)) is not None and (result := session.result):
-        reasons = result.reasons_for([row])[row]
+        reasons = result.findings_in([row])[row]
         named = len(result.columns) > 1 and session.choices.is_apart
-        text = "; ".join(f"{why.column}: " * named + why.reason for why in reasons[:3])
+        text = "; ".join(f"{why.column}: {why.reason}" if named else why.reason for why in reasons[:3])
         if not text:
             text, look = (
                 f"Row {row + 1} is "
@@ -118,25 +118,19 @@ def _news(session: Session, width: int) -> Line:
         ]
     if session.message or not (result := session.result):
         return [(fit(f" {session.message}", width), "accent")]
-    notes = len(result.table.notes) + len(result.scored.notes(result.cut))
-    aside = f"a: {count(notes, 'note')} " * bool(notes)
-    if result.models:
-        lines = result.models["ordinary"], result.models["squashed"]
-        fields = {"errors": "errors", "sum": "margin_sum", "squashed sum": "squashed_sum"}
-        text = "ordinary | squashed: " + ", ".join(
-            f"{name} {' | '.join(phrases.figure(getattr(line, field), 3) for line in lines)}"
-            for name, field in fields.items()
-        )
-    elif session.closeup:
-        text = f"Without flagged rows: {phrases.impact(session.closeup.ladder.impact(session.cut))}"
+    if result.headline:
+        text = result.headline
+    elif session.detail:
+        text = f"Without flagged rows: {phrases.impact(session.detail.ranking.impact(session.cut))}"
     else:
         text = f"Not examined: {listing(list(result.skipped), 6)}" if result.skipped else ""
-    aside *= width_of(text) + len(aside) + 2 <= width
+    aside = f"a: {count(len(notes), 'note')} " if (notes := result.data_notes) else ""
+    aside = aside if width_of(text) + len(aside) + 2 <= width else ""
     return [(fit(f" {text}", width - len(aside)), "faint"), (aside, "fence")]
 
 
 def _keys(session: Session, width: int) -> Line:
-    hints = list(OVERVIEW_KEYS if session.on_overview else CLOSEUP_KEYS)
+    hints = list(OVERVIEW_KEYS if session.on_overview else DETAIL_KEYS)
     while hints and sum(len(hint) + 2 for hint in hints) + 15 > width:
         hints.pop()
     line: Line = []

@@ -20,11 +20,11 @@ def dialog_box(dialog: Dialog, width: int, height: int) -> list[Line]:
         ]
         hint = "Enter picks, Esc goes back"
     elif dialog.accept:
-        body = [*body, *[[]] * bool(body), _typed(dialog, dialog.default, inner), *problem][-room:]
+        body = [*body, *([[]] if body else []), _typed(dialog, dialog.default, inner), *problem][-room:]
         hint = "Enter accepts, Esc goes back"
     else:
         dialog.place = min(dialog.place, max(len(body) - room, 0))
-        hint = "▼ more, " * (dialog.place + room < len(body)) + "Esc closes"
+        hint = "▼ more, Esc closes" if dialog.place + room < len(body) else "Esc closes"
         body = body[dialog.place : dialog.place + room]
     title, hint = (f" {fit(text, max(inner - 2, 0)).rstrip()} " for text in (dialog.title, hint))
     top = [("╭─", "accent"), (title, "title"), ("─" * (inner + 1 - width_of(title)) + "╮", "accent")]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from farout.arrays import Floats
-from farout_tui import phrases
+from farout.wording import figure
 from farout_tui.explorer.cursor import scrolled
 from farout_tui.explorer.session import Session
 from farout_tui.text import Line, fit, width_of
@@ -28,17 +28,18 @@ class OverviewLines:
         session.chosen = min(session.chosen, len(summaries))
         self.top = scrolled(self.top, session.chosen, max(height - 1, 1), len(summaries) + 1)
         header = f"   {'Column':<{names}} {'Findings':>9} {'Worst':>11} {'Gaps':>8}"
-        header += f"  {'Usual values':<{bins}}  {'Why' * (rest > 30)}"
+        header += f"  {'Usual values':<{bins}}  {'Why' if rest > 30 else ''}"
         lines: list[Line] = [[(fit(header, width), "header")]]
         for place in range(self.top, min(self.top + height - 1, len(summaries) + 1)):
             if place < len(summaries):
                 summary = summaries[place]
                 name, found, reason = summary.name, summary.findings, summary.reason
-                worst = phrases.figure(summary.worst) if found else ""
+                worst = summary.worst if isinstance(summary.worst, str) else figure(summary.worst)
+                worst = fit(worst if found else "", 11, right=True)
                 figures = f" {worst:>11} {f'{summary.gaps:,}' if summary.gaps else '':>8}"
                 tail = [
                     (f"  {_spark(summary.histogram, bins)}", "point"),
-                    (f"  {fit(reason, rest)}" * (rest > 30), "faint"),
+                    (f"  {fit(reason, rest)}" if rest > 30 else "", "faint"),
                 ]
                 counted = f"{found:,}"
             else:

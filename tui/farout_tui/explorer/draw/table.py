@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from farout.report import phrases
 from farout.wording import printable
-from farout_tui import phrases
 from farout_tui.explorer.session import Session
 from farout_tui.text import Line, fit, width_of
 
@@ -21,21 +21,21 @@ class TableLines:
         self._widths: dict[int, int] = {}  # they only grow, so that scrolling doesn't shake the columns
 
     def __call__(self, session: Session, width: int, height: int) -> list[Line]:
-        closeup, result, cursor = session.closeup, session.result, session.cursor
-        self.rows = cursor.window(closeup.ladder, session.cut, height - 1) if closeup and height > 1 else ()
-        if not closeup or not result:
+        detail, result, cursor = session.detail, session.result, session.cursor
+        self.rows = cursor.window(detail.ranking, session.cut, height - 1) if detail and height > 1 else ()
+        if not detail or not result:
             return []
         self._fetch(session)
-        reasons, names = result.reasons_for(self.rows), session.table.names
+        reasons, names = result.findings_in(self.rows), session.table.names
         digits = max(len(str(session.table.rows)), 4)
-        layout = self._layout(session, closeup.column, width - digits - 12)
+        layout = self._layout(session, detail.column, width - digits - 12)
         order = ("row", "score▼") if cursor.by_score else ("row▲", "score")
         header = f"{'only' if cursor.flagged_only else '':<4}{order[0]:>{digits}} {order[1]:>7}"
         header += "".join(f"  {fit(names[column], room, right=right)}" for column, room, right in layout)
-        more = "▶" if layout[-1][0] != self._order(session, closeup.column)[-1] else " "
+        more = "▶" if layout[-1][0] != self._order(session, detail.column)[-1] else " "
         lines: list[Line] = [[(header + " " * (width - 1 - width_of(header)) + more, "header")]]
         for row in self.rows:
-            flagged, chosen = closeup.ladder.is_flagged(row, session.cut), row == cursor.row
+            flagged, chosen = detail.ranking.is_flagged(row, session.cut), row == cursor.row
             plain, alarm = ("chosen", "chosen-flagged") if chosen else ("", "flagged")
             mark = MARKS[result.verdicts[row].action] if row in result.verdicts else "x" if flagged else " "
             line = [(" ▸" if chosen else "  ", plain), (mark, alarm if flagged else plain)]

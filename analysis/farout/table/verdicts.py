@@ -1,17 +1,26 @@
 """Ties a person's keep-or-drop decisions to the content of rows, so that they follow a row that moves."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 
-from farout.arrays import blocks
+from farout.arrays import Bools, Ints, blocks
 from farout.spec import Verdict
 from farout.table import Table
 from farout.table.columns import fold_label
 from farout.work import advance
+
+
+class Verdicts(dict[int, Verdict]):
+    """By row, from 0. A kept row is never flagged, and a dropped one always is."""
+
+    def rows(self, action: str) -> Ints:
+        return np.array(sorted(row for row, verdict in self.items() if verdict.action == action), np.intp)
+
+    def flags(self, rows: Ints, above: Bools) -> Bools:
+        """Which of these rows are flagged, given which score above the cut."""
+        return (above & ~np.isin(rows, self.rows("keep"))) | np.isin(rows, self.rows("drop"))
 
 
 def verdict_on(table: Table, row: int, column: str, action: Literal["keep", "drop"]) -> Verdict:
@@ -22,9 +31,9 @@ def verdict_on(table: Table, row: int, column: str, action: Literal["keep", "dro
     return Verdict(action, column, value, digest, same.index(row) + 1, len(same))
 
 
-def locate(table: Table, verdicts: Sequence[Verdict]) -> dict[int, Verdict]:
+def locate(table: Table, verdicts: Sequence[Verdict]) -> Verdicts:
     """The rows (from 0) that the verdicts are about. One whose row was edited or removed finds none."""
-    located = {}
+    located = Verdicts()
     present = set(map(fold_label, table.names))
     for column in dict.fromkeys(v.column for v in verdicts if fold_label(v.column) in present):
         these = [verdict for verdict in verdicts if verdict.column == column]
@@ -51,4 +60,7 @@ def _digests(table: Table, column: str, wanted: Sequence[float]) -> Iterator[tup
 
 
 def _digest(cells: Iterable[str]) -> str:
+    import hashlib
+    import json
+
     return hashlib.sha256(json.dumps([cell.strip() for cell in cells]).encode()).hexdigest()[:24]

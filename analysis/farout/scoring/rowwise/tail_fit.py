@@ -4,11 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from farout.arrays import Floats
-from farout.scoring.method import Param, RowFit
-from farout.stats.multivariate.blame import ALL_ALIKE, explainer, unjudged
+from farout.scoring.method import Param
+from farout.scoring.rowwise.blame import ALL_ALIKE, explainer, unjudged
+from farout.scoring.rowwise.method import RowFit
+from farout.scoring.threshold import Threshold
 from farout.stats.multivariate.calibration import FEWEST, limit
 from farout.stats.multivariate.scaling import Scaling, fit_scaling
 
+REACH = Threshold(1.0, "multiple of the most that the other rows' tail explains", step=0.05)
 SEED = Param("seed", "the seed of the random draws", int, 0, least=0)
 TOO_FEW = f"Too few rows to judge: it takes at least {FEWEST}."
 

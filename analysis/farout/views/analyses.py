@@ -1,22 +1,16 @@
-"""A table under study: remembers recent fits, so that going back to one costs nothing."""
+"""The recent analyses of one table, so that going back to one costs nothing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from farout.methods import find_method
 from farout.result import Result, analyze
-from farout.scoring.method import ColumnMethod, SeriesMethod
-from farout.scoring.run import examined
+from farout.scoring.method import examined
 from farout.spec import Spec
 from farout.table import Table
-from farout.views.ladder import Ladder
 from farout.views.overview import ColumnSummary, summarize
 from farout.views.plot import first_column
-
-
-def judges_columns_apart(method: str) -> bool:
-    return isinstance(find_method(method), ColumnMethod | SeriesMethod)
+from farout.views.ranking import Ranking
 
 
 def without_threshold(spec: Spec) -> Spec:
@@ -31,18 +25,18 @@ class Overview:
 
 
 @dataclass(frozen=True)
-class Closeup:
+class ColumnDetail:
     result: Result
     column: str
-    ladder: Ladder
+    ranking: Ranking
 
 
-class Study:
+class Analyses:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.readable = False  # until the table has been read and has something to examine
         self._fit = lru_cache(4)(self._analyze)
-        self._ladder = lru_cache(2)(Ladder)
+        self._ranking = lru_cache(2)(Ranking)
 
     def _analyze(self, spec: Spec) -> Result:
         if not self.readable and not spec.label:
@@ -66,8 +60,10 @@ class Study:
         result = self.result(spec)
         return result.flagged_rows, "".join(finding.reason for finding in result.top(1))
 
-    def closeup(self, spec: Spec, column: str) -> Closeup:
+    def detail(self, spec: Spec, column: str) -> ColumnDetail:
         """A look at one column: this one if it was examined, else the most troubled."""
         result = self.result(spec)
         column = column if column in result.columns else first_column(result)
-        return Closeup(result, column, self._ladder(self._undecided(spec), column).decided(result.verdicts))
+        return ColumnDetail(
+            result, column, self._ranking(self._undecided(spec), column).decided(result.verdicts)
+        )

@@ -1,19 +1,18 @@
 """The rows in order of score, so that the count and the impact at any threshold need no pass over them."""
 
-from collections.abc import Mapping
 from copy import copy
 from itertools import accumulate
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks, scratch
+from farout.arrays import Bools, Floats, Ints, blocks, scratch
+from farout.findings import TOP_SCORE
 from farout.result import Impact, Result
-from farout.scoring.base import TOP_SCORE
-from farout.spec import Verdict
 from farout.stats.moments import Moments
+from farout.table.verdicts import Verdicts
 from farout.work import advance
 
-RUNG = 4096  # rows between stored moments
+SPAN = 4096  # rows between stored moments
 
 
 def decided_scores(result: Result) -> Floats:
@@ -22,61 +21,60 @@ def decided_scores(result: Result) -> Floats:
         return result.scores
     scores = scratch(len(result.scores))
     scores[:] = result.scores
-    for row, verdict in result.verdicts.items():
-        scores[row] = np.inf if verdict.action == "drop" else -np.inf
+    rows = np.array(list(result.verdicts))
+    scores[rows] = np.where(result.verdicts.flags(rows, scores[rows] > result.cut), np.inf, -np.inf)
     return scores
 
 
-class Ladder:
+class Ranking:
     def __init__(self, result: Result, column: str) -> None:
         self._column, self._values = column, result.table.numbers(column).values
         self._scores = result.scores
         self.order, self._falling = _rank(result.scores)
-        self._rungs = []
-        for block in blocks(len(self.order), RUNG):
+        self._spans = []
+        for block in blocks(len(self.order), SPAN):
             advance("Ranking", block.start / len(self.order))
-            self._rungs.append(Moments.of(self._values[self.order[block]]))
-        self._decide({})
+            self._spans.append(Moments.of(self._values[self.order[block]]))
+        self._decide(Verdicts())
 
-    def decided(self, verdicts: Mapping[int, Verdict]) -> "Ladder":
-        """This ladder, overruled by verdicts on some rows."""
-        ladder = copy(self)
-        ladder._decide({row: verdict.action for row, verdict in verdicts.items()})
-        return ladder
+    def decided(self, verdicts: Verdicts) -> "Ranking":
+        """This ranking, overruled by verdicts on some rows."""
+        ranking = copy(self)
+        ranking._decide(verdicts)
+        return ranking
 
-    def _decide(self, actions: Mapping[int, str]) -> None:
-        self._verdicts = actions
-        self._decided = np.array(sorted(actions), np.intp)
-        self._dropped = np.array([row for row in sorted(actions) if actions[row] == "drop"], np.intp)
-        self._kept = np.setdiff1d(self._decided, self._dropped)
-        rungs = list(self._rungs)
-        for rung in {self.place(row) // RUNG for row in actions}:
-            rungs[rung] = self._undecided_moments(slice(rung * RUNG, (rung + 1) * RUNG))
-        self._from_rung = list(accumulate([Moments(), *reversed(rungs)]))[::-1]
-        self._whole = self._from_rung[0] + Moments.of(self._values[self._decided])
+    def _decide(self, verdicts: Verdicts) -> None:
+        self._verdicts, self._decided = verdicts, np.array(sorted(verdicts), np.intp)
+        spans = list(self._spans)
+        for span in {self.place(row) // SPAN for row in verdicts}:
+            spans[span] = self._undecided_moments(slice(span * SPAN, (span + 1) * SPAN))
+        self._from_span = list(accumulate([Moments(), *reversed(spans)]))[::-1]
+        self._whole = self._from_span[0] + Moments.of(self._values[self._decided])
 
-    def _undecided_moments(self, span: slice) -> Moments:
-        rows = self.order[span]
+    def _undecided_moments(self, places: slice) -> Moments:
+        rows = self.order[places]
         return Moments.of(self._values[rows], np.isin(rows, self._decided) if self._verdicts else None)
 
     def _above(self, cut: float) -> int:
         return int(np.searchsorted(self._falling, -cut))
 
+    def _flags(self, rows: Ints, cut: float) -> Bools:
+        return self._verdicts.flags(rows, self._scores[rows] > cut)
+
     def is_flagged(self, row: int, cut: float) -> bool:
-        return self._verdicts[row] == "drop" if row in self._verdicts else bool(self._scores[row] > cut)
+        return bool(self._flags(np.array([row]), cut)[0])
 
     def count(self, cut: float) -> int:
-        return (
-            self._above(cut) - int(np.count_nonzero(self._scores[self._decided] > cut)) + len(self._dropped)
-        )
+        rows = self._decided
+        return self._above(cut) + int(self._flags(rows, cut).sum() - (self._scores[rows] > cut).sum())
 
     def flagged(self, cut: float, *, with_kept: bool = False) -> Ints:
         """The flagged rows, the most unusual first."""
         rows = self.order[: self._above(cut)]
         if not self._verdicts:
             return rows
-        rows = rows if with_kept else rows[~np.isin(rows, self._kept)]
-        return np.append(rows, self._dropped[~(self._scores[self._dropped] > cut)])
+        rows = np.append(rows, self._decided[~(self._scores[self._decided] > cut)])
+        return rows.compress(self._flags(rows, cut) | (with_kept & (self._scores[rows] > cut)))
 
     def place(self, row: int) -> int:
         """Where a row stands in `order`."""
@@ -86,9 +84,9 @@ class Ladder:
 
     def impact(self, cut: float) -> Impact:
         start = self._above(cut)
-        rung = -(-start // RUNG)
-        rest = self._from_rung[rung] + self._undecided_moments(slice(start, rung * RUNG))
-        rest += Moments.of(self._values[self._kept])
+        span = -(-start // SPAN)
+        rest = self._from_span[span] + self._undecided_moments(slice(start, span * SPAN))
+        rest += Moments.of(self._values[self._decided[~self._flags(self._decided, cut)]])
         return Impact(self._column, self._whole.count, self._whole.mean, self._whole.sd, rest.mean, rest.sd)
 
     def next_change(self, cut: float, *, fewer: bool) -> tuple[float, float] | None:

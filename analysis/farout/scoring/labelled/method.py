@@ -2,28 +2,59 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Bools, Floats
+from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
-from farout.memory import require_room
-from farout.scoring.base import INFINITE, TOP_SCORE, Explanation, Hits, Scores
-from farout.scoring.groups import Groups
-from farout.scoring.method import LabelMethod
-from farout.scoring.predictors import Classes, Predictor, read_classes, read_predictors
+from farout.findings import TOP_SCORE, Explanation
+from farout.scoring.labelled.models import LabelScores
+from farout.scoring.labelled.predictors import Classes, Predictor, read_classes, read_predictors
+from farout.scoring.memory import require_room
+from farout.scoring.method import Method
+from farout.scoring.scores import INFINITE, Scorer, Scores
 from farout.spec import Spec
 from farout.stats.logistic.model import INTERCEPT, Model, conclude
 from farout.stats.logistic.ordinary import OrdinaryFit, fit_ordinary
 from farout.stats.logistic.robust import fit_robust, require_size
 from farout.stats.multivariate.blas import one_blas_thread
-from farout.table import Table
+from farout.table import Role, Table
+from farout.table.groups import Groups
 from farout.wording import count, listing, share
 
 UNEVEN = 0.3  # with a class rarer than this, the squashed line's equal weights need a word
 
 
-def score_labels(table: Table, spec: Spec, method: LabelMethod) -> "LabelScores":
+@dataclass(frozen=True, kw_only=True)
+class LabelMethod(Method):
+    """Judges each row's label against its other columns."""
+
+    looks_at = "rows and a label"
+    uses = ("label",)
+
+    def resolve(self, table: Table, spec: Spec) -> Spec:
+        if spec.label is None:
+            raise InputError(f"{self.name} needs the two-class column: add --label COLUMN.")
+        return super().resolve(table, spec)
+
+    def run(self, table: Table, spec: Spec) -> Scores:
+        fitted = _fit(table, spec, self)
+        return LabelScores(
+            fitted.columns,
+            [fitted],
+            Groups.of(table, ()),
+            [name for name in fitted.columns if table.role(name) is Role.MEASUREMENT],
+            fitted.notes,
+            {"models": fitted.models, "positive": fitted.classes[1], "conclusion": fitted.conclusion},
+            table=table,
+            label=fitted.label,
+            classes=Classes(fitted.classes, fitted.positive),
+            log_odds=fitted.log_odds,
+        )
+
+
+def _fit(table: Table, spec: Spec, method: Method) -> "FittedLabels":
     assert spec.label is not None
     if spec.by:
         raise InputError(
@@ -45,7 +76,7 @@ def score_labels(table: Table, spec: Spec, method: LabelMethod) -> "LabelScores"
                 "Choose fuller columns with -c."
             )
     infinities = {
-        row: Explanation(predictor.name, float(predictor.values[row]), INFINITE)
+        row: Explanation(predictor.name, float(predictor.values[row]), INFINITE, "extreme")
         for predictor in predictors
         for row in np.flatnonzero(np.isinf(predictor.values)).tolist()
     }
@@ -58,7 +89,7 @@ def score_labels(table: Table, spec: Spec, method: LabelMethod) -> "LabelScores"
     if not predictors:
         why = f" ({listing(notes, 2)})" if notes else ""
         raise InputError(f"No column is left to predict {spec.label!r} from{why}. Choose others with -c.")
-    return LabelScores(table, spec.label, classes, predictors, complete, infinities, notes)
+    return FittedLabels(table, spec.label, classes, predictors, complete, infinities, notes)
 
 
 def _mostly_present(predictors: Sequence[Predictor], classes: Classes, notes: list[str]) -> list[Predictor]:
@@ -69,7 +100,9 @@ def _mostly_present(predictors: Sequence[Predictor], classes: Classes, notes: li
     return [predictor for predictor in predictors if predictor.name not in sparse]
 
 
-class LabelScores(Scores):
+class FittedLabels(Scorer):
+    column = None
+
     def __init__(
         self,
         table: Table,
@@ -82,9 +115,8 @@ class LabelScores(Scores):
     ) -> None:
         """Fit the three models. The predictors hold the complete rows only."""
         self.columns = [predictor.name for predictor in predictors]
-        self.groups = Groups.of(table, ())
         self.classes, self.positive = classes.names, classes.positive
-        self._label, self._labels, self._complete = label, table.labels(label), complete
+        self.label, self._labels, self._complete = label, table.labels(label), complete
         terms = _distinct([term for predictor in predictors for term in predictor.terms()])
         signs = 2 * classes.positive[complete] - 1
         require_size(len(terms) - 1)
@@ -99,10 +131,11 @@ class LabelScores(Scores):
         self._surprise, self._infinities = self._for_all_rows(fit.surprise), infinities
         self._scores = self._surprise / fit.limit
         self._scores[list(infinities)] = TOP_SCORE
+        self.judged = len(signs) + len(infinities)
 
         own = fit.scaling.to_own_units()
         self.models: dict[str, Model] = {}
-        self._log_odds: dict[str, Floats] = {}
+        self.log_odds: dict[str, Floats] = {}
         for name, line, errors in (
             ("ordinary", ordinary.line, ordinary.std_errors(own)),
             ("squashed", fit.squashed, None),
@@ -110,48 +143,45 @@ class LabelScores(Scores):
         ):
             log_odds = line @ fit.design
             self.models[name] = Model.of(terms, own @ line, errors, log_odds, signs)
-            self._log_odds[name] = self._for_all_rows(log_odds)
+            self.log_odds[name] = self._for_all_rows(log_odds)
 
         aside = int(np.count_nonzero(~fit.kept))
-        moved = np.count_nonzero((self._log_odds["ordinary"] > 0) != (self._log_odds["refit"] > 0))
+        moved = np.count_nonzero((self.log_odds["ordinary"] > 0) != (self.log_odds["refit"] > 0))
         self.conclusion = conclude(self.models["ordinary"], self.models["refit"], aside, moved / len(signs))
-        self._notes = [*notes, *_fit_notes(terms, len(signs), ordinary, refit)]
+        self.notes = [*notes, *_fit_notes(terms, len(signs), ordinary, refit)]
         if far := int(np.count_nonzero(~fit.kept & (fit.surprise <= fit.limit))):
-            self._notes.append(
+            self.notes.append(
                 f"The refit also leaves out {count(far, 'row')} far from the rest, which would tilt it"
             )
         if fit.flipped:
-            self._notes.append(
+            self.notes.append(
                 "Labels of both classes look flipped at random. Flips near the boundary can't be told "
                 "from true labels, so more may be wrong than are flagged"
             )
         sizes = [int(np.count_nonzero(signs == sign)) for sign in (-1, 1)]
         if min(sizes) < UNEVEN * len(signs):
-            self._notes.append(
+            self.notes.append(
                 f"Only {share(min(sizes), len(signs))} of rows are {self.classes[sizes.index(min(sizes))]}. "
                 "The squashed line weighs both classes equally, so judge it by recall and precision"
             )
 
-    def log_odds(self, model: str) -> Floats:
-        """Each row's log-odds of the positive class under one of `models`; NaN where not scored."""
-        return self._log_odds[model]
+    def scores(self, rows: Ints | slice) -> Floats:
+        return self._scores[rows]
 
-    def of_rows(self) -> Floats:
-        return self._scores
-
-    def explain(self, hits: Hits, cut: float) -> list[Explanation]:
-        return [self._infinities.get(row) or self._explain(row) for row in hits.rows.tolist()]
-
-    def notes(self, cut: float) -> list[str]:
-        return self._notes
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+        return [self._infinities.get(row) or self._explain(row) for row in rows.tolist()]
 
     def _explain(self, row: int) -> Explanation:
         label, surprise = self._labels.names[self._labels.codes[row]], self._surprise[row]
         if surprise <= math.log(2):
-            return Explanation(self._label, label, f"labelled {label}, and looks it")
+            return Explanation(self.label, label, f"labelled {label}, and looks it", "label", label)
         other = self.classes[1 - int(self.positive[row])]
         return Explanation(
-            self._label, label, f"labelled {label}, but looks like {other}: {_rarity(surprise)}"
+            self.label,
+            label,
+            f"labelled {label}, but looks like {other}: {_rarity(surprise)}",
+            "label",
+            other,
         )
 
     def _for_all_rows(self, values: Floats) -> Floats:

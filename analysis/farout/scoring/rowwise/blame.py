@@ -7,7 +7,7 @@ from operator import itemgetter
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.scoring.method import Blame, RowFit
+from farout.scoring.rowwise.method import Blame, RowFit
 from farout.stats.multivariate.cloud import PANEL, Cloud
 from farout.stats.multivariate.ellipsoid import Ellipsoid
 from farout.stats.multivariate.scaling import Scaling, sample

@@ -4,23 +4,24 @@ from dataclasses import replace
 from functools import partial
 
 from farout.errors import InputError
+from farout.report import phrases
+from farout.report.summary import Summary
 from farout.scoring.method import Param
 from farout.table.columns import Role
 from farout.views.dimensions import Along
 from farout.views.tuning import opinions
 from farout.wording import listing
-from farout_tui import phrases
 from farout_tui.explorer import tuning
 from farout_tui.explorer.dialogs import Choice, Dialog
 from farout_tui.explorer.session import Session
-from farout_tui.text import columns
+from farout_tui.text import columns, section_lines
 
 MOST_ZOOM = 20
 
 
 def move(session: Session, lines: int) -> None:
-    if session.closeup:
-        session.cursor.move(session.closeup.ladder, session.cut, lines)
+    if session.detail:
+        session.cursor.move(session.detail.ranking, session.cut, lines)
     elif session.overview:
         session.chosen = max(min(session.chosen + lines, len(session.overview.summaries)), 0)
 
@@ -34,21 +35,21 @@ def scroll_sideways(session: Session, columns: int) -> None:
 
 
 def select(session: Session, row: int) -> None:
-    if session.closeup:
-        session.cursor.select(session.closeup.ladder, session.cut, row)
+    if session.detail:
+        session.cursor.select(session.detail.ranking, session.cut, row)
 
 
 def next_finding(session: Session, step: int) -> None:
-    if not session.closeup:
+    if not session.detail:
         enter(session)
-    elif not session.cursor.next_finding(session.closeup.ladder, session.cut, step):
+    elif not session.cursor.next_finding(session.detail.ranking, session.cut, step):
         session.message = "Nothing is flagged. [ and ] go to the next threshold that changes that."
 
 
 def ask_row(session: Session) -> None:
     def accept(typed: str) -> None:
         row = int(Param("The row", "counted from 1", int, least=1).parse(typed.replace(",", "")))
-        if not session.closeup:
+        if not session.detail:
             raise InputError("There are no rows to show yet.")
         if row > session.table.rows:
             raise InputError(f"The last row is {session.table.rows:,}.")
@@ -85,8 +86,8 @@ def pick_x(session: Session) -> None:
     def use(x: Along | str) -> None:
         session.view = replace(session.view, x=x, histogram=False, zoom=0)
 
-    if session.result and session.result.models:
-        if len(predictors := session.result.columns) == 2:
+    if plane := session.result and session.result.plane():
+        if predictors := plane.columns:
             session.dialog = Dialog(
                 "Along the x axis", choices=[Choice(p, "", partial(use, p)) for p in predictors]
             )
@@ -94,15 +95,16 @@ def pick_x(session: Session) -> None:
             session.message = "Unless there are two predictors, the axes are the models' scores."
         return
     choices = [Choice("row", "the order in the file", partial(use, Along.ROW))]
-    choices += [Choice("group", "a strip for each group", partial(use, Along.GROUP))] * bool(session.spec.by)
+    if session.spec.by:
+        choices.append(Choice("group", "a strip for each group", partial(use, Along.GROUP)))
     choices += tuning.column_choices(session, use, [Role.DATE, Role.MEASUREMENT])
     session.dialog = Dialog("Along the x axis", choices=choices)
 
 
 def selected(session: Session) -> int | None:
-    if not session.closeup:
+    if not session.detail:
         return None
-    session.cursor.place(session.closeup.ladder, session.cut)
+    session.cursor.place(session.detail.ranking, session.cut)
     return session.cursor.row
 
 
@@ -123,17 +125,17 @@ def back(session: Session) -> None:
 
 
 def show_row(session: Session) -> None:
-    row, result, closeup = selected(session), session.result, session.closeup
-    if row is None or not result or not closeup:
+    row, result, detail = selected(session), session.result, session.detail
+    if row is None or not result or not detail:
         return
-    reasons = [f"{why.column}: {why.reason}" for why in result.reasons_for([row])[row]] or ["Not flagged."]
+    reasons = [f"{why.column}: {why.reason}" for why in result.findings_in([row])[row]] or ["Not flagged."]
     cells = columns(list(zip(session.table.names, session.table.cells([row])[0], strict=True)))
     title = f"Row {row + 1}, score {phrases.score(result.scores[row])}"
     session.dialog = dialog = Dialog(title, [*reasons, "Asking the other methods…", "", *cells])
 
     def tell(found: dict[str, bool]) -> None:
         sides = {
-            "Also flagged by" if closeup.ladder.is_flagged(row, result.cut) else "Flagged by": True,
+            "Also flagged by" if detail.ranking.is_flagged(row, result.cut) else "Flagged by": True,
             "Not by": False,
         }
         dialog.text[len(reasons) : len(reasons) + 1] = [
@@ -141,7 +143,7 @@ def show_row(session: Session) -> None:
             for side, flags in sides.items()
         ]
 
-    session.beside(dialog, lambda: dict(opinions(result, closeup.column, row)), tell)
+    session.beside(dialog, lambda: dict(opinions(result, detail.column, row)), tell)
 
 
 def show_notes(session: Session) -> None:
@@ -149,12 +151,9 @@ def show_notes(session: Session) -> None:
         return
 
     def gather() -> list[str]:
-        lines = [*phrases.model_table(result), "", result.conclusion, ""] if result.models else []
-        lines += [result.statement, "", *result.notes]
-        lines += [f"Skipped {name}: {why}" for name, why in result.skipped.items()]
-        return lines + [
-            f"Unreadable in row {row}, {column}: {text}" for row, column, text in result.unreadable[:200]
-        ]
+        summary = Summary(result)
+        lines = [line for part in summary.models(whole=True) for line in (*section_lines(part), "")]
+        return [*lines, summary.paragraph(), "", *result.notes, *summary.left_out]
 
     session.dialog = dialog = Dialog("About this result")
     session.beside(dialog, gather, dialog.text.extend)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from farout.arrays import Floats
-from farout.scoring.method import RowFit, Settings
+from farout.scoring.method import Settings
+from farout.scoring.rowwise.blame import ALL_ALIKE, explainer, unjudged
+from farout.scoring.rowwise.method import RowFit
 from farout.scoring.threshold import Quantile
-from farout.stats.multivariate.blame import ALL_ALIKE, explainer, unjudged
 from farout.stats.multivariate.blas import one_blas_thread
 from farout.stats.multivariate.ellipsoid import chi_square_surprise, independent_columns
 from farout.stats.multivariate.scaling import by_median_deviation, fit_scaling, named

@@ -1,0 +1,58 @@
+"""What a run finds. These are plain values, shared by every method, check and report."""
+
+from typing import NamedTuple
+
+Value = float | str | None  # a date or a label is its text
+
+TOP_SCORE = 1e30  # what an infinite value scores, so that scores stay finite
+
+
+class Finding(NamedTuple):
+    """A cell that looks wrong."""
+
+    row: int  # from 1
+    column: str
+    value: Value
+    score: float
+    reason: str
+    kind: str
+    expected: Value = None
+    suggested: Value = None  # a correction, only where the evidence singles one out
+    evidence: tuple[str, ...] = ()  # the other columns that show it
+
+
+class Explanation(NamedTuple):
+    """A finding, less its row and score."""
+
+    column: str
+    value: Value
+    reason: str
+    kind: str
+    expected: Value = None
+    suggested: Value = None
+    evidence: tuple[str, ...] = ()
+
+    def finding(self, row: int, score: float) -> Finding:
+        """`row` counts from 0."""
+        return Finding(row + 1, self.column, self.value, score, *self[2:])
+
+
+class Event(NamedTuple):
+    """A stretch of a series. It flags no row by itself."""
+
+    kind: str
+    column: str
+    group: tuple[str, ...]
+    first_row: int  # from 1
+    last_row: int
+    score: float
+    reason: str
+
+
+class Change(NamedTuple):
+    """A way in which the table as a whole differs from a frozen one."""
+
+    kind: str
+    column: str | None
+    breaking: bool
+    reason: str

@@ -1,0 +1,98 @@
+"""A summary for other programs: JSON and CSV."""
+
+import csv
+import json
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from itertools import islice
+from typing import Any, TextIO
+
+from farout.arrays import BLOCK
+from farout.findings import Finding, Value
+from farout.formulas import inert
+from farout.report.summary import Summary
+
+CSV_FIELDS = ("row", "column", "value", "score", "reason", "kind", "expected", "suggested")
+
+
+def write_json(summary: Summary, top: int | None, out: TextIO) -> None:
+    """Strict JSON, with one finding a line."""
+    result, spec = summary.result, summary.result.spec
+    report = {
+        "source": result.table.name,
+        "rows": result.table.rows,
+        "method": spec.method,
+        "threshold": spec.threshold,
+        "columns": list(result.columns),
+        "by": list(spec.by),
+        "key": summary.chosen_key and summary.key,
+        "flagged_rows": result.flagged_rows,
+        "findings": _records(summary, result.top(top)),
+        "events": (event._asdict() | {"group": _group(event.group)} for event in result.events),
+        "changes": (change._asdict() for change in result.changes),
+        "near": _records(summary, result.near),
+        "fences": (
+            {"column": fence.column, "group": _group(fence.group), "lower": fence.lower, "upper": fence.upper}
+            for fence in result.fences
+        ),
+        "impact": (impact._asdict() for impact in result.impact),
+        "skipped": ({"column": column, "why": why} for column, why in result.skipped.items()),
+        "unreadable": (
+            {"row": row, "column": column, "text": text} for row, column, text in result.unreadable
+        ),
+        "notes": result.notes,
+        "statement": result.statement,
+        "paragraph": summary.paragraph(),
+        **result.facts,
+    }
+    encode = json.JSONEncoder(allow_nan=False, default=_fields).encode
+    for place, (key, value) in enumerate(report.items()):
+        out.write((",\n" if place else "{\n") + f'  "{key}": ')
+        if isinstance(value, Iterator):
+            out.write("[")
+            out.writelines(f"{',' if n else ''}\n    {encode(_finite(item))}" for n, item in enumerate(value))
+            out.write("]")
+        else:
+            out.write(encode(value))
+    out.write("\n}\n")
+
+
+def write_csv(summary: Summary, top: int | None, out: TextIO) -> None:
+    """The findings, with nothing that a spreadsheet would run."""
+    writer, fields = (
+        csv.writer(out, lineterminator="\n"),
+        CSV_FIELDS + (("key",) if summary.chosen_key else ()),
+    )
+    writer.writerow(fields)
+    for record in _records(summary, summary.result.top(top)):
+        record["score"] = float(f"{record['score']:.12g}")
+        writer.writerow(_cell(record[name]) for name in fields)
+
+
+def _records(summary: Summary, findings: Iterable[Finding]) -> Iterator[dict[str, Any]]:
+    rest = iter(findings)
+    while some := list(islice(rest, BLOCK)):
+        records = [finding._asdict() for finding in some]
+        # Fetching the rows takes longer than all the rest, so it is done only on request.
+        for record, key in zip(records, summary.keys(some) if summary.chosen_key else (), strict=False):
+            record["key"] = key
+        yield from records
+
+
+def _fields(model: Any) -> dict[str, Any]:
+    return {key: value for key, value in asdict(model).items() if key != "std_errors" or value}
+
+
+def _finite(record: dict[str, Any]) -> dict[str, Any]:
+    return {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in record.items()}
+
+
+def _group(labels: tuple[str, ...]) -> str | tuple[str, ...] | None:
+    return labels[0] if len(labels) == 1 else labels or None
+
+
+def _cell(value: Value) -> str:
+    if isinstance(value, str):
+        return inert(value)
+    return "" if value is None or math.isnan(value) else repr(value).removesuffix(".0")

@@ -1,0 +1,149 @@
+"""What a run found, in words and small tables. Every report, and the explorer, says it from here."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from farout.findings import Finding
+from farout.report import phrases
+from farout.report.grouping import LikeFindings, like_findings
+from farout.result import Result
+from farout.scoring.exhibits import Section
+from farout.table import Role
+from farout.wording import count, listing, share
+
+MOST_TERMS = 8  # of a model, unless all are asked for
+
+
+@dataclass(frozen=True)
+class Summary:
+    result: Result
+    chosen_key: str | None = None  # the column that names the rows
+
+    @property
+    def status(self) -> str:
+        result, table = self.result, self.result.table
+        parts = [table.name, count(table.rows, "row"), phrases.setting(result.spec, result.threshold)]
+        parts.append(phrases.flagged(result.flagged_rows, table.rows))
+        return " · ".join([*parts, count(len(result.events), "event")] if result.events else parts)
+
+    @property
+    def all_clear(self) -> str:
+        """What to say if there is nothing to list."""
+        result = self.result
+        if result.flagged_rows or result.events or result.changes:
+            return ""
+        if not result.judged:
+            return "Nothing could be judged; the notes say why."
+        return result.method.all_clear.format(columns=listing(result.columns, 8), **result.facts)
+
+    @cached_property
+    def key(self) -> str | None:
+        """The column that names the rows: the chosen one, or else an identifier that is evidently unique."""
+        table = self.result.table
+        if self.chosen_key is not None:
+            return table.find(self.chosen_key)
+        for place, name in enumerate(table.names):
+            if table.likely_role(name) is Role.IDENTIFIER:
+                cells = [row[place].strip() for row in table.source.sample]
+                counts_rows = cells[:3] == ["1", "2", "3"] and cells[-1] == str(table.rows)
+                if len(set(cells) - {""}) == len(cells) and not counts_rows:
+                    return name
+        return None
+
+    def keys(self, findings: Sequence[Finding]) -> list[str]:
+        """What the key column calls each finding's row."""
+        if self.key is None:
+            return [""] * len(findings)
+        table = self.result.table
+        place = table.place(self.key)
+        return [cells[place].strip() for cells in table.cells([finding.row - 1 for finding in findings])]
+
+    def findings(self, lines: int, *, fold: bool = True) -> Section:
+        """The findings in at most so many lines: like ones folded together, or else the top ones."""
+        result = self.result
+        found = like_findings(result, lines) if fold else list(map(LikeFindings.of, result.top(lines)))
+        more = len(result.hits) - sum(like.findings for like in found)
+        closing = f"… and {more:,} more; --top N or --format csv lists them." if more else ""
+        return Section("", self._listed(found), closing)
+
+    @property
+    def near(self) -> Section:
+        rows = self._listed(list(map(LikeFindings.of, self.result.near)))
+        return Section("The nearest misses:" if rows else "", rows)
+
+    def _listed(self, found: Sequence[LikeFindings]) -> list[list[str]]:
+        rows = [["Row", self.key or "", "Column", "Kind", "Score", "Reason"]]
+        for like, key in zip(found, self.keys([like.first for like in found]), strict=True):
+            first = like.first
+            where = f"{first.row} +{like.rows - 1:,}" if like.rows > 1 else str(first.row)
+            column = first.column if like.columns == 1 else count(like.columns, "column")
+            rows.append([where, key, column, first.kind, phrases.score(first.score), first.reason])
+        return [row if self.key else [row[0], *row[2:]] for row in rows] if found else []
+
+    def events(self, lines: int) -> Section:
+        events = self.result.events
+        rows = [
+            [f"{e.first_row}-{e.last_row}", e.column, e.kind, phrases.score(e.score), e.reason]
+            for e in events[:lines]
+        ]
+        more = len(events) - len(rows)
+        closing = f"… and {count(more, 'more event')}; --top N or --format json lists them." if more else ""
+        return Section("", [["Rows", "Column", "Event", "Score", "Reason"], *rows] if rows else [], closing)
+
+    def changes(self, lines: int) -> Section:
+        changes = sorted(self.result.changes, key=lambda change: not change.breaking)
+        rows = [["breaking" if change.breaking else "noted", change.reason] for change in changes[:lines]]
+        more = len(changes) - len(rows)
+        closing = f"… and {count(more, 'more change')}; --top N or --format json lists them." if more else ""
+        return Section("", [["Change", "Reason"], *rows] if rows else [], closing)
+
+    def impact(self, lines: int) -> Section:
+        """The columns with findings: their fences, and what the flagged rows do to them."""
+        result = self.result
+        impacts = {impact.column: impact for impact in result.impact} if result.flagged_rows else {}
+        fences = {} if result.spec.by else {f.column: phrases.span(f.lower, f.upper) for f in result.fences}
+        rows = [["Column", "Findings", "Fences", "Mean → without", "SD → without"]]
+        for name, findings in result.counts.items():
+            if of := impacts.get(name):
+                moments = phrases.change(of.mean, of.mean_without), phrases.change(of.sd, of.sd_without)
+                rows.append([name, f"{findings:,}", fences.get(name, ""), *moments])
+        if len(rows) == 1 or not lines:
+            return Section("")
+        more = [f"{name} ({findings})" for name, findings, *_ in rows[lines + 1 :]]
+        shown = [row if fences else row[:2] + row[3:] for row in rows[: lines + 1]]
+        return Section("", shown, f"… and {listing(more, 4)}" if more else "")
+
+    def models(self, *, whole: bool = False) -> Sequence[Section]:
+        return self.result.sections(None if whole else MOST_TERMS)
+
+    @cached_property
+    def left_out(self) -> list[str]:
+        """A sentence on the unreadable cells, and one on the columns that were not examined."""
+        lines = []
+        if cells := self.result.unreadable:
+            firsts = {text: f"{text[:30]!r} ({name}, row {row})" for row, name, text in reversed(cells[:999])}
+            examples = sorted(firsts.values())[:3]
+            some = f"such as {listing(examples)}" if len(cells) > len(examples) else listing(examples)
+            lines.append(f"Unreadable: {count(len(cells), 'cell')}, {some}.")
+        reasons = defaultdict(list)
+        for name, why in self.result.skipped.items():
+            reasons[why].append(name)
+        kinds = [f"{listing(own, 3)} ({f'each {why}' if own[1:] else why})" for why, own in reasons.items()]
+        return [*lines, f"Skipped: {'; '.join(kinds)}."] if kinds else lines
+
+    def paragraph(self, action: str = "") -> str:
+        """The methods paragraph of a paper. `action` is a sentence on what was done with the findings."""
+        result, rows = self.result, self.result.table.rows
+        examined = f"We examined {listing(result.columns, 12)} in {count(rows, 'row')}."
+        flagged = f"This flagged {count(result.flagged_rows, 'row')} ({share(result.flagged_rows, rows)})"
+        if counts := [f"{amount:,} in {name}" for name, amount in result.counts.items()]:
+            flagged += f", with {count(len(result.hits), 'finding')}: {listing(counts, 12)}"
+        sentences = [examined, result.statement, f"{flagged}."]
+        if declared := result.spec.reading.missing:
+            sentences.append(f"Declared codes for a missing value were {listing(declared, 12)}.")
+        codes = result.hits[result.are_codes(result.hits)]
+        if found := phrases.distinct_values(result, codes):
+            sentences.append(f"Of the findings, {len(codes):,} were codes for a missing value ({found}).")
+        return " ".join([*sentences, action] if action else sentences)

@@ -1,0 +1,70 @@
+"""Methods that judge each value against the rest of its column, or of its group."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.scoring.columns import ColumnFit, FittedColumn
+from farout.scoring.frozen import frozen_column
+from farout.scoring.matrices import nothing_to_judge, padded, sorted_groups
+from farout.scoring.method import Method, Settings, examined
+from farout.scoring.scores import Scores
+from farout.spec import Spec
+from farout.table import Table
+from farout.table.groups import Groups
+from farout.work import in_parallel
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnMethod(Method):
+    """Judges each value against the rest of its column.
+
+    `fit` gets groups of equal size at once, so that many small groups cost no more than one large one:
+    a matrix with a row for each group, finite and sorted. It may be larger than memory, and the fit must
+    not keep it. Beside the parameters, the settings hold `samples`: the columns times groups examined.
+    """
+
+    looks_at = "each column"
+    by_column = True
+
+    fit: Callable[[Floats, Settings], ColumnFit]
+    fewest: int = 3  # smaller groups are reported as too small to judge
+    fenced: bool = True
+    reads: tuple[float, ...] = ()  # if given, only the ends and these quantiles need be in place
+    padded: bool = False  # it also takes groups of about one size, filled up with inf, which saves calls
+
+    def run(self, table: Table, spec: Spec) -> Scores:
+        names = examined(table, spec)
+        groups = Groups.of(table, spec.by)
+        values = {name: table.numbers(name).values for name in names}
+        return Scores(names, self.scorers(values, groups, spec), groups, names)
+
+    def scorers(self, columns: Mapping[str, Floats], groups: Groups, spec: Spec) -> list[FittedColumn]:
+        if spec.fences:
+            cut = self.threshold.cut(spec.threshold or 0)
+            return [frozen_column(name, values, groups, spec, cut) for name, values in columns.items()]
+        settings = dict(self.settings(spec.params))
+        settings["samples"] = (settings.get("among") or len(columns)) * groups.count
+        _ = groups.layout  # once, before the threads share it
+
+        def fit(name: str) -> FittedColumn:
+            return self._fit_column(name, columns[name], groups, settings)
+
+        return list(in_parallel(fit, columns, "Fitting", len(columns)))
+
+    def _fit_column(self, name: str, values: Floats, groups: Groups, settings: Settings) -> FittedColumn:
+        judgeable = []
+        unjudged: defaultdict[str, list[int]] = defaultdict(list)
+        for members, matrix in sorted_groups(values, groups, self.reads):
+            remark, applies = nothing_to_judge(matrix, self.fewest)
+            unjudged[remark] += members[applies].tolist()
+            if matrix.shape[1] >= self.fewest:
+                judgeable.append((members, matrix))
+        with np.errstate(over="ignore", invalid="ignore"):  # values near the largest float
+            alike = padded(judgeable) if self.padded else judgeable
+            batches = [(members, self.fit(matrix, settings)) for members, matrix in alike]
+        judged = sum(matrix.size for _, matrix in judgeable)
+        return FittedColumn(name, values, groups, batches, unjudged, judged, fenced=self.fenced)

@@ -1,0 +1,25 @@
+"""What a method may offer to show beside its findings."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from farout.arrays import Floats, Ints
+
+
+class Section(NamedTuple):
+    """A part of a report: a title, a table whose first row is its header, and a closing sentence."""
+
+    title: str
+    rows: Sequence[Sequence[str]] = ()
+    closing: str = ""
+
+
+class Plane(NamedTuple):
+    """Rows as points of several classes, and straight lines between the classes."""
+
+    titles: tuple[str, str]  # across, then up
+    values: tuple[Floats, Floats]
+    classes: Ints
+    class_names: Sequence[str]
+    lines: Mapping[str, tuple[float, float, float]]  # a, b and c of a + b·across + c·up = 0
+    columns: Sequence[str] = ()  # the table's own columns that the axes show, if they do

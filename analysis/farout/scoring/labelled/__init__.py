@@ -1,0 +1,1 @@
+"""Methods that judge a label by the rest of its row."""

@@ -1,0 +1,199 @@
+"""What a method gives: everything about a run that does not depend on the threshold."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints, blocks, scratch
+from farout.findings import Event, Explanation
+from farout.scoring.exhibits import Plane, Section
+from farout.scoring.slips import swap_hints
+from farout.table.groups import Groups
+from farout.wording import listing
+from farout.work import in_parallel
+
+INFINITE = "the value is infinite"
+Limits = tuple[Floats, Floats]  # a lower and an upper one for each group
+
+
+class Scorer(ABC):
+    """One check's scores on one column, or on whole rows. It pickles, and offers only what it overrides."""
+
+    column: str | None  # None for whole rows; then `explain` chooses the column to blame
+    judged: int  # how many values or rows it scored
+
+    @abstractmethod
+    def scores(self, rows: Ints | slice) -> Floats:
+        """NaN where it can't judge."""
+
+    @abstractmethod
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]: ...
+
+    def above(self, cut: float) -> tuple[Ints, Floats]:
+        """The rows that score above the cut, and their scores."""
+        scores = self.scores(slice(None))
+        rows = np.flatnonzero(scores > cut)
+        return rows, scores[rows]
+
+    def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
+        """What the user should know, and the groups of which it is true."""
+        return {}
+
+    def events(self, cut: float) -> Sequence[Event]:
+        return ()
+
+    def are_codes(self, rows: Ints) -> Bools:
+        """Which of these cells stand in for a missing value."""
+        return np.zeros(len(rows), bool)
+
+    def usual(self, cut: float) -> tuple[Floats, Limits] | None:
+        """The column's values and their usual range."""
+        return None
+
+    def fences(self, cut: float, *, rough: bool = False) -> Limits | None:
+        """NaN for a group that was not judged. Rough ones may be off in the last digits, but cost no pass."""
+        return None
+
+    def partner(self, column: str) -> str | None:
+        """The column against which a chart shows this one's findings best."""
+        return None
+
+
+@dataclass(frozen=True)
+class Hits:
+    """Where findings are. Wording them is left until they are shown."""
+
+    rows: Ints  # from 0
+    columns: Ints  # places in Scores.columns; -1 for a whole row
+    scores: Floats
+    scorers: Ints  # places in Scores.scorers; -1 for a row that a verdict flags
+
+    @classmethod
+    def none(cls) -> "Hits":
+        nothing = np.empty(0, np.intp)
+        return cls(nothing, nothing, np.empty(0), nothing)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Hits"]) -> "Hits":
+        fields = zip(*(vars(part).values() for part in (cls.none(), *parts)), strict=True)
+        return cls(*map(np.concatenate, fields))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: slice | np.ndarray) -> "Hits":
+        return Hits(*(values[which] for values in vars(self).values()))
+
+    def ranked(self) -> "Hits":
+        """The most unusual first."""
+        return self[np.lexsort((self.rows, -self.scores))]
+
+
+@dataclass(eq=False)
+class Scores:
+    """The scorers of a run, merged. A row is as unusual as its most unusual cell."""
+
+    columns: Sequence[str]
+    scorers: Sequence[Scorer]  # where several flag one cell, the first explains it
+    groups: Groups
+    measured: Sequence[str]  # the columns that were read as numbers
+    run_notes: Sequence[str] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)  # further keys of the JSON report
+
+    @cached_property
+    def of_rows(self) -> Floats:
+        highest = scratch(len(self.groups.codes))
+
+        def fill(block: slice) -> None:
+            highest[block] = np.nan
+            for scorer in self.scorers:
+                np.fmax(highest[block], scorer.scores(block), out=highest[block])
+
+        spans = list(blocks(len(highest), 1 << 18))
+        list(in_parallel(fill, spans, "Scoring", len(spans)))
+        return highest
+
+    def above(self, cut: float) -> Hits:
+        found = in_parallel(lambda scorer: scorer.above(cut), self.scorers, "Flagging", len(self.scorers))
+        return self._merged(list(found))
+
+    def among(self, rows: Ints, cut: float) -> Hits:
+        """The hits in a few rows, with no pass over the others."""
+        found = [scorer.scores(rows) for scorer in self.scorers]
+        return self._merged([(rows[scores > cut], scores[scores > cut]) for scores in found]).ranked()
+
+    def _merged(self, found: Sequence[tuple[Ints, Floats]]) -> Hits:
+        """One hit for each cell, with the highest score that it got."""
+        places = {name: place for place, name in enumerate(self.columns)}
+        columns = np.array([places.get(scorer.column or "", -1) for scorer in self.scorers], np.int32)
+        scorers = np.repeat(np.arange(len(found), dtype=np.int32), [len(rows) for rows, _ in found])
+        rows, scores = map(np.concatenate, zip((np.empty(0, np.intp), np.empty(0)), *found, strict=True))
+        hits = Hits(rows, columns[scorers], scores, scorers)
+        if len(set(columns.tolist())) == len(columns):
+            return hits
+        cells = rows * (len(places) + 1) + hits.columns
+        _, firsts, cell = np.unique(cells, return_index=True, return_inverse=True)
+        np.maximum.at(scores, firsts[cell], scores.copy())
+        return hits[np.sort(firsts)]
+
+    def explain(self, hits: Hits, cut: float) -> list[Explanation]:
+        found: dict[int, Explanation] = {}
+        for scorer, places in self._by_scorer(hits):
+            found.update(zip(places.tolist(), scorer.explain(hits.rows[places], cut), strict=True))
+        told = [found[place] for place in range(len(hits))]
+        usual = {scorer.column or "": known for scorer in self.scorers if (known := scorer.usual(cut))}
+        blamed = [why.column for why in told]
+        for place, hint in swap_hints(hits.rows, blamed, self.groups.codes[hits.rows], usual).items():
+            why = told[place]
+            told[place] = why._replace(reason=f"{why.reason.split('; ')[0]}; {hint}", suggested=None)
+        return [why._replace(reason=INFINITE) if why.value in (math.inf, -math.inf) else why for why in told]
+
+    def are_codes(self, hits: Hits) -> Bools:
+        found = np.zeros(len(hits), bool)
+        for scorer, places in self._by_scorer(hits):
+            found[places] = scorer.are_codes(hits.rows[places])
+        return found
+
+    def _by_scorer(self, hits: Hits) -> list[tuple[Scorer, Ints]]:
+        present = [place for place in np.unique(hits.scorers).tolist() if place >= 0]
+        return [(self.scorers[place], np.flatnonzero(hits.scorers == place)) for place in present]
+
+    def only(self, column: str) -> "Scores":
+        """The part that is about one column. Scores of whole rows can't be parted, and stay."""
+        own = [scorer for scorer in self.scorers if scorer.column == column]
+        measured = [name for name in self.measured if name == column]
+        return replace(self, columns=[column], scorers=own, measured=measured) if own else self
+
+    def fences(self, cut: float, *, rough: bool = False) -> dict[str, Limits]:
+        found = ((scorer.column, scorer.fences(cut, rough=rough)) for scorer in self.scorers)
+        return {column: limits for column, limits in found if column and limits}
+
+    def notes(self, cut: float) -> list[str]:
+        subjects = defaultdict(list)
+        for scorer in self.scorers:
+            for remark, groups in scorer.remarks(cut).items():
+                if groups:
+                    subjects[remark, self.groups.mention(sorted(groups))].append(scorer.column)
+        notes = []
+        for (remark, where), columns in subjects.items():
+            subject = listing([column for column in dict.fromkeys(columns) if column])
+            notes.append(f"{subject or 'Rows'}{where}: {remark}" if subject or where else remark)
+        return [*notes, *self.run_notes]
+
+    def sections(self, most: int | None) -> Sequence[Section]:
+        """What a report shows beside the findings, in tables of about `most` entries."""
+        return ()
+
+    def headline(self) -> str:
+        """A line to keep in view in place of the impact."""
+        return ""
+
+    def plane(self, across: str | None) -> Plane | None:
+        """A chart of the method's own, with this column across if it can be."""
+        return None
