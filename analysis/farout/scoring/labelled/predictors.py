@@ -107,7 +107,7 @@ def read_predictors(table: Table, spec: Spec, label: str, notes: list[str]) -> l
         elif len((labels := table.labels(name)).names) > MOST_LEVELS:
             notes.append(f"{name} is left out: {count(len(labels.names), 'level')}, of at most {MOST_LEVELS}")
         else:
-            gaps = _gaps(spec, name)
+            gaps = _gaps(spec, name) - {"none", "-"}  # among words these are levels, and cost no rows
             codes = [np.nan if _key(text) in gaps else code for code, text in enumerate(labels.names)]
             predictors.append(Predictor(name, np.array(codes, float)[labels.codes], labels.names))
     return predictors
