@@ -1,14 +1,10 @@
 """Recipes: a spec as readable TOML. A recipe is data, and loading one runs nothing."""
 
-import math
 import tomllib
-from collections.abc import Callable, Mapping
-from dataclasses import MISSING, fields, is_dataclass, replace
-from functools import cache
+from dataclasses import is_dataclass, replace
 from os import PathLike
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any
 
 from farout.atomic import Inputs, atomic
 from farout.errors import InputError
@@ -49,12 +45,28 @@ def load_recipe(path: str | PathLike[str]) -> Spec:
         raise InputError(
             f"{path} has recipe format {version!r}, and this farout reads {FORMAT}. Upgrade farout."
         )
+    import msgspec
+
     try:
-        spec: Spec = _typed(stored, Spec, "")
+        spec = msgspec.convert(stored, Spec)
+        _check_keys(stored, spec)
         _check(spec)
-    except InputError as error:
-        raise InputError(f"The recipe {path} is damaged: {error}") from error
+    except (InputError, msgspec.ValidationError) as error:
+        problem = str(error).replace(" - at `$.", ", at `").removesuffix(".")
+        raise InputError(f"The recipe {path} is damaged: {problem}.") from error
     return replace(spec, method=find_method(spec.method).name)
+
+
+def _check_keys(stored: Any, value: Any) -> None:
+    """msgspec passes over the keys that a dataclass lacks, and a misspelt one must not be ignored."""
+    if isinstance(value, tuple):
+        for entry, item in zip(stored, value, strict=True):
+            _check_keys(entry, item)
+    elif is_dataclass(value):
+        for key, entry in stored.items():
+            if key not in vars(value):
+                raise InputError(f"{key!r} is not a known key. Choose from: {', '.join(vars(value))}.")
+            _check_keys(entry, getattr(value, key))
 
 
 def _check(spec: Spec) -> None:
@@ -73,34 +85,3 @@ def _plain(value: Any) -> Any:
         items = ((name, _plain(item)) for name, item in vars(value).items())
         return {name: item for name, item in items if item not in (None, [], {}) and item is not False}
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
-
-
-_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
-
-
-def _typed(value: Any, wanted: Any, key: str) -> Any:
-    """The TOML value as the type that the spec declares."""
-    origin, parts = get_origin(wanted), get_args(wanted)
-    if is_dataclass(wanted) and isinstance(value, dict):
-        hints = _hints(wanted)
-        if strangers := value.keys() - hints.keys():
-            raise InputError(f"{min(strangers)!r} is not a known key. Choose from: {', '.join(hints)}.")
-        given = {name: _typed(item, hints[name], name) for name, item in value.items()}
-        for field in fields(wanted):
-            if field.name not in given and field.default is field.default_factory is MISSING:
-                raise InputError(f"an entry of {key!r} has no {field.name!r}.")
-        return wanted(**given)  # type: ignore[operator]
-    if origin is tuple and isinstance(value, list):
-        return tuple(_typed(item, parts[0], key) for item in value)
-    if origin is Mapping and isinstance(value, dict):
-        return {name: _typed(item, parts[1], name) for name, item in value.items()}
-    if origin is Literal and value in parts:
-        return value
-    choices = [part for part in parts if part is not NoneType] if origin is UnionType else [wanted]
-    if type(value) in choices:
-        return value
-    if type(value) is int and float in choices and abs(value) < math.ldexp(1, 1000):
-        return float(value)
-    if origin is not UnionType or len(choices) > 1:
-        raise InputError(f"{key!r} can't be {value!r}.")
-    return _typed(value, choices[0], key)
