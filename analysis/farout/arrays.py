@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -50,6 +51,12 @@ def temporary_file() -> Iterator[IO[bytes]]:
 @cache
 def memory() -> int:
     """Bytes of memory that this machine, or this container, has."""
+    if sys.platform == "win32":
+        import ctypes
+
+        status = (ctypes.c_uint64 * 8)(64)  # a MEMORYSTATUSEX: its own size, then ullTotalPhys
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        return int(status[1])
     limits = []
     with suppress(AttributeError, ValueError):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))

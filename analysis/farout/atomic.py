@@ -1,10 +1,11 @@
-"""Files that appear whole or not at all, and never in place of an input."""
+"""Files that appear whole or not at all, never in place of an input, and no more open than it."""
 
 import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -40,6 +41,7 @@ def _status(path: str | Path, dash: object) -> os.stat_result | None:
 @contextmanager
 def atomic(path: str | Path, *, force: bool = False, inputs: Inputs = ()) -> Iterator[BinaryIO]:
     """A binary file that takes its place at `path` only if the block ends well."""
+    inputs = list(inputs)
     check_destination(path, inputs=inputs, force=force)
     try:
         if str(path) == "-":
@@ -50,7 +52,7 @@ def atomic(path: str | Path, *, force: bool = False, inputs: Inputs = ()) -> Ite
             with Path(path).open("wb") as stream:
                 yield stream
         else:
-            with _swapped_in(Path(os.path.realpath(path)), force) as file:
+            with _swapped_in(Path(os.path.realpath(path)), force, inputs) as file:
                 yield file
     except BrokenPipeError:
         raise
@@ -59,14 +61,31 @@ def atomic(path: str | Path, *, force: bool = False, inputs: Inputs = ()) -> Ite
 
 
 @contextmanager
-def _swapped_in(target: Path, force: bool) -> Iterator[BinaryIO]:
+def _swapped_in(target: Path, force: bool, inputs: Inputs) -> Iterator[BinaryIO]:
+    mode = _mode(target, inputs)
     draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.part")
     try:
-        with draft.open("xb") as file:
-            if target.exists():  # a private file stays private
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+            if target.exists():  # its own mode counts, not the umask
+                draft.chmod(mode)
             yield file
         check_destination(target, force=force)  # it may have appeared meanwhile
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _mode(target: Path, inputs: Inputs) -> int:
+    """The mode of the file that is replaced, or of a new one, closed to whoever can't read an input."""
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666
+    for source in inputs:
+        status = _status(source or "-", sys.stdin)
+        if status and stat.S_ISREG(status.st_mode) and not status.st_mode & stat.S_IROTH:
+            is_shared = status.st_mode & stat.S_IRGRP and status.st_gid == _group_of_new_file(target.parent)
+            mode &= 0o770 if is_shared else 0o700
+    return mode
+
+
+def _group_of_new_file(folder: Path) -> int:
+    status = folder.stat()
+    return status.st_gid if status.st_mode & stat.S_ISGID or sys.platform != "linux" else os.getegid()

@@ -194,5 +194,6 @@ def test_workbook_limits(tmp_path, monkeypatch):
         read_table(path)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("data.csv", "a\n1\n")
+        archive.writestr("more.csv", "a\n1\n")
     with pytest.raises(InputError, match="Unzip"):
         read_table(path)

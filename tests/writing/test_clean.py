@@ -30,7 +30,8 @@ ROWS = [
     '94105,5" pipe,,3',
     '10001,"a\nb",2.00,4',
 ]
-TEXT = f"{TOP}{ROWS[0]}\r\n\r\n{ROWS[1]}\n,,,\r\n{ROWS[2]}\r\n{ROWS[3]}\r\nTotal,,9003.50,"
+BODY = f"{TOP}{ROWS[0]}\r\n\r\n{ROWS[1]}\n,,,\r\n{ROWS[2]}\r\n{ROWS[3]}\r\n"
+TEXT = f"{BODY}Total,,9003.50,"
 
 
 @pytest.fixture
@@ -52,10 +53,10 @@ def cleaned(tmp_path):
 @pytest.mark.parametrize(
     ("action", "expected"),
     [
-        ("drop", TEXT.replace(ROWS[1] + "\n", "")),
+        ("drop", BODY.replace(ROWS[1] + "\n", "")),
         ("extract", f"{TOP}{ROWS[1]}\n"),
-        ("blank", TEXT.replace("9000.00", "")),
-        ("cap", TEXT.replace("9000.00", "2000.50")),
+        ("blank", BODY.replace("9000.00", "")),
+        ("cap", BODY.replace("9000.00", "2000.50")),
         (
             "flag",
             "Prices,,,\r\n\r\nzip,country,v,id,outlier\r\n,,€,,\r\n"

@@ -1,7 +1,6 @@
 """The program's entry point. It owns the process, so it can tune it for one short run; the library can't."""
 
 import gc
-import io
 import os
 import sys
 from contextlib import suppress
@@ -11,11 +10,10 @@ def main() -> None:
     gc.set_threshold(200_000)  # a run makes few cycles, and looking for them takes a tenth of a short one
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on our cores
     bytes(30 << 20)  # once glibc has freed a block this large, it reuses smaller ones: see mallopt(3)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
 
     from farout_tui import cli, terminal
 
+    terminal.prepare_output()
     terminal.unwind_on_signals()
     status = cli.run()
     with suppress(OSError):  # results are flushed and checked as they are written; this is for the help

@@ -1,5 +1,6 @@
 """The edges of a run: messages, progress, signals and a closed pipe."""
 
+import io
 import os
 import shutil
 import signal
@@ -8,10 +9,19 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from farout.errors import InputError
 from farout.wording import printable
 from farout.work import watched
 
 QUIET_SECONDS = 0.5  # work that ends sooner shows no progress
+
+
+def prepare_output() -> None:
+    """Windows writes redirected output in its ANSI code page, which lacks most of the world's letters."""
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", write_through=False)
 
 
 def width() -> int:
@@ -26,7 +36,7 @@ def needs_ascii() -> bool:
 def tell(lines: Iterable[str], kind: str = "") -> None:
     """Write to standard error, which is for everything but results."""
     for line in lines:
-        print(f"{kind}: " * bool(kind) + printable(line), file=sys.stderr)
+        print(printable(f"{kind}: {line}" if kind else line), file=sys.stderr)
 
 
 @contextmanager
@@ -68,5 +78,8 @@ def unwind_on_signals() -> None:
 
 def take_keyboard() -> None:
     """After a table was piped in, read keys from the terminal."""
-    if not sys.stdin.isatty():
-        os.dup2(os.open("/dev/tty", os.O_RDWR), 0)
+    if sys.stdin.isatty():
+        return
+    if sys.platform == "win32":
+        raise InputError("On Windows the explorer can't read keys after a pipe. Give the table as a file.")
+    os.dup2(os.open("/dev/tty", os.O_RDWR), 0)

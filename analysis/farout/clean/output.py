@@ -134,13 +134,13 @@ def _notes(plan: Plan, kind: str) -> list[str]:
     source, notes = plan.table.source, []
     if source.format == "workbook":
         notes.append("The output is a new table of values only: no formulas, formatting or other sheets")
-    if isinstance(source, Delimited) and sum(place.rows for place in source.places) > plan.table.rows:
-        if kind != "copy" or plan.action == "extract":
+    if isinstance(source, Delimited) and source.totals:
+        from farout.formats.delimited.copy import keeps_totals
+
+        if kind != "copy":
             notes.append("The totals are left out")
-        elif plan.action != "flag" and plan.result.flagged_rows:
-            notes.append(
-                "The totals are copied as they were, so they no longer add up: read them with --footer-rows"
-            )
+        elif not keeps_totals(plan):
+            notes.append("The totals are left out, since they would no longer add up")
     return notes
 
 

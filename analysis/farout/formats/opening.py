@@ -9,18 +9,17 @@ from farout.errors import InputError
 from farout.formats.delimited.records import MAX_RECORD
 from farout.formats.storage import COMPRESSIONS, Stored, open_stored, spool
 from farout.formats.text import Text
+from farout.formats.unpacking import unpacked
 from farout.spec import ReadOptions
 from farout.table.source import Source
 from farout.table.table import Table
 
 _DEFAULTS = ReadOptions()
 _NUMBER = rb"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
-_LIST = re.compile(
-    rb"\s*+%s([,;\t ]) *+(?:(?:%s|NA|nan|NaN|-?inf)(?:\1 *+|(?=\s*+\Z))){2,}+\s*+\Z" % (_NUMBER, _NUMBER)
-)
+_ITEM = rb"(?:%s|NA|nan|NaN|-?inf)" % _NUMBER
+_LIST = re.compile(rb"\s*+%s([,;\t ]) *+(?:%s(?:\1 *+|(?=\s*+\Z))){2,}+\s*+\Z" % (_ITEM, _ITEM))
 _OTHER_FILES = {
     b"%PDF": "a PDF",
-    b"\xfd7zXZ": "compressed with xz",
     b"SQLite f": "a database",
     b"<!doctyp": "a web page",
     b"<html": "a web page",
@@ -40,8 +39,8 @@ def read_table(data: object, options: ReadOptions = _DEFAULTS) -> Table:
         from farout.samples import sample_path
 
         path = sample_path(data.removeprefix("sample:"))
-    stored = open_stored(path)
-    return Table(_source(stored, suffix_of(path) if path else "", options), stored.name, path, options)
+    stored, inner_name = unpacked(open_stored(path))
+    return Table(_source(stored, suffix_of(Path(inner_name)), options), stored.name, path, options)
 
 
 def suffix_of(path: Path) -> str:
@@ -89,7 +88,7 @@ def _text_source(stored: Stored, suffix: str, options: ReadOptions) -> Source:
         from farout.formats.json.reader import JsonRecords
 
         return JsonRecords(text, suffix, notes)
-    if options.header_row is None and options.sep is None and (sep := _one_to_a_line(text, head)):
+    if options.header_row is None and options.sep is None and (sep := _split_list(text, head)):
         notes.append("Read the one line of numbers as a column (--header-row 0 overrules)")
         source = Delimited(text, suffix, replace(options, sep="none", header_row=0), notes)
         source.list_sep = sep
@@ -103,9 +102,9 @@ def _is_json(head: bytes, suffix: str) -> bool:
     return bool(re.match(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*[-\d.eE]+\s*,', head))
 
 
-def _one_to_a_line(text: Text, head: bytes) -> bytes:
+def _split_list(text: Text, head: bytes) -> bytes:
     """If the text is one line of numbers, put each on a line of its own, and return their separator."""
-    if not re.fullmatch(rb"\s*+[-+.\d][^\r\n]*+\s*+", head) or text.stored.size > MAX_RECORD:
+    if not re.fullmatch(rb"\s*+[-+.\dNni][^\r\n]*+\s*+", head) or text.stored.size > MAX_RECORD:
         return b""
     data = text.stored.read(0, text.stored.size)
     found = _LIST.match(data.replace(b",", b".") if b";" in head else data, text.start)

@@ -1,4 +1,4 @@
-"""The bytes of an input, for random access: standard input and compressed files are spooled first."""
+"""The bytes of an input, for random access. What comes from a pipe is spooled first."""
 
 import os
 import stat
@@ -8,9 +8,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import IO, cast
-
-import pyarrow as pa
+from typing import IO
 
 from farout.arrays import temporary_file
 from farout.errors import InputError
@@ -18,11 +16,6 @@ from farout.work import advance
 
 PIECE = 1 << 20
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-_MAGIC = {
-    b"\x1f\x8b\x08": "gzip",
-    b"\x28\xb5\x2f\xfd": "zstd",
-    **{b"BZh%d1AY" % level: "bz2" for level in range(1, 10)},
-}
 
 
 class Stored:
@@ -65,11 +58,11 @@ def spool(pieces: Iterable[bytes], name: str) -> Stored:
 
 
 def open_stored(path: Path | None) -> Stored:
-    """The unpacked content of a file, or of standard input for None."""
+    """The content of a file, or of standard input for None."""
     if path is None:
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing is piped to standard input. Give a file, or pipe one in.")
-        return _unpacked(_spool_stream(sys.stdin.buffer, "standard input"))
+        return _spool_stream(sys.stdin.buffer, "standard input")
     try:
         file = path.open("rb")
     except (OSError, ValueError) as error:
@@ -78,10 +71,10 @@ def open_stored(path: Path | None) -> Stored:
         ) from error
     mode = os.fstat(file.fileno()).st_mode
     if stat.S_ISREG(mode):
-        return _unpacked(Stored(file, path.name))
+        return Stored(file, path.name)
     with file:
         if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
-            return _unpacked(_spool_stream(file, path.name))
+            return _spool_stream(file, path.name)
     raise InputError(f"{path} is a device, not a file.")
 
 
@@ -98,22 +91,3 @@ def _nearest(path: Path) -> str:
 
 def _spool_stream(stream: IO[bytes], name: str) -> Stored:
     return spool(iter(partial(stream.read, PIECE), b""), name)
-
-
-def _unpacked(stored: Stored) -> Stored:
-    start = stored.read(0, 8)
-    for magic, compression in _MAGIC.items():
-        if start.startswith(magic):
-            return spool(_decompressed(stored, compression), stored.name)
-    return stored
-
-
-def _decompressed(stored: Stored, compression: str) -> Iterator[bytes]:
-    stored.file.seek(0)
-    try:
-        with pa.CompressedInputStream(stored.file, compression) as stream:
-            yield from iter(partial(cast(IO[bytes], stream).read, PIECE), b"")
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(
-            f"{stored.name} is cut off or damaged: its {compression} data can't be unpacked."
-        ) from error

@@ -2,27 +2,35 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from farout.errors import InputError
 from farout.formats.storage import Stored, spool
 
 HEAD = 64 << 10
-_NARROW = ("utf_8", "cp1252", "latin_1")  # in order of preference
-_WIDE = ("utf_16", "utf_16_le", "utf_16_be", "utf_32")
-_ASCII_SAFE = re.compile(r"utf-8|ascii|cp125\d|iso8859-\d+")
+# With no limit on its choice, chardet takes a table's few words for rare encodings.
+_USUAL = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 gb18030 cp932 cp949"
+# In the others, a quote, a line end or a comma need not be its ASCII byte.
+_READ_IN_PLACE = re.compile(r"utf-8|ascii|cp125\d|iso8859-\d+|gb\w+|shift_jis|euc_\w+|cp9(32|49)")
 _MARKED = {"utf-16": ("utf-16-le", "utf-16-be"), "utf-32": ("utf-32-le", "utf-32-be")}
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
+_WORDS_APART = bytes.maketrans(bytes(range(ord("@"))), b" " * ord("@"))
+_SYMBOL = re.compile(rb"[@-~]{0,2}[\x80\xa0-\xbf][@-~]{0,2}")  # £, °C, m³, µg
+# Words such as café and O’Neil, which are the same in cp1250 as in cp1252.
+_NEUTRAL = re.compile(rb"(?:[@-~]|[%s](?![\x80-\xff]))+" % "’“”–—…ßáâäçéëíîóôöúüÁÄÇÉÍÓÖÚÜ".encode("cp1252"))
+_LONE_BYTE = re.compile(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])")
 
 
 class Text:
     def __init__(self, stored: Stored, encoding: str | None, notes: list[str]) -> None:
         self.stored, self.name, self._notes = stored, stored.name, notes
-        self._encoding = encoding and _known(encoding)
+        self._encoding = encoding and _codec_name(encoding)
         self.original: str | None = None  # the file's encoding, if `stored` is a copy in UTF-8
         head = stored.read(0, HEAD)
-        self.notice(_whole_characters(head), _WIDE if b"\0" in head else ())
-        if not _ASCII_SAFE.fullmatch(self.encoding):
+        if b"\0" in head and not encoding:
+            self._detect(head, "utf-8")
+        self.notice(head if len(head) < HEAD else head[: max(head.rfind(b"\n"), 0) or None])
+        if not _READ_IN_PLACE.fullmatch(self.encoding):
             # With the byte order spelled out, the mark is a character like any other, and is written back.
             orders = _MARKED.get(self.encoding, (self.encoding,))
             self.original = next((o for o in orders[1:] if head.startswith("\ufeff".encode(o))), orders[0])
@@ -38,26 +46,31 @@ class Text:
     def encoding(self) -> str:
         return self._encoding or "utf-8"
 
-    def notice(self, data: bytes, wide: Sequence[str] = ()) -> None:
-        """Settle the encoding by the first part of the file that is more than plain ASCII."""
-        if self._encoding or (data.isascii() and not wide):
-            return
-        from charset_normalizer import from_bytes
+    @property
+    def is_double_byte(self) -> bool:
+        """Whether the second byte of a character may look like a letter or a `|`."""
+        return not self.encoding.startswith(("utf", "ascii", "cp125", "iso"))
 
-        # The ranking can't be trusted on a few accents in a table of numbers, so it only
-        # decides for or against the wide encodings.
-        matches = from_bytes(data, cp_isolation=[*_NARROW, *wide], threshold=100, preemptive_behaviour=False)
-        best = matches.best()
-        possible = {name for match in matches for name in match.could_be_from_charset}
-        if best and best.encoding in wide and (best.bom or re.search("[\r\n]", str(best))):
-            self._encoding = _known(best.encoding)
-        else:
-            self._encoding = _known(next((name for name in _NARROW if name in possible), "utf_8"))
+    def notice(self, data: bytes) -> None:
+        """Settle the encoding by the first part of the file that is more than plain ASCII."""
+        if not self._encoding and not data.isascii():
+            self._detect(data if data.startswith(codecs.BOM_UTF8) else _vocabulary(data), "cp1252")
+
+    def _detect(self, sample: bytes, default: str) -> None:
+        import chardet
+
+        found = chardet.detect(
+            sample, include_encodings=_USUAL.split(), compat_names=False, empty_input_encoding=default
+        )
+        self._encoding = _codec_name(found["encoding"] or default)
         if self._encoding != "utf-8":
             self._notes.append(f"Read the text as {self._encoding} (--encoding overrules)")
 
     def decode(self, data: bytes, errors: str = "replace") -> str:
         return data.decode(self.encoding, errors)
+
+    def as_utf8(self, data: bytes) -> bytes:
+        return data if self.encoding == "utf-8" or data.isascii() else self.decode(data).encode()
 
     def line_at(self, offset: int) -> int:
         """The number, from 1, of the line that holds this byte."""
@@ -75,13 +88,19 @@ class Text:
             ) from error
 
 
-def _whole_characters(head: bytes) -> bytes:
-    """The head, cut where no encoding is in the middle of a character."""
-    cuts = range(HEAD - 4, 0, -4) if len(head) == HEAD else ()
-    return head[: next((cut for cut in cuts if head[cut : cut + 2].isascii()), None)]
+def _vocabulary(data: bytes) -> bytes:
+    """A table's words that are not ASCII, each once, since chardet's models are of prose.
+
+    Symbols belong to no language. Nor does a lone byte among words whose bytes come in runs.
+    The sample is empty if no word could tell one encoding from another.
+    """
+    words = [w for w in data.translate(_WORDS_APART).split() if not w.isascii() and not _SYMBOL.fullmatch(w)]
+    in_runs = [word for word in words if not _LONE_BYTE.search(word)]
+    usual = dict.fromkeys(in_runs if 2 * len(in_runs) >= len(words) else words)
+    return b"" if all(map(_NEUTRAL.fullmatch, usual)) else b" ".join([*usual, b""])
 
 
-def _known(encoding: str) -> str:
+def _codec_name(encoding: str) -> str:
     try:
         "a".encode(encoding)
     except (LookupError, ValueError) as error:

@@ -46,15 +46,6 @@ class Unreadable(Mapping[int, str]):
         self._firsts.append(first)
         self._stretches.append(stretch)
 
-    def cut(self, rows: int) -> None:
-        for place, (first, (within, codes, texts)) in enumerate(
-            zip(self._firsts, self._stretches, strict=True)
-        ):
-            kept = int(np.searchsorted(within, rows - first))
-            self._stretches[place] = _Stretch(
-                within[:kept], codes[:kept], texts[: int(codes[:kept].max(initial=0)) + bool(kept)]
-            )
-
     def texts(self, most: int) -> set[str]:
         """The different texts, up to about this many."""
         found: set[str] = set()

@@ -31,7 +31,6 @@ class Source(ABC):
     expected_rows: int
     size: int = 0  # bytes on disk
     decimal: str = "."  # assumed when no number shows its decimal mark
-    totals: Sequence[Row] = ()  # last rows that may sum up the others
     in_memory = False  # then there is one batch, and its arrays are used with no copy
     encodes_labels = False  # whether "labels" come dictionary-encoded, in order of first appearance
 

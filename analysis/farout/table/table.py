@@ -12,7 +12,7 @@ from pathlib import Path
 from farout.arrays import Floats
 from farout.errors import unknown
 from farout.spec import ReadOptions
-from farout.table import footer, numerals, roles
+from farout.table import numerals, roles
 from farout.table.columns import Labels, Numbers, Role, fold_label
 from farout.table.dates import DateStyle, choose_order, possible_orders
 from farout.table.loading import Loaded, load, merge_spellings
@@ -169,8 +169,7 @@ class Table:
             self._lock.release()
 
     def _pass(self, asked: Sequence[_Key], labelled: Sequence[int]) -> None:
-        summed = self._summed_columns() if self._rows is None else []
-        keys = [key for key in dict.fromkeys([*asked, *summed]) if key not in self._loaded]
+        keys = [key for key in dict.fromkeys(asked) if key not in self._loaded]
         if self._rows is not None and not keys and not labelled:
             return
         wanted: dict[int, Want] = dict.fromkeys(labelled, "labels")
@@ -179,21 +178,9 @@ class Table:
             wanted[column] = (
                 "raw" if is_taken or isinstance(style, DateStyle) else self.survey.want(column, style)
             )
-        found, numbers, labels = load(self.source, keys, labelled, wanted)
-        loaded = dict(zip(keys, numbers, strict=True))
-        rows = self._rows
-        if rows is None:
-            sums = {key[0]: loaded[key].values for key in summed}
-            totals, notes = footer.count_totals(self.source.totals, sums, self.source.sample)
-            rows = found - totals
-            self._note(*notes)
-        for column_read in numbers:
-            column_read.values = column_read.values[:rows]
-            column_read.unreadable.cut(rows)
-        self._labels |= {
-            column: self._tidied(column, raw, rows) for column, raw in zip(labelled, labels, strict=True)
-        }
-        self._loaded |= loaded
+        rows, numbers, labels = load(self.source, keys, labelled, wanted)
+        self._labels |= {c: self._tidied(c, raw) for c, raw in zip(labelled, labels, strict=True)}
+        self._loaded |= dict(zip(keys, numbers, strict=True))
         self._rows = rows
 
     def _reconsidered(self, styles: dict[int, NumberStyle]) -> dict[int, NumberStyle]:
@@ -209,16 +196,7 @@ class Table:
             styles[column] = min(styles[column], rival, key=lambda s: len(self._loaded[column, s].unreadable))
         return styles
 
-    def _summed_columns(self) -> list[_Key]:
-        cells = [self.survey.cells(column) for column in range(len(self.names))] if self.source.totals else []
-        numeric = [c for c, kinds in enumerate(cells) if len(kinds[Kind.NUMBER]) > len(kinds[Kind.WORD])]
-        return [
-            (c, self.survey.style(c)) for c in numeric if any(row[c].strip() for row in self.source.totals)
-        ]
-
-    def _tidied(self, column: int, labels: Labels, rows: int) -> Labels:
-        if rows < len(labels.codes):
-            labels = Labels(labels.codes[:rows], labels.names[: int(labels.codes[:rows].max()) + 1])
+    def _tidied(self, column: int, labels: Labels) -> Labels:
         if self.options.exact_labels:
             return labels
         labels, pair = merge_spellings(labels)

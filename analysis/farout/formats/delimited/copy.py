@@ -9,16 +9,27 @@ from operator import itemgetter
 
 import numpy as np
 
+from farout.arrays import Ints
 from farout.clean.plan import Edits, Plan
 from farout.errors import InputError
-from farout.formats.delimited.reader import Delimited, Place
+from farout.formats.delimited.non_rows import NonRow
+from farout.formats.delimited.parser import Contents, split_records
+from farout.formats.delimited.reader import Delimited
 from farout.formats.delimited.records import ALIGNED, ONE_COLUMN, Records, is_quoted, quoted, unquoted
+from farout.formats.delimited.total_labels import says_total
 from farout.formats.splicing import Piece, cut, in_original_encoding, splice
 from farout.formulas import inert
 from farout.work import in_parallel
 
 _PLAIN = re.compile(rb"[-\d.,]*").fullmatch
 _NINES = bytes.maketrans(b"12345678", b"99999999")
+_GAP = "NA"  # where an empty cell would not show
+
+
+def keeps_totals(plan: Plan) -> bool:
+    """Once a row has changed, the totals no longer add up, and would be read back as outliers."""
+    is_changed = plan.flagged.any() if plan.action == "drop" else len(plan.edits.columns)
+    return plan.action != "extract" and not is_changed
 
 
 class DelimitedCopy:
@@ -29,7 +40,8 @@ class DelimitedCopy:
         if self._sep == ONE_COLUMN:
             self._sep = ";" if any("," in row[0] for row in [source.header, *source.sample]) else ","
         self._new_field = lru_cache(1 << 16)(self._new_field)  # type: ignore[method-assign]
-        self._empty = "NA" if source.dialect.sep == ALIGNED else ""
+        self._empty = _GAP if source.dialect.sep == ALIGNED else ""
+        self._keeps_totals = keeps_totals(plan)
         self._flags = [self._encoded([word]) for word in ("false", "true")]
         self._decimal = plan.table.style(plan.result.columns[0]).decimal if plan.explain else "."
 
@@ -41,75 +53,97 @@ class DelimitedCopy:
         return in_original_encoding(pieces, self._text)
 
     def _pieces(self) -> Iterator[Piece]:
-        places, stored = self._source.places, self._text.stored
+        chunks = range(len(self._source.chunks))
         yield self._top()
-        yield from in_parallel(self._chunk, places, "Writing", len(places))
+        yield from in_parallel(self._chunk, chunks, "Writing", len(chunks))
         if self._plan.action != "extract":
-            yield stored.read(self._layout.stop, stored.size - self._layout.stop)
+            yield self._footer()
 
-    def _top(self) -> bytes:
-        layout, added = self._layout, self._plan.added
-        data = self._text.stored.read(0, layout.start)
-        if not added:
-            return data
-        lines = [
-            self._extended(
-                record,
-                self._encoded(added if line == layout.names_line else [""] * len(added)),
-                layout.row_names,
-            )
-            for line, record in enumerate(layout.header.of(data))
+    def _top(self) -> Piece:
+        header, lines = self._layout.header, self._layout.header_lines
+        data = self._text.stored.read(0, self._layout.start)
+        texts = [
+            self._non_row(record, NonRow.NAMES if place == header.main else NonRow.HEADER)
+            for place, record in enumerate(lines.of(data), header.first)
         ]
-        return bytes(splice(data, layout.header.starts, layout.header.stops, lines, np.arange(len(lines))))
+        return splice(data, lines.starts, lines.stops, texts, np.arange(len(texts)))
 
-    def _chunk(self, place: Place) -> Piece:
-        plan, data = self._plan, self._text.stored.read(place.offset, place.length)
-        rows = slice(
-            place.first_row, max(min(place.first_row + place.rows, plan.table.rows), place.first_row)
-        )
-        flagged = plan.flagged[rows]
-        if not plan.added and not flagged.any():
-            return b"" if plan.action == "extract" else data
+    def _footer(self) -> Piece:
+        data = self._text.stored.read(self._layout.stop, self._text.stored.size - self._layout.stop)
+        if self._keeps_totals:
+            return data
         records = self._dialect.rows(data)
-        if len(records.starts) != place.rows:
+        is_total = [says_total(self._dialect.cells(self._text.decode(line))) for line in records.of(data)]
+        totals = records.where(np.array(is_total, bool))
+        return cut(data, totals.starts, totals.ends)
+
+    def _non_row(self, record: bytes, kind: NonRow) -> bytes:
+        """Headers and totals are as wide as the rows."""
+        added = self._plan.added
+        if not added or kind in (NonRow.TITLE, NonRow.COMMENT):
+            return record
+        fields = self._encoded(added if kind is NonRow.NAMES else [""] * len(added))
+        return self._extended(record, fields, self._layout.header.row_names and kind is not NonRow.TOTAL)
+
+    def _chunk(self, number: int) -> Piece:
+        plan, contents = self._plan, self._source.chunks[number]
+        data = self._text.stored.read(contents.offset, contents.length)
+        rows = slice(*self._source.first_rows[number : number + 2])
+        flagged, edits = plan.flagged[rows], plan.edits_in(rows)
+        if not (plan.added or flagged.any() or len(edits.columns) or contents.non_rows):
+            return b"" if plan.action == "extract" else data
+        records, others = split_records(self._dialect, data, contents.offset, contents.non_rows)
+        if len(records.starts) != contents.rows:
             raise InputError(
                 f"The rows of {self._text.name} are not where they were read, so nothing is written."
             )
-        if plan.action == "flag" and len(flagged) == place.rows and self._is_even(data):
+        if contents.non_rows and plan.action != "extract":
+            data, records = self._with_new_non_rows(data, records, others, contents)
+        is_even = self._sep.encode() not in data if self._dialect.sep == ONE_COLUMN else contents.is_even
+        if plan.action == "flag" and is_even:  # a new field can simply go at the end of each record
             texts = self._added(rows) if plan.explain else self._flags
-            choices = np.arange(place.rows) if plan.explain else flagged.astype(np.int32)
+            choices = np.arange(contents.rows) if plan.explain else flagged.astype(np.int32)
             return splice(data, records.stops, records.stops, texts, choices)
         chosen = records.where(np.flatnonzero(flagged))
         if plan.action == "drop" and not plan.added:
             return cut(data, chosen.starts, chosen.ends)
         if plan.action == "extract" and not plan.added:
             return cut(data, np.append(0, chosen.ends), np.append(chosen.starts, len(data)))
-        if not plan.added and self._is_even(data) and self._dialect.sep != ALIGNED:
-            return self._with_new_fields(data, records, plan.edits_in(rows), rows.start)
-        return self._rewritten(data, records, rows)
+        is_simple = not plan.added and self._dialect.sep != ALIGNED and not self._text.is_double_byte
+        if is_simple and is_even and (piece := self._with_new_fields(data, records, edits, rows.start)):
+            return piece
+        return self._rewritten(data, records, rows, is_even)
 
-    def _with_new_fields(self, data: bytes, records: Records, edits: Edits, first: int) -> Piece:
-        """The quick way to blank or cap, where every record has all its fields."""
-        starts, stops = self._dialect.field_spans(data, records.where(edits.hits.rows - first), edits.columns)
+    def _with_new_non_rows(
+        self, data: bytes, records: Records, others: Records, contents: Contents
+    ) -> tuple[bytes, Records]:
+        """The chunk with its headers and totals as they are written, and where its rows then lie."""
+        texts = []
+        for start, stop, end in zip(*(part.tolist() for part in others), strict=True):
+            kind = contents.non_rows[contents.offset + start]
+            is_stale = kind is NonRow.TOTAL and not self._keeps_totals
+            texts.append(b"" if is_stale else self._non_row(data[start:stop], kind) + data[stop:end])
+        changed = splice(data, others.starts, others.ends, texts, np.arange(len(texts)))
+        return bytes(changed), _moved(records, others.starts, others.ends, texts)
+
+    def _with_new_fields(self, data: bytes, records: Records, edits: Edits, first: int) -> Piece | None:
+        """The quick way to blank or cap, where every record has all its fields, and none is left empty."""
+        edited = records.where(edits.hits.rows - first)
+        starts, stops = self._dialect.field_spans(data, edited, edits.columns)
         values = [None if math.isnan(value) else value for value in edits.values.tolist()]
         # The digits of a plain number have no bearing on what replaces it, so most are worded only once.
         olds = [
             old.translate(_NINES) if _PLAIN(old) else old for old in Records(starts, stops, stops).of(data)
         ]
         news = list(map(self._new_field, olds, edits.columns.tolist(), values))
-        return splice(data, starts, stops, news, np.arange(len(news)))
+        changed = bytes(splice(data, starts, stops, news, np.arange(len(news))))
+        return changed if self._dialect.is_row(changed, _moved(edited, starts, stops, news)).all() else None
 
     def _new_field(self, old: bytes, column: int, value: float | None) -> bytes:
         text = self._text.decode(old, "surrogateescape")
         return self._bytes(self._field(text, column, math.nan if value is None else value))
 
-    def _is_even(self, data: bytes) -> bool:
-        """Whether a new field can simply go at the end of each record."""
-        return (
-            self._sep.encode() not in data if self._dialect.sep == ONE_COLUMN else not self._source.is_uneven
-        )
-
-    def _rewritten(self, data: bytes, records: Records, rows: slice) -> Piece:
+    def _rewritten(self, data: bytes, records: Records, rows: slice, is_even: bool) -> Piece:
         """The general way, a record at a time."""
         plan, lines = self._plan, {}
         edits = {
@@ -118,13 +152,11 @@ class DelimitedCopy:
         touched = np.arange(len(records.starts)) if plan.added else np.array(list(edits), int)
         if plan.action == "extract":
             touched = np.flatnonzero(plan.flagged[rows])
-        added, is_even = self._added(rows), self._is_even(data)
+        added = self._added(rows)
         for row, record in zip(touched.tolist(), records.where(touched).of(data), strict=True):
             line = self._edited(record, edits[row]) if row in edits else record
-            if row < len(added):
+            if added:
                 line = line + added[row] if is_even else self._extended(line, added[row])
-            elif plan.added:  # totals
-                line = self._extended(line, self._encoded([""] * len(plan.added)))
             lines[row] = line + data[records.stops[row] : records.ends[row]]
         if plan.action == "extract":
             return b"".join(lines.values())
@@ -154,27 +186,34 @@ class DelimitedCopy:
     def _extended(self, record: bytes, fields: bytes, short_by: int = 0) -> bytes:
         """The record with more fields, in the same columns however many empty ones it ends with."""
         text, width = self._text.decode(record, "surrogateescape"), self._layout.fields - short_by
+        if self._dialect.sep == ALIGNED:
+            return record + fields
+        if self._dialect.sep == ONE_COLUMN and self._sep in text and not is_quoted(text):
+            return b'"' + record.replace(b'"', b'""') + b'"' + fields
         spans = self._dialect.spans(text)
-        if self._dialect.sep == ONE_COLUMN:
-            text = quoted(text, self._sep) if self._sep in text and not is_quoted(text) else text
-        end = len(text) if len(spans) <= width or self._dialect.sep == ALIGNED else spans[width - 1][1]
-        padded = text[:end] + self._sep * (width - len(spans)) * (self._dialect.sep != ALIGNED)
-        return self._bytes(padded) + fields + self._bytes(text[end:])
+        end = len(self._bytes(text[: spans[width - 1][1]])) if len(spans) > width else len(record)
+        return record[:end] + self._sep.encode() * (width - len(spans)) + fields + record[end:]
 
     def _edited(self, record: bytes, edits: Sequence[tuple[int, int, float]]) -> bytes:
+        # The text only shows where the fields lie: some characters have two codes, and keep their own.
         text = self._text.decode(record, "surrogateescape")
         spans = self._dialect.spans(text)
         for _, column, value in reversed(edits):
-            start, stop = spans[min(column, len(spans) - 1)]
             if column < len(spans):
-                text = text[:start] + self._field(text[start:stop], column, value) + text[stop:]
-        return self._bytes(text)
+                start, stop = (len(self._bytes(text[:place])) for place in spans[column])
+                field = self._bytes(self._field(text[slice(*spans[column])], column, value))
+                before, after = record[:start], record[stop:]
+                if self._dialect.is_blank(record := before + field + after):  # the row would vanish
+                    record = before + _GAP.encode() + after
+        return record
 
     def _field(self, old: str, column: int, value: float) -> str:
         sep, core = self._dialect.sep, old.strip(" ")
         new = self._plan.text(column, value, unquoted(core))
+        if not new and self._source.list_sep:
+            new = _GAP
         # A blank that is a row's only field needs quotes, or the row would vanish.
-        if (is_quoted(core) or sep in new) if new else self._layout.fields == 1:
+        elif (is_quoted(core) or sep in new) if new else self._layout.fields == 1:
             new = f'"{new}"'
         if sep == ALIGNED:  # keep the columns in line
             return old.replace(core, (new or self._empty).rjust(len(core)), 1)
@@ -182,3 +221,9 @@ class DelimitedCopy:
 
     def _bytes(self, text: str) -> bytes:
         return text.encode(self._text.encoding, "surrogateescape")
+
+
+def _moved(records: Records, starts: Ints, stops: Ints, texts: Sequence[bytes]) -> Records:
+    """Where the records lie once these stretches have given way to the texts."""
+    growth = np.concatenate([[0], np.cumsum(np.fromiter(map(len, texts), int) - (stops - starts))])
+    return Records(*(places + growth[np.searchsorted(starts, places)] for places in records))

@@ -37,6 +37,7 @@ class Head:
         widths = Counter(len(row) for row in rows if not row[0].startswith("#")) or Counter(map(len, rows))
         # Wide rows count for more, so that a short table outweighs the details above it.
         self.width = max(widths, key=lambda width: (widths[width] * min(width, 6) ** 2, -width))
+        self._pad_short_rows()
         fitting = [row for row in self.rows if len(row) == self.width]
         self._body = fitting[len(fitting) // 2 :][-30:]
         self.valued: dict[int, Kind] = {}  # the columns of numbers or dates
@@ -50,6 +51,21 @@ class Head:
             if any(map(_has_lettered_unit, own)):
                 self._with_units.add(column)
         self._tallies: dict[int, Tally] = {}
+
+    def _pad_short_rows(self) -> None:
+        """Where most rows stop early, the table is as wide as the header and its longest rows."""
+        times = Counter(len(row) for row in self.rows if not row[0].startswith("#"))
+        longest = max((width for width in times if times[width] > 1), default=0)
+        if longest <= self.width:
+            return
+        top = next(place for place, row in enumerate(self.rows) if len(row) == longest)
+        last = max(place for place, row in enumerate(self.rows) if len(row) == longest)
+        is_first = all(len(row) < 2 or self.is_wordy(place) for place, row in enumerate(self.rows[:top]))
+        short = (place for place in range(top, len(self.rows)) if len(self.rows[place]) == self.width)
+        is_one_table = not any(map(self.is_wordy, short))
+        if is_first and is_one_table and self.is_wordy(top) and not self.is_wordy(last):
+            self.width = longest
+            self.rows[top:] = [row + [""] * (longest - len(row)) for row in self.rows[top:]]
 
     def tally(self, place: int) -> Tally:
         if place not in self._tallies:

@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import groupby, zip_longest
+from typing import NamedTuple
 
+from farout.errors import InputError
 from farout.formats.delimited.first_records import Head
 from farout.spec import ReadOptions
 from farout.table.shapes import Kind, kinds_of
@@ -16,6 +18,8 @@ _USUAL_NAME = re.compile(
     r"(.*[_ ])?(id|name|date|time|timestamp|year|month|day|label|group|category|type|item|sample|value|x)",
     re.IGNORECASE,
 )
+_MOST_DETAILS = 30  # lines such as `Latitude,59.9` in a row, above a header
+_MOST_UNDER_NAMES = 7  # of those, if the first might be their header
 
 
 @dataclass(frozen=True)
@@ -24,18 +28,26 @@ class Header:
     first: int  # places among the records given: the header's first one, the names' and the data's
     main: int | None
     body: int
+    value_columns: frozenset[int]  # those of numbers or dates
     row_names: bool = False  # the header has no field above the first column
 
 
-def find_header(rows: Sequence[Row], lines: Sequence[int], options: ReadOptions, notes: list[str]) -> Header:
+def find_header(
+    rows: Sequence[Row], lines: Sequence[int], options: ReadOptions, file_name: str, notes: list[str]
+) -> Header:
     """Find the header among a file's first rows, which stand on these lines."""
-    if options.header_row == 0:
-        return Header([""] * len(rows[0]), 0, None, 0)
     head = Head(rows, lines)
+    if options.header_row == 0:
+        return Header([""] * len(rows[0]), 0, None, 0, frozenset(head.valued))
     data = head.first_data()
     main = 0 if options.header_row else _names_row(head, data)
+    start = _first_without_header(head, data or 0) if main is None else main
+    if start and (earlier := _earlier_table(head.rows[:start], [] if main is None else head.rows[main])):
+        if main is None or earlier.first_row != head.rows[main]:
+            raise another_table(lines[start], file_name)
+        return find_header(rows[: earlier.stop], lines, options, file_name, notes)
     if main is None:
-        return _no_header(head, data or 0, notes)
+        return _no_header(head, start, notes)
     names, first = head.aligned(main), main
     if main and not options.header_lines and head.is_group_names(main - 1):
         names, first = _joined(head.aligned(main - 1), names), main - 1
@@ -53,7 +65,46 @@ def find_header(rows: Sequence[Row], lines: Sequence[int], options: ReadOptions,
             names = _joined(names, head.aligned(lower)) if len(set(names) - {""}) < len(names) else names
     else:
         names, body = _below_names(head, names, main, len(rows) if data is None else data, notes)
-    return Header([names[0].removeprefix("# "), *names[1:]], first, main, body, row_names)
+    return Header(
+        [names[0].removeprefix("# "), *names[1:]], first, main, body, frozenset(head.valued), row_names
+    )
+
+
+def another_table(line: int, file_name: str) -> InputError:
+    return InputError(
+        f"Line {line:,} of {file_name} starts another table, with other columns or another order of them. "
+        f"Split the file there, or skip the lines above it with --header-row {line}."
+    )
+
+
+def split_anyhow(row: Row) -> Row:
+    """A record of another export may have another separator."""
+    return re.split("[,;|\t]", row[0]) if len(row) == 1 else row
+
+
+class _Table(NamedTuple):
+    first_row: Row
+    stop: int
+
+
+def _earlier_table(rows: Sequence[Row], names: Row) -> _Table | None:
+    """A table among the records that would be skipped as a title. Data is never a title."""
+    split = list(map(split_anyhow, rows))
+    widths = [0 if row[0].startswith("#") else len(row) for row in split]
+    for width, group in groupby(range(len(rows)), widths.__getitem__):
+        run = list(group)
+        kinds = [kinds_of(split[place]) for place in run]
+        valued = [own for own in kinds if Kind.NUMBER in own or Kind.DATE in own]
+        shared, first = max((len(set(split[place]) & set(names) - {""}), -place) for place in run)
+        below = run[-1] + first
+        shares_names = below > 0 and (shared > 1 or (shared == 1 and len(valued) > 1))
+        # Details come as a key and a value, and rows in other shapes.
+        unlike_details = [own for own in valued if own[0] is not Kind.WORD or own[2:].count(Kind.NUMBER)]
+        is_long = len(valued) > (_MOST_DETAILS if kinds[0] in valued[:1] else _MOST_UNDER_NAMES)
+        is_alike = max(Counter(map(tuple, unlike_details)).values(), default=0) > (2 if width == 1 else 1)
+        if width and (shares_names or is_long or is_alike):
+            return _Table(rows[-first], run[-1] + 1)
+    return None
 
 
 def _names_row(head: Head, data: int | None) -> int | None:
@@ -86,18 +137,22 @@ def _names_row(head: Head, data: int | None) -> int | None:
     return max(named, key=merit)
 
 
-def _no_header(head: Head, first: int, notes: list[str]) -> Header:
+def _first_without_header(head: Head, first: int) -> int:
     def is_title(place: int) -> bool:
         has_words = Kind.WORD in kinds_of(head.rows[place]) and not head.tally(place).values
         return head.is_title(place) or (has_words and not (head.fits(place) and head.filled(place) > 1))
 
     while first and not is_title(first - 1):
         first -= 1
+    return first
+
+
+def _no_header(head: Head, first: int, notes: list[str]) -> Header:
     if first:
         notes.append(f"Skipped {count(first, 'line')} above the data (--header-row overrules)")
     line = head.lines[first]
     notes.append(f"Found no header, so line {line} is data (--header-row {line} overrules)")
-    return Header([""] * len(head.rows[first]), first, None, first)
+    return Header([""] * len(head.rows[first]), first, None, first, frozenset(head.valued))
 
 
 def _below_names(head: Head, names: Row, main: int, data: int, notes: list[str]) -> tuple[Row, int]:

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from farout.errors import InputError
+from farout.formats.delimited.footnotes import count_footnotes
 from farout.formats.delimited.header import Header, find_header
+from farout.formats.delimited.non_rows import NonRows
 from farout.formats.delimited.records import ALIGNED, ONE_COLUMN, Dialect, Records
 from farout.formats.delimited.separator import aligned_dialect, find_dialect, given_separator
+from farout.formats.delimited.total_labels import TotalSigns, sum_labels, total_signs
 from farout.formats.text import HEAD, Text
 from farout.spec import ReadOptions
-from farout.table import footer
 from farout.table.source import Row, check_width, sample_size
 from farout.wording import count
 
@@ -24,14 +26,17 @@ class Layout:
     dialect: Dialect
     names: list[str]
     fields: int  # in a usual row; any past the names are empty
-    fewest_fields: int
-    header: Records  # its lines, by their place in the file
-    names_line: int | None  # which of those has the names
-    row_names: bool  # that line has no field above the first column
+    named_fields: int  # a row with fewer is short
+    fewest_fields: int  # in the rows of the sample; an unfinished last line with fewer is cut off
+    header: Header
+    header_lines: Records  # by their place in the file
+    non_rows: NonRows
     start: int  # of the data
     stop: int
     sample: list[Row]
-    totals: list[Row]
+    total_signs: TotalSigns
+    totals: list[Row]  # the last rows, if they look like totals
+    last_totals: int  # where those start
     row_bytes: float
 
 
@@ -46,8 +51,16 @@ class _Part:
     def __getitem__(self, which: slice) -> "_Part":
         return _Part(self.records.where(which), self.rows[which], self.lines[which])
 
+    def without(self, non_rows: NonRows) -> "_Part":
+        kept = [place for place, row in enumerate(self.rows) if not non_rows.kind_of(row)]
+        rows, lines = [self.rows[place] for place in kept], [self.lines[place] for place in kept]
+        return _Part(self.records.where(np.array(kept, int)), rows, lines)
 
-def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str]) -> Layout:
+
+def _first_part(
+    text: Text, suffix: str, options: ReadOptions, notes: list[str]
+) -> tuple[Dialect, _Part, bool]:
+    """The dialect, the first records, and whether those are all."""
     data, start, line = _head(text, options.header_row or 0), text.start, 1
     if declared := _SEP_LINE.match(data):
         if options.sep is None:
@@ -62,46 +75,63 @@ def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str])
             raise InputError(f"--header-row {options.header_row} is past the end of {text.name}.")
         skip = int(starts[options.header_row - line])
         data, start, line = data[skip:], start + skip, options.header_row
-    dialect = replace(_dialect(data, suffix, options, notes), keep_empty=options.keep_empty_rows)
+    dialect = replace(
+        _dialect(text.as_utf8(data), suffix, options, notes), keep_empty=options.keep_empty_rows
+    )
     top = _part(text, data, start, dialect, line, slice(_HEAD_ROWS))
     if not top.rows:
         raise InputError(f"{text.name} is empty.")
     check_width(max(map(len, top.rows)), text.name)
-    is_whole = start + len(data) == text.stored.size and len(top.rows) < _HEAD_ROWS
+    return dialect, top, start + len(data) == text.stored.size and len(top.rows) < _HEAD_ROWS
+
+
+def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str]) -> Layout:
+    dialect, top, is_whole = _first_part(text, suffix, options, notes)
     end = top if is_whole else _tail(text, dialect, int(top.records.starts[0]), options.footer_rows or 0)
-    header = find_header(top.rows, top.lines, options, notes)
+    header = find_header(top.rows, top.lines, options, text.name, notes)
     body = top[header.body :]
     first = int(top.records.ends[header.body - 1] if header.body else top.records.starts[0])
     end = end[int(np.searchsorted(end.records.starts, first)) :]
     kept = len(end.rows) - _footer_rows(end, len(header.names), options, notes)
     stop = int(end.records.starts[kept]) if kept < len(end.rows) else text.stored.size
-    end, body = end[:kept], body[: int(np.searchsorted(body.records.starts, stop))]
+    non_rows = NonRows(text, dialect, header, top.rows[: header.body])
+    end = end[:kept].without(non_rows)
+    body = body[: int(np.searchsorted(body.records.starts, stop))].without(non_rows)
     if not body.rows:
         raise InputError(
             f"{text.name} has no rows of data, only a header. If that line is data, use --header-row 0."
         )
-    totals = footer.possible_totals(end.rows, body.rows) if options.footer_rows is None else 0
-    fields = max(len(body.rows[0]), 1)
-    names, fewest = _used_names(header, body.rows, is_whole)
-    size = sample_size(len(names))
-    rows = body.rows[: min(size, len(body.rows) - totals * is_whole)]
-    rows += end.rows[max(len(end.rows) - size // 4, len(rows) * is_whole) : len(end.rows) - totals]
+    signs = total_signs(body.rows, end.rows)
+    totals = end[len(end.rows) - signs.last_rows :] if options.footer_rows != 0 else end[:0]
+    last_totals = int(totals.records.starts[0]) if totals.rows else stop
+    names, named_fields = _used_names(header, body.rows, is_whole)
+    rows = _sample(body, end[: len(end.rows) - len(totals.rows)], last_totals, sample_size(len(names)))
+    is_padded = not "".join(body.rows[0][len(names) :]).strip()
     return Layout(
         dialect=dialect,
         names=names,
-        fields=fields
-        if fields > len(names) and not any(c.strip() for c in body.rows[0][len(names) :])
-        else len(names),
-        fewest_fields=fewest,
-        header=top.records.where(slice(header.first, header.body)),
-        names_line=None if header.main is None else header.main - header.first,
-        row_names=header.row_names,
+        fields=max(len(body.rows[0]), len(names)) if is_padded else len(names),
+        named_fields=named_fields,
+        fewest_fields=min(map(len, [*body.rows[:-1], *end.rows[:-1]]), default=named_fields),
+        header=header,
+        header_lines=top.records.where(slice(header.first, header.body)),
+        non_rows=non_rows,
         start=first,
         stop=stop,
-        sample=[fitted(row, len(names)) for row in rows if fewest <= len(row)],
-        totals=[fitted(row, len(names)) for row in end.rows[len(end.rows) - totals :]],
+        sample=[fitted(row, len(names)) for row in rows],
+        total_signs=signs,
+        totals=[fitted(row, len(names)) for row in totals.rows],
+        last_totals=last_totals,
         row_bytes=float(body.records.ends[-1] - first) / len(body.rows),
     )
+
+
+def _sample(body: _Part, end: _Part, stop: int, size: int) -> list[Row]:
+    """The first rows before `stop`, and the last, without any that may be subtotals."""
+    body = body[: max(min(size, int(np.searchsorted(body.records.starts, stop))), 1)]
+    seen = int(np.searchsorted(end.records.starts, body.records.ends[-1]))
+    rows = body.rows + end.rows[max(len(end.rows) - size // 4, seen) :]
+    return [row for row, label in zip(rows, sum_labels(rows), strict=True) if not label] or rows
 
 
 def fitted(row: Row, width: int) -> Row:
@@ -113,7 +143,7 @@ def _head(text: Text, skipped: int) -> bytes:
     data, lines = bytearray(), 0
     for chunk in Dialect(ONE_COLUMN).chunks(text, text.start, text.stored.size, HEAD):
         data += chunk.data
-        lines += max(chunk.data.count(b"\n"), chunk.data.count(b"\r")) * bool(chunk.data.strip())
+        lines += max(chunk.data.count(b"\n"), chunk.data.count(b"\r")) if chunk.data.strip() else 0
         if lines > skipped + (50 if len(data) < 4 << 20 else 3):
             break
     return bytes(data)
@@ -141,6 +171,7 @@ def _tail(text: Text, dialect: Dialect, first: int, extra: int) -> _Part:
         offset = max(text.stored.size - length, first)
         data = text.stored.read(offset, length)
         skip = 0 if offset == first else len(data.splitlines()[0])
+        text.notice(data[skip:])
         part = _part(text, data[skip:], offset + skip, dialect, 0, slice(-60 - extra, None))
         if len(part.rows) > extra + 5 or offset == first or length > 64 << 20:
             return part
@@ -151,14 +182,14 @@ def _footer_rows(end: _Part, width: int, options: ReadOptions, notes: list[str])
     if options.footer_rows is not None:
         return min(options.footer_rows, len(end.rows))
     after_gap = [place > 0 and line > end.lines[place - 1] + 1 for place, line in enumerate(end.lines)]
-    if found := footer.count_footnotes(end.rows, after_gap, width):
+    if found := count_footnotes(end.rows, after_gap, width):
         notes.append(f"Skipped {count(found, 'line')} of remarks below the data (--footer-rows 0 overrules)")
     return found
 
 
 def _used_names(header: Header, rows: list[Row], is_whole: bool) -> tuple[list[str], int]:
-    """The names without the empty columns that a separator at the end of each line makes, and the fewest
-    fields that a row may have."""
+    """The names without the empty columns that a separator at the end of each line makes, and how many
+    fields a row needs to fill the rest."""
     names = list(header.names)
     used = len(names)
     while used > 1 and not names[used - 1] and not any(len(r) >= used and r[used - 1].strip() for r in rows):

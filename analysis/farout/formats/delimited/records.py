@@ -122,8 +122,11 @@ class Dialect:
             suspects = suspects[
                 self._fillers[array[np.minimum(starts[suspects] + step, stops[suspects] - 1)]]
             ]
-        rows[suspects] = [not self._blank.fullmatch(record) for record in records.where(suspects).of(data)]
+        rows[suspects] = [not self.is_blank(record) for record in records.where(suspects).of(data)]
         return rows
+
+    def is_blank(self, record: bytes) -> bool:
+        return bool(self._blank.fullmatch(record))
 
     def rows(self, data: bytes, quotes: Quotes | None = None) -> Records:
         records = self.records(data, quotes)
@@ -150,12 +153,20 @@ class Dialect:
             return [found.span() for found in self._field.finditer(record)]
         return [(found.start(), found.end() - 1) for found in self._field.finditer(self.sep + record)]
 
-    def field_spans(self, data: bytes, records: Records, columns: Ints) -> tuple[Ints, Ints]:
-        """Where one field of each of these records starts and stops. The text must not be aligned."""
+    def _separators(self, data: bytes) -> Ints:
         seps = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(self.sep))
         if len(bounds := self.quotes(data).bounds):
             seps = seps[np.searchsorted(bounds, seps) % 2 == 0]
-        seps = np.concatenate([[-1], seps, [len(data)]])
+        return seps
+
+    def field_counts(self, data: bytes, records: Records) -> Ints:
+        """How many fields each of these records has. The text must not be aligned."""
+        seps = self._separators(data)
+        return np.searchsorted(seps, records.stops) - np.searchsorted(seps, records.starts) + 1
+
+    def field_spans(self, data: bytes, records: Records, columns: Ints) -> tuple[Ints, Ints]:
+        """Where one field of each of these records starts and stops. The text must not be aligned."""
+        seps = np.concatenate([[-1], self._separators(data), [len(data)]])
         after = np.searchsorted(seps, records.starts) + columns
         return np.maximum(seps[after - 1] + 1, records.starts), np.minimum(seps[after], records.stops)
 

@@ -132,6 +132,7 @@ def _is_one_column(
     if 2 * divided < len(values) or (sep == ALIGNED and suffix == ".csv"):
         return True
     above = [offset for offset in lines if offset < values[0] and kinds[offset] is not Kind.MISSING]
+    above = [offset for offset in above if not lines[offset][0].startswith("#")] or above
     if above:
         return not best.divides(above[-1])
     if divided < len(lines) or sep == decimal or len(best.run) < len(lines):

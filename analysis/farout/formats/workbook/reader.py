@@ -4,10 +4,12 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, time, timedelta
+from functools import cached_property
 from itertools import accumulate
 
 from python_calamine import CellError
 
+from farout.formats.delimited.footnotes import count_footnotes
 from farout.formats.delimited.layout import find_layout, fitted
 from farout.formats.delimited.reader import Delimited
 from farout.formats.delimited.records import quoted
@@ -15,7 +17,6 @@ from farout.formats.storage import Stored, spool
 from farout.formats.text import Text
 from farout.formats.workbook.sheet import Grid, Sheet, read_sheet
 from farout.spec import ReadOptions
-from farout.table.footer import count_footnotes
 from farout.table.source import Row
 from farout.wording import listing
 
@@ -47,9 +48,16 @@ class Workbook(Delimited):
         self._typed = {
             c for row in grid[:300] for c, cell in enumerate(row) if type(cell) is float and cell % 1
         }
-        self._rows = _data_rows(sheet, lines, self.layout.start, self.layout.stop)
-        # The data's rows, with the types that they have in the sheet.
-        self.values: Grid = [grid[row][: len(self.header)] for row in self._rows]
+        self._grid, self._line_starts = grid, list(accumulate(map(len, lines), initial=sheet.top))
+
+    @cached_property
+    def _rows(self) -> list[int]:
+        return [bisect_left(self._line_starts, offset) for offset in self.row_offsets().tolist()]
+
+    @cached_property
+    def values(self) -> Grid:
+        """The data's rows, with the types that they have in the sheet."""
+        return [self._grid[row][: len(self.header)] for row in self._rows]
 
     def is_typed(self, column: int) -> bool:
         return column in self._typed

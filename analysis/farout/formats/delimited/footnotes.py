@@ -1,0 +1,31 @@
+"""Remarks below the data."""
+
+import re
+from collections.abc import Sequence
+
+from farout.formats.delimited.total_labels import says_total
+from farout.table.shapes import Kind, kinds_of
+from farout.table.source import Row
+
+FOOTNOTE = re.compile(
+    r"```|[#*©†]+(?: |[^\W\d]+ )|[-=+_ |]{4,}$|[(\[]?\d[\d,]* (rows?|records?)\b|end of\b"
+    r"|(sources?|notes?|quelle|stand)\b ?\d?[:.]|(generated|exported|created|printed|downloaded)\b.* ",
+    re.IGNORECASE,
+)
+
+
+def count_footnotes(rows: Sequence[Row], after_gap: Sequence[bool], width: int) -> int:
+    """How many of the last rows are remarks. A short row that could be a cut-off one never counts."""
+    found = 0
+    for taken, (row, is_apart) in enumerate(zip(reversed(rows), reversed(after_gap), strict=True), 1):
+        text, is_short = " ".join(row).strip(), len(row) < width
+        is_lone = not any(cell.strip() for cell in row[1:])
+        if text.count('"') % 2 or not (is_lone or is_short) or taken == len(rows):
+            break
+        has_values = not {Kind.NUMBER, Kind.DATE}.isdisjoint(kinds_of(row))  # then it is a short row
+        is_prose = kinds_of([text]) == [Kind.WORD] and not has_values and (is_short or text.count(" ") > 2)
+        if FOOTNOTE.match(text) or (is_apart and is_prose) or (is_short and says_total(row)):
+            found = taken
+        elif not is_prose:
+            break
+    return found

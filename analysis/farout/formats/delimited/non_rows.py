@@ -1,0 +1,130 @@
+"""Records between the rows that are not rows: comments, and the header again where exports were joined."""
+
+import re
+from collections.abc import Iterable, Sequence
+from enum import Enum
+
+import numpy as np
+
+from farout.formats.delimited.footnotes import FOOTNOTE
+from farout.formats.delimited.header import Header, another_table, split_anyhow
+from farout.formats.delimited.records import Chunk, Dialect
+from farout.formats.text import Text
+from farout.table.shapes import Kind, kinds_of
+from farout.table.source import Row
+
+_VALUES = {Kind.NUMBER, Kind.DATE}
+# Not #12, a colour or #N/A. The hash comes first, since `re` is quick only with a literal start.
+_HASH = re.compile(rb"#(?<![^\r\n]#)(?![0-9A-Fa-f]+\b|N/A|[A-Z/0]+[!?])")
+_HASH_AND_SPACE = re.compile(rb"#(?<![^\r\n]#)#* ")
+
+
+class NonRow(Enum):
+    NAMES = "names"  # the header's line of names
+    HEADER = "header"  # its other lines
+    TITLE = "title"
+    COMMENT = "comment"
+    TOTAL = "total"
+
+
+class NonRows:
+    def __init__(self, text: Text, dialect: Dialect, header: Header, rows_above: Sequence[Row]) -> None:
+        self._text, self._dialect, self._header = text, dialect, header
+        self._title = [_folded(row) for row in rows_above[: header.first]]
+        self._lines: dict[tuple[str, ...], NonRow] = {}
+        self._names: set[str] = set()
+        self._words: list[str] = []  # a record with none of these is no header
+        for place, row in enumerate(rows_above[header.first :], header.first):
+            words = [(c, row[c].strip()) for c, kind in enumerate(kinds_of(row)) if kind is Kind.WORD]
+            words.sort(key=lambda word: (word[0] in header.value_columns, len(word[1])))
+            if words:
+                self._lines[_folded(row)] = NonRow.NAMES if place == header.main else NonRow.HEADER
+                self._words += [word for _, word in words[-2:]]
+            if place == header.main:
+                self._names = set(_folded(row)) - {""}
+        self._first_cells = {line[0] for line in self._lines}
+        # Then a header can't be among rows that were parsed as numbers.
+        self.has_only_words = set(kinds_of([name for name in header.names if name])) <= {Kind.WORD}
+
+    def find(self, chunk: Chunk, *, is_even: bool, is_numeric: bool) -> dict[int, NonRow]:
+        """By their offsets. The parser tells whether all records have one width, and numbers in a column."""
+        data, places = chunk.data, []
+        if b"#" in data:
+            pattern = _HASH_AND_SPACE if is_even and 0 not in self._header.value_columns else _HASH
+            places += [found.start() for found in pattern.finditer(data)]
+        if not (is_numeric and self.has_only_words):
+            places += self._places_of_words(data)
+        if not places:
+            return {}
+        rows, found = self._dialect.rows(data, chunk.quotes), {}
+
+        def cells(row: int) -> Row:
+            record = self._text.decode(data[rows.starts[row] : rows.stops[row]])
+            return self._dialect.cells(record.removeprefix("\ufeff"))
+
+        for row in sorted(set((np.searchsorted(rows.starts, places, "right") - 1).tolist()) - {-1}):
+            if kind := self.kind_of(own := cells(row)):
+                found[row] = kind
+            elif self._names.intersection(_folded(own)) and self.is_other_header(own):
+                raise another_table(self._text.line_at(chunk.offset + int(rows.starts[row])), self._text.name)
+            if kind in (NonRow.NAMES, NonRow.HEADER):
+                above = row - 1
+                while above >= 0 and above not in found and self._is_title(cells(above), row - above):
+                    found[above], above = NonRow.TITLE, above - 1
+        return {chunk.offset + int(rows.starts[row]): kind for row, kind in found.items()}
+
+    def _places_of_words(self, data: bytes) -> Iterable[int]:
+        lowered, edge = data.lower(), re.escape(self._dialect.sep.encode()) + rb'\s"'
+        for word in (word.encode(self._text.encoding, "replace").lower() for word in self._words):
+            if word in lowered:
+                word = re.escape(word)  # as a whole cell, perhaps after a byte order mark, which ends in BF
+                whole = re.compile(rb"%s(?<![^%s\xbf]%s)(?![^%s])" % (word, edge, word, edge))
+                yield from (found.start() for found in whole.finditer(lowered))
+
+    def kind_of(self, row: Row) -> NonRow | None:
+        if not row:
+            return None
+        if row[0].strip().casefold() in self._first_cells and (kind := self._lines.get(_folded(row))):
+            return kind
+        return NonRow.COMMENT if row[0].startswith("#") and self._is_comment(row) else None
+
+    def _is_comment(self, row: Row) -> bool:
+        if not _HASH.match(start := row[0][:20].encode(errors="replace")):
+            return False
+        width = len(self._header.names)
+        is_even = len(row) >= width and not "".join(row[width:]).strip()
+        if _HASH_AND_SPACE.match(start) and (not is_even or 0 in self._header.value_columns):
+            return True
+        kinds = kinds_of(row)
+        return _VALUES.isdisjoint(kinds) and (not is_even or self._has_word_for_value(kinds))
+
+    def is_other_header(self, row: Row) -> bool:
+        """Whether the record names columns, though not those of the header in their order."""
+        row = split_anyhow(row) if len(self._header.names) > 1 else row
+        cells = set(_folded(row)) - {""}
+        if len(cells) < 2 or cells == self._names:
+            return len(cells) > 1
+        others = kinds_of(list(cells - self._names))
+        return set(others) <= {Kind.WORD} and (
+            self._has_word_for_value(kinds_of(row)) or (bool(self._header.value_columns) and not others)
+        )
+
+    def _has_word_for_value(self, kinds: Sequence[Kind]) -> bool:
+        return any(kind is Kind.WORD and c in self._header.value_columns for c, kind in enumerate(kinds))
+
+    def _is_title(self, row: Row, distance: int) -> bool:
+        """Whether a record above a repeated header is that export's title, or the footnote of the last."""
+        cells, is_short = _folded(row), len(row) < len(self._header.names)
+        if distance <= len(self._title) and cells[:1] == self._title[-distance][:1]:
+            return True
+        if len(cells) == 1 and (FOOTNOTE.match(cells[0]) or cells[0].startswith("sep=")):
+            return True
+        is_text = _VALUES.isdisjoint(kinds_of(row))
+        return distance <= len(self._title) and is_text and (is_short or len(cells) == 1)
+
+
+def _folded(row: Row) -> tuple[str, ...]:
+    cells = [cell.strip().casefold() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return tuple(cells)

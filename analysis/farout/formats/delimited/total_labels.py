@@ -1,0 +1,97 @@
+"""Rows that look like totals, by their label or their lack of one. `totals` checks whether they add up."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Ints
+from farout.table.shapes import Kind, kinds_of
+from farout.table.source import Row
+
+_SUM_WORDS = (
+    *("total", "totals", "totale", "totaal", "totaux", "sum", "suma", "somme"),
+    *("summe", "zwischensumme", "gesamt", "gesamtsumme", "insgesamt", "ergebnis", "gesamtergebnis"),
+    *("итого", "итог", "всего", "合計", "合计", "总计", "小計", "小计", "합계", "소계"),
+)
+_SUM = f"(?:grand |sub ?)?(?:{'|'.join(_SUM_WORDS)})"
+_LABEL = re.compile(
+    rf"\W*(?:(?:.*\W)?(?P<sum>{_SUM})(?:\W.*)?|(?P<all>overall|all)|(?P<mean>average|avg|mean)"
+    r"|(?P<other>count|median|min|max|minimum|maximum|sd|std|stdev))\W*",
+    re.IGNORECASE,
+)
+_BARE_SUM = re.compile(rf"\W*{_SUM}\W*", re.IGNORECASE)
+_MOST_LAST_TOTALS = 6
+
+
+class Label(NamedTuple):
+    column: int
+    text: str
+    claim: str  # "sum", "mean", or "other", which is taken only beside one of those
+    word: str
+
+
+class TotalSigns(NamedTuple):
+    """What marks a total in one file."""
+
+    words: frozenset[str]
+    last_rows: int  # how many at the end look like totals
+    empty_column: int | None  # which the last row leaves empty, and most others fill
+
+
+def total_signs(first_rows: Sequence[Row], last_rows: Sequence[Row]) -> TotalSigns:
+    """A search for every word would slow every file, so "total" is joined by those that the ends have."""
+    last: list[Label] = []
+    while len(last) < min(_MOST_LAST_TOTALS, len(last_rows) - 1) and (
+        label := label_of(last_rows[-len(last) - 1])
+    ):
+        last.append(label)
+    if all(label.claim == "other" for label in last):
+        last = []
+    labels = [*last, *filter(None, sum_labels([*first_rows, *last_rows]))]
+    words = frozenset({"total", *(label.word for label in labels if "total" not in label.word.lower())})
+    column = None if last else _empty_column(last_rows)
+    return TotalSigns(words, len(last) if column is None else 1, column)
+
+
+def _empty_column(rows: Sequence[Row]) -> int | None:
+    if len(rows) < 4 or Kind.NUMBER not in kinds_of(rows[-1]):
+        return None
+    for column in (column for column, cell in enumerate(rows[-1]) if not cell.strip()):
+        above = kinds_of([row[column] for row in rows[-20:-1] if column < len(row)])
+        if 3 * above.count(Kind.MISSING) < len(above) and (column == 0 or Kind.NUMBER not in above):
+            return column
+    return None
+
+
+def label_of(row: Row) -> Label | None:
+    for column, cell in enumerate(row[:8]):
+        if len(cell) < 60 and (found := _LABEL.fullmatch(cell)) and (claim := found.lastgroup):
+            return Label(column, cell, "sum" if claim == "all" else claim, found[claim])
+    return None
+
+
+def sum_labels(rows: Sequence[Row]) -> list[Label | None]:
+    """Each row's label, if that has a word for a sum."""
+    text = " ".join(cell for row in rows for cell in row[:8]).lower()
+    if not any(word in text for word in _SUM_WORDS):
+        return [None] * len(rows)
+    return [label if label and _BARE_SUM.fullmatch(label.word) else None for label in map(label_of, rows)]
+
+
+def says_total(row: Row) -> bool:
+    """Whether the label is a word for a sum and no more."""
+    return bool((label := label_of(row)) and _BARE_SUM.fullmatch(label.text))
+
+
+def places_of(word: bytes, data: bytes) -> Ints:
+    """Where the word starts, in either case. Several times as quick as `re`, and other threads can run."""
+    if word[1:2].lower() not in data and word[1:2].upper() not in data:
+        return np.empty(0, int)
+    letters, text = np.frombuffer(word, np.uint8) | 32, np.frombuffer(data, np.uint8) | 32
+    reach = min(len(word) - 1, 2)
+    places = np.flatnonzero((text[:-reach] == letters[0]) & (text[reach:] == letters[reach]))
+    for step, letter in enumerate(letters):
+        places = places[text.take(places + step, mode="clip") == letter]
+    return places

@@ -1,0 +1,70 @@
+"""Text in any usual encoding is read right, and comes back byte for byte."""
+
+import pytest
+
+from farout.clean.output import clean
+from farout.result import analyze
+from farout.spec import Spec
+
+WORDS = [
+    ("cp1251", "Москва Казань Омск"),
+    ("cp1251", "Київ Львів Одеса"),
+    ("cp1250", "Łódź Kraków Gdańsk Poznań"),
+    ("cp1250", "Plzeň Přerov Ústí"),
+    ("gbk", "北京 上海 广州 深圳"),
+    ("shift_jis", "東京 大阪 名古屋 ポンプ"),
+    ("euc_kr", "서울 부산 대구 인천"),
+    ("cp1252", "Zürich Köln Paris"),
+    ("cp1252", "Coruña Málaga León"),
+    ("cp1252", "Malmö Århus Tromsø"),
+    ("cp1252", "£5 £7 £12"),
+    ("cp1252", "12°C 13°C µg/m³"),
+    ("cp1252", "£5 café €7"),
+    ("utf-8", "£5 °C"),
+    ("utf-16", "北京 Köln"),
+    ("utf-16-le", "Москва Köln"),
+]
+
+
+def table_of(words, sep=",", plain_rows=0):
+    rows = [f"{word}{sep}{10 + row % 7}\n" for row, word in enumerate(["plain"] * plain_rows + words * 3)]
+    return "".join([f"name{sep}v\n", *rows, *[f"plain{sep}11\n"] * plain_rows, f"{words[-1]}{sep}900\n"])
+
+
+@pytest.mark.parametrize("sep", ",|")  # in Shift-JIS, ポ ends with the byte of a |
+@pytest.mark.parametrize(("encoding", "words"), WORDS)
+def test_read_and_written_back(read, tmp_path, encoding, words, sep):
+    text = table_of(words.split(), sep)
+    table = read(text.encode(encoding))
+    assert list(table.labels("name").names) == words.split()
+    clean(analyze(table, Spec("iqr")), "out.csv", "blank")
+    assert (tmp_path / "out.csv").read_bytes() == text.replace("900", "").encode(encoding)
+
+
+@pytest.mark.parametrize(("encoding", "words"), [WORDS[0], WORDS[5], WORDS[7]])
+@pytest.mark.parametrize("is_at_end", [False, True])
+def test_letters_that_first_occur_far_down(read, encoding, words, is_at_end):
+    plain = "plain,1\n" * 300_000
+    text = "name,v\n" + plain + "".join(f"{word},2\n" for word in words.split())
+    table = read((text if is_at_end else text + plain).encode(encoding))
+    assert list(table.labels("name").names) == ["plain", *words.split()]
+    assert not any("\ufffd" in row[0] for row in table.source.sample)
+
+
+@pytest.mark.parametrize("stray", [b"caf\xe9", b"\xff", b"K\xc3", b"5\xa3"])
+@pytest.mark.parametrize("words", ["Zürich Köln", "北京 上海"])
+def test_a_stray_byte_in_utf8_spoils_only_its_cell(read, tmp_path, words, stray):
+    content = table_of(words.split()).encode() + stray + b",12\n"
+    table = read(content)
+    assert list(table.labels("name").names) == [*words.split(), stray.decode(errors="replace")]
+    clean(analyze(table, Spec("iqr")), "out.csv", "blank")
+    assert (tmp_path / "out.csv").read_bytes() == content.replace(b"900", b"")
+
+
+@pytest.mark.parametrize("action", ["flag", "blank"])
+def test_a_character_with_two_codes_keeps_its_own(read, tmp_path, action):
+    taka = b"\xfb\xfc"  # Python writes this character as EE E0
+    rows = [taka + "橋,%d\n".encode("cp932") % value for value in (10, 11, 12, 11, 900)]
+    table = read(b"name,v,note\n" + b"".join(rows), encoding="cp932")
+    clean(analyze(table, Spec("iqr")), "out.csv", action)
+    assert (tmp_path / "out.csv").read_bytes().count(taka) == 5
