@@ -60,7 +60,7 @@ def test_swapped_columns_are_hinted_at(shared):
         ({"method": "esd", "threshold": 3}, "between 0 and 1"),
         ({"threshold": float("nan")}, "must be a number"),
         ({"threshold": "high"}, "must be a number"),
-        ({"method": "squash"}, "--label"),
+        ({"method": "squash"}, "label=COLUMN"),
     ],
 )
 def test_bad_options(options, message):

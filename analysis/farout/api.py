@@ -23,13 +23,15 @@ def detect(
     label: Hashable = None,
     *,
     order: Hashable = None,
+    only: Names = None,
+    skip: Names = None,
     missing: Names | Mapping[Hashable, Names] = None,
     recipe: str | PathLike[str] | None = None,
     **params: Any,
 ) -> Result:
     """Find the outliers in a DataFrame, Series, array, list or file.
 
-    The arguments are those of `farout analyze`, and the method is `auto` unless a recipe says otherwise.
+    The arguments are those of `farout analyze`, and the method is `scan` unless a recipe says otherwise.
     `params` takes the method's parameters (`k=5`) and the reader's options (`sep=";"`).
     """
     options = dict(
@@ -39,6 +41,8 @@ def detect(
         threshold=threshold,
         label=None if label is None else str(label),
         order=None if order is None else str(order),
+        only=_names(only),
+        skip=_names(skip),
         missing=_codes(missing),
         **{name: params.pop(name) for name in vars(ReadOptions()) if name in params},
         params=params,

@@ -15,7 +15,7 @@ from farout.methods import find_method
 from farout.scoring.exhibits import Plane, Section
 from farout.scoring.method import Method
 from farout.scoring.scores import Hits, Limits, Scores
-from farout.spec import Fence, Spec, Verdict
+from farout.spec import METHOD_OPTIONS, Fence, Spec, Verdict
 from farout.stats.moments import Moments
 from farout.table import Table
 from farout.table.groups import Groups
@@ -285,7 +285,7 @@ class Result:
     @property
     def notes(self) -> list[str]:
         notes = self.data_notes
-        for option in ("label", "order"):
+        for option in METHOD_OPTIONS:
             if getattr(self.spec, option) and not self._used(option):
                 notes.append(f"{self.spec.method} makes no use of --{option}")
         if lost := len(self.spec.verdicts) - len(self.verdicts):
@@ -306,12 +306,25 @@ class Result:
     def statement(self) -> str:
         """One sentence that states the method, fit for a paper."""
         settings = self.method.settings(self.spec.params)
-        rule = self.method.statement.format(threshold=f"{self.threshold:.12g}", **settings)
+        rule = self.method.statement.format(
+            threshold=f"{self.threshold:.12g}", **settings, **self._worded_facts
+        )
         within = f", within each {listing(self.spec.by)}" if self.spec.by else ""
         within += f", in order of {order}" if (order := self._used("order")) else ""
         frozen = ", by fences fitted to earlier data" if self.spec.fences else ""
         decided = f", with {count(len(self.verdicts), 'row')} decided on review" if self.verdicts else ""
         return f"Outliers were identified as {rule}{within}{frozen}{decided}, using farout {VERSION}."
+
+    @property
+    def all_clear(self) -> str:
+        """What to say if nothing was found."""
+        return self.method.all_clear.format(columns=listing(self.columns, 8), **self._worded_facts)
+
+    @property
+    def _worded_facts(self) -> dict[str, Any]:
+        return {
+            name: listing(fact, 20) if isinstance(fact, list) else fact for name, fact in self.facts.items()
+        }
 
     # What a method offers beside its findings; see Scores.
 

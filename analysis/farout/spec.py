@@ -49,19 +49,25 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Spec:
-    method: str = "auto"
+    method: str = "scan"
     columns: tuple[str, ...] = ()  # empty means every measurement
     by: tuple[str, ...] = ()
     threshold: float | None = None  # None means the method's default
     params: Params = field(default_factory=dict, hash=False)
     label: str | None = None
     order: str | None = None
+    only: tuple[str, ...] = ()  # the kinds of finding to look for; empty means all
+    skip: tuple[str, ...] = ()
     reading: ReadOptions = ReadOptions()
     fences: tuple[Fence, ...] = ()  # when frozen, these are used in place of a fit
     verdicts: tuple[Verdict, ...] = ()
 
+    def seeks(self, kind: str) -> bool:
+        return kind not in self.skip and (kind in self.only or not self.only)
 
-OPTIONS = ("method", "columns", "by", "threshold", "params", "label", "order", *vars(ReadOptions()))
+
+METHOD_OPTIONS = ("label", "order", "only", "skip")  # these only some methods heed
+OPTIONS = ("method", "columns", "by", "threshold", "params", *METHOD_OPTIONS, *vars(ReadOptions()))
 
 
 def overrule(spec: Spec, /, **options: Any) -> Spec:

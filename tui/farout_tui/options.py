@@ -42,7 +42,7 @@ class Options:
             "-m",
             "--method",
             shown="NAME",
-            says="See `farout methods`. Default: auto.",
+            says="See `farout methods`. Default: scan.",
             autocompletion=_methods,
         ),
     ] = None
@@ -61,7 +61,13 @@ class Options:
     label: Annotated[Text, _option("--label", shown="COLUMN", says="The two-class column, for squash.")] = (
         None
     )
-    order: Annotated[Texts, _option("--order", shown="COLUMN", says="The time or sequence, for hampel.")] = (
+    order: Annotated[Texts, _option("--order", shown="COLUMN", says="The time or sequence of a series.")] = (
+        None
+    )
+    only: Annotated[
+        Texts, _option("--only", shown="KIND", says="Look only for this kind of finding. Repeatable.")
+    ] = None
+    skip: Annotated[Texts, _option("--skip", shown="KIND", says="Don't look for this kind. Repeatable.")] = (
         None
     )
     recipe: Annotated[
@@ -174,7 +180,7 @@ def command_line(file: str, spec: Spec, recipe: str | None = None) -> str:
         return " ".join(map(_quoted, [*words, "--recipe", recipe]))
     given: dict[str, Any] = {"-m": spec.method, "-c": spec.columns, "--by": spec.by, "-t": spec.threshold}
     given["--set"] = tuple(f"{name}={value}" for name, value in spec.params.items())
-    given |= {"--label": spec.label, "--order": spec.order}
+    given |= {"--label": spec.label, "--order": spec.order, "--only": spec.only, "--skip": spec.skip}
     given |= {f"--{name.replace('_', '-')}": value for name, value in vars(spec.reading).items()}
     for flag, values in given.items():
         for value in values if isinstance(values, tuple) else [values]:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from farout.scoring.method import Method
 
 NAMES = (
+    "scan",
     "auto",
     "zscore",
     "iqr",

@@ -1,4 +1,4 @@
-"""The default method: values beyond a gap that the column's own tail can't explain."""
+"""Each column alone: values beyond a gap that the column's own tail can't explain."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields

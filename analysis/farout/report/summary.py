@@ -36,7 +36,7 @@ class Summary:
             return ""
         if not result.judged:
             return "Nothing could be judged; the notes say why."
-        return result.method.all_clear.format(columns=listing(result.columns, 8), **result.facts)
+        return result.all_clear
 
     @cached_property
     def key(self) -> str | None:

@@ -14,6 +14,8 @@ from farout.scoring.slips import likely_slip
 from farout.table.groups import Groups
 from farout.wording import number, numbers_apart
 
+EXCUSED = 4.0  # the score of a far value that another check has explained
+
 
 class ColumnFit(ABC):
     """The fits of one column in several groups. Arrays have an entry for each group."""
@@ -61,6 +63,7 @@ class FittedColumn(Scorer):
         self._slot = np.zeros(groups.count, np.intp)
         for batch, (members, _) in enumerate(batches):
             self._batch[members], self._slot[members] = batch, np.arange(len(members))
+        self._excused: Ints = np.empty(0, np.intp)
         self._latest: tuple[float, tuple[Ints, Floats, Limits]] | None = None  # a cut, and its flags
 
     def scores(self, rows: Ints | slice) -> Floats:
@@ -71,7 +74,14 @@ class FittedColumn(Scorer):
                 scores[places] = fit.score(values[places], slots)
         scores[np.isinf(values)] = TOP_SCORE
         np.minimum(scores, TOP_SCORE, out=scores)
+        if len(self._excused):
+            wanted = np.arange(*rows.indices(len(self.values))) if isinstance(rows, slice) else rows
+            np.minimum(scores, EXCUSED, out=scores, where=np.isin(wanted, self._excused))
         return scores
+
+    def excuse(self, rows: Ints) -> None:
+        if len(rows):
+            self._excused, self._latest = rows, None
 
     def _route(self, rows: Ints | slice) -> Iterator[tuple[ColumnFit, Ints | slice, Ints | int]]:
         """Each fit, with the places among `rows` of the finite values that it judges, and their slots."""

@@ -50,7 +50,7 @@ class Method(ABC):
     name: str
     purpose: str  # a few words, for lists and pickers
     source: str
-    statement: str  # completes "Outliers were identified as …"; may hold {threshold} and {a_param}
+    statement: str  # completes "Outliers were identified as …"; may hold {threshold}, a {param} or a {fact}
     threshold: Threshold
     params: tuple[Param, ...] = ()
     chance: Callable[[float, Settings], float] | None = None  # the share of normal data that it flags
@@ -103,8 +103,7 @@ def examined(table: Table, spec: Spec, order: Sequence[str] = ()) -> list[str]:
     else:
         measurements = table.measurements(also_labels=spec.by, also_times=order)
         names = [name for name in measurements if name not in (*spec.by, *order)]
-    if not table.rows:
-        raise InputError(f"{table.name} has a header but no rows. Check that the export finished.")
+    require_rows(table)
     if not names:
         others = listing(
             [f"{name!r} ({table.why_skipped(name)})" for name in table.names if name not in spec.by], 3
@@ -113,6 +112,16 @@ def examined(table: Table, spec: Spec, order: Sequence[str] = ()) -> list[str]:
             f"{table.name} has no numeric measurement to examine: {others}. "
             "Check --sep and --header-row, or name one with -c."
         )
+    require_numbers(table, spec, names)
+    return names
+
+
+def require_rows(table: Table) -> None:
+    if not table.rows:
+        raise InputError(f"{table.name} has a header but no rows. Check that the export finished.")
+
+
+def require_numbers(table: Table, spec: Spec, names: Sequence[str]) -> None:
     for name in names:
         numbers = table.numbers(name)
         is_quiet_day = spec.fences and not numbers.unreadable  # a sparse column may be empty in one file
@@ -121,4 +130,3 @@ def examined(table: Table, spec: Spec, order: Sequence[str] = ()) -> list[str]:
             raise InputError(
                 f"Column {name!r} holds no numbers{example}. Check the file, or choose others with -c."
             )
-    return names

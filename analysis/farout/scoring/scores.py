@@ -45,6 +45,10 @@ class Scorer(ABC):
         """What the user should know, and the groups of which it is true."""
         return {}
 
+    def excuse(self, rows: Ints) -> None:
+        """Hold these rows' scores under the limit. The scorers of a general check must offer this."""
+        raise NotImplementedError
+
     def events(self, cut: float) -> Sequence[Event]:
         return ()
 

@@ -20,6 +20,8 @@ class Choices:
     by: tuple[str, ...]
     label: str | None
     order: str | None
+    only: tuple[str, ...]
+    skip: tuple[str, ...]
     among: int = 1  # the overview's columns, which `auto` goes on allowing for inside one of them
 
     @classmethod
@@ -36,6 +38,8 @@ class Choices:
             by=spec.by,
             label=spec.label,
             order=spec.order,
+            only=spec.only,
+            skip=spec.skip,
         )
 
     @property

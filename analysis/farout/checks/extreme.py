@@ -1,0 +1,17 @@
+"""Values far from the rest of their column: `auto`, on what is left once codes are set aside."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from farout.methods import auto
+from farout.scoring.scanning.check import Check
+from farout.scoring.scanning.scan import Scan
+from farout.scoring.scores import Scorer
+
+
+def run(scan: Scan) -> Iterable[Scorer]:
+    columns = {name: measure.trusted() for name, measure in scan.measures.items() if name in scan.judged}
+    return auto.METHOD.scorers(columns, scan.groups, replace(scan.spec, method="auto"))
+
+
+CHECK = Check(kinds=("extreme",), seeks="values far from their column", run=run, is_general=True)

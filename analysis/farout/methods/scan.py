@@ -1,0 +1,19 @@
+"""The default method: every check that suits the table."""
+
+from farout.checks import all_checks
+from farout.methods import auto
+from farout.scoring.scanning.method import ScanMethod
+from farout.scoring.scanning.scan import LIMIT
+from farout.scoring.threshold import Threshold
+
+METHOD = ScanMethod(
+    name="scan",
+    purpose="whatever a careful person would find",
+    source="farout's own checks",
+    statement="cells that scored above {threshold} in a scan for {checked}",
+    all_clear="No outliers in {columns}. Looked for {checked}.",
+    threshold=Threshold(LIMIT, "oddness, where 5 is the most that an honest value should have"),
+    params=auto.METHOD.params,
+    checks=all_checks,
+    fencing=auto.METHOD,
+)

@@ -1,0 +1,1 @@
+"""The method that runs many checks, and what those checks share."""

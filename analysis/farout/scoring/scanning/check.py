@@ -1,0 +1,43 @@
+"""What a check is, and the scores that most checks give."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.scoring.scanning.scan import Scan
+from farout.scoring.scores import Scorer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    kinds: tuple[str, ...]  # of its findings and events, as --only and --skip know them
+    seeks: str  # completes "Looked for …"
+    run: Callable[[Scan], Iterable[Scorer]]  # gives no scorer where it does not apply
+    is_general: bool = False  # where another check flags the same cell, that one has the better reason
+    is_needed: bool = False  # the checks after it rely on what it sets aside, so it runs even if skipped
+
+
+@dataclass(eq=False)
+class Suspects(Scorer):
+    """The scores of the few rows that are worth one. A subclass adds `explain`."""
+
+    column: str | None
+    rows: Ints  # in order
+    points: Floats
+    judged: int
+
+    def places(self, rows: Ints) -> Ints:
+        """Where some of the suspect rows stand in `rows` and `points`."""
+        return self.rows.searchsorted(rows)
+
+    def scores(self, rows: Ints | slice) -> Floats:
+        wanted = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+        scores = np.full(len(wanted), np.nan)
+        found = np.isin(wanted, self.rows)
+        scores[found] = self.points[self.places(wanted[found])]
+        return scores
+
+    def above(self, cut: float) -> tuple[Ints, Floats]:
+        return self.rows[self.points > cut], self.points[self.points > cut]

@@ -1,0 +1,66 @@
+"""Runs the checks that suit a table, each in the light of those before it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from farout.errors import InputError, unknown
+from farout.scoring.column_method import ColumnMethod
+from farout.scoring.method import Method
+from farout.scoring.scanning.check import Check
+from farout.scoring.scanning.scan import LIMIT, Scan
+from farout.scoring.scores import Scorer, Scores
+from farout.spec import Spec
+from farout.table import Table
+from farout.work import advance, in_parallel
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanMethod(Method):
+    looks_at = "everything"
+    uses = ("by", "order", "only", "skip")
+    by_column = True
+
+    checks: Callable[[], Sequence[Check]]
+    fencing: ColumnMethod  # judges alone when the fences are frozen
+    fenced: bool = True
+
+    def resolve(self, table: Table, spec: Spec) -> Spec:
+        kinds = list(dict.fromkeys(kind for check in self.checks() for kind in check.kinds))
+        only, skip = (tuple(kind.strip().casefold() for kind in given) for given in (spec.only, spec.skip))
+        for kind in sorted({*only, *skip} - {*kinds}):
+            raise unknown("kind of finding", kind, kinds)
+        spec = replace(spec, only=only, skip=skip)
+        if not any(map(spec.seeks, kinds)):
+            raise InputError("--only and --skip leave nothing to look for.")
+        return super().resolve(table, spec)
+
+    def run(self, table: Table, spec: Spec) -> Scores:
+        if spec.fences:
+            scores = self.fencing.run(table, spec)
+            note = "Only the frozen fences were applied: the other checks of scan are not frozen"
+            return replace(scores, run_notes=[note], facts={"checked": ["values beyond the frozen fences"]})
+        scan, checks = Scan(table, spec), self.checks()
+        found: dict[Check, list[Scorer]] = {}
+        for done, check in enumerate(checks):
+            advance("Checking", done / len(checks))
+            is_wanted = any(map(spec.seeks, check.kinds))
+            scorers = list(check.run(scan)) if is_wanted or check.is_needed else []
+            _set_aside(scan, scorers)
+            if is_wanted and scorers:
+                found[check] = [scorer for scorer in scorers if scorer.column in (*scan.judged, None)]
+        for check in filter(lambda check: check.is_general, found):
+            for scorer in found[check]:
+                scorer.excuse(scan.excused.get(scorer.column or "", np.empty(0, np.intp)))
+        scorers = [scorer for check in sorted(found, key=lambda c: c.is_general) for scorer in found[check]]
+        measured = [name for name in scan.judged if name in scan.measures]
+        facts = {"checked": [check.seeks for check in found]}
+        return Scores(scan.judged, scorers, scan.groups, measured, scan.notes, facts)
+
+
+def _set_aside(scan: Scan, scorers: Sequence[Scorer]) -> None:
+    numeric = [scorer for scorer in scorers if scorer.column in scan.measures]
+    flagged = in_parallel(lambda scorer: scorer.above(LIMIT)[0], numeric, "Flagging", len(numeric))
+    for scorer, rows in zip(numeric, flagged, strict=True):
+        scan.measures[scorer.column or ""].set_aside(rows)

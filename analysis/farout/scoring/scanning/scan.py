@@ -1,0 +1,72 @@
+"""A table under a scan: its columns by role, and what the checks so far have learned of them."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.errors import InputError
+from farout.scoring.method import require_numbers, require_rows
+from farout.scoring.scanning.measure import Measure
+from farout.spec import Spec
+from farout.table import Role, Table
+from farout.table.columns import Labels
+from farout.table.groups import Groups
+
+LIMIT = 5.0  # every check scores so that this is the most that an honest value should
+FLOOR = 3.0  # lower scores need not be kept
+
+
+class Scan:
+    def __init__(self, table: Table, spec: Spec) -> None:
+        """Read the columns, in one pass. Those that are not judged still serve as evidence."""
+        self.table, self.spec = table, spec
+        self.notes: list[str] = []
+        self.excused: dict[str, Ints] = {}
+        order = [spec.order] if spec.order else []
+        table.measurements(
+            also_labels=[*spec.by, *self._likely(Role.CATEGORY)],
+            also_times=[*order, *self._likely(Role.DATE)],
+        )
+        require_rows(table)
+        roles = {name: table.role(name) for name in table.names}
+        # A column that the user names is judged as numbers if it has them, whatever its role.
+        chosen = [name for name in spec.columns if roles[name] is not Role.DATE]
+        table.load(numbers=chosen)
+        roles |= {name: Role.MEASUREMENT for name in chosen if self._has_numbers(name)}
+        require_numbers(table, spec, [name for name in chosen if roles[name] is Role.CONSTANT])
+
+        self.groups = Groups.of(table, spec.by)
+        self.measures: dict[str, Measure] = {
+            name: Measure(name, name, table.numbers(name).values)
+            for name, role in roles.items()
+            if role is Role.MEASUREMENT and (name in spec.columns or name not in (*spec.by, *order))
+        }
+        self.categories: dict[str, Labels] = {
+            name: table.labels(name)
+            for name, role in roles.items()
+            if role is Role.CATEGORY or name in spec.by or (role is Role.TEXT and name in spec.columns)
+        }
+        self.dates: dict[str, Floats] = dict(self._dates(name for name in roles if roles[name] is Role.DATE))
+        known = {*self.measures, *self.categories, *self.dates}
+        self.judged = list(spec.columns or (name for name in table.names if name in known))
+
+    def _likely(self, role: Role) -> list[str]:
+        return [name for name in self.table.names if self.table.likely_role(name) is role]
+
+    def _has_numbers(self, name: str) -> bool:
+        numbers = self.table.numbers(name)
+        present = np.count_nonzero(~np.isnan(numbers.values))
+        return self.table.role(name) is Role.MEASUREMENT or present > len(numbers.unreadable)
+
+    def _dates(self, names: Iterable[str]) -> Iterable[tuple[str, Floats]]:
+        for name in names:
+            with suppress(InputError):  # day and month are in doubt, which is no reason to refuse the table
+                yield name, self.table.times(name)
+
+    def excuse(self, column: str, rows: Ints) -> None:
+        """These values are far from their column, but right for their row or their moment."""
+        self.excused[column] = np.union1d(self.excused.get(column, rows), rows)
+        measure = self.measures[column]
+        measure.aside = np.setdiff1d(measure.aside, rows)
