@@ -305,10 +305,8 @@ class Result:
     @property
     def statement(self) -> str:
         """One sentence that states the method, fit for a paper."""
-        settings = self.method.settings(self.spec.params)
-        rule = self.method.statement.format(
-            threshold=f"{self.threshold:.12g}", **settings, **self._worded_facts
-        )
+        known = {**self.method.settings(self.spec.params), **self._worded_facts}
+        rule = self.method.statement.format(threshold=f"{self.threshold:.12g}", **known)
         within = f", within each {listing(self.spec.by)}" if self.spec.by else ""
         within += f", in order of {order}" if (order := self._used("order")) else ""
         frozen = ", by fences fitted to earlier data" if self.spec.fences else ""

@@ -93,7 +93,7 @@ def test_groups_are_judged_apart(name):
     mixed = pd.concat([part.assign(g=f"g{n}") for n, part in enumerate(parts)]).sort_index(kind="stable")
     grouped = detect(name, mixed, by="g")
     for n, part in enumerate(parts):
-        alone = detect(name, part, **{"among": 9} if name == "auto" else {})
+        alone = detect(name, part, **{"among": 9} if name in ("auto", "scan") else {})
         assert grouped.scores[mixed.g == f"g{n}"] == pytest.approx(alone.scores)
 
 

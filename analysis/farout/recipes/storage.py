@@ -37,6 +37,7 @@ def load_recipe(path: str | PathLike[str]) -> Spec:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a recipe ({error}). Make one with --save-recipe.") from error
     version = stored.pop("format", None)
+    stored.setdefault("method", "auto")  # as format 1 has it, whatever the default of the day
     if version is None:
         raise InputError(
             f"{path} is not a recipe: it has no `format = {FORMAT}`. Make one with --save-recipe."

@@ -57,7 +57,7 @@ class Scan:
 
     def _has_numbers(self, name: str) -> bool:
         numbers = self.table.numbers(name)
-        present = np.count_nonzero(~np.isnan(numbers.values))
+        present = int(np.count_nonzero(~np.isnan(numbers.values)))
         return self.table.role(name) is Role.MEASUREMENT or present > len(numbers.unreadable)
 
     def _dates(self, names: Iterable[str]) -> Iterable[tuple[str, Floats]]:
