@@ -1,6 +1,7 @@
 """Text in any usual encoding is read right, and comes back byte for byte."""
 
 import pytest
+from farout.verdicts import verdict_on
 
 from farout.clean.output import clean
 from farout.result import analyze
@@ -68,3 +69,9 @@ def test_a_character_with_two_codes_keeps_its_own(read, tmp_path, action):
     table = read(b"name,v,note\n" + b"".join(rows), encoding="cp932")
     clean(analyze(table, Spec("iqr")), "out.csv", action)
     assert (tmp_path / "out.csv").read_bytes().count(taka) == 5
+
+
+def test_a_verdict_saved_when_the_file_was_read_as_cp1252_finds_its_row(read):
+    content = table_of(["Москва", "Казань"]).encode("cp1251")
+    garbled = read(content, "old.csv", encoding="cp1252")
+    assert verdict_on(read(content), 6, "v", "keep") == verdict_on(garbled, 6, "v", "keep")

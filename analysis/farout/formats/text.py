@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from farout.errors import InputError
 from farout.formats.storage import Stored, spool
@@ -26,6 +27,7 @@ class Text:
         self.stored, self.name, self._notes = stored, stored.name, notes
         self._encoding = encoding and _codec_name(encoding)
         self.original: str | None = None  # the file's encoding, if `stored` is a copy in UTF-8
+        self._noticed = b""
         head = stored.read(0, HEAD)
         if b"\0" in head and not encoding:
             self._detect(head, "utf-8")
@@ -51,9 +53,19 @@ class Text:
         """Whether the second byte of a character may look like a letter or a `|`."""
         return not self.encoding.startswith(("utf", "ascii", "cp125", "iso"))
 
+    @property
+    def digest_encoding(self) -> str:
+        """The one that verdicts' digests go by. Saved recipes rely on it, so it never changes."""
+        for encoding in ("utf-8", "cp1252", "latin-1") if self._noticed else ():
+            with suppress(UnicodeError):
+                self._noticed.decode(encoding)
+                return encoding
+        return self.encoding
+
     def notice(self, data: bytes) -> None:
         """Settle the encoding by the first part of the file that is more than plain ASCII."""
         if not self._encoding and not data.isascii():
+            self._noticed = data
             self._detect(data if data.startswith(codecs.BOM_UTF8) else _vocabulary(data), "cp1252")
 
     def _detect(self, sample: bytes, default: str) -> None:

@@ -65,12 +65,18 @@ class Delimited(Source):
             self.notes += _notes(chunks)
 
     def cells(self, rows: Sequence[int]) -> list[Row]:
+        return self._cells(rows, self.text.encoding)
+
+    def digest_cells(self, rows: Sequence[int]) -> list[Row]:
+        return self._cells(rows, self.text.digest_encoding)
+
+    def _cells(self, rows: Sequence[int], encoding: str) -> list[Row]:
         found = []
         for row in rows:
             chunk = bisect_right(self.first_rows, row) - 1
             start, stop, _ = (int(part[row - self.first_rows[chunk]]) for part in self._rows_in(chunk))
             record = self.text.stored.read(self.chunks[chunk].offset + start, stop - start)
-            found.append(fitted(self.dialect.cells(self.text.decode(record)), len(self.header)))
+            found.append(fitted(self.dialect.cells(record.decode(encoding, "replace")), len(self.header)))
         return found
 
     def row_offsets(self) -> Ints:
