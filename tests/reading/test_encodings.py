@@ -1,11 +1,11 @@
 """Text in any usual encoding is read right, and comes back byte for byte."""
 
 import pytest
-from farout.verdicts import verdict_on
 
 from farout.clean.output import clean
 from farout.result import analyze
 from farout.spec import Spec
+from farout.table.verdicts import verdict_on
 
 WORDS = [
     ("cp1251", "Москва Казань Омск"),
