@@ -129,6 +129,13 @@ def test_dates_with_the_day_or_month_first():
         selected(spec, rows, "strptime(g, '%m/%d/%Y')::date")
 
 
+def test_many_groups_cost_no_more_than_their_number():
+    """DuckDB copies the operand of a CASE for each WHEN, so no operand may grow with the groups."""
+    fences = tuple(Fence("v", 0, 1, (f"{n}",)) for n in [*range(30), *pd.date_range("2024", periods=30)])
+    cases = sqlglot.parse_one(where_condition(Spec("iqr", by=("g",), fences=fences)), "duckdb")
+    assert max(len(case.this.sql()) for case in cases.find_all(sqlglot.exp.Case) if case.this) < 200
+
+
 def test_groups_of_a_typed_file():
     frame = pd.DataFrame({"v": np.tile([0, 1, 2, 3, 4, 60], 2) + np.repeat([0, 100], 6)})
     days = pd.to_datetime(["2024-01-01 00:00", "2024-07-01 12:30"])

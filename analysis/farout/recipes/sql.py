@@ -71,13 +71,12 @@ def _by_group(
     # A warehouse holds a label such as NA as NULL.
     if "" not in by_label and (gap := next((name for name in by_label if name.casefold() in MISSING), None)):
         by_label[""] = by_label[gap]
-    column = GroupColumn(spec.by[depth], list(by_label), spec.reading, dialect)
-    cases = [
-        exp.If(this=spelling, true=_by_group(value, members, spec, dialect, depth + 1))
-        for label, members in by_label.items()
-        for spelling in column.spellings(label)
-    ]
-    return exp.Case(this=column.key(), ifs=cases, default=infinite)
+
+    def outcome(label: str) -> exp.Expr:
+        return _by_group(value, by_label[label], spec, dialect, depth + 1)
+
+    first, *others = GroupColumn(spec.by[depth], list(by_label), outcome, spec.reading, dialect).lookups()
+    return exp.Coalesce(this=first, expressions=[*others, infinite])
 
 
 def _numeric(codes: Sequence[str]) -> list[float]:

@@ -31,9 +31,17 @@ _ZONE = re.compile(r"(:\d\d(?:\.\d+)?) ?(?:Z|[-+]\d\d:?\d*|[A-Z]{3,4})$")
 
 
 class GroupColumn:
-    """A `by` column, with the labels that it has fences for."""
+    """A `by` column, with the labels that it has fences for and the condition that each leads to."""
 
-    def __init__(self, name: str, labels: Sequence[str], reading: ReadOptions, dialect: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        labels: Sequence[str],
+        outcome: Callable[[str], exp.Expr],
+        reading: ReadOptions,
+        dialect: str,
+    ) -> None:
+        self._outcome = outcome
         self._labels, self._reading, self._dialect = labels, reading, dialect
         column = exp.column(name, quoted=True)
         kind = exp.Anonymous(this="pg_typeof" if dialect == "postgres" else "typeof", expressions=[column])
@@ -48,24 +56,34 @@ class GroupColumn:
             )
             self._text = exp.Lower(this=exp.Trim(this=spaced))
 
-    def key(self) -> exp.Expr:
-        """What equals one of the `spellings` of a row's label."""
-        lookups = [found for found in (*self._numbers(), self._words(), *self._moments()) if found]
-        return exp.func("coalesce", *lookups, self._text) if lookups else self._text.copy()
-
-    def spellings(self, label: str) -> list[exp.Expr]:
-        if self._reading.exact_labels:
-            return [text(label)]
-        label = " ".join(label.split())
-        forms = [unicodedata.normalize(form, label) for form in ("NFC", "NFD", "NFKC")]
-        return [exp.Lower(this=text(form)) for form in dict.fromkeys([label, *forms])]
+    def lookups(self) -> list[exp.Expr]:
+        """The ways to find a row's label. Each gives the label's outcome, or NULL if it finds none."""
+        return list(filter(None, [*self._numbers(), self._words(), *self._moments(), self._as_text()]))
 
     def _lookup(
-        self, guard: exp.Expr, value: exp.Expr, labels: Mapping[Any, str], literal: Callable[[Any], exp.Expr]
+        self,
+        guard: exp.Expr | None,
+        value: exp.Expr,
+        labels: Mapping[Any, str],
+        literal: Callable[[Any], exp.Expr],
     ) -> exp.Expr | None:
-        """The label that has this value; NULL if none has, or if the guard fails."""
-        ifs = [exp.If(this=literal(key), true=self.spellings(label)[0]) for key, label in labels.items()]
-        return exp.case().when(guard, exp.Case(this=value.copy(), ifs=ifs)) if ifs else None
+        # `value` must stay small, since DuckDB copies it for each WHEN.
+        ifs = [exp.If(this=literal(key), true=self._outcome(label)) for key, label in labels.items()]
+        if not ifs:
+            return None
+        case = exp.Case(this=value.copy(), ifs=ifs)
+        return exp.case().when(guard.copy(), case, copy=False) if guard else case
+
+    def _as_text(self) -> exp.Expr | None:
+        if self._reading.exact_labels:
+            return self._lookup(None, self._text, {label: label for label in self._labels}, text)
+        spellings: dict[str, str] = {}
+        for label in self._labels:
+            if not re.fullmatch(_NUMBER, label, re.ASCII):  # those are matched as numbers
+                plain = " ".join(label.split())
+                forms = [unicodedata.normalize(form, plain) for form in ("NFC", "NFD", "NFKC")]
+                spellings |= dict.fromkeys([plain, *forms], label)
+        return self._lookup(None, self._text, spellings, lambda form: exp.Lower(this=text(form)))
 
     def _numbers(self) -> list[exp.Expr | None]:
         """`0.50` is 0.5 in any column; `007`, `0,5` and `yes` are numbers only in a typed one."""
@@ -140,7 +158,7 @@ class GroupColumn:
         )
         message = exp.DPipe(this=self._raw.copy(), expression=advice)
         if self._dialect == "postgres":  # which has no function for it, but quotes what it can't cast
-            return exp.cast(exp.cast(message, "int"), "text")
+            return exp.cast(message, "boolean")
         return exp.Anonymous(
             this="error" if self._dialect == "duckdb" else "raise_error", expressions=[message]
         )
