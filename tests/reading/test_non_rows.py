@@ -30,7 +30,7 @@ def cleaned(table, tmp_path, action, spec=OVER_500):
 
 
 @pytest.mark.parametrize("title", ["", "Sales report\n\n"])
-@pytest.mark.parametrize("sizes", [(20, 61), (61, 20), (2, 40), (200, 400), (30_000, 9)])
+@pytest.mark.parametrize("sizes", [(20, 61), (61, 20), (2, 40), (200, 400), (900, 9)])
 @pytest.mark.parametrize(
     "headers",
     [
@@ -54,10 +54,25 @@ def test_an_export_with_other_columns_is_refused_at_its_line(read, title, sizes,
         read(first + export(headers[1], sizes[1])).measurements()
 
 
-@pytest.mark.parametrize("sizes", [(3, 40), (20, 61), (250_000, 9)])
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        (export("a,b", 20) + export("a,b,c", 61).removeprefix("a,b,c\n"), 22),
+        (export("n,v", 4) + export("t,x,y", 61), 6),
+        (export("v,n", 20) + export("v", 61), 22),
+    ],
+    ids=range(3),
+)
+def test_early_rows_are_neither_a_title_nor_short(read, content, line):
+    with pytest.raises(InputError, match=f"Line {line} "):
+        read(content).measurements()
+
+
+@pytest.mark.parametrize("sizes", [(3, 40), (20, 61), (900, 900)])
 @pytest.mark.parametrize("header", ["n,v", "v,w", "t,n,v", "v", "n,v,2020"])
 @pytest.mark.parametrize("gap", ["", "\n", "\ufeff"])
-def test_a_repeated_header_is_no_row(read, sizes, header, gap):
+def test_a_repeated_header_is_no_row(read, monkeypatch, sizes, header, gap):
+    monkeypatch.setattr("farout.formats.delimited.reader.CHUNK", 0)  # so that a long file has several
     table = read(export(header, sizes[0]) + gap + export(header, sizes[1], sizes[0]))
     assert table.numbers("v").values.tolist() == [10 + row * 7 % 13 for row in range(sum(sizes))]
     assert any("header is repeated" in note for note in table.notes)

@@ -38,8 +38,9 @@ def test_subtotals(read, subtotal, grand):
 
 
 @pytest.mark.parametrize("subtotal", [",", "{},"])
-def test_subtotals_with_no_label(read, subtotal):
-    assert read(report(subtotal, "")).numbers("v").values.tolist() == VALUES
+@pytest.mark.parametrize("grand", ["Total,", ""])
+def test_subtotals_with_no_label(read, subtotal, grand):
+    assert read(report(subtotal, grand)).numbers("v").values.tolist() == VALUES
 
 
 def test_overruled(read):
@@ -100,3 +101,9 @@ def test_the_output_reads_back_right(tmp_path, source, action, output):
     is_kept = (action, output) == ("flag", "out.csv")
     assert any("totals are left out" in note for note in changes.notes) != is_kept
     assert (b"Grand Total,,1158,\n" in (tmp_path / output).read_bytes()) == is_kept
+
+
+def test_small_groups_with_no_label_need_another_total_beside_them(read):
+    groups = "g,v\nN,11\nN,12\nN,13\n,36\nS,14\nS,15\nS,19\n,48\n"
+    assert read(groups + "Total,84\n").rows == 6
+    assert read(groups).rows == 8

@@ -92,6 +92,8 @@ class Head:
         """Whether this is a header as R writes it, with no field above the rows' names."""
         if len(self.rows[place]) != self.width - 1 or len(self._body) < 2:
             return False
+        if any(len(row) == self.width - 1 for row in self.rows[place + 1 : place + 2]):
+            return False
         first = [row[0] for row in self._body]
         counts = len(_whole_numbers(first)) == len(first) and _steps(_whole_numbers(first)) == {1}
         names = 0 not in self.valued and len(set(first)) == len(first)
@@ -137,7 +139,7 @@ class Head:
         for later in range(place + 1, min(place + 30, len(self.rows) - 1)):
             values, names = self.tally(later)
             is_wider = self.filled(later) > 2
-            is_header = names and not values and self.fits(later)
+            is_header = names and not values and self.fits(later) and self.rows[later][0] != "#"
             if is_header and (is_wider or 0 in self.valued or self._ends_details(later)):
                 return True
             if is_wider:

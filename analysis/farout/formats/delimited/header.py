@@ -42,7 +42,7 @@ def find_header(
     data = head.first_data()
     main = 0 if options.header_row else _names_row(head, data)
     start = _first_without_header(head, data or 0) if main is None else main
-    if start and (earlier := _earlier_table(head.rows[:start], [] if main is None else head.rows[main])):
+    if start and (earlier := _earlier_table(head, start, [] if main is None else head.rows[main])):
         if main is None or earlier.first_row != head.rows[main]:
             raise another_table(lines[start], file_name)
         return find_header(rows[: earlier.stop], lines, options, file_name, notes)
@@ -87,8 +87,9 @@ class _Table(NamedTuple):
     stop: int
 
 
-def _earlier_table(rows: Sequence[Row], names: Row) -> _Table | None:
+def _earlier_table(head: Head, stop: int, names: Row) -> _Table | None:
     """A table among the records that would be skipped as a title. Data is never a title."""
+    rows = head.rows[:stop]
     split = list(map(split_anyhow, rows))
     widths = [0 if row[0].startswith("#") else len(row) for row in split]
     for width, group in groupby(range(len(rows)), widths.__getitem__):
@@ -102,7 +103,9 @@ def _earlier_table(rows: Sequence[Row], names: Row) -> _Table | None:
         unlike_details = [own for own in valued if own[0] is not Kind.WORD or own[2:].count(Kind.NUMBER)]
         is_long = len(valued) > (_MOST_DETAILS if kinds[0] in valued[:1] else _MOST_UNDER_NAMES)
         is_alike = max(Counter(map(tuple, unlike_details)).values(), default=0) > (2 if width == 1 else 1)
-        if width and (shares_names or is_long or is_alike):
+        is_headed = len(run) > 3 and valued == kinds[1:] and valued.count(valued[0]) == len(valued)
+        is_joined = is_headed and not head.follows_gap(run[-1] + 1)
+        if width and (shares_names or is_long or is_alike or is_joined):
             return _Table(rows[-first], run[-1] + 1)
     return None
 

@@ -102,8 +102,10 @@ class NonRows:
         """Whether the record names columns, though not those of the header in their order."""
         row = split_anyhow(row) if len(self._header.names) > 1 else row
         cells = set(_folded(row)) - {""}
-        if len(cells) < 2 or cells == self._names:
-            return len(cells) > 1
+        if len(cells) < 2:
+            return len(row) == 1 and cells < self._names and bool(self._header.value_columns)
+        if cells == self._names:
+            return True
         others = kinds_of(list(cells - self._names))
         return set(others) <= {Kind.WORD} and (
             self._has_word_for_value(kinds_of(row)) or (bool(self._header.value_columns) and not others)
@@ -119,8 +121,8 @@ class NonRows:
             return True
         if len(cells) == 1 and (FOOTNOTE.match(cells[0]) or cells[0].startswith("sep=")):
             return True
-        is_text = _VALUES.isdisjoint(kinds_of(row))
-        return distance <= len(self._title) and is_text and (is_short or len(cells) == 1)
+        is_text, is_lone = _VALUES.isdisjoint(kinds_of(row)), len(cells) == 1
+        return is_text and (is_short or is_lone if distance <= len(self._title) else is_short and is_lone)
 
 
 def _folded(row: Row) -> tuple[str, ...]:

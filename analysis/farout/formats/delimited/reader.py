@@ -105,7 +105,7 @@ class Delimited(Source):
 
     def _with_totals_known(self, chunk: Chunk) -> Chunk:
         """Adding up takes a pass of its own, which waits for the first row that looks like a total."""
-        if not self._has_sought_totals and find_suspects(chunk, self.text, self.layout):
+        if not self._has_sought_totals and any(find_suspects(chunk, self.text, self.layout)):
             self.totals, notes = self._find_totals()
             self.notes += notes
             self._has_sought_totals = True
@@ -119,14 +119,12 @@ class Delimited(Source):
         parser = Parser(self.text, self.layout, {c: survey.want(c, style) for c, style in styles.items()})
         ledger = Ledger(self.layout, list(styles))
 
-        def read(chunk: Chunk) -> tuple[Floats, list[Suspect]]:
+        def read(chunk: Chunk) -> tuple[Floats, Iterator[Suspect]]:
             batch, contents = parser.parse(chunk, {}, search=True)
             values = np.array([style.read(batch.columns[c]).values for c, style in styles.items()])
             values = values.reshape(len(styles), batch.rows)
-            if ledger.has_given_up and chunk.offset + len(chunk.data) <= self.layout.last_totals:
-                return values, []
             rows, _ = split_records(self.dialect, chunk.data, chunk.offset, contents.non_rows)
-            return values, find_suspects(chunk, self.text, self.layout, rows)
+            return values, find_suspects(chunk, self.text, self.layout, rows, ledger.wants)
 
         for values, suspects in self._over(self._read_chunks(), read):
             ledger.add(values, suspects)

@@ -12,6 +12,7 @@ from farout.table.shapes import Kind, kinds_of
 NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}  # a comma is the likeliest in a cell
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "space": ALIGNED, "none": ONE_COLUMN, "comma": ",", "semicolon": ";"}
 _LINES = 300
+_MOST_TITLE_LINES = 10  # above a single column, with the same number of separators in each
 
 
 class _Split(NamedTuple):
@@ -126,7 +127,7 @@ def _is_one_column(
     values = [offset for offset, kind in kinds.items() if kind in (Kind.NUMBER, Kind.DATE)]
     if not values or 2 * len(values) <= sum(offset >= values[0] for offset in lines):
         return False
-    if len(set(best.run) - set(values)) > len(values):
+    if len(set(best.run) - set(values)) > min(len(values), _MOST_TITLE_LINES):
         return False
     sep, divided = best.dialect.sep, sum(map(best.divides, values))
     if 2 * divided < len(values) or (sep == ALIGNED and suffix == ".csv"):

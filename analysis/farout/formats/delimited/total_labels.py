@@ -37,7 +37,7 @@ class TotalSigns(NamedTuple):
 
     words: frozenset[str]
     last_rows: int  # how many at the end look like totals
-    empty_column: int | None  # which the last row leaves empty, and most others fill
+    empty_column: int | None  # which the last row without a label leaves empty, and most others fill
 
 
 def total_signs(first_rows: Sequence[Row], last_rows: Sequence[Row]) -> TotalSigns:
@@ -51,8 +51,8 @@ def total_signs(first_rows: Sequence[Row], last_rows: Sequence[Row]) -> TotalSig
         last = []
     labels = [*last, *filter(None, sum_labels([*first_rows, *last_rows]))]
     words = frozenset({"total", *(label.word for label in labels if "total" not in label.word.lower())})
-    column = None if last else _empty_column(last_rows)
-    return TotalSigns(words, len(last) if column is None else 1, column)
+    column = _empty_column(last_rows[: len(last_rows) - len(last)])
+    return TotalSigns(words, len(last) + (column is not None), column)
 
 
 def _empty_column(rows: Sequence[Row]) -> int | None:

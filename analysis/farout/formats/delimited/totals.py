@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from farout.table.source import Row
 from farout.wording import count
 
 _MOST_MISSES = 1000  # when so many suspects have not added up, their label is a category
+_FEW_ROWS = 5
 _DECIMALS = re.compile(r"[.,](\d+)\D*$")
 _WHOLE_TABLE = 1 << 30  # as a level, above that of any subtotal
 
@@ -37,11 +38,18 @@ class Suspect(NamedTuple):
         return self.label is not None and self.label.claim != "sum"
 
 
-def find_suspects(chunk: Chunk, text: Text, layout: Layout, rows: Records | None = None) -> list[Suspect]:
+def find_suspects(
+    chunk: Chunk,
+    text: Text,
+    layout: Layout,
+    rows: Records | None = None,
+    is_wanted: Callable[[int], bool] | None = None,
+) -> Iterator[Suspect]:
+    """The chunk's suspects, of those whose offsets are wanted by the time that their turn comes."""
     data, dialect, empty = chunk.data, layout.dialect, layout.total_signs.empty_column
     places = [places_of(word.encode(text.encoding, "replace"), data) for word in layout.total_signs.words]
     if empty is None and not any(map(len, places)):
-        return []
+        return
     rows = rows or dialect.rows(data, chunk.quotes)
     found = np.searchsorted(rows.starts, np.concatenate(places), "right") - 1
     if empty is not None and dialect.sep == ALIGNED:
@@ -50,13 +58,13 @@ def find_suspects(chunk: Chunk, text: Text, layout: Layout, rows: Records | None
         full = np.flatnonzero(dialect.field_counts(data, rows) > empty)
         starts, stops = dialect.field_spans(data, rows.where(full), np.full(len(full), empty))
         found = np.append(found, full[stops - starts <= len('""')])
-    suspects = []
     for row in sorted(set(found.tolist()) - {-1}):
         start = int(rows.starts[row])
+        if is_wanted and not is_wanted(chunk.offset + start):
+            continue
         cells = fitted(dialect.cells(text.decode(data[start : rows.stops[row]])), len(layout.names))
         if (label := label_of(cells)) or (empty is not None and not cells[empty].strip()):
-            suspects.append(Suspect(row, chunk.offset + start, cells, label))
-    return suspects
+            yield Suspect(row, chunk.offset + start, cells, label)
 
 
 class Ledger:
@@ -70,22 +78,22 @@ class Ledger:
         self._after_miss = self._sums
         self._row_above = np.full(len(columns), np.nan)
         self._run: list[Suspect] = []  # the suspects directly above
-        self._spans: dict[int, float] = {}  # for each total's offset, how many rows it sums up
+        self._spans: dict[int, float] = {}  # for each total's offset, how many rows it sums up; inf for all
         self._suspects: list[Suspect] = []
 
-    @property
-    def has_given_up(self) -> bool:
-        """Whether only the last rows are still checked."""
-        return len(self._suspects) > _MOST_MISSES + 2 * len(self._spans)
+    def wants(self, offset: int) -> bool:
+        """After too many misses, only the last rows are still checked."""
+        return (
+            len(self._suspects) <= _MOST_MISSES + 2 * len(self._spans) or offset >= self._layout.last_totals
+        )
 
-    def add(self, values: Floats, suspects: Sequence[Suspect]) -> None:
+    def add(self, values: Floats, suspects: Iterable[Suspect]) -> None:
         """Take the next chunk, whose `values` have a line for each column."""
         done = 0
         for suspect in suspects:
-            if not self.has_given_up or suspect.offset >= self._layout.last_totals:
-                self._add_rows(values[:, done : suspect.row])
-                self._check(suspect, values[:, suspect.row])
-                done = suspect.row + 1
+            self._add_rows(values[:, done : suspect.row])
+            self._check(suspect, values[:, suspect.row])
+            done = suspect.row + 1
         self._add_rows(values[:, done:])
 
     def _add_rows(self, values: Floats) -> None:
@@ -102,6 +110,8 @@ class Ledger:
             level = self._starts[depth + 1][0] + 1 if depth + 1 < len(self._starts) else 0
             self._starts = [*(start for start in self._starts if start[0] > level), (level, self._sums)]
             self._after_miss = self._sums
+            if not suspect.label and rows <= _FEW_ROWS and np.isfinite(values).sum() < 2:
+                rows = 1  # as little to go by
             self._spans[suspect.offset] = np.inf if is_last and depth == 0 and rows > 1 else rows
             if is_without_misses:  # such as a count above the last sum
                 self._spans |= {o.offset: rows for o in self._run if is_last and o.is_statistic}
@@ -183,7 +193,7 @@ def _adds_up(label: Label | None, cells: Row, values: Floats, summary: Floats, r
         is_beyond_chance |= is_sum and nonzero > 2 and abs(total) > 100 * step
     rows = summary[1].max(initial=0)
     if not label or (rows == 1 and label.claim == "sum"):
-        return 0 < sums == claims and (sums > 1 or rows > 5 or rows == 1)
+        return 0 < sums == claims
     if label.claim == "mean":  # a row named Average may well be near the mean, so it takes more to be sure
         return 0 < means == claims and (means > 1 or rows > 7)
     return label.claim == "sum" and sums > 0 and (is_beyond_chance or 2 * (sums + means) >= claims)
