@@ -91,6 +91,23 @@ def test_a_merged_amount_is_not_multiplied():
     np.testing.assert_array_equal(found.numbers("freight").values, [10, np.nan, 30, np.nan, 5])
 
 
+def test_merged_years_above_a_total():
+    rows = [["year", "v"], [2020, 1], [None, 2], [2021, 4], [None, 8], ["Total", 15]]
+    assert [year for year, _ in cells(xlsx(rows, "A2:A3", "A4:A5"))[1:]] == ["2020", "2020", "2021", "2021"]
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "{} Total"])
+def test_merges_between_subtotals(label):
+    rows, merged = [["team", "item", "v", "freight"]], []
+    for team, v in (("red", 10), ("blue", 20), ("green", 40)):
+        top = len(rows) + 1
+        rows += [[team, "a", v, v], [None, "b", v + 1], [None, "c", v + 2, 3]]
+        rows.append([None, label.format(team), 3 * v + 3, v + 3])
+        merged += [f"A{top}:A{top + 3}", f"D{top}:D{top + 1}"]
+    found = cells(xlsx(rows, *merged))
+    assert len(found) == 10 and found[4:6] == [["blue", "a", "20", "20"], ["blue", "b", "21", ""]]
+
+
 @pytest.mark.parametrize(
     "remarks",
     [

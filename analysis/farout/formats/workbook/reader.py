@@ -17,6 +17,7 @@ from farout.formats.storage import Stored, spool
 from farout.formats.text import Text
 from farout.formats.workbook.sheet import Grid, Sheet, read_sheet
 from farout.spec import ReadOptions
+from farout.table.shapes import Kind, kinds_of
 from farout.table.source import Row
 from farout.wording import listing
 
@@ -106,7 +107,7 @@ def _fill_merges(
         if value == "" or rows.start < data[0] or column >= len(names):
             continue
         is_number = type(value) in (int, float, timedelta)
-        if is_number and any(row[column].strip() for row in totals):
+        if is_number and Kind.NUMBER in kinds_of([row[column] for row in totals]):
             continue  # a number with a total is an amount, and to repeat it would multiply it
         for place in range(bisect_left(data, rows.start + 1), bisect_left(data, rows.stop)):
             if sheet.grid[data[place]][column] != "":
