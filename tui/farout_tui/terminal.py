@@ -21,7 +21,8 @@ def prepare_output() -> None:
     encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=encoding, errors="backslashreplace", write_through=False)
+            is_stderr = stream is sys.stderr  # which nothing flushes at the exit
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", write_through=is_stderr)
 
 
 def width() -> int:
