@@ -120,7 +120,7 @@ def test_merges_between_subtotals(label):
 def test_notes_under_the_table_are_no_rows(remarks):
     rows = [["city", "v", "w"], *([f"c{n}", n, n * n] for n in range(6)), ["Bern"]]
     found = read_table(xlsx(rows + remarks))
-    assert found.rows == len(found.source.values) == 7 and "remarks" in found.notes[0]
+    assert found.rows == len(found.source.typed_cells(slice(None))) == 7 and "remarks" in found.notes[0]
     assert len(cells("book.xlsx", footer_rows=0)) == 8 + sum(map(bool, remarks))
 
 

@@ -167,7 +167,7 @@ def test_parquet_keeps_its_schema(cleaned, tmp_path, kind, action):
         parquet.read_table(cleaned(None, action, "in.parquet")),
     )
     assert after.select(before.column_names).schema.equals(before.schema, check_metadata=True)
-    cap = 2000 if kind == pa.int16() else 2000.5
+    cap = 2000.5 if pa.types.is_decimal(kind) else 2000
     expected = {"drop": [1, None], "extract": [9000], "blank": [1, None, None], "cap": [1, cap, None]}
     assert after["v"].cast(pa.float64()).to_pylist() == expected.get(action, [1, 9000, None])
     assert after["tags"].to_pylist() == {"drop": [[1], None], "extract": [[]]}.get(action, [[1], [], None])

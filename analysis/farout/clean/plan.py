@@ -1,25 +1,27 @@
 """What an action does to each row and cell, whatever the format that it is written in."""
 
-import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import repeat
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from farout.arrays import Bools, Floats, Ints, blocks
+from farout.arrays import Bools, Ints, blocks
 from farout.errors import unknown
 from farout.findings import TOP_SCORE
-from farout.formats.arrow.reader import Columnar
+from farout.formats.cleaned import Cleaned, Edits
+from farout.result import Result
 from farout.scoring.scores import Hits
+from farout.table import Role
+from farout.table.precision import inward
 from farout.wording import count, share
 
-if TYPE_CHECKING:
-    from farout.result import Result
-
 ACTIONS = ("flag", "drop", "extract", "blank", "cap")
+_DONE = dict(zip(ACTIONS, ("flagged", "dropped", "extracted", "blanked", "capped"), strict=True))
+_DECLARED = "a declared code for a missing value"
+_LOG_BLOCK = 4096
 LARGE_LOSS = 0.1  # of the rows
 
 
@@ -31,44 +33,40 @@ class Changes:
     notes: tuple[str, ...]
 
 
-class Edits(NamedTuple):
-    """Changed cells, in the order of the file."""
-
-    hits: Hits
-    columns: Ints  # places in the table
-    values: Floats  # NaN for a blank
-
-    def where(self, which: slice | Ints | Bools) -> "Edits":
-        return Edits(self.hits[which], self.columns[which], self.values[which])
-
-    def each(self, first: int) -> Iterator[tuple[int, int, float]]:
-        """Row (counted from `first`), column and new value."""
-        return zip(
-            (self.hits.rows - first).tolist(), self.columns.tolist(), self.values.tolist(), strict=True
-        )
-
-
 class Plan:
-    def __init__(self, result: "Result", action: str, *, explain: bool = False) -> None:
+    def __init__(self, result: Result, action: str, *, explain: bool = False) -> None:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
-        self.result, self.table, self.action, self.explain = result, result.table, action, explain
-        self.flagged = result.flagged
+        self.result, self.table, self.action = result, result.table, action
+        self._is_cells = action in ("blank", "cap")
         self._uncapped = self._codes = 0
-        self._writers: dict[int, Callable[[float, str], str]] = {}
-        nothing = np.empty(0, int)
-        self.edits = Edits(Hits.none(), nothing, np.empty(0))
-        if action in ("blank", "cap"):
-            edits = self._blanks() if action == "blank" else self._caps()
-            self.edits = edits.where(np.lexsort((edits.columns, edits.hits.rows)))
-        wanted = ["outlier", "outlier_score", "outlier_reason"][: 3 if explain else action == "flag"]
+        nothing: Ints = np.empty(0, np.intp)
+        self._causes: Ints  # for each edit, the place in `hits` of its finding; -1 for a declared code
+        edits, self._causes = self._edits() if self._is_cells else (Edits.blanks(nothing, nothing), nothing)
+        added = wanted = ["outlier", "outlier_score", "outlier_reason"][: 3 if explain else action == "flag"]
         taken, number = {name.casefold() for name in self.table.names}, 1
-        self.added = wanted  # the names of the columns to append
-        while taken & set(self.added):
+        while taken & set(added):
             number += 1
-            self.added = [f"{name}_{number}" for name in wanted]
+            added = [f"{name}_{number}" for name in wanted]
+        self.cleaned = Cleaned(self.table, action, result.flagged, edits, added)
         if explain:
-            self._scores = result.scores
+            self._scores, decimal = result.scores, self.table.style(result.columns[0]).decimal
+            self.cleaned = replace(self.cleaned, explain=self._explained, decimal=decimal)
+
+    @cached_property
+    def hits(self) -> Hits:
+        """The findings, in the order of the file."""
+        return self.result.hits[np.argsort(self.result.hits.rows, kind="stable")]
+
+    def _edits(self) -> tuple[Edits, Ints]:
+        edits, causes = Edits.blanks(self.hits.rows, self._places(self.hits)), np.arange(len(self.hits))
+        if self.action == "cap":
+            causes = np.flatnonzero(self._cap(edits))
+        parts = [edits.where(causes), *self._declared()]
+        edits = Edits(*map(np.concatenate, zip(*parts, strict=True)))
+        causes = np.concatenate([causes, np.full(len(edits.rows) - len(causes), -1)])
+        _, order = np.unique(edits.rows.astype(np.int64) * len(self.table.names) + edits.columns, True)
+        return edits.where(order), causes[order]
 
     def _places(self, hits: Hits) -> Ints:
         places = np.array([*map(self.table.place, self.result.columns), -1])[hits.columns]
@@ -78,62 +76,54 @@ class Plan:
             places[whole_rows[block]] = [self.table.place(why.column) for why in blamed]
         return places
 
-    def _blanks(self) -> Edits:
-        hits = self.result.hits
-        return Edits(hits, self._places(hits), np.full(len(hits), np.nan))
+    def _declared(self) -> list[Edits]:
+        """Declared codes: in the examined columns, in those named with a code, and in any that they fill."""
+        table = self.table
+        if not table.options.missing:
+            return []
+        names = {*self.result.measured, *table.coded_columns}
+        if not self.result.spec.columns:
+            names |= {name for name in table.names if table.role(name) is Role.CONSTANT}
+        table.load(names)
+        found = {table.place(name): table.coded(name) for name in names}
+        return [Edits.blanks(rows, np.full(len(rows), column)) for column, rows in found.items()]
 
-    def _caps(self) -> Edits:
-        hits = self.result.hits
-        lower, upper = self.result.limits(hits)
-        edits = Edits(hits, self._places(hits), np.full(len(hits), np.nan))
+    def _cap(self, edits: Edits) -> Bools:
+        """Give the edits their values, and tell which of them can be made."""
+        lower, upper = self.result.limits(self.hits)
         for column in np.unique(edits.columns).tolist():
-            these = edits.columns == column
-            old = self.table.numbers(self.table.names[column]).values[hits.rows[these]]
-            low, high = lower[these], upper[these]
-            if isinstance(self.table.source, Columnar):
-                low, high = _inward(low, high, self.table.source.schema.field(column).type)
+            these, name = edits.columns == column, self.table.names[column]
+            old = self.table.numbers(name).values[edits.rows[these]]
+            low, high = inward(self.table, name, lower[these], upper[these])
             edits.values[these] = np.select([old < low, old > high], [low, high], np.nan)
         # A code stands for no measurement, and the fence would make one up.
-        codes = self.result.are_codes(hits)
+        codes = self.result.are_codes(self.hits)
         edits.values[codes], self._codes = np.nan, int(np.count_nonzero(codes))
-        capped = np.isfinite(edits.values) | codes
+        capped: Bools = np.isfinite(edits.values) | codes
         self._uncapped = int(np.count_nonzero(~capped))
-        return edits.where(capped)
+        return capped
 
-    def kept(self, rows: slice) -> Bools | None:
-        """Which of these rows are written; None for all."""
-        if self.action in ("drop", "extract"):
-            return self.flagged[rows] if self.action == "extract" else ~self.flagged[rows]
-        return None
+    def entries(self) -> Iterator[tuple[str, ...]]:
+        """Each change: its row, column, old and new cell, and reason."""
+        table, edits = self.table, self.cleaned.edits
+        for block in blocks(len(edits.rows) if self._is_cells else len(self.hits), _LOG_BLOCK):
+            if self._is_cells:
+                causes, changes = self._causes[block], list(edits.where(block).each(0))
+                found = iter(self.result.explain(self.hits[causes[causes >= 0]]))
+                reasons = [next(found).reason if cause >= 0 else _DECLARED for cause in causes.tolist()]
+            else:
+                findings, fate = self.result.explain(self.hits[block]), f"({_DONE[self.action]})"
+                columns = [table.place(finding.column) for finding in findings]
+                changes = list(zip(self.hits.rows[block].tolist(), columns, repeat(fate), strict=False))
+                reasons = [finding.reason for finding in findings]
+            olds = table.cells([row for row, _, _ in changes])
+            for (row, column, new), cells, reason in zip(changes, olds, reasons, strict=True):
+                old = cells[column]
+                yield str(row + 1), table.names[column], old, self.cleaned.text(column, new, old), reason
 
-    def edits_in(self, rows: slice) -> Edits:
-        return self.edits.where(slice(*np.searchsorted(self.edits.hits.rows, [rows.start, rows.stop])))
-
-    def text(self, column: int, value: float, old: str) -> str:
-        """A changed cell, in the style of the old one and its column."""
-        if math.isnan(value):
-            return ""
-        if column not in self._writers:
-            style, seen = self.table.style(self.table.names[column]), self.table.survey.numerals(column)
-            thousands = max(
-                (found.thousands(style.decimal) for found in seen if style.accepts(found)), default=""
-            )
-            minus = next((found.minus for found in seen if found.minus), "-")
-            self._writers[column] = partial(style.write, thousands=thousands, minus=minus)
-        return self._writers[column](value, old)
-
-    @cached_property
-    def hits(self) -> Hits:
-        """The findings, in the order of the file."""
-        return self.result.hits[np.argsort(self.result.hits.rows, kind="stable")]
-
-    def added_values(self, rows: slice) -> list[list[Any]]:
-        """The appended columns for these rows: the flag, and with `explain` the score and the reason."""
-        columns: list[list[Any]] = [self.flagged[rows].tolist()] if self.added else []
-        if self.explain:
-            scores = np.round(np.clip(self._scores[rows], -TOP_SCORE, TOP_SCORE), 6)
-            columns += [np.where(np.isnan(scores), np.array(None), scores).tolist(), self._reasons(rows)]
-        return columns
+    def _explained(self, rows: slice) -> list[list[Any]]:
+        scores = np.round(np.clip(self._scores[rows], -TOP_SCORE, TOP_SCORE), 6)
+        return [np.where(np.isnan(scores), np.array(None), scores).tolist(), self._reasons(rows)]
 
     def _reasons(self, rows: slice) -> list[str]:
         """For each of these rows, why it is flagged; else "not scored", or nothing."""
@@ -147,44 +137,21 @@ class Plan:
         return reasons
 
     def changes(self, *more_notes: str) -> Changes:
-        total, cells = self.table.rows, len(self.edits.columns)
-        is_cells = self.action in ("blank", "cap")
-        rows = len(np.unique(self.edits.hits.rows)) if is_cells else self.result.flagged_rows
-        done = {
-            "flag": "flagged",
-            "drop": "dropped",
-            "extract": "extracted",
-            "blank": "blanked",
-            "cap": "capped",
-        }
+        edits, added, done = self.cleaned.edits, self.cleaned.added, _DONE[self.action]
+        total, cells = self.table.rows, len(edits.rows)
+        rows = len(np.unique(edits.rows)) if self._is_cells else self.result.flagged_rows
         among = f"{rows:,} of {count(total, 'row')}"
-        subject = (
-            f"{count(cells, 'cell')} {done[self.action]}, in {among}"
-            if is_cells
-            else f"{among} {done[self.action]}"
-        )
+        subject = f"{count(cells, 'cell')} {done}, in {among}" if self._is_cells else f"{among} {done}"
         notes = []
         if self.action == "drop" and rows > max(LARGE_LOSS * total, 1):
             loss = f"Dropping loses {share(rows, total)} of the rows"
             notes.append(f"{loss}: --action blank empties only the flagged cells")
+        if declared := int(np.count_nonzero(self._causes < 0)):
+            notes.append(f"Blanked {count(declared, 'cell')} with {_DECLARED}")
         if self._codes:
             notes.append(f"Blanked, not capped: {count(self._codes, 'likely code')} for a missing value")
         if self._uncapped:
             notes.append(f"{count(self._uncapped, 'flagged cell')} left unchanged, with no fence to cap to")
-        if self.added and self.added[0] != "outlier":
-            notes.append(f"There is a column named outlier already, so the new one is {self.added[0]}")
+        if added and added[0] != "outlier":
+            notes.append(f"There is a column named outlier already, so the new one is {added[0]}")
         return Changes(rows, cells, f"{subject} ({share(rows, total)})", (*notes, *more_notes))
-
-
-def _inward(lower: Floats, upper: Floats, kind: pa.DataType) -> tuple[Floats, Floats]:
-    """The nearest values within the fences that a column of this type can hold."""
-    if pa.types.is_integer(kind) or pa.types.is_decimal(kind):
-        steps = 10.0 ** getattr(kind, "scale", 0)
-        return np.ceil(np.round(lower * steps, 6)) / steps, np.floor(np.round(upper * steps, 6)) / steps
-    if kind in (pa.float32(), pa.float16()):
-        with np.errstate(over="ignore"):
-            low, high = (fence.astype(f"float{kind.bit_width}") for fence in (lower, upper))
-            low = np.where(low < lower, np.nextafter(low, low.dtype.type(np.inf)), low)
-            high = np.where(high > upper, np.nextafter(high, high.dtype.type(-np.inf)), high)
-        return low.astype(float), high.astype(float)
-    return lower, upper

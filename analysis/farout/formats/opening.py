@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from farout.errors import InputError
@@ -40,7 +41,7 @@ def read_table(data: object, options: ReadOptions = _DEFAULTS) -> Table:
 
         path = sample_path(data.removeprefix("sample:"))
     stored, inner_name = unpacked(open_stored(path))
-    return Table(_source(stored, suffix_of(Path(inner_name)), options), stored.name, path, options)
+    return Table(partial(_source, stored, suffix_of(Path(inner_name)), options), stored.name, path, options)
 
 
 def suffix_of(path: Path) -> str:

@@ -28,6 +28,9 @@ class Stored:
         self._lock = threading.Lock()
         weakref.finalize(self, file.close)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return spool, (list(self.pieces()), self.name)
+
     def _current_stamp(self) -> tuple[int, int]:
         status = os.fstat(self.file.fileno())
         return status.st_size, status.st_mtime_ns

@@ -1,6 +1,8 @@
 """Between Arrow and NumPy by their buffers. pyarrow's own conversions import pandas, which is slow."""
 
+import re
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -52,3 +54,54 @@ def parts(array: pa.Array) -> tuple[Ints, Bytes]:
     _, offset_buffer, data = array.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(array) + 1, 4 * array.offset)
     return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def with_nulls(cells: pa.Array, is_null: Bools) -> pa.Array:
+    if not is_null.any():
+        return cells
+    buffers = [np.packbits(~is_null, bitorder="little"), *parts(cells)]
+    return pa.Array.from_buffers(pa.string(), len(cells), list(map(pa.py_buffer, buffers)))
+
+
+def without_empties(cells: pa.Array) -> pa.Array:
+    """Strings, with null for each empty one."""
+    return with_nulls(cells, np.diff(parts(cells)[0]) == 0)
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Cells of any type as strings, with "" for a null."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.dictionary_decode()
+    if pa.types.is_duration(cells.type):
+        per_second, ticks = int(PER_SECOND[cells.type.unit]), cells.cast(pa.int64()).to_pylist()
+        return strings(["" if cell is None else clock(cell, per_second) for cell in ticks])
+    if pa.types.is_floating(cells.type):
+        import pyarrow.compute as pc
+
+        cells = pc.if_else(pc.is_nan(cells), pa.nulls(len(cells), cells.type), cells)
+    try:
+        texts = cells if cells.type == pa.string() else cells.cast(pa.string())
+    except pa.ArrowException:
+        return strings(["" if cell is None else str(cell) for cell in cells.to_pylist()])
+    texts = texts.fill_null(strings([""])[0]) if texts.null_count else texts
+    if (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)) and ord("<") in parts(texts)[1]:
+        unit = "D" if cells.type == pa.date32() else getattr(cells.type, "unit", "ms")
+        return strings([_far_moment(text, unit) for text in texts.to_pylist()])
+    return texts
+
+
+def _far_moment(text: str, unit: Any) -> str:
+    """Arrow spells no year past 32767, and gives "<value out of range: ticks>" instead."""
+    found = re.match(r"<\D*?(-?\d+)>", text)
+    return str(np.datetime64(int(found[1]), unit)).replace("T", " ") if found else text
+
+
+def clock(ticks: int, per_second: int) -> str:
+    """A duration as H:MM:SS, also past 24 hours, with the fraction of a second that it needs."""
+    seconds, rest = divmod(abs(ticks), per_second)
+    fraction = f".{str(per_second + rest)[1:]}".rstrip("0") if rest else ""
+    return f"{'-' if ticks < 0 else ''}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}{fraction}"
+
+
+def timedelta_text(duration: timedelta) -> str:
+    return clock(duration // timedelta(microseconds=1), 10**6)

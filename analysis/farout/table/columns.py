@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -47,3 +48,18 @@ def fold_label(text: str) -> str:
         return plain
     whole, _, fraction = f"{Decimal(plain) or Decimal(0):f}".partition(".")
     return f"{whole}.{fraction.rstrip('0')}".removesuffix(".")
+
+
+def usable_names(header: Sequence[str]) -> tuple[str, ...]:
+    """With a name for each empty one, and a number after each repeated one."""
+    given = [name.strip() for name in header]
+    taken, seen, names = set(given), Counter[str](), []
+    for place, name in enumerate(given, 1):
+        base = name or ("value" if len(given) == 1 else f"column_{place}")
+        seen[base] += 1
+        if not name or seen[base] > 1:
+            while (name := base if seen[base] == 1 else f"{base}_{seen[base]}") in taken:
+                seen[base] += 1
+        taken.add(name)
+        names.append(name)
+    return tuple(names)

@@ -13,10 +13,11 @@ import pyarrow as pa
 from farout.arrays import Floats
 from farout.errors import InputError
 from farout.table import buffers, shapes
+from farout.table.buffers import as_text
 from farout.table.loading import Loaded
 from farout.table.missing import MISSING
 from farout.table.numerals import Reading
-from farout.table.source import as_text
+from farout.table.zones import in_utc, split_zones
 from farout.wording import count
 
 ORDERS = ("dmy", "mdy")
@@ -55,6 +56,7 @@ def choose_order(name: str, readings: Mapping[str, Loaded], example: str) -> tup
 @dataclass(frozen=True)
 class DateStyle:
     order: str
+    missing: tuple[str, ...] = ()
 
     def read(self, cells: pa.Array) -> Reading:
         if pa.types.is_date(cells.type):
@@ -62,24 +64,30 @@ class DateStyle:
         if pa.types.is_timestamp(cells.type):
             return Reading(_seconds(cells))
         cells = as_text(cells)
-        if (values := _from_iso(cells)) is not None:
+        if not self.missing and (values := _from_iso(cells)) is not None:
             return Reading(values)
         import pyarrow.compute as pc
 
         text = pc.utf8_trim_whitespace(shapes.narrowed(cells))
-        missing = pc.is_in(pc.utf8_lower(text), buffers.strings(list(MISSING)))
+        gaps = [*MISSING, *(code.strip().lower() for code in self.missing)]
+        missing = pc.is_in(pc.utf8_lower(text), buffers.strings(gaps))
         is_missing = buffers.view(missing.cast(pa.int8()), bool)
+        text, zones = split_zones(text)
+        has_quarters = b"q" in buffers.parts(text)[1].tobytes().lower()
         for pattern, replacement in (
             (_YEAR_LAST, r"\3-\2-\1" if self.order == "dmy" else r"\3-\1-\2"),
             (r"^([7-9]\d-\d\d?-)", r"19\1"),
             (r"^(\d\d-\d\d?-)", r"20\1"),
             (r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?),?", r"\1-\2-\3"),
             (r"^(\d\d?:)", r"1970-01-01 \1"),
+            (r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1"),  # a week, as pandas writes it
+            *((rf"^(\d{{4}})-?[Qq]{n + 1}$", rf"\1-{3 * n + 1:02}-01") for n in range(4) if has_quarters),
         ):
             text = pc.replace_substring_regex(text, pattern, replacement)
         values = _from_iso(text)
         if values is None:
             values = _from_any(text)
+        values = in_utc(np.where(is_missing, np.nan, values), zones)
         return Reading(values, np.flatnonzero(np.isnan(values) & ~is_missing))
 
 
@@ -104,7 +112,7 @@ def _from_any(text: pa.Array) -> Floats:
     named = cells.str.contains(shapes.MONTH, case=False).to_numpy() & cells.str.contains(r"\d").to_numpy()
     numeric = cells.str.match(r"\d{4}-").to_numpy()
     formats = ["ISO8601", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M%p"]
-    formats += ["%Y-%m-%d %H:%M:%S %Z", "%Y-%m-%d %H:%M:%S,%f"]
+    formats += ["%Y-%m-%d %H:%M:%S,%f"]
     attempts = [(numeric, form) for form in formats]
     attempts += [
         (named, form) for form in ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b-%y", "%b %d, %Y", "mixed")

@@ -1,6 +1,7 @@
 """One pass over a source, gathering whole columns of numbers and labels."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -11,9 +12,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from farout.arrays import Floats, Ints, blocks, memory, scratch
 from farout.table import buffers
+from farout.table.buffers import as_text
 from farout.table.columns import Labels, fold_label
-from farout.table.numerals import Reading
-from farout.table.source import Batch, Source, Want, as_text
+from farout.table.numerals import Reading, Unit
+from farout.table.source import Batch, Source, Want
 
 LARGE_FILE = 2 << 30
 MOST_IN_MEMORY = 1536 << 20
@@ -80,6 +82,8 @@ class Loaded:
     values: Floats = field(default_factory=lambda: np.empty(0))
     unreadable: Unreadable = field(default_factory=Unreadable)
     forms: set[str] = field(default_factory=set)
+    units: Counter[Unit] = field(default_factory=Counter)
+    coded: list[Ints] = field(default_factory=list)  # the rows with a declared code for a missing value
 
 
 class _Columns:
@@ -162,6 +166,9 @@ def load(
             else:
                 values.array[place, rows : rows + amount] = reading.values
             loaded.forms |= reading.forms
+            loaded.units.update(reading.units)
+            if len(reading.coded):
+                loaded.coded.append(rows + reading.coded)
             if stretch:
                 loaded.unreadable.add(rows, stretch)
         for coder, cells in zip(coders, encoded, strict=True):

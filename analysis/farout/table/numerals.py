@@ -14,15 +14,15 @@ import pyarrow as pa
 
 from farout.arrays import Floats, Ints
 from farout.table import buffers, shapes
+from farout.table.buffers import as_text
 from farout.table.missing import is_missing
 from farout.table.shapes import Numeral
-from farout.table.source import as_text
 
 NO_ROWS = np.empty(0, np.int64)
 OTHER_MARK = {".": ",", ",": "."}
 _NINES = str.maketrans("012345678", "9" * 9)
 _NO_SIGNS = str.maketrans("", "", shapes.MINUS + "+()")
-_MAGNITUDES = re.compile(r".*?(?<![A-Za-z])([kKMB]|[mb]n)")  # 1.2k beside 950 is no unit
+MAGNITUDES = re.compile(r".*?(?<![A-Za-z])([kKMB]|[mb]n)")  # 1.2k beside 950 is no unit
 
 # What each way of writing a number is called in the notes.
 DECIMAL_COMMA = "decimal commas"
@@ -30,14 +30,24 @@ THOUSANDS = "thousands separators"
 UNIT = "a unit or currency beside each number"
 SIGNS = "negative numbers written as (12), 12- or −12"
 WIDE = "full-width digits"
+DURATION = "durations"
 AMBIGUOUS = "ambiguous"
 OTHER_DECIMAL = "other decimal mark"
+
+NEARLY_ALL = 0.9
+
+
+class Unit(NamedTuple):
+    name: str = ""
+    is_glued: bool = False
 
 
 class Reading(NamedTuple):
     values: Floats
     unreadable: Ints = NO_ROWS
     forms: frozenset[str] = frozenset()
+    units: Mapping[Unit, int] = {}  # how many of the numerals have each
+    coded: Ints = NO_ROWS  # the rows with a declared code for a missing value
 
 
 def decimal_votes(counts: Mapping[str, int]) -> Counter[str]:
@@ -49,17 +59,28 @@ def decimal_votes(counts: Mapping[str, int]) -> Counter[str]:
     return votes
 
 
-def usual_unit(counts: Mapping[str, int]) -> str:
-    """The unit that most numbers have, or a currency sign that some have."""
+def usual_unit(counts: Mapping[Unit, int]) -> str:
+    """The unit that nearly all numerals share, if there is one.
+
+    A bare number goes along with a currency sign, and with a unit that most have unless its letters touch
+    the digits: beside 5 and 6, the A of 5A is no unit.
+    """
     units: Counter[str] = Counter()
-    for shape, amount in counts.items():
-        if found := shapes.numeral(shape):
-            units[found.unit] += amount
+    for found, amount in counts.items():
+        units[found.name] += amount
     bare = units.pop("", 0)
     unit, amount = max(units.items(), key=lambda item: item[1], default=("", 0))
-    if _MAGNITUDES.fullmatch(unit):
-        return "" if bare or len(units) > 1 else unit
-    return unit if amount >= bare or shapes.CURRENCY.fullmatch(unit) else ""
+    others = units.total() - amount
+    if MAGNITUDES.fullmatch(unit):
+        return "" if bare or others else unit
+    if 2 * counts.get(Unit(unit, is_glued=True), 0) > amount:
+        others += bare
+    elif amount >= bare or shapes.CURRENCY.fullmatch(unit):
+        amount += bare
+    else:
+        return ""
+    is_one_slip = others == 1 and amount >= 3
+    return unit if is_one_slip or amount >= NEARLY_ALL * (amount + others) else ""
 
 
 def notes(forms: set[str], style: "NumberStyle", *, is_guess: bool, is_given: bool) -> list[str]:
@@ -70,6 +91,8 @@ def notes(forms: set[str], style: "NumberStyle", *, is_guess: bool, is_given: bo
         for form in (THOUSANDS, UNIT, SIGNS, WIDE)
         if form in forms
     ]
+    if DURATION in forms:
+        lines.append("Read the durations in {} as seconds")
     if is_guess and AMBIGUOUS in forms:
         typed = "1.234" if style.decimal == "," and DECIMAL_COMMA not in forms else "1,234"
         meant = "1234" if style.decimal not in typed else "1.234"
@@ -80,6 +103,10 @@ def notes(forms: set[str], style: "NumberStyle", *, is_guess: bool, is_given: bo
     if DECIMAL_COMMA in forms and not is_given:
         lines.insert(0, f"Read decimal commas in {{}} {overrule}")
     return lines
+
+
+def _bare(numbers: pa.Array) -> Reading:
+    return Reading(buffers.floats(numbers), units={Unit(): len(numbers) - numbers.null_count})
 
 
 @dataclass(frozen=True)
@@ -95,55 +122,45 @@ class NumberStyle:
             return reading
         codes = buffers.strings(self.missing)
         coded = np.concatenate([self._from_text(codes).values, NumberStyle()._from_text(codes).values])
-        values = np.where(np.isin(reading.values, coded), np.nan, reading.values)
-        rows = reading.unreadable
+        is_coded, rows = np.isin(reading.values, coded), reading.unreadable
         if len(rows):
             folded = {code.strip().casefold() for code in self.missing}
             texts = as_text(cells).take(buffers.to_arrow(rows)).to_pylist()
-            rows = rows[[text.strip().casefold() not in folded for text in texts]]
-        return Reading(values, rows, reading.forms)
+            is_coded[rows] = [text.strip().casefold() in folded for text in texts]
+        units = Counter(reading.units) - Counter({Unit(): int(np.count_nonzero(is_coded))})
+        values = np.where(is_coded, np.nan, reading.values)
+        return Reading(values, rows[~is_coded[rows]], reading.forms, units, np.flatnonzero(is_coded))
 
     def _read(self, cells: pa.Array) -> Reading:
         kind = cells.type
-        if pa.types.is_duration(kind):
-            return Reading(self._read(cells.cast(pa.int64())).values / buffers.PER_SECOND[kind.unit])
         if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
-            return Reading(
-                buffers.floats(cells if kind == pa.float64() else cells.cast(pa.float64(), safe=False))
-            )
+            return _bare(cells if kind == pa.float64() else cells.cast(pa.float64(), safe=False))
         cells = as_text(cells)
         if self.decimal == ".":
             with suppress(pa.ArrowInvalid):
                 cells[:50].cast(pa.float64())  # each cell that fails is slow, so try a few first
-                return Reading(buffers.floats(cells.cast(pa.float64())))
+                return _bare(cells.cast(pa.float64()))
         return self._from_text(cells)
 
     def _from_text(self, typed: pa.Array) -> Reading:
         cells = typed if self.plain else shapes.narrowed(typed)
-        forms = set() if cells is typed else {WIDE}
+        forms, units = set() if cells is typed else {WIDE}, Counter[Unit]()
         offsets, data = buffers.parts(cells)
-        encoded = shapes.shaped(cells).dictionary_encode()
-        codes = buffers.view(encoded.indices, np.int32)
-        order = np.argsort(
-            codes.astype(np.uint16) if len(encoded.dictionary) < 1 << 16 else codes, kind="stable"
-        )
-        ends = np.cumsum(np.bincount(codes)).tolist()
-        values = np.full(len(cells), np.nan)
-        unreadable = np.zeros(len(encoded.dictionary), bool)
-        for code, shape in enumerate(encoded.dictionary.to_pylist()):
-            rows = order[ends[code - 1] if code else 0 : ends[code]]
-            found = shapes.numeral(shape)
+        values, unreadable = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
+        for shape, rows in shapes.rows_by_shape(cells):
+            if found := shapes.numeral(shape):
+                units[Unit(found.unit, found.is_glued)] += len(rows)
             if found and self.accepts(found):
                 values[rows] = self._convert(found, len(shape[: found.start].encode()), offsets[rows], data)
                 forms |= self.forms(found)
             elif found and not found.fits(self.decimal):
-                unreadable[code] = True
+                unreadable[rows] = True
                 forms.add(OTHER_DECIMAL)
             elif infinite := shapes.infinity(shape):
                 values[rows] = infinite
             else:
-                unreadable[code] = not is_missing(shape)
-        return Reading(values, np.flatnonzero(unreadable[codes]), frozenset(forms))
+                unreadable[rows] = not is_missing(shape)
+        return Reading(values, np.flatnonzero(unreadable), frozenset(forms), units)
 
     def accepts(self, found: Numeral) -> bool:
         if not found.fits(self.decimal) or found.unit not in ("", self.unit):

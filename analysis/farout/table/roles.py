@@ -1,18 +1,18 @@
 """What each column is for. In doubt it is a measurement: skipping one costs more than examining a code."""
 
 import re
-from collections.abc import Mapping
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from farout.arrays import Floats, blocks
+from farout.table import shapes
 from farout.table.columns import Role
+from farout.table.durations import DAY, HOUR
 from farout.table.loading import Unreadable
 from farout.table.shapes import Kind
-
-Sample = Mapping[Kind, list[str]]
+from farout.table.survey import Survey
 
 _THINGS = (
     "account|acct|batch|card|case|client|customer|employee|flight|invoice|item|lot|member|order|part|participant"
@@ -30,16 +30,28 @@ _CODE = re.compile(
     r"(?!.*\b(of|per|price|bill|calls?)\b)(.* )?"
     r"(code|zip|zip ?code|post ?code|postal|plz|fips|(tele)?phone|fax)( ?(no|number|\d))?"
 )
+_DOTTED_CODE = re.compile(r"(.* )?(icd ?\d*( cm)?( code)?|(diagnosis|diag|dx) code|version)")  # 250.00, 1.10
 _SERIAL_DAY = re.compile(r"4\d{4}([.,]\d+)?")  # as spreadsheets count, from 2009 to 2036
 _ZERO_FRACTION = re.compile(r"[.,]0+$")
 _COUNTER = re.compile(r"|index|idx|row|no|nr|obs|unnamed \d+|s no|sr no")
 _DATE = re.compile(r"(.* )?(date|datetime|datum|timestamp)( .*)?")
 _TIME = re.compile(r"(.* )?(time|ts|epoch|at|created|updated)( (s|ms|us|ns|utc))?")
 
+_LASTING = re.compile(
+    r"(.* )?(duration|dur|dauer|durée|elapsed|length|lap|split|pace|wait(ing)?|hours|spent|taken"
+    r"|(up|down)time|(run|cpu|wall|net|gun|chip|total|moving|travel|talk|hold|cycle|response) ?time)( .*)?"
+)
+_OF_DAY = re.compile(
+    r"(.* )?(start(ed)?|begin|end(ed)?|at|in|out|clock|of day|arr(ival)?|dep(arture)?|open(ed)?|closed?"
+    r"|created|timestamp|local|utc|gmt|uhrzeit|sunrise|sunset)( ?time)?"
+)
+_DAWN = 6 * HOUR
+
 
 class Judgement(NamedTuple):
     role: Role
     why: str
+    by_ends: bool = False  # whether it rests only on a lack of numbers in the first and last rows
 
 
 MEASUREMENT = Judgement(Role.MEASUREMENT, "is left out, as the notes say")
@@ -48,21 +60,58 @@ _IS_IDENTIFIER = Judgement(Role.IDENTIFIER, "looks like an identifier")
 _IS_CONSTANT = Judgement(Role.CONSTANT, "is constant")
 
 
-def from_sample(name: str, sample: Sample, *, is_alone: bool) -> Judgement | None:
+def from_sample(survey: Survey, column: int, name: str) -> Judgement | None:
     """The role, if the column's name and its first and last cells settle it."""
+    if survey.has_clocks(column):
+        return None
+    sample, is_alone = survey.cells(column), survey.width == 1
     numbers, texts = sample[Kind.NUMBER], sample[Kind.WORD] + sample[Kind.OTHER]
     if len(sample[Kind.DATE]) > len(numbers) + len(texts) / 2:
-        return _IS_DATE
+        return _IS_DATE._replace(by_ends=True)
     if numbers and not is_alone and (named := _by_name(_words(name), numbers, texts)):
         return named
     if len(numbers) >= len(texts) and len(set(numbers)) > 4:
-        return MEASUREMENT
+        return None if any(found.unit for found in survey.numerals(column)) else MEASUREMENT
     if 10 * len(numbers) < len(texts) and len(set(texts)) > 1 and 2 * len(sample[Kind.WORD]) > len(texts):
-        return _of_text(name, texts)
+        return _of_text(name, texts)._replace(by_ends=True)
     return None
 
 
-def from_column(name: str, values: Floats, unreadable: Unreadable) -> Judgement:
+def middle_rows(rows: int) -> list[int]:
+    """A few runs of rows from all over a table."""
+    return sorted({min(rows * quarter // 4 + row, rows - 1) for quarter in (1, 2, 3) for row in range(10)})
+
+
+def are_numbers(cells: list[str]) -> bool:
+    """Whether enough of these cells are numbers for their column to be worth a pass."""
+    kinds = shapes.kinds_of(cells)
+    return 4 * kinds.count(Kind.NUMBER) > len(kinds) - kinds.count(Kind.MISSING)
+
+
+def from_clocks(survey: Survey, column: int, name: str, seconds: Floats) -> Judgement | None:
+    """For a column of H:MM:SS, the role of a date if they are times of day, and None if they are durations.
+
+    Its type or its name decides. Failing those, times of day lie in the daytime or are a log of the night.
+    """
+    if (is_duration := survey.is_duration(column)) is not None:
+        return None if is_duration else _IS_DATE
+    if _LASTING.fullmatch(_words(name)):
+        return None
+    present = early = falls = 0
+    for block in blocks(len(seconds)):
+        part = seconds[block][~np.isnan(seconds[block])]
+        if ((part < 0) | (part > DAY)).any():
+            return None
+        present, early = present + len(part), early + int(np.count_nonzero(part < _DAWN))
+        falls += int(np.count_nonzero(np.diff(part) < 0))
+    is_log = 10 * falls < present and not any(
+        re.match(r"\d:", cell) for cell in survey.cells(column)[Kind.DATE]
+    )
+    is_short = early > 0.75 * present and not is_log
+    return None if is_short and not _OF_DAY.fullmatch(_words(name)) else _IS_DATE
+
+
+def from_column(name: str, values: Floats, unreadable: Unreadable, *, has_unit: bool) -> Judgement:
     """The role, by all of a column's cells."""
     amount, distinct = 0, np.empty(0)
     for block in blocks(len(values)):
@@ -75,6 +124,7 @@ def from_column(name: str, values: Floats, unreadable: Unreadable) -> Judgement:
         len(unreadable.texts(4)) < 4 or all(t.lstrip()[:1] in "<>" for t in some)
     )
     is_labels = len(distinct) < 3 <= amount / 2 and amount < 3 * len(unreadable)  # such as 1, 2 and other
+    is_labels |= has_unit and len(distinct) < 3 and bool(unreadable)  # such as 1Story, 2Story and 1.5Fin
     if is_labels or (amount < len(unreadable) and not is_censored):
         is_constant = not amount and len(unreadable.texts(2)) == 1
         return _IS_CONSTANT if is_constant else _of_text(name, some)
@@ -101,6 +151,8 @@ def _by_name(words: str, numbers: list[str], texts: list[str]) -> Judgement | No
     is_serial = all(map(_SERIAL_DAY.fullmatch, digits)) and digits == sorted(digits)
     if (_DATE.fullmatch(words) and usual >= 5) or (_TIME.fullmatch(words) and (is_epoch or is_serial)):
         return _IS_DATE
+    if _DOTTED_CODE.fullmatch(words):
+        return Judgement(Role.IDENTIFIER, "looks like a code")
     if not all(re.fullmatch(r"-?\d[\d ]*", cell) for cell in digits):
         return None
     if _CODE.fullmatch(words):
@@ -120,6 +172,7 @@ def _by_name(words: str, numbers: list[str], texts: list[str]) -> Judgement | No
 def _of_text(name: str, texts: list[str]) -> Judgement:
     distinct = len({text.casefold() for text in texts})
     is_coded = distinct == len(texts) and all(re.fullmatch(r"\S*\d\S*", text) for text in texts[:50])
+    is_coded &= Kind.NUMBER not in shapes.kinds_of(texts[:50])  # 5A and 24.65N name no one thing
     if _IDENTIFIER.fullmatch(_words(name)) or is_coded:
         return _IS_IDENTIFIER
     if distinct <= 0.6 * len(texts) or distinct <= 2:

@@ -4,7 +4,7 @@ A column has few shapes, so each is examined once, in Python, however long the c
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,8 +12,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from farout.arrays import Ints
 from farout.table import buffers
 from farout.table.missing import is_missing
+from farout.table.zones import NAMED_ZONE
 
 MINUS = "-−–"
 FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
@@ -39,10 +41,17 @@ _NUMERAL = re.compile(
 _NO_UNIT = re.compile(rf"st|nd|rd|th|e|[ap]\.?m\.?|{MONTH}\.?", re.IGNORECASE)
 _INFINITY = re.compile(r"\s*([+\-−]?)(?:inf|infinity|∞)\s*", re.IGNORECASE)
 _GROUPED = re.compile(r"9[09]{0,2}(?:(\D)[09]{3}(?:\1[09]{3})*|(?:,[09]{2})+,[09]{3})")  # or in lakhs
-_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)?"
+DURATION = re.compile(
+    r" *(?P<minus>-)?(?:(?P<days>\d{1,6}) days?,? \+?)?"
+    r"(?P<hours>\d{1,9}):(?P<minutes>\d\d):(?P<seconds>\d\d)(?:[.,](?P<fraction>\d{1,9}))? *",
+    re.ASCII,
+)
+_ZONE = rf"z|(?:{NAMED_ZONE}\s*)?[+-]\d\d?:?(?:\d\d)?(?:\s*\[?{NAMED_ZONE}\]?)?|[\[(]?{NAMED_ZONE}[\])]?"
+_CLOCK = rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:{_ZONE})?"
 _DATE = re.compile(
     rf"""\s*(?:{_CLOCK}|(?:[a-z]{{3,9}},?\ )?
     (?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{{4}}|\d\d)|\d{{4}}-\d\d
+      |\d{{4}}-?q\d|\d{{4}}-\d\d-\d\d/\d{{4}}-\d\d-\d\d
       |(?:\d\d?(?:st|nd|rd|th|\.)?[-/\ ]?)?{MONTH}\.?,?[-/\ ]?(?:\d\d?(?:st|nd|rd|th)?,?\ )?\d{{2,4}})
     (?:(?:t|,?\ +){_CLOCK})?)\s*""",
     re.VERBOSE | re.IGNORECASE,
@@ -65,10 +74,14 @@ class Numeral(NamedTuple):
     exponent: str
     minus: str  # "" for a positive number; else "-", "−", "(" or "trailing"
     unit: str
+    is_glued: bool  # whether letters touch the digits, as in 5A and 1Story, and so may be no unit
 
     def fits(self, decimal: str) -> bool:
         whole, _, fraction = self.digits.partition(decimal)
         return not fraction.strip("09") and (not whole.strip("09") or bool(_GROUPED.fullmatch(whole)))
+
+    def places(self, decimal: str) -> int:
+        return len(self.digits.partition(decimal)[2])
 
     def thousands(self, decimal: str) -> str:
         return self.digits.partition(decimal)[0].strip("09")[:1]
@@ -94,7 +107,8 @@ def numeral(shape: str) -> Numeral | None:
         return None
     digits = found["digits"].rstrip(MINUS)  # 12,- is a round sum
     unit = (found["prefix"] or "") + (found["suffix"] or "")
-    parsed = Numeral(found.start("digits"), digits, found["exponent"] or "", "".join(signs).strip("+"), unit)
+    minus, is_glued = "".join(signs).strip("+"), is_word and not shape[found.start("suffix") - 1].isspace()
+    parsed = Numeral(found.start("digits"), digits, found["exponent"] or "", minus, unit, is_glued)
     return parsed if parsed.fits(".") or parsed.fits(",") else None
 
 
@@ -110,7 +124,7 @@ def kind(shape: str) -> Kind:
         return Kind.MISSING
     if numeral(shape) or infinity(shape):
         return Kind.NUMBER
-    if len(text) <= _LONGEST and _DATE.fullmatch(text):
+    if len(text) <= _LONGEST and (_DATE.fullmatch(text) or DURATION.fullmatch(text)):
         return Kind.DATE
     is_entry = re.match(r"[<>≤≥~]|#[A-Z/09]{3,}[!?]|#+$", text)
     return Kind.WORD if not is_entry and any(map(str.isalpha, text)) else Kind.OTHER
@@ -132,6 +146,16 @@ def shaped(cells: pa.Array) -> pa.Array:
     continues[offsets] = False
     is_digit &= continues[:-1] | (data != 48)
     return buffers.from_parts(offsets, data + is_digit * (57 - data))
+
+
+def rows_by_shape(cells: pa.Array) -> Iterator[tuple[str, Ints]]:
+    encoded = shaped(cells).dictionary_encode()
+    codes = buffers.view(encoded.indices, np.int32)
+    is_few = len(encoded.dictionary) < 1 << 16  # then the sort is a radix sort
+    order = np.argsort(codes.astype(np.uint16) if is_few else codes, kind="stable")
+    ends = [0, *np.cumsum(np.bincount(codes)).tolist()]
+    for code, shape in enumerate(encoded.dictionary.to_pylist()):
+        yield shape, order[ends[code] : ends[code + 1]]
 
 
 def shapes_of(cells: Sequence[str]) -> list[str]:

@@ -2,18 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import pyarrow as pa
 
 from farout.errors import InputError
-from farout.table import buffers
 
 Outcome = TypeVar("Outcome")
 Row = list[str]
 
 # How a column is best delivered: as it is, dictionary-encoded, or as floats with this decimal mark.
-Want = Literal["raw", "labels", ".", ","]
+# Only "stored" keeps a type that means nothing without the source's schema.
+Want = Literal["raw", "stored", "labels", ".", ","]
 
 MAX_COLUMNS = 100_000
 
@@ -24,7 +24,7 @@ class Batch(NamedTuple):
 
 
 class Source(ABC):
-    format: str  # delimited, workbook, json, jsonl or columnar
+    format = ""  # of a copy of its bytes, if it offers one: csv, tsv, aligned, json or jsonl
     header: Sequence[str]  # as found: names may be empty or repeated
     notes: list[str]
     sample: Sequence[Row]  # from the top and, where it is cheap, the end
@@ -33,6 +33,10 @@ class Source(ABC):
     decimal: str = "."  # assumed when no number shows its decimal mark
     in_memory = False  # then there is one batch, and its arrays are used with no copy
     encodes_labels = False  # whether "labels" come dictionary-encoded, in order of first appearance
+    # What a writer can carry over:
+    schema: pa.Schema | None = None  # if each column has a type
+    has_nulls = False  # whether an empty text is not the same as a gap
+    sheet = compression = ""
 
     @abstractmethod
     def scan(self, wanted: Mapping[int, Want], convert: Callable[[Batch], Outcome]) -> Iterator[Outcome]:
@@ -44,6 +48,14 @@ class Source(ABC):
     def digest_cells(self, rows: Sequence[int]) -> list[Row]:
         """The cells that a verdict's digest covers. Saved recipes rely on them, so they never change."""
         return self.cells(rows)
+
+    def typed_cells(self, rows: slice) -> list[list[Any]]:
+        """These rows as Python values, with None for a gap; nothing, unless each cell has its own type."""
+        return []
+
+    def left_out(self, *, is_copy: bool, is_changed: bool) -> list[str]:
+        """Notes on what the input has beside its table, and an output lacks."""
+        return []
 
     def is_typed(self, column: int) -> bool:
         """Whether the column holds numbers as such, so that they have no style."""
@@ -61,17 +73,6 @@ def sample_size(columns: int) -> int:
     return max(30, min(200, 20_000 // max(columns, 1)))
 
 
-def as_text(cells: pa.Array) -> pa.Array:
-    """Cells of any type as strings, with "" for a null."""
-    if pa.types.is_dictionary(cells.type):
-        cells = cells.dictionary_decode()
-    if pa.types.is_floating(cells.type):
-        import pyarrow.compute as pc
-
-        cells = pc.if_else(pc.is_nan(cells), pa.nulls(len(cells), cells.type), cells)
-    if cells.type != pa.string():
-        try:
-            cells = cells.cast(pa.string())
-        except pa.ArrowException:
-            return buffers.strings(["" if cell is None else str(cell) for cell in cells.to_pylist()])
-    return cells.fill_null(buffers.strings([""])[0]) if cells.null_count else cells
+def plain(value: Any) -> Any:
+    """A whole float as an int."""
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value

@@ -1,25 +1,27 @@
 """A table whose columns are read when they are first asked for, as many as possible in one pass."""
 
 import threading
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
-from farout.arrays import Floats
+import numpy as np
+
+from farout.arrays import Floats, Ints
 from farout.errors import unknown
 from farout.spec import ReadOptions
 from farout.table import numerals, roles
-from farout.table.columns import Labels, Numbers, Role, fold_label
+from farout.table.columns import Labels, Numbers, Role, fold_label, usable_names
 from farout.table.dates import DateStyle, choose_order, possible_orders
 from farout.table.loading import Loaded, load, merge_spellings
 from farout.table.missing import column_of
-from farout.table.numerals import NumberStyle
+from farout.table.numerals import NO_ROWS, NumberStyle, usual_unit
 from farout.table.shapes import Kind
-from farout.table.source import Source, Want
+from farout.table.source import Batch, Source, Want
 from farout.table.survey import Survey
 from farout.wording import listing
 from farout.work import advance
@@ -30,9 +32,12 @@ _Key = tuple[int, NumberStyle | DateStyle]
 class Table:
     """Safe to use from several threads. Only loads wait for each other, and any can be cancelled."""
 
-    def __init__(self, source: Source, name: str, path: Path | None, options: ReadOptions) -> None:
+    def __init__(
+        self, opener: Callable[[], Source], name: str, path: Path | None, options: ReadOptions
+    ) -> None:
+        self._opener, source = opener, opener()
         self.source, self.name, self.path, self.options = source, name, path, options
-        self.names = _usable_names(source.header)
+        self.names = usable_names(source.header)
         self._places = {name: place for place, name in enumerate(self.names)}
         self._notes: list[str] = []
         pairs = zip(self.names, source.header, strict=True)
@@ -45,10 +50,20 @@ class Table:
         self._times: dict[int, Floats] = {}
         self._judgements: dict[int, roles.Judgement] = {}
         self._lock = threading.RLock()
-        for declared in options.missing:
-            # A mistyped name is refused, unless the whole is a code that happens to have = in it.
-            if (column := column_of(declared)) and not any(declared in row for row in source.sample):
-                self.place(column)
+        self._writers: dict[int, Callable[[float, str], str]] = {}
+        # A mistyped name is refused, unless the whole is a code that happens to have = in it.
+        declared = [code for code in options.missing if not any(code in row for row in source.sample)]
+        self.coded_columns = [self.find(column) for column in map(column_of, declared) if column]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the input's bytes, and which columns to read from them again."""
+        read = [[self.names[column] for column in columns] for columns in (self._styles, self._labels)]
+        state = read, self._times, self._judgements, self._notes
+        return Table, (self._opener, self.name, self.path, self.options), state
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        read, self._times, self._judgements, self._notes = state
+        self.load(*read)
 
     @cached_property
     def survey(self) -> Survey:
@@ -68,9 +83,9 @@ class Table:
         for column, style in sorted(self._styles.copy().items()):
             loaded = self._loaded[column, style]
             forms = loaded.forms | self.survey.forms(column, style)
-            if self._judgements.get(
-                column, roles.MEASUREMENT
-            ) is roles.MEASUREMENT and not self.source.is_typed(column):
+            if self.source.is_typed(column):
+                forms &= {numerals.DURATION}
+            if forms and self._judgements.get(column) in (None, roles.MEASUREMENT):
                 is_guess = style == self.survey.style(column) and self.survey.is_guess(column)
                 for note in numerals.notes(
                     forms, style, is_guess=is_guess, is_given=bool(self.options.decimal)
@@ -115,13 +130,23 @@ class Table:
         self.load(numbers=[name])
         return self._styles[self.place(name)]
 
+    def writer(self, column: int) -> Callable[[float, str], str]:
+        """What writes a number in the style of the column and of the cell that it replaces."""
+        if column not in self._writers:
+            self._writers[column] = self.survey.writer(column, self.style(self.names[column]))
+        return self._writers[column]
+
+    def coded(self, name: str) -> Ints:
+        """The rows that hold one of the declared codes for a missing value."""
+        return np.concatenate([NO_ROWS, *self._loaded[self.place(name), self.style(name)].coded])
+
     def role(self, name: str) -> Role:
         return self._judge(self.place(name)).role
 
     def likely_role(self, name: str) -> Role:
         """The role as far as it is known with no pass over the file; in doubt, a category."""
         column = self.place(name)
-        known = self._first_judgements[column] or self._judgements.get(column)
+        known = self._judgements.get(column) or self._first_judgements[column]
         return known.role if known else Role.CATEGORY
 
     def why_skipped(self, name: str) -> str:
@@ -130,14 +155,22 @@ class Table:
     def measurements(self, also_labels: Iterable[str] = (), also_times: Iterable[str] = ()) -> list[str]:
         """The measurement columns, loaded in one pass with these others."""
         may_be = [first in (None, roles.MEASUREMENT) for first in self._first_judgements]
-        candidates = list(compress(self.names, may_be))
-        self.load(candidates, also_labels, also_times)
+        self.load(compress(self.names, may_be), also_labels, also_times)
+        candidates = [name for c, name in enumerate(self.names) if may_be[c] or c in self._numbers_inside]
+        self.load(candidates)
         return [name for name in candidates if self.role(name) is Role.MEASUREMENT]
 
     def cells(self, rows: Sequence[int]) -> list[list[str]]:
         """Whole rows, from 0, as they are typed in the file."""
         self.load()
         return self.source.cells([int(row) for row in rows])
+
+    def batches(self, wanted: Mapping[int, Want]) -> Iterator[tuple[slice, Batch]]:
+        """A pass over these columns as the source has them."""
+        first = 0
+        for batch in self.source.scan(wanted or {0: "raw"}, Batch._make):
+            if batch.rows:
+                yield slice(first, first := first + batch.rows), batch if wanted else Batch(batch.rows, {})
 
     def load(
         self, numbers: Iterable[str] = (), labels: Iterable[str] = (), times: Iterable[str] = ()
@@ -184,7 +217,9 @@ class Table:
         self._rows = rows
 
     def _reconsidered(self, styles: dict[int, NumberStyle]) -> dict[int, NumberStyle]:
-        """Where only cells past the sample show the decimal mark, take the one that reads more of them."""
+        """The sample suggests a style, and all the cells settle it: first the unit, then the decimal mark."""
+        styles = {c: replace(s, unit=usual_unit(self._loaded[c, s].units)) for c, s in styles.items()}
+        self._pass(list(styles.items()), [])
         rivals = {
             column: replace(style, decimal=numerals.OTHER_MARK[style.decimal])
             for column, style in styles.items()
@@ -208,10 +243,11 @@ class Table:
     def _date_styles(self, column: int) -> list[DateStyle]:
         """The ways in which a column's dates may be meant; none if it has numbers."""
         cells = self.survey.cells(column)
-        if len(cells[Kind.NUMBER]) > len(cells[Kind.DATE]) or self.source.is_typed(column):
+        is_numbers = len(cells[Kind.NUMBER]) > len(cells[Kind.DATE]) or self.source.is_typed(column)
+        if is_numbers or self.survey.has_clocks(column):
             return []
-        given = self.options.date_order
-        return [DateStyle(order) for order in ([given] if given else possible_orders(cells[Kind.DATE]))]
+        orders = [self.options.date_order] if self.options.date_order else possible_orders(cells[Kind.DATE])
+        return [DateStyle(order, self.survey.codes[column]) for order in orders]
 
     def _read_times(self, column: int) -> Floats:
         readings = {style.order: self._loaded[column, style] for style in self._date_styles(column)}
@@ -228,29 +264,34 @@ class Table:
     @cached_property
     def _first_judgements(self) -> list[roles.Judgement | None]:
         return [
-            roles.from_sample(name, self.survey.cells(column), is_alone=len(self.names) == 1)
-            for column, name in enumerate(self.source.header)
+            roles.from_sample(self.survey, column, name) for column, name in enumerate(self.source.header)
         ]
 
+    @cached_property
+    def _numbers_inside(self) -> set[int]:
+        """The columns with words or dates at both ends of the table, but numbers between."""
+        worded = [column for column, first in enumerate(self._first_judgements) if first and first.by_ends]
+        if not worded or self.source.schema or self.rows <= len(self.source.sample):
+            return set()
+        middle = self.cells(roles.middle_rows(self.rows))
+        return {column for column in worded if roles.are_numbers([row[column] for row in middle])}
+
     def _judge(self, column: int) -> roles.Judgement:
-        if judgement := self._first_judgements[column] or self._judgements.get(column):
+        if judgement := self._judgements.get(column):
             return judgement
+        first = self._first_judgements[column]
+        if first == roles.MEASUREMENT:  # once it is read, cells that are no numbers may overturn that
+            if column not in self._styles or not self._loaded[column, self._styles[column]].unreadable:
+                return first
+        elif first and not (first.by_ends and column in self._numbers_inside):
+            return first
         if column not in self._styles:  # whoever asks about one doubtful column asks about the others next
-            self.load(compress(self.names, [first is None for first in self._first_judgements]))
-        loaded = self._loaded[column, self._styles[column]]
-        self._judgements[column] = roles.from_column(self.names[column], loaded.values, loaded.unreadable)
-        return self._judgements[column]
-
-
-def _usable_names(header: Sequence[str]) -> tuple[str, ...]:
-    given = [name.strip() for name in header]
-    taken, seen, names = set(given), Counter[str](), []
-    for place, name in enumerate(given, 1):
-        base = name or ("value" if len(given) == 1 else f"column_{place}")
-        seen[base] += 1
-        if not name or seen[base] > 1:
-            while (name := base if seen[base] == 1 else f"{base}_{seen[base]}") in taken:
-                seen[base] += 1
-        taken.add(name)
-        names.append(name)
-    return tuple(names)
+            doubtful = compress(self.names, [first is None for first in self._first_judgements])
+            self.load([self.names[column], *doubtful])
+        name, style = self.names[column], self._styles[column]
+        loaded = self._loaded[column, style]
+        judgement = roles.from_column(name, loaded.values, loaded.unreadable, has_unit=bool(style.unit))
+        if self.survey.has_clocks(column):
+            judgement = roles.from_clocks(self.survey, column, name, loaded.values) or judgement
+        self._judgements[column] = judgement
+        return judgement

@@ -1,6 +1,7 @@
 """Data that a Python caller already has."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,17 @@ from farout.formats.arrow.reader import Columnar
 from farout.table import buffers
 
 
-def from_memory(data: object) -> Columnar:
-    """A DataFrame, Series, array or list, or anything else that Arrow can take."""
+def from_memory(data: object) -> Callable[[], Columnar]:
+    """What opens a DataFrame, Series, array or list, or anything else that Arrow can take.
+
+    Whatever can be changed in place is copied, so that a result keeps its values.
+    """
     if hasattr(data, "iloc"):
         names, columns = _from_pandas(data)
     elif isinstance(data, Mapping):
         names, columns = [str(name) for name in data], [_column(values) for values in data.values()]
     elif hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
-        return Columnar(pa.table(data), "data")
+        return partial(Columnar, pa.table(data), "data")
     elif isinstance(data, Sequence) and data and all(isinstance(row, Mapping) for row in data):
         return from_memory(
             {key: [row.get(key) for row in data] for key in {k: 0 for row in data for k in row}}
@@ -27,7 +31,7 @@ def from_memory(data: object) -> Columnar:
         names, columns = _from_array(data)
     if len({len(column) for column in columns}) > 1:
         raise InputError("The columns differ in length. Give each the same number of rows.")
-    return Columnar(pa.Table.from_arrays(columns, names), "data")
+    return partial(Columnar, pa.Table.from_arrays(columns, names), "data")
 
 
 def _from_pandas(data: Any) -> tuple[list[str], list[pa.Array]]:
@@ -58,6 +62,8 @@ def _from_array(data: Any) -> tuple[list[str], list[pa.Array]]:
 def _column(values: Any) -> pa.Array:
     if isinstance(values, str) or not hasattr(values, "__len__"):
         raise InputError(f"A column must be a list or an array, not {type(values).__name__}.")
+    if hasattr(values, "dtype") and hasattr(values, "copy"):
+        values = values.copy()
     if isinstance(values, np.ma.MaskedArray):
         return pa.array(values)
     if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "iuf":

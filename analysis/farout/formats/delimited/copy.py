@@ -1,6 +1,5 @@
 """A cleaned copy of delimited text, with every untouched byte as it was."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -10,8 +9,8 @@ from operator import itemgetter
 import numpy as np
 
 from farout.arrays import Ints
-from farout.clean.plan import Edits, Plan
 from farout.errors import InputError
+from farout.formats.cleaned import Cleaned, Edits, New
 from farout.formats.delimited.non_rows import NonRow
 from farout.formats.delimited.parser import Contents, split_records
 from farout.formats.delimited.reader import Delimited
@@ -26,28 +25,27 @@ _NINES = bytes.maketrans(b"12345678", b"99999999")
 _GAP = "NA"  # where an empty cell would not show
 
 
-def keeps_totals(plan: Plan) -> bool:
-    """Once a row has changed, the totals no longer add up, and would be read back as outliers."""
-    is_changed = plan.flagged.any() if plan.action == "drop" else len(plan.edits.columns)
-    return plan.action != "extract" and not is_changed
+def delimited_copy(cleaned: Cleaned, source: Delimited) -> Iterable[Piece]:
+    return DelimitedCopy(cleaned, source).pieces()
 
 
 class DelimitedCopy:
-    def __init__(self, plan: Plan, source: Delimited) -> None:
-        self._plan, self._source, self._text = plan, source, source.text
+    def __init__(self, cleaned: Cleaned, source: Delimited) -> None:
+        self._cleaned, self._source, self._text = cleaned, source, source.text
         self._dialect, self._layout = source.dialect, source.layout
         self._sep = {ALIGNED: "  "}.get(source.dialect.sep, source.dialect.sep)
         if self._sep == ONE_COLUMN:
             self._sep = ";" if any("," in row[0] for row in [source.header, *source.sample]) else ","
         self._new_field = lru_cache(1 << 16)(self._new_field)  # type: ignore[method-assign]
         self._empty = _GAP if source.dialect.sep == ALIGNED else ""
-        self._keeps_totals = keeps_totals(plan)
+        self._keeps_totals = (
+            not cleaned.is_changed
+        )  # else they would not add up, and be read back as outliers
         self._flags = [self._encoded([word]) for word in ("false", "true")]
-        self._decimal = plan.table.style(plan.result.columns[0]).decimal if plan.explain else "."
 
     def pieces(self) -> Iterable[Piece]:
         pieces: Iterable[Piece] = self._pieces()
-        if self._source.list_sep and not self._plan.added:
+        if self._source.list_sep and not self._cleaned.added:
             lines = b"".join(pieces)
             pieces = [lines.rstrip().replace(b"\n", self._source.list_sep).lstrip(b" ") + b"\n"]
         return in_original_encoding(pieces, self._text)
@@ -56,7 +54,7 @@ class DelimitedCopy:
         chunks = range(len(self._source.chunks))
         yield self._top()
         yield from in_parallel(self._chunk, chunks, "Writing", len(chunks))
-        if self._plan.action != "extract":
+        if self._cleaned.action != "extract":
             yield self._footer()
 
     def _top(self) -> Piece:
@@ -79,37 +77,37 @@ class DelimitedCopy:
 
     def _non_row(self, record: bytes, kind: NonRow) -> bytes:
         """Headers and totals are as wide as the rows."""
-        added = self._plan.added
+        added = self._cleaned.added
         if not added or kind in (NonRow.TITLE, NonRow.COMMENT):
             return record
         fields = self._encoded(added if kind is NonRow.NAMES else [""] * len(added))
         return self._extended(record, fields, self._layout.header.row_names and kind is not NonRow.TOTAL)
 
     def _chunk(self, number: int) -> Piece:
-        plan, contents = self._plan, self._source.chunks[number]
+        cleaned, contents = self._cleaned, self._source.chunks[number]
         data = self._text.stored.read(contents.offset, contents.length)
         rows = slice(*self._source.first_rows[number : number + 2])
-        flagged, edits = plan.flagged[rows], plan.edits_in(rows)
-        if not (plan.added or flagged.any() or len(edits.columns) or contents.non_rows):
-            return b"" if plan.action == "extract" else data
+        flagged, edits = cleaned.flagged[rows], cleaned.edits_in(rows)
+        if not (cleaned.added or flagged.any() or len(edits.columns) or contents.non_rows):
+            return b"" if cleaned.action == "extract" else data
         records, others = split_records(self._dialect, data, contents.offset, contents.non_rows)
         if len(records.starts) != contents.rows:
             raise InputError(
                 f"The rows of {self._text.name} are not where they were read, so nothing is written."
             )
-        if contents.non_rows and plan.action != "extract":
+        if contents.non_rows and cleaned.action != "extract":
             data, records = self._with_new_non_rows(data, records, others, contents)
         is_even = self._sep.encode() not in data if self._dialect.sep == ONE_COLUMN else contents.is_even
-        if plan.action == "flag" and is_even:  # a new field can simply go at the end of each record
-            texts = self._added(rows) if plan.explain else self._flags
-            choices = np.arange(contents.rows) if plan.explain else flagged.astype(np.int32)
+        if cleaned.action == "flag" and is_even:  # a new field can simply go at the end of each record
+            texts = self._added(rows) if cleaned.explain else self._flags
+            choices = np.arange(contents.rows) if cleaned.explain else flagged.astype(np.int32)
             return splice(data, records.stops, records.stops, texts, choices)
         chosen = records.where(np.flatnonzero(flagged))
-        if plan.action == "drop" and not plan.added:
+        if cleaned.action == "drop" and not cleaned.added:
             return cut(data, chosen.starts, chosen.ends)
-        if plan.action == "extract" and not plan.added:
+        if cleaned.action == "extract" and not cleaned.added:
             return cut(data, np.append(0, chosen.ends), np.append(chosen.starts, len(data)))
-        is_simple = not plan.added and self._dialect.sep != ALIGNED and not self._text.is_double_byte
+        is_simple = not cleaned.added and self._dialect.sep != ALIGNED and not self._text.is_double_byte
         if is_simple and is_even and (piece := self._with_new_fields(data, records, edits, rows.start)):
             return piece
         return self._rewritten(data, records, rows, is_even)
@@ -128,51 +126,50 @@ class DelimitedCopy:
 
     def _with_new_fields(self, data: bytes, records: Records, edits: Edits, first: int) -> Piece | None:
         """The quick way to blank or cap, where every record has all its fields, and none is left empty."""
-        edited = records.where(edits.hits.rows - first)
+        edited = records.where(edits.rows - first)
         starts, stops = self._dialect.field_spans(data, edited, edits.columns)
-        values = [None if math.isnan(value) else value for value in edits.values.tolist()]
         # The digits of a plain number have no bearing on what replaces it, so most are worded only once.
         olds = [
             old.translate(_NINES) if _PLAIN(old) else old for old in Records(starts, stops, stops).of(data)
         ]
-        news = list(map(self._new_field, olds, edits.columns.tolist(), values))
+        news = list(map(self._new_field, olds, edits.columns.tolist(), edits.news()))
         changed = bytes(splice(data, starts, stops, news, np.arange(len(news))))
         return changed if self._dialect.is_row(changed, _moved(edited, starts, stops, news)).all() else None
 
-    def _new_field(self, old: bytes, column: int, value: float | None) -> bytes:
+    def _new_field(self, old: bytes, column: int, value: New) -> bytes:
         text = self._text.decode(old, "surrogateescape")
-        return self._bytes(self._field(text, column, math.nan if value is None else value))
+        return self._bytes(self._field(text, column, value))
 
     def _rewritten(self, data: bytes, records: Records, rows: slice, is_even: bool) -> Piece:
         """The general way, a record at a time."""
-        plan, lines = self._plan, {}
+        cleaned, lines = self._cleaned, {}
         edits = {
-            row: list(cells) for row, cells in groupby(plan.edits_in(rows).each(rows.start), itemgetter(0))
+            row: list(cells) for row, cells in groupby(cleaned.edits_in(rows).each(rows.start), itemgetter(0))
         }
-        touched = np.arange(len(records.starts)) if plan.added else np.array(list(edits), int)
-        if plan.action == "extract":
-            touched = np.flatnonzero(plan.flagged[rows])
+        touched = np.arange(len(records.starts)) if cleaned.added else np.array(list(edits), int)
+        if cleaned.action == "extract":
+            touched = np.flatnonzero(cleaned.flagged[rows])
         added = self._added(rows)
         for row, record in zip(touched.tolist(), records.where(touched).of(data), strict=True):
             line = self._edited(record, edits[row]) if row in edits else record
             if added:
                 line = line + added[row] if is_even else self._extended(line, added[row])
             lines[row] = line + data[records.stops[row] : records.ends[row]]
-        if plan.action == "extract":
+        if cleaned.action == "extract":
             return b"".join(lines.values())
-        if plan.action == "drop":
-            lines |= dict.fromkeys(np.flatnonzero(plan.flagged[rows]).tolist(), b"")
+        if cleaned.action == "drop":
+            lines |= dict.fromkeys(np.flatnonzero(cleaned.flagged[rows]).tolist(), b"")
         return splice(
             data, records.starts[touched], records.ends[touched], list(lines.values()), np.arange(len(lines))
         )
 
     def _added(self, rows: slice) -> list[bytes]:
         """The appended fields of each of these rows."""
-        if not self._plan.explain:
-            return [self._flags[flag] for flags in self._plan.added_values(rows) for flag in flags]
+        if not self._cleaned.explain:
+            return [self._flags[flag] for flags in self._cleaned.added_values(rows) for flag in flags]
         added, usual = [], self._flags[False] + self._sep.encode()
-        for flag, score, reason in zip(*self._plan.added_values(rows), strict=True):
-            text = "" if score is None else str(score).replace(".", self._decimal)
+        for flag, score, reason in zip(*self._cleaned.added_values(rows), strict=True):
+            text = "" if score is None else str(score).replace(".", self._cleaned.decimal)
             if reason or self._sep in text:
                 added.append(self._encoded(["true" if flag else "false", text, inert(reason)]))
             else:
@@ -194,7 +191,7 @@ class DelimitedCopy:
         end = len(self._bytes(text[: spans[width - 1][1]])) if len(spans) > width else len(record)
         return record[:end] + self._sep.encode() * (width - len(spans)) + fields + record[end:]
 
-    def _edited(self, record: bytes, edits: Sequence[tuple[int, int, float]]) -> bytes:
+    def _edited(self, record: bytes, edits: Sequence[tuple[int, int, New]]) -> bytes:
         # The text only shows where the fields lie: some characters have two codes, and keep their own.
         text = self._text.decode(record, "surrogateescape")
         spans = self._dialect.spans(text)
@@ -207,14 +204,14 @@ class DelimitedCopy:
                     record = before + _GAP.encode() + after
         return record
 
-    def _field(self, old: str, column: int, value: float) -> str:
+    def _field(self, old: str, column: int, value: New) -> str:
         sep, core = self._dialect.sep, old.strip(" ")
-        new = self._plan.text(column, value, unquoted(core))
+        new = self._cleaned.text(column, value, unquoted(core))
         if not new and self._source.list_sep:
             new = _GAP
         # A blank that is a row's only field needs quotes, or the row would vanish.
-        elif (is_quoted(core) or sep in new) if new else self._layout.fields == 1:
-            new = f'"{new}"'
+        elif (is_quoted(core) or quoted(new, sep) != new) if new else self._layout.fields == 1:
+            new = '"' + new.replace('"', '""') + '"'
         if sep == ALIGNED:  # keep the columns in line
             return old.replace(core, (new or self._empty).rjust(len(core)), 1)
         return old.replace(core, new, 1) if new else ""

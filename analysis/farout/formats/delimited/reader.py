@@ -13,7 +13,7 @@ from farout.arrays import Floats, Ints
 from farout.formats.delimited.layout import find_layout, fitted
 from farout.formats.delimited.non_rows import NonRow
 from farout.formats.delimited.parser import Contents, Parser, split_records
-from farout.formats.delimited.records import Chunk, Records
+from farout.formats.delimited.records import ALIGNED, Chunk, Records
 from farout.formats.delimited.totals import Ledger, Suspect, find_suspects
 from farout.formats.text import Text
 from farout.spec import ReadOptions
@@ -28,13 +28,13 @@ CHUNK_PER_COLUMN = 1 << 12  # so that in a wide table the work on each column is
 
 
 class Delimited(Source):
-    format = "delimited"
     encodes_labels = True
 
     def __init__(self, text: Text, suffix: str, options: ReadOptions, notes: list[str]) -> None:
         self.text, self.notes, self.size, self._options = text, notes, text.stored.size, options
         self.layout = layout = find_layout(text, suffix, options, notes)
         self.dialect, self.header, self.sample = layout.dialect, layout.names, layout.sample
+        self.format = {"\t": "tsv", ALIGNED: "aligned"}.get(self.dialect.sep, "csv")
         self.decimal = "," if self.dialect.sep == ";" else "."
         self.expected_rows = int((layout.stop - layout.start) / layout.row_bytes) + 1
         self.list_sep = b""  # if the file is one line of numbers, which `text` has one to a line
@@ -78,6 +78,15 @@ class Delimited(Source):
             record = self.text.stored.read(self.chunks[chunk].offset + start, stop - start)
             found.append(fitted(self.dialect.cells(record.decode(encoding, "replace")), len(self.header)))
         return found
+
+    def left_out(self, *, is_copy: bool, is_changed: bool) -> list[str]:
+        if self.totals and not is_copy:
+            return ["The totals are left out"]
+        return (
+            ["The totals are left out, since they would no longer add up"]
+            if self.totals and is_changed
+            else []
+        )
 
     def row_offsets(self) -> Ints:
         """Where in the text each row starts. Any other record is no row."""

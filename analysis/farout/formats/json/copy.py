@@ -6,8 +6,8 @@ from functools import partial
 from itertools import chain, compress
 from typing import Any
 
-from farout.clean.plan import Plan
 from farout.errors import InputError
+from farout.formats.cleaned import Cleaned, New
 from farout.formats.json.document import Document
 from farout.formats.json.reader import JsonRecords
 from farout.formats.json.syntax import KeyPath, changed_at, changed_members, extended, members
@@ -17,54 +17,56 @@ from farout.work import advance
 _SCHEMA_TYPES = ("boolean", "number", "string")  # of the added columns
 
 
-def json_copy(plan: Plan, source: JsonRecords) -> Iterable[Piece]:
-    texts = [_document(plan, source, source.document)] if source.document else _blocks(plan, source)
+def json_copy(cleaned: Cleaned, source: JsonRecords) -> Iterable[Piece]:
+    texts = [_document(cleaned, source, source.document)] if source.document else _blocks(cleaned, source)
     pieces = (text.encode(source.text.encoding, "surrogateescape") for text in texts)
     return in_original_encoding(chain([source.text.stored.read(0, source.text.start)], pieces), source.text)
 
 
-def _blocks(plan: Plan, source: JsonRecords) -> Iterator[str]:
+def _blocks(cleaned: Cleaned, source: JsonRecords) -> Iterator[str]:
     for place, block in enumerate(source.blocks):
         advance("Writing", block.offset / source.size)
         content, rows = source.content(block), slice(*source.first_rows[place : place + 2])
         spans = source.spans(place, content)
-        texts = _rewritten(plan, source.paths, [content[start:stop] for start, stop in spans], rows)
+        texts = _rewritten(cleaned, source.paths, [content[start:stop] for start, stop in spans], rows)
         starts = [*(start for start, _ in spans), len(content)]
         gaps = [content[stop:start] for (_, stop), start in zip(spans, starts[1:], strict=True)]
         pairs = list(zip(texts, gaps, strict=True))
-        if (kept := plan.kept(rows)) is not None:
+        if (kept := cleaned.kept(rows)) is not None:
             pairs = list(compress(pairs, kept.tolist()))
         if source.is_array:  # what follows the last record closes the array, and has no comma
             pairs[-1:] = [(pairs[-1][0] if pairs else "", gaps[-1])]
         yield content[: starts[0]] + "".join(chain.from_iterable(pairs))
 
 
-def _rewritten(plan: Plan, paths: list[KeyPath], texts: list[str], rows: slice) -> list[str]:
-    for row, column, value in plan.edits_in(rows).each(rows.start):
+def _rewritten(cleaned: Cleaned, paths: list[KeyPath], texts: list[str], rows: slice) -> list[str]:
+    for row, column, value in cleaned.edits_in(rows).each(rows.start):
         path = paths[column] if texts[row][0] in "{[" else ()
-        texts[row] = changed_at(texts[row], path, partial(_cell, plan, column, value))
-    if not plan.added:
+        texts[row] = changed_at(texts[row], path, partial(_cell, cleaned, column, value))
+    if not cleaned.added:
         return texts
     return [
-        extended(text if text[0] in "{[" else f'{{"value": {text}}}', plan.added, values)
-        for text, values in zip(texts, zip(*plan.added_values(rows), strict=True), strict=True)
+        extended(text if text[0] in "{[" else f'{{"value": {text}}}', cleaned.added, values)
+        for text, values in zip(texts, zip(*cleaned.added_values(rows), strict=True), strict=True)
     ]
 
 
-def _cell(plan: Plan, column: int, value: float, old: str) -> str:
+def _cell(cleaned: Cleaned, column: int, value: New, old: str) -> str:
     is_string = old[0] == '"'
-    new = plan.text(column, value, json.loads(old, strict=False) if is_string else old)
-    return json.dumps(new) if is_string and new else new or "null"
+    new = cleaned.text(column, value, json.loads(old, strict=False) if is_string else old)
+    return json.dumps(new) if new and (is_string or isinstance(value, str)) else new or "null"
 
 
-def _document(plan: Plan, source: JsonRecords, document: Document) -> str:
-    if document.label_name and 0 in plan.edits.columns:
+def _document(cleaned: Cleaned, source: JsonRecords, document: Document) -> str:
+    if document.label_name and 0 in cleaned.edits.columns:
         raise InputError(f"{document.label_name} holds the rows' keys, which can't be changed. Write CSV.")
     content = source.content(source.blocks[0])
-    text, rewrite = content.strip(), getattr(_Rewriter(plan, source.paths, document), document.layout)
+    text, rewrite = content.strip(), getattr(_Rewriter(cleaned, source.paths, document), document.layout)
     new = changed_at(text, document.path, rewrite)
     if document.has_schema:  # pandas reads only the columns that it lists
-        fields = [{"name": name, "type": kind} for name, kind in zip(plan.added, _SCHEMA_TYPES, strict=False)]
+        fields = [
+            {"name": name, "type": kind} for name, kind in zip(cleaned.added, _SCHEMA_TYPES, strict=False)
+        ]
         new = changed_at(new, ("schema", "fields"), lambda old: extended(old, (), fields))
     return content[: content.index("{")] + new + content[content.rindex("}") + 1 :]
 
@@ -72,16 +74,16 @@ def _document(plan: Plan, source: JsonRecords, document: Document) -> str:
 class _Rewriter:
     """For each layout of a document, a method that turns its table's text into the cleaned one."""
 
-    def __init__(self, plan: Plan, paths: list[KeyPath], document: Document) -> None:
-        self._plan, self._paths, self._document = plan, paths, document
+    def __init__(self, cleaned: Cleaned, paths: list[KeyPath], document: Document) -> None:
+        self._cleaned, self._paths, self._document = cleaned, paths, document
         self._all = slice(0, len(document.keys))
-        kept = plan.kept(self._all)
+        kept = cleaned.kept(self._all)
         rows = {key: row for row, key in enumerate(document.keys)}
         self._kept = rows if kept is None else dict(compress(rows.items(), kept.tolist()))
 
     def rows(self, text: str, paths: list[KeyPath] | None = None) -> str:
         records = {key: text[start:stop] for key, _, start, stop in members(text)}
-        texts = _rewritten(self._plan, paths or self._paths, list(records.values()), self._all)
+        texts = _rewritten(self._cleaned, paths or self._paths, list(records.values()), self._all)
         return changed_members(text, lambda key, _: texts[self._kept[key]] if key in self._kept else None)
 
     def split(self, text: str) -> str:
@@ -89,19 +91,19 @@ class _Rewriter:
         paths = [(places.get(str(name), -1), *inner) for name, *inner in self._paths]
         text = changed_at(text, ("data",), lambda old: self.rows(old, paths))
         text = changed_at(text, ("index",), lambda old: self._column(old, {}))
-        return changed_at(text, ("columns",), lambda old: extended(old, (), self._plan.added))
+        return changed_at(text, ("columns",), lambda old: extended(old, (), self._cleaned.added))
 
     def columns(self, text: str) -> str:
-        plan, edits = self._plan, {name: dict[int, list[Any]]() for name in self._document.value}
-        for row, column, value in plan.edits.each(0):
+        cleaned, edits = self._cleaned, {name: dict[int, list[Any]]() for name in self._document.value}
+        for row, column, value in cleaned.edits.each(0):
             edits[self._paths[column][0]].setdefault(row, []).append((column, value))
         added: list[Any] = [
-            {key: cells[row] for key, row in self._kept.items()} for cells in plan.added_values(self._all)
+            {key: cells[row] for key, row in self._kept.items()} for cells in cleaned.added_values(self._all)
         ]
         if self._document.keys[0] == 0:  # arrays, and not objects
             added = [list(cells.values()) for cells in added]
         return extended(
-            changed_members(text, lambda name, old: self._column(old, edits[name])), plan.added, added
+            changed_members(text, lambda name, old: self._column(old, edits[name])), cleaned.added, added
         )
 
     def _column(self, text: str, edits: dict[int, list[Any]]) -> str:
@@ -109,7 +111,7 @@ class _Rewriter:
             if key not in self._kept:
                 return None
             for column, value in edits.get(self._kept[key], ()):
-                cell = changed_at(cell, self._paths[column][1:], partial(_cell, self._plan, column, value))
+                cell = changed_at(cell, self._paths[column][1:], partial(_cell, self._cleaned, column, value))
             return cell
 
         return changed_members(text, change)

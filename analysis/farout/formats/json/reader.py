@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
@@ -41,6 +42,8 @@ class Block(NamedTuple):
 
 
 class JsonRecords(Source):
+    has_nulls = True
+
     def __init__(self, text: Text, suffix: str, notes: list[str]) -> None:
         self.text, self.notes, self.size = text, notes, text.stored.size
         top = text.stored.read(text.start, HEAD).lstrip()
@@ -180,6 +183,10 @@ class JsonRecords(Source):
     def cells(self, rows: Sequence[int]) -> list[Row]:
         return list(map(self._row, self._picked(rows)))
 
+    def typed_cells(self, rows: slice) -> list[list[Any]]:
+        records = self._picked(range(self.expected_rows)[rows])
+        return [[_python_value(value_at(record, path)) for path in self.paths] for record in records]
+
     def digest_cells(self, rows: Sequence[int]) -> list[Row]:
         """A nested object is one cell."""
         return [[cell_text(record.get(key)) for key in self._keys] for record in self._picked(rows)]
@@ -206,7 +213,16 @@ class JsonRecords(Source):
 def _column(values: Sequence[Any], path: KeyPath) -> pa.Array:
     for key in path:
         values = [value.get(key) if type(value) is dict else None for value in values]
-    return buffers.strings(list(map(cell_text, values)))
+    cells = buffers.strings(list(map(cell_text, values)))
+    return buffers.with_nulls(cells, np.array([value is None for value in values], bool))
+
+
+def _python_value(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _python_value(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_python_value, value))
+    return json.loads(value) if isinstance(value, Number) else value
 
 
 def _flat_schema(records: Sequence[Mapping[str, object]]) -> pa.Schema | None:

@@ -17,16 +17,15 @@ from farout.formats.storage import Stored, spool
 from farout.formats.text import Text
 from farout.formats.workbook.sheet import Grid, Sheet, read_sheet
 from farout.spec import ReadOptions
+from farout.table.buffers import timedelta_text
 from farout.table.shapes import Kind, kinds_of
-from farout.table.source import Row
+from farout.table.source import Row, plain
 from farout.wording import listing
 
 _LAST_ROWS = 60  # among which remarks are looked for
 
 
 class Workbook(Delimited):
-    format = "workbook"
-
     def __init__(self, stored: Stored, options: ReadOptions) -> None:
         notes: list[str] = []
         self._sheet = sheet = read_sheet(stored, options.sheet, notes)
@@ -55,10 +54,13 @@ class Workbook(Delimited):
     def _rows(self) -> list[int]:
         return [bisect_left(self._line_starts, offset) for offset in self.row_offsets().tolist()]
 
-    @cached_property
-    def values(self) -> Grid:
-        """The data's rows, with the types that they have in the sheet."""
-        return [self._grid[row][: len(self.header)] for row in self._rows]
+    def typed_cells(self, rows: slice) -> Grid:
+        cells = (self._grid[row][: len(self.header)] for row in self._rows[rows])
+        return [[None if cell == "" else plain(cell) for cell in row] for row in cells]
+
+    def left_out(self, *, is_copy: bool, is_changed: bool) -> list[str]:
+        only_values = "The output is a new table of values only: no formulas, formatting or other sheets"
+        return [only_values, *super().left_out(is_copy=is_copy, is_changed=is_changed)]
 
     def is_typed(self, column: int) -> bool:
         return column in self._typed
@@ -147,11 +149,4 @@ def _text(value: object) -> str:
         return repr(value).removesuffix(".0")
     if isinstance(value, bool):
         return str(value).upper()
-    return clock(value) if isinstance(value, timedelta) else str(value)
-
-
-def clock(duration: timedelta) -> str:
-    """H:MM:SS, also past 24 hours."""
-    hours, rest = divmod(abs(duration), timedelta(hours=1))
-    text = f"{hours}{str(rest).removeprefix('0')}"
-    return ("-" if duration < timedelta(0) else "") + (text.rstrip("0") if rest.microseconds else text)
+    return timedelta_text(value) if isinstance(value, timedelta) else str(value)

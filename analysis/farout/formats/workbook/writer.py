@@ -9,10 +9,9 @@ from html import escape
 from itertools import chain
 from typing import Any, BinaryIO
 
-from farout.clean.plan import Plan
 from farout.errors import InputError
-from farout.formats.rows import cleaned_rows, strict
-from farout.formats.workbook.reader import clock
+from farout.formats.conversion import Conversion, strict
+from farout.table.buffers import timedelta_text
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
@@ -40,14 +39,13 @@ class _Exact(float):
         return repr(self).upper()
 
 
-def _sheet_rows(plan: Plan) -> Iterator[list[Any]]:
+def _sheet_rows(conversion: Conversion) -> Iterator[list[Any]]:
     """The names and the rows, in types that a spreadsheet holds exactly."""
-    names, kept = [*plan.table.names, *plan.added], plan.kept(slice(None))
-    rows = plan.table.rows if kept is None else int(kept.sum())
+    names, rows = conversion.names, len(conversion)
     if rows >= SHEET_ROWS or len(names) > SHEET_COLUMNS:
         limit = f"{SHEET_ROWS - 1:,} rows and {SHEET_COLUMNS:,} columns"
         raise InputError(f"A sheet holds {limit}, not {rows:,} and {len(names):,}. Write CSV or Parquet.")
-    for row in chain([names], cleaned_rows(plan)):
+    for row in chain([names], conversion.rows()):
         yield [_sheet_value(strict(value)) for value in row]
 
 
@@ -67,16 +65,16 @@ def _sheet_value(value: Any) -> Any:
     return text
 
 
-def write_xlsx(plan: Plan, file: BinaryIO) -> None:
+def write_xlsx(conversion: Conversion, file: BinaryIO) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     with tempfile.TemporaryDirectory() as folder:
         book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same input gives the same bytes
-        sheet = book.add_worksheet(_sheet_name(plan))
+        sheet = book.add_worksheet(_sheet_name(conversion))
         formats = {kind: book.add_format({"num_format": form}) for kind, form in _FORMATS.items()}
-        for number, row in enumerate(_sheet_rows(plan)):
+        for number, row in enumerate(_sheet_rows(conversion)):
             for column, value in enumerate(row):
                 if isinstance(value, str):  # `write` would make a formula or a link of some texts
                     if value.startswith("<r>") and value.endswith("</r>"):  # and these would go in as markup
@@ -94,19 +92,19 @@ def write_xlsx(plan: Plan, file: BinaryIO) -> None:
             raise error.args[0] from None
 
 
-def _sheet_name(plan: Plan) -> str:
-    return re.sub(r"[][:*?/\\']", " ", getattr(plan.table.source, "sheet", ""))[:31].strip() or "Sheet1"
+def _sheet_name(conversion: Conversion) -> str:
+    return re.sub(r"[][:*?/\\']", " ", conversion.source.sheet)[:31].strip() or "Sheet1"
 
 
-def write_ods(plan: Plan, file: BinaryIO) -> None:
+def write_ods(conversion: Conversion, file: BinaryIO) -> None:
     content = zipfile.ZipInfo("content.xml")
     content.compress_type = zipfile.ZIP_DEFLATED
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo("mimetype"), _ODS_TYPE)
         archive.writestr(zipfile.ZipInfo("META-INF/manifest.xml"), _ODS_MANIFEST)
         with archive.open(content, "w") as xml:
-            xml.write(_ODS_START.format(escape(_sheet_name(plan))).encode())
-            for row in _sheet_rows(plan):
+            xml.write(_ODS_START.format(escape(_sheet_name(conversion))).encode())
+            for row in _sheet_rows(conversion):
                 cells = "".join(map(_ods_cell, row))
                 xml.write(f"<table:table-row>{cells}</table:table-row>".encode(errors="replace"))
             xml.write(b"</table:table></office:spreadsheet></office:body></office:document-content>")
@@ -123,7 +121,7 @@ def _ods_cell(value: Any) -> str:
     elif isinstance(value, date):
         typed = f'"date" office:date-value="{value.isoformat()}"'
     elif isinstance(value, time | timedelta):
-        text = clock(value) if isinstance(value, timedelta) else text
+        text = timedelta_text(value) if isinstance(value, timedelta) else text
         hours, minutes, seconds = text.removeprefix("-").split(":")
         period = f"{'-' if text[0] == '-' else ''}PT{hours:0>2}H{minutes}M{seconds}S"
         typed = f'"time" office:time-value="{period}" table:style-name="clock"'

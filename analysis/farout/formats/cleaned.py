@@ -1,0 +1,74 @@
+"""What every writer is handed: a table, the rows to keep, the cells to change and the columns to add."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from farout.arrays import Bools, Floats, Ints
+from farout.table import Table
+
+# A number, to be written in its column's style; or the cell's text, which is "" for a blank.
+New = float | str
+
+
+class Edits(NamedTuple):
+    """Changed cells, in the order of the file. A cell with neither a value nor a text is blanked."""
+
+    rows: Ints
+    columns: Ints  # places in the table
+    values: Floats  # NaN where the new cell is no number
+    texts: NDArray[np.object_]
+
+    @classmethod
+    def blanks(cls, rows: Ints, columns: Ints) -> "Edits":
+        return cls(rows, columns, np.full(len(rows), np.nan), np.full(len(rows), "", object))
+
+    def where(self, which: slice | Ints | Bools) -> "Edits":
+        return Edits(self.rows[which], self.columns[which], self.values[which], self.texts[which])
+
+    def news(self) -> list[New]:
+        pairs = zip(self.values.tolist(), self.texts.tolist(), strict=True)
+        return [text if math.isnan(value) else value for value, text in pairs]
+
+    def each(self, first: int) -> Iterator[tuple[int, int, New]]:
+        """Row (counted from `first`), column and new cell."""
+        return zip((self.rows - first).tolist(), self.columns.tolist(), self.news(), strict=True)
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    table: Table
+    action: str  # "drop" leaves the flagged rows out, and "extract" the others
+    flagged: Bools
+    edits: Edits
+    added: Sequence[str] = ()  # the names of the columns to append: the flag, then the score and the reason
+    explain: Callable[[slice], list[list[Any]]] | None = None  # the scores and the reasons of some rows
+    decimal: str = "."  # of the scores, in a copy of text
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether the rows differ from the table's, in more than added columns."""
+        is_dropped = self.action == "drop" and self.flagged.any()
+        return bool(self.action == "extract" or is_dropped or len(self.edits.rows))
+
+    def kept(self, rows: slice) -> Bools | None:
+        """Which of these rows are written; None for all."""
+        if self.action in ("drop", "extract"):
+            return self.flagged[rows] if self.action == "extract" else ~self.flagged[rows]
+        return None
+
+    def edits_in(self, rows: slice) -> Edits:
+        return self.edits.where(slice(*np.searchsorted(self.edits.rows, [rows.start, rows.stop])))
+
+    def text(self, column: int, new: New, old: str) -> str:
+        """A changed cell, in the style of the old one and its column."""
+        return new if isinstance(new, str) else self.table.writer(column)(new, old)
+
+    def added_values(self, rows: slice) -> list[list[Any]]:
+        """The appended columns for these rows."""
+        flags = [self.flagged[rows].tolist()] if self.added else []
+        return [*flags, *self.explain(rows)] if self.explain else flags

@@ -1,0 +1,64 @@
+"""The values that a column can hold, to which a capped cell is rounded."""
+
+import numpy as np
+import pyarrow as pa
+
+from farout.arrays import BLOCK, Floats
+from farout.table import buffers
+from farout.table.table import Table
+
+MOST_PLACES = 15
+USUAL_SHARE = 0.95  # of a column's values: a few such as 0.30000000000000004 don't set its precision
+_EXACT = 1e15  # whole numbers up to here are exact in a double
+
+
+def inward(table: Table, name: str, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """The nearest values within the fences that are as precise as the column's own."""
+    column = table.place(name)
+    kind = table.source.schema.field(column).type if table.source.schema else pa.float64()
+    dtype = f"float{kind.bit_width}" if pa.types.is_floating(kind) else "float64"
+    finest = _places_of_type(kind)
+    places = finest if pa.types.is_decimal(kind) else _places_in_use(table, name, dtype)
+    with np.errstate(all="ignore"):
+        low, high = _rounded(lower, upper, finest)
+        if places is not None:
+            round_low, round_high = _rounded(lower, upper, places)
+            fits = ~(round_low > round_high)  # fences may be so close that no round value lies between
+            low, high = np.where(fits, round_low, low), np.where(fits, round_high, high)
+        low, high = low.astype(dtype), high.astype(dtype)
+        low = np.where(low < lower, np.nextafter(low, low.dtype.type(np.inf)), low)
+        high = np.where(high > upper, np.nextafter(high, high.dtype.type(-np.inf)), high)
+    return low.astype(float), high.astype(float)
+
+
+def _places_of_type(kind: pa.DataType) -> int | None:
+    if pa.types.is_duration(kind):
+        return int(np.log10(buffers.PER_SECOND[kind.unit]))
+    return kind.scale if pa.types.is_decimal(kind) else 0 if pa.types.is_integer(kind) else None
+
+
+def _places_in_use(table: Table, name: str, dtype: str) -> int | None:
+    """The decimals that the values need, or that all cells show, as 125.00 does; None for full precision."""
+    values = table.numbers(name).values
+    values = values[:: len(values) // BLOCK + 1]
+    values = np.unique(values[abs(values) < _EXACT])
+    decimal, numerals = table.style(name).decimal, table.survey.numerals(table.place(name))
+    shown = {found.places(decimal) for found in numerals if not found.exponent} - {0}
+    # One place may be no more than the way that a program prints a whole float: 125.0.
+    least = min(shown) if len(shown) == 1 and min(shown) > 1 else 0
+    for places in range(least, MOST_PLACES + 1) if len(values) else ():
+        if np.mean(np.round(values, places).astype(dtype) == values) >= USUAL_SHARE:
+            return places
+    return None
+
+
+def _rounded(lower: Floats, upper: Floats, places: int | None) -> tuple[Floats, Floats]:
+    if places is None:
+        return lower, upper
+    return -_down(-lower, 10.0**places), _down(upper, 10.0**places)
+
+
+def _down(fence: Floats, scale: float) -> Floats:
+    steps = np.rint(fence * scale)
+    steps -= steps / scale > fence
+    return np.where(abs(steps) < _EXACT, steps / scale, fence)
