@@ -184,7 +184,9 @@ def test_every_real_table_is_analyzed_and_cleaned(shared, farout):
     for path in paths:
         assert farout("analyze", path, "-m", "auto").status == 0, path
         for output in ("out.csv", "out.parquet"):
-            assert farout("clean", path, "-m", "auto", "-o", output, "--force", "--action", "flag").status == 0, path
+            assert (
+                farout("clean", path, "-m", "auto", "-o", output, "--force", "--action", "flag").status == 0
+            ), path
         before, copy = (pd.read_csv(file) for file in (path, "out.csv"))
         converted = pd.read_parquet("out.parquet").set_axis(copy.columns, axis=1)
         pd.testing.assert_frame_equal(copy.drop(columns="outlier"), before)
