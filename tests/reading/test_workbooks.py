@@ -134,6 +134,7 @@ def test_durations_are_spelled_as_on_a_clock(farout):
     for written in (path, "out.ods"):
         assert [row[0] for row in cells(written)[1:]] == ["0:05:00", "26:00:03", "100:00:01.25"]
     assert [cell.value for cell in openpyxl.load_workbook("out.xlsx").active["A"][1:]] == DURATIONS
+    assert read_table("out.ods").numbers("took").values.tolist() == [d.total_seconds() for d in DURATIONS]
 
 
 def test_times_in_ods_are_typed(farout):

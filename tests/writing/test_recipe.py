@@ -54,7 +54,8 @@ def test_format_1_opens():
 def test_any_spec_survives_saving():
     reading = ReadOptions("\t", ",", "cp1252", 0, 2, 0, 'Sheet "1"', ("-1", ""), "dmy", True, True, True)
     fences, verdicts = (Fence("a\n", -np.inf, 0.1 + 0.2, ("",)),), (Verdict("drop", "é", -0.0, "ab", 2, 3),)
-    spec = Spec("esd", ("a\n",), ("'",), 0.01, {"k": 3}, "y", "t", reading, fences, verdicts)
+    spec = Spec("esd", ("a\n",), ("'",), 0.01, {"k": 3}, "y", "t")
+    spec = replace(spec, reading=reading, fences=fences, verdicts=verdicts)
     save_recipe(spec, "r.toml")
     assert load_recipe("r.toml") == spec
 
