@@ -8,12 +8,21 @@ from farout.arrays import Floats, scratch
 
 MAD_TO_SD = 1.4826
 MEAN_DEVIATION_TO_SD = math.sqrt(math.pi / 2)
+FARTHEST = 1e15  # spreads; scaled values are capped here, so that their squares fit even a float32
+
+
+def standardise(values: Floats, centre: Floats, spread: Floats, out: Floats) -> Floats:
+    """How many spreads each value lies from the centre."""
+    with np.errstate(over="ignore"):
+        np.subtract(values, centre, out=out)
+        out /= spread
+    return np.clip(out, -FARTHEST, FARTHEST, out=out)
 
 
 def quantile(ordered: Floats, share: float) -> Floats:
     """The quantile of each sorted row, by linear interpolation (R's type 7)."""
-    place = share * (ordered.shape[1] - 1)
-    below, above = ordered[:, math.floor(place)], ordered[:, math.ceil(place)]
+    place = share * (ordered.shape[-1] - 1)
+    below, above = ordered[..., math.floor(place)], ordered[..., math.ceil(place)]
     between: Floats = below + (above - below) * (place % 1)
     return between
 

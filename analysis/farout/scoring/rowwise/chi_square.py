@@ -9,8 +9,9 @@ from farout.scoring.method import Settings
 from farout.scoring.rowwise.blame import ALL_ALIKE, explainer, unjudged
 from farout.scoring.rowwise.method import RowFit
 from farout.scoring.threshold import Quantile
+from farout.stats.collinearity import redundant_terms
 from farout.stats.multivariate.blas import one_blas_thread
-from farout.stats.multivariate.ellipsoid import chi_square_surprise, independent_columns
+from farout.stats.multivariate.ellipsoid import FLAT, chi_square_surprise
 from farout.stats.multivariate.scaling import by_median_deviation, fit_scaling, named
 from farout.wording import count
 
@@ -31,7 +32,7 @@ def fit_distances(matrix: Floats, names: Sequence[str], distances: Distances) ->
         return unjudged(matrix, ALL_ALIKE)
     scaled = scaling(matrix)
     with one_blas_thread(scaled):
-        independent = independent_columns(scaled)
+        independent = ~redundant_terms(np.vstack([scaled.T, np.ones(len(scaled))]), FLAT)[:-1]
         squares, remarks = distances(scaled if independent.all() else scaled[:, independent])
     freedom = int(independent.sum())
     if not independent.all():

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats
+from farout.stats.collinearity import redundant_terms
 from farout.stats.logistic.newton import Objective, Point
 
 RIDGE = 1.0  # a normal prior of one unit of log-odds for each spread of a column
+REDUNDANT = 1e-11  # with less of a term unexplained by the others, its coefficient is mostly rounding
 
 
 def log_likelihood(margins: Floats) -> tuple[Floats, Floats, Floats]:
@@ -87,7 +89,7 @@ def fit_ordinary(design: Floats, signs: Floats, hint: Floats) -> OrdinaryFit:
     """The fit with no penalty, if there is one. The search starts from `hint` if that beats a flat line."""
     terms, rows = design.shape
     weights = np.ones(rows)
-    redundant = redundant_terms(design) if terms < rows else np.zeros(terms, bool)
+    redundant = redundant_terms(design, REDUNDANT) if terms < rows else np.zeros(terms, bool)
     if terms < rows:
         needed = ~redundant
         objective = Objective(
@@ -103,17 +105,3 @@ def fit_ordinary(design: Floats, signs: Floats, hint: Floats) -> OrdinaryFit:
             return OrdinaryFit(line, covariance, redundant)
     ridge = standard_ridge(design)
     return OrdinaryFit(fit_penalised(design, signs, weights, ridge=ridge).line, None, np.zeros(terms, bool))
-
-
-def redundant_terms(design: Floats) -> Bools:
-    """The terms that are a linear function of the intercept and earlier terms."""
-    # Rows of equal length keep the rank, and stop one far row from making all the columns look alike.
-    even = design / np.linalg.norm(design, axis=0)
-    left = even @ even.T
-    whole = np.diag(left).copy()
-    redundant = np.zeros(len(design), bool)
-    for term in range(-1, len(design) - 1):
-        redundant[term] = left[term, term] <= 1e-11 * whole[term]
-        if not redundant[term]:
-            left -= np.outer(left[term], left[term]) / left[term, term]
-    return redundant

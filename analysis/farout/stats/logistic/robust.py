@@ -18,11 +18,11 @@ from farout.stats.logistic.ordinary import (
 )
 from farout.stats.logistic.scaling import Scaling, is_remote, nearness
 from farout.stats.logistic.squashed import fit_squashed, squashed_objective
-from farout.stats.logistic.strays import find_strays
 from farout.stats.logistic.suspects import judging_ridge
+from farout.stats.logistic.wrong_groups import find_wrong_group
 
 MOST_PREDICTORS = 1000
-MOST_GROUPS = 3  # of strays
+MOST_GROUPS = 3  # mislabelled groups that are set aside
 SLIGHT = 0.05  # a ridge that shrinks no coefficient by more than this share is not needed
 SEARCH_ROWS = 5000  # enough to find the right peak
 POLISH_ROWS = 50_000  # enough to place it well
@@ -56,19 +56,21 @@ def fit_robust(values: Floats, signs: Floats) -> RobustFit:
     scaling = Scaling.of(values[search])
     design = scaling.design(values)
     distance = scaling.distances(design)
-    remote, stray = is_remote(distance, values.shape[1]), np.zeros(len(signs), bool)
+    remote, misplaced = is_remote(distance, values.shape[1]), np.zeros(len(signs), bool)
 
     some, labels, weights = design.take(search, axis=1), signs[search], nearness(distance[search])
     if _distance_is_the_signal(some, labels, weights, remote[search]):
         weights[:], remote[:] = 1, False
     squashed = fit_squashed(some, labels, weights)
     for _ in range(MOST_GROUPS):
-        left = ~(remote | stray)[search]
-        if not (tails := find_strays(some.compress(left, axis=1), labels[left], squashed, scaling.stride)):
+        left = ~(remote | misplaced)[search]
+        if not (
+            tails := find_wrong_group(some.compress(left, axis=1), labels[left], squashed, scaling.stride)
+        ):
             break
-        stray |= tails.holds(design)
-        squashed = fit_squashed(some, labels, weights * ~stray[search])
-    placed = ~(remote | stray)[search]
+        misplaced |= tails.holds(design)
+        squashed = fit_squashed(some, labels, weights * ~misplaced[search])
+    placed = ~(remote | misplaced)[search]
     judge = unsquash(some.compress(placed, axis=1), labels[placed], squashed)
     # The search has more than its share of a rare class.
     judge.line[-1] += _log_odds(signs) - _log_odds(labels)
@@ -76,10 +78,10 @@ def fit_robust(values: Floats, signs: Floats) -> RobustFit:
     squashed = squashed_objective(some, labels, placed.astype(float)).climb(squashed).line
 
     more = design.take(polish, axis=1)
-    line, harmless = _confirm(more, signs[polish], judge, remote[polish], stray[polish])
+    line, harmless = _confirm(more, signs[polish], judge, remote[polish], misplaced[polish])
     margins = signs * (line @ design)
     limit = judge.limit(margins)
-    kept = (margins > -limit) & ~stray & (harmless | ~remote)
+    kept = (margins > -limit) & ~misplaced & (harmless | ~remote)
     refit = _refit(design, signs, kept, polish)
     most = float(np.logaddexp(0, limit))
     return RobustFit(scaling, design, squashed, refit, kept, surprise(margins), most, judge.flip_rate > 0)
@@ -107,14 +109,16 @@ def _distance_is_the_signal(design: Floats, signs: Floats, weights: Floats, remo
     return any(weights[rows].mean() < 0.5 for rows in classes) and not predicts(design, signs, weights)
 
 
-def _confirm(design: Floats, signs: Floats, judge: Judge, remote: Bools, stray: Bools) -> tuple[Floats, bool]:
+def _confirm(
+    design: Floats, signs: Floats, judge: Judge, remote: Bools, misplaced: Bools
+) -> tuple[Floats, bool]:
     """The likelihood line without the judge's suspects, and whether the remote rows are harmless.
 
     They are harmless, and so part of that line, if the others lose no more by them than by chance. A line
     that has never seen rows so far out is no judge of them.
     """
     margins, ridge = signs * (judge.line @ design), judging_ridge(design)
-    sound = ~remote & ~stray & (margins > -judge.limit(margins))
+    sound = ~remote & ~misplaced & (margins > -judge.limit(margins))
     if remote.any():
         wider = fit_penalised(design, signs, sound | remote, ridge=ridge)
         _, cost = rival(wider.line, design, signs, sound, ridge)

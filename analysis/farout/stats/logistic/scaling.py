@@ -7,13 +7,13 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, blocks
 from farout.stats.logistic.newton import ROWS_AT_ONCE
+from farout.stats.spread import FARTHEST, standardise
 from farout.work import in_parallel
 
 CENTRAL_SHARE = 0.7  # of the rows are taken to be in their proper place
 REACH = 10.0  # spreads beyond the usual distance from the centre, past which a row is remote
 GAP = 1.3  # a row this many times as far out as the last of the bulk is not part of its tail
 LARGEST = 1e250  # a spread between this and its inverse leaves coefficients finite in any units
-FARTHEST = 1e15  # spreads; keeps every square and product finite
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,7 @@ class Scaling:
         design[-1] = 1
 
         def fill(rows: slice) -> None:
-            part = design[:-1, rows]
-            with np.errstate(over="ignore"):
-                np.subtract(values[rows].T, self.centre[:, None], out=part)
-                part /= self.spread[:, None]
-            np.clip(part, -FARTHEST, FARTHEST, out=part)
+            standardise(values[rows], self.centre, self.spread, out=design[:-1, rows].T)
 
         parts = list(blocks(len(values), ROWS_AT_ONCE))
         list(in_parallel(fill, parts, "Scaling", len(parts)))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from farout.arrays import Bools, Floats
+from farout.arrays import Floats
 
 RIDGE = 1e-12  # keeps a flat cloud's covariance invertible, and is too small to matter to any other
 FLAT = 1e-10  # a column with less of its variance left unexplained by the others is redundant
@@ -85,18 +85,6 @@ class Ellipsoid:
 def _dots(first: Floats, second: Floats) -> Floats:
     dots: Floats = np.einsum("ij,ij->i", first, second)
     return dots[:, None]
-
-
-def independent_columns(scaled: Floats) -> Bools:
-    """Which columns are no linear combination of earlier ones."""
-    # Shrinking far rows keeps every exact relation, and stops one wild row from making one up.
-    weights = 1 / np.sqrt(1 + np.einsum("ij,ij->i", scaled, scaled))
-    weighted = np.column_stack([weights, scaled * weights[:, None]])
-    products = weighted.T @ weighted
-    totals = products.diagonal().copy()
-    unexplained = np.linalg.cholesky(products + np.diag(RIDGE * totals)).diagonal() ** 2
-    independent: Bools = (unexplained > FLAT * totals)[1:]
-    return independent
 
 
 def chi_square_surprise(squares: Floats, freedom: int) -> Floats:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Floats, Ints
+from farout.stats.spread import quantile, standardise
 from farout.wording import listing
 
-FARTHEST = 1e15  # scaled values are capped here, so that their squares fit even a float32
 ROUNDING = 4 * np.finfo(np.float64).eps  # values that differ by a smaller part than this are equal
 ALL = slice(None)
 
@@ -25,30 +25,27 @@ class Scaling:
 
     def __call__(self, rows: Floats) -> Floats:
         scaled = rows[:, self.columns]
-        with np.errstate(over="ignore"):
-            scaled -= self.centre
-            scaled /= self.spread
-        return np.clip(scaled, -FARTHEST, FARTHEST, out=scaled)
+        return standardise(scaled, self.centre, self.spread, out=scaled)
 
     def part(self, which: slice) -> "Scaling":
         return Scaling(self.columns[which], self.centre[which], self.spread[which], self.step[which])
 
 
-Spread = Callable[[Floats, float], float]  # ordered values and their median → their spread
+Spread = Callable[[Floats, Floats], Floats]  # ordered values and their median → their spread
 
 
-def between_quartiles(ordered: Floats, median: float) -> float:
-    return _quantile(ordered, 0.75) - _quantile(ordered, 0.25)
+def between_quartiles(ordered: Floats, median: Floats) -> Floats:
+    return quantile(ordered, 0.75) - quantile(ordered, 0.25)
 
 
-def by_median_deviation(ordered: Floats, median: float) -> float:
+def by_median_deviation(ordered: Floats, median: Floats) -> Floats:
     """Unmoved by anything short of half the values, however far out they are."""
-    return _quantile(np.sort(np.abs(ordered - median)), 0.5)
+    return quantile(np.sort(np.abs(ordered - median)), 0.5)
 
 
-def by_ninth_decile(ordered: Floats, median: float) -> float:
+def by_ninth_decile(ordered: Floats, median: Floats) -> Floats:
     """A normal column's standard deviation. It sees skew and small clusters, which quartiles miss."""
-    return _quantile(np.sort(np.abs(ordered - median)), 0.9) / 1.645
+    return quantile(np.sort(np.abs(ordered - median)), 0.9) / 1.645
 
 
 def fit_scaling(
@@ -78,25 +75,18 @@ def _summary(column: Floats, spread: Spread) -> tuple[float, float, float, bool]
     steps = steps[steps > ROUNDING * np.abs(halves[1:])]
     if not len(steps):
         return None
-    median = _quantile(halves, 0.5)
-    noise = ROUNDING * abs(median)
-    low, high = _quantile(halves, 0.25), _quantile(halves, 0.75)
-    if min(median - low, high - median) > noise:
-        return median, spread(halves, median), steps.min(), False
+    median = quantile(halves, 0.5)
+    noise = ROUNDING * abs(float(median))
+    low, high = quantile(halves, 0.25), quantile(halves, 0.75)
+    if np.minimum(median - low, high - median) > noise:
+        return float(median), float(spread(halves, median)), steps.min(), False
     # Beside a pile of equal values, such as zeros, to differ from it by a usual amount is but one step.
     away = np.sort(np.abs(halves - median))
     away = away[away > min(noise, away[-1] / 2)]
     step = float(away[(len(away) - 1) * 3 // 4])
-    usual = spread(halves, median)
-    tied = bool(min(high - low, usual) <= noise)
-    return median, max(usual, _quantile(away, 0.5) if tied else 0), step, tied
-
-
-def _quantile(ordered: Floats, share: float) -> float:
-    # np.quantile would order the values again, and costs more a call than a small group's whole fit.
-    whole, part = divmod(share * (len(ordered) - 1), 1)
-    below, above = ordered[int(whole)], ordered[min(int(whole) + 1, len(ordered) - 1)]
-    return float(below + part * (above - below))
+    usual = float(spread(halves, median))
+    tied = bool(np.minimum(high - low, usual) <= noise)
+    return float(median), max(usual, float(quantile(away, 0.5)) if tied else 0), step, tied
 
 
 def in_own_order(scaled: Floats) -> tuple[Ints, Floats]:

@@ -35,7 +35,7 @@ class Tails:
         return (along <= self.low) | (along >= self.high)
 
 
-def find_strays(design: Floats, signs: Floats, squashed: Floats, stride: Floats) -> Tails | None:
+def find_wrong_group(design: Floats, signs: Floats, squashed: Floats, stride: Floats) -> Tails | None:
     """The group that costs the other rows most, if there is one. `stride` is the scaling's."""
     if len(signs) < 2 * len(design):
         return None  # so few rows fit any labels
