@@ -184,12 +184,12 @@ def test_every_real_table_is_analyzed_and_cleaned(shared, farout):
     for path in paths:
         assert farout("analyze", path, "-m", "auto").status == 0, path
         for output in ("out.csv", "out.parquet"):
-            assert (
-                farout("clean", path, "-m", "auto", "-o", output, "--force", "--action", "flag").status == 0
-            ), path
-        before, copy = (pd.read_csv(file) for file in (path, "out.csv"))
-        converted = pd.read_parquet("out.parquet").set_axis(copy.columns, axis=1)
-        pd.testing.assert_frame_equal(copy.drop(columns="outlier"), before)
+            assert farout("clean", path, "-m", "auto", "-o", output, "--force").status == 0, path
+        converted = pd.read_parquet("out.parquet")
+        header = None if converted.columns[0] == "column_1" else 0
+        before, copy = (pd.read_csv(file, header=header) for file in (path, "out.csv"))
+        pd.testing.assert_frame_equal(copy.iloc[:, :-1], before)
+        converted = converted.set_axis(copy.columns, axis=1)
         for name, column in copy.items():
             filled = column.dropna()
             assert converted[name][filled.index].astype(filled.dtype).equals(filled), (path, name)

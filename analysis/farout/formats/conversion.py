@@ -85,7 +85,7 @@ class Conversion:
         table, typing = self.table, self._typing
         loaded = typing.numbers.keys() & typing.types.keys()
         wanted = {column: want for column in range(len(table.names)) if column not in loaded}
-        for rows, batch in table.batches(wanted):
+        for rows, batch in table.batches(wanted, Batch._make):
             columns = [self._column(column, rows, batch) for column in range(len(table.names))]
             edits = self.cleaned.edits_in(rows)
             for column in np.unique(edits.columns).tolist():
@@ -95,7 +95,7 @@ class Conversion:
 
     def _column(self, column: int, rows: slice, batch: Batch) -> pa.Array:
         kind = self._typing.types.get(column, pa.string())
-        if column not in batch.columns:
+        if column in self._typing.numbers and column in self._typing.types:
             return _numbers(self._typing.numbers[column][rows], kind)
         cells = batch.columns[column]
         if self.source.schema or (self.source.has_nulls and cells.type == kind):

@@ -16,6 +16,7 @@ from farout.table.columns import Role
 from farout.table.durations import DurationStyle
 from farout.table.numerals import MAGNITUDES
 from farout.table.shapes import Kind, Numeral
+from farout.table.source import Batch
 from farout.table.table import Table
 from farout.wording import listing
 
@@ -23,6 +24,8 @@ EXACT_DIGITS = 15  # that a double always holds
 PRINTED_DIGITS = 17  # that it takes to tell all doubles apart
 PHONE_DIGITS = 7
 _NO_PLACES = -1
+_SCALES = 10.0 ** np.arange(-1, 127)  # by a cell's places, what makes it whole if its last digit is 0
+_Shaped = tuple[pa.Array, pa.Array]  # cells, and their shapes as a dictionary
 # For a format that types each cell: what to try, by the types of a column's first cells.
 _TYPES: dict[type, list[pa.DataType]] = {
     bool: [pa.bool_()],
@@ -68,11 +71,18 @@ def lossless_types(table: Table) -> Typing:
         if not isinstance(table.style(name), DurationStyle)
     }
     wanted = sorted({*possible, *spellings})
-    for rows, batch in table.batches(dict.fromkeys(wanted, "raw")) if wanted else ():
-        for column, kinds in possible.items():
-            possible[column] = [kind for kind in kinds if _casts(batch.columns[column], kind)]
-        for column, spelled in spellings.items():
-            spelled.add(rows, batch.columns[column])
+
+    def examine(batch: Batch) -> tuple[list[tuple[int, pa.DataType]], list[_Shaped | None]]:
+        misfits = [
+            (c, kind) for c, kinds in possible.items() for kind in kinds if not _casts(batch.columns[c], kind)
+        ]
+        return misfits, [_shaped(batch.columns[column]) for column in spellings]
+
+    for rows, (misfits, shaped) in table.batches(dict.fromkeys(wanted, "raw"), examine) if wanted else ():
+        for column, misfit in misfits:
+            possible[column] = [kind for kind in possible[column] if kind != misfit]
+        for spelled, cells in zip(spellings.values(), shaped, strict=True):
+            spelled.add(rows, cells)
     typing = Typing({column: kinds[0] for column, kinds in possible.items() if kinds})
     notes = defaultdict(list)
     for column, spelled in spellings.items():
@@ -97,6 +107,13 @@ def _casts(cells: pa.Array, kind: pa.DataType) -> bool:
     return False
 
 
+def _shaped(cells: pa.Array) -> _Shaped | None:
+    if pa.types.is_floating(cells.type):
+        return None
+    cells = shapes.narrowed(as_text(cells))
+    return cells, shapes.shaped(cells).dictionary_encode()
+
+
 class _Spellings:
     """How the numbers of a column are written, gathered a batch at a time."""
 
@@ -107,13 +124,12 @@ class _Spellings:
         self._seen: set[int] = set()  # the different numbers of places
         self._loss = ""  # what numbers would lose
 
-    def add(self, rows: slice, cells: pa.Array) -> None:
-        if self._loss or pa.types.is_floating(cells.type):
+    def add(self, rows: slice, shaped: _Shaped | None) -> None:
+        if self._loss or shaped is None:
             self._places[rows] = _NO_PLACES
             self._seen.add(_NO_PLACES)
             return
-        cells, values = shapes.narrowed(as_text(cells)), self._numbers.values[rows]
-        encoded = shapes.shaped(cells).dictionary_encode()
+        (cells, encoded), values = shaped, self._numbers.values[rows]
         codes = buffers.view(encoded.indices, np.int32)
         places = np.full(len(encoded.dictionary), _NO_PLACES, np.int8)
         for code, shape in enumerate(encoded.dictionary.to_pylist()):
@@ -127,7 +143,7 @@ class _Spellings:
                 if found.unit != self._style.unit or len(found.digits) > EXACT_DIGITS + 1:
                     these = np.flatnonzero((codes == code) & np.isfinite(values) & (values != 0))
                     self._loss = self._loss or self._cell_loss(found, cells, these, values[these])
-        self._places[rows] = places[codes]
+        self._places[rows] = places.take(codes)
 
     def _shape_loss(self, shape: str, found: Numeral) -> str:
         whole = re.sub(r"\D", "", found.digits.partition(self._style.decimal)[0])
@@ -165,19 +181,23 @@ class _Spellings:
         """Whether one number is written in two ways, as the codes 250.0 and 250.00 are."""
         if self._is_typed or len(self._seen - {_NO_PLACES}) < 2:
             return False
-        values, padded = self._numbers.values, []
+        values, padded, most = self._numbers.values, [], 0
         for block in blocks(len(values)):  # of two such cells, one ends in a needless zero
             part, places = values[block], self._places[block]
             with np.errstate(all="ignore"):
-                scale = 10.0 ** np.arange(128)[np.maximum(places - 1, 0)]
-                is_padded = (places > 0) & (part != 0) & (np.rint(part * scale) / scale == part)
-            padded.append(np.unique(part[is_padded & (abs(part) * scale < 10.0 ** (EXACT_DIGITS - 1))]))
+                scale = _SCALES.take(places)
+                rows = np.flatnonzero(np.rint(part * scale) / scale == part)
+                digits = abs(part[rows]) * scale[rows]
+            rows = rows[(places[rows] > 0) & (digits > 0) & (digits < 10.0 ** (EXACT_DIGITS - 1))]
+            padded.append(np.unique(part[rows]))
+            most = max(most, int(places[rows].max(initial=0)))
         suspects = np.unique(np.concatenate(padded))
         known = np.full(len(suspects), _NO_PLACES, np.int8)
         for block in blocks(len(values)) if len(suspects) else ():
-            at = np.minimum(suspects.searchsorted(values[block]), len(suspects) - 1)
-            is_suspect = (suspects[at] == values[block]) & (self._places[block] != _NO_PLACES)
-            at, places = at[is_suspect], self._places[block][is_suspect]
+            rows = np.flatnonzero((self._places[block] <= most) & (self._places[block] != _NO_PLACES))
+            part, places = values[block][rows], self._places[block][rows]
+            at = np.minimum(suspects.searchsorted(part), len(suspects) - 1)
+            at, places = at[suspects[at] == part], places[suspects[at] == part]
             known[at] = np.where(known[at] == _NO_PLACES, places, known[at])
             if (known[at] != places).any():
                 return True

@@ -132,7 +132,8 @@ def kind(shape: str) -> Kind:
 
 def narrowed(cells: pa.Array) -> pa.Array:
     """The cells with full-width digits made ordinary."""
-    if b"\xef\xbc" not in buffers.parts(cells)[1].tobytes():
+    data = buffers.parts(cells)[1]
+    if data.max(initial=0) < 0xEF or b"\xef\xbc" not in data.tobytes():
         return cells
     return buffers.strings([cell.translate(FULL_WIDTH) for cell in cells.to_pylist()])
 

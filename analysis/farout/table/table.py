@@ -21,7 +21,7 @@ from farout.table.loading import Loaded, load, merge_spellings
 from farout.table.missing import column_of
 from farout.table.numerals import NO_ROWS, NumberStyle, usual_unit
 from farout.table.shapes import Kind
-from farout.table.source import Batch, Source, Want
+from farout.table.source import Batch, Outcome, Source, Want
 from farout.table.survey import Survey
 from farout.wording import listing
 from farout.work import advance
@@ -165,12 +165,14 @@ class Table:
         self.load()
         return self.source.cells([int(row) for row in rows])
 
-    def batches(self, wanted: Mapping[int, Want]) -> Iterator[tuple[slice, Batch]]:
-        """A pass over these columns as the source has them."""
+    def batches(
+        self, wanted: Mapping[int, Want], convert: Callable[[Batch], Outcome]
+    ) -> Iterator[tuple[slice, Outcome]]:
+        """A pass over these columns as the source has them: each batch's rows, and what it converts to."""
         first = 0
-        for batch in self.source.scan(wanted or {0: "raw"}, Batch._make):
-            if batch.rows:
-                yield slice(first, first := first + batch.rows), batch if wanted else Batch(batch.rows, {})
+        for rows, outcome in self.source.scan(wanted, lambda batch: (batch.rows, convert(batch))):
+            if rows:
+                yield slice(first, first := first + rows), outcome
 
     def load(
         self, numbers: Iterable[str] = (), labels: Iterable[str] = (), times: Iterable[str] = ()
