@@ -142,6 +142,14 @@ def test_a_result_keeps_its_own_values(dtype):
     assert result.table.cells([4])[0][1] == "2024-01-01 00:00:00"
 
 
+@pytest.mark.parametrize("wrap", [dict, pa.table])
+def test_a_result_is_no_view_of_an_array(wrap):
+    values = np.array([10.0, 11, 12, 13, 900])
+    result = detect(wrap({"v": values}), "iqr")
+    values[4] = 12
+    assert result.findings.value.tolist() == [900]
+
+
 @pytest.mark.parametrize("suffix", ["", "csv", "csv.gz", "json", "parquet", "xlsx"])
 def test_a_table_pickles_without_its_file(tmp_path, suffix):
     frame, path = pd.DataFrame({"g": ["a", "A", "b"], "v": ["$1.5", "$2", "$90"]}), tmp_path / f"in.{suffix}"

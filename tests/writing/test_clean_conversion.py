@@ -86,6 +86,7 @@ def test_codes_stay_as_they_are_written(cells, suffix):
         (["12", "12.50", "0", "0.00", "7.1"], [12, 12.5, 0, 0, 7.1]),
         (["$1,250.00", "($2.50)", "3"], [1250, -2.5, 3]),
         (["12%", "7.5%", "0"], [12, 7.5, 0]),
+        (["2", "2.0", "2.25"], [2, 2, 2.25]),
         (["3kg", "4kg", "5kg"], [3, 4, 5]),
         (
             ["0.30000000000000004", "0.00012345678901234567", "1e-07"],
@@ -112,6 +113,12 @@ def test_stray_cells_stay_beside_numbers():
     source = text_file(["1.5", "<0.5", "9000", "2", "3"])
     assert column_of(cleaned(source, "out.jsonl", "cap", column="x"), "x") == [1.5, "<0.5", 1000, 2, 3]
     assert column_of(cleaned(source, "out.parquet", "cap", column="x"), "x")[:3] == ["1.5", "<0.5", "1000"]
+
+
+def test_a_code_among_typed_numbers_keeps_its_zeros():
+    areas = [*map(int, WIDE), "00501"]
+    Path("in.json").write_text(json.dumps([{"v": 1, "area": area} for area in areas]))
+    assert column_of(cleaned("in.json", "out.parquet"), "area") == [*WIDE, "00501"]
 
 
 def test_json_keeps_its_types():

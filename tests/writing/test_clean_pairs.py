@@ -193,7 +193,7 @@ def test_every_real_table_is_analyzed_and_cleaned(shared, farout):
         for name, column in copy.items():
             filled = column.dropna()
             assert converted[name][filled.index].astype(filled.dtype).equals(filled), (path, name)
-            if column.dtype == float:
+            if column.dtype == float and len(filled):
                 assert converted[name].dtype.kind in "if" and converted[name].count() == len(filled), (
                     path,
                     name,

@@ -78,7 +78,11 @@ class Options:
     force: Annotated[bool, _option("--force", says="Replace files that exist.")] = False
     missing: Annotated[
         Texts,
-        _option("--missing", shown="TEXT", says="A code for a missing value, such as -999. Repeatable."),
+        _option(
+            "--missing",
+            shown="TEXT",
+            says="A code for a missing value, such as -999 or COLUMN=0. Repeatable.",
+        ),
     ] = None
     sep: Annotated[Text, _option("--sep", shown="CHAR", says="The separator, or tab, space or none.")] = None
     decimal: Annotated[Text, _option("--decimal", shown="CHAR", says="The decimal mark: . or ,")] = None

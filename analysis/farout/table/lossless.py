@@ -101,9 +101,11 @@ def _may_be_numbers(table: Table, name: str, has_types: bool) -> bool:
 
 def _casts(cells: pa.Array, kind: pa.DataType) -> bool:
     with suppress(pa.ArrowInvalid):
-        if cells.type != kind:
-            buffers.without_empties(as_text(cells)).cast(kind)
-        return True
+        if cells.type == kind:
+            return True
+        texts = buffers.without_empties(as_text(cells))
+        typed = texts.cast(kind)
+        return kind != pa.int64() or bool(typed.cast(pa.string()).equals(texts))  # 007 would cast too
     return False
 
 
@@ -178,8 +180,11 @@ class _Spellings:
         return ""
 
     def _has_twins(self) -> bool:
-        """Whether one number is written in two ways, as the codes 250.0 and 250.00 are."""
-        if self._is_typed or len(self._seen - {_NO_PLACES}) < 2:
+        """Whether one number is written in two ways, as the codes 250.0 and 250.00 are.
+
+        2 and 2.0 don't count: programs print a measurement both ways.
+        """
+        if self._is_typed or len({max(places, 1) for places in self._seen - {_NO_PLACES}}) < 2:
             return False
         values, padded, most = self._numbers.values, [], 0
         for block in blocks(len(values)):  # of two such cells, one ends in a needless zero
@@ -188,14 +193,14 @@ class _Spellings:
                 scale = _SCALES.take(places)
                 rows = np.flatnonzero(np.rint(part * scale) / scale == part)
                 digits = abs(part[rows]) * scale[rows]
-            rows = rows[(places[rows] > 0) & (digits > 0) & (digits < 10.0 ** (EXACT_DIGITS - 1))]
+            rows = rows[(places[rows] > 1) & (digits > 0) & (digits < 10.0 ** (EXACT_DIGITS - 1))]
             padded.append(np.unique(part[rows]))
             most = max(most, int(places[rows].max(initial=0)))
         suspects = np.unique(np.concatenate(padded))
         known = np.full(len(suspects), _NO_PLACES, np.int8)
         for block in blocks(len(values)) if len(suspects) else ():
             rows = np.flatnonzero((self._places[block] <= most) & (self._places[block] != _NO_PLACES))
-            part, places = values[block][rows], self._places[block][rows]
+            part, places = values[block][rows], np.maximum(self._places[block][rows], 1)
             at = np.minimum(suspects.searchsorted(part), len(suspects) - 1)
             at, places = at[suspects[at] == part], places[suspects[at] == part]
             known[at] = np.where(known[at] == _NO_PLACES, places, known[at])

@@ -22,7 +22,7 @@ def from_memory(data: object) -> Callable[[], Columnar]:
     elif isinstance(data, Mapping):
         names, columns = [str(name) for name in data], [_column(values) for values in data.values()]
     elif hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
-        return partial(Columnar, pa.table(data), "data")
+        return partial(Columnar, _copied(pa.table(data)), "data")
     elif isinstance(data, Sequence) and data and all(isinstance(row, Mapping) for row in data):
         return from_memory(
             {key: [row.get(key) for row in data] for key in {k: 0 for row in data for k in row}}
@@ -32,6 +32,17 @@ def from_memory(data: object) -> Callable[[], Columnar]:
     if len({len(column) for column in columns}) > 1:
         raise InputError("The columns differ in length. Give each the same number of rows.")
     return partial(Columnar, pa.Table.from_arrays(columns, names), "data")
+
+
+def _copied(table: pa.Table) -> pa.Table:
+    """Arrow's numbers may be a view of the caller's NumPy array."""
+    columns = [
+        pa.concat_arrays(column.chunks)
+        if pa.types.is_primitive(column.type) and column.num_chunks
+        else column
+        for column in table.columns
+    ]
+    return pa.Table.from_arrays(columns, schema=table.schema)
 
 
 def _from_pandas(data: Any) -> tuple[list[str], list[pa.Array]]:
