@@ -67,8 +67,8 @@ def test_times_of_day_stay_times(read):
         ("start_time", ["1:30:00", "0:05:00", "2:15:00"]),
     ):
         table = read(sheet(cells, name))
-        assert (table.role(name), table.notes) == (Role.DATE, [])
         assert table.times(name).tolist() == [pd.Timedelta(cell).total_seconds() for cell in cells]
+        assert (table.notes, table.role(name)) == ([], Role.DATE)
     typed = read_table(
         pa.table({"a": [time(3), time(1), time(2)], "b": [timedelta(hours=n) for n in (9, 8, 7)]})
     )

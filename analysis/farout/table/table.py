@@ -85,11 +85,11 @@ class Table:
             forms = loaded.forms | self.survey.forms(column, style)
             if self.source.is_typed(column):
                 forms &= {numerals.DURATION}
-            if forms and self._judgements.get(column) in (None, roles.MEASUREMENT):
+            judgement = self._judge(column) if numerals.DURATION in forms else self._judgements.get(column)
+            if forms and judgement in (None, roles.MEASUREMENT):
                 is_guess = style == self.survey.style(column) and self.survey.is_guess(column)
-                for note in numerals.notes(
-                    forms, style, is_guess=is_guess, is_given=bool(self.options.decimal)
-                ):
+                is_given = bool(self.options.decimal)
+                for note in numerals.notes(forms, style, is_guess=is_guess, is_given=is_given):
                     columns.setdefault(note, []).append(self.names[column])
         numbers = [note.format(listing(names)) for note, names in columns.items()]
         return [*self.source.notes, *self._notes, *numbers]
