@@ -7,6 +7,7 @@ import pytest
 
 from farout import InputError
 from farout.clean.output import clean
+from farout.formats.opening import read_table
 from farout.result import analyze
 from farout.spec import Spec
 
@@ -167,3 +168,11 @@ def test_a_row_with_every_cell_blanked_is_still_a_row(read, tmp_path, content):
     np.testing.assert_array_equal(
         again.numbers(table.names[0]).values, np.where(values > 500, np.nan, values)
     )
+
+
+@pytest.mark.parametrize("output", ["out.tsv", "out.xlsx", "out.ods", "out.jsonl", "out.parquet"])
+@pytest.mark.parametrize("content", ["v,w\n1,2\n900,900\n3,4\n900,\n", "v\n1\n900\n3\n900\n"])
+def test_a_blanked_row_is_still_a_row_in_another_format(read, content, output):
+    table = read(content)
+    clean(analyze(table, Spec("range", table.names, params={"max": 500})), output, "blank")
+    np.testing.assert_array_equal(read_table(output).numbers("v").values, [1, np.nan, 3, np.nan])

@@ -13,6 +13,7 @@ from farout.table import Table
 
 # A number, to be written in its column's style; or the cell's text, which is "" for a blank.
 New = float | str
+GAP = "NA"  # for a blank where an empty cell would not show, as in a row that has no other
 
 
 class Edits(NamedTuple):
@@ -54,6 +55,11 @@ class Cleaned:
         """Whether the rows differ from the table's, in more than added columns."""
         is_dropped = self.action == "drop" and self.flagged.any()
         return bool(self.action == "extract" or is_dropped or len(self.edits.rows))
+
+    @property
+    def gap_column(self) -> int | None:
+        """The column that gets a `GAP` in a row that would be all empty, and so be skipped by readers."""
+        return int(self.edits.columns[0]) if len(self.edits.columns) and not self.added else None
 
     def kept(self, rows: slice) -> Bools | None:
         """Which of these rows are written; None for all."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from farout.arrays import Ints
 from farout.errors import InputError
-from farout.formats.cleaned import Cleaned, Edits, New
+from farout.formats.cleaned import GAP, Cleaned, Edits, New
 from farout.formats.delimited.non_rows import NonRow
 from farout.formats.delimited.parser import Contents, split_records
 from farout.formats.delimited.reader import Delimited
@@ -22,7 +22,6 @@ from farout.work import in_parallel
 
 _PLAIN = re.compile(rb"[-\d.,]*").fullmatch
 _NINES = bytes.maketrans(b"12345678", b"99999999")
-_GAP = "NA"  # where an empty cell would not show
 
 
 def delimited_copy(cleaned: Cleaned, source: Delimited) -> Iterable[Piece]:
@@ -37,7 +36,7 @@ class DelimitedCopy:
         if self._sep == ONE_COLUMN:
             self._sep = ";" if any("," in row[0] for row in [source.header, *source.sample]) else ","
         self._new_field = lru_cache(1 << 16)(self._new_field)  # type: ignore[method-assign]
-        self._empty = _GAP if source.dialect.sep == ALIGNED else ""
+        self._empty = GAP if source.dialect.sep == ALIGNED else ""
         self._keeps_totals = (
             not cleaned.is_changed
         )  # else they would not add up, and be read back as outliers
@@ -201,14 +200,14 @@ class DelimitedCopy:
                 field = self._bytes(self._field(text[slice(*spans[column])], column, value))
                 before, after = record[:start], record[stop:]
                 if self._dialect.is_blank(record := before + field + after):  # the row would vanish
-                    record = before + _GAP.encode() + after
+                    record = before + GAP.encode() + after
         return record
 
     def _field(self, old: str, column: int, value: New) -> str:
         sep, core = self._dialect.sep, old.strip(" ")
         new = self._cleaned.text(column, value, unquoted(core))
         if not new and self._source.list_sep:
-            new = _GAP
+            new = GAP
         # A blank that is a row's only field needs quotes, or the row would vanish.
         elif (is_quoted(core) or quoted(new, sep) != new) if new else self._layout.fields == 1:
             new = '"' + new.replace('"', '""') + '"'

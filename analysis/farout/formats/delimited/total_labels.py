@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Ints
+from farout.arrays import Ints, blocks
 from farout.table.shapes import Kind, kinds_of
 from farout.table.source import Row
 
@@ -89,9 +89,13 @@ def places_of(word: bytes, data: bytes) -> Ints:
     """Where the word starts, in either case. Several times as quick as `re`, and other threads can run."""
     if word[1:2].lower() not in data and word[1:2].upper() not in data:
         return np.empty(0, int)
-    letters, text = np.frombuffer(word, np.uint8) | 32, np.frombuffer(data, np.uint8) | 32
-    reach = min(len(word) - 1, 2)
-    places = np.flatnonzero((text[:-reach] == letters[0]) & (text[reach:] == letters[reach]))
+    letters, text = np.frombuffer(word, np.uint8) | 32, np.frombuffer(data, np.uint8)
+    reach, found = min(len(word) - 1, 2), [np.empty(0, int)]
+    for block in blocks(len(text), 1 << 18):  # which stay in the cache
+        lowered = text[block.start : block.stop + reach] | 32
+        if (hits := (lowered[:-reach] == letters[0]) & (lowered[reach:] == letters[reach])).any():
+            found.append(block.start + np.flatnonzero(hits))
+    places = np.concatenate(found)
     for step, letter in enumerate(letters):
-        places = places[text.take(places + step, mode="clip") == letter]
+        places = places[text.take(places + step, mode="clip") | 32 == letter]
     return places

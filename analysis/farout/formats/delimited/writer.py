@@ -1,11 +1,12 @@
 """Standard CSV and TSV, from a table of another format. pyarrow's own writer would quote every string."""
 
-from functools import partial
+from functools import partial, reduce
 from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from farout.formats.cleaned import GAP
 from farout.formats.conversion import Conversion
 from farout.formats.delimited.records import quoted
 from farout.formulas import inert
@@ -14,7 +15,7 @@ from farout.table import buffers
 
 def _write(conversion: Conversion, file: BinaryIO, sep: str) -> None:
     file.write(sep.join(quoted(name, sep) for name in conversion.names).encode() + b"\n")
-    separator, quote, feed, nothing = buffers.strings([sep, '"', "\n", ""])
+    separator, quote, feed, nothing, gap = buffers.strings([sep, '"', "\n", "", GAP])
     is_alone = len(conversion.names) == 1
     special = f'[{sep}"\r\n]' + ("|^$" if is_alone else "")  # an empty line would be no row
     for batch in conversion.untyped():
@@ -26,6 +27,9 @@ def _write(conversion: Conversion, file: BinaryIO, sep: str) -> None:
                 doubled = pc.replace_substring(cells, '"', '""')
                 escaped = pc.binary_join_element_wise(quote, doubled, quote, nothing)
                 columns[place] = pc.if_else(pc.match_substring_regex(cells, special), escaped, cells)
+        if (gaps := conversion.cleaned.gap_column) is not None and not is_alone:
+            is_empty = reduce(pc.and_, (pc.equal(cells, nothing) for cells in columns))
+            columns[gaps] = pc.if_else(is_empty, gap, columns[gaps])
         lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*columns, separator), feed, nothing)
         file.write(buffers.parts(lines)[1].data)
 

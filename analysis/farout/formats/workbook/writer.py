@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 from farout.errors import InputError
+from farout.formats.cleaned import GAP
 from farout.formats.conversion import Conversion, strict
 from farout.table.buffers import timedelta_text
 
@@ -45,8 +46,12 @@ def _sheet_rows(conversion: Conversion) -> Iterator[list[Any]]:
     if rows >= SHEET_ROWS or len(names) > SHEET_COLUMNS:
         limit = f"{SHEET_ROWS - 1:,} rows and {SHEET_COLUMNS:,} columns"
         raise InputError(f"A sheet holds {limit}, not {rows:,} and {len(names):,}. Write CSV or Parquet.")
+    gap_column = conversion.cleaned.gap_column
     for row in chain([names], conversion.rows()):
-        yield [_sheet_value(strict(value)) for value in row]
+        values = [_sheet_value(strict(value)) for value in row]
+        if gap_column is not None and all(value in (None, "") for value in values):
+            values[gap_column] = GAP
+        yield values
 
 
 def _sheet_value(value: Any) -> Any:
