@@ -7,7 +7,10 @@ if TYPE_CHECKING:
     from farout.scoring.scanning.check import Check
 
 # In the order that they run. What one flags is no evidence for those after it.
-NAMES = ("extreme",)
+NAMES = (
+    "code",
+    "extreme",
+)
 
 
 def all_checks() -> list["Check"]:

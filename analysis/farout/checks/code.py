@@ -1,0 +1,73 @@
+"""Stand-ins for "unknown": a far pile in one column, the same value in the others, and the place 0, 0."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.scoring.codes import Codes, fills, piles_in, rows_between
+from farout.scoring.scanning.check import Check
+from farout.scoring.scanning.scan import Scan
+from farout.scoring.scores import Scorer
+from farout.stats.tails.piles import Pile
+from farout.work import in_parallel
+
+BEYOND_CHANCE = 4  # standard deviations by which two columns' codes must share more rows than chance gives
+APART = 0.5  # spreads between a known code and a column's values, which make it a code there too
+LATITUDE = re.compile(r"(?<![a-z])lat(itude)?(?![a-z])|Lat(itude)?(?![a-z])|LAT(ITUDE)?(?![A-Z])")
+LONGITUDE = ("longitude", "long", "lon", "lng")
+
+
+def run(scan: Scan) -> Iterable[Scorer]:
+    columns = {name: measure.values for name, measure in scan.measures.items()}
+    found = dict(zip(columns, in_parallel(piles_in, columns.values(), "Checking", len(columns)), strict=True))
+    yield from _null_island(columns)
+    for code, shown in _shown(found).items():
+        piles = {name: pile for name in columns for pile in found[name] if pile.low <= code <= pile.high}
+        rows = {name: rows_between(columns[name], pile.low, pile.high) for name, pile in shown.items()}
+        known = np.unique(np.concatenate(list(rows.values())))
+        for name in [name for name in columns if name not in shown]:
+            own = rows_between(columns[name], code, code)
+            if len(own) and _is_shared(code, piles.get(name), own, known, scan.table.rows):
+                rows[name] = own
+        for name, own in rows.items():
+            remoteness = piles[name].remoteness if name in piles else 0
+            yield Codes.of(name, columns[name], own, remoteness, fills(code, len(own), len(rows)))
+
+
+def _shown(found: Mapping[str, Iterable[Pile]]) -> dict[float, dict[str, Pile]]:
+    """Each code, with the columns that show it to be one."""
+    shown: defaultdict[float, dict[str, Pile]] = defaultdict(dict)
+    for name, piles in found.items():
+        for pile in piles:
+            if pile.is_code:
+                shown[pile.value][name] = pile
+    return shown
+
+
+def _is_shared(code: float, pile: Pile | None, rows: Ints, known: Ints, total: int) -> bool:
+    """Whether a value that is a code in the `known` rows of other columns is one in these rows too."""
+    both, by_chance = np.count_nonzero(np.isin(rows, known)), len(rows) * len(known) / total
+    coincides = both - by_chance > BEYOND_CHANCE * np.sqrt(by_chance * (1 - len(rows) / total))
+    if pile is None:  # it lies among the column's values, where 0 is most often true
+        return bool(code != 0 and coincides and both > max(len(rows) / 2, 2))
+    if code == 0:
+        return bool(len(rows) < 0.6 * total and (coincides or pile.remoteness > APART))
+    return bool(coincides or code < 0 or pile.remoteness > APART)
+
+
+def _null_island(columns: Mapping[str, Floats]) -> Iterator[Codes]:
+    """Only the names tell these from a true pair of zeros, such as a change and its percentage."""
+    folded = {name.casefold(): name for name in columns}
+    for latitude in filter(LATITUDE.search, columns):
+        names = (LATITUDE.sub(word, latitude).casefold() for word in LONGITUDE)
+        if longitude := next((folded[name] for name in names if name in folded), None):
+            rows = rows_between(columns[latitude], 0, 0)
+            rows = rows[columns[longitude][rows] == 0]
+            for name in (latitude, longitude) if len(rows) else ():
+                yield Codes.of(name, columns[name], rows, 0, f"{latitude} and {longitude} are both 0")
+
+
+CHECK = Check(kinds=("code",), seeks="codes for a missing value", run=run, is_needed=True)

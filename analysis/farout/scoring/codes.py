@@ -1,0 +1,58 @@
+"""Codes for a missing value: which a column holds, and their findings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints, blocks
+from farout.findings import Explanation
+from farout.scoring.scanning.check import Suspects
+from farout.stats.tails.piles import FEWEST, Pile, piles
+from farout.wording import count, number
+
+SAMPLE = 1 << 15
+SCORES = (6.0, 25.0)  # of the nearest codes and the farthest, so that a wild value stays above them
+MEANING = "a code for a missing value"
+
+
+@dataclass(eq=False)
+class Codes(Suspects):
+    """The cells of a column that hold one code."""
+
+    values: Floats
+    reason: str
+
+    @classmethod
+    def of(cls, column: str, values: Floats, rows: Ints, remoteness: float, reason: str) -> "Codes":
+        points = np.broadcast_to(np.fmin(SCORES[0] + remoteness, SCORES[1]), len(rows))
+        return cls(column, rows, points, len(rows), values, f"{reason}: {MEANING}")
+
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+        column = self.column or ""
+        return [Explanation(column, value, self.reason, "code") for value in self.values[rows].tolist()]
+
+    def are_codes(self, rows: Ints) -> Bools:
+        return np.ones(len(rows), bool)
+
+
+def piles_in(values: Floats) -> Sequence[Pile]:
+    """The piles at a column's ends. A long column is known by a sample, and by all that lies beyond that."""
+    if len(values) > 2 * SAMPLE:
+        sample = values[np.sort(np.random.default_rng(0).integers(len(values), size=SAMPLE))]
+        sample = np.sort(sample[np.isfinite(sample)])
+        low, high = sample[[FEWEST, -1 - FEWEST]] if len(sample) > 2 * FEWEST else (np.inf, -np.inf)
+        parts = (values[block] for block in blocks(len(values)))
+        beyond = [part[(part < low) | (part > high)] for part in parts]
+        values = np.concatenate([sample[(sample >= low) & (sample <= high)], *beyond])
+    return piles(values[np.isfinite(values)])
+
+
+def rows_between(values: Floats, low: float, high: float) -> Ints:
+    found = [b.start + np.flatnonzero((values[b] >= low) & (values[b] <= high)) for b in blocks(len(values))]
+    return np.concatenate(found)
+
+
+def fills(code: float, cells: int, columns: int = 1) -> str:
+    """How a reason starts. It is the same for each column that shares the code, so a report folds them."""
+    return f"{number(code, 9)} fills {count(columns, 'column') if columns > 1 else count(cells, 'cell')}"
