@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 NAMES = (
     "code",
     "extreme",
+    "date",
+    "spelling",
 )
 
 

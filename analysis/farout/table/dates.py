@@ -17,9 +17,11 @@ from farout.table.buffers import as_text
 from farout.table.loading import Loaded
 from farout.table.missing import MISSING
 from farout.table.numerals import Reading
+from farout.table.numeric_dates import read_numeric
 from farout.table.zones import in_utc, split_zones
 from farout.wording import count
 
+WORTH_ARROW = 5000  # cells; its parser is quicker, once pyarrow.compute is imported
 ORDERS = ("dmy", "mdy")
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
 
@@ -64,8 +66,19 @@ class DateStyle:
         if pa.types.is_timestamp(cells.type):
             return Reading(_seconds(cells))
         cells = as_text(cells)
-        if not self.missing and (values := _from_iso(cells)) is not None:
+        if self.missing:
+            return self._read_any(cells)
+        if len(cells) > WORTH_ARROW and (values := _from_iso(cells)) is not None:
             return Reading(values)
+        values, is_gap, is_other = read_numeric(cells, self.order)
+        if is_other.any():
+            rest = cells.filter(buffers.to_arrow(is_other))
+            reading = Reading(iso) if (iso := _from_iso(rest)) is not None else self._read_any(rest)
+            values[is_other], is_gap[is_other] = reading.values, True
+            is_gap[np.flatnonzero(is_other)[reading.unreadable]] = False
+        return Reading(values, np.flatnonzero(np.isnan(values) & ~is_gap))
+
+    def _read_any(self, cells: pa.Array) -> Reading:
         import pyarrow.compute as pc
 
         text = pc.utf8_trim_whitespace(shapes.narrowed(cells))
@@ -107,7 +120,8 @@ def _from_iso(text: pa.Array) -> Floats | None:
 def _from_any(text: pa.Array) -> Floats:
     import pandas as pd
 
-    cells, values = text.to_pandas(), np.full(len(text), np.nan)
+    encoded = text.dictionary_encode()  # dates repeat, and the lenient parser is slow
+    cells, values = encoded.dictionary.to_pandas(), np.full(len(encoded.dictionary), np.nan)
     # Only dates with a month's name go to the lenient parser, which swaps day and month as it sees fit.
     named = cells.str.contains(shapes.MONTH, case=False).to_numpy() & cells.str.contains(r"\d").to_numpy()
     numeric = cells.str.match(r"\d{4}-").to_numpy()
@@ -122,4 +136,4 @@ def _from_any(text: pa.Array) -> Floats:
             with warnings.catch_warnings(action="ignore"), suppress(ValueError, OverflowError):
                 moments = pd.to_datetime(cells[left], format=form, errors="coerce", utc=True)
                 values[left] = (moments - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds()
-    return values
+    return values.take(buffers.view(encoded.indices, np.int32))

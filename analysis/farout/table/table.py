@@ -126,6 +126,15 @@ class Table:
             self._times[column] = self._read_times(column)
         return self._times[column]
 
+    def dates(self, name: str) -> Numbers | None:
+        """Dates in the order of day and month that reads the most, even in doubt. None for numbers."""
+        self.load(times=[name])
+        column = self.place(name)
+        self._pass([(column, style) for style in self._date_styles(column)], [])  # a pickle has only times
+        readings = [self._loaded[column, style] for style in self._date_styles(column)]
+        best = min(readings, key=lambda reading: len(reading.unreadable), default=None)
+        return Numbers(best.values, best.unreadable) if best else None
+
     def style(self, name: str) -> NumberStyle:
         self.load(numbers=[name])
         return self._styles[self.place(name)]

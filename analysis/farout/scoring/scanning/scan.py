@@ -11,8 +11,9 @@ from farout.scoring.method import require_numbers, require_rows
 from farout.scoring.scanning.measure import Measure
 from farout.spec import Spec
 from farout.table import Role, Table
-from farout.table.columns import Labels
+from farout.table.columns import Labels, fold_label
 from farout.table.groups import Groups
+from farout.table.shapes import Kind
 
 LIMIT = 5.0  # every check scores so that this is the most that an honest value should
 FLOOR = 3.0  # lower scores need not be kept
@@ -26,7 +27,7 @@ class Scan:
         self.excused: dict[str, Ints] = {}
         order = [spec.order] if spec.order else []
         table.measurements(
-            also_labels=[*spec.by, *self._likely(Role.CATEGORY)],
+            also_labels=[*spec.by, *filter(self._may_be_labels, self._likely(Role.CATEGORY))],
             also_times=[*order, *self._likely(Role.DATE)],
         )
         require_rows(table)
@@ -48,9 +49,18 @@ class Scan:
             for name, role in roles.items()
             if role is Role.CATEGORY or name in spec.by or (role is Role.TEXT and name in spec.columns)
         }
-        self.dates: dict[str, Floats] = dict(self._dates(name for name in roles if roles[name] is Role.DATE))
-        known = {*self.measures, *self.categories, *self.dates}
+        self.date_columns = [name for name in roles if roles[name] is Role.DATE]  # those in doubt too
+        self.dates: dict[str, Floats] = dict(self._dates(self.date_columns))
+        known = {*self.measures, *self.categories, *self.date_columns} or table.names
         self.judged = list(spec.columns or (name for name in table.names if name in known))
+        # A row with no number is "not scored", unless there are no numbers to judge in any.
+        self.clear_score = np.nan if any(name in self.measures for name in self.judged) else 0.0
+
+    def _may_be_labels(self, name: str) -> bool:
+        """A column in doubt that has mostly numbers other than 0 and 1, or nothing, is seldom a category."""
+        cells = self.table.survey.cells(self.table.place(name))
+        numbers, texts = cells[Kind.NUMBER], cells[Kind.WORD] + cells[Kind.OTHER]
+        return 3 * len(texts) > len(numbers) or (bool(numbers) and {*map(fold_label, numbers)} <= {"0", "1"})
 
     def _likely(self, role: Role) -> list[str]:
         return [name for name in self.table.names if self.table.likely_role(name) is role]
