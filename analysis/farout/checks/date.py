@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -153,8 +152,8 @@ def _far(seconds: Floats) -> Far:
         return _NOTHING
     days, counts = _days(seconds)
     known = far_days.placeholders(days, counts)
-    scores = np.full(len(days), CERTAIN)
     far, first, last = far_days.farness(days[~known], counts[~known], _beyond)
+    scores = CERTAIN + np.log10(1 + np.abs(days - first) / far_days.YEAR)  # so each gets a line in reports
     scores[~known] = tempered(LIMIT * far)
     suspects = days[scores > FLOOR]
     found = (b.start + np.flatnonzero(np.isin(seconds[b] // DAY, suspects)) for b in blocks(len(seconds)))
@@ -167,10 +166,8 @@ def _far(seconds: Floats) -> Far:
 
 def _days(seconds: Floats) -> tuple[Floats, Ints]:
     """The distinct days in order, and how many rows each has."""
-    tally = partial(np.unique, return_counts=True)
-    parts = (
-        tally(np.floor(seconds[b][np.isfinite(seconds[b])] / DAY)) for b in blocks(len(seconds), 1 << 20)
-    )
+    present = (seconds[block][~np.isnan(seconds[block])] for block in blocks(len(seconds), 1 << 20))
+    parts = (np.unique(np.floor(part / DAY), return_counts=True) for part in present)
     days, counts = map(np.concatenate, zip(*parts, strict=True))
     days, place = np.unique(days, return_inverse=True)
     return days, np.bincount(place, counts).astype(np.intp)
