@@ -94,6 +94,8 @@ def run(scan: Scan) -> Iterable[Scorer]:
                 trusted[name] = _without(dates.values, flagged)
                 scan.dates[name] = trusted[name] if is_own else _without(scan.dates[name], flagged)
     lengths = {duration.name: duration for duration in durations(scan.table, trusted)}
+    if not lengths:
+        return found
     scan.measures |= lengths
     spec = replace(scan.spec, method="auto", params={"among": len(scan.measures), **scan.spec.params})
     for tails in auto.METHOD.scorers({name: d.values for name, d in lengths.items()}, scan.groups, spec):
