@@ -41,7 +41,7 @@ class Verdict:
 
     action: Literal["keep", "drop"]
     column: str
-    value: float  # with `column`, narrows the search for the row and tells a reader which it is
+    value: float | str  # with `column`, narrows the search for the row and tells a reader which it is
     digest: str  # of all the row's cells
     copy: int = 1  # which one, among identical rows
     copies: int = 1

@@ -12,6 +12,7 @@ NAMES = (
     "extreme",
     "date",
     "spelling",
+    "duplicate",
 )
 
 

@@ -1,14 +1,17 @@
 """Ties a person's keep-or-drop decisions to the content of rows, so that they follow a row that moves."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Literal
 
 import numpy as np
 
 from farout.arrays import Bools, Ints, blocks
 from farout.spec import Verdict
-from farout.table import Table
+from farout.table import Role, Table
+from farout.table.buffers import as_text
 from farout.table.columns import fold_label
+from farout.table.source import Batch
 from farout.work import advance
 
 
@@ -24,8 +27,8 @@ class Verdicts(dict[int, Verdict]):
 
 
 def verdict_on(table: Table, row: int, column: str, action: Literal["keep", "drop"]) -> Verdict:
-    """A verdict on a row (from 0). `column` is the numeric column that was being looked at."""
-    value = float(table.numbers(column).values[row])
+    """A verdict on a row (from 0). `column` is the one that was being looked at."""
+    value = _value(table, row, column)
     digest = _digest(table.source.digest_cells([int(row)])[0])
     same = [other for other, found in _digests(table, column, [value]) if found == digest]
     return Verdict(action, column, value, digest, same.index(row) + 1, len(same))
@@ -47,16 +50,48 @@ def locate(table: Table, verdicts: Sequence[Verdict]) -> Verdicts:
     return located
 
 
-def _digests(table: Table, column: str, wanted: Sequence[float]) -> Iterator[tuple[int, str]]:
+def _value(table: Table, row: int, column: str) -> float | str:
+    """The cell's number, or its text in a column of dates, labels or text."""
+    if table.role(column) is Role.MEASUREMENT:
+        return float(table.numbers(column).values[row])
+    place = table.place(column)
+    batches = table.batches({place: "raw"}, lambda batch: as_text(batch.columns[place]))
+    return next(str(cells[row - rows.start]).strip() for rows, cells in batches if row < rows.stop)
+
+
+def _digests(table: Table, column: str, wanted: Sequence[float | str]) -> Iterator[tuple[int, str]]:
     """The digests of the rows that have one of the wanted values."""
+    numbers = [value for value in wanted if not isinstance(value, str)]
+    texts = {value for value in wanted if isinstance(value, str)}
+    seen: set[int] = set()
+    for rows in chain(_with_numbers(table, column, numbers), _with_texts(table, column, texts)):
+        if new := [row for row in rows.tolist() if row not in seen]:
+            seen.update(new if numbers and texts else ())
+            yield from zip(new, map(_digest, table.source.digest_cells(new)), strict=True)
+
+
+def _with_numbers(table: Table, column: str, wanted: Sequence[float]) -> Iterator[Ints]:
+    if not wanted:
+        return
     values = table.numbers(column).values
     for block in blocks(len(values)):
         advance("Finding rows", block.start / len(values))
         matches = np.isin(values[block], wanted)
         if np.isnan(wanted).any():
             matches |= np.isnan(values[block])
-        if rows := (block.start + np.flatnonzero(matches)).tolist():
-            yield from zip(rows, map(_digest, table.source.digest_cells(rows)), strict=True)
+        yield block.start + np.flatnonzero(matches)
+
+
+def _with_texts(table: Table, column: str, wanted: set[str]) -> list[Ints]:
+    place = table.place(column)
+
+    def matches(batch: Batch) -> Ints:
+        return np.flatnonzero([cell.strip() in wanted for cell in as_text(batch.columns[place]).to_pylist()])
+
+    if not wanted:
+        return []
+    table.load()
+    return [rows.start + found for rows, found in table.batches({place: "raw"}, matches)]
 
 
 def _digest(cells: Iterable[str]) -> str:

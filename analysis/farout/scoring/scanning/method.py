@@ -54,6 +54,8 @@ class ScanMethod(Method):
             for scorer in found[check]:
                 scorer.excuse(scan.excused.get(scorer.column or "", np.empty(0, np.intp)))
         scorers = [scorer for check in sorted(found, key=lambda c: c.is_general) for scorer in found[check]]
+        if not scorers and not scan.measures and not (spec.only or spec.skip):
+            raise scan.nothing_to_check()
         measured = [name for name in scan.judged if name in scan.measures]
         facts = {"checked": [check.seeks for check in found]}
         return Scores(scan.judged, scorers, scan.groups, measured, scan.notes, facts)

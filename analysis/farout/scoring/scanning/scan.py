@@ -14,6 +14,7 @@ from farout.table import Role, Table
 from farout.table.columns import Labels, fold_label
 from farout.table.groups import Groups
 from farout.table.shapes import Kind
+from farout.wording import listing
 
 LIMIT = 5.0  # every check scores so that this is the most that an honest value should
 FLOOR = 3.0  # lower scores need not be kept
@@ -74,6 +75,11 @@ class Scan:
         for name in names:
             with suppress(InputError):  # day and month are in doubt, which is no reason to refuse the table
                 yield name, self.table.times(name)
+
+    def nothing_to_check(self) -> InputError:
+        columns = listing([f"{name!r} ({self.table.why_skipped(name)})" for name in self.judged], 3)
+        advice = "Choose others with -c." if self.spec.columns else "Check --sep and --header-row."
+        return InputError(f"{self.table.name} has no numbers, dates or labels to check: {columns}. {advice}")
 
     def excuse(self, column: str, rows: Ints) -> None:
         """These values are far from their column, but right for their row or their moment."""

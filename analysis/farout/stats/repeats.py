@@ -1,0 +1,176 @@
+"""Rows that are equal, and how many such pairs chance would give.
+
+A row's cells are 64-bit keys. Columns depend on each other in unknown ways, so their chances of agreeing
+can't just be multiplied: the estimate rests on different rows that agree in as many columns as possible.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from farout.arrays import Floats, Ints, blocks, scratch
+
+Keys = NDArray[np.uint64]
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+NEVER = 1e-3  # the equal pairs to expect in a column that is evidently meant to be unique
+KEY_EVIDENCE = 20  # a column is so if its rounding alone should have given this many times its repeats
+MOST_DECIMALS = 9
+
+
+class Column(NamedTuple):
+    """Of distinct rows."""
+
+    keys: Keys
+    numbers: Floats | None  # None for labels and text
+    is_name: bool = False  # an identifier, or free text
+
+
+def as_keys(values: NDArray[np.generic]) -> Keys:
+    if values.dtype.kind == "f":  # one zero, and one NaN
+        return np.where(np.isnan(values), np.nan, np.add(values, 0.0)).view(np.uint64)
+    return values.astype(np.uint64, copy=False)
+
+
+def mixed(hashes: Keys, keys: Keys) -> Keys:
+    """The hashes with one more column in them."""
+    hashes = hashes ^ keys
+    hashes ^= hashes >> np.uint64(32)
+    hashes *= _ODD
+    hashes ^= hashes >> np.uint64(29)
+    return hashes
+
+
+def row_hashes(columns: Sequence[NDArray[np.generic]], rows: int) -> Keys:
+    hashes = scratch(rows, np.uint64)
+    for block in blocks(rows, 1 << 14):
+        part = np.full(block.stop - block.start, _ODD)
+        for column in columns:
+            part = mixed(part, as_keys(column[block]))
+        hashes[block] = part
+    return hashes
+
+
+def text_hashes(offsets: Ints, data: NDArray[np.uint8]) -> Keys:
+    """A hash of each text, from the bytes of all. The empty text's is 0."""
+    places = np.arange(len(data)) - np.repeat(offsets[:-1], np.diff(offsets))
+    sums = np.zeros(len(data) + 1, np.uint64)
+    np.cumsum(mixed((places.astype(np.uint64) + np.uint64(1)) * _ODD, data * _ODD), out=sums[1:])
+    return np.diff(sums[offsets])
+
+
+def repeats(hashes: Keys, most: int) -> tuple[Ints, Ints] | None:
+    """The rows that repeat an earlier one, in order, and the first of each. None if there are over `most`."""
+    ordered = scratch(len(hashes), np.uint64)
+    ordered[:] = hashes
+    ordered.sort()
+    found, amount = [np.empty(0, np.uint64)], 0
+    for block in blocks(len(ordered) - 1):
+        found.append(ordered[block][ordered[block] == ordered[block.start + 1 : block.stop + 1]])
+        if (amount := amount + len(found[-1])) > most:
+            return None
+    repeated, rows = np.unique(np.concatenate(found)), [np.empty(0, np.intp)]
+    for block in blocks(len(hashes) if amount else 0):
+        places = repeated.searchsorted(hashes[block]).clip(None, len(repeated) - 1)
+        rows.append(block.start + np.flatnonzero(repeated[places] == hashes[block]))
+    alike = np.concatenate(rows)
+    _, firsts, group = np.unique(hashes[alike], return_index=True, return_inverse=True)
+    is_later = alike != alike[firsts[group]]
+    return alike[is_later], alike[firsts[group]][is_later]
+
+
+def by_chance(columns: Sequence[Column], rows: int, repeated: Sequence[Keys]) -> Floats:
+    """For each repeated row, how many equal pairs chance would give in a table of such rows.
+
+    `columns` hold a sample of the table's `rows` distinct rows, and `repeated` the same columns' keys.
+    """
+    size, amount = len(columns[0].keys), len(repeated[0])
+    pairs, scale = size * (size - 1) / 2, (rows / size) ** 2
+    agree = np.array([_agreement(column, pairs, scale, amount) for column in columns])
+    order = _without_twins(columns, [c for c in np.argsort(-agree, kind="stable").tolist() if agree[c] < 1])
+    if not order or (len(order) == 1 and not columns[order[0]].is_name):  # one value is not a record
+        return np.full(amount, np.inf)
+    keys, agree = [columns[c].keys for c in order], agree[order]
+    expected = scale * max(_by_chain(keys, agree, pairs), _by_near_repeats(keys, agree))
+    # A row of common values, such as zeros and gaps, repeats more easily than the average row.
+    independence = np.log(expected / (pairs * scale)) / np.log(agree).sum()
+    commonness = sum(
+        np.log(_shares(columns[c].keys, repeated[c], usual) / usual)
+        for c, usual in zip(order, agree.tolist(), strict=True)
+    )
+    chances: Floats = expected * np.exp(np.clip(independence * commonness, 0, 500))
+    return chances
+
+
+def _equal_pairs(keys: Keys) -> float:
+    ordered = np.sort(keys)
+    runs = np.diff(np.flatnonzero(ordered[1:] != ordered[:-1]), prepend=-1, append=len(keys) - 1)
+    return float((runs * (runs - 1.0)).sum() / 2)
+
+
+def _agreement(column: Column, pairs: float, scale: float, amount: int) -> float:
+    """The chance that two rows agree in this column."""
+    ties = _equal_pairs(column.keys)
+    if column.numbers is None:
+        return (ties or (NEVER / scale if column.is_name else 1)) / pairs
+    by_rounding = _ties_by_rounding(column.numbers)
+    is_key = not ties and by_rounding > KEY_EVIDENCE * max(amount / scale, 0.5)
+    return min((NEVER / scale if is_key else ties or by_rounding) / pairs, 1)
+
+
+def _ties_by_rounding(numbers: Floats) -> float:
+    """The equal pairs to expect of values that lie as densely as these, on their grid."""
+    values = np.unique(numbers[np.isfinite(numbers)])
+    if len(values) < 3:
+        return 1.0
+    gaps = np.diff(values)
+    step = 10.0**-MOST_DECIMALS
+    for decimals in range(MOST_DECIMALS):
+        ticks = gaps * 10.0**decimals
+        if ticks.max() < 2**53 and np.allclose(ticks, ticks.round(), 0, 1e-3) and ticks.min() > 0.5:
+            step = float(np.gcd.reduce(ticks.round().astype(np.int64))) / 10**decimals
+            break
+    middle = np.sort(gaps)[len(gaps) // 2]
+    return len(values) / 2 * float(np.clip(step / middle, 1e-12, 1))
+
+
+def _without_twins(columns: Sequence[Column], order: list[int]) -> list[int]:
+    """Leave out numbers that only restate coarser ones, as a logarithm or another unit does."""
+    seen, kept = set(), []
+    for place in order:
+        if (numbers := columns[place].numbers) is not None:
+            ranks = np.unique(numbers[:500], return_inverse=True)[1]
+            if ranks.tobytes() in seen:
+                continue
+            seen |= {ranks.tobytes(), (ranks.max() - ranks).tobytes()}
+        kept.append(place)
+    return kept
+
+
+def _by_chain(keys: Sequence[Keys], agree: Floats, pairs: float) -> float:
+    """Count the pairs that agree in ever more columns, the least varied first, for as long as some do."""
+    hashes, left = np.zeros(len(keys[0]), np.uint64), []
+    for column, chance in zip(keys, agree.tolist(), strict=True):
+        if agreeing := _equal_pairs(further := mixed(hashes + _ODD, column)):
+            hashes, pairs = further, agreeing
+        else:
+            left.append(chance)
+    # The other columns may say the same thing, so the second counts for a half, the third for a third.
+    return float(pairs * np.prod(np.sort(left) ** (1 / np.arange(1, len(left) + 1))))
+
+
+def _by_near_repeats(keys: Sequence[Keys], agree: Floats) -> float:
+    """Where rows differ in one column alone, others will happen to agree in that one too."""
+    salted = [mixed(np.full(1, place + 1, np.uint64) * _ODD, column) for place, column in enumerate(keys)]
+    total = np.sum(salted, axis=0, dtype=np.uint64)
+    near = np.array([_equal_pairs(total - column) for column in salted])
+    return float((near * agree / (1 - agree)).max())
+
+
+def _shares(keys: Keys, own: Keys, usual: float) -> Floats:
+    """The share of the other rows that have each of these values."""
+    ordered = np.sort(keys)
+    others = ordered.searchsorted(own, "right") - ordered.searchsorted(own, "left") - 1
+    return np.where(others > 0, others / len(keys), min(usual, 1 / len(keys)))
