@@ -18,8 +18,8 @@ from farout.table import Role, Table, buffers
 from farout.table.source import Batch, Want
 
 FEWEST = 10  # distinct rows, to estimate a chance from
-UNLIKELY = 0.003  # the equal pairs that chance would give, at the limit
-UNLIKELY_BUT_FOR_ID = 1e-4  # another id says that it is another thing, so more is asked
+UNLIKELY = 0.005  # the equal pairs that chance would give, at the limit
+UNLIKELY_BUT_FOR_ID = 1e-3  # another id says that it is another thing, so more is asked
 HIGHEST = 9.0  # a repeat is a lesser fault than a wild value
 FEW = 0.05  # of the rows; more scattered repeats than this, or than SOME, are how the table is made
 FEW_BUT_FOR_ID = 0.02
@@ -101,6 +101,7 @@ def _judged(scan: Scan, columns: Columns, counter: str | None) -> list[Scorer]:
     table = scan.table
     ids = [name for name in table.names if name in columns and table.role(name) is Role.IDENTIFIER]
     running = counter or next((name for name in ids if _is_nearly_unique(columns[name])), None)
+    named = running or min(scan.judged, key=lambda name: name not in scan.measures)
     found: list[Scorer] = []
     exact: Ints = np.empty(0, np.intp)
     for apart_from in (None, running) if running and len(columns) > 1 else (None,):
@@ -121,11 +122,6 @@ def _judged(scan: Scan, columns: Columns, counter: str | None) -> list[Scorer]:
             # Repeats that chance does explain show that this table has a way of making them.
             points -= np.log10(1 + np.count_nonzero(is_suspect & (points <= LIMIT)))
         exact, kept = rows, points > FLOOR
-        named = (
-            apart_from
-            or running
-            or next((name for name in scan.judged if name in scan.measures), scan.judged[0])
-        )
         scores = rows[kept], points[kept], table.rows, table, scan.clear_score
         found.append(Repeats(None, *scores, firsts[kept], named, apart_from))
     return found
@@ -152,7 +148,7 @@ def _are_alike_in_text(scan: Scan, rows: Ints, firsts: Ints) -> Bools:
 def _in_runs(rows: Ints, firsts: Ints) -> Bools:
     follows = (np.diff(rows) == 1) & (np.diff(firsts) == 1)
     run = np.append(0, np.cumsum(~follows))
-    return np.bincount(run)[run] >= RUN
+    return np.bincount(run).take(run) >= RUN
 
 
 def _points(scan: Scan, columns: Columns, rows: Ints, limit: float) -> Floats:

@@ -113,7 +113,7 @@ def find_slips(names: Sequence[str], counts: Sequence[int]) -> dict[int, Slip]:
             siblings += counts[rare] <= counts[usual]
     # A list of names or places has many rare labels that are near nothing, and so some that are by chance.
     ordinary = sum(counts[code] < COMMON and code not in near for code in codes.values())
-    chances = math.log10(1 + ordinary + SIBLINGS * siblings)
+    chances = math.log10(1 + ordinary / 2 + SIBLINGS * siblings)
     slips = {}
     for rare, options in near.items():
         weight, usual = max(options)

@@ -18,6 +18,9 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 NEVER = 1e-3  # the equal pairs to expect in a column that is evidently meant to be unique
 KEY_EVIDENCE = 20  # a column is so if its rounding alone should have given this many times its repeats
 MOST_DECIMALS = 9
+FITTED = 500  # rows on which each column is fitted to the coarser ones
+WHOLLY_NEW = 0.25  # the share of its variance that the fit must leave, for a column to count in full
+RESTATED = 0.004  # a novelty under which it is left out
 
 
 class Column(NamedTuple):
@@ -89,11 +92,16 @@ def by_chance(columns: Sequence[Column], rows: int, repeated: Sequence[Keys]) ->
     size, amount = len(columns[0].keys), len(repeated[0])
     pairs, scale = size * (size - 1) / 2, (rows / size) ** 2
     agree = np.array([_agreement(column, pairs, scale, amount) for column in columns])
-    order = _without_twins(columns, [c for c in np.argsort(-agree, kind="stable").tolist() if agree[c] < 1])
+    order = [c for c in np.argsort(-agree, kind="stable").tolist() if agree[c] < 1]
+    novelty = np.ones(len(columns))
+    if numeric := {c: values for c in order if (values := columns[c].numbers) is not None}:
+        novelty[list(numeric)] = _novelty(list(numeric.values()))
+        novelty[agree == NEVER / scale / pairs] = 1  # a key may rise with the rest, and is one all the same
+    order = [c for c in order if novelty[c] > RESTATED]
     if not order or (len(order) == 1 and not columns[order[0]].is_name):  # one value is not a record
         return np.full(amount, np.inf)
     keys, agree = [columns[c].keys for c in order], agree[order]
-    expected = scale * max(_by_chain(keys, agree, pairs), _by_near_repeats(keys, agree))
+    expected = scale * max(_by_chain(keys, agree ** novelty[order], pairs), _by_near_repeats(keys, agree))
     # A row of common values, such as zeros and gaps, repeats more easily than the average row.
     independence = np.log(expected / (pairs * scale)) / np.log(agree).sum()
     commonness = sum(
@@ -136,17 +144,20 @@ def _ties_by_rounding(numbers: Floats) -> float:
     return len(values) / 2 * float(np.clip(step / middle, 1e-12, 1))
 
 
-def _without_twins(columns: Sequence[Column], order: list[int]) -> list[int]:
-    """Leave out numbers that only restate coarser ones, as a logarithm or another unit does."""
-    seen, kept = set(), []
-    for place in order:
-        if (numbers := columns[place].numbers) is not None:
-            ranks = np.unique(numbers[:500], return_inverse=True)[1]
-            if ranks.tobytes() in seen:
-                continue
-            seen |= {ranks.tobytes(), (ranks.max() - ranks).tobytes()}
-        kept.append(place)
-    return kept
+def _novelty(numbers: Sequence[Floats]) -> Floats:
+    """How much each column says that those before it don't, from 0 for their sum or product, to 1."""
+    matrix = np.column_stack([values[:: len(values) // FITTED + 1] for values in numbers])
+    matrix = np.nan_to_num(matrix, posinf=0, neginf=0).clip(-1e100, 1e100)
+    ranks = np.column_stack([np.sort(values).searchsorted(values) for values in matrix.T])
+    logs = np.log(np.abs(matrix), out=np.zeros(matrix.shape), where=matrix != 0)
+    unexplained = np.ones(len(numbers))
+    for form in (matrix, logs, ranks):
+        centred = form - form.mean(axis=0)
+        left = np.zeros(len(numbers))  # columns past the number of rows can't be shown to be new
+        left[: min(matrix.shape)] = np.linalg.qr(centred, mode="r").diagonal() ** 2
+        whole = (centred**2).sum(axis=0)
+        unexplained = np.minimum(unexplained, np.divide(left, whole, out=np.ones(len(left)), where=whole > 0))
+    return np.minimum(unexplained / WHOLLY_NEW, 1)
 
 
 def _by_chain(keys: Sequence[Keys], agree: Floats, pairs: float) -> float:
@@ -157,8 +168,8 @@ def _by_chain(keys: Sequence[Keys], agree: Floats, pairs: float) -> float:
             hashes, pairs = further, agreeing
         else:
             left.append(chance)
-    # The other columns may say the same thing, so the second counts for a half, the third for a third.
-    return float(pairs * np.prod(np.sort(left) ** (1 / np.arange(1, len(left) + 1))))
+    # The other columns may still say the same thing in a way that no fit shows, so each counts for less.
+    return float(pairs * np.prod(np.sort(left) ** (1 / np.sqrt(np.arange(1, len(left) + 1)))))
 
 
 def _by_near_repeats(keys: Sequence[Keys], agree: Floats) -> float:

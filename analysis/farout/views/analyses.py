@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from farout.methods import find_method
 from farout.result import Result, analyze
 from farout.scoring.method import examined
 from farout.spec import Spec
@@ -39,10 +40,14 @@ class Analyses:
         self._ranking = lru_cache(2)(Ranking)
 
     def _analyze(self, spec: Spec) -> Result:
-        if not self.readable and not spec.label:
-            examined(self.table, spec)
+        # A method that needs no numbers finds out for itself whether there is anything to examine.
+        if not self.readable and find_method(spec.method).looks_at != "everything":
+            if not spec.label:
+                examined(self.table, spec)
+            self.readable = True
+        result = analyze(self.table, spec)
         self.readable = True
-        return analyze(self.table, spec)
+        return result
 
     def _undecided(self, spec: Spec) -> Result:
         return self._fit(replace(without_threshold(spec), verdicts=()))
