@@ -68,3 +68,15 @@ def memory() -> int:
 
 def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
+def among(wanted: Ints | slice, rows: Ints) -> tuple[Ints, Ints]:
+    """Where the wanted rows and some others, which are in order, meet: as places in each."""
+    if isinstance(wanted, slice):
+        first, last = rows.searchsorted(
+            [wanted.start or 0, np.iinfo(int).max if wanted.stop is None else wanted.stop]
+        )
+        return rows[first:last] - (wanted.start or 0), np.arange(first, last)
+    places = rows.searchsorted(wanted)
+    met = np.flatnonzero(places < rows.searchsorted(wanted, "right"))
+    return met, places[met]

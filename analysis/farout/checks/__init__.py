@@ -13,6 +13,8 @@ NAMES = (
     "date",
     "spelling",
     "duplicate",
+    "context",
+    "rule",
 )
 
 

@@ -7,14 +7,12 @@ from functools import cache
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, blocks
+from farout.arrays import Bools, Floats, Ints, among, blocks
 from farout.findings import TOP_SCORE, Explanation
-from farout.scoring.scores import Limits, Scorer
+from farout.scoring.scores import EXCUSED, Limits, Scorer
 from farout.scoring.slips import likely_slip
 from farout.table.groups import Groups
 from farout.wording import number, numbers_apart
-
-EXCUSED = 4.0  # the score of a far value that another check has explained
 
 
 class ColumnFit(ABC):
@@ -74,9 +72,8 @@ class FittedColumn(Scorer):
                 scores[places] = fit.score(values[places], slots)
         scores[np.isinf(values)] = TOP_SCORE
         np.minimum(scores, TOP_SCORE, out=scores)
-        if len(self._excused):
-            wanted = np.arange(*rows.indices(len(self.values))) if isinstance(rows, slice) else rows
-            np.minimum(scores, EXCUSED, out=scores, where=np.isin(wanted, self._excused))
+        excused, _ = among(rows, self._excused)
+        scores[excused] = np.minimum(scores[excused], EXCUSED)
         return scores
 
     def excuse(self, rows: Ints) -> None:

@@ -18,6 +18,7 @@ from farout.table.groups import Groups
 from farout.wording import listing
 from farout.work import in_parallel
 
+EXCUSED = 4.0  # the score of a far value that another check has explained
 INFINITE = "the value is infinite"
 Limits = tuple[Floats, Floats]  # a lower and an upper one for each group
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Floats, Ints, among
 from farout.scoring.scanning.scan import Scan
-from farout.scoring.scores import Scorer
+from farout.scoring.scores import EXCUSED, Scorer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +15,7 @@ class Check:
     kinds: tuple[str, ...]  # of its findings and events, as --only and --skip know them
     seeks: str  # completes "Looked for …"
     run: Callable[[Scan], Iterable[Scorer]]  # gives no scorer where it does not apply
-    is_general: bool = False  # where another check flags the same cell, that one has the better reason
+    is_general: bool = False  # where another check flags the same cell, that one, or the later, says why
     is_needed: bool = False  # the checks after it rely on what it sets aside, so it runs even if skipped
 
 
@@ -33,11 +33,14 @@ class Suspects(Scorer):
         return self.rows.searchsorted(rows)
 
     def scores(self, rows: Ints | slice) -> Floats:
-        wanted = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
-        scores = np.full(len(wanted), np.nan)
-        found = np.isin(wanted, self.rows)
-        scores[found] = self.points[self.places(wanted[found])]
+        scores = np.full(rows.stop - rows.start if isinstance(rows, slice) else len(rows), np.nan)
+        places, own = among(rows, self.rows)
+        scores[places] = self.points[own]
         return scores
+
+    def excuse(self, rows: Ints) -> None:
+        _, own = among(rows, self.rows)
+        self.points[own] = np.minimum(self.points[own], EXCUSED)
 
     def above(self, cut: float) -> tuple[Ints, Floats]:
         return self.rows[self.points > cut], self.points[self.points > cut]

@@ -4,9 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, scratch
+from farout.arrays import Floats, Ints, among, scratch
 from farout.findings import Explanation
 from farout.wording import number
+
+
+def _no_rows() -> Ints:
+    return np.empty(0, np.intp)
 
 
 @dataclass(eq=False)
@@ -16,25 +20,30 @@ class Measure:
     name: str
     column: str  # the one that a finding names
     values: Floats
-    aside: Ints = field(default_factory=lambda: np.empty(0, np.intp))  # rows that a check flagged, in order
+    aside: Ints = field(default_factory=_no_rows)  # the rows that a check has flagged, in order
+    codes: Ints = field(default_factory=_no_rows)  # those of them that hold no measurement at all
 
-    def set_aside(self, rows: Ints) -> None:
+    def set_aside(self, rows: Ints, *, as_codes: bool = False) -> None:
         self.aside = np.union1d(self.aside, rows)
+        if as_codes:
+            self.codes = np.union1d(self.codes, rows)
 
     def trusted(self, rows: Ints | slice = slice(None)) -> Floats:
         """The values of these rows, with a gap for each that is set aside. It may be a view."""
-        values = self.values[rows]
-        if isinstance(rows, slice):
-            start, stop, _ = rows.indices(len(self.values))
-            places = self.aside[slice(*self.aside.searchsorted([start, stop]))] - start
-        else:
-            places = np.flatnonzero(np.isin(rows, self.aside))
+        return self._without(rows, self.aside)
+
+    def measured(self, rows: Ints | slice = slice(None)) -> Floats:
+        """The same, with gaps only for the codes."""
+        return self._without(rows, self.codes)
+
+    def _without(self, rows: Ints | slice, gaps: Ints) -> Floats:
+        values, (places, _) = self.values[rows], among(rows, gaps)
         if not len(places):
             return values
-        trusted = scratch(len(values))
-        trusted[:] = values
-        trusted[places] = np.nan
-        return trusted
+        copy = scratch(len(values))
+        copy[:] = values
+        copy[places] = np.nan
+        return copy
 
     def show(self, value: float, digits: int = 4) -> str:
         return number(value, digits)

@@ -47,13 +47,14 @@ class ScanMethod(Method):
             advance("Checking", done / len(checks))
             is_wanted = any(map(spec.seeks, check.kinds))
             scorers = list(check.run(scan)) if is_wanted or check.is_needed else []
-            _set_aside(scan, scorers)
+            _set_aside(scan, check, scorers)
             if is_wanted and scorers:
                 found[check] = [scorer for scorer in scorers if scorer.column in (*scan.judged, None)]
         for check in filter(lambda check: check.is_general, found):
             for scorer in found[check]:
                 scorer.excuse(scan.excused.get(scorer.column or "", np.empty(0, np.intp)))
-        scorers = [scorer for check in sorted(found, key=lambda c: c.is_general) for scorer in found[check]]
+        telling = [c for c in found if not c.is_general] + [c for c in reversed(found) if c.is_general]
+        scorers = [scorer for check in telling for scorer in found[check]]
         if not scorers and not scan.measures and not (spec.only or spec.skip):
             raise scan.nothing_to_check()
         measured = [name for name in scan.judged if name in scan.measures]
@@ -61,8 +62,8 @@ class ScanMethod(Method):
         return Scores(scan.judged, scorers, scan.groups, measured, scan.notes, facts)
 
 
-def _set_aside(scan: Scan, scorers: Sequence[Scorer]) -> None:
+def _set_aside(scan: Scan, check: Check, scorers: Sequence[Scorer]) -> None:
     numeric = [scorer for scorer in scorers if scorer.column in scan.measures]
     flagged = in_parallel(lambda scorer: scorer.above(LIMIT)[0], numeric, "Flagging", len(numeric))
     for scorer, rows in zip(numeric, flagged, strict=True):
-        scan.measures[scorer.column or ""].set_aside(rows)
+        scan.measures[scorer.column or ""].set_aside(rows, as_codes=check.kinds == ("code",))

@@ -1,0 +1,168 @@
+"""Values that the rest of their row, their group or their neighbours contradict."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Ints, among
+from farout.findings import Explanation
+from farout.scoring.scanning.check import Check, Suspects
+from farout.scoring.scanning.panels import Panel, panels
+from farout.scoring.scanning.scan import FLOOR, LIMIT, Scan
+from farout.scoring.scores import Scorer
+from farout.stats.context.limit import least_odds
+from farout.stats.context.model import FEWEST, GROSS, ContextModel, Suspicions
+from farout.stats.context.terms import Rows, Term
+from farout.stats.multivariate.blas import one_blas_thread
+from farout.table.columns import Labels
+from farout.wording import listing
+from farout.work import in_parallel
+
+MOST_CATEGORIES = 20
+ODDS_A_POINT = 2.0  # log odds, near the limit; far from it, scores grow more slowly
+TELLING = 0.6  # a prediction with a larger spread, in the column's standard units, adds little to `extreme`
+SECOND_WITNESS = 0.3  # a second column is named if it has this share of the first one's weight
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The columns that predictions are made from."""
+
+    panel: Panel
+    categories: Mapping[str, Labels]
+
+    def rows(self, rows: Ints | slice) -> Rows:
+        panel = self.panel
+        if isinstance(rows, slice):
+            start, stop = max(rows.start - 1, 0), min(rows.stop + 1, panel.rows)
+            ends = (1 - (rows.start - start), 1 - (stop - rows.stop))
+            wider = np.pad(panel.values(slice(start, stop)), ((0, 0), ends), constant_values=np.nan)
+            values, before, after = wider[:, 1:-1], wider[:, :-2], wider[:, 2:]
+        else:
+            values, before, after = (panel.values((rows + step) % panel.rows) for step in (0, -1, 1))
+            before[:, rows == 0] = after[:, rows == panel.rows - 1] = np.nan
+        labels = np.array([own.codes[rows] for own in self.categories.values()], np.int32)
+        return Rows(values, before, after, labels.reshape(len(self.categories), values.shape[1]))
+
+
+@dataclass(eq=False)
+class Contradictions(Suspects):
+    place: int  # of the measure in its panel
+    evidence: Evidence
+    model: ContextModel
+    wrong: Suspicions  # the cells of any column that are likely wrong, in order of row
+
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+        own, measure = self.model.columns[self.place], self.evidence.panel.measures[self.place]
+        given = self.evidence.rows(rows)
+        values = given.values[self.place].copy()
+        wrong = self.evidence.panel.flagged(rows)
+        for column, line in enumerate(wrong):
+            line[among(rows, self.wrong.places[self.wrong.columns == column])[0]] = True
+        given = given.without(*np.nonzero(wrong))
+        given.values[self.place] = values
+        with np.errstate(all="ignore"):
+            terms = self.model.terms.matrix(given, own.terms)
+            levels, corrections = own.judge(values, terms).expected, own.corrections(values, terms)
+        told = []
+        for place, row in enumerate(rows.tolist()):
+            witnesses = self._witnesses(~np.isnan(terms[:, place]))
+            said = [self._said(term, given, place) for term in witnesses] or ["the other rows"]
+            verb = "suggests" if len(said) == 1 and not said[0].startswith("the ") else "suggest"
+            expected, meant = _rounded(float(levels[place]), float(values[place])), corrections[place]
+            reason = f"{measure.name} is {measure.show(values[place], 6)}; "
+            reason += f"{listing(said)} {verb} about {measure.show(expected)}"
+            suggested = None if np.isnan(meant) else float(f"{meant:.12g}")
+            if suggested is not None:
+                reason += f", so perhaps {measure.show(suggested, 6)}"
+            names = tuple(name for term in witnesses if (name := self._source(term)))
+            told.append(measure.explanation(row, reason, "context", expected, suggested, names))
+        return told
+
+    def partner(self, column: str) -> str | None:
+        known = np.ones(len(self.model.columns[self.place].terms), bool)
+        return next(filter(None, map(self._source, self._witnesses(known))), None)
+
+    def _witnesses(self, known: np.ndarray) -> list[Term]:
+        """A term for each of the one or two sources that carry most of the prediction."""
+        own = self.model.columns[self.place]
+        sources = defaultdict(list)
+        for place in np.flatnonzero(known).tolist():
+            sources[self._source(own.terms[place])].append(place)
+
+        def weight(places: list[int]) -> float:
+            weights = own.fit.weights[1:][places]
+            return float(weights @ own.fit.term_covariance[np.ix_(places, places)] @ weights) ** 0.5
+
+        ranked = sorted(sources.values(), key=weight, reverse=True)
+        return [
+            own.terms[some[0]] for some in ranked[:2] if weight(some) >= SECOND_WITNESS * weight(ranked[0])
+        ]
+
+    def _source(self, term: Term) -> str | None:
+        if term.category >= 0:
+            return list(self.evidence.categories)[term.category]
+        return self.evidence.panel.measures[term.column].column if term.kind == "value" else None
+
+    def _said(self, term: Term, rows: Rows, place: int) -> str:
+        if term.category >= 0:
+            name, labels = list(self.evidence.categories.items())[term.category]
+            return f"{name} {labels.names[rows.labels[term.category, place]] or '(blank)'}"
+        if term.kind == "neighbour":
+            return "the rows beside it"
+        measure = self.evidence.panel.measures[term.column]
+        return f"{measure.name} {measure.show(rows.values[term.column, place])}"
+
+
+def _rounded(expected: float, value: float) -> float:
+    """To two figures, or to as many as tell it well from the value."""
+    size = min(abs(expected), abs(expected - value))
+    return round(expected, 1 - math.floor(math.log10(size))) if 0 < size < math.inf else expected
+
+
+def run(scan: Scan) -> Iterator[Scorer]:
+    if scan.table.rows < FEWEST:
+        return
+    categories = dict(list(scan.categories.items())[:MOST_CATEGORIES])
+    fits = [fit for panel in panels(scan) if (fit := _search(Evidence(panel, categories)))]
+    if not fits:
+        return
+    cells = scan.table.rows * sum(len(model.columns) for _, model, _ in fits)
+    least = least_odds(np.concatenate([found.odds for *_, found in fits]), cells)
+    for evidence, model, found in fits:
+        found = found.where(np.argsort(found.places, kind="stable"))
+        points = LIMIT + 2 * np.arcsinh((found.odds - least) / ODDS_A_POINT / 2)
+        wrong = found.where(found.odds > GROSS)
+        for place, narrowest in zip(model.columns, model.narrowest, strict=True):
+            measure, own = evidence.panel.measures[place], found.columns == place
+            rows, scores = found.places[own], points[own]
+            # A value that is flagged already gets its reason here, but only from a telling prediction.
+            flagged, _ = among(rows, measure.aside)
+            is_told = (found.odds[own][flagged] > GROSS) & (narrowest < TELLING)
+            scores[flagged] = np.where(is_told, np.maximum(scores[flagged], np.nextafter(LIMIT, np.inf)), 0)
+            kept = scores > FLOOR
+            yield Contradictions(measure.column, rows[kept], scores[kept], 0, place, evidence, model, wrong)
+
+
+def _search(evidence: Evidence) -> tuple[Evidence, ContextModel, Suspicions] | None:
+    panel = evidence.panel
+    surveyed = evidence.rows(panel.surveyed)
+    with one_blas_thread(surveyed.values), np.errstate(all="ignore"):
+        model = ContextModel.of(surveyed)
+        if not model.columns:
+            return None
+        has_model = np.isin(np.arange(len(panel.measures)), list(model.columns))
+
+        @np.errstate(all="ignore")
+        def search(block: slice) -> Suspicions:
+            found = model.suspicions(evidence.rows(block), panel.flagged(block) & ~has_model[:, None])
+            return found._replace(places=found.places + block.start)
+
+        spans = panel.blocks()
+        return evidence, model, Suspicions.joined(list(in_parallel(search, spans, "Predicting", len(spans))))
+
+
+CHECK = Check(kinds=("context",), seeks="values that their row contradicts", run=run, is_general=True)

@@ -1,0 +1,101 @@
+"""Breaks of a sum, a product, an order or a sign that nearly all rows obey."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.findings import Explanation
+from farout.scoring.scanning.check import Check, Suspects
+from farout.scoring.scanning.measure import Measure
+from farout.scoring.scanning.panels import Panel, panels
+from farout.scoring.scanning.scan import LIMIT, Scan
+from farout.scoring.scores import Scorer
+from farout.stats.rules.blame import Breaks, blame
+from farout.stats.rules.bounds import find_bounds
+from farout.stats.rules.formulas import find_formulas
+from farout.stats.rules.rule import Rule
+from farout.work import in_parallel
+
+FEW = 4  # so many breaks are allowed in a short table too
+SHORT = 15  # rows for each of those
+
+
+@dataclass(eq=False)
+class BrokenRule(Suspects):
+    measure: Measure
+    rule: str  # "a = b + c in 197 of 200 rows"
+    others: Sequence[Measure]
+    expected: Floats  # for each of `rows`; NaN where a bound is broken
+    is_evident: np.ndarray  # that this is the wrong cell
+
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+        measure, told = self.measure, []
+        evidence = tuple(other.column for other in self.others)
+        for row, place in zip(rows.tolist(), self.places(rows).tolist(), strict=True):
+            cell, expected = f"{measure.name} is {measure.show(measure.values[row], 8)}", None
+            if math.isnan(self.expected[place]):
+                cell += "".join(
+                    f" and {other.name} {other.show(other.values[row], 8)}" for other in self.others
+                )
+            else:
+                expected = float(self.expected[place])
+                cell += f", not {measure.show(expected, 8)}"
+            suggested = expected if self.is_evident[place] else None
+            told.append(
+                measure.explanation(row, f"{cell}: {self.rule}", "rule", expected, suggested, evidence)
+            )
+        return told
+
+    def partner(self, column: str) -> str | None:
+        return self.others[0].column if self.others else None
+
+
+def run(scan: Scan) -> Iterator[Scorer]:
+    for panel in panels(scan):
+        with np.errstate(all="ignore"):
+            surveyed = panel.values(panel.surveyed)
+            rules: list[Rule] = [*find_formulas(surveyed), *find_bounds(surveyed)]
+            if broken := _broken(panel, rules):
+                rows = np.unique(np.concatenate([breaks.rows for breaks in broken]))
+                blamed = blame(broken, rules, rows, panel.values(rows), panel.flagged(rows), surveyed)
+                yield from (_scorer(panel, *found) for found in blamed)
+
+
+def _broken(panel: Panel, rules: Sequence[Rule]) -> list[Breaks]:
+    """The rules that hold in the whole table but for a few rows, with those rows."""
+
+    @np.errstate(all="ignore")
+    def check(block: slice) -> list[tuple[Ints, Floats, int]]:
+        values, found = panel.values(block), []
+        for rule in rules:
+            excess = rule.excess(values)
+            rows = np.flatnonzero(excess > 0)
+            found.append((block.start + rows, excess[rows], int(np.count_nonzero(~np.isnan(excess)))))
+        return found
+
+    spans, broken = panel.blocks() if rules else [], []
+    by_block = list(in_parallel(check, spans, "Checking rules", len(spans)))
+    for rule, parts in zip(rules, zip(*by_block, strict=True), strict=True):
+        rows, excess, judged = zip(*parts, strict=True)
+        breaks = Breaks(rule, np.concatenate(rows), np.concatenate(excess), sum(judged))
+        most = max(rule.most_broken * breaks.judged, min(FEW, breaks.judged / SHORT))
+        if 0 < len(breaks.rows) <= most and rule.is_sharp(breaks.excess, breaks.judged):
+            broken.append(breaks)
+    return broken
+
+
+def _scorer(
+    panel: Panel, breaks: Breaks, column: int, rows: Ints, expected: Floats, evident: np.ndarray
+) -> Scorer:
+    rule, measure = breaks.rule, panel.measures[column]
+    obeying = breaks.judged - len(breaks.rows)
+    stated = f"{rule.worded([measure.name for measure in panel.measures])} in {obeying:,} of {breaks.judged:,} rows"
+    points = np.full(len(rows), LIMIT + math.log(obeying / len(breaks.rows)))
+    others = [panel.measures[other] for other in rule.columns.tolist() if other != column]
+    return BrokenRule(measure.column, rows, points, 0, measure, stated, others, expected, evident)
+
+
+CHECK = Check(kinds=("rule",), seeks="breaks of a sum, order or sign", run=run)

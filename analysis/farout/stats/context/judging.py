@@ -1,0 +1,92 @@
+"""One column's cells, each weighed as a true value and as an error."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.stats.context.regression import Prediction, Regression
+from farout.stats.context.terms import Term
+from farout.stats.slips import Marginal, error_densities, evident_slip
+
+NOTABLE = 2  # spreads; a smaller residual is no evidence of anything
+BANDWIDTH = 0.2  # of the smoothing of the logs of the residuals that other rows have
+OPPOSITE = 0.25  # the weight of those of the other sign
+GRID = np.arange(np.log(NOTABLE), 25, BANDWIDTH / 4)
+PILE = 0.1  # a value that this share of the column has is never an error here
+TRIFLE = 1.5  # robust standard deviations of the column; a smaller miss does no harm
+PRECISE = 0.4  # of the column's own spread
+NO_EVIDENCE = -10.0
+
+
+class Weighing(NamedTuple):
+    """For each of some cells."""
+
+    odds: Floats  # the log of the ratio of its density as an error to that as a true value
+    guilt: Floats  # the same, against its density in the column alone; it tells which cell of a row is wrong
+    expected: Floats
+    matters: np.ndarray  # the miss is no trifle, and the value no pile
+
+
+@dataclass(frozen=True)
+class ColumnModel:
+    column: int
+    terms: Sequence[Term]
+    fit: Regression
+    marginal: Marginal
+    # How many of the surveyed rows have about each residual on the GRID, below and above; and of how many.
+    company: Floats = field(default_factory=lambda: np.zeros((2, len(GRID))))
+    surveyed: int = 1
+
+    def surveying(self, values: Floats, terms: Floats) -> "ColumnModel":
+        """With the residuals that these rows have. Where many are far, the model is wrong, not the data."""
+        z = self._residuals(values, self.fit.predict(terms))
+        edges, reach = np.append(GRID, np.inf), np.arange(-12, 13) / 4
+        kernel = np.exp(-(reach**2) / 2)
+        counts = [np.histogram(np.log(side[side > NOTABLE]), edges)[0] for side in (-z, z)]
+        company = np.array([np.convolve(side, kernel, "same") for side in counts])
+        return replace(self, company=company, surveyed=max(int(np.count_nonzero(~np.isnan(z))), 1))
+
+    def judge(self, values: Floats, terms: Floats) -> Weighing:
+        prediction = self.fit.predict(terms)
+        z, expected = self._residuals(values, prediction), self.fit.scale.back(prediction.centre)
+        odds, guilt = np.full((2, len(values)), NO_EVIDENCE)
+        if len(far := np.flatnonzero(np.abs(z) > NOTABLE)):
+            own, own_prediction = values[far], Prediction(*(part[far] for part in prediction))
+            wrong = np.log(self._error_densities(own, own_prediction).sum(axis=0))
+            true = self.fit.tail.density(z[far]) + self._density_of_company(z[far])
+            true *= self.fit.scale.slope(own) / own_prediction.spread
+            odds[far] = np.nan_to_num(wrong - np.log(true + 1e-300), nan=NO_EVIDENCE, neginf=NO_EVIDENCE)
+            guilt[far] = wrong - np.log(self.marginal.density(own))
+        matters = (np.abs(values - expected) > TRIFLE * self.marginal.spread) & (
+            self.marginal.share(values) < PILE
+        )
+        return Weighing(odds, guilt, expected, matters)
+
+    def corrections(self, values: Floats, terms: Floats) -> Floats:
+        """The true values, where the prediction is precise and one slip explains the miss; else NaN."""
+        prediction = self.fit.predict(terms)
+        slips = evident_slip(values, self._error_densities(values, prediction))
+        return np.where(prediction.spread < PRECISE, slips, np.nan)
+
+    def _residuals(self, values: Floats, prediction: Prediction) -> Floats:
+        return (self.fit.scale.forward(values) - prediction.centre) / prediction.spread
+
+    def _density(self, prediction: Prediction, values: Floats) -> Floats:
+        z = self._residuals(values, prediction)
+        return self.fit.tail.density(z) * self.fit.scale.slope(values) / prediction.spread
+
+    def _error_densities(self, values: Floats, prediction: Prediction) -> Floats:
+        expected = self.fit.scale.back(prediction.centre)
+        return error_densities(values, expected, partial(self._density, prediction), self.marginal)
+
+    def _density_of_company(self, z: Floats) -> Floats:
+        """The density of these residuals among those of the other rows."""
+        side, place = (z > 0).astype(int), GRID.searchsorted(np.log(np.abs(z)), "right") - 1
+        others = np.maximum(self.company[side, place] - 1, 0)
+        count = (1 - OPPOSITE) * others + OPPOSITE * self.company[1 - side, place]
+        density: Floats = count / (self.surveyed * BANDWIDTH * np.sqrt(2 * np.pi) * np.abs(z))
+        return density

@@ -1,0 +1,176 @@
+"""The models of all of a table's columns, and the search for the cells that they contradict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints
+from farout.stats.context.judging import NO_EVIDENCE, TRIFLE, ColumnModel, Weighing
+from farout.stats.context.regression import Regression
+from farout.stats.context.selection import capped, forward_selection
+from farout.stats.context.terms import Rows, Term, Terms
+from farout.stats.slips import Marginal
+
+FITTED = 2048  # rows
+FEWEST = 30
+FEWEST_VALUES = 8  # a column of fewer different ones is evidence, but is not predicted
+PILED = 0.2  # a value with this share of a column, such as a zero, is left out of its fit
+SCREENED = 3  # spreads; a row with no larger residual is not looked into
+SUSPECT = 2.0  # log odds; nor is one with no higher ones
+MOST_IN_A_ROW = 3  # errors
+GROSS = 3.0  # log odds from which a cell is kept out of the second fit
+
+
+class Suspicions(NamedTuple):
+    places: Ints  # among the rows
+    columns: Ints
+    odds: Floats
+
+    def where(self, which: Ints | Bools) -> "Suspicions":
+        return Suspicions(self.places[which], self.columns[which], self.odds[which])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Suspicions"]) -> "Suspicions":
+        nothing = cls(np.empty(0, int), np.empty(0, int), np.empty(0))
+        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+
+@dataclass(frozen=True)
+class ContextModel:
+    """It is small, and scores any block of rows."""
+
+    terms: Terms
+    columns: dict[int, ColumnModel]
+    narrowest: Floats  # each one's spread where it is small, for the screening
+
+    @classmethod
+    def of(cls, rows: Rows) -> "ContextModel":
+        """Fit to rows drawn at random, in which each column varies; then again without the errors found."""
+        marginals = [Marginal.of(values) for values in rows.values]
+        terms, fitted = Terms.of(rows, marginals), rows[:: -(-len(rows) // FITTED)]
+        model = cls._fitted(terms, marginals, fitted, rows, dict.fromkeys(range(len(marginals)), (0, 1)))
+        found = model.suspicions(fitted)
+        if not (gross := found.odds > GROSS).any():
+            return model
+        scales = {n: (terms.scales[n].index(own.fit.scale),) for n, own in model.columns.items()}
+        return cls._fitted(
+            terms, marginals, fitted.without(found.columns[gross], found.places[gross]), rows, scales
+        )
+
+    @classmethod
+    def _fitted(
+        cls,
+        terms: Terms,
+        marginals: Sequence[Marginal],
+        fitted: Rows,
+        rows: Rows,
+        scales: Mapping[int, Sequence[int]],
+    ) -> "ContextModel":
+        offered = terms.all()
+        matrix = terms.matrix(fitted, offered)
+        centred, models, narrowest = capped(matrix), {}, []
+        for column, tried in scales.items():
+            values, marginal = fitted.values[column], marginals[column]
+            known = ~np.isnan(values) & (marginal.share(values) < PILED)
+            if known.sum() < FEWEST or np.count_nonzero(np.diff(marginal.ordered)) + 1 < FEWEST_VALUES:
+                continue
+            allowed = np.array([term.serves(column) for term in offered])
+            own, fits = centred if known.all() else centred[:, known], []
+            for scale in tried:
+                chosen = _mostly_known(matrix[:, known], forward_selection(own, 2 * column + scale, allowed))
+                whole = known & ~np.isnan(matrix[chosen]).any(axis=0)
+                if chosen:
+                    fit = Regression.of(
+                        values[whole], matrix[chosen][:, whole], terms.scales[column][scale], marginal.step
+                    )
+                    fits.append((fit, chosen))
+            if fits:
+                fit, chosen = max(fits, key=lambda pair: pair[0].likelihood)
+                models[column] = ColumnModel(column, [offered[place] for place in chosen], fit, marginal)
+                narrowest.append(np.sort(fit.predict(matrix[chosen]).spread)[len(values) // 20])
+        model = cls(terms, models, np.array(narrowest))
+        matrix = terms.matrix(rows, model._needed)
+        surveyed = {n: own.surveying(rows.values[n], matrix[model._lines[n]]) for n, own in models.items()}
+        return cls(terms, surveyed, model.narrowest)
+
+    @cached_property
+    def _needed(self) -> list[Term]:
+        return list(dict.fromkeys(term for own in self.columns.values() for term in own.terms))
+
+    @cached_property
+    def _lines(self) -> dict[int, list[int]]:
+        """Where each column's terms stand among the needed ones."""
+        places = {term: place for place, term in enumerate(self._needed)}
+        return {column: [places[term] for term in own.terms] for column, own in self.columns.items()}
+
+    def suspicions(self, rows: Rows, doubted: Bools | None = None) -> Suspicions:
+        """In each row, the cell that best explains what is odd in it; then the same again without that cell.
+
+        Cells that are `doubted` already, in columns with no model to weigh them by, are no evidence.
+        """
+        places = self._screened(rows)
+        rows, found = rows[places], []
+        weighed = self._weighed(rows)
+        # A cell that suits its whole row is not made odd by leaving out a part of it.
+        is_odd = weighed.odds > SUSPECT / 2
+        gaps: tuple[Ints, ...] = np.nonzero(np.zeros((0, 0)) if doubted is None else doubted[:, places])
+        for _ in range(MOST_IN_A_ROW):
+            if len(gaps[0]):
+                rows = rows.without(*gaps)
+                weighed = self._weighed(rows)
+            blamed = self._blamed(rows, weighed, is_odd)
+            found.append(blamed._replace(places=places[blamed.places]))
+            rows, places, is_odd = rows[blamed.places], places[blamed.places], is_odd[:, blamed.places]
+            if not len(places):
+                break
+            gaps = blamed.columns, np.arange(len(places))
+        return Suspicions.joined(found)
+
+    def _screened(self, rows: Rows) -> Ints:
+        """The rows with a cell far from a rough prediction. It is all that most rows cost."""
+        matrix = self.terms.matrix(rows, self._needed)
+        matrix[np.isnan(matrix)] = 0
+        far = np.zeros(len(rows), bool)
+        for (column, own), narrowest in zip(self.columns.items(), self.narrowest, strict=True):
+            values, fit = rows.values[column], own.fit
+            centre = fit.weights[0] + fit.weights[1:] @ matrix[self._lines[column]]
+            some = np.flatnonzero(np.abs(fit.scale.forward(values) - centre) > SCREENED * narrowest)
+            far[
+                some[np.abs(values[some] - fit.scale.back(centre[some])) > TRIFLE * own.marginal.spread / 2]
+            ] = True
+        return np.flatnonzero(far)
+
+    def _blamed(self, rows: Rows, weighed: Weighing, is_odd: Bools) -> Suspicions:
+        odds = np.where(weighed.matters & is_odd, weighed.odds, NO_EVIDENCE)
+        # Try each odd cell as the wrong one: the right choice leaves the rest of its row unremarkable.
+        columns, places = np.nonzero((odds > 0) & (odds.max(axis=0) > SUSPECT))
+        tried = rows[places].without(columns, np.arange(len(places)))
+        unexplained = self._weighed(tried, (weighed.odds > 0)[:, places]).odds.clip(0).sum(axis=0)
+        order = np.lexsort((unexplained - weighed.guilt[columns, places], places))
+        best = order[np.diff(places[order], prepend=-1) > 0]
+        return Suspicions(places[best], columns[best], odds[columns[best], places[best]])
+
+    def _weighed(self, rows: Rows, wanted: np.ndarray | None = None) -> Weighing:
+        """Of all cells, or of the wanted ones, with a line for each column."""
+        matrix, shape = self.terms.matrix(rows, self._needed), rows.values.shape
+        odds, guilt, expected = np.full((3, *shape), NO_EVIDENCE)
+        weighed = Weighing(odds, guilt, expected, np.zeros(shape, bool))
+        known = ~np.isnan(rows.values) if wanted is None else ~np.isnan(rows.values) & wanted
+        for column, own in self.columns.items():
+            if len(some := np.flatnonzero(known[column])):
+                found = own.judge(rows.values[column, some], matrix[self._lines[column]][:, some])
+                for whole, part in zip(weighed, found, strict=True):
+                    whole[column, some] = part
+        return weighed
+
+
+def _mostly_known(matrix: Floats, chosen: list[int]) -> list[int]:
+    """The terms, less those whose gaps would leave too few whole rows to fit to."""
+    gaps = np.isnan(matrix[chosen])
+    while chosen and np.count_nonzero(~gaps.any(axis=0)) < max(0.3 * matrix.shape[1], FEWEST):
+        worst = int(gaps.sum(axis=1).argmax())
+        chosen, gaps = chosen[:worst] + chosen[worst + 1 :], np.delete(gaps, worst, axis=0)
+    return chosen

@@ -1,0 +1,150 @@
+"""A robust regression of one column, with a spread that follows the prediction."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.stats.context.terms import CAP, Scale
+
+FIT_DF = 4  # the fit is that of Student's t with these degrees of freedom
+ROUNDS = 3  # of reweighting, before the spread is let vary and again after
+SPREAD_RIDGE = 10  # rows' worth of belief that the spread is constant
+ERRORS = 0.01  # the share of wild values allowed for in comparing fits
+ROUNDED = math.sqrt(12)  # a value rounded to a step has a standard deviation of step / √12
+
+
+class Tail(NamedTuple):
+    """Student's t."""
+
+    df: int
+    quantile: float  # of its size, at MATCHED
+
+    def density(self, z: Floats) -> Floats:
+        half = (self.df + 1) / 2
+        peak = math.exp(math.lgamma(half) - math.lgamma(self.df / 2)) / math.sqrt(self.df * math.pi)
+        return peak * (1 + z * z / self.df) ** -half
+
+
+MATCHED = 0.9
+TAILS = (Tail(4, 2.132), Tail(8, 1.860))  # no real residuals are trusted to be lighter
+
+
+class Prediction(NamedTuple):
+    centre: Floats  # both in standard units
+    spread: Floats
+
+
+@dataclass(frozen=True)
+class Regression:
+    scale: Scale
+    step: float
+    weights: Floats  # the intercept, then one for each term
+    uncertainty: Floats  # their covariance
+    term_means: Floats  # these two fill gaps
+    term_covariance: Floats
+    usual: tuple[float, float]  # the range of predictions over which the spread is known to vary
+    least_size: float
+    spread_weights: Floats
+    tail: Tail = TAILS[0]
+    likelihood: float = 0  # the mean log density, in the column's own units
+
+    @classmethod
+    def of(cls, values: Floats, terms: Floats, scale: Scale, step: float) -> "Regression":
+        """Fit to rows with no gaps."""
+        target, design = scale.forward(values), np.vstack([np.ones(len(values)), terms])
+        rounding = step * scale.slope(values) / ROUNDED
+        # A wrong predictor is a far one, and would pull the fit through its own row.
+        nearness = (CAP / np.maximum(np.abs(terms).max(axis=0), CAP)) ** 2
+        say = nearness * (CAP / np.maximum(np.abs(target), CAP)) ** 2
+        for _ in range(ROUNDS):
+            weights, uncertainty, centre, residuals = _weighted_fit(design, target, say)
+            spread = np.hypot(_quantile(np.abs(residuals), 0.7), rounding)
+            say = nearness * _student_weights(residuals, spread)
+        near = terms.clip(-CAP * 1.5, CAP * 1.5)
+        usual = _quantile(centre, ERRORS * 2), _quantile(centre, 1 - ERRORS * 2)
+        least = _quantile(np.abs(values[values != 0]), 0.1)
+        moments = near.mean(axis=1), np.atleast_2d(np.cov(near))
+        fit = cls(scale, step, weights, uncertainty, *moments, usual, least, np.empty(0))
+        for _ in range(ROUNDS - 1):
+            weights, uncertainty, centre, residuals = _weighted_fit(design, target, say)
+            signs = fit._signs_of_spread(centre)
+            spread_weights = _fit_spread(signs, residuals**2 + rounding**2, np.log(spread))
+            spread = np.hypot(np.exp(spread_weights @ signs), rounding)
+            say = nearness * _student_weights(residuals, spread)
+
+        size = _quantile(np.abs(residuals / spread), MATCHED)
+        widths = {tail: max(size / tail.quantile, 0.5) for tail in TAILS}
+        wild = ERRORS * TAILS[0].density(target / 2) / 2
+        fits = {
+            tail: np.log(tail.density(residuals / spread / width) / spread / width + wild).mean()
+            for tail, width in widths.items()
+        }
+        tail = max(TAILS, key=fits.__getitem__)
+        spread_weights[0] += math.log(widths[tail])
+        likelihood = float(fits[tail] + np.log(scale.slope(values)).mean())
+        fit = replace(fit, weights=weights, uncertainty=uncertainty, spread_weights=spread_weights)
+        return replace(fit, tail=tail, likelihood=likelihood)
+
+    def predict(self, terms: Floats) -> Prediction:
+        design, doubt = self._filled(terms)
+        centre = self.weights @ design
+        own = np.exp(2 * self.spread_weights @ self._signs_of_spread(centre))
+        rounding = self.step * self.scale.slope(self.scale.back(centre)) / ROUNDED
+        doubt += np.einsum("ij,ij->j", self.uncertainty @ design, design)
+        return Prediction(centre, np.sqrt(own + doubt + rounding**2))
+
+    def _signs_of_spread(self, centre: Floats) -> Floats:
+        centre = centre.clip(*self.usual)
+        size = np.log(np.abs(self.scale.back(centre)) / self.least_size + 1)
+        return np.array([np.ones(len(centre)), centre, size])
+
+    def _filled(self, terms: Floats) -> tuple[Floats, Floats]:
+        """The design, with each gap at its mean given the other terms; and the variance that this adds."""
+        design, doubt = np.vstack([np.ones(terms.shape[1]), terms]), np.zeros(terms.shape[1])
+        gaps = np.isnan(terms)
+        patterns = (1 << np.arange(len(terms))) @ gaps
+        for pattern in set(patterns[patterns > 0].tolist()):
+            rows = np.flatnonzero(patterns == pattern)
+            gap, cov = gaps[:, rows[0]], self.term_covariance
+            slopes = np.linalg.solve(cov[~gap][:, ~gap] + 1e-6 * np.eye((~gap).sum()), cov[~gap][:, gap]).T
+            known = terms[:, rows][~gap] - self.term_means[~gap, None]
+            design[1 + np.flatnonzero(gap)[:, None], rows] = self.term_means[gap, None] + slopes @ known
+            weights = self.weights[1:][gap]
+            doubt[rows] = abs(weights @ (cov[gap][:, gap] - slopes @ cov[~gap][:, gap]) @ weights)
+        return design, doubt
+
+
+def _weighted_fit(design: Floats, target: Floats, say: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Weights, their covariance, the predictions, and each row's residual had it been left out."""
+    weighted = design * say
+    inverse = np.linalg.inv(weighted @ design.T + 1e-7 * say.sum() * np.eye(len(design)))
+    weights = inverse @ (weighted @ target)
+    leverage = np.minimum(np.einsum("ij,ij->j", inverse @ design, weighted), 0.8)
+    centre = weights @ design
+    return weights, inverse, centre, (target - centre) / (1 - leverage)
+
+
+def _student_weights(residuals: Floats, spread: Floats) -> Floats:
+    """Capped, or a few rows that fit exactly would have all the say."""
+    weights = (FIT_DF + 1) / (FIT_DF * spread**2 + residuals**2)
+    return np.minimum(weights, _quantile(weights, MATCHED))
+
+
+def _fit_spread(signs: Floats, squares: Floats, start: Floats) -> Floats:
+    """The log of Student's scale as a linear function of the signs, by Fisher scoring."""
+    ridge = SPREAD_RIDGE * np.diag(signs.var(axis=1) + np.array([0, 1e-9, 1e-9]))
+    inverse = np.linalg.inv(signs @ signs.T + ridge)
+    weights: Floats = inverse @ (signs @ start)
+    for _ in range(ROUNDS + 1):
+        ratio = squares * np.exp(-2 * weights @ signs)
+        weights += 0.8 * inverse @ (signs @ ((FIT_DF + 1) * ratio / (FIT_DF + ratio) - 1) - ridge @ weights)
+    return weights
+
+
+def _quantile(values: Floats, share: float) -> float:
+    # np.quantile costs more a call than all the arithmetic around it.
+    place = int(share * (len(values) - 1))
+    return float(np.partition(values, place)[place])

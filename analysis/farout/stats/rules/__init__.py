@@ -1,0 +1,1 @@
+"""Formulas and bounds that nearly all rows obey."""
