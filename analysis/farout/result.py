@@ -232,6 +232,8 @@ class Result:
     def frozen(self) -> Spec:
         """The spec with today's fences in it, to judge another table by."""
         self._required_fences("freeze")
+        if not self.measured:
+            raise InputError("No column of numbers was examined, so there are no fences to freeze.")
         if unjudged := sorted(set(self.measured) - {fence.column for fence in self.fences}):
             raise InputError(f"{listing(unjudged)} could not be judged, so there are no fences to freeze.")
         return replace(self.spec, fences=tuple(self.fences))

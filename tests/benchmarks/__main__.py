@@ -12,6 +12,7 @@ PARTS = (
     "auto_quality",
     "joint_quality",
     "squash_quality",
+    "record_quality",
     "sweep",
 )
 

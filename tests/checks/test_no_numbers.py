@@ -10,6 +10,7 @@ import farout
 from farout.errors import InputError
 from farout.recipes.storage import load_recipe, save_recipe
 from farout.table.verdicts import locate, verdict_on
+from tests.explorer.driving import explore, in_event_loop
 
 
 @pytest.fixture
@@ -40,3 +41,21 @@ def test_nothing_to_check_is_one_message(tmp_path):
     (path := tmp_path / "t.csv").write_text("note\nfirst one\nthe second\na third\nand more\n")
     with pytest.raises(InputError, match="no numbers, dates or labels to check"):
         farout.detect(path)
+
+
+@pytest.mark.parametrize(
+    ("action", "rows", "gaps"),
+    [("flag", 61, 0), ("drop", 58, 0), ("extract", 3, 0), ("blank", 61, 2), ("cap", 61, 1)],
+)
+def test_each_action(path, farout, action, rows, gaps):
+    farout("clean", path, "-o", out := path.with_name("out.csv"), "--action", action)
+    assert (len(cleaned := pd.read_csv(out)), cleaned.isna().sum().sum()) == (rows, gaps)
+
+
+@in_event_loop
+async def test_the_explorer_opens_and_takes_a_verdict(path):
+    async with explore(path) as driver:
+        assert "3 flagged" in driver.screen
+        await driver.press("enter", "n", "d", "h", "+", "-", "escape", "down", "enter")
+        assert "flagged" in driver.screen
+        assert len(driver.session.spec.verdicts) == 1

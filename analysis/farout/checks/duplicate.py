@@ -18,8 +18,8 @@ from farout.table import Role, Table, buffers
 from farout.table.source import Batch, Want
 
 FEWEST = 10  # distinct rows, to estimate a chance from
-UNLIKELY = 0.005  # the equal pairs that chance would give, at the limit
-UNLIKELY_BUT_FOR_ID = 1e-3  # another id says that it is another thing, so more is asked
+UNLIKELY = 0.007  # the equal pairs that chance would give, at the limit
+UNLIKELY_BUT_FOR_ID = 0.001  # another id says that it is another thing, so more is asked
 HIGHEST = 9.0  # a repeat is a lesser fault than a wild value
 FEW = 0.05  # of the rows; more scattered repeats than this, or than SOME, are how the table is made
 FEW_BUT_FOR_ID = 0.02

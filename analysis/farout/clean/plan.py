@@ -39,7 +39,7 @@ class Plan:
             raise unknown("action", action, ACTIONS)
         self.result, self.table, self.action = result, result.table, action
         self._is_cells = action in ("blank", "cap")
-        self._uncapped = self._codes = 0
+        self._uncapped = self._codes = self._repeats = 0
         nothing: Ints = np.empty(0, np.intp)
         self._causes: Ints  # for each edit, the place in `hits` of its finding; -1 for a declared code
         edits, self._causes = self._edits() if self._is_cells else (Edits.blanks(nothing, nothing), nothing)
@@ -50,7 +50,8 @@ class Plan:
             added = [f"{name}_{number}" for name in wanted]
         self.cleaned = Cleaned(self.table, action, result.flagged, edits, added)
         if explain:
-            self._scores, decimal = result.scores, self.table.style(result.columns[0]).decimal
+            self._scores, numeric = result.scores, result.measured
+            decimal = self.table.style(numeric[0]).decimal if numeric else self.table.source.decimal
             self.cleaned = replace(self.cleaned, explain=self._explained, decimal=decimal)
 
     @cached_property
@@ -62,11 +63,21 @@ class Plan:
         edits, causes = Edits.blanks(self.hits.rows, self._places(self.hits)), np.arange(len(self.hits))
         if self.action == "cap":
             causes = np.flatnonzero(self._cap(edits))
+        else:
+            causes = np.flatnonzero(~self._are_repeats())
+            self._repeats = len(self.hits) - len(causes)
         parts = [edits.where(causes), *self._declared()]
         edits = Edits(*map(np.concatenate, zip(*parts, strict=True)))
         causes = np.concatenate([causes, np.full(len(edits.rows) - len(causes), -1)])
         _, order = np.unique(edits.rows.astype(np.int64) * len(self.table.names) + edits.columns, True)
         return edits.where(order), causes[order]
+
+    def _are_repeats(self) -> Bools:
+        """A repeated row has no wrong cell to blank. A scorer's findings about whole rows are of one kind."""
+        _, firsts = np.unique(self.hits.scorers, return_index=True)
+        leads = self.hits[firsts]
+        kinds = np.array([finding.kind == "duplicate" for finding in self.result.explain(leads)], bool)
+        return np.isin(self.hits.scorers, leads.scorers[kinds])
 
     def _places(self, hits: Hits) -> Ints:
         places = np.array([*map(self.table.place, self.result.columns), -1])[hits.columns]
@@ -152,6 +163,8 @@ class Plan:
             notes.append(f"Blanked, not capped: {count(self._codes, 'likely code')} for a missing value")
         if self._uncapped:
             notes.append(f"{count(self._uncapped, 'flagged cell')} left unchanged, with no fence to cap to")
+        if self._repeats:
+            notes.append(f"{count(self._repeats, 'repeated row')} left unchanged: --action drop removes them")
         if added and added[0] != "outlier":
             notes.append(f"There is a column named outlier already, so the new one is {added[0]}")
         return Changes(rows, cells, f"{subject} ({share(rows, total)})", (*notes, *more_notes))

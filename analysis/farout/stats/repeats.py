@@ -18,6 +18,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 NEVER = 1e-3  # the equal pairs to expect in a column that is evidently meant to be unique
 KEY_EVIDENCE = 20  # a column is so if its rounding alone should have given this many times its repeats
 MOST_DECIMALS = 9
+RAREST = np.log(100)  # how much less likely to repeat than the average a row can be shown to be
 FITTED = 500  # rows on which each column is fitted to the coarser ones
 WHOLLY_NEW = 0.25  # the share of its variance that the fit must leave, for a column to count in full
 RESTATED = 0.004  # a novelty under which it is left out
@@ -102,13 +103,14 @@ def by_chance(columns: Sequence[Column], rows: int, repeated: Sequence[Keys]) ->
         return np.full(amount, np.inf)
     keys, agree = [columns[c].keys for c in order], agree[order]
     expected = scale * max(_by_chain(keys, agree ** novelty[order], pairs), _by_near_repeats(keys, agree))
-    # A row of common values, such as zeros and gaps, repeats more easily than the average row.
+    # A row of common values, such as zeros and gaps, repeats more easily than the average row, and one of
+    # rare values less. Common values go together more loosely than columns do, so they count for half.
     independence = np.log(expected / (pairs * scale)) / np.log(agree).sum()
     commonness = sum(
         np.log(_shares(columns[c].keys, repeated[c], usual) / usual)
         for c, usual in zip(order, agree.tolist(), strict=True)
     )
-    chances: Floats = expected * np.exp(np.clip(independence * commonness, 0, 500))
+    chances: Floats = expected * np.exp(np.clip(independence * commonness / 2, -RAREST, 500))
     return chances
 
 
