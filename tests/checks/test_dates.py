@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import farout
-from farout.table.numeric_dates import read_numeric
+from farout.table.date_forms import read_common_forms
 
 
 def days(rows=200, span=1500, start="2019-01-01", seed=0):
@@ -131,13 +131,22 @@ def test_clean_dates_and_durations_are_seldom_flagged():
 
 
 @pytest.mark.parametrize(
-    "form", ["%Y-%m-%d", "%d/%m/%Y %H:%M", "%Y/%m/%d %I:%M:%S %p", "%Y-%m-%dT%H:%M:%S.%fZ"]
+    "form",
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y %H:%M",
+        "%Y/%m/%d %I:%M:%S %p",
+        "%Y-%m-%dT%H:%M:%S.%fZ",
+        "%b %d, %Y %I:%M %p",
+        "%a, %d %B %Y %H:%M:%S GMT",
+        "%d%b%Y",
+    ],
 )
-def test_dates_in_digits_read_as_python_reads_them(form):
+def test_common_forms_read_as_python_reads_them(form):
     seconds = np.random.default_rng(0).uniform(0, 2.5e11, 300)
     cells = [(datetime(1000, 1, 1) + timedelta(seconds=s)).strftime(form) for s in seconds]
     expected = [(datetime.strptime(cell, form) - datetime(1970, 1, 1)).total_seconds() for cell in cells]
-    assert read_numeric(pa.array(cells), "dmy")[0] == pytest.approx(expected, abs=1e-3, rel=0)
+    assert read_common_forms(pa.array(cells), "dmy")[0] == pytest.approx(expected, abs=1e-3, rel=0)
 
 
 def test_dates_with_gaps_need_no_pandas(tmp_path):

@@ -89,7 +89,7 @@ def run(scan: Scan) -> Iterable[Scorer]:
             codes, wrong = _judge(scan, name, dates)
             found += [scorer for kind, scorer in (("code", codes), ("date", wrong)) if scan.spec.seeks(kind)]
             if name in scan.dates:
-                flagged = np.union1d(codes.rows, wrong.above(LIMIT)[0])
+                flagged = np.append(codes.rows, wrong.above(LIMIT)[0])
                 is_own = scan.dates[name] is dates.values
                 trusted[name] = _without(dates.values, flagged)
                 scan.dates[name] = trusted[name] if is_own else _without(scan.dates[name], flagged)

@@ -14,10 +14,10 @@ from farout.arrays import Floats
 from farout.errors import InputError
 from farout.table import buffers, shapes
 from farout.table.buffers import as_text
+from farout.table.date_forms import read_common_forms
 from farout.table.loading import Loaded
 from farout.table.missing import MISSING
 from farout.table.numerals import Reading
-from farout.table.numeric_dates import read_numeric
 from farout.table.zones import in_utc, split_zones
 from farout.wording import count
 
@@ -70,7 +70,7 @@ class DateStyle:
             return self._read_any(cells)
         if len(cells) > WORTH_ARROW and (values := _from_iso(cells)) is not None:
             return Reading(values)
-        values, is_gap, is_other = read_numeric(cells, self.order)
+        values, is_gap, is_other = read_common_forms(cells, self.order)
         if is_other.any():
             rest = cells.filter(buffers.to_arrow(is_other))
             reading = Reading(iso) if (iso := _from_iso(rest)) is not None else self._read_any(rest)

@@ -7,8 +7,8 @@ import numpy as np
 from farout.arrays import Floats, blocks, scratch
 from farout.table import Table
 from farout.table.columns import Numbers
+from farout.table.date_forms import midnights
 from farout.table.durations import DAY
-from farout.table.numeric_dates import midnights
 from farout.table.shapes import Kind
 
 CENTURY = 36_525 * DAY
