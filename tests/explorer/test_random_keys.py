@@ -33,6 +33,12 @@ TABLES = {
             "y": [0, 1] * 20,
         }
     ),
+    "no-numbers": pd.DataFrame(
+        {
+            "day": ["1900-01-01", *pd.date_range("2026-01-01", periods=39).strftime("%F")],
+            "status": [*["delivered", "pending", "delivered"] * 13, "delivred"],
+        }
+    ),
     "ordinary": pd.DataFrame(
         {
             "when": pd.date_range("2026-01-01", periods=200, freq="7h"),

@@ -132,7 +132,7 @@ def _judge(scan: Scan, name: str, dates: Numbers) -> tuple[Placeholders, WrongDa
 
 def _impossible(dates: Numbers, present: int) -> Iterator[tuple[int, int]]:
     """Each row that looks like a date and is none, with its number of copies if it is a placeholder."""
-    texts = Counter(dates.unreadable.values())
+    texts = Counter(text for _, text in dates.unreadable.items())
     copies = {text: amount for text, amount in texts.items() if _FILLER.fullmatch(text.strip())}
     wrong = [t for t in texts if _IN_DIGITS.fullmatch(t.strip()) and not _DAY_UNKNOWN.fullmatch(t.strip())]
     if sum(texts[text] for text in wrong if text not in copies) <= max(FEW_UNREADABLE * present, 1):

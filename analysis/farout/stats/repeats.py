@@ -156,7 +156,7 @@ def _novelty(numbers: Sequence[Floats]) -> Floats:
     for form in (matrix, logs, ranks):
         centred = form - form.mean(axis=0)
         left = np.zeros(len(numbers))  # columns past the number of rows can't be shown to be new
-        left[: min(matrix.shape)] = np.linalg.qr(centred, mode="r").diagonal() ** 2
+        left[: min(matrix.shape)] = np.diagonal(np.linalg.qr(centred, mode="r")) ** 2
         whole = (centred**2).sum(axis=0)
         unexplained = np.minimum(unexplained, np.divide(left, whole, out=np.ones(len(left)), where=whole > 0))
     return np.minimum(unexplained / WHOLLY_NEW, 1)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import ItemsView, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -55,6 +55,15 @@ class Unreadable(Mapping[int, str]):
             found.update(stretch.texts[:most].to_pylist() if len(found) < most else ())
         return found
 
+    def pairs(self) -> Iterator[tuple[int, str]]:
+        """The items, far quicker than by looking each row up."""
+        for first, (rows, codes, texts) in zip(self._firsts, self._stretches, strict=True):
+            spelled = texts.to_pylist()
+            yield from ((first + r, spelled[c]) for r, c in zip(rows.tolist(), codes.tolist(), strict=True))
+
+    def items(self) -> ItemsView[int, str]:
+        return _Items(self)
+
     def __len__(self) -> int:
         return sum(len(stretch.rows) for stretch in self._stretches)
 
@@ -75,6 +84,13 @@ class Unreadable(Mapping[int, str]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+
+class _Items(ItemsView[int, str]):
+    _mapping: Unreadable
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        return self._mapping.pairs()
 
 
 @dataclass

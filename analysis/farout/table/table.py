@@ -130,9 +130,12 @@ class Table:
         """Dates in the order of day and month that reads the most, even in doubt. None for numbers."""
         self.load(times=[name])
         column = self.place(name)
-        self._pass([(column, style) for style in self._date_styles(column)], [])  # a pickle has only times
-        readings = [self._loaded[column, style] for style in self._date_styles(column)]
-        best = min(readings, key=lambda reading: len(reading.unreadable), default=None)
+        keys = [(column, style) for style in self._date_styles(column)]
+        with self._turn():
+            self._pass(keys, [])  # an unpickled table has only the times
+        best = min(
+            (self._loaded[key] for key in keys), key=lambda reading: len(reading.unreadable), default=None
+        )
         return Numbers(best.values, best.unreadable) if best else None
 
     def style(self, name: str) -> NumberStyle:

@@ -51,7 +51,7 @@ def _from_numbers(numbers: Numbers) -> Numbers | None:
     is_packed, is_serial = 1.8e7 < usual < 2.1e7, 3e4 < usual < 6e4
     if not (ticks or is_packed or is_serial):
         return None
-    seconds, unreadable = scratch(len(numbers.values)), dict(numbers.unreadable)
+    seconds, unreadable = scratch(len(numbers.values)), dict(numbers.unreadable.items())
     for block in blocks(len(seconds)):
         values = np.where(np.isinf(numbers.values[block]), np.nan, numbers.values[block])
         if is_packed:
