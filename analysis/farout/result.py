@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, blocks
+from farout.arrays import Bools, Floats, blocks, scratch
 from farout.errors import InputError
 from farout.findings import Change, Event, Explanation, Finding
 from farout.methods import find_method
@@ -19,7 +19,7 @@ from farout.spec import METHOD_OPTIONS, Fence, Spec, Verdict
 from farout.stats.moments import Moments
 from farout.table import Table
 from farout.table.groups import Groups
-from farout.table.verdicts import Verdicts, locate
+from farout.table.verdicts import Verdicts, corrected_number, locate
 from farout.version import VERSION
 from farout.wording import count, listing, number
 from farout.work import in_parallel
@@ -130,6 +130,8 @@ class Result:
     @cached_property
     def _unranked_hits(self) -> Hits:
         hits = self._scores.above(self.cut)
+        if self.verdicts.corrections:
+            hits = hits[~self.are_corrected(hits)]
         if not self.verdicts:
             return hits
         rows = np.setdiff1d(self.verdicts.rows("drop"), hits.rows)
@@ -139,6 +141,27 @@ class Result:
             [hits, Hits(rows, columns, np.nan_to_num(self.scores[rows]), np.full(len(rows), -1))]
         )
         return hits[self.verdicts.flags(hits.rows, hits.scores > self.cut)]
+
+    def are_corrected(self, hits: Hits) -> Bools:
+        """Which hits blame a cell that has been corrected."""
+        cells, found = self.verdicts.corrections, np.zeros(len(hits), bool)
+        places = np.flatnonzero(np.isin(hits.rows, [row for row, _ in cells]))
+        whole_rows = iter(self.explain(hits[places[hits.columns[places] < 0]]))
+        for place, row, column in zip(places, hits.rows[places].tolist(), hits.columns[places], strict=True):
+            found[place] = (row, self.columns[column] if column >= 0 else next(whole_rows).column) in cells
+        return found
+
+    def corrected(self, column: str) -> Floats:
+        """A column's numbers, with its corrections made."""
+        values = self.table.numbers(column).values
+        texts = {row: v.text or "" for (row, name), v in self.verdicts.corrections.items() if name == column}
+        if not texts:
+            return values
+        numbers = {text: corrected_number(self.table, column, text) for text in set(texts.values())}
+        changed = scratch(len(values))
+        changed[:] = values
+        changed[list(texts)] = [numbers[text] for text in texts.values()]
+        return changed
 
     @cached_property
     def hits(self) -> Hits:
@@ -250,7 +273,7 @@ class Result:
         flagged, rows = self.flagged, np.flatnonzero(self.flagged)
 
         def measure(name: str) -> Impact:
-            values = self.table.numbers(name).values
+            values = self.corrected(name)
             rest = Moments.of(values, without=flagged)
             whole = rest + Moments.of(values[rows])
             return Impact(name, whole.count, whole.mean, whole.sd, rest.mean, rest.sd)
@@ -290,7 +313,7 @@ class Result:
         for option in METHOD_OPTIONS:
             if getattr(self.spec, option) and not self._used(option):
                 notes.append(f"{self.spec.method} makes no use of --{option}")
-        if lost := len(self.spec.verdicts) - len(self.verdicts):
+        if lost := len(self.spec.verdicts) - len(self.verdicts.every):
             notes.append(f"{count(lost, 'verdict')} not applied: the row has changed or is gone")
         if self._by_chance is not None:
             expected = number(self._by_chance, 2)
@@ -312,7 +335,8 @@ class Result:
         within = f", within each {listing(self.spec.by)}" if self.spec.by else ""
         within += f", in order of {order}" if (order := self._used("order")) else ""
         frozen = ", by fences fitted to earlier data" if self.spec.fences else ""
-        decided = f", with {count(len(self.verdicts), 'row')} decided on review" if self.verdicts else ""
+        reviewed = self.verdicts.reviewed
+        decided = f", with {count(reviewed, 'row')} decided on review" if reviewed else ""
         return f"Outliers were identified as {rule}{within}{frozen}{decided}, using farout {VERSION}."
 
     @property

@@ -37,14 +37,15 @@ class Fence:
 
 @dataclass(frozen=True)
 class Verdict:
-    """A person's decision on one row, which is known by its content and not by its place."""
+    """A person's decision on one row or cell. The row is known by its content and not by its place."""
 
-    action: Literal["keep", "drop"]
+    action: Literal["keep", "drop", "correct"]
     column: str
     value: float | str  # with `column`, narrows the search for the row and tells a reader which it is
     digest: str  # of all the row's cells
     copy: int = 1  # which one, among identical rows
     copies: int = 1
+    text: str | None = None  # what a correction puts in the cell of `column`; "" empties it
 
 
 @dataclass(frozen=True)

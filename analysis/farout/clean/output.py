@@ -9,7 +9,7 @@ from farout.atomic import atomic
 from farout.clean.plan import Changes, Plan
 from farout.errors import InputError
 from farout.formats.delimited.records import quoted
-from farout.formats.writing import format_for, write
+from farout.formats.writing import COPY, format_for, write
 from farout.formulas import inert
 from farout.result import Result
 
@@ -33,7 +33,8 @@ def clean(
     if log is not None and os.path.realpath(log) == os.path.realpath(output):
         raise InputError("The log and the output can't go to the same place. Give each its own name.")
     kind = format_for(result.table, Path(output))
-    plan = Plan(result, action, explain=explain)
+    is_csv = (result.table.source.format if kind == COPY else kind) in ("csv", "tsv")
+    plan = Plan(result, action, explain=explain, is_csv=is_csv)
     with ExitStack() as files:
         log_file = None if log is None else files.enter_context(atomic(log, force=force, inputs=inputs))
         file = files.enter_context(atomic(output, force=force, inputs=inputs))

@@ -1,17 +1,18 @@
 """What an action does to each row and cell, whatever the format that it is written in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
+from heapq import merge
 from typing import Any
 
 import numpy as np
 
 from farout.arrays import Bools, Ints, blocks
+from farout.clean.corrections import REASON, corrections
 from farout.errors import unknown
 from farout.findings import TOP_SCORE
-from farout.formats.cleaned import Cleaned, Edits
+from farout.formats.cleaned import Cleaned, Edits, New
 from farout.result import Result
 from farout.scoring.scores import Hits
 from farout.table import Role
@@ -21,6 +22,8 @@ from farout.wording import count, share
 ACTIONS = ("flag", "drop", "extract", "blank", "cap")
 _DONE = dict(zip(ACTIONS, ("flagged", "dropped", "extracted", "blanked", "capped"), strict=True))
 _DECLARED = "a declared code for a missing value"
+_CODE, _CORRECTION = -1, -2
+_REASONS = {_CODE: _DECLARED, _CORRECTION: REASON}
 _LOG_BLOCK = 4096
 LARGE_LOSS = 0.1  # of the rows
 
@@ -34,15 +37,14 @@ class Changes:
 
 
 class Plan:
-    def __init__(self, result: Result, action: str, *, explain: bool = False) -> None:
+    def __init__(self, result: Result, action: str, *, explain: bool = False, is_csv: bool = False) -> None:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
         self.result, self.table, self.action = result, result.table, action
         self._is_cells = action in ("blank", "cap")
         self._uncapped = self._codes = self._repeats = 0
-        nothing: Ints = np.empty(0, np.intp)
-        self._causes: Ints  # for each edit, the place in `hits` of its finding; -1 for a declared code
-        edits, self._causes = self._edits() if self._is_cells else (Edits.blanks(nothing, nothing), nothing)
+        self._causes: Ints  # for each edit, the place in `hits` of its finding; or _CODE or _CORRECTION
+        edits, self._causes = self._edits(corrections(result, for_spreadsheet=is_csv))
         added = wanted = ["outlier", "outlier_score", "outlier_reason"][: 3 if explain else action == "flag"]
         taken, number = {name.casefold() for name in self.table.names}, 1
         while taken & set(added):
@@ -59,16 +61,16 @@ class Plan:
         """The findings, in the order of the file."""
         return self.result.hits[np.argsort(self.result.hits.rows, kind="stable")]
 
-    def _edits(self) -> tuple[Edits, Ints]:
-        edits, causes = Edits.blanks(self.hits.rows, self._places(self.hits)), np.arange(len(self.hits))
-        if self.action == "cap":
-            causes = np.flatnonzero(self._cap(edits))
-        else:
-            causes = np.flatnonzero(~self._are_repeats())
-            self._repeats = len(self.hits) - len(causes)
-        parts = [edits.where(causes), *self._declared()]
-        edits = Edits(*map(np.concatenate, zip(*parts, strict=True)))
-        causes = np.concatenate([causes, np.full(len(edits.rows) - len(causes), -1)])
+    def _edits(self, corrected: Edits) -> tuple[Edits, Ints]:
+        parts = [(corrected, np.full(len(corrected.rows), _CORRECTION))]  # of two edits, the first is made
+        if self._is_cells:
+            edits = Edits.blanks(self.hits.rows, self._places(self.hits))
+            made = np.flatnonzero(self._cap(edits) if self.action == "cap" else ~self._are_repeats())
+            self._repeats = len(self.hits) - len(made) - self._uncapped
+            parts.append((edits.where(made), made))
+            parts += [(coded, np.full(len(coded.rows), _CODE)) for coded in self._declared()]
+        edits = Edits(*map(np.concatenate, zip(*(edits for edits, _ in parts), strict=True)))
+        causes = np.concatenate([causes for _, causes in parts])
         _, order = np.unique(edits.rows.astype(np.int64) * len(self.table.names) + edits.columns, True)
         return edits.where(order), causes[order]
 
@@ -116,21 +118,28 @@ class Plan:
 
     def entries(self) -> Iterator[tuple[str, ...]]:
         """Each change: its row, column, old and new cell, and reason."""
-        table, edits = self.table, self.cleaned.edits
-        for block in blocks(len(edits.rows) if self._is_cells else len(self.hits), _LOG_BLOCK):
-            if self._is_cells:
-                causes, changes = self._causes[block], list(edits.where(block).each(0))
-                found = iter(self.result.explain(self.hits[causes[causes >= 0]]))
-                reasons = [next(found).reason if cause >= 0 else _DECLARED for cause in causes.tolist()]
-            else:
-                findings, fate = self.result.explain(self.hits[block]), f"({_DONE[self.action]})"
-                columns = [table.place(finding.column) for finding in findings]
-                changes = list(zip(self.hits.rows[block].tolist(), columns, repeat(fate), strict=False))
-                reasons = [finding.reason for finding in findings]
-            olds = table.cells([row for row, _, _ in changes])
-            for (row, column, new), cells, reason in zip(changes, olds, reasons, strict=True):
-                old = cells[column]
-                yield str(row + 1), table.names[column], old, self.cleaned.text(column, new, old), reason
+        return merge(self._edit_entries(), self._row_entries(), key=lambda entry: int(entry[0]))
+
+    def _edit_entries(self) -> Iterator[tuple[str, ...]]:
+        for block in blocks(len(self._causes), _LOG_BLOCK):
+            causes = self._causes[block]
+            found = iter(self.result.explain(self.hits[causes[causes >= 0]]))
+            reasons = [_REASONS.get(cause) or next(found).reason for cause in causes.tolist()]
+            yield from self._entries(list(self.cleaned.edits.where(block).each(0)), reasons)
+
+    def _row_entries(self) -> Iterator[tuple[str, ...]]:
+        for block in blocks(0 if self._is_cells else len(self.hits), _LOG_BLOCK):
+            findings, fate = self.result.explain(self.hits[block]), f"({_DONE[self.action]})"
+            changes = [(finding.row - 1, self.table.place(finding.column), fate) for finding in findings]
+            yield from self._entries(changes, [finding.reason for finding in findings])
+
+    def _entries(
+        self, changes: Sequence[tuple[int, int, New]], reasons: Sequence[str]
+    ) -> Iterator[tuple[str, ...]]:
+        olds = self.table.cells([row for row, _, _ in changes])
+        for (row, column, new), cells, reason in zip(changes, olds, reasons, strict=True):
+            old = cells[column]
+            yield str(row + 1), self.table.names[column], old, self.cleaned.text(column, new, old), reason
 
     def _explained(self, rows: slice) -> list[list[Any]]:
         scores = np.round(np.clip(self._scores[rows], -TOP_SCORE, TOP_SCORE), 6)
@@ -148,7 +157,8 @@ class Plan:
         return reasons
 
     def changes(self, *more_notes: str) -> Changes:
-        edits, added, done = self.cleaned.edits, self.cleaned.added, _DONE[self.action]
+        added, done = self.cleaned.added, _DONE[self.action]
+        edits = self.cleaned.edits.where(self._causes != _CORRECTION)
         total, cells = self.table.rows, len(edits.rows)
         rows = len(np.unique(edits.rows)) if self._is_cells else self.result.flagged_rows
         among = f"{rows:,} of {count(total, 'row')}"
@@ -157,7 +167,7 @@ class Plan:
         if self.action == "drop" and rows > max(LARGE_LOSS * total, 1):
             loss = f"Dropping loses {share(rows, total)} of the rows"
             notes.append(f"{loss}: --action blank empties only the flagged cells")
-        if declared := int(np.count_nonzero(self._causes < 0)):
+        if declared := int(np.count_nonzero(self._causes == _CODE)):
             notes.append(f"Blanked {count(declared, 'cell')} with {_DECLARED}")
         if self._codes:
             notes.append(f"Blanked, not capped: {count(self._codes, 'likely code')} for a missing value")
@@ -167,4 +177,7 @@ class Plan:
             notes.append(f"{count(self._repeats, 'repeated row')} left unchanged: --action drop removes them")
         if added and added[0] != "outlier":
             notes.append(f"There is a column named outlier already, so the new one is {added[0]}")
-        return Changes(rows, cells, f"{subject} ({share(rows, total)})", (*notes, *more_notes))
+        summary = f"{subject} ({share(rows, total)})"
+        if corrected := len(self._causes) - cells:
+            summary += f", and {count(corrected, 'cell')} corrected"
+        return Changes(rows, cells, summary, (*notes, *more_notes))

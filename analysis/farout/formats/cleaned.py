@@ -17,7 +17,10 @@ GAP = "NA"  # for a blank where an empty cell would not show, as in a row that h
 
 
 class Edits(NamedTuple):
-    """Changed cells, in the order of the file. A cell with neither a value nor a text is blanked."""
+    """Changed cells, in the order of the file. A cell with neither a value nor a text is blanked.
+
+    A correction has the text that was typed and, for formats that hold numbers, the value that it means.
+    """
 
     rows: Ints
     columns: Ints  # places in the table
@@ -31,9 +34,14 @@ class Edits(NamedTuple):
     def where(self, which: slice | Ints | Bools) -> "Edits":
         return Edits(self.rows[which], self.columns[which], self.values[which], self.texts[which])
 
+    @property
+    def are_words(self) -> Bools:
+        """Which new cells are text that is no number."""
+        return np.asarray(np.isnan(self.values) & (self.texts != ""), bool)
+
     def news(self) -> list[New]:
         pairs = zip(self.values.tolist(), self.texts.tolist(), strict=True)
-        return [text if math.isnan(value) else value for value, text in pairs]
+        return [text if text or math.isnan(value) else value for value, text in pairs]
 
     def each(self, first: int) -> Iterator[tuple[int, int, New]]:
         """Row (counted from `first`), column and new cell."""

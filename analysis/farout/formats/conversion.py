@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 from itertools import compress
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from farout.arrays import Floats, blocks
+from farout.errors import InputError
 from farout.formats.cleaned import Cleaned, Edits
 from farout.table import buffers
 from farout.table.buffers import as_text
@@ -67,7 +69,7 @@ class Conversion:
             for column in np.unique(edits.columns[edits.values % 1 > 0]).tolist():
                 if self._typing.types.get(column) == pa.int64():
                     self._typing.types[column] = pa.float64()
-            for column in np.unique(edits.columns[edits.texts != ""]).tolist():
+            for column in np.unique(edits.columns[edits.are_words]).tolist():
                 self._typing.forget(column)
         return self._typing.types
 
@@ -112,7 +114,12 @@ class Conversion:
 
     def _new_cells(self, cells: pa.Array, edits: Edits) -> pa.Array:
         kind = cells.type
-        if not edits.texts.any():
+        if edits.texts.any() and len(edits.rows) > 1:  # a correction is checked against the type by itself
+            each = (edits.where(slice(place, place + 1)) for place in range(len(edits.rows)))
+            return pa.concat_arrays([self._new_cells(cells, edit) for edit in each])
+        if edits.texts.any() and (edits.are_words[0] or not pa.types.is_duration(kind)):
+            return _correction(edits.texts[0], edits.values[0], kind, self.names[edits.columns[0]])
+        if not edits.are_words.any():
             if np.isnan(edits.values).all():
                 return pa.nulls(len(edits.rows), kind)
             if pa.types.is_duration(kind):
@@ -138,7 +145,9 @@ class Conversion:
     def _own_values(self) -> Iterator[tuple[slice, list[list[Any]]]]:
         for rows in blocks(self.table.rows):
             columns = list(map(list, zip(*self.source.typed_cells(rows), strict=True)))
-            for row, column, new in self.cleaned.edits_in(rows).each(rows.start):
+            edits = self.cleaned.edits_in(rows)
+            edits = edits._replace(texts=np.where(edits.are_words, edits.texts, ""))
+            for row, column, new in edits.each(rows.start):
                 if isinstance(old := columns[column][row], str) or isinstance(new, str):
                     columns[column][row] = self.cleaned.text(column, new, str(old)) or None
                 else:
@@ -146,6 +155,16 @@ class Conversion:
                         timedelta(seconds=new) if isinstance(old, timedelta) else plain(new)
                     )
             yield rows, columns
+
+
+def _correction(text: str, value: float, kind: pa.DataType, column: str) -> pa.Array:
+    is_text = math.isnan(value) or pa.types.is_string(kind) or pa.types.is_large_string(kind)
+    for spelling in [text] if is_text else [text, str(plain(float(value)))]:
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            cell = buffers.strings([spelling]).cast(kind)
+            if is_text or math.isclose(float(cell[0].as_py()), value, rel_tol=1e-6):
+                return cell
+    raise InputError(f"{column} holds values of type {kind}, so it can't take the correction {text!r}.")
 
 
 def _numbers(values: Floats, kind: pa.DataType) -> pa.Array:

@@ -76,6 +76,8 @@ def _check(spec: Spec) -> None:
             raise InputError(
                 f"a fence of {fence.column!r} needs a label for each `by` column, and lower ≤ upper."
             )
+    if any((verdict.action == "correct") == (verdict.text is None) for verdict in spec.verdicts):
+        raise InputError("a correction needs a `text`, and no other verdict has one.")
     if any(not 1 <= verdict.copy <= verdict.copies for verdict in spec.verdicts):
         raise InputError("a verdict's `copy` must lie between 1 and `copies`.")
 

@@ -1,5 +1,6 @@
-"""Ties a person's keep-or-drop decisions to the content of rows, so that they follow a row that moves."""
+"""Ties a person's decisions to the content of rows, so that they follow a row that moves."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Literal
@@ -9,14 +10,34 @@ import numpy as np
 from farout.arrays import Bools, Ints, blocks
 from farout.spec import Verdict
 from farout.table import Role, Table
-from farout.table.buffers import as_text
+from farout.table.buffers import as_text, strings
 from farout.table.columns import fold_label
 from farout.table.source import Batch
 from farout.work import advance
 
+Action = Literal["keep", "drop", "correct"]
+
 
 class Verdicts(dict[int, Verdict]):
-    """By row, from 0. A kept row is never flagged, and a dropped one always is."""
+    """Keeps and drops, by row from 0. A kept row is never flagged, and a dropped one always is."""
+
+    def __init__(self) -> None:
+        self.corrections: dict[tuple[int, str], Verdict] = {}  # by row and column
+
+    @property
+    def every(self) -> list[Verdict]:
+        return [*self.values(), *self.corrections.values()]
+
+    @property
+    def reviewed(self) -> int:
+        """How many rows have a verdict of any kind."""
+        return len(self.keys() | {row for row, _ in self.corrections})
+
+    def record(self, row: int, column: str, verdict: Verdict) -> None:
+        if verdict.action == "correct":
+            self.corrections[row, column] = verdict
+        else:
+            self[row] = verdict
 
     def rows(self, action: str) -> Ints:
         return np.array(sorted(row for row, verdict in self.items() if verdict.action == action), np.intp)
@@ -26,12 +47,32 @@ class Verdicts(dict[int, Verdict]):
         return (above & ~np.isin(rows, self.rows("keep"))) | np.isin(rows, self.rows("drop"))
 
 
-def verdict_on(table: Table, row: int, column: str, action: Literal["keep", "drop"]) -> Verdict:
-    """A verdict on a row (from 0). `column` is the one that was being looked at."""
-    value = _value(table, row, column)
-    digest = _digest(table.source.digest_cells([int(row)])[0])
-    same = [other for other, found in _digests(table, column, [value]) if found == digest]
-    return Verdict(action, column, value, digest, same.index(row) + 1, len(same))
+def verdicts_on(
+    table: Table, rows: Sequence[int], column: str, action: Action, text: str | None = None
+) -> list[Verdict]:
+    """One verdict on each of these rows (from 0). `column` is the one that was being looked at."""
+    values, found = _values(table, rows, column), {}
+    copies, wanted = Counter[str](), set(rows)
+    for row, digest in _digests(table, column, values):
+        copies[digest] += 1
+        if row in wanted:
+            found[row] = digest, copies[digest]
+    return [
+        Verdict(action, column, value, *found[row], copies[found[row][0]], text)
+        for row, value in zip(rows, values, strict=True)
+    ]
+
+
+def verdict_on(table: Table, row: int, column: str, action: Action, text: str | None = None) -> Verdict:
+    return verdicts_on(table, [int(row)], column, action, text)[0]
+
+
+def corrected_number(table: Table, column: str, text: str) -> float:
+    """What a correction means in a column of numbers, read as its cells are; else NaN."""
+    if table.role(column) is not Role.MEASUREMENT:
+        return np.nan
+    value = float(table.style(column).read(strings([text])).values[0])
+    return value if np.isfinite(value) else np.nan
 
 
 def locate(table: Table, verdicts: Sequence[Verdict]) -> Verdicts:
@@ -46,17 +87,21 @@ def locate(table: Table, verdicts: Sequence[Verdict]) -> Verdicts:
         for verdict in these:
             # If identical rows have come or gone, there is no telling which of them was meant.
             if len(rows[verdict.digest]) == verdict.copies:
-                located[rows[verdict.digest][verdict.copy - 1]] = verdict
+                located.record(rows[verdict.digest][verdict.copy - 1], table.find(column), verdict)
     return located
 
 
-def _value(table: Table, row: int, column: str) -> float | str:
-    """The cell's number, or its text in a column of dates, labels or text."""
+def _values(table: Table, rows: Sequence[int], column: str) -> Sequence[float | str]:
+    """The cells' numbers, or their texts in a column of dates, labels or text."""
     if table.role(column) is Role.MEASUREMENT:
-        return float(table.numbers(column).values[row])
-    place = table.place(column)
-    batches = table.batches({place: "raw"}, lambda batch: as_text(batch.columns[place]))
-    return next(str(cells[row - rows.start]).strip() for rows, cells in batches if row < rows.stop)
+        return list(table.numbers(column).values[list(rows)].tolist())
+    place, wanted, found = table.place(column), np.unique(rows), {}
+    for span, cells in table.batches({place: "raw"}, lambda batch: as_text(batch.columns[place])):
+        for row in wanted[slice(*wanted.searchsorted([span.start, span.stop]))].tolist():
+            found[row] = str(cells[row - span.start]).strip()
+        if len(found) == len(wanted):
+            break
+    return [found[row] for row in rows]
 
 
 def _digests(table: Table, column: str, wanted: Sequence[float | str]) -> Iterator[tuple[int, str]]:

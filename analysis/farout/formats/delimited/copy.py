@@ -97,6 +97,8 @@ class DelimitedCopy:
         if contents.non_rows and cleaned.action != "extract":
             data, records = self._with_new_non_rows(data, records, others, contents)
         is_even = self._sep.encode() not in data if self._dialect.sep == ONE_COLUMN else contents.is_even
+        if edits.texts.any() or (len(edits.rows) and cleaned.action in ("flag", "drop", "extract")):
+            return self._rewritten(data, records, rows, is_even)  # corrections may come with any action
         if cleaned.action == "flag" and is_even:  # a new field can simply go at the end of each record
             texts = self._added(rows) if cleaned.explain else self._flags
             choices = np.arange(contents.rows) if cleaned.explain else flagged.astype(np.int32)
@@ -148,6 +150,8 @@ class DelimitedCopy:
         touched = np.arange(len(records.starts)) if cleaned.added else np.array(list(edits), int)
         if cleaned.action == "extract":
             touched = np.flatnonzero(cleaned.flagged[rows])
+        elif cleaned.action == "drop":
+            touched = np.union1d(touched, np.flatnonzero(cleaned.flagged[rows]))
         added = self._added(rows)
         for row, record in zip(touched.tolist(), records.where(touched).of(data), strict=True):
             line = self._edited(record, edits[row]) if row in edits else record
@@ -194,6 +198,8 @@ class DelimitedCopy:
         # The text only shows where the fields lie: some characters have two codes, and keep their own.
         text = self._text.decode(record, "surrogateescape")
         spans = self._dialect.spans(text)
+        if (short := max(column + 1 if new else 0 for _, column, new in edits) - len(spans)) > 0:
+            return self._edited(record + (self._sep + self._empty).encode() * short, edits)
         for _, column, value in reversed(edits):
             if column < len(spans):
                 start, stop = (len(self._bytes(text[:place])) for place in spans[column])
@@ -206,6 +212,11 @@ class DelimitedCopy:
     def _field(self, old: str, column: int, value: New) -> str:
         sep, core = self._dialect.sep, old.strip(" ")
         new = self._cleaned.text(column, value, unquoted(core))
+        if not new.isascii():
+            try:
+                new.encode(encoding := self._text.original or self._text.encoding)
+            except UnicodeEncodeError as error:
+                raise InputError(f"{self._text.name} is in {encoding}, which can't hold {new!r}.") from error
         if not new and self._source.list_sep:
             new = GAP
         # A blank that is a row's only field needs quotes, or the row would vanish.

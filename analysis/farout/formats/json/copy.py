@@ -1,6 +1,7 @@
 """A cleaned copy of JSON records, with every untouched byte as it was."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, compress
@@ -14,6 +15,7 @@ from farout.formats.json.syntax import KeyPath, changed_at, changed_members, ext
 from farout.formats.splicing import Piece, in_original_encoding
 from farout.work import advance
 
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _SCHEMA_TYPES = ("boolean", "number", "string")  # of the added columns
 
 
@@ -54,7 +56,8 @@ def _rewritten(cleaned: Cleaned, paths: list[KeyPath], texts: list[str], rows: s
 def _cell(cleaned: Cleaned, column: int, value: New, old: str) -> str:
     is_string = old[0] == '"'
     new = cleaned.text(column, value, json.loads(old, strict=False) if is_string else old)
-    return json.dumps(new) if new and (is_string or isinstance(value, str)) else new or "null"
+    is_words = isinstance(value, str) and not _NUMBER.fullmatch(value)
+    return json.dumps(new) if new and (is_string or is_words) else new or "null"
 
 
 def _document(cleaned: Cleaned, source: JsonRecords, document: Document) -> str:
