@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Ints, among
+from farout.arrays import Ints, among, blocks
 from farout.findings import Explanation
 from farout.scoring.scanning.check import Check, Suspects
 from farout.scoring.scanning.panels import Panel, panels
@@ -95,7 +95,7 @@ class Contradictions(Suspects):
 
         def weight(places: list[int]) -> float:
             weights = own.fit.weights[1:][places]
-            return float(weights @ own.fit.term_covariance[np.ix_(places, places)] @ weights) ** 0.5
+            return math.sqrt(abs(weights @ own.fit.term_covariance[places][:, places] @ weights))
 
         ranked = sorted(sources.values(), key=weight, reverse=True)
         return [
@@ -157,12 +157,16 @@ def _search(evidence: Evidence) -> tuple[Evidence, ContextModel, Suspicions] | N
         has_model = np.isin(np.arange(len(panel.measures)), list(model.columns))
 
         @np.errstate(all="ignore")
-        def search(block: slice) -> Suspicions:
-            found = model.suspicions(evidence.rows(block), panel.flagged(block) & ~has_model[:, None])
-            return found._replace(places=found.places + block.start)
+        def screen(block: slice) -> Ints:
+            return np.arange(block.start, block.stop)[model.screened(evidence.rows(block))]
 
-        spans = panel.blocks()
-        return evidence, model, Suspicions.joined(list(in_parallel(search, spans, "Predicting", len(spans))))
+        spans, found = panel.blocks(), []
+        suspect = np.concatenate(list(in_parallel(screen, spans, "Predicting", len(spans))))
+        for block in blocks(len(suspect), spans[0].stop):
+            rows = suspect[block]
+            some = model.suspicions(evidence.rows(rows), panel.flagged(rows) & ~has_model[:, None])
+            found.append(some._replace(places=rows[some.places]))
+        return evidence, model, Suspicions.joined(found)
 
 
 CHECK = Check(kinds=("context",), seeks="values that their row contradicts", run=run, is_general=True)

@@ -92,7 +92,8 @@ def _scorer(
 ) -> Scorer:
     rule, measure = breaks.rule, panel.measures[column]
     obeying = breaks.judged - len(breaks.rows)
-    stated = f"{rule.worded([measure.name for measure in panel.measures])} in {obeying:,} of {breaks.judged:,} rows"
+    worded = rule.worded([other.name for other in panel.measures])
+    stated = f"{worded} in {obeying:,} of {breaks.judged:,} rows"
     points = np.full(len(rows), LIMIT + math.log(obeying / len(breaks.rows)))
     others = [panel.measures[other] for other in rule.columns.tolist() if other != column]
     return BrokenRule(measure.column, rows, points, 0, measure, stated, others, expected, evident)

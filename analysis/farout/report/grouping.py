@@ -8,6 +8,7 @@ import numpy as np
 from farout.findings import Finding
 from farout.result import Result
 
+MOST_ALIKE = 3  # lines for one check in one column, if others found something too
 MOST_WORDED = 300  # findings, among which those with one reason are folded
 
 
@@ -32,6 +33,10 @@ def like_findings(result: Result, lines: int) -> list[LikeFindings]:
     hits = result.hits[np.argsort(result.hits.scorers, kind="stable")]
     leads = np.diff(hits.scorers, prepend=-2) != 0
     starts = np.flatnonzero(leads | (np.diff(hits.scores, prepend=np.inf) != 0))  # of runs of equal findings
+    if leads.sum() > 1:
+        firsts = np.flatnonzero(leads[starts])
+        ranks = np.arange(len(starts)) - firsts[np.cumsum(leads[starts]) - 1]
+        starts = starts[ranks < MOST_ALIKE]
     offered = starts[np.lexsort((hits.rows[starts], -hits.scores[starts], ~leads[starts]))]
     offered = offered[: min(int(leads.sum()), MOST_WORDED) + 4 * lines]
     shown: dict[tuple[str, ...], dict[int, Finding]] = defaultdict(dict)

@@ -50,20 +50,19 @@ class ColumnModel:
         company = np.array([np.convolve(side, kernel, "same") for side in counts])
         return replace(self, company=company, surveyed=max(int(np.count_nonzero(~np.isnan(z))), 1))
 
-    def judge(self, values: Floats, terms: Floats) -> Weighing:
+    def judge(self, values: Floats, terms: Floats, notable: float = NOTABLE) -> Weighing:
         prediction = self.fit.predict(terms)
         z, expected = self._residuals(values, prediction), self.fit.scale.back(prediction.centre)
         odds, guilt = np.full((2, len(values)), NO_EVIDENCE)
-        if len(far := np.flatnonzero(np.abs(z) > NOTABLE)):
+        if len(far := np.flatnonzero(np.abs(z) > notable)):
             own, own_prediction = values[far], Prediction(*(part[far] for part in prediction))
             wrong = np.log(self._error_densities(own, own_prediction).sum(axis=0))
             true = self.fit.tail.density(z[far]) + self._density_of_company(z[far])
             true *= self.fit.scale.slope(own) / own_prediction.spread
             odds[far] = np.nan_to_num(wrong - np.log(true + 1e-300), nan=NO_EVIDENCE, neginf=NO_EVIDENCE)
             guilt[far] = wrong - np.log(self.marginal.density(own))
-        matters = (np.abs(values - expected) > TRIFLE * self.marginal.spread) & (
-            self.marginal.share(values) < PILE
-        )
+        matters = np.abs(values - expected) > TRIFLE * self.marginal.spread
+        matters[far] &= self.marginal.share(values[far]) < PILE
         return Weighing(odds, guilt, expected, matters)
 
     def corrections(self, values: Floats, terms: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The models of all of a table's columns, and the search for the cells that they contradict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -51,14 +51,16 @@ class ContextModel:
         """Fit to rows drawn at random, in which each column varies; then again without the errors found."""
         marginals = [Marginal.of(values) for values in rows.values]
         terms, fitted = Terms.of(rows, marginals), rows[:: -(-len(rows) // FITTED)]
-        model = cls._fitted(terms, marginals, fitted, rows, dict.fromkeys(range(len(marginals)), (0, 1)))
-        found = model.suspicions(fitted)
-        if not (gross := found.odds > GROSS).any():
-            return model
-        scales = {n: (terms.scales[n].index(own.fit.scale),) for n, own in model.columns.items()}
-        return cls._fitted(
-            terms, marginals, fitted.without(found.columns[gross], found.places[gross]), rows, scales
-        )
+        model = cls._fitted(terms, marginals, fitted, dict.fromkeys(range(len(marginals)), (0, 1)))
+        model = model._surveying(fitted)
+        places = model.screened(fitted)
+        found = model.suspicions(fitted[places])
+        found = found.where(found.odds > GROSS)
+        if not len(found.odds):
+            return model if len(fitted) == len(rows) else model._surveying(rows)
+        scales = {column: [itself.scale] for column, (itself, *_) in model._terms_of.items()}
+        mended = fitted.without(found.columns, places[found.places])
+        return cls._fitted(terms, marginals, mended, scales)._surveying(rows)
 
     @classmethod
     def _fitted(
@@ -66,7 +68,6 @@ class ContextModel:
         terms: Terms,
         marginals: Sequence[Marginal],
         fitted: Rows,
-        rows: Rows,
         scales: Mapping[int, Sequence[int]],
     ) -> "ContextModel":
         offered = terms.all()
@@ -91,32 +92,52 @@ class ContextModel:
                 fit, chosen = max(fits, key=lambda pair: pair[0].likelihood)
                 models[column] = ColumnModel(column, [offered[place] for place in chosen], fit, marginal)
                 narrowest.append(np.sort(fit.predict(matrix[chosen]).spread)[len(values) // 20])
-        model = cls(terms, models, np.array(narrowest))
-        matrix = terms.matrix(rows, model._needed)
-        surveyed = {n: own.surveying(rows.values[n], matrix[model._lines[n]]) for n, own in models.items()}
-        return cls(terms, surveyed, model.narrowest)
+        return cls(terms, models, np.array(narrowest))
+
+    def _surveying(self, rows: Rows) -> "ContextModel":
+        matrix = self.terms.matrix(rows, self._needed)
+        columns = {
+            n: own.surveying(rows.values[n], matrix[self._lines[n][1:]]) for n, own in self.columns.items()
+        }
+        return replace(self, columns=columns)
+
+    @cached_property
+    def _terms_of(self) -> dict[int, list[Term]]:
+        """Each column itself, on its model's scale, and then its terms."""
+        return {
+            n: [Term("value", n, self.terms.scales[n].index(own.fit.scale)), *own.terms]
+            for n, own in self.columns.items()
+        }
 
     @cached_property
     def _needed(self) -> list[Term]:
-        return list(dict.fromkeys(term for own in self.columns.values() for term in own.terms))
+        return list(dict.fromkeys(term for terms in self._terms_of.values() for term in terms))
 
     @cached_property
-    def _lines(self) -> dict[int, list[int]]:
-        """Where each column's terms stand among the needed ones."""
+    def _lines(self) -> dict[int, Ints]:
         places = {term: place for place, term in enumerate(self._needed)}
-        return {column: [places[term] for term in own.terms] for column, own in self.columns.items()}
+        return {
+            column: np.array([places[term] for term in terms]) for column, terms in self._terms_of.items()
+        }
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """A line for each model: its intercept, and a weight for each needed term."""
+        weights = np.zeros((len(self.columns), 1 + len(self._needed)))
+        for line, (column, own) in zip(weights, self.columns.items(), strict=True):
+            line[np.append(0, 1 + self._lines[column][1:])] = own.fit.weights
+        return weights
 
     def suspicions(self, rows: Rows, doubted: Bools | None = None) -> Suspicions:
         """In each row, the cell that best explains what is odd in it; then the same again without that cell.
 
         Cells that are `doubted` already, in columns with no model to weigh them by, are no evidence.
         """
-        places = self._screened(rows)
-        rows, found = rows[places], []
+        places, found = np.arange(len(rows)), []
         weighed = self._weighed(rows)
         # A cell that suits its whole row is not made odd by leaving out a part of it.
         is_odd = weighed.odds > SUSPECT / 2
-        gaps: tuple[Ints, ...] = np.nonzero(np.zeros((0, 0)) if doubted is None else doubted[:, places])
+        gaps: tuple[Ints, ...] = np.nonzero(np.zeros((0, 0)) if doubted is None else doubted)
         for _ in range(MOST_IN_A_ROW):
             if len(gaps[0]):
                 rows = rows.without(*gaps)
@@ -129,19 +150,18 @@ class ContextModel:
             gaps = blamed.columns, np.arange(len(places))
         return Suspicions.joined(found)
 
-    def _screened(self, rows: Rows) -> Ints:
-        """The rows with a cell far from a rough prediction. It is all that most rows cost."""
+    def screened(self, rows: Rows) -> Ints:
+        """The rows with a suspect cell. A rough prediction, with gaps at 0, is all that most cells cost."""
         matrix = self.terms.matrix(rows, self._needed)
-        matrix[np.isnan(matrix)] = 0
-        far = np.zeros(len(rows), bool)
-        for (column, own), narrowest in zip(self.columns.items(), self.narrowest, strict=True):
-            values, fit = rows.values[column], own.fit
-            centre = fit.weights[0] + fit.weights[1:] @ matrix[self._lines[column]]
-            some = np.flatnonzero(np.abs(fit.scale.forward(values) - centre) > SCREENED * narrowest)
-            far[
-                some[np.abs(values[some] - fit.scale.back(centre[some])) > TRIFLE * own.marginal.spread / 2]
-            ] = True
-        return np.flatnonzero(far)
+        rough = self._weights[:, :1] + self._weights[:, 1:] @ np.where(np.isnan(matrix), 0, matrix)
+        suspect = np.zeros(len(rows), bool)
+        for (column, own), centre, narrowest in zip(self.columns.items(), rough, self.narrowest, strict=True):
+            values, scale = rows.values[column], own.fit.scale
+            some = np.flatnonzero(np.abs(matrix[self._lines[column][0]] - centre) > SCREENED * narrowest)
+            some = some[np.abs(values[some] - scale.back(centre[some])) > TRIFLE * own.marginal.spread / 2]
+            weighed = own.judge(values[some], matrix[np.ix_(self._lines[column][1:], some)], SCREENED)
+            suspect[some[weighed.matters & (weighed.odds > SUSPECT)]] = True
+        return np.flatnonzero(suspect)
 
     def _blamed(self, rows: Rows, weighed: Weighing, is_odd: Bools) -> Suspicions:
         odds = np.where(weighed.matters & is_odd, weighed.odds, NO_EVIDENCE)
@@ -161,7 +181,7 @@ class ContextModel:
         known = ~np.isnan(rows.values) if wanted is None else ~np.isnan(rows.values) & wanted
         for column, own in self.columns.items():
             if len(some := np.flatnonzero(known[column])):
-                found = own.judge(rows.values[column, some], matrix[self._lines[column]][:, some])
+                found = own.judge(rows.values[column, some], matrix[np.ix_(self._lines[column][1:], some)])
                 for whole, part in zip(weighed, found, strict=True):
                     whole[column, some] = part
         return weighed

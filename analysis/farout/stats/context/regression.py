@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -89,11 +90,16 @@ class Regression:
         return replace(fit, tail=tail, likelihood=likelihood)
 
     def predict(self, terms: Floats) -> Prediction:
-        design, doubt = self._filled(terms)
-        centre = self.weights @ design
+        gaps, (weights, doubts) = np.isnan(terms), self._by_gaps
+        patterns = (1 << np.arange(len(terms))) @ gaps if gaps.any() else np.zeros(1, int)
+        offsets = np.where(gaps, 0, terms - self.term_means[:, None])
+        centre = (
+            self.weights[0] + self.weights[1:] @ self.term_means + (weights[patterns].T * offsets).sum(axis=0)
+        )
+        design = np.vstack([np.ones(len(centre)), offsets + self.term_means[:, None]])
         own = np.exp(2 * self.spread_weights @ self._signs_of_spread(centre))
         rounding = self.step * self.scale.slope(self.scale.back(centre)) / ROUNDED
-        doubt += np.einsum("ij,ij->j", self.uncertainty @ design, design)
+        doubt = doubts[patterns] + np.einsum("ij,ij->j", self.uncertainty @ design, design)
         return Prediction(centre, np.sqrt(own + doubt + rounding**2))
 
     def _signs_of_spread(self, centre: Floats) -> Floats:
@@ -101,20 +107,18 @@ class Regression:
         size = np.log(np.abs(self.scale.back(centre)) / self.least_size + 1)
         return np.array([np.ones(len(centre)), centre, size])
 
-    def _filled(self, terms: Floats) -> tuple[Floats, Floats]:
-        """The design, with each gap at its mean given the other terms; and the variance that this adds."""
-        design, doubt = np.vstack([np.ones(terms.shape[1]), terms]), np.zeros(terms.shape[1])
-        gaps = np.isnan(terms)
-        patterns = (1 << np.arange(len(terms))) @ gaps
-        for pattern in set(patterns[patterns > 0].tolist()):
-            rows = np.flatnonzero(patterns == pattern)
-            gap, cov = gaps[:, rows[0]], self.term_covariance
-            slopes = np.linalg.solve(cov[~gap][:, ~gap] + 1e-6 * np.eye((~gap).sum()), cov[~gap][:, gap]).T
-            known = terms[:, rows][~gap] - self.term_means[~gap, None]
-            design[1 + np.flatnonzero(gap)[:, None], rows] = self.term_means[gap, None] + slopes @ known
-            weights = self.weights[1:][gap]
-            doubt[rows] = abs(weights @ (cov[gap][:, gap] - slopes @ cov[~gap][:, gap]) @ weights)
-        return design, doubt
+    @cached_property
+    def _by_gaps(self) -> tuple[Floats, Floats]:
+        """For each pattern of gaps: the weights, once each gap is at its mean given the other terms; and
+        the variance that the gaps add."""
+        weights, covariance = self.weights[1:], self.term_covariance
+        known = (np.arange(1 << len(weights))[:, None] >> np.arange(len(weights))) & 1 == 0
+        lost = np.where(known, 0, weights)
+        shared = lost @ covariance * known
+        among_known = covariance * known[:, :, None] * known[:, None, :] + 1e-6 * np.eye(len(weights))
+        regained = np.linalg.solve(among_known, shared[:, :, None])[:, :, 0]
+        doubt = (lost @ covariance * lost - regained * shared).sum(axis=1)
+        return weights - lost + regained, np.abs(doubt)
 
 
 def _weighted_fit(design: Floats, target: Floats, say: Floats) -> tuple[Floats, Floats, Floats, Floats]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints
+from farout.arrays import Floats, Ints
 from farout.stats.slips import Marginal
 
 SMOOTH = 0.3  # with this correlation between neighbouring rows, their order is evidence
@@ -144,8 +144,9 @@ class Terms:
 def _nearer_neighbour(rows: Rows, column: int) -> Floats:
     """Taking the nearer of the two passes over an error, or the end of a group."""
     values, before, after = rows.values[column], rows.before[column], rows.after[column]
-    is_after: Bools = (np.abs(after - values) < np.abs(before - values)) | np.isnan(before)
-    return np.where(is_after, after, before)
+    is_after = (np.abs(after - values) < np.abs(before - values)) | np.isnan(before)
+    nearer: Floats = np.where(is_after, after, before)
+    return nearer
 
 
 def _medians(rising: Floats, labels: Ints, levels: int) -> Floats:

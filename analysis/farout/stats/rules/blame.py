@@ -36,7 +36,7 @@ def blame(
     """
     marginal = cache(lambda column: Marginal.of(surveyed[column]))
     # A cell is more suspect for each rule that it breaks, and is vouched for by a formula that holds.
-    suspicion = DECISIVE * flagged.astype(float)
+    suspicion = np.zeros(values.shape)
     for rule in rules:
         if not np.isnan(rule.implied(values)).all():
             suspicion[rule.columns] -= DECISIVE * (rule.excess(values) <= 0)
@@ -48,11 +48,12 @@ def blame(
         places = places[~blamed[columns][:, places].any(axis=0)]  # one error is one finding
         implied = breaks.rule.implied(values[:, places])
         odds = suspicion[columns][:, places]
-        odds[-1] += DERIVED
         for line, column in enumerate(columns.tolist()):
             odds[line] += _guilt(values[column, places], implied[line], marginal(column))
-        ranked = np.sort(odds, axis=0)
-        is_evident, worst = ranked[-1] - ranked[-2:][0] > EVIDENT, odds.argmax(axis=0)
+        leaning = DECISIVE * flagged[columns][:, places]
+        leaning[-1] += DERIVED
+        worst = (odds + leaning).argmax(axis=0)
+        is_evident = odds[worst, np.arange(len(places))] - np.sort(odds, axis=0)[-2:][0] > EVIDENT
         for line in np.unique(worst).tolist():
             own, column = worst == line, int(columns[line])
             blamed[column, places[own]] = True

@@ -12,6 +12,7 @@ FEWEST = 40  # rows
 TRIED = 512
 MOSTLY = 0.95  # a bound that so many of the tried rows obey is worth checking in all
 CROWDED = 0.1  # the share of rows that would cross the bound if nothing stopped them
+GOLDEN = 0.6180339887  # its multiples shuffle rows, with no wait for numpy.random to load
 REMOTE = 0.05  # rows that may cross a bound by chance
 MIRRORED = 20  # rows as near to the bound as a usual break is, for each break
 
@@ -47,7 +48,7 @@ class Bound(Rule):
 def find_bounds(values: Floats) -> Iterator[Bound]:
     """From rows drawn at random, which have a line for each column."""
     values = values[:, :: -(-values.shape[1] // TRIED)]
-    shuffled = np.random.default_rng(0).permuted(values, axis=1)
+    shuffled = values[:, np.argsort(np.arange(values.shape[1]) * GOLDEN % 1)]
     for upper, line in enumerate(values):
         yield from _if_obeyed(np.array([upper]), values)
         known = np.count_nonzero(~np.isnan(line + values), axis=1)

@@ -134,8 +134,8 @@ def _gram_without_breaks(rows: Floats) -> Floats:
         leverage = np.einsum("ij,ij->j", np.linalg.solve(centred @ centred.T + ridge, centred), centred)
         rows = rows[:, np.argsort(leverage)[: int(0.95 * len(leverage))]]
     centred = rows - rows.mean(axis=1, keepdims=True)
-    gram: Floats = centred @ centred.T + ridge
-    return gram * np.outer(spreads, spreads)
+    gram: Floats = (centred @ centred.T + ridge) * np.outer(spreads, spreads)
+    return gram
 
 
 def _confirmed(

@@ -1,0 +1,148 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import farout
+from farout.stats.context.limit import least_odds
+from farout.stats.context.model import ContextModel
+from farout.stats.context.selection import forward_selection
+from farout.stats.context.terms import Rows
+from farout.stats.slips import slip_sources
+from tests.checks.related_tables import clean_table, plant_slips
+
+
+def stones(rows=600, seed=0):
+    """Three sides that grow together, and a mass that goes as their product."""
+    rng = np.random.default_rng(seed)
+    size = rng.uniform(3, 9, rows)
+    x, y, z = (size * factor * rng.normal(1, 0.02, rows) for factor in (1, 1, 0.6))
+    frame = pd.DataFrame({"x": x, "y": y, "z": z, "mass": x * y * z * rng.normal(1, 0.03, rows)})
+    return frame.assign(noise=rng.normal(50, 5, rows)).round(2)
+
+
+def cells(result):
+    return [(finding.row, finding.column) for finding in result.top()]
+
+
+def smallest(frame):
+    return int(frame.x.idxmin())
+
+
+@pytest.mark.parametrize("column", ["x", "y", "z", "mass"])
+def test_an_ordinary_value_in_the_wrong_row_is_blamed(column):
+    frame = stones()
+    row = smallest(frame)
+    right, frame.loc[row, column] = frame.loc[row, column], frame[column].quantile(0.95).round(2)
+    assert not farout.detect(frame, "auto").flagged.any()
+    (finding,) = farout.detect(frame).top()
+    assert (finding.row, finding.column, finding.kind) == (row + 1, column, "context")
+    assert finding.expected == pytest.approx(right, rel=0.15)
+    assert 0 < len(finding.evidence) <= 2 and not {column, "noise"} & set(finding.evidence)
+    assert all(f"{name} {frame.loc[row, name]:g}" in finding.reason for name in finding.evidence)
+
+
+def test_a_correction_is_suggested_only_if_one_slip_explains_the_value():
+    frame = stones()
+    frame.loc[[10, 20], ["x", "y", "z", "mass"]] = [[8.09, 58.9, 4.85, 317.0], [5.12, 5.15, 31.0, 81.7]]
+    found = {finding.row: finding for finding in farout.detect(frame).top()}
+    assert (found[11].suggested, found[21].suggested) == (None, 3.1)
+    assert "perhaps" not in found[11].reason and found[11].expected == pytest.approx(8.1, abs=0.3)
+
+
+def test_two_errors_in_a_row_are_both_found_and_do_not_vouch_for_each_other():
+    frame = stones()
+    row = smallest(frame)
+    frame.loc[row, ["y", "z"]] = 31.0, 5.3
+    result = farout.detect(frame)
+    assert sorted(cells(result)) == [(row + 1, "y"), (row + 1, "z")]
+    assert all(finding.expected < 3.5 for finding in result.top())
+
+
+def test_gaps_in_the_evidence_cost_only_themselves():
+    frame = stones()
+    frame = frame.mask(np.random.default_rng(1).random(frame.shape) < 0.1)
+    frame.loc[5, ["x", "y", "z", "mass"]] = np.nan, 8.9, 1.9, 18.3
+    (finding,) = farout.detect(frame).top()
+    assert (finding.row, finding.column) == (6, "y") and "x" not in finding.evidence
+
+
+def test_a_miss_too_small_to_matter_is_passed_over():
+    frame = stones().assign(inches=lambda f: (f.x / 2.54 + f.noise / 2000).round(4))
+    frame.loc[3, "inches"] += 0.2  # 80 times the usual miss, and a third of the column's spread
+    assert not farout.detect(frame).flagged.any()
+
+
+@pytest.mark.parametrize("groups", [4, 150])
+@pytest.mark.parametrize("name", ["product", "product_id"])
+def test_it_finds_the_groups_itself(groups, name):
+    rng = np.random.default_rng(0)
+    product, levels = rng.integers(0, groups, 3000), np.linspace(10, 100, groups)
+    names = product + 100 if name.endswith("id") else [f"kind {n}" for n in product]
+    frame = pd.DataFrame({name: names, "price": (levels[product] * rng.normal(1, 0.03, 3000)).round(2)})
+    frame.loc[row := int(np.argmin(product)), "price"] = 88.0
+    (finding,) = farout.detect(frame).top()
+    assert (finding.row, finding.evidence) == (row + 1, (name,))
+    assert finding.expected == pytest.approx(10, abs=1.5)
+
+
+def test_neighbours_are_evidence_and_are_not_blamed_for_an_error_beside_them():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"depth": np.linspace(10, 90, 400) + rng.normal(0, 0.3, 400)}).round(1)
+    frame.loc[20, "depth"] = 84.0
+    assert cells(farout.detect(frame, only="context")) == [(21, "depth")]
+
+
+def test_columns_that_are_not_judged_are_still_evidence():
+    frame = stones()
+    frame.loc[smallest(frame), "y"] = 8.8
+    assert cells(farout.detect(frame, columns="y")) == [(smallest(frame) + 1, "y")]
+    assert not farout.detect(frame, columns="x").flagged.any()
+    assert not farout.detect(frame, skip="context").flagged.any()
+
+
+def test_an_error_beyond_the_sample_of_a_long_table_is_found():
+    frame = stones(150_000)
+    rows = frame.x.nsmallest(3).index
+    frame.loc[rows, "z"] = 5.2
+    assert sorted(cells(farout.detect(frame))) == sorted((row + 1, "z") for row in rows)
+
+
+@pytest.mark.parametrize("shape", ["correlated", "skewed", "grouped", "counts", "mixed"])
+def test_clean_tables_stay_quiet(shape):
+    tables = [clean_table(shape, 300, columns, seed) for columns in (5, 12) for seed in range(5)]
+    assert sum(farout.detect(table, only=["context", "rule"]).flagged.any() for table in tables) <= 1
+
+
+def test_planted_slips_are_mostly_found_in_the_right_cell():
+    planted, wrong = plant_slips(stones(1200), ["x", "y", "z", "mass"], np.random.default_rng(0))
+    found = set(cells(farout.detect(planted)))
+    assert len(found & wrong) >= len(wrong) - 1 and not found - wrong
+
+
+def test_the_model_pickles_and_scores_blocks_as_it_scores_the_whole():
+    planted, wrong = plant_slips(stones(), ["x", "y", "z", "mass"], np.random.default_rng(0))
+    values = planted.to_numpy().T
+    rows = Rows(values, np.roll(values, 1, 1), np.roll(values, -1, 1), np.empty((0, 600), int))
+    with np.errstate(all="ignore"):
+        model = pickle.loads(pickle.dumps(ContextModel.of(rows)))
+        whole, half = model.suspicions(rows), model.suspicions(rows[300:])
+    assert {row for row, _ in wrong} <= set(whole.places + 1)
+    assert sorted(whole.odds[whole.places >= 300]) == pytest.approx(sorted(half.odds))
+
+
+def test_selection_takes_the_terms_that_matter_and_no_others():
+    terms = np.random.default_rng(0).normal(size=(40, 500))
+    terms[0] = 2 * terms[7] - terms[21] + 0.3 * terms[0]
+    assert forward_selection(terms, 0, np.arange(40) > 0) == [7, 21]
+    assert forward_selection(terms, 1, np.arange(40) > 1) == []
+
+
+def test_the_sources_of_a_slip():
+    assert slip_sources(np.array([-47.5]))[:5, 0] == pytest.approx([-4.75, -475, -74.5, -17.5, -27.5])
+
+
+def test_a_suspect_needs_less_where_others_are_evident_and_more_in_a_large_table():
+    assert least_odds(np.array([6.0]), 5000) > 6 > least_odds(np.array([6.0, 20, 20, 20]), 5000)
+    assert least_odds(np.array([6.0, 20, 20, 20]), 5_000_000) > 6

@@ -1,0 +1,112 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import farout
+
+
+def orders(rows=400, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"price": rng.lognormal(3, 0.5, rows).round(2), "units": rng.integers(1, 12, rows)})
+    frame["net"] = (frame.price * frame.units).round(2)
+    frame["freight"] = rng.uniform(3, 30, rows).round(2)
+    frame["rebate"] = np.where(rng.random(rows) < 0.02, rng.integers(2, 9, rows), 0)
+    return frame.assign(total=(frame.net + frame.freight - frame.rebate).round(2))
+
+
+def rules(frame):
+    return list(farout.detect(frame, only="rule").top())
+
+
+def test_a_table_that_obeys_its_rules_is_quiet_though_a_term_is_seldom_there():
+    assert not any(rules(orders(seed=seed)) for seed in range(5))
+
+
+def test_a_slight_break_of_a_sum_is_found_and_the_sum_is_stated():
+    frame = orders()
+    right = frame.total[7]
+    frame.loc[7, "total"] += 0.5
+    (finding,) = farout.detect(frame).top()
+    assert (finding.row, finding.column, finding.kind, finding.expected) == (8, "total", "rule", right)
+    assert "total = net + freight − rebate in 399 of 400 rows" in finding.reason
+    assert finding.suggested is None  # freight could as well be the wrong one
+
+
+def test_a_cell_in_two_broken_rules_is_one_finding_with_its_right_value():
+    frame = orders()
+    right = frame.net[7]
+    frame.loc[7, "net"] += 2
+    (finding,) = farout.detect(frame).top()
+    assert (finding.row, finding.column, finding.suggested) == (8, "net", right)
+
+
+def test_a_product_is_stated():
+    frame = orders()[["price", "units", "net"]]
+    frame.loc[30, "net"] += 1
+    (finding,) = rules(frame)
+    assert finding.row == 31 and "net = price × units" in finding.reason
+
+
+def test_a_quotient_with_a_square_holds_to_its_rounding():
+    rng = np.random.default_rng(0)
+    height, weight = rng.normal(1.72, 0.1, 300), rng.normal(75, 12, 300)
+    frame = pd.DataFrame({"height": height.round(3), "weight": weight.round(1)})
+    frame["bmi"] = (weight / height**2).round(1)
+    assert not rules(frame)
+    frame.loc[4, "bmi"] += 2
+    (finding,) = rules(frame)
+    assert finding.row == 5 and "height²" in finding.reason
+
+
+def test_rounded_shares_of_a_hundred():
+    shares = pd.DataFrame(
+        100 * np.random.default_rng(0).dirichlet([3, 5, 2], 200), columns=list("abc")
+    ).round(1)
+    assert not rules(shares)
+    shares.loc[9, "b"] += 3
+    (finding,) = rules(shares)
+    assert finding.row == 10 and "c = 100 − a − b" in finding.reason
+
+
+def test_a_sum_that_many_rows_break_is_no_rule():
+    frame = orders()[["net", "freight", "total"]]
+    frame.loc[::10, "total"] += 1
+    assert not rules(frame)
+
+
+@pytest.mark.parametrize(
+    "part", [lambda rng: rng.uniform(0.3, 1, 900), lambda rng: rng.normal(0.45, 0.04, 900)]
+)
+def test_a_part_is_no_more_than_its_whole(part):
+    rng = np.random.default_rng(0)
+    whole = rng.uniform(10, 100, 900)
+    frame = pd.DataFrame({"whole": whole, "part": whole * part(rng)}).round(1)
+    frame.loc[3] = 30.0, 36.0
+    (finding,) = rules(frame)
+    assert finding.row == 4 and "part ≤ whole in 899 of 900 rows" in finding.reason
+
+
+def test_a_negative_amount_breaks_the_sign():
+    fares = pd.Series(2.5 + np.random.default_rng(0).gamma(1.2, 9, 3000).round(1), name="fare")
+    fares[[5, 50]] = -6.5, -8
+    assert [(f.row, f.reason) for f in farout.detect(fares).top()] == [
+        (6, "fare is -6.5: fare ≥ 0 in 2,998 of 3,000 rows"),
+        (51, "fare is -8: fare ≥ 0 in 2,998 of 3,000 rows"),
+    ]
+
+
+def test_a_tail_that_merely_crosses_zero_or_another_column_is_no_break():
+    rng, crossed, flagged = np.random.default_rng(0), 0, 0
+    for _ in range(30):
+        a = rng.normal(30, 10, 1000)
+        frame = pd.DataFrame({"a": a, "b": a + rng.normal(9, 3, 1000)})
+        frame["skewed"] = rng.gamma(1.5, 10, 1000) + rng.normal(0.5, 1, 1000)
+        crossed += (frame.a < 0).any() + (frame.b < frame.a).any() + (frame.skewed < 0).any()
+        flagged += bool(rules(frame))
+    assert crossed > 50 and flagged <= 1
+
+
+def test_the_reported_case(shared):
+    found = farout.detect(shared / "cases" / "broken-total.csv").findings
+    assert sorted(found.row) == [30, 90, 160] and set(found.column) == {"total"}
+    assert found.reason.str.contains("total = subtotal + tax − discount", regex=False).all()

@@ -1,0 +1,140 @@
+"""scan as a whole: merging, choosing checks, cleaning, reporting, and the errors known in public tables."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from farout import InputError, detect
+from tests.checks.test_context import smallest, stones
+
+
+def troubled():
+    """A code, a gross value and one that only its row gives away."""
+    frame = stones().assign(stone=[f"S{n:04}" for n in range(600)])
+    frame.loc[smallest(frame), "y"] = 8.8
+    frame.loc[100:105, ["noise", "mass"]] = -200
+    frame.loc[7, "noise"] = 900
+    return frame
+
+
+def test_one_error_is_one_finding_whichever_checks_saw_it():
+    frame = stones()
+    frame.loc[3, "x"] *= 10
+    (finding,) = detect(frame).top()
+    alone = [next(detect(frame, only=kind).top()) for kind in ("extreme", "context")]
+    assert (finding.row, finding.column, finding.kind) == (4, "x", "context")
+    assert finding.score == max(other.score for other in alone)
+
+
+def test_only_and_skip_choose_the_checks():
+    def kinds(**options):
+        return set(detect(troubled(), **options).findings.kind)
+
+    assert kinds() == {"code", "extreme", "context"}
+    assert kinds(only="Code") == kinds(skip=["extreme", "context"]) == {"code"}
+    with pytest.raises(InputError, match="Did you mean 'context'"):
+        kinds(only="contxt")
+    with pytest.raises(InputError, match="nothing to look for"):
+        kinds(only="code", skip="code")
+
+
+def test_a_result_pickles():
+    result = detect(troubled())
+    assert list(pickle.loads(pickle.dumps(result)).at(4).top()) == list(result.at(4).top())
+
+
+def test_cap_moves_what_has_a_fence_blanks_codes_and_counts_the_rest(farout):
+    troubled().to_csv("x.csv", index=False)
+    run, cleaned = farout("clean", "x.csv", "--action", "cap", "-o", "out.csv"), pd.read_csv("out.csv")
+    assert 60 < cleaned.noise[7] < 100 and cleaned.loc[100:105, ["noise", "mass"]].isna().all(axis=None)
+    assert cleaned.y[smallest(cleaned)] == 8.8 and "1 flagged cell left unchanged" in run.err
+
+
+def test_freezing_keeps_the_fences_and_says_so(farout):
+    troubled().to_csv("x.csv", index=False)
+    assert "fences" in farout("analyze", "x.csv", "--freeze", "--save-recipe", "r.toml").err
+    replay = farout("analyze", "x.csv", "--recipe", "r.toml", "--format", "json").json
+    assert {finding["row"] for finding in replay["findings"]} == {8, *range(101, 107)}
+    assert any("frozen fences" in note for note in replay["notes"])
+    sql = farout("sql", "r.toml")
+    assert '"noise"' in sql.out and "fences" in sql.err
+
+
+def test_the_report_leads_with_the_findings_folded_and_named(farout):
+    troubled().to_csv("x.csv", index=False)
+    _, _, header, *lines = farout("analyze", "x.csv").out.splitlines()
+    assert header.split() == ["Row", "stone", "Column", "Kind", "Score", "Reason"]
+    assert sorted(line.split()[:4] for line in lines[:3]) == [
+        ["101", "+5", "S0100", "2"],
+        [str(smallest(stones()) + 1), f"S{smallest(stones()):04}", "y", "context"],
+        ["8", "S0007", "noise", "extreme"],
+    ]
+    assert not lines[3] and "identified as" not in "".join(lines)
+    keyed = farout("analyze", "x.csv", "--key", "STONE", "--format", "json").json["findings"]
+    assert all(finding["key"] == f"S{finding['row'] - 1:04}" for finding in keyed)
+
+
+def test_a_flood_in_one_column_hides_no_other_finding(farout):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["many", "one"])
+    frame.loc[::40, "many"], frame.loc[7, "one"] = rng.uniform(500, 900, 50), 12
+    frame.to_csv("x.csv", index=False)
+    lines = [line.split() for line in farout("analyze", "x.csv").out.splitlines() if " extreme " in line]
+    assert lines[-1][:2] == ["8", "one"]
+    assert sum(1 + (int(line[1]) if line[1][0] == "+" else 0) for line in lines) == 51
+
+
+def test_a_clean_table_says_what_was_checked_and_what_came_nearest(farout):
+    stones().to_csv("x.csv", index=False)
+    out = " ".join(farout("analyze", "x.csv").out.split())
+    near = farout("analyze", "x.csv", "--format", "json").json["near"]
+    assert "No outliers in x, y, z, mass and noise" in out and "their row contradicts" in out
+    assert near[0]["score"] == detect("x.csv").scores.max() < 5 and near[0]["reason"] in out
+
+
+def test_the_methods_paragraph(farout):
+    troubled().to_csv("x.csv", index=False)
+    told = farout("clean", "x.csv", "--action", "blank", "-o", "out.csv", "--statement").err
+    for part in (
+        "x, y, z, mass and noise in 600 rows",
+        "flagged 8 rows",
+        "7 in noise",
+        "(-200)",
+        "14 cells blanked",
+    ):
+        assert part in told
+    assert "flagged 8 rows" in " ".join(farout("analyze", "x.csv", "--statement").out.split())
+    assert Path("out.csv").exists()
+
+
+def flagged(shared, name):
+    result = detect(shared / "real" / name)
+    return result, set(np.flatnonzero(result.flagged) + 1)
+
+
+def test_taxis(shared):
+    trips = pd.read_csv(shared / "real" / "taxis.csv", parse_dates=[1, 2])
+    wrong = (trips.fare_amount < 0) | (trips.tpep_dropoff_datetime - trips.tpep_pickup_datetime > "10h")
+    _, rows = flagged(shared, "taxis.csv")
+    assert wrong.sum() == 31 and set(trips.index[wrong] + 1) <= rows and len(rows) < 60
+
+
+def test_abalone(shared):
+    _, rows = flagged(shared, "abalone.csv")
+    assert {1258, 1418, 2052, 3997, 1211, 1217, 2628, 2642, 3087} <= rows and len(rows) < 25
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "most"),
+    [("Davis.csv", 12, 0.01), ("weather.csv", 1010, 0.005), ("diamonds.csv", 24068, 0.005)],
+)
+def test_the_worst_comes_first_and_little_else_comes(name, first, most, shared):
+    result, _ = flagged(shared, name)
+    assert next(result.top()).row == first and result.flagged.mean() <= most
+
+
+def test_flights_stay_quiet(shared):
+    assert flagged(shared, "flights.csv.gz")[0].flagged.mean() <= 0.001
