@@ -36,9 +36,9 @@ def test_an_ordinary_value_in_the_wrong_row_is_blamed(column):
     row = smallest(frame)
     right, frame.loc[row, column] = frame.loc[row, column], frame[column].quantile(0.95).round(2)
     assert not farout.detect(frame, "auto").flagged.any()
-    (finding,) = farout.detect(frame).top()
+    (finding,) = farout.detect(frame, skip="rule").top()
     assert (finding.row, finding.column, finding.kind) == (row + 1, column, "context")
-    assert finding.expected == pytest.approx(right, rel=0.15)
+    assert finding.expected == next(farout.detect(frame).top()).expected == pytest.approx(right, rel=0.15)
     assert 0 < len(finding.evidence) <= 2 and not {column, "noise"} & set(finding.evidence)
     assert all(f"{name} {frame.loc[row, name]:g}" in finding.reason for name in finding.evidence)
 

@@ -101,7 +101,7 @@ def test_a_tail_that_merely_crosses_zero_or_another_column_is_no_break():
         a = rng.normal(30, 10, 1000)
         frame = pd.DataFrame({"a": a, "b": a + rng.normal(9, 3, 1000)})
         frame["skewed"] = rng.gamma(1.5, 10, 1000) + rng.normal(0.5, 1, 1000)
-        crossed += (frame.a < 0).any() + (frame.b < frame.a).any() + (frame.skewed < 0).any()
+        crossed += sum(map(any, (frame.a < 0, frame.b < frame.a, frame.skewed < 0)))
         flagged += bool(rules(frame))
     assert crossed > 50 and flagged <= 1
 

@@ -185,11 +185,13 @@ def sql(
     ] = False,
 ) -> None:
     """Print a frozen recipe as a WHERE condition for the flagged rows."""
+    from farout.methods import find_method
     from farout.recipes.sql import where_condition
     from farout.recipes.storage import load_recipe
 
     with terminal.results():
-        print(where_condition(load_recipe(recipe), dialect, without_verdicts=without_verdicts))
+        print(where_condition(spec := load_recipe(recipe), dialect, without_verdicts=without_verdicts))
+    terminal.tell(filter(None, [find_method(spec.method).on_freezing]), "note")
 
 
 def _run(file: str, options: Options) -> "Result":

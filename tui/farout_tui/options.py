@@ -149,6 +149,8 @@ class Options:
             from farout.recipes.storage import save_recipe
 
             save_recipe(spec, self.save_recipe, force=self.force, inputs=[result.table.path])
+            if spec.fences and not result.spec.fences and result.method.on_freezing:
+                terminal.tell([result.method.on_freezing], "note")
 
 
 def _parameter(setting: str) -> tuple[str, str]:

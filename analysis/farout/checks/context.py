@@ -50,6 +50,8 @@ class Evidence:
 
 @dataclass(eq=False)
 class Contradictions(Suspects):
+    predicts = True
+
     place: int  # of the measure in its panel
     evidence: Evidence
     model: ContextModel
@@ -66,7 +68,8 @@ class Contradictions(Suspects):
         given.values[self.place] = values
         with np.errstate(all="ignore"):
             terms = self.model.terms.matrix(given, own.terms)
-            levels, corrections = own.judge(values, terms).expected, own.corrections(values, terms)
+            levels = own.judge(values, terms, given.labels).expected
+            corrections = own.corrections(values, terms, given.labels)
         told = []
         for place, row in enumerate(rows.tolist()):
             witnesses = self._witnesses(~np.isnan(terms[:, place]))
@@ -126,7 +129,7 @@ def _rounded(expected: float, value: float) -> float:
 def run(scan: Scan) -> Iterator[Scorer]:
     if scan.table.rows < FEWEST:
         return
-    categories = dict(list(scan.categories.items())[:MOST_CATEGORIES])
+    categories = dict(list((scan.categories | scan.keys).items())[:MOST_CATEGORIES])
     fits = [fit for panel in panels(scan) if (fit := _search(Evidence(panel, categories)))]
     if not fits:
         return

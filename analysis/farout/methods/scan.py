@@ -11,6 +11,7 @@ METHOD = ScanMethod(
     purpose="whatever a careful person would find",
     source="farout's own checks",
     statement="cells that scored above {threshold} in a scan for {checked}",
+    on_freezing="Only the fences of `extreme` are frozen: the other checks of scan are not applied with them",
     all_clear="No outliers in {columns}. Looked for {checked}.",
     threshold=Threshold(LIMIT, "oddness, where 5 is the most that an honest value should have"),
     params=auto.METHOD.params,

@@ -55,6 +55,7 @@ class Method(ABC):
     params: tuple[Param, ...] = ()
     chance: Callable[[float, Settings], float] | None = None  # the share of normal data that it flags
     fenced: bool = False
+    on_freezing: str = ""  # a note on what frozen fences leave out
     all_clear: str = "No outliers in {columns}."  # may also hold a {fact} of its scores
 
     @abstractmethod

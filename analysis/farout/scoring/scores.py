@@ -28,6 +28,7 @@ class Scorer(ABC):
 
     column: str | None  # None for whole rows; then `explain` chooses the column to blame
     judged: int  # how many values or rows it scored
+    predicts = False  # whether it always has an expected value, to lend to a scorer that has none
 
     @abstractmethod
     def scores(self, rows: Ints | slice) -> Floats:
@@ -152,6 +153,11 @@ class Scores:
         for scorer, places in self._by_scorer(hits):
             found.update(zip(places.tolist(), scorer.explain(hits.rows[places], cut), strict=True))
         told = [found[place] for place in range(len(hits))]
+        for scorer in (scorer for scorer in self.scorers if scorer.predicts):
+            lacking = [why.column == scorer.column and why.expected is None for why in told]
+            if len(places := np.flatnonzero((scorer.scores(hits.rows) > cut) & np.array(lacking, bool))):
+                for place, lent in zip(places.tolist(), scorer.explain(hits.rows[places], cut), strict=True):
+                    told[place] = told[place]._replace(expected=lent.expected, suggested=lent.suggested)
         usual = {scorer.column or "": known for scorer in self.scorers if (known := scorer.usual(cut))}
         blamed = [why.column for why in told]
         for place, hint in swap_hints(hits.rows, blamed, self.groups.codes[hits.rows], usual).items():

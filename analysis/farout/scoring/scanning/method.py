@@ -39,8 +39,9 @@ class ScanMethod(Method):
     def run(self, table: Table, spec: Spec) -> Scores:
         if spec.fences:
             scores = self.fencing.run(table, spec)
-            note = "Only the frozen fences were applied: the other checks of scan are not frozen"
-            return replace(scores, run_notes=[note], facts={"checked": ["values beyond the frozen fences"]})
+            return replace(
+                scores, run_notes=[self.on_freezing], facts={"checked": ["values beyond the frozen fences"]}
+            )
         scan, checks = Scan(table, spec), self.checks()
         found: dict[Check, list[Scorer]] = {}
         for done, check in enumerate(checks):

@@ -18,6 +18,7 @@ from farout.wording import listing
 
 LIMIT = 5.0  # every check scores so that this is the most that an honest value should
 FLOOR = 3.0  # lower scores need not be kept
+RECURRING = 0.1  # the share of a sample of identifiers that must be repeats
 
 
 class Scan:
@@ -27,8 +28,9 @@ class Scan:
         self.notes: list[str] = []
         self.excused: dict[str, Ints] = {}
         order = [spec.order] if spec.order else []
+        keys = list(filter(self._repeats, [*self._likely(Role.IDENTIFIER), *self._likely(Role.TEXT)]))
         table.measurements(
-            also_labels=[*spec.by, *filter(self._may_be_labels, self._likely(Role.CATEGORY))],
+            also_labels=[*spec.by, *keys, *filter(self._may_be_labels, self._likely(Role.CATEGORY))],
             also_times=[*order, *self._likely(Role.DATE)],
         )
         require_rows(table)
@@ -50,6 +52,8 @@ class Scan:
             for name, role in roles.items()
             if role is Role.CATEGORY or name in spec.by or (role is Role.TEXT and name in spec.columns)
         }
+        # Identifiers that recur, such as a product's, name groups. They are evidence, and are not judged.
+        self.keys = {name: table.labels(name) for name in keys if name not in self.measures}
         self.date_columns = [name for name in roles if roles[name] is Role.DATE]  # those in doubt too
         self.dates: dict[str, Floats] = dict(self._dates(self.date_columns))
         known = {*self.measures, *self.categories, *self.date_columns} or table.names
@@ -62,6 +66,10 @@ class Scan:
         cells = self.table.survey.cells(self.table.place(name))
         numbers, texts = cells[Kind.NUMBER], cells[Kind.WORD] + cells[Kind.OTHER]
         return 3 * len(texts) > len(numbers) or (bool(numbers) and {*map(fold_label, numbers)} <= {"0", "1"})
+
+    def _repeats(self, name: str) -> bool:
+        cells = [cell for row in self.table.source.sample if (cell := row[self.table.place(name)].strip())]
+        return len(set(cells)) < (1 - RECURRING) * len(cells)
 
     def _likely(self, role: Role) -> list[str]:
         return [name for name in self.table.names if self.table.likely_role(name) is role]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Floats, Ints
+from farout.stats.context.group_spreads import GroupSpreads
 from farout.stats.context.regression import Prediction, Regression
 from farout.stats.context.terms import Term
 from farout.stats.slips import Marginal, error_densities, evident_slip
@@ -40,18 +41,23 @@ class ColumnModel:
     # How many of the surveyed rows have about each residual on the GRID, below and above; and of how many.
     company: Floats = field(default_factory=lambda: np.zeros((2, len(GRID))))
     surveyed: int = 1
+    groups: GroupSpreads | None = None
 
-    def surveying(self, values: Floats, terms: Floats) -> "ColumnModel":
+    def surveying(self, values: Floats, terms: Floats, labels: Ints) -> "ColumnModel":
         """With the residuals that these rows have. Where many are far, the model is wrong, not the data."""
         z = self._residuals(values, self.fit.predict(terms))
+        if groups := GroupSpreads.of(z, labels):
+            z /= groups.at(labels)
         edges, reach = np.append(GRID, np.inf), np.arange(-12, 13) / 4
         kernel = np.exp(-(reach**2) / 2)
         counts = [np.histogram(np.log(side[side > NOTABLE]), edges)[0] for side in (-z, z)]
         company = np.array([np.convolve(side, kernel, "same") for side in counts])
-        return replace(self, company=company, surveyed=max(int(np.count_nonzero(~np.isnan(z))), 1))
+        return replace(
+            self, groups=groups, company=company, surveyed=max(int(np.count_nonzero(~np.isnan(z))), 1)
+        )
 
-    def judge(self, values: Floats, terms: Floats, notable: float = NOTABLE) -> Weighing:
-        prediction = self.fit.predict(terms)
+    def judge(self, values: Floats, terms: Floats, labels: Ints, notable: float = NOTABLE) -> Weighing:
+        prediction = self._predict(terms, labels)
         z, expected = self._residuals(values, prediction), self.fit.scale.back(prediction.centre)
         odds, guilt = np.full((2, len(values)), NO_EVIDENCE)
         if len(far := np.flatnonzero(np.abs(z) > notable)):
@@ -65,11 +71,15 @@ class ColumnModel:
         matters[far] &= self.marginal.share(values[far]) < PILE
         return Weighing(odds, guilt, expected, matters)
 
-    def corrections(self, values: Floats, terms: Floats) -> Floats:
+    def corrections(self, values: Floats, terms: Floats, labels: Ints) -> Floats:
         """The true values, where the prediction is precise and one slip explains the miss; else NaN."""
-        prediction = self.fit.predict(terms)
+        prediction = self._predict(terms, labels)
         slips = evident_slip(values, self._error_densities(values, prediction))
         return np.where(prediction.spread < PRECISE, slips, np.nan)
+
+    def _predict(self, terms: Floats, labels: Ints) -> Prediction:
+        centre, spread = self.fit.predict(terms)
+        return Prediction(centre, spread * self.groups.at(labels) if self.groups else spread)
 
     def _residuals(self, values: Floats, prediction: Prediction) -> Floats:
         return (self.fit.scale.forward(values) - prediction.centre) / prediction.spread

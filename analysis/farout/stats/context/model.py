@@ -97,7 +97,8 @@ class ContextModel:
     def _surveying(self, rows: Rows) -> "ContextModel":
         matrix = self.terms.matrix(rows, self._needed)
         columns = {
-            n: own.surveying(rows.values[n], matrix[self._lines[n][1:]]) for n, own in self.columns.items()
+            n: own.surveying(rows.values[n], matrix[self._lines[n][1:]], rows.labels)
+            for n, own in self.columns.items()
         }
         return replace(self, columns=columns)
 
@@ -159,7 +160,9 @@ class ContextModel:
             values, scale = rows.values[column], own.fit.scale
             some = np.flatnonzero(np.abs(matrix[self._lines[column][0]] - centre) > SCREENED * narrowest)
             some = some[np.abs(values[some] - scale.back(centre[some])) > TRIFLE * own.marginal.spread / 2]
-            weighed = own.judge(values[some], matrix[np.ix_(self._lines[column][1:], some)], SCREENED)
+            weighed = own.judge(
+                values[some], matrix[np.ix_(self._lines[column][1:], some)], rows.labels[:, some], SCREENED
+            )
             suspect[some[weighed.matters & (weighed.odds > SUSPECT)]] = True
         return np.flatnonzero(suspect)
 
@@ -181,7 +184,11 @@ class ContextModel:
         known = ~np.isnan(rows.values) if wanted is None else ~np.isnan(rows.values) & wanted
         for column, own in self.columns.items():
             if len(some := np.flatnonzero(known[column])):
-                found = own.judge(rows.values[column, some], matrix[np.ix_(self._lines[column][1:], some)])
+                found = own.judge(
+                    rows.values[column, some],
+                    matrix[np.ix_(self._lines[column][1:], some)],
+                    rows.labels[:, some],
+                )
                 for whole, part in zip(weighed, found, strict=True):
                     whole[column, some] = part
         return weighed
