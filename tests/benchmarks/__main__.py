@@ -5,10 +5,12 @@ import sys
 
 PARTS = (
     "files",
+    "scan",
     "shapes",
     "methods",
     "explorer",
     "large",
+    "scan_quality",
     "auto_quality",
     "joint_quality",
     "squash_quality",

@@ -53,22 +53,6 @@ def main():
     for rows, rounds in ((1000, 7), (1_000_000, 7), (10_000_000, 3)):
         for job in ("extract", "grouped", "flag", *("drop", "blank", "cap") * (rows == 1_000_000)):
             compare(f"{rows:,} {job}", job, table(rows), rounds)
-    heading("analyze", "Rows", "auto, s", "iqr, s", "auto ÷ iqr", "auto vs the pandas script")
-    for rows in (1000, 1_000_000, 10_000_000):
-        contenders = {
-            method: partial(run, FAROUT, "analyze", table(rows), "-m", method) for method in ("auto", "iqr")
-        }
-        costs = race(
-            contenders
-            | {"pandas": partial(run, *script("peers", "pandas", "extract", table(rows), "out.csv"))}
-        )
-        line(
-            f"{rows:,}",
-            costs["auto"].seconds,
-            costs["iqr"].seconds,
-            ratio(costs["auto"], costs["iqr"]),
-            ratio(costs["pandas"], costs["auto"]),
-        )
 
 
 if __name__ == "__main__":

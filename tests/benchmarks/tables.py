@@ -15,8 +15,9 @@ def part(shape, start, rows):
         "time": (np.datetime64("2026-01-01", "ms") + ids * 1000),
         "category": "c" + pl.Series(rng.integers(0, 100_000 if shape == "groups" else 50, rows)).cast(str),
     }
+    shared = rng.normal(0, 30, rows) if shape == "related" else 0
     for n in range(200 if shape == "wide" else 8):
-        values = rng.normal(100 + 10 * (n % 8), 15, rows) + 400 * (rng.random(rows) < 0.001)
+        values = rng.normal(100 + 10 * (n % 8), 15, rows) + shared + 400 * (rng.random(rows) < 0.001)
         gaps = rng.random(rows) < (0.05 if shape == "gaps" else 0)
         columns[f"v{n}"] = pl.Series(np.where(gaps, np.nan, values.round(4)), nan_to_null=True)
     if shape == "quoted":
