@@ -39,7 +39,7 @@ def test_verdicts_on_text_follow_their_rows(path, tmp_path):
 
 def test_nothing_to_check_is_one_message(tmp_path):
     (path := tmp_path / "t.csv").write_text("note\nfirst one\nthe second\na third\nand more\n")
-    with pytest.raises(InputError, match="no numbers, dates or labels to check"):
+    with pytest.raises(InputError, match="nor enough dates or labels to check"):
         farout.detect(path)
 
 

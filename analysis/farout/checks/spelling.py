@@ -74,7 +74,7 @@ def _times(amount: int) -> str:
 
 def run(scan: Scan) -> Iterable[Scorer]:
     for name, labels in scan.categories.items():
-        if name not in scan.judged or _OF_PEOPLE.search(name):
+        if name not in scan.judged or _OF_PEOPLE.search(name) or scan.table.rows <= COMMON:
             continue
         codes, counts = labels.codes, np.zeros(len(labels.names), np.intp)
         is_worded = any(map(_WORD.search, labels.names))

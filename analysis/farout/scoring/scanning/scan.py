@@ -87,7 +87,8 @@ class Scan:
     def nothing_to_check(self) -> InputError:
         columns = listing([f"{name!r} ({self.table.why_skipped(name)})" for name in self.judged], 3)
         advice = "Choose others with -c." if self.spec.columns else "Check --sep and --header-row."
-        return InputError(f"{self.table.name} has no numbers, dates or labels to check: {columns}. {advice}")
+        lack = "has no numeric measurement, nor enough dates or labels to check"
+        return InputError(f"{self.table.name} {lack}: {columns}. {advice}")
 
     def excuse(self, column: str, rows: Ints) -> None:
         """These values are far from their column, but right for their row or their moment."""
