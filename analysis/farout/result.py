@@ -12,7 +12,7 @@ from farout.arrays import Bools, Floats, blocks, scratch
 from farout.errors import InputError
 from farout.findings import Change, Event, Explanation, Finding
 from farout.methods import find_method
-from farout.scoring.exhibits import Plane, Section
+from farout.scoring.exhibits import Course, Plane, Section
 from farout.scoring.method import Method
 from farout.scoring.scores import Hits, Limits, Scores
 from farout.spec import METHOD_OPTIONS, Fence, Spec, Verdict
@@ -375,6 +375,10 @@ class Result:
 
     def plane(self, across: str | None = None) -> Plane | None:
         return self._scores.plane(across)
+
+    def course(self, column: str, row: int = 0) -> Course | None:
+        """If the table is a set of series, the one that holds this row (from 0), with its expected band."""
+        return self._scores.course(column, row, self.cut)
 
     def partner(self, column: str) -> str | None:
         """The column against which a chart shows this one's findings best."""

@@ -13,6 +13,7 @@ PARTS = (
     "scan_quality",
     "auto_quality",
     "joint_quality",
+    "series_quality",
     "squash_quality",
     "record_quality",
     "sweep",

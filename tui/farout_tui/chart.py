@@ -14,6 +14,8 @@ from farout_tui.text import Line, fit
 
 MARGIN = 3  # lines above and below the canvas: the legend, the axis and its labels
 FLAG = "x"
+BAND = "░"
+EVENT_LANES = 2  # lines under the chart
 KIND_MARKERS = "o+*#%="
 BOUNDARY_MARKERS = {"ordinary": "·", "squashed": "●"}
 BARS = " ▁▂▃▄▅▆▇█"
@@ -74,6 +76,19 @@ class Chart:
         ]
         return [self._legend(fenced), *reversed(body), [(self._axis, "axis")], [(self._labels, "axis")]]
 
+    def event_lines(self) -> list[Line]:
+        """Each event's kind, under its stretch of the chart. The most unusual get the room."""
+        width = self.plot.x.cells
+        lanes = [[" "] * width for _ in range(EVENT_LANES)]
+        for kind, first, last in self.plot.events:
+            mark = f"└{kind:─^{last - first - 1}}┘" if last - first > len(kind) else f"^{kind}"
+            if first + len(mark) > width:
+                mark, first = f"{kind}^", first - len(kind)
+            span = slice(max(first - 1, 0), first + len(mark) + 1)
+            if lane := next((lane for lane in lanes if first >= 0 and not "".join(lane[span]).strip()), None):
+                lane[first : first + len(mark)] = mark
+        return [[(" " * self.left + text, "flagged")] for lane in lanes if (text := "".join(lane).rstrip())]
+
     def _draw_fences(
         self, markers: np.ndarray, looks: np.ndarray, fences: tuple[Floats, Floats], group: int
     ) -> bool:
@@ -94,6 +109,7 @@ class Chart:
         plot = self.plot
         title = f"{plot.y.title} by {plot.x.title}" if plot.y else f"rows by {plot.x.title}"
         keys = [(FLAG, "flagged", "flagged"), *([("╌", "fence", "fence")] if fenced else [])]
+        keys += [(BAND, "axis", "expected")] if plot.band is not None else []
         keys += [(KIND_MARKERS[n], f"kind{n}", name) for n, name in enumerate(plot.kind_names)]
         keys += [(BOUNDARY_MARKERS[name], name, name) for name in plot.boundaries]
         if len(title) + sum(len(name) + 4 for *_, name in keys) > self.left + plot.x.cells - 1:
@@ -115,6 +131,8 @@ def _points(plot: Plot) -> tuple[np.ndarray, np.ndarray]:
         markers = np.where(crowded | (plot.counts.sum() < 200), "•", "·")
         looks = np.full(occupied.shape, "point", object)
     markers[~occupied], looks[~occupied] = " ", "point"
+    if plot.band is not None:
+        markers[plot.band & ~occupied], looks[plot.band & ~occupied] = BAND, "axis"
     for name, line in plot.boundaries.items():
         free = (
             line if plot.counts.sum() > 200 else line & ~occupied

@@ -42,13 +42,17 @@ def _lines(section: Section) -> list[str]:
 
 
 def print_chart(result: Result, ascii_only: bool, out: TextIO) -> None:
+    from farout.views.course import course_plot, most_eventful
     from farout.views.dimensions import View
     from farout.views.plot import first_column, make_plot
     from farout_tui.chart import MARGIN, Chart
 
-    column = first_column(result)
-    chart = Chart(make_plot(result, View(column), terminal.width(), CHART_HEIGHT - MARGIN))
-    lines = chart.lines(result.cut, result.rough_fences(column))
+    size, fences = (terminal.width(), CHART_HEIGHT - MARGIN), None
+    if not (plot := course_plot(result, *most_eventful(result), *size)):
+        column = first_column(result)
+        plot, fences = make_plot(result, View(column), *size), result.rough_fences(column)
+    chart = Chart(plot)
+    lines = [*chart.lines(result.cut, fences), *chart.event_lines()]
     _print(["", *(plain(line).rstrip() for line in lines)], ascii_only, out)
 
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 # In the order that they run. What one flags is no evidence for those after it.
 NAMES = (
+    "unit",  # first, as values in another unit would mislead the rest
     "code",
     "extreme",
     "date",
@@ -15,6 +16,11 @@ NAMES = (
     "duplicate",
     "context",
     "rule",
+    "repeated_time",
+    "gap",
+    "running_total",
+    "stuck",
+    "spike",
 )
 
 

@@ -14,6 +14,18 @@ class Section(NamedTuple):
     closing: str = ""
 
 
+class Course(NamedTuple):
+    """One series in order of time, with the band in which its values are expected."""
+
+    across: str  # the column of times
+    in_seconds: bool  # since 1970; otherwise plain numbers
+    group: tuple[str, ...]
+    rows: Ints
+    times: Floats
+    low: Floats
+    high: Floats
+
+
 class Plane(NamedTuple):
     """Rows as points of several classes, and straight lines between the classes."""
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.findings import Event, Explanation
-from farout.scoring.exhibits import Plane, Section
+from farout.scoring.exhibits import Course, Plane, Section
 from farout.scoring.slips import swap_hints
 from farout.table.groups import Groups
 from farout.wording import listing
@@ -68,6 +68,10 @@ class Scorer(ABC):
 
     def partner(self, column: str) -> str | None:
         """The column against which a chart shows this one's findings best."""
+        return None
+
+    def course(self, row: int, cut: float) -> Course | None:
+        """The series that this row is in."""
         return None
 
 
@@ -180,6 +184,10 @@ class Scores:
         own = [scorer for scorer in self.scorers if scorer.column == column]
         measured = [name for name in self.measured if name == column]
         return replace(self, columns=[column], scorers=own, measured=measured) if own else self
+
+    def course(self, column: str, row: int, cut: float) -> Course | None:
+        found = (scorer.course(row, cut) for scorer in self.scorers if scorer.column == column)
+        return next(filter(None, found), None)
 
     def fences(self, cut: float, *, rough: bool = False) -> dict[str, Limits]:
         found = ((scorer.column, scorer.fences(cut, rough=rough)) for scorer in self.scorers)

@@ -35,6 +35,8 @@ class Plot:
     column: str = ""  # whose values it shows
     by_strips: bool = False  # each group has a strip of its own, and so can have its own fences
     boundaries: Mapping[str, Bools] = field(default_factory=dict)  # by model
+    band: Bools | None = None  # the cells in which a series is expected
+    events: Sequence[tuple[str, int, int]] = ()  # each one's kind, and its first and last cell across
 
     def locate(self, row: int) -> Cell | None:
         across, *up = (dimension.values[row : row + 1] for dimension in self.dimensions)
@@ -68,7 +70,7 @@ def make_plot(result: Result, view: View, width: int, height: int) -> Plot:
     value = measured(view.column, result.table.numbers(view.column).values, view.log)
     if view.histogram:
         x = value.axis(width - 8, view, result.scores, cut, fences)
-        return replace(_binned(x, None, [value], scores), column=view.column)
+        return replace(binned(x, None, [value], scores), column=view.column)
     groups = result.groups
     kinds = groups.codes
     names = [groups.title(group) for group in range(groups.count)] if 1 < groups.count <= MOST_KINDS else []
@@ -82,7 +84,7 @@ def make_plot(result: Result, view: View, width: int, height: int) -> Plot:
     labels = len(y.side_ticks()[0][1])
     x = dimensions[0].axis(max(width - labels - 1, 8), view, result.scores, cut)
     by_strips = bool(groups.by) and x.scale == "names" and x.title == " / ".join(groups.by)
-    plot = _binned(x, y, dimensions, scores, kinds, [] if by_strips else names)
+    plot = binned(x, y, dimensions, scores, kinds, [] if by_strips else names)
     return replace(
         plot,
         column=view.column,
@@ -95,7 +97,7 @@ def _columns(x: Axis, values: Floats) -> Ints:
     return x.cell(np.where(np.isnan(values), x.low, values))  # a row with no x still shows, at the left edge
 
 
-def _binned(
+def binned(
     x: Axis,
     y: Axis | None,
     dimensions: Sequence[Dimension],

@@ -46,6 +46,18 @@ def _copied(table: pa.Table) -> pa.Table:
 
 
 def _from_pandas(data: Any) -> tuple[list[str], list[pa.Array]]:
+    """An index with times in it orders the rows, so its levels follow as further columns."""
+    names, columns = _pandas_columns(data)
+    levels = [data.index.get_level_values(level) for level in range(data.index.nlevels)]
+    levels = [level.to_timestamp() if str(level.dtype).startswith("period") else level for level in levels]
+    for level in levels if any(level.dtype.kind == "M" for level in levels) else ():
+        name = "index" if level.name is None else str(level.name)
+        if level.name is None or name not in names:
+            names, columns = [*names, name], [*columns, _column(level.to_series())]
+    return names, columns
+
+
+def _pandas_columns(data: Any) -> tuple[list[str], list[pa.Array]]:
     if data.ndim == 1:
         return ["value" if data.name is None else str(data.name)], [_column(data)]
     names = [

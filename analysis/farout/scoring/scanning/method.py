@@ -64,7 +64,9 @@ class ScanMethod(Method):
 
 
 def _set_aside(scan: Scan, check: Check, scorers: Sequence[Scorer]) -> None:
-    numeric = [scorer for scorer in scorers if scorer.column in scan.measures]
-    flagged = in_parallel(lambda scorer: scorer.above(LIMIT)[0], numeric, "Flagging", len(numeric))
-    for scorer, rows in zip(numeric, flagged, strict=True):
-        scan.measures[scorer.column or ""].set_aside(rows, as_codes=check.kinds == ("code",))
+    flagged = in_parallel(lambda scorer: scorer.above(LIMIT)[0], scorers, "Flagging", len(scorers))
+    for scorer, rows in zip(scorers, flagged, strict=True):
+        key = check.kinds[0], scorer.column
+        scan.flagged[key] = np.concatenate([scan.flagged.get(key, rows[:0]), rows])
+        if scorer.column in scan.measures:
+            scan.measures[scorer.column].set_aside(rows, as_codes=check.kinds == ("code",))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from farout.arrays import Floats, Ints
 from farout.errors import InputError
 from farout.scoring.method import require_numbers, require_rows
 from farout.scoring.scanning.measure import Measure
+from farout.scoring.scanning.recognition import recognise
+from farout.scoring.scanning.timeline import Timeline
 from farout.spec import Spec
 from farout.table import Role, Table
 from farout.table.columns import Labels, fold_label
@@ -26,6 +29,7 @@ class Scan:
         """Read the columns, in one pass. Those that are not judged still serve as evidence."""
         self.table, self.spec = table, spec
         self.notes: list[str] = []
+        self.flagged: dict[tuple[str, str | None], Ints] = {}  # by a check's first kind, and column
         self.excused: dict[str, Ints] = {}
         order = [spec.order] if spec.order else []
         keys = list(filter(self._repeats, [*self._likely(Role.IDENTIFIER), *self._likely(Role.TEXT)]))
@@ -60,6 +64,12 @@ class Scan:
         self.judged = list(spec.columns or (name for name in table.names if name in known))
         # A row with no number is "not scored", unless there are no numbers to judge in any.
         self.clear_score = np.nan if any(name in self.measures for name in self.judged) else 0.0
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        """The rows as series in order of time; None for a table of unrelated records."""
+        numbers = {name: measure.values for name, measure in self.measures.items() if name == measure.column}
+        return recognise(self.table, self.spec, self.dates, list(self.categories), numbers)
 
     def _may_be_labels(self, name: str) -> bool:
         """A column in doubt that has mostly numbers other than 0 and 1, or nothing, is seldom a category."""

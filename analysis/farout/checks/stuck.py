@@ -1,0 +1,37 @@
+"""Readings that freeze, in a series that otherwise varies."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from farout.findings import Explanation
+from farout.scoring.scanning.check import Check
+from farout.scoring.scanning.episodes import LEAST, Episodes, Span, Stretch, batches, points, serial_columns
+from farout.scoring.scanning.scan import Scan
+from farout.scoring.scores import Scorer
+from farout.stats.series.frozen import FEWEST_CHANGES, frozen_runs
+
+
+def run(scan: Scan) -> Iterable[Scorer]:
+    if not (timeline := scan.timeline):
+        return
+    spans: dict[str, list[Span]] = {name: [] for name in serial_columns(scan)}
+    together: defaultdict[tuple[int, int], list[tuple[str, Span]]] = defaultdict(list)
+    for name in spans:
+        for batch in batches(scan, name, FEWEST_CHANGES):
+            for series, start, stop, strength in frozen_runs(batch.values, LEAST):
+                # The first of the run is the last true reading.
+                rows, value = batch.rows[series, start + 1 : stop], float(batch.values[series, start])
+                reason = f"stuck at {scan.measures[name].show(value)} for {stop - start:,} readings"
+                why = Explanation(name, value, reason + timeline.groups.suffix(int(rows[0])), "stuck")
+                spans[name].append(Span(rows, float(points(strength)), why))
+                together[int(rows[0]), int(rows[-1])].append((reason, spans[name][-1]))
+    stretches = defaultdict(list)
+    for (first, last), same in together.items():
+        (reason, span), *others = sorted(same, key=lambda each: -each[1].score)
+        stretch = Stretch("stuck", first, last, span.score, reason)
+        stretches[span.why.column].append(stretch.along_with([other.why.column for _, other in others]))
+    for name, own in spans.items():
+        yield Episodes.of(scan.measures[name], timeline, own, stretches[name])
+
+
+CHECK = Check(kinds=("stuck",), seeks="stuck readings", run=run)

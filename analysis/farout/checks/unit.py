@@ -1,0 +1,64 @@
+"""A series whose unit changes partway."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from farout.findings import Explanation
+from farout.scoring.scanning.check import Check
+from farout.scoring.scanning.episodes import Episodes, Span, batches, serial_columns
+from farout.scoring.scanning.scan import LIMIT, Scan
+from farout.scoring.scores import Scorer
+from farout.stats.series.shifts import HELD
+from farout.stats.series.units import Conversion, other_units
+from farout.wording import number
+
+SCORE = 2 * LIMIT
+ANYWHERE = [Conversion(factor) for factor in (10, 100, 1000, 1e6)]
+# A level can double for many reasons, so a small factor needs the column's name beside it.
+BY_NAME = {
+    r"temp|celsius|fahrenheit|dew|°|deg": [
+        Conversion(1.8, 32, ("°C", "°F")),
+        Conversion(1, 273.15, ("°C", "kelvin")),
+    ],
+    r"weight|mass|kg|lbs?\b": [Conversion(2.20462, 0, ("kg", "pounds"))],
+    r"height|length|depth|width|level|rain|precip|snow|altitude|elevation": [
+        Conversion(2.54, 0, ("inches", "cm")),
+        Conversion(25.4, 0, ("inches", "mm")),
+        Conversion(3.28084, 0, ("metres", "feet")),
+    ],
+    r"speed|wind|dist|km|mile|mph": [
+        Conversion(1.60934, 0, ("miles", "km")),
+        Conversion(3.6, 0, ("m/s", "km/h")),
+    ],
+    r"time|duration|sec|min": [Conversion(60, 0, ("minutes", "seconds"))],
+    r"byte|size|mem|disk|[kmg]b\b": [Conversion(1024)],
+}
+
+
+def run(scan: Scan) -> Iterable[Scorer]:
+    for name in serial_columns(scan):
+        assert scan.timeline
+        yield Episodes.of(scan.measures[name], scan.timeline, list(_spans(scan, name)))
+
+
+def _spans(scan: Scan, name: str) -> Iterator[Span]:
+    assert scan.timeline
+    named = (own for words, own in BY_NAME.items() if re.search(words, name, re.IGNORECASE))
+    known = [*ANYWHERE, *(conversion for own in named for conversion in own)]
+    for batch in batches(scan, name, 4 * HELD):
+        for series, start, stop, conversion in other_units(batch.values, known):
+            rows = batch.rows[series, start:stop]
+            first, last = int(rows[0]), int(rows[-1])
+            when = f"{scan.timeline.between(first, last)}{scan.timeline.groups.suffix(first)}"
+            why = Explanation(name, None, f"{_told(conversion)} {when}: likely another unit", "unit")
+            yield Span(rows, SCORE, why, conversion.undo(batch.values[series, start:stop]))
+
+
+def _told(conversion: Conversion) -> str:
+    factor, _, (usual, other) = conversion
+    if usual:
+        return f"values fit {other}, not {usual},"
+    return f"values are {number(max(factor, 1 / factor))} times {'larger' if factor > 1 else 'smaller'}"
+
+
+CHECK = Check(kinds=("unit",), seeks="changes of unit", run=run)

@@ -1,0 +1,146 @@
+"""Stretches that are higher, lower or more restless than any but a few others of their series."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.stats.series.expectation import Expectation, slow_trend
+from farout.stats.series.incident import LONGEST_SPIKE, Incident
+from farout.stats.series.standing import BLOCKS, standing
+from farout.stats.series.windows import TINY, centre, median, moving_mean, runs
+
+WIDTHS = (1, 4, 16, 64)
+RESTLESS_WIDTHS = (16, 64)
+WINDOWS = 12  # a series must be this many windows long
+MARGIN, RESTLESS_MARGIN = 0.5, 0.7  # by which a stretch passes the usual peak, in multiples of that
+FIRST_MARGIN = 1.6  # times those, for a series' first burst
+LOPSIDED_MARGIN = 1.5  # more again, if its peaks are all high ones and it has no season
+RETURNING = 0.65  # a series has a level if it moves this share as far in a short time as in a long one
+SAME_INCIDENT = 16  # bursts with no more values than this between them are one
+ABRUPT = 2 / 3  # a peak that is this much of its height above its own neighbours is a spike
+
+
+class Burst(NamedTuple):
+    start: int
+    stop: int
+    side: int  # 1 for high, -1 for low and 0 for restless
+    strength: float  # 1 is the least that counts
+
+
+def find_bursts(rest: Floats, grain: Floats, least: float) -> tuple[dict[int, list[Burst]], Floats]:
+    """For series without their seasons: the bursts of more than this strength, and the level they leave."""
+    size = rest.shape[1]
+    found: dict[int, list[Burst]] = {}
+    if size < 2 * BLOCKS:
+        return found, rest
+    is_level = _returning(rest) > RETURNING
+    level = np.where(is_level, centre(rest), slow_trend(rest))
+    away = rest - level
+    # A random walk has no level to leave, and a trend is not known at its ends.
+    weight = np.minimum(_returning(away) / RETURNING, 1) ** 2 * np.ones(size)
+    weight[~is_level[:, 0], : size // 8] = weight[~is_level[:, 0], -(size // 8) :] = 0
+    steps = np.abs(np.diff(away, prepend=away[:, :1]))
+    for signal, widths in ((away, WIDTHS), (steps, RESTLESS_WIDTHS)):
+        for width in (width for width in widths if size >= WINDOWS * width):
+            strengths = standing(moving_mean(signal, width), grain, width)
+            if signal is away:
+                strengths *= weight[:, width // 2 :][:, : strengths.shape[1]] / MARGIN
+            else:
+                strengths = strengths.clip(0) / RESTLESS_MARGIN
+            for series in np.flatnonzero(np.abs(strengths).max(axis=1) > least).tolist():
+                for burst in _stretches(signal[series], strengths[series], width, least):
+                    if signal is away or _is_sustained(steps[series], burst):
+                        found.setdefault(series, []).append(
+                            burst if signal is away else burst._replace(side=0)
+                        )
+    return found, level
+
+
+def _returning(values: Floats) -> Floats:
+    short, long = (
+        np.abs(values[:, lag:] - values[:, :-lag]).mean(axis=1, keepdims=True)
+        for lag in (values.shape[1] // (2 * BLOCKS), values.shape[1] // 4)
+    )
+    return np.asarray((short + TINY) / (long + TINY))
+
+
+def _stretches(signal: Floats, strengths: Floats, width: int, least: float) -> Iterator[Burst]:
+    """Around each run of strong windows, the stretch that stays at least half as far out as its peak."""
+    usual = float(np.median(signal))
+    for side in (1, -1):
+        for start, stop in zip(*runs(side * strengths > least), strict=True):
+            peak = int(start + (side * strengths[start:stop]).argmax())
+            first, last = max(start - 2 * max(width, 4), 0), stop + 3 * max(width, 4)
+            gains = side * (signal[first:last] - (usual + signal[peak : peak + width].mean()) / 2)
+            sums = np.concatenate([[0], np.cumsum(gains)])
+            end = int((sums - np.minimum.accumulate(sums)).argmax())
+            if end:
+                begin = int(sums[:end].argmin())
+                yield Burst(int(first + begin), int(first + end), side, float(side * strengths[peak]))
+
+
+def _is_sustained(steps: Floats, burst: Burst) -> bool:
+    """Whether most of a stretch is restless, and not just the edges of a spike."""
+    inside = steps[burst.start : burst.stop]
+    return len(inside) >= RESTLESS_WIDTHS[0] // 2 and bool(np.median(inside) > inside.mean() / 3)
+
+
+def as_incidents(bursts: list[Burst], fit: Expectation, level: Floats, allowed: float) -> list[Incident]:
+    """One series' bursts, each once. A series with many peaks on one side needs more to show the first."""
+    if not bursts:
+        return []
+    found = [_told(burst, fit, level) for burst in _merged(bursts)]
+    away = np.sort(fit.values - level)
+    middle, outer = median(away), len(away) // 100 + 1
+    low, high = middle - away[outer], away[-1 - outer] - middle
+    lopsided = float(np.clip(2 * (high - low) / (high + low + TINY), -1, 1))
+    first = FIRST_MARGIN + (0 if fit.season.any() else LOPSIDED_MARGIN * max(lopsided, 0))
+    # As in a step-down test: once one has cleared the margin for chance, the rest need not.
+    has_first = max(each.strength for each in found) > first * allowed
+    margin = 1 + (FIRST_MARGIN - 1) * (1 - abs(lopsided)) if has_first else first
+    return [each._replace(strength=each.strength / (margin * allowed)) for each in found]
+
+
+def _merged(bursts: list[Burst]) -> list[Burst]:
+    """Each cluster of bursts as one. A lone value stays alone, unless it is a part of something longer."""
+    clusters: list[list[Burst]] = []
+    stop = -np.inf
+    for burst in sorted(bursts):
+        if burst.start > stop + SAME_INCIDENT:
+            clusters.append([])
+        clusters[-1].append(burst)
+        stop = max(stop, burst.stop)
+    merged = []
+    for cluster in clusters:
+        top = max(cluster, key=lambda burst: burst.strength)
+        parts = [burst for burst in cluster if burst.strength >= min(top.strength / 2, 1)]
+        long = [burst for burst in parts if burst.stop - burst.start > LONGEST_SPIKE]
+        if long:
+            side = max(long, key=lambda burst: (abs(burst.side), burst.strength)).side
+            start, end = min(burst.start for burst in parts), max(burst.stop for burst in parts)
+            merged.append(Burst(start, end, side, top.strength))
+        else:
+            merged += cluster
+    return merged
+
+
+def _told(burst: Burst, fit: Expectation, level: Floats) -> Incident:
+    start, stop, side, strength = burst
+    if not side:
+        steps = np.abs(np.diff(fit.values))
+        seen = steps[max(start - 1, 0) : stop - 1].mean()
+        return Incident("restless", start, stop, strength, float(seen), float(steps.mean()))
+    away = side * (fit.values - level)[start:stop]
+    peak = start + int(away.argmax())
+    high = start + np.flatnonzero(away >= away.max() / 2)
+    rest = np.delete(away, high - start)
+    kind = "burst" if stop - start > LONGEST_SPIKE else "spike"
+    # A window can stand out for one value in it, with little but noise around that.
+    is_lone = rest.sum() < away.max() or side * fit.misses[peak] > ABRUPT * away.max()
+    if high[-1] - high[0] < LONGEST_SPIKE and (kind == "spike" or is_lone):
+        kind, start, stop = "spike", int(high[0]), int(high[-1]) + 1
+    return Incident(kind, start, stop, strength, float(fit.values[peak]), float(level[peak]))
+
+

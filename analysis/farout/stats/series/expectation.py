@@ -1,0 +1,59 @@
+"""What each value of a series should be, from its season, its trend and its neighbours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.stats.series.seasons import season
+from farout.stats.series.windows import TINY, either_side, grain, trend
+
+FEWEST = 12  # values, to expect anything
+LEAST_SWELL = 0.5  # the noise at a low level is taken to be at least this share of the average
+
+
+class Expectation(NamedTuple):
+    values: Floats
+    season: Floats
+    local: Floats  # the level that the neighbours suggest, without the season
+    misses: Floats  # from season + local; 0 for a value between the levels before and after it, as at a step
+    swell: Floats  # the noise at each value, as a multiple of the series' own
+    grain: Floats
+
+    @property
+    def expected(self) -> Floats:
+        return self.season + self.local
+
+    @property
+    def residuals(self) -> Floats:
+        return (self.values - self.season - self.local) / self.swell
+
+    def of(self, series: int) -> "Expectation":
+        return Expectation(*(part[series] for part in self))
+
+
+def expect(values: Floats, times: Floats, step: float | None) -> Expectation:
+    """`step` is the usual time between values, in seconds; None if the times are not those of a clock."""
+    pattern = season(values, times, step) if step else np.zeros(values.shape)
+    rest = values - pattern
+    before, after, near = either_side(rest)
+    slow = slow_trend(rest)
+    is_steady = np.abs(rest - slow).mean(axis=1) < np.abs(rest - near).mean(axis=1)
+    local = np.where(is_steady[:, None], slow, near)
+    noise = swell(rest - local, pattern + local)
+    beyond = 2 * np.abs(rest - rest.clip(np.minimum(before, after), np.maximum(before, after)))
+    misses = (rest - local).clip(-beyond, beyond)
+    return Expectation(values, pattern, local, misses, noise, grain(values))
+
+
+def slow_trend(values: Floats) -> Floats:
+    return trend(values, max(values.shape[1] // 4, 2 * FEWEST))
+
+
+def swell(residuals: Floats, level: Floats) -> Floats:
+    """How the noise grows with the level, as that of counts and prices does."""
+    sizes, size = np.abs(residuals), residuals.shape[1]
+    sizes = np.minimum(sizes, np.sort(sizes)[:, -max(size // 50, 3), None])
+    height = level - level.mean(axis=1, keepdims=True)
+    slope = (height * sizes).sum(axis=1) / ((height**2).sum(axis=1) + TINY)
+    return np.asarray(np.maximum(1 + height * (slope / (sizes.mean(axis=1) + TINY))[:, None], LEAST_SWELL))

@@ -1,0 +1,73 @@
+"""Shifts, bursts and spikes, told apart so that each incident is reported once."""
+
+from farout.arrays import Floats
+from farout.stats.series import bursts, shifts
+from farout.stats.series.expectation import Expectation
+from farout.stats.series.incident import Incident
+from farout.stats.series.spikes import find_spikes
+from farout.stats.series.standing import allowance
+
+
+def find_incidents(
+    fit: Expectation, times: Floats, step: float, is_clock: bool, series: int, least: float
+) -> dict[int, list[Incident]]:
+    """Each series' incidents of more than the least strength, in a table of so many series."""
+    allowed, rest = allowance(series), fit.values - fit.season
+    # Spikes, and then shifts, are taken out before the next search, which would take them for its own.
+    spikes = find_spikes(fit, series, least)
+    for one, found in spikes.items():
+        places = [spike.start for spike in found if spike.strength > 1 and _is_bare(spike, fit.of(one))]
+        rest[one, places] = fit.local[one, places]
+    steps = {}
+    for one, own in shifts.find_shifts(rest, fit.grain, least * allowed).items():
+        own = [shift._replace(strength=shift.strength / allowed) for shift in own]
+        steps[one] = own, shifts.offsets(rest[one], [shift for shift in own if shift.strength > 1])
+        rest[one] -= steps[one][1]
+    swings, levels = bursts.find_bursts(rest, fit.grain, least * allowed)
+    incidents = {}
+    for one in sorted({*steps, *swings, *spikes}):
+        moves, offsets = steps.get(one, ([], 0))
+        moves = [move for move in moves if not shifts.is_explained(move.place, times[one], step, is_clock)]
+        level = fit.season[one] + levels[one] + offsets
+        distinct = _distinct(
+            list(shifts.as_incidents(moves, fit.of(one))),
+            bursts.as_incidents(swings.get(one, []), fit.of(one), level, allowed),
+            spikes.get(one, []),
+        )
+        incidents[one] = [each for each in distinct if each.strength > least]
+    return incidents
+
+
+def _is_bare(spike: Incident, fit: Expectation) -> bool:
+    """Whether the values on both sides are as expected, so that it is not the peak of a burst."""
+    beside = [max(spike.start - 1, 0), min(spike.stop, len(fit.values) - 1)]
+    away = fit.values[beside] - fit.season[beside] - fit.local[spike.start]
+    return bool((away / (spike.seen - spike.expected)).max() < 1 / 3)
+
+
+def _distinct(steps: list[Incident], swings: list[Incident], spikes: list[Incident]) -> list[Incident]:
+    """Less what a longer account of the same moment covers."""
+    edges = [edge for step in steps if step.strength > 1 for edge in (step.start, step.stop)]
+    swings = [
+        swing
+        for swing in _outside(swings, steps)
+        if swing.kind == "spike" or not any(swing.start - shifts.HELD <= at <= swing.stop + shifts.HELD for at in edges)
+    ]
+    return [*steps, *swings, *_outside(spikes, [*steps, *swings])]
+
+
+def _outside(found: list[Incident], others: list[Incident]) -> list[Incident]:
+    """Those that are no part of a burst. A value that dwarfs the burst around it is still a spike."""
+    spans = [other for other in others if other.kind in ("burst", "restless") and other.strength > 1]
+    return [
+        each
+        for each in found
+        if not any(
+            span.start <= each.start < span.stop and (span.kind == "restless" or _size(each) < 3 * _size(span))
+            for span in spans
+        )
+    ]
+
+
+def _size(incident: Incident) -> float:
+    return abs(incident.seen - incident.expected)

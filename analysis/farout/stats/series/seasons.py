@@ -1,0 +1,154 @@
+"""The part of a series that repeats with the clock and the calendar."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.stats.series.windows import TINY, centre, moving_mean, trend
+
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+WEEK, MONTH, YEAR = 7 * DAY, 30.44 * DAY, 365.25 * DAY
+FEWEST_CYCLES = 4  # so that a value has three like it, and one wrong among them does no harm
+LAST_DAYS = 4  # of a month, which each have a level of their own
+SMOOTHINGS = (3, 9, 27)  # values over which a pattern may be averaged
+SMOOTH_PARTS = 8  # a cycle is at least this many times as long
+LEAST_GAIN = 0.03  # the share of the error that a pattern must remove
+
+
+def _days(times: Floats) -> Ints:
+    return np.asarray(times // DAY).astype(np.int64)
+
+
+def _months(days: Ints) -> Ints:
+    return days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+
+
+def _first_day(months: Ints) -> Ints:
+    return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+
+
+def _within(period: float, times: Floats, width: float) -> Ints:
+    return np.asarray(times % period // width).astype(np.int64)
+
+
+def _of_working_day(times: Floats, width: float) -> Ints:
+    return 2 * _within(DAY, times, width) + ((_days(times) + 3) % 7 >= 5)  # 1970 began on a Thursday
+
+
+def _from_month_start(times: Floats, _: float) -> Ints:
+    return _days(times) - _first_day(_months(_days(times)))
+
+
+def _to_month_end(times: Floats, _: float) -> Ints:
+    return (_first_day(_months(_days(times)) + 1) - _days(times)).clip(0, LAST_DAYS + 1)
+
+
+def _of_year(times: Floats, width: float) -> Ints:
+    return _months(_days(times)) % 12 if width > 2 * WEEK else _within(YEAR, times, width)
+
+
+def _of_hour(times: Floats, width: float) -> Ints:
+    return _within(HOUR, times, width)
+
+
+def _of_day(times: Floats, width: float) -> Ints:
+    return _within(DAY, times, width)
+
+
+def _of_week(times: Floats, width: float) -> Ints:
+    return _within(WEEK, times, width)
+
+
+class Pattern(NamedTuple):
+    slots: Callable[[Floats, float], Ints]  # from times, and the width of a slot
+    period: float
+    finest: float  # width of a slot
+    cycles: float = FEWEST_CYCLES - 0.5  # that a series must span
+
+
+PATTERNS = (
+    Pattern(_of_hour, HOUR, 1),
+    Pattern(_of_day, DAY, 5),
+    Pattern(_of_working_day, WEEK, 5, cycles=1.8),
+    Pattern(_of_week, WEEK, 10),
+    Pattern(_to_month_end, MONTH, DAY),
+    Pattern(_from_month_start, MONTH, DAY),
+    Pattern(_of_year, YEAR, DAY),
+)
+
+
+def season(values: Floats, times: Floats, step: float) -> Floats:
+    """What each value owes to its time of day, week, month or year, as the other cycles tell it.
+
+    Each round adds the pattern that best predicts values which it has not seen.
+    """
+    found, span = np.zeros(values.shape), float(np.max(times[:, -1] - times[:, 0])) + step
+    # Times may be a little early or late, so slots are centred on those that most values have.
+    due = times + (step / 2 - centre(times % step) if step < DAY else 0)
+    slotted = [
+        (round(each.period / step), each.slots(due, max(each.finest, step)))
+        for each in PATTERNS
+        if 2 * step < each.period <= span / each.cycles and each.finest <= 2 * step
+    ]
+    longest = 0
+    while slotted:
+        rest = values - found
+        wobbles = {cycle: rest - trend(rest, cycle) for cycle in {cycle for cycle, _ in slotted}}
+        tried = [_profile(wobbles[cycle], slots, cycle) for cycle, slots in slotted]
+        gains = np.array([gain for _, gain in tried])
+        best = int(gains.sum(axis=1).argmax())
+        found += tried[best][0] * (gains[best] > 0)[:, None]
+        longest = max(longest, slotted[best][0] if gains.any() else 0)
+        slotted = [each for place, each in enumerate(slotted) if place != best and gains[place].any()]
+    return _grown(values, found, longest) if longest else found
+
+
+def _profile(wobble: Floats, slots: Ints, cycle: int) -> tuple[Floats, Floats]:
+    """The pattern, as smooth as serves best, and the share of each series' error that it removes."""
+    sharp = _others_median(wobble, slots)
+    widths = [width for width in SMOOTHINGS if SMOOTH_PARTS * width <= cycle]
+    padded = (np.pad(sharp, ((0, 0), (width // 2, width // 2)), "edge") for width in widths)
+    profiles = [sharp, *(moving_mean(each, width) for each, width in zip(padded, widths, strict=True))]
+    errors = np.array([_error(wobble - profile) for profile in profiles])
+    best = int(errors.sum(axis=1).argmin())
+    gains = 1 - (errors[best] + TINY) / (_error(wobble) + TINY)
+    return profiles[best], np.where(gains > max(LEAST_GAIN, wobble.shape[1] ** -0.5), gains, 0)
+
+
+def _grown(values: Floats, pattern: Floats, cycle: int) -> Floats:
+    """The pattern, swelling with the series' level as far as the values bear that out."""
+    level = trend(values - pattern, 2 * cycle)
+    swell, rest = pattern * (level - centre(level)), values - pattern - level
+    most = np.sort(np.abs(rest))[:, -FEWEST_CYCLES, None]
+    rate = (swell * rest.clip(-most, most)).sum(axis=1) / ((swell**2).sum(axis=1) + TINY)
+    return np.asarray(pattern + rate[:, None] * swell)
+
+
+def _error(residuals: Floats) -> Floats:
+    """The mean size, with the few largest held down so that a wild value can't hide a pattern."""
+    sizes = np.abs(residuals - centre(residuals))
+    return np.asarray(np.minimum(sizes, np.sort(sizes)[:, -FEWEST_CYCLES + 1, None]).mean(axis=1))
+
+
+def _others_median(values: Floats, slots: Ints) -> Floats:
+    """For each value, the median of the others in its series and slot; 0 where they are too few."""
+    by_value = np.argsort(values, axis=1)
+    keys = np.take_along_axis(slots, by_value, axis=1).astype(np.uint16)
+    by_slot = np.argsort(keys, axis=1, kind="stable")
+    order = np.take_along_axis(by_value, by_slot, axis=1)
+    ordered = np.take_along_axis(values, order, axis=1).ravel()
+    is_first = np.diff(np.take_along_axis(keys, by_slot, axis=1), axis=1, prepend=-1).ravel() != 0
+    starts = np.flatnonzero(is_first)
+    sizes = np.diff(starts, append=len(ordered))
+    first, size, own = np.repeat(starts, sizes), np.repeat(sizes, sizes), np.arange(len(ordered))
+    low, high = first + (size - 2) // 2, first + (size - 1) // 2
+    middle = (
+        ordered.take(low + (low >= own), mode="clip") + ordered.take(high + (high >= own), mode="clip")
+    ) / 2
+    profile = np.empty(values.shape)
+    np.put_along_axis(
+        profile, order, np.where(size >= FEWEST_CYCLES, middle, 0).reshape(values.shape), axis=1
+    )
+    return profile

@@ -1,0 +1,126 @@
+"""Places where a series steps to another level and stays there."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.stats.series.expectation import Expectation
+from farout.stats.series.incident import Incident
+from farout.stats.series.seasons import DAY, WEEK
+from farout.stats.series.standing import standing
+from farout.stats.series.windows import TINY, centre, median, moving_mean, runs
+
+WIDTHS = (4, 16, 64)  # values on each side: a narrow window finds a sharp step, a wide one a slight step
+WINDOWS = 8  # a series must be this many windows long
+RIVAL = 8  # a step shows in up to two blocks
+MARGIN = 2.2  # by which a step passes the usual largest one, in multiples of that
+HELD = 8  # values for which a new level must hold
+LONGEST_BURST = 0.1  # of a series; a level that holds for longer is a shift
+LONG_GAP = 10  # steps, across which a series may well move
+
+
+class Shift(NamedTuple):
+    place: int  # the first at the new level
+    before: float
+    after: float
+    strength: float  # 1 is the least that counts
+
+
+def find_shifts(values: Floats, grain: Floats, least: float) -> dict[int, list[Shift]]:
+    """Each series' shifts of more than this strength, in order."""
+    found: dict[int, list[Shift]] = {}
+    size, noise = values.shape[1], np.abs(np.diff(values)).mean(axis=1)
+    for width in (width for width in WIDTHS if size >= WINDOWS * width):
+        means = moving_mean(values - centre(values), width)
+        steps = means[:, width:] - means[:, :-width]
+        strengths = np.abs(standing(np.abs(steps - centre(steps)), grain, width, RIVAL).clip(0)) / MARGIN
+        for series in np.flatnonzero(strengths.max(axis=1) > least).tolist():
+            for start, stop in zip(*runs(strengths[series] > least), strict=True):
+                peak = int(start + strengths[series, start:stop].argmax())
+                if shift := _located(
+                    values[series], peak + width, width, float(strengths[series, peak]), noise[series]
+                ):
+                    found.setdefault(series, []).append(shift)
+    return {series: _strongest(shifts) for series, shifts in found.items()}
+
+
+def _located(values: Floats, near: int, width: int, strength: float, noise: float) -> Shift | None:
+    """The step near a place, if medians bear it out: a spike or a brief burst moves a mean too."""
+    held = max(width, 2 * HELD)
+    start, stop = max(near - held, 0), min(near + held, len(values))
+    before, after = float(median(values[start:near])), float(median(values[near:stop]))
+    step = values[near : near + width].mean() - values[near - width : near].mean()
+    if not (after - before) * step > step**2 / 2:
+        return None
+    is_new = ((values[start:stop] - before) / (after - before)).clip(0, 1)
+    place = start + 1 + int(np.cumsum(is_new - 0.5).argmin())
+    sides = is_new[: place - start], 1 - is_new[place - start :]
+    if min(map(len, sides)) < HELD or max(side.mean() for side in sides) > 1 / 3:
+        return None
+    old, new = values[start:place], values[place:stop]
+    rise = float(median(new) - median(old))
+    if not rise:
+        return None
+    # Where the series was climbing anyway, or is noisier than elsewhere, a step means less.
+    climb = min(
+        2 * float(median(side[len(side) // 2 :]) - median(side[: len(side) // 2])) / rise
+        for side in (old, new)
+    )
+    louder = min(float(np.abs(np.diff(side)).mean()) for side in (old, new)) / (noise + TINY)
+    strength *= (1 - max(climb, 0)) / max(louder, 1)
+    return Shift(place, float(median(old)), float(median(new)), strength)
+
+
+def _strongest(shifts: list[Shift]) -> list[Shift]:
+    """One for each step, however many widths saw it."""
+    kept: list[Shift] = []
+    for shift in sorted(shifts, key=lambda shift: -shift.strength):
+        alike = (other for other in kept if (other.after > other.before) == (shift.after > shift.before))
+        if all(abs(shift.place - other.place) > 2 * HELD for other in alike):
+            kept.append(shift)
+    return sorted(kept)
+
+
+def offsets(values: Floats, shifts: list[Shift]) -> Floats:
+    """The level between each two shifts, less that of the whole."""
+    parts = np.split(values, [shift.place for shift in shifts])
+    levels = np.array([median(part) if len(part) else 0 for part in parts])
+    return np.asarray(np.repeat(levels, list(map(len, parts))) - median(values))
+
+
+def is_explained(place: int, times: Floats, step: float, is_clock: bool) -> bool:
+    """Whether a step comes with a gap, or with a weekend in a series too short to have taught its weeks."""
+    if np.diff(times[max(place - 2, 0) : place + 2]).max() > LONG_GAP * step:
+        return True
+    since_monday = (times[place] + 3 * DAY) % WEEK
+    at_weekend = min(since_monday, (since_monday - 5 * DAY) % WEEK) < step
+    return bool(is_clock and step < DAY and at_weekend and times[-1] - times[0] < 2 * WEEK)
+
+
+def as_incidents(shifts: list[Shift], fit: Expectation) -> Iterator[Incident]:
+    """A shift lasts until the next. One that the next undoes is a single stretch."""
+    size, waiting = len(fit.values), shifts[::-1]
+    while waiting:
+        shift = waiting.pop()
+        rise, kind, strength = shift.after - shift.before, "shift", shift.strength
+        later = [other for other in waiting[::-1] if other.strength > min(1, strength / 2)]
+        stop = later[0].place if later else size
+        if later and abs(later[0].after - later[0].before + rise) < abs(rise) / 2:
+            waiting.remove(later[0])
+            strength = max(strength, later[0].strength)
+            kind = "burst" if stop - shift.place < LONGEST_BURST * size else kind
+        elif (held := _held(fit, shift, stop)) < min(stop - shift.place - HELD, LONGEST_BURST * size):
+            kind, stop = "burst", shift.place + held  # it ebbs away
+        season = float(median(fit.season[shift.place : max(stop, shift.place + 1)]))
+        yield Incident(kind, shift.place, stop, strength, shift.after + season, shift.before + season)
+
+
+def _held(fit: Expectation, shift: Shift, stop: int) -> int:
+    """For how many values the series stays nearer to its new level than to its old."""
+    rest = (fit.values - fit.season)[shift.place : stop]
+    is_new = ((rest - shift.before) / (shift.after - shift.before)).clip(0, 1)
+    return int(np.cumsum(is_new - 0.5).argmax()) + 1
+
+

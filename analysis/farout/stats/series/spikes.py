@@ -1,0 +1,117 @@
+"""Lone values that their neighbours and their season contradict."""
+
+import math
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.stats.series.expectation import Expectation
+from farout.stats.series.incident import Incident
+from farout.stats.series.scatter import are_errors
+from farout.stats.series.standing import BLOCKS, allowance, standing
+from farout.stats.series.windows import TINY, median, spread
+
+WRONG_SHARE = 0.03  # of the values may be spikes without changing the noise that they are judged by
+CHANCE = 0.0003  # of any spike in a table of normal noise
+HEAVINESS = 7  # the power by which a tail that is heavier than the normal's widens the band
+PLAINLY = 5  # standard deviations
+EFFICIENCY = 0.4  # each value adds this many degrees of freedom to the estimate of the noise
+FEWEST_POOLED = 10  # series
+MARGIN = 2  # by which a spike passes the usual peak, in a series whose noise is too wild for a band
+GROSS = 5  # the same, for a spike among many
+NEARBY = 6  # steps on each side, which show how restless a series is at the moment
+RESTLESS = 4  # a spike is at least this many times their spread
+
+
+def find_spikes(fit: Expectation, series: int, least: float) -> dict[int, list[Incident]]:
+    """Each series' spikes of more than this strength, in a table of so many series."""
+    by_band = np.abs(fit.misses) / band(fit, series)
+    by_peaks = np.maximum(_against_peaks(fit), _against_calm(fit)) / allowance(series)
+    found = {}
+    for one in np.flatnonzero(np.maximum(by_band, by_peaks).max(axis=1) > least).tolist():
+        own = fit.of(one)
+        strengths = np.maximum(by_band[one] * are_errors(own, by_band[one]), by_peaks[one])
+        places = np.flatnonzero(strengths > least)
+        strengths = np.minimum(strengths[places], _against_moment(own, places))
+        cells = (each.tolist() for each in (places, strengths, own.values[places], own.expected[places]))
+        found[one] = [Incident("spike", at, at + 1, *rest) for at, *rest in zip(*cells, strict=True)]
+    return found
+
+
+def band(fit: Expectation, series: int) -> Floats:
+    """How far a value may be from what is expected, in a table of so many series."""
+    sizes = np.sort(np.abs(fit.residuals))
+    size = sizes.shape[1]
+    plain = np.maximum(median(sizes) / _normal_size(0.5), fit.grain[:, 0])
+    # The tail is measured without the few values that are plainly beyond it.
+    outer = max(round(WRONG_SHARE * size), 3)
+    beyond = np.minimum(np.count_nonzero(sizes > PLAINLY * plain[:, None], axis=1), outer // 2)
+    tail = sizes[np.arange(len(sizes)), -outer - beyond] / _normal_size((outer - 0.5) / size)
+    sd = np.maximum(tail, fit.grain[:, 0] / 2)
+    heavy = sd / plain
+    sd, freedom = _pooled(sd, np.abs(median(fit.values)), EFFICIENCY * size)
+    if len(heavy) >= FEWEST_POOLED and size < BLOCKS * 2:  # too short to show tails of their own
+        heavy = np.full(len(heavy), median(heavy))
+    reach = math.sqrt(freedom * ((size * series / CHANCE) ** (2 / freedom) - 1))  # about Student's quantile
+    return np.asarray(
+        (reach * sd * np.maximum(heavy - 2 / math.sqrt(size), 1) ** HEAVINESS)[:, None] * fit.swell
+    )
+
+
+def usual_miss(fit: Expectation) -> Floats:
+    """How far from what is expected the values lie, all but those that stand out: the band to draw."""
+    sizes = np.sort(np.abs(fit.residuals))
+    widest = (1 + MARGIN) * sizes[:, -max(round(WRONG_SHARE * sizes.shape[1]), 3), None]
+    return np.asarray(np.minimum(band(fit, 1), np.maximum(widest, fit.grain) * fit.swell))
+
+
+def _normal_size(share: float) -> float:
+    """The size that this share of normal values pass, to within 1% (Tukey's lambda approximation)."""
+    return float(4.91 * ((1 - share / 2) ** 0.14 - (share / 2) ** 0.14))
+
+
+def _pooled(sd: Floats, level: Floats, freedom: float) -> tuple[Floats, float]:
+    """Short series borrow each other's noise, as far as it is alike, in itself or as a share of the level."""
+    if len(sd) < FEWEST_POOLED:
+        return sd, freedom
+    relative = level + TINY
+    unit = relative if spread(np.log(sd / relative)) < spread(np.log(sd)) else np.ones(len(sd))
+    logs = np.log(sd / unit)
+    by_chance, seen = 1 / (2 * freedom), (spread(logs) / _normal_size(0.5)) ** 2
+    borrowed = min(by_chance / (seen + TINY), 0.9)
+    pooled = unit * np.exp(logs + borrowed * (median(logs) - logs))
+    # A series that is plainly noisier than the rest keeps its own.
+    return np.maximum(pooled, sd * math.exp(-2 * math.sqrt(by_chance))), freedom / (1 - borrowed)
+
+
+def _against_peaks(fit: Expectation) -> Floats:
+    """Each miss as a multiple of what it takes to stand out from the series' other misses."""
+    if fit.values.shape[1] < 2 * BLOCKS:
+        return np.zeros(fit.values.shape)
+    stands = np.minimum(
+        *(np.abs(standing(each, fit.grain)) for each in (fit.residuals, fit.values - fit.expected))
+    )
+    is_lone = 2 * np.abs(fit.misses) > np.abs(fit.values - fit.expected)
+    return np.where(is_lone, stands / MARGIN, 0)
+
+
+def _against_calm(fit: Expectation) -> Floats:
+    """The same for gross misses, which may be in as many as a third of the blocks."""
+    if fit.values.shape[1] < 4 * BLOCKS:
+        return np.zeros(fit.values.shape)
+    away = standing(fit.values - fit.season, fit.grain, rival=BLOCKS // 3)
+    strengths = np.abs(standing(fit.values - fit.expected, fit.grain, rival=BLOCKS // 3))
+    strengths = np.minimum(strengths, 2 * np.abs(away)) / GROSS
+    is_out = np.abs(away) > GROSS / 4
+    in_pairs = np.count_nonzero(is_out[:, 1:] & is_out[:, :-1], axis=1, keepdims=True)
+    is_bursty = 4 * in_pairs > np.count_nonzero(is_out, axis=1, keepdims=True)
+    return np.where((fit.misses != 0) & ~is_bursty, strengths, 0)
+
+
+def _against_moment(fit: Expectation, places: Ints) -> Floats:
+    """Some misses of one series, as multiples of what the steps around them could explain."""
+    rest = fit.values - fit.season
+    around = np.concatenate([np.arange(-NEARBY - 1, -1), np.arange(1, NEARBY + 1)])
+    first = (places - NEARBY - 1).clip(0, max(len(rest) - 2 * NEARBY - 3, 0))
+    steps = np.diff(rest).take(first[:, None] + NEARBY + 1 + around, mode="clip")
+    return np.asarray(np.abs(fit.misses[places]) / (RESTLESS * spread(steps) + TINY))

@@ -1,0 +1,40 @@
+"""How far a stretch stands out from the other stretches of its series.
+
+Judging peaks against other peaks, and not against the median, is what keeps a bursty series quiet.
+"""
+
+import math
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.stats.series.windows import centre
+
+BLOCKS = 30
+RIVAL = (
+    4  # the block with the fourth highest peak sets the standard, so three incidents can't hide each other
+)
+FEW_WINDOWS = 60  # a series with this many windows needs twice the margin of a long one
+
+
+def standing(signal: Floats, grain: Floats, width: int = 1, rival: int = RIVAL) -> Floats:
+    """By how many times the usual peak each value passes it: positive above, negative below, else 0.
+
+    `signal` has been averaged over `width` values.
+    """
+    signal, size = signal - centre(signal), signal.shape[1]
+    edges = np.unique(np.linspace(0, size, BLOCKS, endpoint=False).astype(np.intp))
+    high = np.sort(np.maximum.reduceat(signal, edges, axis=1))[:, -rival, None]
+    low = np.sort(np.minimum.reduceat(signal, edges, axis=1))[:, rival - 1, None]
+    # The short side of a skewed series is judged by the whole range, or any lull would be a dip.
+    half, least = (high - low) / 2, grain / math.sqrt(width)
+    doubt = 1 + math.sqrt(FEW_WINDOWS * math.sqrt(width) / size)
+    excess = signal - signal.clip(low, high)
+    return np.asarray(
+        excess / (doubt * (np.where(excess > 0, np.maximum(high, half), np.maximum(-low, half)) + least))
+    )
+
+
+def allowance(series: int) -> float:
+    """How much further a stretch must stand out when so many series had the chance to show one."""
+    return 1 + math.log10(series) / 2

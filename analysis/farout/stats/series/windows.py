@@ -1,0 +1,88 @@
+"""Medians and means that move along each series."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from farout.arrays import Bools, Floats, Ints
+
+TINY = 1e-100  # keeps a ratio of two zeros finite
+ROUNDING = 1e-7  # of single-precision numbers
+NEIGHBOURS = 3  # on each side: enough that two wrong values in a row don't vouch for each other
+
+
+def median(values: Floats) -> Floats:
+    """Along the last axis. Sorting is several times quicker than NumPy's own median."""
+    ordered, size = np.sort(values), values.shape[-1]
+    return np.asarray((ordered[..., (size - 1) // 2] + ordered[..., size // 2]) / 2)
+
+
+def centre(values: Floats) -> Floats:
+    """Each series' median, as a column."""
+    return median(values)[:, None]
+
+
+def moving_mean(values: Floats, width: int) -> Floats:
+    """The mean of each full window, at the place of its first value."""
+    sums = np.cumsum(np.concatenate([np.zeros((len(values), 1)), values], axis=1), axis=1)
+    return (sums[:, width:] - sums[:, :-width]) / width
+
+
+def trend(values: Floats, width: int) -> Floats:
+    """Straight lines between the medians of overlapping windows, carried on to both ends."""
+    size = values.shape[1]
+    hop = max(width // 4, 1)
+    if size < width + hop:
+        return np.broadcast_to(centre(values), values.shape)
+    levels = median(sliding_window_view(values, width, axis=1)[:, ::hop])
+    at = (np.arange(size) - (width - 1) / 2) / hop
+    inside = at.clip(0, levels.shape[1] - 1)
+    left = np.minimum(inside.astype(np.intp), levels.shape[1] - 2)
+    line = levels[:, left] + (inside - left) * (levels[:, left + 1] - levels[:, left])
+    return np.asarray(line + (at - inside) * centre(np.diff(levels)))
+
+
+def either_side(values: Floats) -> tuple[Floats, Floats, Floats]:
+    """What the values just before each one suggest, those just after it, and both together.
+
+    At an end, the missing neighbours are the present ones, mirrored along the slope there.
+    """
+    size, reach = values.shape[1], np.arange(1, NEIGHBOURS + 1)
+    steps = np.diff(values)
+    first, last = centre(steps[:, : 3 * NEIGHBOURS]), centre(steps[:, -3 * NEIGHBOURS :])
+    head = values[:, reach + NEIGHBOURS] - (2 * reach + NEIGHBOURS) * first
+    tail = values[:, -1 - reach - NEIGHBOURS] + (2 * reach + NEIGHBOURS) * last
+    padded, slope = np.concatenate([head[:, ::-1], values, tail], axis=1), trend(steps, 32)
+    slope = np.concatenate([slope, slope[:, -1:]], axis=1)
+    near = [padded[:, NEIGHBOURS + k :][:, :size] - k * slope for k in (*-reach, *reach)]
+    return _middle(*near[:NEIGHBOURS]), _middle(*near[NEIGHBOURS:]), median(np.stack(near, axis=-1))
+
+
+def _middle(a: Floats, b: Floats, c: Floats) -> Floats:
+    return np.asarray(np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c)))
+
+
+def runs(marked: Bools) -> tuple[Ints, Ints]:
+    """Where each run of True starts and stops, in one dimension."""
+    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def spanned(starts: Ints, stops: Ints) -> Ints:
+    """Every place of these runs."""
+    sizes = stops - starts
+    return np.asarray(np.repeat(stops - np.cumsum(sizes), sizes) + np.arange(sizes.sum()))
+
+
+def grain(values: Floats) -> Floats:
+    """The least difference between each series' values, as a column. No miss of this size means anything."""
+    ordered = np.sort(values)
+    steps = np.diff(ordered)
+    least = np.where(steps > 0, steps, np.inf).min(axis=1)
+    # A spike on a flat line does not show a coarse instrument.
+    least = np.minimum(least, np.where(np.count_nonzero(steps, axis=1) > 2, np.inf, 1))
+    return np.asarray(np.maximum(least, ROUNDING * np.abs(median(ordered))) + TINY)[:, None]
+
+
+def spread(values: Floats) -> Floats:
+    """The median distance from the median, along the last axis."""
+    return median(np.abs(values - median(values)[..., None]))
