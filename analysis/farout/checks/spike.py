@@ -14,16 +14,26 @@ from farout.arrays import Bools, Floats, Ints
 from farout.findings import Explanation
 from farout.scoring.exhibits import Course
 from farout.scoring.scanning.check import Check
-from farout.scoring.scanning.episodes import LEAST, NO_ROWS, OPEN_TO_DOUBT, Episodes, Span, Stretch, batches, known_wrong, points
+from farout.scoring.scanning.episodes import (
+    LEAST,
+    NO_ROWS,
+    OPEN_TO_DOUBT,
+    Episodes,
+    Span,
+    Stretch,
+    batches,
+    known_wrong,
+    points,
+)
 from farout.scoring.scanning.scan import LIMIT, Scan
 from farout.scoring.scanning.timeline import Batch, Timeline
 from farout.scoring.scores import Scorer
 from farout.stats.series.dependence import is_rhythmic
 from farout.stats.series.expectation import FEWEST, Expectation, expect
 from farout.stats.series.incident import Incident
+from farout.stats.series.recurrence import recurs
 from farout.stats.series.scatter import errors_among
 from farout.stats.series.search import find_incidents
-from farout.stats.series.recurrence import recurs
 from farout.stats.series.spikes import usual_miss
 from farout.wording import number, numbers_apart
 from farout.work import in_parallel
@@ -150,7 +160,9 @@ def _spans(name: str, found: Found) -> Iterator[Span]:
         is_bare = abs(value - level) >= abs(incident.seen - incident.expected) / 2
         usual = level if is_bare else incident.expected  # else its neighbours are raised too
         reason = f"{number(value)} at {{when}}, when about {_rough(usual, value)} is usual"
-        yield Span(found.rows[place : place + 1], found.score, Explanation(name, None, reason, "spike", usual))
+        yield Span(
+            found.rows[place : place + 1], found.score, Explanation(name, None, reason, "spike", usual)
+        )
 
 
 def _rough(level: float, beside: float) -> str:

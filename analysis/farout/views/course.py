@@ -34,7 +34,9 @@ def course_plot(result: Result, column: str, row: int, width: int, height: int) 
     # The bulk is what is not flagged, and a series' quiet rows have no score at all.
     bulk, view = np.nan_to_num(scores), View(column)
     y = dimensions[1].axis(height, view, bulk, result.cut)
-    x = across.axis(max(width - len(y.side_ticks()[0][1]) - 1, 8), replace(view, bulk=False), bulk, result.cut)
+    x = across.axis(
+        max(width - len(y.side_ticks()[0][1]) - 1, 8), replace(view, bulk=False), bulk, result.cut
+    )
     events = []
     for event in result.events:
         ends = times[[event.first_row - 1, event.last_row - 1]]

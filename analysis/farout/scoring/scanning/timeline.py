@@ -62,7 +62,9 @@ class Timeline:
     def extent(self, row: int) -> tuple[float, float]:
         """The first and last time of a row's series."""
         series = self._owners.searchsorted(self.groups.codes[row])
-        first, last = self.clock.times[self.rows(np.array([self.bounds[series], self.bounds[series + 1] - 1]))].tolist()
+        first, last = self.clock.times[
+            self.rows(np.array([self.bounds[series], self.bounds[series + 1] - 1]))
+        ].tolist()
         return first, last
 
     @cached_property

@@ -142,5 +142,3 @@ def _told(burst: Burst, fit: Expectation, level: Floats) -> Incident:
     if high[-1] - high[0] < LONGEST_SPIKE and (kind == "spike" or is_lone):
         kind, start, stop = "spike", int(high[0]), int(high[-1]) + 1
     return Incident(kind, start, stop, strength, float(fit.values[peak]), float(level[peak]))
-
-

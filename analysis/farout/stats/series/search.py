@@ -51,7 +51,8 @@ def _distinct(steps: list[Incident], swings: list[Incident], spikes: list[Incide
     swings = [
         swing
         for swing in _outside(swings, steps)
-        if swing.kind == "spike" or not any(swing.start - shifts.HELD <= at <= swing.stop + shifts.HELD for at in edges)
+        if swing.kind == "spike"
+        or not any(swing.start - shifts.HELD <= at <= swing.stop + shifts.HELD for at in edges)
     ]
     return [*steps, *swings, *_outside(spikes, [*steps, *swings])]
 
@@ -63,7 +64,8 @@ def _outside(found: list[Incident], others: list[Incident]) -> list[Incident]:
         each
         for each in found
         if not any(
-            span.start <= each.start < span.stop and (span.kind == "restless" or _size(each) < 3 * _size(span))
+            span.start <= each.start < span.stop
+            and (span.kind == "restless" or _size(each) < 3 * _size(span))
             for span in spans
         )
     ]

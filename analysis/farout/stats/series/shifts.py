@@ -122,5 +122,3 @@ def _held(fit: Expectation, shift: Shift, stop: int) -> int:
     rest = (fit.values - fit.season)[shift.place : stop]
     is_new = ((rest - shift.before) / (shift.after - shift.before)).clip(0, 1)
     return int(np.cumsum(is_new - 0.5).argmax()) + 1
-
-
