@@ -21,6 +21,14 @@ def sensor(rng: np.random.Generator) -> pd.DataFrame:
     table.loc[438, "temperature"] += 7
     table.loc[555, "co2"] = 1890
     table.loc[[88, 89], "co2"] = np.nan
+    table.loc[201:224, "humidity"] = table.loc[200, "humidity"]
+    table.loc[361:370, "co2"] += 130
+    table.loc[601:, "humidity"] += 12
+    table.loc[649:, "temperature"] = table.loc[649:, "temperature"] * 1.8 + 32
+    table["water_total"] = np.cumsum(rng.poisson(12 * daylight.clip(0))) + 4000
+    table.loc[262, "water_total"] -= 900
+    table.loc[481:, "time"] += pd.Timedelta(days=1)
+    table.loc[60, "time"] = table.loc[59, "time"]
     return table.round({"temperature": 1, "humidity": 1, "co2": 0}).astype({"co2": "Int64"})
 
 

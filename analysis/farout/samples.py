@@ -14,7 +14,7 @@ class Sample(NamedTuple):
 
 SAMPLES = {
     "readings": Sample("37 readings, one of them far out"),
-    "sensor": Sample("two weeks of a greenhouse sensor, with spikes and a missing-value code"),
+    "sensor": Sample("two weeks of a greenhouse sensor, with each fault of a series"),
     "sales": Sample("orders by product, with slips that show only within a product", Spec(by=("product",))),
     "loans": Sample("loans with a few wrong labels", Spec(method="squash", label="repaid")),
     "two-lines": Sample("eleven points that show why squashing works", Spec(method="squash", label="colour")),

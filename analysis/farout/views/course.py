@@ -22,14 +22,30 @@ def most_eventful(result: Result) -> tuple[str, int]:
 
 
 def course_plot(result: Result, column: str, row: int, width: int, height: int) -> Plot | None:
-    """Of the series that holds this row; None if the table is not a set of series."""
+    """Of the series that holds this row; None if the table is not a set of series.
+
+    Where the row is a spike that would be lost among the cycles, only the stretch around it is shown.
+    """
     if not (course := result.course(column, row)):
         return None
+    plot = _plot(result, column, course, width, height)
+    cell = plot.locate(row)
+    if not cell or plot.band is None or not plot.band[cell] or len(course.rows) <= width:
+        return plot
+    if not any(found.kind == "spike" for found in result.findings_in([row])[row]):
+        return plot
+    start = np.clip(np.flatnonzero(course.rows == row)[0] - width // 2, 0, len(course.rows) - width)
+    rows, times, low, high = (part[start : start + width] for part in course[3:])
+    close = Course(*course[:3], rows, times, low, high)
+    return _plot(result, column, close, width, height, f" around row {row + 1:,}")
+
+
+def _plot(result: Result, column: str, course: Course, width: int, height: int, where: str = "") -> Plot:
     times, values = scratch(2 * result.table.rows).reshape(2, -1)
     times[:] = values[:] = np.nan
     times[course.rows], values[course.rows] = course.times, result.table.numbers(column).values[course.rows]
     title = f"{column} for {' / '.join(course.group)}" if course.group else column
-    across = Dimension(course.across, times, "date" if course.in_seconds else "linear")
+    across = Dimension(course.across + where, times, "date" if course.in_seconds else "linear")
     dimensions, scores = [across, Dimension(title, values)], decided_scores(result.only(column))
     # The bulk is what is not flagged, and a series' quiet rows have no score at all.
     bulk, view = np.nan_to_num(scores), View(column)

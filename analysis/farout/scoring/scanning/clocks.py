@@ -10,7 +10,7 @@ from farout.scoring.scanning.calendar import on_calendar
 from farout.scoring.scanning.timeline import Clock
 from farout.table import Table
 from farout.table.durations import DAY
-from farout.table.numeric_dates import midnights
+from farout.table.date_forms import midnights
 
 MOST_DATES = 3  # columns that are tried
 _COUNT = re.compile(

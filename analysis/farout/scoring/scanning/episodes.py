@@ -16,7 +16,7 @@ from farout.wording import listing
 
 LEAST = FLOOR / LIMIT  # the least strength worth keeping, where 1 is the limit
 OPEN_TO_DOUBT = ("extreme", "context")  # what these flag may be right for its moment
-NO_ROWS = np.empty(0, np.intp)
+NO_ROWS: Ints = np.empty(0, np.intp)
 
 
 def points(strengths: Floats | float) -> Floats:

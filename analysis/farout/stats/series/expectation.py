@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Bools, Floats
 from farout.stats.series.seasons import season
 from farout.stats.series.windows import TINY, either_side, grain, trend
 
@@ -27,6 +27,11 @@ class Expectation(NamedTuple):
     @property
     def residuals(self) -> Floats:
         return (self.values - self.season - self.local) / self.swell
+
+    @property
+    def is_lone(self) -> Bools:
+        """Whether each value misses the levels on both sides of it."""
+        return np.abs(self.misses) > 0.9 * np.abs(self.values - self.expected)
 
     def of(self, series: int) -> "Expectation":
         return Expectation(*(part[series] for part in self))

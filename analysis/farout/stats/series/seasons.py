@@ -15,6 +15,7 @@ LAST_DAYS = 4  # of a month, which each have a level of their own
 SMOOTHINGS = (3, 9, 27)  # values over which a pattern may be averaged
 SMOOTH_PARTS = 8  # a cycle is at least this many times as long
 LEAST_GAIN = 0.03  # the share of the error that a pattern must remove
+GAIN_IN_ONE = 0.4  # and that share in a series of one cycle
 
 
 def _days(times: Floats) -> Ints:
@@ -114,7 +115,9 @@ def _profile(wobble: Floats, slots: Ints, cycle: int) -> tuple[Floats, Floats]:
     errors = np.array([_error(wobble - profile) for profile in profiles])
     best = int(errors.sum(axis=1).argmin())
     gains = 1 - (errors[best] + TINY) / (_error(wobble) + TINY)
-    return profiles[best], np.where(gains > max(LEAST_GAIN, wobble.shape[1] ** -0.5), gains, 0)
+    # Over few values, or few cycles, chance alone gains something.
+    least = max(LEAST_GAIN, wobble.shape[1] ** -0.5, GAIN_IN_ONE * cycle / wobble.shape[1])
+    return profiles[best], np.where(gains > least, gains, 0)
 
 
 def _grown(values: Floats, pattern: Floats, cycle: int) -> Floats:

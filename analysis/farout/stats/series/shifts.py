@@ -100,25 +100,26 @@ def is_explained(place: int, times: Floats, step: float, is_clock: bool) -> bool
 
 
 def as_incidents(shifts: list[Shift], fit: Expectation) -> Iterator[Incident]:
-    """A shift lasts until the next. One that the next undoes is a single stretch."""
-    size, waiting = len(fit.values), shifts[::-1]
+    """A shift lasts until the next. One that is soon undone, at once or by degrees, is a burst."""
+    rest, waiting, since = fit.values - fit.season, shifts[::-1], 0
+    brief = LONGEST_BURST * len(rest)
     while waiting:
-        shift = waiting.pop()
-        rise, kind, strength = shift.after - shift.before, "shift", shift.strength
-        later = [other for other in waiting[::-1] if other.strength > min(1, strength / 2)]
-        stop = later[0].place if later else size
-        if later and abs(later[0].after - later[0].before + rise) < abs(rise) / 2:
-            waiting.remove(later[0])
-            strength = max(strength, later[0].strength)
-            kind = "burst" if stop - shift.place < LONGEST_BURST * size else kind
-        elif (held := _held(fit, shift, stop)) < min(stop - shift.place - HELD, LONGEST_BURST * size):
-            kind, stop = "burst", shift.place + held  # it ebbs away
-        season = float(median(fit.season[shift.place : max(stop, shift.place + 1)]))
-        yield Incident(kind, shift.place, stop, strength, shift.after + season, shift.before + season)
+        start, old, new, strength = waiting.pop()
+        later = next((other for other in waiting[::-1] if other.strength > min(1, strength / 2)), None)
+        kind, stop = "shift", later.place if later else len(rest)
+        if later and abs(later.after - later.before + new - old) < abs(new - old) / 2:
+            waiting.remove(later)
+            kind, strength = "burst" if stop - start < brief else kind, max(strength, later.strength)
+        elif (held := _held(rest[start:stop], new, old)) < min(stop - start - 2 * HELD, brief):
+            kind, stop = "burst", start + held
+        elif (held := _held(rest[since:start][::-1], old, new)) < min(start - since - 2 * HELD, brief):
+            kind, start, stop, old, new = "burst", start - held, start, new, old  # the step is its end
+        since = (stop if kind == "burst" else start) if strength > 1 else since
+        season = float(median(fit.season[start : max(stop, start + 1)]))
+        yield Incident(kind, start, stop, strength, new + season, old + season)
 
 
-def _held(fit: Expectation, shift: Shift, stop: int) -> int:
-    """For how many values the series stays nearer to its new level than to its old."""
-    rest = (fit.values - fit.season)[shift.place : stop]
-    is_new = ((rest - shift.before) / (shift.after - shift.before)).clip(0, 1)
-    return int(np.cumsum(is_new - 0.5).argmax()) + 1
+def _held(values: Floats, level: float, other: float) -> int:
+    """For how many values the series stays nearer to this level than to the other."""
+    nearness = ((values - other) / (level - other)).clip(0, 1)
+    return int(np.cumsum(nearness - 0.5).argmax()) + 1 if len(values) else 0

@@ -77,7 +77,7 @@ def _pooled(sd: Floats, level: Floats, freedom: float) -> tuple[Floats, float]:
     relative = level + TINY
     unit = relative if spread(np.log(sd / relative)) < spread(np.log(sd)) else np.ones(len(sd))
     logs = np.log(sd / unit)
-    by_chance, seen = 1 / (2 * freedom), (spread(logs) / _normal_size(0.5)) ** 2
+    by_chance, seen = 1 / (2 * freedom), (float(spread(logs)) / _normal_size(0.5)) ** 2
     borrowed = min(by_chance / (seen + TINY), 0.9)
     pooled = unit * np.exp(logs + borrowed * (median(logs) - logs))
     # A series that is plainly noisier than the rest keeps its own.
@@ -91,8 +91,7 @@ def _against_peaks(fit: Expectation) -> Floats:
     stands = np.minimum(
         *(np.abs(standing(each, fit.grain)) for each in (fit.residuals, fit.values - fit.expected))
     )
-    is_lone = 2 * np.abs(fit.misses) > np.abs(fit.values - fit.expected)
-    return np.where(is_lone, stands / MARGIN, 0)
+    return np.where(fit.is_lone, stands / MARGIN, 0)
 
 
 def _against_calm(fit: Expectation) -> Floats:
@@ -105,7 +104,7 @@ def _against_calm(fit: Expectation) -> Floats:
     is_out = np.abs(away) > GROSS / 4
     in_pairs = np.count_nonzero(is_out[:, 1:] & is_out[:, :-1], axis=1, keepdims=True)
     is_bursty = 4 * in_pairs > np.count_nonzero(is_out, axis=1, keepdims=True)
-    return np.where((fit.misses != 0) & ~is_bursty, strengths, 0)
+    return np.where(fit.is_lone & ~is_bursty, strengths, 0)
 
 
 def _against_moment(fit: Expectation, places: Ints) -> Floats:

@@ -24,7 +24,7 @@ def centre(values: Floats) -> Floats:
 def moving_mean(values: Floats, width: int) -> Floats:
     """The mean of each full window, at the place of its first value."""
     sums = np.cumsum(np.concatenate([np.zeros((len(values), 1)), values], axis=1), axis=1)
-    return (sums[:, width:] - sums[:, :-width]) / width
+    return np.asarray((sums[:, width:] - sums[:, :-width]) / width)
 
 
 def trend(values: Floats, width: int) -> Floats:
