@@ -33,9 +33,9 @@ def test_another_threshold_fits_nothing():
 
 
 def test_among_scores_one_column_as_the_whole_table_would():
-    part = farout.detect("sample:sensor").only("co2")
+    part = farout.detect("sample:sensor", "auto").only("co2")
     assert np.array_equal(
-        part.scores, farout.detect("sample:sensor", columns="co2", among=3).scores, equal_nan=True
+        part.scores, farout.detect("sample:sensor", "auto", columns="co2", among=4).scores, equal_nan=True
     )
 
 
@@ -80,7 +80,7 @@ def test_arrays_spilled_to_disk_give_the_same_answer(method, monkeypatch, tmp_pa
 
 def test_a_row_method_that_cannot_fit_says_what_would(monkeypatch):
     monkeypatch.setattr(memory, "memory", lambda: 9600)
-    with pytest.raises(farout.InputError, match=r"enough for 100 rows.*column method"):
+    with pytest.raises(farout.InputError, match=r"enough for 75 rows.*column method"):
         farout.detect("sample:sensor", "joint")
 
 

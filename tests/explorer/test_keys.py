@@ -47,7 +47,9 @@ async def test_each_method_remembers_its_threshold():
 
 @in_event_loop
 async def test_moving_through_findings_and_rows():
-    async with explore("sample:sensor", columns=["humidity"]) as driver:
+    async with explore(
+        str(Path(__file__).parents[1] / "fixtures/recipes/sensor.csv"), columns=["humidity"]
+    ) as driver:
         visited = []
         for keys in (
             ["n"],

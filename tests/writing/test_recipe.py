@@ -194,7 +194,7 @@ def test_verdicts_follow_their_rows_and_never_hit_another():
 
 def test_a_column_that_is_empty_for_a_day_costs_only_itself(farout):
     farout("analyze", "sample:sensor", "--freeze", "--save-recipe", "r.toml")
-    Path("x.csv").write_text("temperature,humidity,co2\n210,60,\n")
+    Path("x.csv").write_text("temperature,humidity,co2,water_total\n210,60,,5000\n")
     report = farout("analyze", "x.csv", "--recipe", "r.toml", "--format", "json").json
     assert rows(report) == [1] and "co2: has no values to judge" in report["notes"]
 

@@ -9,8 +9,8 @@ from farout.arrays import Floats, blocks, scratch
 from farout.scoring.scanning.calendar import on_calendar
 from farout.scoring.scanning.timeline import Clock
 from farout.table import Table
-from farout.table.durations import DAY
 from farout.table.date_forms import midnights
+from farout.table.durations import DAY
 
 MOST_DATES = 3  # columns that are tried
 _COUNT = re.compile(

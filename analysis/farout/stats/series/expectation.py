@@ -46,7 +46,8 @@ def expect(values: Floats, times: Floats, step: float | None) -> Expectation:
     is_steady = np.abs(rest - slow).mean(axis=1) < np.abs(rest - near).mean(axis=1)
     local = np.where(is_steady[:, None], slow, near)
     noise = swell(rest - local, pattern + local)
-    beyond = 2 * np.abs(rest - rest.clip(np.minimum(before, after), np.maximum(before, after)))
+    beyond = np.abs(rest - rest.clip(np.minimum(before, after), np.maximum(before, after)))
+    beyond *= 1 + (beyond > np.abs(after - before))  # at a step, only the nearer side can judge
     misses = (rest - local).clip(-beyond, beyond)
     return Expectation(values, pattern, local, misses, noise, grain(values))
 

@@ -93,11 +93,11 @@ def season(values: Floats, times: Floats, step: float) -> Floats:
         for each in PATTERNS
         if 2 * step < each.period <= span / each.cycles and each.finest <= 2 * step
     ]
-    longest = 0
+    longest, jumps = 0, np.diff(times, prepend=times[:, :1]) / step
     while slotted:
         rest = values - found
         wobbles = {cycle: rest - trend(rest, cycle) for cycle in {cycle for cycle, _ in slotted}}
-        tried = [_profile(wobbles[cycle], slots, cycle) for cycle, slots in slotted]
+        tried = [_profile(wobbles[cycle], slots, jumps, cycle) for cycle, slots in slotted]
         gains = np.array([gain for _, gain in tried])
         best = int(gains.sum(axis=1).argmax())
         found += tried[best][0] * (gains[best] > 0)[:, None]
@@ -106,18 +106,28 @@ def season(values: Floats, times: Floats, step: float) -> Floats:
     return _grown(values, found, longest) if longest else found
 
 
-def _profile(wobble: Floats, slots: Ints, cycle: int) -> tuple[Floats, Floats]:
+def _profile(wobble: Floats, slots: Ints, jumps: Floats, cycle: int) -> tuple[Floats, Floats]:
     """The pattern, as smooth as serves best, and the share of each series' error that it removes."""
     sharp = _others_median(wobble, slots)
-    widths = [width for width in SMOOTHINGS if SMOOTH_PARTS * width <= cycle]
-    padded = (np.pad(sharp, ((0, 0), (width // 2, width // 2)), "edge") for width in widths)
-    profiles = [sharp, *(moving_mean(each, width) for each, width in zip(padded, widths, strict=True))]
+    profiles = [
+        sharp,
+        *(_smoothed(sharp, jumps, width) for width in SMOOTHINGS if SMOOTH_PARTS * width <= cycle),
+    ]
     errors = np.array([_error(wobble - profile) for profile in profiles])
     best = int(errors.sum(axis=1).argmin())
     gains = 1 - (errors[best] + TINY) / (_error(wobble) + TINY)
     # Over few values, or few cycles, chance alone gains something.
     least = max(LEAST_GAIN, wobble.shape[1] ** -0.5, GAIN_IN_ONE * cycle / wobble.shape[1])
     return profiles[best], np.where(gains > least, gains, 0)
+
+
+def _smoothed(profile: Floats, jumps: Floats, width: int) -> Floats:
+    """A moving mean, except beside a gap, where the neighbours belong to another time of day."""
+    ends, is_gap = ((0, 0), (width // 2, width // 2)), jumps > 1 + width / 3
+    means = moving_mean(np.pad(profile, ends, "edge"), width)
+    if not is_gap.any():
+        return means
+    return np.where(moving_mean(np.pad(is_gap.astype(float), ends), width) > 0, profile, means)
 
 
 def _grown(values: Floats, pattern: Floats, cycle: int) -> Floats:

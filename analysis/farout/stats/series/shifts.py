@@ -110,9 +110,9 @@ def as_incidents(shifts: list[Shift], fit: Expectation) -> Iterator[Incident]:
         if later and abs(later.after - later.before + new - old) < abs(new - old) / 2:
             waiting.remove(later)
             kind, strength = "burst" if stop - start < brief else kind, max(strength, later.strength)
-        elif (held := _held(rest[start:stop], new, old)) < min(stop - start - 2 * HELD, brief):
+        elif (held := _held(rest[start:stop], new, old)) < min((stop - start) / 2, brief):
             kind, stop = "burst", start + held
-        elif (held := _held(rest[since:start][::-1], old, new)) < min(start - since - 2 * HELD, brief):
+        elif (held := _held(rest[since:start][::-1], old, new)) < min((start - since) / 2, brief):
             kind, start, stop, old, new = "burst", start - held, start, new, old  # the step is its end
         since = (stop if kind == "burst" else start) if strength > 1 else since
         season = float(median(fit.season[start : max(stop, start + 1)]))
