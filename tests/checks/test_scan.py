@@ -138,3 +138,32 @@ def test_the_worst_comes_first_and_little_else_comes(name, first, most, shared):
 
 def test_flights_stay_quiet(shared):
     assert flagged(shared, "flights.csv.gz")[0].flagged.mean() <= 0.001
+
+
+def awkward_column(rng, rows, base):
+    makers = [
+        lambda: base * rng.choice([1, -2, 1e150, 1e-150]),
+        lambda: base + rng.normal(0, rng.choice([1e-9, 0.1]), rows),
+        lambda: np.exp(base * rng.choice([1, 30])),
+        lambda: np.where(rng.random(rows) < rng.choice([0.5, 0.97]), 0, base),
+        lambda: np.where(rng.random(rows) < rng.choice([0.3, 0.99]), np.nan, base),
+        lambda: np.where(rng.random(rows) < 0.05, rng.choice([np.inf, -np.inf, 1e308, 5e-324], rows), base),
+        lambda: np.sort(base).round(),
+        lambda: base.round(1) + 1e15,
+        lambda: np.where(np.arange(rows) % 2, np.nan, base),
+        lambda: np.where(np.arange(rows) % 2, base, np.nan),
+        lambda: np.full(rows, 7.0),
+        lambda: np.where(base > 0, "up", rng.choice(["down", ""], rows)),
+    ]
+    return makers[rng.integers(len(makers))]()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_awkward_tables_give_finite_scores_and_reasons(seed):
+    rng = np.random.default_rng(seed)
+    base = rng.normal(size=(rows := rng.choice([6, 21, 31, 45, 300])))
+    frame = pd.DataFrame({f"c{n}": awkward_column(rng, rows, base) for n in range(rng.integers(1, 9))})
+    frame["base"] = np.where(np.arange(rows) == 3, 9, base)
+    result = detect(frame).at(3)
+    assert np.array_equal(result.flagged, result.scores > 3) and not np.isinf(result.scores).any()
+    assert not [finding for finding in result.top() if "nan" in finding.reason]

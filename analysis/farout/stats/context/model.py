@@ -174,7 +174,9 @@ class ContextModel:
         unexplained = self._weighed(tried, (weighed.odds > 0)[:, places]).odds.clip(0).sum(axis=0)
         order = np.lexsort((unexplained - weighed.guilt[columns, places], places))
         best = order[np.diff(places[order], prepend=-1) > 0]
-        return Suspicions(places[best], columns[best], odds[columns[best], places[best]])
+        # A row that stays odd without its worst cell may only be a row of another kind.
+        doubt = np.minimum(unexplained[best], GROSS)
+        return Suspicions(places[best], columns[best], odds[columns[best], places[best]] - doubt)
 
     def _weighed(self, rows: Rows, wanted: np.ndarray | None = None) -> Weighing:
         """Of all cells, or of the wanted ones, with a line for each column."""

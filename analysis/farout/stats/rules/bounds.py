@@ -12,6 +12,8 @@ FEWEST = 40  # rows
 TRIED = 512
 MOSTLY = 0.95  # a bound that so many of the tried rows obey is worth checking in all
 CROWDED = 0.1  # the share of rows that would cross the bound if nothing stopped them
+SLIGHT = 0.02  # of their sum: columns that differ by less may be in either order
+MOST_ORDERS = 40  # with more, the columns are of one kind, and merely differ in size
 GOLDEN = 0.6180339887  # its multiples shuffle rows, with no wait for numpy.random to load
 REMOTE = 0.05  # rows that may cross a bound by chance
 MIRRORED = 20  # rows as near to the bound as a usual break is, for each break
@@ -42,22 +44,26 @@ class Bound(Rule):
         if high > 2 * middle and near >= CROWDED / 2 and near * rows >= MIRRORED * len(excess):
             return True
         by_chance = rows * CROWDED / 5 * 5 ** (-least / (low - least))  # if the tail is exponential
-        return bool(len(self.columns) > 1 and by_chance < REMOTE)
+        return bool(len(self.columns) > 1 and by_chance < REMOTE and np.median(excess) > SLIGHT)
 
 
-def find_bounds(values: Floats) -> Iterator[Bound]:
+def find_bounds(values: Floats) -> list[Bound]:
     """From rows drawn at random, which have a line for each column."""
     values = values[:, :: -(-values.shape[1] // TRIED)]
     shuffled = values[:, np.argsort(np.arange(values.shape[1]) * GOLDEN % 1)]
+    signs = [bound for column in range(len(values)) for bound in _if_obeyed(np.array([column]), values)]
+    orders: list[Bound] = []
     for upper, line in enumerate(values):
-        yield from _if_obeyed(np.array([upper]), values)
         known = np.count_nonzero(~np.isnan(line + values), axis=1)
         # Columns that would be in this order in any pairing of their rows tell nothing by being so.
         is_ordered = np.count_nonzero(line < values, axis=1) <= (1 - MOSTLY) * known
         is_ordered &= np.count_nonzero(line < shuffled, axis=1) > CROWDED * known
         for lower in np.flatnonzero(is_ordered).tolist():
             if lower != upper:
-                yield from _if_obeyed(np.array([upper, lower]), values)
+                orders += _if_obeyed(np.array([upper, lower]), values)
+        if len(orders) > MOST_ORDERS:
+            return signs
+    return signs + orders
 
 
 def _room(lines: Floats) -> Floats:
@@ -71,5 +77,5 @@ def _if_obeyed(columns: Ints, values: Floats) -> Iterator[Bound]:
     rooms = np.sort(rooms[~np.isnan(rooms)])
     if len(rooms) >= FEWEST and rooms[int((1 - MOSTLY) * len(rooms))] >= 0:
         bound = Bound(columns, rooms[rooms >= 0])
-        if bound.is_sharp(rooms[-1:], len(rooms)):  # else no break could count
+        if bound.is_sharp(rooms[-1:] + 1, len(rooms)):  # else no break could count
             yield bound

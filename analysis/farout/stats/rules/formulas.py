@@ -14,7 +14,7 @@ TRIED = 256  # rows in which formulas are looked for, unless the table is wide
 TIGHT = 0.1  # of a column's spread: the most that a formula may leave unexplained
 MOSTLY = 0.9  # a formula that so many rows obey is worth checking in all of them
 NEARLY = 0.5  # and one that so many do is worth mending by a term
-MARGIN = 1.5  # times the rounding: a smaller miss is no break
+MARGIN = 2  # times the rounding: a smaller miss is no break
 PRECISION = 1e-6  # of numbers that were once single floats
 
 
@@ -177,16 +177,16 @@ def _fitted(
     for allowed in (exact, rounding[columns]):
         residuals, slack = (part[known] for part in replace(formula, rounding=allowed)._residuals(values))
         if np.median(slack) < TIGHT * np.sort(own[:, known].std(axis=1))[-2] and share < MOSTLY:
-            constant = _roundest(float(np.median(residuals)), float(np.median(slack)) / 4, is_product)
+            constants = _round_constants(float(np.median(residuals)), is_product)
+            shares = (np.abs(residuals - constants[:, None]) <= slack / MARGIN).mean(axis=1)
+            constant = float(constants[shares.argmax()])
             if (obeying := float(np.mean(np.abs(residuals - constant) <= slack))) > share:
                 share, formula = obeying, replace(formula, constant=constant, rounding=allowed)
     return share, formula
 
 
-def _roundest(constant: float, slack: float, is_product: bool) -> float:
-    if abs(constant) <= slack:
-        return 0
+def _round_constants(constant: float, is_product: bool) -> Floats:
+    """None, and then this one to more and more figures."""
     plain = np.exp(constant) if is_product else constant
-    rounded = np.array([float(f"{plain:.{digits}g}") for digits in range(1, 18)])
-    rounded = np.log(rounded) if is_product else rounded
-    return float(rounded[np.argmax(np.abs(rounded - constant) <= slack)])
+    rounded = np.array([float(f"{plain:.{digits}g}") for digits in range(1, 13)])
+    return np.append(0, np.log(rounded) if is_product else rounded)
