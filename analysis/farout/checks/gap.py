@@ -19,7 +19,9 @@ MOST_APART = 3  # series that stop together are reported one by one, up to so ma
 
 
 def run(scan: Scan) -> Iterable[Scorer]:
-    if not (timeline := scan.timeline):
+    timeline = scan.timeline
+    # A pause means something on a strict schedule, or between the readings of a clock.
+    if not timeline or sum(map(bool, (timeline.is_regular, timeline.seconds, timeline.serial))) < 2:
         return
     yield Episodes.of(None, timeline, stretches=_folded(timeline, list(_missing_rows(timeline))))
     blanks: defaultdict[tuple[int, int], dict[str, Stretch]] = defaultdict(dict)
@@ -59,7 +61,7 @@ def _step(timeline: Timeline, times: np.ndarray) -> float:
 
 def _blanks(scan: Scan, timeline: Timeline, name: str) -> Iterator[Stretch]:
     values = scan.measures[name].values
-    if not np.isnan(values.sum()):
+    if not np.isnan(values.min()):
         return
     places = _places(timeline)
     for batch in timeline.batches(values, NO_ROWS, 2):

@@ -40,6 +40,8 @@ def run(scan: Scan) -> Iterable[Scorer]:
     if timeline.clock.in_seconds and timeline.step < DAY:
         pairs = pairs[~in_clock_change(timeline.clock.times[pairs[:, 0]])]
     pairs = pairs[~np.isin(pairs[:, 0], scan.flagged.get(("duplicate", None), []))]
+    groups = timeline.groups  # rows with no device may be those of several
+    pairs = pairs[np.array([all(groups.labels(int(code))) for code in groups.codes[pairs[:, 0]]], bool)]
     if len(pairs):
         yield RepeatedTimes(
             timeline.column, pairs[:, 0], np.full(len(pairs), SCORE), 0, timeline, pairs[:, 1]

@@ -27,11 +27,12 @@ def run(scan: Scan) -> Iterable[Scorer]:
             moves += count_moves(batch.values)
             if moves[2] > moves[0] / 2 + 100:
                 break
-        if scan.timeline and only_rises(moves):
-            is_sure = is_counter(moves) or bool(_TOTAL.search(name))
+        is_sure = is_counter(moves) or bool(_TOTAL.search(name))
+        if scan.timeline and only_rises(moves, is_sure):
             if is_sure:
                 scan.timeline.serial.remove(name)  # its level and its standstills mean nothing
-            yield Episodes.of(scan.measures[name], scan.timeline, list(_falls(scan, name, moves, is_sure)))
+            spans = list(_falls(scan, name, moves, is_sure))
+            yield Episodes.of(scan.measures[name], scan.timeline, spans)
 
 
 def _falls(scan: Scan, name: str, moves: Ints, is_sure: bool) -> Iterator[Span]:

@@ -35,8 +35,8 @@ def course_plot(result: Result, column: str, row: int, width: int, height: int) 
     if not any(found.kind == "spike" for found in result.findings_in([row])[row]):
         return plot
     start = np.clip(np.flatnonzero(course.rows == row)[0] - width // 2, 0, len(course.rows) - width)
-    rows, times, low, high = (part[start : start + width] for part in course[3:])
-    close = Course(*course[:3], rows, times, low, high)
+    near = slice(start, start + width)
+    close = Course(*course[:3], course.rows[near], course.times[near], course.low[near], course.high[near])
     return _plot(result, column, close, width, height, f" around row {row + 1:,}")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from farout.arrays import Floats
-from farout.stats.series.windows import runs
+from farout.stats.series.windows import median, runs, spread
 
 SHORTEST = 6  # values
 BEYOND = 4  # times the longest run that chance, or the series' habits, would give
@@ -32,6 +32,8 @@ def frozen_runs(values: Floats, least: float) -> Iterator[tuple[int, int, int, f
                 continue
             # A value at which the series often lingers, such as a set point, is judged by its own runs.
             limit = max(usual, _longest_usual(others, values.size) if len(others) > HABIT else 0)
+            beside = np.delete(lengths[max(run - HABIT, 0) : run + HABIT + 1], min(run, HABIT))
+            limit = max(limit, min(beside.max(), 2 * usual))  # a smooth series lingers where it turns
             strength = lengths[run] / max(BEYOND * limit, SHORTEST + 1)
             yield series, int(firsts[run]), int(firsts[run] + lengths[run]), float(strength)
 
@@ -43,6 +45,6 @@ def _longest_usual(lengths: np.ndarray, total: int) -> float:
 
 
 def _is_resting(levels: Floats, level: float, returns: int) -> bool:
-    if level == 0 and levels.min() == 0 and not (levels % 1).any():
-        return True  # a count of nothing
+    if level == 0 == levels.min() and (median(levels) < 4 * spread(levels) or not (levels % 1).any()):
+        return True  # a count of nothing, or a size that is often near nothing
     return returns >= HABIT - 1 and (level == 0 or level in (levels.min(), levels.max()))

@@ -5,12 +5,13 @@ import numpy as np
 from farout.arrays import Floats, Ints
 from farout.stats.series.expectation import Expectation
 from farout.stats.series.incident import LONGEST_SPIKE
+from farout.stats.series.standing import RIVAL
 from farout.stats.series.windows import NEIGHBOURS, median
 
 LONE_SHARE = 2 / 3  # of errors have no other beside them
 BRINK, BRINK_SHARE = 2 / 3, 0.0001  # so many of normal values come this near the band's edge
 WAKE = 0.2  # of the band, by which the neighbours of a burst's peak are raised
-CLEAR = 1.5  # times the largest miss among the values that are not far
+CLEAR = 2  # times the usual largest miss among the values that are not far
 
 
 def are_errors(fit: Expectation, by_band: Floats) -> bool:
@@ -31,7 +32,8 @@ def errors_among(fit: Expectation, far: Ints) -> Ints:
     """Of the values that are far from their column, those that are alone and clear of all the rest."""
     sizes = np.abs(fit.misses[far])
     is_lone = 2 * sizes > np.abs(fit.values[far] - median(fit.values))
-    is_clear = sizes > CLEAR * np.abs(np.delete(fit.misses, far)).max(initial=0)
+    others = np.sort(np.abs(np.delete(fit.misses, far)))[-RIVAL:]
+    is_clear = sizes > CLEAR * (others[0] if len(others) else 0)
     return np.asarray(far[is_lone & is_clear & _are_alone(far)])
 
 

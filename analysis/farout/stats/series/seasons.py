@@ -134,8 +134,9 @@ def _grown(values: Floats, pattern: Floats, cycle: int) -> Floats:
     """The pattern, swelling with the series' level as far as the values bear that out."""
     level = trend(values - pattern, 2 * cycle)
     swell, rest = pattern * (level - centre(level)), values - pattern - level
-    most = np.sort(np.abs(rest))[:, -FEWEST_CYCLES, None]
+    most = np.sort(np.abs(rest))[:, -rest.shape[1] // 5, None]  # a shift leaves wild values at its edges
     rate = (swell * rest.clip(-most, most)).sum(axis=1) / ((swell**2).sum(axis=1) + TINY)
+    rate /= np.mean(np.abs(rest) <= most, axis=1)
     return np.asarray(pattern + rate[:, None] * swell)
 
 

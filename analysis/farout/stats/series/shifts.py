@@ -69,7 +69,7 @@ def _located(values: Floats, near: int, width: int, strength: float, noise: floa
         for side in (old, new)
     )
     louder = min(float(np.abs(np.diff(side)).mean()) for side in (old, new)) / (noise + TINY)
-    strength *= (1 - max(climb, 0)) / max(louder, 1)
+    strength *= np.clip(1 - 2 * climb, 0, 1) / max(louder, 1)
     return Shift(place, float(median(old)), float(median(new)), strength)
 
 
@@ -105,7 +105,10 @@ def as_incidents(shifts: list[Shift], fit: Expectation) -> Iterator[Incident]:
     brief = LONGEST_BURST * len(rest)
     while waiting:
         start, old, new, strength = waiting.pop()
-        later = next((other for other in waiting[::-1] if other.strength > min(1, strength / 2)), None)
+        rivals = (
+            other for other in waiting[::-1] if other.strength > max(min(1, strength / 2), strength / 8)
+        )
+        later = next(rivals, None)
         kind, stop = "shift", later.place if later else len(rest)
         if later and abs(later.after - later.before + new - old) < abs(new - old) / 2:
             waiting.remove(later)

@@ -8,7 +8,7 @@ from farout.arrays import Bools, Floats, Ints
 from farout.stats.series.windows import median, spread
 
 FEWEST_RISES = 20
-MOST_FALLS = 0.04  # as a share of the moves
+MOST_FALLS, MOST_IN_DOUBT = 0.04, 0.01  # as shares of the rises
 IDLE = 0.05  # a column that stands still in this share of its steps, and otherwise rises, is a counter
 APART = 6  # spreads below the usual rise, which set a fall apart from the ups and downs of a trend
 RESTARTS = 3  # a counter that goes back to the start so often is meant to
@@ -29,9 +29,9 @@ def count_moves(values: Floats) -> Ints:
     )
 
 
-def only_rises(moves: Ints) -> bool:
+def only_rises(moves: Ints, is_sure: bool) -> bool:
     rises, _, falls = moves.tolist()
-    return bool(rises >= FEWEST_RISES and falls <= max(MOST_FALLS * rises, 1))
+    return bool(rises >= FEWEST_RISES and falls <= max((MOST_FALLS if is_sure else MOST_IN_DOUBT) * rises, 1))
 
 
 def is_counter(moves: Ints) -> bool:

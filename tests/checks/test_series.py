@@ -1,0 +1,214 @@
+"""What the series checks find, and what they leave alone."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from farout import detect
+from tests.benchmarks import series_quality
+from tests.benchmarks.simulated_series import FAMILIES, simulate
+from tests.checks.series_tables import cycle, events, found
+
+
+def test_the_sample_shows_each_kind():
+    result = detect("sample:sensor")
+    assert found(result) == {
+        "duplicate": [60],
+        "spike": [140, 438, 555],
+        "stuck": [*range(201, 225)],
+        "rule": [262],
+        "code": [301, 302, 303],
+        "unit": [*range(649, 673)],
+    }
+    assert events(result) == [
+        ("stuck", 201, 224),
+        ("burst", 361, 370),
+        ("gap", 480, 481),
+        ("shift", 601, 672),
+    ]
+    again = pickle.loads(pickle.dumps(result))
+    assert list(again.top()) == list(result.top()) and again.events == result.events
+
+
+@pytest.mark.parametrize(
+    ("name", "findings", "stretches"),
+    [
+        ("daily-cycle", {"spike": [245, 497]}, []),
+        ("stuck-sensor", {"stuck": [*range(151, 211)]}, [("stuck", 151, 210)]),
+        ("running-total", {"rule": [36, 81]}, []),
+        ("unit-change", {"unit": [*range(92, 123)]}, []),
+    ],
+)
+def test_the_reported_cases(shared, name, findings, stretches):
+    result = detect(shared / "cases" / f"{name}.csv")
+    assert (found(result), events(result)) == (findings, stretches)
+
+
+def test_the_beach_has_a_stuck_sensor_and_outages(shared):
+    told = detect(shared / "real" / "beach.csv.gz").events
+    (stuck,) = [event for event in told if (event.kind, event.column) == ("stuck", "Wave Height")]
+    assert stuck.group == ("Ohio Street Beach",) and "0.187 for 2,714 readings" in stuck.reason
+    assert len({event.group for event in told if event.kind == "gap"}) == 6
+
+
+def test_real_incidents_are_found_with_few_false_alarms(shared):
+    hits, _, false = np.sum(list(series_quality.real_series(shared / "series")), axis=0)
+    assert hits >= 32 and false <= 18
+
+
+def test_clean_series_are_quiet():
+    results = (
+        series_quality.detect(*simulate(family, seed)) for family in FAMILIES for seed in range(500, 524)
+    )
+    assert sum(len(series_quality.alarms(result)) > 0 for result in results) <= 7
+
+
+def test_a_spike_gives_its_time_and_what_was_expected():
+    frame = cycle()
+    frame.loc[306, "value"] = 60  # ordinary at 06:00, but this is 18:00
+    (finding,) = detect(frame).top()
+    assert (finding.row, finding.kind) == (307, "spike") and finding.expected == pytest.approx(40, abs=2)
+    assert "2024-01-13 18:00" in finding.reason
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_errors_do_not_hide_each_other(seed):
+    frame, rows = cycle(2000, seed=seed), np.random.default_rng(seed).choice(400, 20, replace=False) * 5 + 2
+    frame.loc[rows, "value"] += 14
+    assert found(detect(frame)) == {"spike": sorted(rows + 1)}
+
+
+PEAKS = {
+    "nightly": ("h", 700, lambda time: time.hour == 2),
+    "nightly, each minute": ("min", 9000, lambda time: (time.hour == 2) & (time.minute < 3)),
+    "weekly": ("D", 200, lambda time: time.dayofweek == 4),
+    "month end": ("D", 500, lambda time: time.is_month_end),
+    "first of the month": ("D", 500, lambda time: time.day == 1),
+    "december": ("MS", 96, lambda time: time.month == 12),
+}
+
+
+@pytest.mark.parametrize("name", PEAKS)
+def test_a_regular_peak_is_no_finding_but_a_missing_one_is(name):
+    step, rows, is_peak = PEAKS[name]
+    frame = cycle(rows, step, swing=0)
+    peaks = np.flatnonzero(is_peak(frame.time.dt))
+    frame.loc[peaks, "value"] += 100
+    result = detect(frame)
+    assert (found(result), events(result)) == ({}, [])
+    frame.loc[missing := peaks[len(peaks) // 2], "value"] -= 100
+    assert found(detect(frame)) == {"spike": [missing + 1]}
+
+
+@pytest.mark.parametrize(("step", "rows"), [("D", 100), ("h", 24 * 100)])
+def test_three_month_ends_are_a_habit(step, rows):
+    frame = cycle(rows, step, swing=0)
+    frame.loc[frame.time.dt.is_month_end & (frame.time.dt.hour == 0), "value"] += 100
+    assert not detect(frame).flagged_rows
+
+
+@pytest.mark.parametrize("rise", [5, -20, 450])
+@pytest.mark.parametrize("start", [300, 940])
+def test_a_shift_is_one_event_and_costs_no_rows(rise, start):
+    frame = cycle()
+    frame.loc[start:, "value"] += rise
+    result = detect(frame)
+    assert (found(result), events(result)) == ({}, [("shift", start + 1, 1000)])
+
+
+@pytest.mark.parametrize("length", [6, 12, 60])
+def test_a_burst_is_one_event_and_a_lone_value_stays_a_finding(length):
+    frame = cycle()
+    frame.loc[400 : 399 + length, "value"] += 200
+    frame.loc[700, "value"] = 5000
+    result = detect(frame)
+    assert (found(result), events(result)) == ({"spike": [701]}, [("burst", 401, 400 + length)])
+
+
+def test_kinds_of_event_can_be_chosen_and_follow_the_threshold():
+    assert {event.kind for event in detect("sample:sensor", only="burst").events} == {"burst"}
+    assert {event.kind for event in detect("sample:sensor", skip=["gap", "burst"]).events} == {
+        "stuck",
+        "shift",
+    }
+    assert not detect("sample:sensor").at(50).events
+
+
+def test_resting_is_not_stuck():
+    rng, frame = np.random.default_rng(0), cycle(2000)
+    wet = np.convolve(rng.random(2000) < 0.02, np.ones(6))[:2000] > 0
+    wet[800:1500] = False
+    frame["rain"] = wet * rng.exponential(2, 2000).round(1)
+    frame["humidity"] = (frame.value + 45).clip(upper=100)
+    frame["set_point"] = np.repeat(rng.integers(18, 24, 20), 100)
+    frame["coarse"] = (np.cumsum(rng.normal(0, 0.15, 2000)) + 20).round()
+    assert not detect(frame, only="stuck").flagged_rows
+
+
+def test_a_freeze_is_found_in_plain_noise():
+    frame = cycle(swing=0)
+    frame.loc[500:511, "value"] = 50.25
+    assert events(detect(frame)) == [("stuck", 502, 512)]
+
+
+def test_a_total_may_restart_but_not_fall():
+    frame = cycle()
+    frame["value"] = pd.Series(np.random.default_rng(0).poisson(2, 1000)).groupby(frame.index // 168).cumsum()
+    assert not detect(frame).flagged_rows
+    frame.loc[100, "value"] -= 30
+    frame.loc[600, "value"] += 30
+    assert found(detect(frame)) == {"rule": [101, 601]}
+
+
+@pytest.mark.parametrize(
+    ("column", "factor", "offset", "rows"),
+    [
+        ("value", 1000, 0, range(800, 1000)),
+        ("value", 0.01, 0, range(150)),
+        ("value", 10, 0, range(400, 520)),
+        ("temp", 1.8, 32, range(700, 1000)),
+        ("weight", 2.20462, 0, range(700, 1000)),
+    ],
+)
+def test_a_change_of_unit_is_flagged_with_its_correction(column, factor, offset, rows):
+    frame = cycle(swing=3).rename(columns={"value": column})
+    true = frame[column].copy()
+    frame.loc[rows, column] = true[rows] * factor + offset
+    result = detect(frame)
+    assert (found(result), events(result)) == ({"unit": [row + 1 for row in rows]}, [])
+    assert all(each.suggested == pytest.approx(true[each.row - 1], rel=1e-4) for each in result.top())
+
+
+def test_an_outage_is_one_event():
+    frame = cycle().drop(range(300, 340))
+    frame.loc[600:649, "value"] = np.nan
+    result = detect(frame)
+    assert (found(result), events(result)) == ({}, [("gap", 300, 301), ("gap", 561, 610)])
+    assert "no rows for 41 h" in min(result.events, key=lambda event: event.first_row).reason
+
+
+@pytest.mark.parametrize(("step", "rows"), [("min", 20_000), ("h", 1000), ("D", 300)])
+def test_nights_and_weekends_are_no_gaps(step, rows):
+    frame = cycle(rows, step, swing=0)
+    is_open = (frame.time.dt.dayofweek < 5) & (frame.time.dt.hour.between(9, 16) | (step == "D"))
+    assert not detect(frame[is_open]).events
+
+
+def test_the_chart_shows_the_band_and_the_events(farout):
+    frame = cycle()
+    frame.loc[600:, "value"] += 30
+    frame.to_csv("x.csv", index=False)
+    out = farout("analyze", "x.csv", "--chart").out
+    assert "No outliers" not in out and "░ expected" in out and out.count("░") > 50
+    marks, axis = out.splitlines()[-1], out.splitlines()[-3]
+    assert "─shift─" in marks and marks.index("└") / len(axis) == pytest.approx(0.63, abs=0.03)
+
+
+def test_the_band_holds_the_ordinary_values():
+    result = detect("sample:sensor")
+    course = result.course("temperature")
+    values = result.table.numbers("temperature").values[course.rows]
+    outside = course.rows[(values < course.low) | (values > course.high)] + 1
+    assert {140, 438} <= set(outside) and len(outside[outside < 649]) <= 4
