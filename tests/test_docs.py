@@ -3,10 +3,13 @@
 import os
 import re
 import subprocess
+import sys
+import types
 from pathlib import Path
 
 import pytest
 
+from farout import checks, detect
 from farout.methods import NAMES
 from farout_tui.explorer.keys import SECTIONS
 from tests.conftest import FAROUT, ROOT
@@ -57,3 +60,12 @@ def test_every_key_method_and_option_is_documented(farout):
 def test_ci_runs_the_readmes_test_command():
     (command,) = [line for line in PAGES[0].read_text().splitlines() if line.endswith("pytest -n auto")]
     assert command in (ROOT / ".ci" / "run").read_text()
+
+
+def test_the_example_check_works_once_registered(monkeypatch):
+    module = types.ModuleType("farout.checks.example")
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    monkeypatch.setattr(checks, "NAMES", (*checks.NAMES, "example"))
+    exec(examples(ROOT / "docs" / "architecture.md")[0][1], vars(module))
+    (finding,) = detect([*[3, 5, 4, 8, 6, 7] * 40, 5.5], only="fraction").top()
+    assert (finding.row, finding.kind) == (241, "fraction")

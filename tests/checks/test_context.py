@@ -146,3 +146,9 @@ def test_the_sources_of_a_slip():
 def test_a_suspect_needs_less_where_others_are_evident_and_more_in_a_large_table():
     assert least_odds(np.array([6.0]), 5000) > 6 > least_odds(np.array([6.0, 20, 20, 20]), 5000)
     assert least_odds(np.array([6.0, 20, 20, 20]), 5_000_000) > 6
+
+
+def test_an_amount_that_is_many_times_off_matters_though_the_column_is_wide():
+    found = farout.detect("sample:sales").findings
+    assert sorted(found.row) == [57, 212, 390, 481]
+    assert found.set_index("row").suggested[[57, 212]].tolist() == [4.49, 305]

@@ -167,3 +167,9 @@ def test_awkward_tables_give_finite_scores_and_reasons(seed):
     result = detect(frame).at(3)
     assert np.array_equal(result.flagged, result.scores > 3) and not np.isinf(result.scores).any()
     assert not [finding for finding in result.top() if "nan" in finding.reason]
+
+
+def test_a_chosen_check_that_finds_nothing_has_judged_and_one_that_cannot_apply_has_not(farout):
+    assert farout("analyze", "sample:readings", "--only", "rule").status == 0
+    status, _, error = farout("analyze", "sample:readings", "--only", "date")
+    assert status == 2 and "None of the chosen checks applies" in error

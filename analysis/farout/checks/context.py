@@ -9,7 +9,7 @@ import numpy as np
 
 from farout.arrays import Ints, among, blocks
 from farout.findings import Explanation
-from farout.scoring.scanning.check import Check, Suspects
+from farout.scoring.scanning.check import Check, NoSuspects, Suspects
 from farout.scoring.scanning.panels import Panel, panels
 from farout.scoring.scanning.scan import FLOOR, LIMIT, Scan
 from farout.scoring.scores import Scorer
@@ -132,6 +132,8 @@ def run(scan: Scan) -> Iterator[Scorer]:
     categories = dict(list((scan.categories | scan.keys).items())[:MOST_CATEGORIES])
     fits = [fit for panel in panels(scan) if (fit := _search(Evidence(panel, categories)))]
     if not fits:
+        if scan.measures and len(scan.measures) + len(categories) > 1:
+            yield NoSuspects(scan.table.rows)
         return
     cells = scan.table.rows * sum(len(model.columns) for _, model, _ in fits)
     least = least_odds(np.concatenate([found.odds for *_, found in fits]), cells)
@@ -147,7 +149,9 @@ def run(scan: Scan) -> Iterator[Scorer]:
             is_told = (found.odds[own][flagged] > GROSS) & (narrowest < TELLING)
             scores[flagged] = np.where(is_told, np.maximum(scores[flagged], np.nextafter(LIMIT, np.inf)), 0)
             kept = scores > FLOOR
-            yield Contradictions(measure.column, rows[kept], scores[kept], 0, place, evidence, model, wrong)
+            yield Contradictions(
+                measure.column, rows[kept], scores[kept], scan.table.rows, place, evidence, model, wrong
+            )
 
 
 def _search(evidence: Evidence) -> tuple[Evidence, ContextModel, Suspicions] | None:

@@ -8,14 +8,14 @@ import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.findings import Explanation
-from farout.scoring.scanning.check import Check, Suspects
+from farout.scoring.scanning.check import Check, NoSuspects, Suspects
 from farout.scoring.scanning.measure import Measure
 from farout.scoring.scanning.panels import Panel, panels
 from farout.scoring.scanning.scan import LIMIT, Scan
 from farout.scoring.scores import Scorer
 from farout.stats.rules.blame import Breaks, blame
 from farout.stats.rules.bounds import find_bounds
-from farout.stats.rules.formulas import find_formulas
+from farout.stats.rules.formulas import FEWEST, find_formulas
 from farout.stats.rules.rule import Rule
 from farout.work import in_parallel
 
@@ -54,7 +54,8 @@ class BrokenRule(Suspects):
 
 
 def run(scan: Scan) -> Iterator[Scorer]:
-    for panel in panels(scan):
+    for panel in panels(scan) if scan.table.rows >= FEWEST else ():
+        yield NoSuspects(scan.table.rows)
         with np.errstate(all="ignore"):
             surveyed = panel.values(panel.surveyed)
             rules: list[Rule] = [*find_formulas(surveyed), *find_bounds(surveyed)]

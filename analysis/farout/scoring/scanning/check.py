@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Floats, Ints, among
+from farout.findings import Explanation
 from farout.scoring.scanning.scan import Scan
 from farout.scoring.scores import EXCUSED, Scorer
 
@@ -44,3 +45,13 @@ class Suspects(Scorer):
 
     def above(self, cut: float) -> tuple[Ints, Floats]:
         return self.rows[self.points > cut], self.points[self.points > cut]
+
+
+class NoSuspects(Suspects):
+    """For a check that applied, and found nothing to score."""
+
+    def __init__(self, judged: int) -> None:
+        super().__init__(None, np.empty(0, np.intp), np.empty(0), judged)
+
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+        return []

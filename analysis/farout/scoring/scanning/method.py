@@ -58,6 +58,8 @@ class ScanMethod(Method):
         scorers = [scorer for check in telling for scorer in found[check]]
         if not scorers and not scan.measures and not (spec.only or spec.skip):
             raise scan.nothing_to_check()
+        if not found:
+            scan.notes.append("None of the chosen checks applies to this table")
         measured = [name for name in scan.judged if name in scan.measures]
         facts = {"checked": [check.seeks for check in found]}
         return Scores(scan.judged, scorers, scan.groups, measured, scan.notes, facts)

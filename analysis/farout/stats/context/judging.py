@@ -10,7 +10,7 @@ import numpy as np
 from farout.arrays import Floats, Ints
 from farout.stats.context.group_spreads import GroupSpreads
 from farout.stats.context.regression import Prediction, Regression
-from farout.stats.context.terms import Term
+from farout.stats.context.terms import RARE, Term
 from farout.stats.slips import Marginal, error_densities, evident_slip
 
 NOTABLE = 2  # spreads; a smaller residual is no evidence of anything
@@ -18,7 +18,9 @@ BANDWIDTH = 0.2  # of the smoothing of the logs of the residuals that other rows
 OPPOSITE = 0.25  # the weight of those of the other sign
 GRID = np.arange(np.log(NOTABLE), 25, BANDWIDTH / 4)
 PILE = 0.1  # a value that this share of the column has is never an error here
-TRIFLE = 1.5  # robust standard deviations of the column; a smaller miss does no harm
+TRIFLE = 1.5  # robust standard deviations of the column; a smaller miss does no harm...
+FACTOR = 2  # ...unless it is an amount that is this many times off
+LESSER = 2.0  # log odds that such a miss needs beyond a large one
 PRECISE = 0.4  # of the column's own spread
 NO_EVIDENCE = -10.0
 
@@ -29,7 +31,7 @@ class Weighing(NamedTuple):
     odds: Floats  # the log of the ratio of its density as an error to that as a true value
     guilt: Floats  # the same, against its density in the column alone; it tells which cell of a row is wrong
     expected: Floats
-    matters: np.ndarray  # the miss is no trifle, and the value no pile
+    case: Floats  # the odds, less what a slight miss lacks in importance
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,19 @@ class ColumnModel:
             true *= self.fit.scale.slope(own) / own_prediction.spread
             odds[far] = np.nan_to_num(wrong - np.log(true + 1e-300), nan=NO_EVIDENCE, neginf=NO_EVIDENCE)
             guilt[far] = wrong - np.log(self.marginal.density(own))
-        matters = np.abs(values - expected) > TRIFLE * self.marginal.spread
-        matters[far] &= self.marginal.share(values[far]) < PILE
-        return Weighing(odds, guilt, expected, matters)
+        case = odds - self.slightness(values, expected)
+        case[far[self.marginal.share(values[far]) >= PILE]] = NO_EVIDENCE
+        return Weighing(odds, guilt, expected, case)
+
+    def slightness(self, values: Floats, expected: Floats, leeway: float = 1) -> Floats:
+        """In log odds: 0 for a miss that is large for the column, and infinite for one that does no harm."""
+        miss = leeway * np.abs(values - expected)
+        is_multiple = (miss > (1 - 1 / FACTOR) * np.maximum(values, expected)) & self._is_amount
+        return np.select([miss > TRIFLE * self.marginal.spread, is_multiple], [0, LESSER], np.inf)
+
+    @property
+    def _is_amount(self) -> bool:
+        return bool(self.marginal.ordered[int(RARE * len(self.marginal.ordered))] > 0)
 
     def corrections(self, values: Floats, terms: Floats, labels: Ints) -> Floats:
         """The true values, where the prediction is precise and one slip explains the miss; else NaN."""

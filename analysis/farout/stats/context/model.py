@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.stats.context.judging import NO_EVIDENCE, TRIFLE, ColumnModel, Weighing
+from farout.stats.context.judging import NO_EVIDENCE, ColumnModel, Weighing
 from farout.stats.context.regression import Regression
 from farout.stats.context.selection import capped, forward_selection
 from farout.stats.context.terms import Rows, Term, Terms
@@ -159,15 +159,15 @@ class ContextModel:
         for (column, own), centre, narrowest in zip(self.columns.items(), rough, self.narrowest, strict=True):
             values, scale = rows.values[column], own.fit.scale
             some = np.flatnonzero(np.abs(matrix[self._lines[column][0]] - centre) > SCREENED * narrowest)
-            some = some[np.abs(values[some] - scale.back(centre[some])) > TRIFLE * own.marginal.spread / 2]
+            some = some[own.slightness(values[some], scale.back(centre[some]), leeway=1.5) < np.inf]
             weighed = own.judge(
                 values[some], matrix[np.ix_(self._lines[column][1:], some)], rows.labels[:, some], SCREENED
             )
-            suspect[some[weighed.matters & (weighed.odds > SUSPECT)]] = True
+            suspect[some[weighed.case > SUSPECT]] = True
         return np.flatnonzero(suspect)
 
     def _blamed(self, rows: Rows, weighed: Weighing, is_odd: Bools) -> Suspicions:
-        odds = np.where(weighed.matters & is_odd, weighed.odds, NO_EVIDENCE)
+        odds = np.where(is_odd, weighed.case, NO_EVIDENCE)
         # Try each odd cell as the wrong one: the right choice leaves the rest of its row unremarkable.
         columns, places = np.nonzero((odds > 0) & (odds.max(axis=0) > SUSPECT))
         tried = rows[places].without(columns, np.arange(len(places)))
@@ -181,8 +181,7 @@ class ContextModel:
     def _weighed(self, rows: Rows, wanted: np.ndarray | None = None) -> Weighing:
         """Of all cells, or of the wanted ones, with a line for each column."""
         matrix, shape = self.terms.matrix(rows, self._needed), rows.values.shape
-        odds, guilt, expected = np.full((3, *shape), NO_EVIDENCE)
-        weighed = Weighing(odds, guilt, expected, np.zeros(shape, bool))
+        weighed = Weighing(*np.full((4, *shape), NO_EVIDENCE))
         known = ~np.isnan(rows.values) if wanted is None else ~np.isnan(rows.values) & wanted
         for column, own in self.columns.items():
             if len(some := np.flatnonzero(known[column])):
