@@ -23,6 +23,7 @@ LAYERS = [
     "baseline",
     "result",
     "clean views report gate",
+    "detection",
     "api",
     "__init__",
 ]

@@ -1,14 +1,13 @@
 """The Python front end."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from farout.arguments import as_arguments
-from farout.errors import InputError
+from farout.arguments import naming_arguments
+from farout.detection import Detection, is_lazy, snapshot
 from farout.formats.opening import read_table
-from farout.result import Result, analyze
+from farout.result import analyze
 from farout.spec import ReadOptions, Spec, overrule
 
 Names = Hashable | Iterable[Hashable]
@@ -28,12 +27,32 @@ def detect(
     missing: Names | Mapping[Hashable, Names] = None,
     recipe: str | PathLike[str] | None = None,
     **params: Any,
-) -> Result:
+) -> Detection:
     """Find the outliers in a DataFrame, Series, array, list or file.
 
     The arguments are those of `farout analyze`, and the method is `scan` unless a recipe says otherwise.
     `params` takes the method's parameters (`k=5`) and the reader's options (`sep=";"`).
     """
+    with naming_arguments():
+        spec = spec_of(method, columns, by, threshold, label, order, only, skip, missing, recipe, params)
+        frame = snapshot(data)
+        result = analyze(read_table(data if frame is None else frame, spec.reading), spec)
+    return Detection.of(result, frame, is_lazy=is_lazy(data))
+
+
+def spec_of(
+    method: str | None,
+    columns: Names,
+    by: Names,
+    threshold: float | None,
+    label: Hashable,
+    order: Hashable,
+    only: Names,
+    skip: Names,
+    missing: Names | Mapping[Hashable, Names],
+    recipe: str | PathLike[str] | None,
+    params: dict[str, Any],
+) -> Spec:
     options = dict(
         method=method,
         columns=_names(columns),
@@ -47,12 +66,7 @@ def detect(
         **{name: params.pop(name) for name in vars(ReadOptions()) if name in params},
         params=params,
     )
-    try:
-        spec = overrule(_base(recipe), **options)
-        return replace(analyze(read_table(data, spec.reading), spec), reword=as_arguments)
-    except InputError as error:
-        error.args = (as_arguments(str(error)),)
-        raise
+    return overrule(_base(recipe), **options)
 
 
 def _base(recipe: str | PathLike[str] | None) -> Spec:

@@ -1,7 +1,10 @@
 """Messages name the command's options. For a Python caller, this puts them as the arguments of `detect`."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from farout.errors import InputError
 from farout.spec import OPTIONS, ReadOptions
 
 _NAMES = {f"--{name.replace('_', '-')}": name for name in (*OPTIONS, "recipe", "against")}
@@ -14,6 +17,15 @@ _OPTION = re.compile(rf"(?<!\w)'[^']*'|--set |(?<![\w-])({'|'.join(_NAMES)})(?![
 
 def as_arguments(message: str) -> str:
     return _OPTION.sub(_argument, message)
+
+
+@contextmanager
+def naming_arguments() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        error.args = (as_arguments(str(error)),)
+        raise
 
 
 def _argument(found: re.Match[str]) -> str:

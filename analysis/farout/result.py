@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -61,21 +61,21 @@ class Result:
         flagged = f"{self.flagged_rows:,} of {count(self.table.rows, 'row')} flagged"
         return f"<Result: {self.spec.method} at {self.threshold:g}, {flagged}>"
 
-    def at(self, threshold: float) -> "Result":
+    def at(self, threshold: float) -> Self:
         """The same scores at another threshold, with no refit."""
         threshold = self.method.threshold.parse(threshold)
         if self.spec.fences and threshold != self.threshold:
             raise InputError("Frozen fences don't move. Run without the recipe to try another threshold.")
         return replace(self, spec=replace(self.spec, threshold=threshold))
 
-    def only(self, column: str) -> "Result":
+    def only(self, column: str) -> Self:
         """The part that is about one column, with no refit. Findings about whole rows all stay."""
         scores = self._scores.only(column)
         if scores is self._scores:
             return self
         return replace(self, spec=replace(self.spec, columns=(column,)), _scores=scores)
 
-    def decided(self, verdicts: Sequence[Verdict]) -> "Result":
+    def decided(self, verdicts: Sequence[Verdict]) -> Self:
         """The same scores, overruled by these verdicts."""
         spec = replace(self.spec, verdicts=tuple(verdicts))
         return replace(self, spec=spec, verdicts=locate(self.table, verdicts))

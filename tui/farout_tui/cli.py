@@ -20,7 +20,7 @@ FILE_HELP = "A path, - for standard input, or sample:NAME."
 File = Annotated[str, typer.Argument(metavar="FILE", help=FILE_HELP, show_default=False)]
 Ascii = Annotated[bool, typer.Option("--ascii", help="Draw with ASCII characters only.")]
 Statement = Annotated[bool, typer.Option("--statement", help="Print a methods paragraph for a paper.")]
-Format = StrEnum("Format", ["table", "json", "csv"])
+Format = StrEnum("Format", ["table", "json", "csv", "html"])
 Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap"])
 
 
@@ -110,6 +110,10 @@ def analyze(
             from farout_tui.report import print_report
 
             print_report(summary, top, ascii_only, statement=statement)
+        elif form is Format.html:
+            from farout.report.page import write_html
+
+            write_html(summary, top, sys.stdout)
         else:
             from farout.report.data import write_csv, write_json
 

@@ -54,7 +54,9 @@ class Plan:
         if explain:
             self._scores, numeric = result.scores, result.measured
             decimal = self.table.style(numeric[0]).decimal if numeric else self.table.source.decimal
-            self.cleaned = replace(self.cleaned, explain=self._explained, decimal=decimal)
+            self.cleaned = replace(
+                self.cleaned, explain=self._explained, blamed=self._blamed, decimal=decimal
+            )
 
     @cached_property
     def hits(self) -> Hits:
@@ -88,6 +90,9 @@ class Plan:
             blamed = self.result.explain(hits[whole_rows[block]])
             places[whole_rows[block]] = [self.table.place(why.column) for why in blamed]
         return places
+
+    def _blamed(self) -> tuple[Ints, Ints]:
+        return self.hits.rows, self._places(self.hits)
 
     def _declared(self) -> list[Edits]:
         """Declared codes: in the examined columns, in those named with a code, and in any that they fill."""

@@ -56,6 +56,7 @@ class Cleaned:
     edits: Edits
     added: Sequence[str] = ()  # the names of the columns to append: the flag, then the score and the reason
     explain: Callable[[slice], list[list[Any]]] | None = None  # the scores and the reasons of some rows
+    blamed: Callable[[], tuple[Ints, Ints]] | None = None  # the rows and columns of the cells to mark
     decimal: str = "."  # of the scores, in a copy of text
 
     @property

@@ -31,7 +31,7 @@ _WRITERS = {
     "parquet": "arrow.writer:write_parquet",
     "arrow": "arrow.writer:write_arrow",
     "xlsx": "workbook.writer:write_xlsx",
-    "ods": "workbook.writer:write_ods",
+    "ods": "workbook.open_document:write_ods",
 }
 _ALIASES = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", "feather": "arrow", "ipc": "arrow"}
 _OTHER_KINDS = re.compile(

@@ -21,6 +21,8 @@ def from_memory(data: object) -> Callable[[], Columnar]:
         names, columns = _from_pandas(data)
     elif isinstance(data, Mapping):
         names, columns = [str(name) for name in data], [_column(values) for values in data.values()]
+    elif hasattr(data, "__arrow_c_stream__") and hasattr(data, "to_frame"):  # a polars Series
+        return from_memory(data.to_frame(getattr(data, "name", "") or "value"))
     elif hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
         return partial(Columnar, _copied(pa.table(data)), "data")
     elif isinstance(data, Sequence) and data and all(isinstance(row, Mapping) for row in data):

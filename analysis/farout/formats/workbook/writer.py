@@ -2,35 +2,27 @@
 
 import re
 import tempfile
-import zipfile
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
-from html import escape
-from itertools import chain
+from functools import cache
+from itertools import chain, product
 from typing import Any, BinaryIO
+
+import numpy as np
 
 from farout.errors import InputError
 from farout.formats.cleaned import GAP
 from farout.formats.conversion import Conversion, strict
-from farout.table.buffers import timedelta_text
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
-_ODS_TYPE = "application/vnd.oasis.opendocument.spreadsheet"
-_URN = "urn:oasis:names:tc:opendocument:xmlns"
-_ODS_MANIFEST = f"""<manifest:manifest xmlns:manifest="{_URN}:manifest:1.0" manifest:version="1.2">
-<manifest:file-entry manifest:full-path="/" manifest:media-type="{_ODS_TYPE}"/>
-<manifest:file-entry manifest:full-path="content.xml" manifest:media-type="text/xml"/>
-</manifest:manifest>"""
-# Without the style, a spreadsheet may show 26 hours as 02:00:00.
-_ODS_START = f"""<office:document-content xmlns:office="{_URN}:office:1.0" office:version="1.2"
-    xmlns:table="{_URN}:table:1.0" xmlns:text="{_URN}:text:1.0"
-    xmlns:style="{_URN}:style:1.0" xmlns:number="{_URN}:datastyle:1.0"
-><office:automatic-styles><number:time-style style:name="hours" number:truncate-on-overflow="false"
-><number:hours/><number:text>:</number:text><number:minutes number:style="long"
-/><number:text>:</number:text><number:seconds number:style="long"/></number:time-style
-><style:style style:name="clock" style:family="table-cell" style:data-style-name="hours"
-/></office:automatic-styles><office:body><office:spreadsheet><table:table table:name="{{}}">"""
+MEASURED, WIDEST, FILTER_BUTTON = (
+    100,
+    80,
+    4,
+)  # rows that set the columns' widths; and two widths, in characters
+FILL, INK = "#FFC7CE", "#9C0006"
+_LOOKS: dict[str, dict[str, Any]] = {"header": {"bold": True}, "wrong": {"bg_color": FILL, "font_color": INK}}
 
 
 class _Exact(float):
@@ -40,7 +32,7 @@ class _Exact(float):
         return repr(self).upper()
 
 
-def _sheet_rows(conversion: Conversion) -> Iterator[list[Any]]:
+def sheet_rows(conversion: Conversion) -> Iterator[list[Any]]:
     """The names and the rows, in types that a spreadsheet holds exactly."""
     names, rows = conversion.names, len(conversion)
     if rows >= SHEET_ROWS or len(names) > SHEET_COLUMNS:
@@ -77,59 +69,54 @@ def write_xlsx(conversion: Conversion, file: BinaryIO) -> None:
     with tempfile.TemporaryDirectory() as folder:
         book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same input gives the same bytes
-        sheet = book.add_worksheet(_sheet_name(conversion))
-        formats = {kind: book.add_format({"num_format": form}) for kind, form in _FORMATS.items()}
-        for number, row in enumerate(_sheet_rows(conversion)):
+        sheet = book.add_worksheet(sheet_name(conversion))
+        looks, is_report = cell_looks(conversion), conversion.cleaned.blamed is not None
+
+        @cache
+        def style(kind: type | None, look: str) -> Any:
+            return book.add_format(({"num_format": _FORMATS[kind]} if kind else {}) | _LOOKS.get(look, {}))
+
+        widths = [0] * len(conversion.names)
+        for number, row in enumerate(sheet_rows(conversion)):
             for column, value in enumerate(row):
-                if isinstance(value, str):  # `write` would make a formula or a link of some texts
-                    if value.startswith("<r>") and value.endswith("</r>"):  # and these would go in as markup
-                        sheet.write_rich_string(number, column, value[:1], value[1:2], value[2:])
-                    else:
-                        sheet.write_string(number, column, value)
-                elif isinstance(value, float):
-                    sheet.write_number(number, column, _Exact(value))
-                elif value is not None:
-                    style = next((style for kind, style in formats.items() if isinstance(value, kind)), None)
-                    sheet.write(number, column, value, style)
+                kind, look = (
+                    next((k for k in _FORMATS if isinstance(value, k)), None),
+                    looks.get((number, column)),
+                )
+                _write_cell(sheet, number, column, value, style(kind, look) if kind or look else None)
+            if is_report and (number < MEASURED or row[-1]):
+                widths = [max(width, len(str(value))) for width, value in zip(widths, row, strict=True)]
+        if is_report:
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, len(conversion), len(widths) - 1)
+            for column, width in enumerate(widths):
+                sheet.set_column(column, column, min(width, WIDEST) + FILTER_BUTTON)
         try:
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
 
 
-def _sheet_name(conversion: Conversion) -> str:
+def _write_cell(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
+    if not isinstance(value, str):
+        sheet.write(row, column, _Exact(value) if isinstance(value, float) else value, style)
+    elif value.startswith("<r>") and value.endswith("</r>"):  # these would go in as markup
+        sheet.write_rich_string(row, column, value[:1], value[1:2], value[2:], *filter(None, [style]))
+    else:  # `write` would make a formula or a link of some texts
+        sheet.write_string(row, column, value, style)
+
+
+def cell_looks(conversion: Conversion) -> dict[tuple[int, int], str]:
+    """The header and the offending cells of an explained table, by their row and column in the sheet."""
+    cleaned = conversion.cleaned
+    if cleaned.blamed is None:
+        return {}
+    rows, columns = cleaned.blamed()
+    if (kept := cleaned.kept(slice(None))) is not None:
+        rows, columns = np.cumsum(kept)[rows[kept[rows]]] - 1, columns[kept[rows]]
+    header = dict.fromkeys(product([0], range(len(conversion.names))), "header")
+    return header | dict.fromkeys(zip((rows + 1).tolist(), columns.tolist(), strict=True), "wrong")
+
+
+def sheet_name(conversion: Conversion) -> str:
     return re.sub(r"[][:*?/\\']", " ", conversion.source.sheet)[:31].strip() or "Sheet1"
-
-
-def write_ods(conversion: Conversion, file: BinaryIO) -> None:
-    content = zipfile.ZipInfo("content.xml")
-    content.compress_type = zipfile.ZIP_DEFLATED
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("mimetype"), _ODS_TYPE)
-        archive.writestr(zipfile.ZipInfo("META-INF/manifest.xml"), _ODS_MANIFEST)
-        with archive.open(content, "w") as xml:
-            xml.write(_ODS_START.format(escape(_sheet_name(conversion))).encode())
-            for row in _sheet_rows(conversion):
-                cells = "".join(map(_ods_cell, row))
-                xml.write(f"<table:table-row>{cells}</table:table-row>".encode(errors="replace"))
-            xml.write(b"</table:table></office:spreadsheet></office:body></office:document-content>")
-
-
-def _ods_cell(value: Any) -> str:
-    if value is None:
-        return "<table:table-cell/>"
-    text, typed = str(value), '"string"'
-    if isinstance(value, bool):
-        text, typed = text.upper(), f'"boolean" office:boolean-value="{text.lower()}"'
-    elif isinstance(value, int | float):
-        typed = f'"float" office:value="{text}"'
-    elif isinstance(value, date):
-        typed = f'"date" office:date-value="{value.isoformat()}"'
-    elif isinstance(value, time | timedelta):
-        text = timedelta_text(value) if isinstance(value, timedelta) else text
-        hours, minutes, seconds = text.removeprefix("-").split(":")
-        period = f"{'-' if text[0] == '-' else ''}PT{hours:0>2}H{minutes}M{seconds}S"
-        typed = f'"time" office:time-value="{period}" table:style-name="clock"'
-    lines = escape(re.sub("[\0-\x08\x0b-\x1f]", "", text)).split("\n")
-    paragraphs = "".join(f"<text:p>{line}</text:p>" for line in lines)
-    return f"<table:table-cell office:value-type={typed}>{paragraphs}</table:table-cell>"

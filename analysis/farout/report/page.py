@@ -1,0 +1,96 @@
+"""A summary as one web page, to read and to print. It loads nothing and runs nothing."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import TextIO
+from xml.etree.ElementTree import Element
+
+from farout.findings import Event, Finding
+from farout.report import phrases
+from farout.report.markup import Content, as_html, clipped, tag
+from farout.report.overview import LONGEST, notes, overview, style
+from farout.report.summary import Summary
+from farout.wording import count
+
+LISTED = 100  # findings, unless more are asked for
+MOST_CELLS = 20  # of a row
+LONGEST_CELL = 60  # characters
+
+
+def write_html(summary: Summary, top: int | None, out: TextIO) -> None:
+    name, looks = summary.result.table.name, style("overview", "page")
+    title, status = f"Outliers in {name}", summary.status.removeprefix(f"{name} · ")
+    digest = b64encode(sha256((looks.text or "").encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", title),
+        looks,
+    )
+    body = tag(
+        "body",
+        tag("header", tag("h1", title), tag("p", status)),
+        _section("Summary", *overview(summary)),
+        _section("The findings, with their rows", *_findings(summary, LISTED if top is None else top)),
+        _section("Notes", notes(summary)),
+        _section("Methods", tag("p", summary.paragraph())),
+        look="farout",
+    )
+    out.write(f"<!doctype html>\n{as_html(tag('html', head, body, lang='en'))}\n")
+
+
+def _section(heading: str, *contents: Content) -> Element | None:
+    is_empty = all(content is None for content in contents)
+    return None if is_empty else tag("section", tag("h2", heading), *contents)
+
+
+def _findings(summary: Summary, most: int) -> list[Element]:
+    """A row comes once, with all its findings."""
+    result = summary.result
+    by_row: dict[int, list[Finding]] = {}
+    for finding in result.top(most):
+        by_row.setdefault(finding.row, []).append(finding)
+    if not by_row:
+        return []
+    keys = summary.keys([found[0] for found in by_row.values()])
+    items = []
+    for found, key, cells in zip(
+        by_row.values(), keys, result.table.cells([r - 1 for r in by_row]), strict=True
+    ):
+        reasons = (tag("div", _where(each, key), " ", clipped(each.reason, LONGEST)) for each in found)
+        items.append(tag("li", *reasons, _cells(result.table.names, cells, found)))
+    parts = [tag("ol", *items, look="findings")]
+    if (more := len(result.hits) - most) > 0:
+        parts.append(tag("p", f"… and {count(more, 'less unusual finding')}.", look="closing"))
+    return parts
+
+
+def _where(told: Finding | Event, key: str = "") -> Element:
+    rows = f"Rows {told.first_row}-{told.last_row}" if isinstance(told, Event) else f"Row {told.row}"
+    facts = (key, told.column, told.kind, f"score {phrases.score(told.score)}")
+    return tag("div", tag("b", rows), *(f" · {clipped(f, LONGEST_CELL)}" for f in facts if f), look="where")
+
+
+def _cells(names: Sequence[str], cells: Sequence[str], found: Sequence[Finding]) -> Element:
+    """Of a wide row, those that the findings are about, and then the first."""
+    wrong = {finding.column for finding in found}
+    evidence = {name for finding in found for name in finding.evidence}
+    wanted = sorted(
+        range(len(names)), key=lambda place: (names[place] not in wrong, names[place] not in evidence)
+    )
+    shown = [
+        tag(
+            "div",
+            tag("dt", clipped(names[place], LONGEST_CELL)),
+            tag("dd", clipped(cells[place], LONGEST_CELL)),
+            look="wrong" if names[place] in wrong else "",
+        )
+        for place in sorted(wanted[:MOST_CELLS])
+    ]
+    if (more := len(names) - MOST_CELLS) > 0:
+        shown.append(tag("div", tag("dt", "…"), tag("dd", count(more, "more column"))))
+    return tag("dl", *shown, look="cells")
