@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from farout.arrays import Ints
+from farout.arrays import Floats, Ints, blocks, scratch
 from farout.scoring.scanning.check import Check
 from farout.scoring.scanning.episodes import LEAST, NO_ROWS, Episodes, Stretch, points, serial_columns
 from farout.scoring.scanning.scan import Scan
@@ -53,7 +53,7 @@ def _missing_rows(timeline: Timeline) -> Iterator[Stretch]:
             )
 
 
-def _step(timeline: Timeline, times: np.ndarray) -> float:
+def _step(timeline: Timeline, times: Floats) -> float:
     """A device may keep a slower schedule than the rest."""
     steps = np.sort(np.diff(times[:1000]))
     return max(float(steps[len(steps) // 2]), timeline.step)
@@ -82,8 +82,10 @@ def _blanks(scan: Scan, timeline: Timeline, name: str) -> Iterator[Stretch]:
 
 def _places(timeline: Timeline) -> Ints:
     """Where each row stands in the order."""
-    places, size = np.zeros(timeline.table.rows, np.intp), int(timeline.bounds[-1])
-    places[timeline.rows(np.arange(size))] = np.arange(size)
+    places = scratch(timeline.table.rows, np.intp)
+    for block in blocks(int(timeline.bounds[-1])):
+        own = np.arange(block.start, block.stop)
+        places[timeline.rows(own)] = own
     return places
 
 

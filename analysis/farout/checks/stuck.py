@@ -22,7 +22,12 @@ def run(scan: Scan) -> Iterable[Scorer]:
                 # The first of the run is the last true reading.
                 rows, value = batch.rows[series, start + 1 : stop], float(batch.values[series, start])
                 reason = f"stuck at {scan.measures[name].show(value)} for {stop - start:,} readings"
-                why = Explanation(name, value, reason + timeline.groups.suffix(int(rows[0])), "stuck")
+                why = Explanation(
+                    name,
+                    value,
+                    reason + timeline.groups.suffix(int(rows[0])).replace("for", "of", 1),
+                    "stuck",
+                )
                 spans[name].append(Span(rows, float(points(strength)), why))
                 together[int(rows[0]), int(rows[-1])].append((reason, spans[name][-1]))
     stretches = defaultdict(list)

@@ -20,6 +20,7 @@ from farout.scoring.scanning.episodes import (
 )
 from farout.scoring.scanning.scan import LIMIT, Scan
 from farout.scoring.scanning.timeline import Batch, Timeline
+from farout.stats.series.dependence import is_rhythmic
 from farout.stats.series.expectation import FEWEST, Expectation, expect
 from farout.stats.series.incident import LONGEST_SPIKE, Incident
 from farout.stats.series.recurrence import recurs
@@ -49,11 +50,11 @@ class Found(NamedTuple):
 def judge(scan: Scan, timeline: Timeline, name: str, series: int) -> tuple[list[Span], list[Stretch], Ints]:
     """The spikes, the events, and the rows to excuse, in a table of so many series."""
     far, contradicted = (scan.flagged.get((kind, name), NO_ROWS) for kind in OPEN_TO_DOUBT)
+    by_series, excused, errors = defaultdict(list), [NO_ROWS], [NO_ROWS]
     if len(timeline.measured) == 1:  # a lone series has no context but its own course
-        far = np.concatenate([far, contradicted])
+        excused.append(contradicted)
     else:  # what its row contradicts as well is excused only by an event
         far = np.setdiff1d(far, contradicted)
-    by_series, excused, errors = defaultdict(list), [NO_ROWS], [NO_ROWS]
     for batch in batches(scan, name, FEWEST):
         fit = expect(batch.values.clip(-LARGEST, LARGEST), batch.times, timeline.seconds)
         for found in _search(timeline, batch, fit, series):
@@ -92,13 +93,19 @@ def _errors(timeline: Timeline, fit: Expectation, times: Floats, is_far: Bools) 
 
 def _irregular(timeline: Timeline, found: list[Found]) -> list[Found]:
     """Those of a series' incidents that don't come round with the clock."""
-    if not timeline.seconds or len(found) < 2:
+    if len(found) < 2:
         return found
     times = timeline.clock.times
     found = sorted(found, key=lambda each: times[each.rows[0]])
     starts = np.array([times[each.rows[0]] for each in found])
     sizes = np.array([each.incident.seen - each.incident.expected for each in found])
-    regular = recurs(starts, sizes, *timeline.extent(int(found[0].rows[0])), timeline.step)
+    regular = np.zeros(len(found), bool)
+    if timeline.seconds:
+        regular |= recurs(starts, sizes, *timeline.extent(int(found[0].rows[0])), timeline.step)
+    # Steps at any steady interval, as of a tank that is refilled, are a cycle too.
+    for side in (1, -1):
+        steps = np.array([each.kind != "spike" and each.score > LIMIT for each in found]) & (side * sizes > 0)
+        regular |= steps & is_rhythmic(starts[steps])
     return [each for each, is_regular in zip(found, regular, strict=True) if not is_regular]
 
 

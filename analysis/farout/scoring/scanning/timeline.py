@@ -133,29 +133,37 @@ class Timeline:
 
 def in_order(times: Floats, codes: Ints | None) -> Ints | None:
     """The rows that have a time, by series and then time; None if that is all of them, as they stand."""
-    if all(
-        _is_sorted(times, codes, slice(max(block.start - 1, 0), block.stop)) for block in blocks(len(times))
-    ):
+    if _is_sorted(times, codes):
         return None
-    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+    by_time = (
+        None
+        if _is_sorted(times, None)
+        else np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+    )
     if codes is None:
-        return order
+        return by_time
     # With the place in the low bits, one plain sort keeps each series in order of time.
-    keys = scratch(len(order), np.int64)
+    order = scratch(len(times if by_time is None else by_time), np.int64)
     for block in blocks(len(order)):
-        keys[block] = codes[order[block]].astype(np.int64) << 40 | np.arange(block.start, block.stop)
-    keys.sort()
+        own = codes[block if by_time is None else by_time[block]]
+        order[block] = own.astype(np.int64) << 40 | np.arange(block.start, block.stop)
+    order.sort()
     for block in blocks(len(order)):
-        keys[block] = order[keys[block] & (1 << 40) - 1]
-    return keys
+        places = order[block] & (1 << 40) - 1
+        order[block] = places if by_time is None else by_time[places]
+    return order
 
 
-def _is_sorted(times: Floats, codes: Ints | None, block: slice) -> bool:
-    later = times[block][1:] >= times[block][:-1]
-    if codes is None:
-        return bool(later.all())
-    moves = np.diff(codes[block])
-    return bool(((moves > 0) | (moves == 0) & later).all() and not np.isnan(times[block]).any())
+def _is_sorted(times: Floats, codes: Ints | None) -> bool:
+    for block in blocks(len(times) - 1):
+        span = slice(block.start, block.stop + 1)
+        is_later = times[span][1:] >= times[span][:-1]
+        if codes is not None:
+            moves = np.diff(codes[span])
+            is_later = np.where(moves == 0, is_later, (moves > 0) & ~np.isnan(np.diff(times[span])))
+        if not is_later.all():
+            return False
+    return True
 
 
 def lay_out(

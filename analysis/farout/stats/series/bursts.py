@@ -16,7 +16,9 @@ RESTLESS_WIDTHS = (16, 64)
 WINDOWS = 12  # a series must be this many windows long
 MARGIN, RESTLESS_MARGIN = 0.5, 0.7  # by which a stretch passes the usual peak, in multiples of that
 FIRST_MARGIN = 1.6  # times those, for a series' first burst
-LOPSIDED_MARGIN = 1.5  # more again, if its peaks are all high ones and it has no season
+LOPSIDED_MARGIN = (
+    2.5  # more again, if its peaks are all high ones, unless it has a season and the burst is a record
+)
 RETURNING = 0.65  # a series has a level if it moves this share as far in a short time as in a long one
 SAME_INCIDENT = 16  # bursts with no more values than this between them are one
 ABRUPT = 2 / 3  # a peak that is this much of its height above its own neighbours is a spike
@@ -27,6 +29,7 @@ class Burst(NamedTuple):
     stop: int
     side: int  # 1 for high, -1 for low and 0 for restless
     strength: float  # 1 is the least that counts
+    width: int  # of the window that found it
 
 
 def find_bursts(rest: Floats, grain: Floats, least: float) -> tuple[dict[int, list[Burst]], Floats]:
@@ -58,6 +61,11 @@ def find_bursts(rest: Floats, grain: Floats, least: float) -> tuple[dict[int, li
     return found, level
 
 
+def heights(rest: Floats, grain: Floats) -> Floats:
+    """The strength that each value of one series has as a burst by itself."""
+    return np.asarray(np.abs(standing(rest[None], grain))[0] / (MARGIN * FIRST_MARGIN))
+
+
 def _returning(values: Floats) -> Floats:
     short, long = (
         np.abs(values[:, lag:] - values[:, :-lag]).mean(axis=1, keepdims=True)
@@ -78,7 +86,7 @@ def _stretches(signal: Floats, strengths: Floats, width: int, least: float) -> I
             end = int((sums - np.minimum.accumulate(sums)).argmax())
             if end:
                 begin = int(sums[:end].argmin())
-                yield Burst(int(first + begin), int(first + end), side, float(side * strengths[peak]))
+                yield Burst(int(first + begin), int(first + end), side, float(side * strengths[peak]), width)
 
 
 def _is_sustained(steps: Floats, burst: Burst) -> bool:
@@ -96,9 +104,12 @@ def as_incidents(bursts: list[Burst], fit: Expectation, level: Floats, allowed: 
     middle, outer = median(away), len(away) // 100 + 1
     low, high = middle - away[outer], away[-1 - outer] - middle
     lopsided = float(np.clip(2 * (high - low) / (high + low + TINY), -1, 1))
-    first = FIRST_MARGIN + (0 if fit.season.any() else LOPSIDED_MARGIN * max(lopsided, 0))
+    first = FIRST_MARGIN + LOPSIDED_MARGIN * max(lopsided, 0)
+    heights = [burst.strength for burst in bursts if burst.width <= WIDTHS[1] and fit.season.any()]
     # As in a step-down test: once one has cleared the margin for chance, the rest need not.
-    has_first = max(each.strength for each in found) > first * allowed
+    has_first = (
+        max(max(each.strength for each in found) / first, max(heights, default=0) / FIRST_MARGIN) > allowed
+    )
     margin = 1 + (FIRST_MARGIN - 1) * (1 - abs(lopsided)) if has_first else first
     return [each._replace(strength=each.strength / (margin * allowed)) for each in found]
 
@@ -120,14 +131,14 @@ def _merged(bursts: list[Burst]) -> list[Burst]:
         if long:
             side = max(long, key=lambda burst: (abs(burst.side), burst.strength)).side
             start, end = min(burst.start for burst in parts), max(burst.stop for burst in parts)
-            merged.append(Burst(start, end, side, top.strength))
+            merged.append(top._replace(start=start, stop=end, side=side))
         else:
             merged += cluster
     return merged
 
 
 def _told(burst: Burst, fit: Expectation, level: Floats) -> Incident:
-    start, stop, side, strength = burst
+    start, stop, side, strength, _ = burst
     if not side:
         steps = np.abs(np.diff(fit.values))
         seen = steps[max(start - 1, 0) : stop - 1].mean()

@@ -17,7 +17,14 @@ def find_incidents(
     spikes = find_spikes(fit, series, least)
     for one, found in spikes.items():
         places = [spike.start for spike in found if spike.strength > 1 and _is_bare(spike, fit.of(one))]
-        rest[one, places] = fit.local[one, places]
+        if places:  # so each keeps the strength that it would have had there
+            heights = dict(
+                zip(places, bursts.heights(rest[one], fit.grain[one])[places] / allowed, strict=True)
+            )
+            spikes[one] = [
+                each._replace(strength=max(each.strength, heights.get(each.start, 0))) for each in found
+            ]
+            rest[one, places] = fit.local[one, places]
     steps = {}
     for one, own in shifts.find_shifts(rest, fit.grain, least * allowed).items():
         own = [shift._replace(strength=shift.strength / allowed) for shift in own]

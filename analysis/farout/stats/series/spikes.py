@@ -13,8 +13,8 @@ from farout.stats.series.windows import TINY, median, spread
 
 WRONG_SHARE = 0.03  # of the values may be spikes without changing the noise that they are judged by
 CHANCE = 0.0003  # of any spike in a table of normal noise
-HEAVINESS = 7  # the power by which a tail that is heavier than the normal's widens the band
-PLAINLY = 5  # standard deviations
+HEAVINESS = 10  # the power by which a tail that is heavier than the normal's widens the band
+PLAINLY = 5.5  # standard deviations
 EFFICIENCY = 0.4  # each value adds this many degrees of freedom to the estimate of the noise
 FEWEST_POOLED = 10  # series
 MARGIN = 2  # by which a spike passes the usual peak, in a series whose noise is too wild for a band
