@@ -1,6 +1,7 @@
 """The squash method on tables: labels, categories, gaps, hard cases and what is said of them."""
 
 import json
+import re
 from dataclasses import asdict
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 
 import farout
 from farout import InputError
-from tests.logistic.planting import flip, simulated
+from tests.logistic.planting import simulated
 
 
 @pytest.fixture
@@ -41,25 +42,20 @@ def test_a_suspect_is_named_with_its_chance_and_left_out_of_the_refit(table):
     result = squash(table)
     [finding] = result.top()
     assert finding[:3] == (1, "y", "No")
-    reason, odds = finding.reason.split(": 1 in ")
-    assert reason == "labelled No, but looks like Yes"
-    assert float(odds.replace(",", "")) == pytest.approx(np.exp(result._scores.log_odds["refit"][0]), rel=0.1)
+    assert re.fullmatch(r"labelled No, but looks like Yes: an? [7-9]\d% chance that it is", finding.reason)
+    assert (finding.kind, finding.expected) == ("label", "Yes")
     assert result.models["refit"].coefficients == pytest.approx(clean.coefficients)
     assert result.models["refit"].std_errors == pytest.approx(clean.std_errors, rel=1e-4)
 
 
-def test_flips_at_random_get_a_note_that_more_may_be_wrong():
-    X, y = simulated(600, 2, 10)
-    columns = pd.DataFrame(X, columns=["a", "b"])
-    assert "flipped at random" not in said(squash(columns.assign(y=y)))
-    assert "flipped at random" in said(squash(columns.assign(y=flip(y, 0.05, seed=1)[0])))
-
-
 def test_a_lower_threshold_adds_the_next_least_likely_labels(table):
     result = squash(table).at(0.3)
-    margins = np.where(table.y == "Yes", 1, -1) * result._scores.log_odds["refit"]
+    line = result.models["refit"].coefficients
+    margins = np.where(table.y == "Yes", 1, -1) * (
+        line["a"] * table.a + line["b"] * table.b + line["intercept"]
+    )
     assert 0 < result.flagged_rows < 60
-    assert margins[result.flagged].max() < margins[~result.flagged].min() + 0.01
+    assert margins[result.flagged].max() < margins[~result.flagged].min() + 0.1
 
 
 def test_the_conclusion_names_an_effect_that_outliers_reverse(table):
@@ -80,12 +76,10 @@ def test_any_two_values_are_labels(table, no, yes):
 def test_a_chosen_class_is_set_against_the_rest(table):
     two = squash(table)
     table.loc[(table.y == "No") & (table.index % 2 == 0), "y"] = "Maybe"
-    with pytest.raises(InputError, match=r"3 classes .* positive=VALUE"):
-        squash(table)
     with pytest.raises(InputError, match="Did you mean 'Maybe'"):
         squash(table, positive="Mabye")
     result = squash(table, positive="yes")
-    assert result._scores.classes.names == ("not Yes", "Yes")
+    assert (result.facts["positive"], result.plane().class_names) == ("Yes", ("not Yes", "Yes"))
     assert result.models == two.models
 
 
@@ -98,13 +92,15 @@ def test_a_category_has_a_term_for_each_level_but_its_commonest(table):
     assert (found["shop=east"], found["shop=None"]) == pytest.approx((expected["east"], expected["none"]))
 
 
-def test_rows_with_gaps_are_counted_and_not_scored(table):
+def test_rows_with_gaps_are_scored_if_labelled_and_left_out_of_the_models(table):
     whole = squash(table[4:])
     table.loc[0, "a"], table.loc[1, "b"], table.loc[2, "y"], table.loc[3, "y"] = np.nan, np.nan, None, "NA"
     result = squash(table)
-    assert list(np.flatnonzero(np.isnan(result.scores))) == [0, 1, 2, 3]
-    assert "4 rows with a gap" in said(result)
-    assert result.models == whole.models
+    assert list(np.flatnonzero(np.isnan(result.scores))) == [2, 3]
+    assert "2 rows with no label" in said(result)
+    assert "2 rows with a gap" in said(result)
+    for name, model in whole.models.items():
+        assert result.models[name].coefficients == pytest.approx(model.coefficients)
 
 
 def test_a_mostly_empty_column_costs_itself_and_not_the_rows(table):

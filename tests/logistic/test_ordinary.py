@@ -1,7 +1,6 @@
 """The optimiser's derivatives, and the ordinary fit against R and scikit-learn."""
 
 import json
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ from scipy.optimize import approx_fprime
 from sklearn.linear_model import LogisticRegression
 
 import farout
-from farout.stats.logistic.flips import flipped_likelihood
 from farout.stats.logistic.newton import Objective
 from farout.stats.logistic.ordinary import log_likelihood
 from farout.stats.logistic.squashed import squash
@@ -22,7 +20,7 @@ def ordinary(X, y):
     return result.models["ordinary"]
 
 
-@pytest.mark.parametrize("gain", [log_likelihood, squash, partial(flipped_likelihood, rate=0.03)])
+@pytest.mark.parametrize("gain", [log_likelihood, squash])
 def test_the_gradient_and_curvature_match_finite_differences(gain):
     rng = np.random.default_rng(0)
     objective = Objective(gain, rng.normal(size=(4, 50)), rng.choice([-1.0, 1.0], 50), rng.random(50), 0.7)

@@ -71,7 +71,7 @@ def test_a_gap_costs_only_its_own_cell_or_row(name):
     frame.loc[7, "b"] = frame.loc[9, ["a", "b", "c"]] = np.nan
     result = detect(name, frame)
     unscored = set(np.flatnonzero(np.isnan(result.scores)))
-    by_cell = find_method(name).by_column or name == "joint"
+    by_cell = find_method(name).by_column or name in ("joint", "squash")
     assert unscored == ({9} if by_cell else {7, 9})
     assert result.flagged[PLANTED] and not result.flagged[9]
 

@@ -1,72 +1,90 @@
-"""The three models of a label, side by side: as a table, a line and a chart."""
+"""The three models of a label: the ordinary fit, the squashed one, and the refit without the suspects."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Floats
-from farout.scoring.exhibits import Plane, Section
-from farout.scoring.labelled.predictors import Classes
-from farout.scoring.scores import Scores
-from farout.stats.logistic.model import INTERCEPT, Model
-from farout.table import Table
-from farout.wording import figure
+from farout.arrays import Bools, Floats
+from farout.scoring.labelled.problem import Problem
+from farout.stats.logistic.many_classes import fit_plain
+from farout.stats.logistic.margins import class_scores
+from farout.stats.logistic.model import Model, conclude
+from farout.stats.logistic.ordinary import OrdinaryFit, fit_ordinary
+from farout.stats.logistic.robust import RobustFit
+from farout.wording import count, share
 
-DRAWN = ("ordinary", "squashed")
+UNEVEN = 0.3  # with a class rarer than this, the squashed line's equal weights need a word
 
 
-@dataclass(eq=False, kw_only=True)
-class LabelScores(Scores):
-    table: Table
-    label: str
-    classes: Classes
-    log_odds: Mapping[str, Floats]  # of the positive class, by model
+@dataclass(frozen=True)
+class Comparison:
+    models: Mapping[str, Model]
+    clearest: Sequence[str]  # the terms, less the intercepts, by their weight in the refit
+    log_odds: Mapping[str, Floats]  # of the positive class, by model, if there are two classes
+    conclusion: str
+    notes: Sequence[str]
 
-    @property
-    def _models(self) -> Mapping[str, Model]:
-        return dict(self.facts["models"])
 
-    def sections(self, most: int | None) -> Sequence[Section]:
-        models, refit = self._models.values(), self._models["refit"]
-        *terms, intercept = refit.coefficients
-        errors = refit.std_errors or {}
-        clearest = sorted(terms, key=lambda t: -abs(refit.coefficients[t]) / (errors.get(t) or math.inf))
-        shown = [term for term in terms if term in clearest[:most]]
-        rows = [["Coefficient ± error", *self._models]]
-        rows += [[f"  {term}", *(_coefficient(m, term) for m in models)] for term in (*shown, intercept)]
-        rows.append(["Odds ratio", "", "", ""])
-        rows += [[f"  {term}", *(figure(m.odds_ratios[term], 5) for m in models)] for term in shown]
-        for name in ("errors", "precision", "recall", "margin_sum", "squashed_sum"):
-            rows.append([name.replace("_", " ").capitalize(), *(figure(getattr(m, name), 3) for m in models)])
-        title = f"Predicting {self.label} = {self.classes.names[1]}"
-        if len(shown) < len(terms):
-            title += f"; showing {len(shown)} of {len(terms)} terms (--top N shows all)"
-        return [Section(title, rows, self.facts["conclusion"])]
+def compare_models(problem: Problem, fit: RobustFit, kept: Bools) -> Comparison:
+    names, rows, own = problem.predicted.names, problem.modelled, fit.scaling.to_own_units()
+    design = fit.design if rows.all() else fit.design.compress(rows, axis=1)
+    labels, kept = problem.predicted.codes[rows], kept[rows]
+    lines, errors, notes = {"ordinary": fit.refit, "squashed": fit.squashed, "refit": fit.refit}, {}, []
+    if len(names) == 2:
+        terms, signs = problem.terms, 2.0 * labels - 1
+        ordinary = refit = fit_ordinary(design, signs, fit.refit)
+        if not kept.all():
+            refit = fit_ordinary(design.compress(kept, axis=1), signs[kept], fit.refit)
+        lines |= {"ordinary": ordinary.line, "refit": refit.line}
+        errors = {"ordinary": ordinary.std_errors(own), "refit": refit.std_errors(own)}
+        notes = [*_fit_notes(terms, len(signs), ordinary, refit), *_balance_notes(names, signs)]
+    else:
+        terms = [f"{name}: {term}" for name in names for term in problem.terms]
+        if not kept.all():
+            lines["ordinary"] = fit_plain(design, labels, len(names))
 
-    def headline(self) -> str:
-        fields = {"errors": "errors", "sum": "margin_sum", "squashed sum": "squashed_sum"}
-        return "ordinary | squashed: " + ", ".join(
-            f"{name} {' | '.join(figure(getattr(self._models[model], field), 3) for model in DRAWN)}"
-            for name, field in fields.items()
+    models, predictions = {}, {}
+    for name, line in lines.items():
+        scores = class_scores(line @ design)
+        models[name] = Model.of(terms, np.ravel(line @ own.T), errors.get(name), scores, labels)
+        predictions[name] = scores.argmax(axis=0)
+    moved = float(np.mean(predictions["ordinary"] != predictions["refit"]))
+    conclusion = conclude(models["ordinary"], models["refit"], int(np.count_nonzero(~kept)), moved)
+
+    sure = errors.get("refit")
+    weights = np.abs(np.ravel(lines["refit"]) if sure is None else own @ lines["refit"] / sure)
+    clearest = [terms[t] for t in np.argsort(-weights, kind="stable") if (t + 1) % len(problem.terms)]
+    log_odds = {n: problem.for_all_rows(line @ fit.design) for n, line in lines.items() if line.ndim == 1}
+    return Comparison(models, clearest, log_odds, conclusion, notes)
+
+
+def _balance_notes(names: Sequence[str], signs: Floats) -> list[str]:
+    sizes = [int(np.count_nonzero(signs == sign)) for sign in (-1, 1)]
+    if min(sizes) >= UNEVEN * len(signs):
+        return []
+    return [
+        f"Only {share(min(sizes), len(signs))} of rows are {names[sizes.index(min(sizes))]}. "
+        "The squashed line weighs both classes equally, so judge it by recall and precision"
+    ]
+
+
+def _fit_notes(terms: Sequence[str], rows: int, ordinary: OrdinaryFit, refit: OrdinaryFit) -> list[str]:
+    penalised = "penalised to stay finite, with no standard errors"
+    if len(terms) >= rows:
+        return [
+            f"{count(rows, 'row')} are too few for {len(terms):,} coefficients, so every fit is {penalised}"
+        ]
+    notes = [
+        f"{terms[term]} is collinear with earlier columns, so the ordinary fit and the refit hold it at 0"
+        for term in np.flatnonzero(ordinary.redundant).tolist()
+    ]
+    if ordinary.covariance is None:
+        notes.append(
+            f"Separation: a line splits the classes perfectly, in whole or part, so every fit is {penalised}"
         )
-
-    def plane(self, across: str | None) -> Plane:
-        """The predictors themselves where there are two numeric ones, and else the two models' scores."""
-        classes = (self.classes.positive == 1).astype(np.intp), self.classes.names
-        names = sorted(self.columns, key=lambda name: name != across)
-        if len(names) == 2 and set(self._models["ordinary"].coefficients) == {*names, INTERCEPT}:
-            x, y = names
-            weights = {model: self._models[model].coefficients for model in DRAWN}
-            lines = {model: (own[INTERCEPT], own[x], own[y]) for model, own in weights.items()}
-            values = self.table.numbers(x).values, self.table.numbers(y).values
-            return Plane((x, y), values, *classes, lines, self.columns)
-        values = self.log_odds["squashed"], self.log_odds["ordinary"]
-        lines = {"ordinary": (0, 0, 1), "squashed": (0, 1, 0)}
-        return Plane(("squashed log-odds", "ordinary log-odds"), values, *classes, lines)
-
-
-def _coefficient(model: Model, term: str) -> str:
-    error = (model.std_errors or {}).get(term)
-    return figure(model.coefficients[term], 3) + (f" ± {figure(error, 2)}" if error else "")
+    elif refit.covariance is None:
+        notes.append(
+            f"Separation: without the rows set aside a line splits the classes, so the refit is {penalised}"
+        )
+    return notes

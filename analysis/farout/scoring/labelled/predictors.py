@@ -1,26 +1,43 @@
-"""A table as logistic regression needs it: the label as two classes, and the predictors as numbers."""
+"""A table as logistic regression needs it: the label as classes, and the predictors as numbers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError, unknown
 from farout.spec import Spec
 from farout.table import Table
 from farout.table.columns import Labels, Role
 from farout.table.missing import MISSING, codes_for
-from farout.wording import count, listing
+from farout.wording import count
 
 AFFIRMATIVE = frozenset({"yes", "y", "true", "t", "positive", "pos", "+"})
 MOST_LEVELS = 100
+MOST_CLASSES = 500
+ROWS_PER_CLASS = 3  # with fewer on average, the column is a name or a measurement
 
 
 @dataclass(frozen=True)
 class Classes:
-    names: tuple[str, str]  # negative, positive
-    positive: Floats  # for each row: 1, 0 or NaN
+    names: tuple[str, ...]  # of two, the second is the positive one
+    codes: Ints  # for each row, a place in `names`, or -1 at a gap
+
+    def against_rest(self, name: str) -> "Classes":
+        others = [other for other in self.names if other != name]
+        codes = np.where(self.codes < 0, -1, self.codes == self.names.index(name))
+        return Classes((others[0] if len(others) == 1 else f"not {name}", name), codes)
+
+    def on(self, rows: Bools) -> "Classes":
+        """For these labelled rows alone, less any class that they lack."""
+        present = np.bincount(self.codes[rows], minlength=len(self.names)) > 0
+        names = tuple(name for name, stays in zip(self.names, present, strict=True) if stays)
+        return Classes(names, (np.cumsum(present) - 1)[self.codes[rows]])
+
+    @property
+    def too_many(self) -> bool:
+        return len(self.names) > max(min(MOST_CLASSES, np.count_nonzero(self.codes >= 0) / ROWS_PER_CLASS), 2)
 
 
 @dataclass(frozen=True)
@@ -35,24 +52,27 @@ class Predictor:
         return [f"{self.name}={level}" for level in self.levels[1:]] if self.levels else [self.name]
 
     def matrix(self) -> Floats:
-        """A row for each term."""
+        """A row for each term. A gap holds the median, or the baseline level."""
         if self.levels:
             return np.equal.outer(np.arange(1, len(self.levels)), self.values).astype(float)
-        return self.values[None]
+        gaps = np.isnan(self.values)
+        return (np.where(gaps, np.median(self.values[~gaps]), self.values) if gaps.any() else self.values)[
+            None
+        ]
 
-    def on(self, rows: np.ndarray) -> "Predictor":
-        """For these complete rows alone, with a category's commonest level first, as the baseline."""
+    def on(self, rows: Bools, modelled: Bools) -> "Predictor":
+        """For these rows alone. A category has the `modelled` rows' levels, the commonest first."""
         if not self.levels:
             return Predictor(self.name, self.values[rows])
-        codes = self.values[rows].astype(int)
-        sizes = np.bincount(codes)
+        codes = np.nan_to_num(self.values, nan=len(self.levels)).astype(int)
+        sizes = np.bincount(codes[modelled], minlength=len(self.levels))[: len(self.levels)]
         order = sorted(np.flatnonzero(sizes).tolist(), key=lambda code: (-sizes[code], self.levels[code]))
-        places = np.zeros(len(sizes))
+        places = np.full(len(self.levels) + 1, np.nan)
         places[order] = np.arange(len(order))
-        return Predictor(self.name, places[codes], [self.levels[code] for code in order])
+        return Predictor(self.name, places[codes[rows]], [self.levels[code] for code in order])
 
 
-def read_classes(table: Table, spec: Spec, label: str, wanted: str | None) -> Classes:
+def read_classes(table: Table, spec: Spec, label: str) -> Classes:
     labels = table.labels(label)
     keys = [_key(name) for name in labels.names]
     gaps = _gaps(spec, label)
@@ -61,25 +81,22 @@ def read_classes(table: Table, spec: Spec, label: str, wanted: str | None) -> Cl
     classes = {
         key: name for key, name in reversed([*zip(keys, labels.names, strict=True)]) if key not in gaps
     }
-    names = sorted(classes.values())
-    if len(names) < 2:
-        found = f"only one class, {names[0]!r}" if names else "no values"
-        raise InputError(f"{label!r} has {found}, and squash needs two. Choose another column with --label.")
-    if wanted is not None:
-        positive = _key(wanted)
-        if positive not in classes:
-            raise unknown(f"class of {label}", wanted, names)
-    elif len(names) == 2:
-        positive = max(classes, key=lambda key: (key in AFFIRMATIVE, isinstance(key, str), key))
-    else:
+    if len(classes) < 2:
+        found = f"only one class, {next(iter(classes.values()))!r}" if classes else "no values"
         raise InputError(
-            f"{label!r} has {len(names):,} classes ({listing(names)}), and squash needs two. "
-            "Set one against the rest with --set positive=VALUE, or choose another column with --label."
+            f"{label!r} has {found}, and squash needs two or more. Choose another column with --label."
         )
-    name = classes.pop(positive)
-    negative = next(iter(classes.values())) if len(classes) == 1 else f"not {name}"
-    flags = np.array([np.nan if key in gaps else key == positive for key in keys], float)
-    return Classes((negative, name), flags[labels.codes])
+    order = sorted(classes, key=lambda key: (key in AFFIRMATIVE, isinstance(key, str), key))
+    places = {key: place for place, key in enumerate(order)}
+    codes = np.array([places.get(key, -1) for key in keys])[labels.codes]
+    return Classes(tuple(classes[key] for key in order), codes)
+
+
+def find_class(classes: Classes, label: str, wanted: str) -> str:
+    for name in classes.names:
+        if _key(name) == _key(wanted):
+            return name
+    raise unknown(f"class of {label}", wanted, sorted(classes.names))
 
 
 def read_predictors(table: Table, spec: Spec, label: str, notes: list[str]) -> list[Predictor]:

@@ -3,12 +3,27 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from farout.arrays import Floats
+from farout.arrays import Floats, Ints
+from farout.stats.logistic.softmax import Singles, of_labels
 
 
 def sigmoid(values: Floats) -> Floats:
     odds_against: Floats = np.exp(-np.clip(values, -700, 700))
     return 1 / (1 + odds_against)
+
+
+def class_scores(by_line: Floats) -> Floats:
+    """A row of scores for each class. One line alone sets a second class against a first that scores 0."""
+    scores = np.atleast_2d(by_line)
+    return np.vstack([np.zeros_like(scores), scores]) if len(scores) == 1 else scores
+
+
+def label_margins(scores: Singles, labels: Ints) -> Singles:
+    """The log-odds of each row's label, which is the margin for any number of classes."""
+    others = np.where(np.equal.outer(np.arange(len(scores)), labels), -np.inf, scores)
+    top = others.max(axis=0)
+    margins: Singles = of_labels(scores, labels) - top - np.log(np.exp(others - top).sum(axis=0))
+    return margins
 
 
 def margin_sum(margins: ArrayLike) -> float:

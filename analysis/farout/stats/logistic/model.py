@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Floats
-from farout.stats.logistic.margins import margin_sum, squashed_sum
+from farout.arrays import Floats, Ints
+from farout.stats.logistic.margins import label_margins, margin_sum, squashed_sum
 from farout.wording import count, listing, number, share
 
 INTERCEPT = "intercept"
@@ -16,7 +16,10 @@ MANY_PREDICTIONS = 0.05
 
 @dataclass(frozen=True)
 class Model:
-    """Every field is ready for JSON. The errors, rates and sums are over all the scored rows."""
+    """Every field is ready for JSON. The errors, rates and sums are over all the rows modelled.
+
+    With more than two classes, precision and recall are means over the classes.
+    """
 
     coefficients: Mapping[str, float]  # in the columns' own units
     odds_ratios: Mapping[str, float | None]  # None where too large for a number
@@ -29,22 +32,25 @@ class Model:
 
     @classmethod
     def of(
-        cls, terms: Sequence[str], line: Floats, std_errors: Floats | None, log_odds: Floats, signs: Floats
+        cls, terms: Sequence[str], line: Floats, std_errors: Floats | None, scores: Floats, labels: Ints
     ) -> "Model":
         def named(values: Floats) -> dict[str, float | None]:
             return {t: float(v) if np.isfinite(v) else None for t, v in zip(terms, values, strict=True)}
 
-        predicted, positive = log_odds > 0, signs > 0
-        found = int(np.count_nonzero(predicted & positive))
+        predicted, margins = scores.argmax(axis=0), label_margins(scores, labels)
+        found, called, sizes = (
+            np.bincount(some, minlength=len(scores))[1 if len(scores) == 2 else 0 :]
+            for some in (labels[predicted == labels], predicted, labels)
+        )
         return cls(
             coefficients=dict(zip(terms, line.tolist(), strict=True)),
             odds_ratios=named(np.exp(np.where(line < 700, line, np.nan))),
             std_errors=None if std_errors is None else named(std_errors),
-            errors=int(np.count_nonzero(predicted != positive)),
-            precision=found / int(predicted.sum()) if predicted.any() else None,
-            recall=found / int(positive.sum()),
-            margin_sum=margin_sum(signs * log_odds),
-            squashed_sum=squashed_sum(signs * log_odds),
+            errors=int(np.count_nonzero(predicted != labels)),
+            precision=float(np.mean(found[called > 0] / called[called > 0])) if called.any() else None,
+            recall=float(np.mean(found / sizes)),
+            margin_sum=margin_sum(margins),
+            squashed_sum=squashed_sum(margins),
         )
 
 
@@ -63,10 +69,8 @@ def conclude(ordinary: Model, refit: Model, aside: int, moved: float) -> str:
     if changes or moved >= MANY_PREDICTIONS:
         effects = listing([predictions, *changes], 4)
         return f"Outliers changed the conclusion: without {count(aside, 'row')}, {effects}."
-    return (
-        f"Outliers did not change the conclusion: without {count(aside, 'row')}, "
-        f"the effects stand and {predictions}."
-    )
+    effects = f"the effects stand and {predictions}" if ordinary.std_errors else predictions
+    return f"Outliers did not change the conclusion: without {count(aside, 'row')}, {effects}."
 
 
 def _change(term: str, ordinary: Model, refit: Model) -> str:

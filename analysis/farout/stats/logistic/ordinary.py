@@ -8,6 +8,7 @@ import numpy as np
 from farout.arrays import Bools, Floats
 from farout.stats.collinearity import redundant_terms
 from farout.stats.logistic.newton import Objective, Point
+from farout.stats.logistic.softmax import Singles
 
 RIDGE = 1.0  # a normal prior of one unit of log-odds for each spread of a column
 REDUNDANT = 1e-11  # with less of a term unexplained by the others, its coefficient is mostly rounding
@@ -20,9 +21,9 @@ def log_likelihood(margins: Floats) -> tuple[Floats, Floats, Floats]:
     return np.minimum(margins, 0) + np.log(likelier), np.where(margins > 0, rarer, likelier), rarer * likelier
 
 
-def surprise(margins: Floats) -> Floats:
+def surprise(margins: Singles) -> Singles:
     """Minus the log of each label's chance."""
-    slight: Floats = np.log1p(np.exp(-np.minimum(np.abs(margins), 700)))
+    slight: Singles = np.log1p(np.exp(-np.minimum(np.abs(margins), 80)))
     return slight - np.minimum(margins, 0)
 
 

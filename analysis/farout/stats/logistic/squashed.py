@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Floats, Ints
 from farout.stats.logistic.margins import sigmoid
 from farout.stats.logistic.newton import Objective
 from farout.stats.logistic.ordinary import fit_penalised
@@ -34,8 +34,9 @@ def fit_squashed(design: Floats, signs: Floats, nearness: Floats) -> Floats:
     return max((objective.climb(start) for start in starts), key=lambda top: top.value).line
 
 
-def balanced(weights: Floats, signs: Floats) -> Floats:
-    """Weights that average 1 and give both classes an equal say, so that a rare class is not given up."""
-    positive = signs > 0
-    totals: Floats = np.where(positive, weights[positive].sum(), weights[~positive].sum())
-    return weights / totals * len(signs) / 2
+def balanced(weights: Floats, labels: Floats | Ints) -> Floats:
+    """Weights that average 1 and give every class an equal say, so that a rare class is not given up."""
+    codes = np.unique(labels, return_inverse=True)[1]
+    totals = np.bincount(codes, weights)
+    even: Floats = weights / totals[codes] * len(codes) / len(totals)
+    return even

@@ -1,0 +1,161 @@
+"""Which rows and columns a label is judged on, and what is said of those left out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints
+from farout.errors import InputError
+from farout.findings import Explanation
+from farout.scoring.labelled.predictors import (
+    Classes,
+    Predictor,
+    find_class,
+    read_classes,
+    read_predictors,
+)
+from farout.scoring.memory import require_room
+from farout.scoring.scores import INFINITE
+from farout.spec import Spec
+from farout.stats.logistic.model import INTERCEPT
+from farout.stats.logistic.robust import require_size
+from farout.table import Table
+from farout.wording import count, listing
+
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying loses no bits
+LEAST_COMPLETE = 0.1  # of each class's rows, for the models to do without the others
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Every array but `judged` has an entry for each judged row."""
+
+    label: str
+    judged: Bools
+    classes: Classes  # that the labels are judged among
+    predicted: Classes  # that the three models predict: the same, or one of them against the rest
+    columns: Sequence[str]
+    terms: Sequence[str]
+    values: Floats  # rows × terms, less the intercept
+    gaps: Bools | None  # terms × rows
+    modelled: Bools  # the rows of the three models
+    infinities: Mapping[int, Explanation]
+    notes: Sequence[str]
+
+    def first_twins(self) -> Ints:
+        """For each row, the first one with the same cells."""
+        digests = self.classes.codes.astype(np.uint64) * MIXER
+        for term, column in enumerate(self.values.T):
+            cells = column + 0.0 if self.gaps is None else np.where(self.gaps[term], np.nan, column + 0.0)
+            digests = (digests ^ cells.view(np.uint64)) * MIXER
+            digests ^= digests >> 32
+        _, firsts, twins = np.unique(digests, return_index=True, return_inverse=True)
+        return firsts[twins]
+
+    def for_all_rows(self, values: np.ndarray) -> Floats:
+        spread = np.full(len(self.judged), np.nan)
+        spread[self.judged] = values
+        return spread
+
+
+def read_problem(table: Table, spec: Spec, label: str, positive: str | None) -> Problem:
+    notes: list[str] = []
+    predictors = read_predictors(table, spec, label, notes)
+    classes = predicted = read_classes(table, spec, label)
+    if positive is not None:
+        predicted = classes.against_rest(find_class(classes, label, positive))
+        if classes.too_many or len(classes.names) == 2:
+            classes = predicted
+    if classes.too_many:
+        raise InputError(
+            f"{label!r} has {len(classes.names):,} different values in {count(table.rows, 'row')}, "
+            "too many to be classes. Choose another column with --label."
+        )
+    if not spec.columns:
+        predictors = _mostly_present(predictors, predicted, notes)
+    infinities = {
+        row: Explanation(predictor.name, float(predictor.values[row]), INFINITE, "extreme")
+        for predictor in predictors
+        for row in np.flatnonzero(np.isinf(predictor.values)).tolist()
+    }
+    known = sum((np.isfinite(predictor.values) for predictor in predictors), np.zeros(table.rows, int))
+    judged = (classes.codes >= 0) & (known > 0)
+    judged[list(infinities)] = False
+    modelled = _modelled(predicted, judged, known == len(predictors))
+
+    constant = [p.name for p in predictors if _is_constant(p.values[modelled])]
+    notes += [f"{name} is left out: it is constant in the rows fitted" for name in constant]
+    predictors = [p.on(judged, modelled) for p in predictors if p.name not in constant]
+    if not predictors:
+        why = f" ({listing(notes, 2)})" if notes else ""
+        raise InputError(f"No column is left to predict {label!r} from{why}. Choose others with -c.")
+    if len(predicted.on(judged).names) < 2:
+        lost = next(name for name in predicted.names if name not in predicted.on(judged).names)
+        raise InputError(
+            f"Every row labelled {lost!r} has a gap in every predictor, which leaves one class. "
+            "Choose fuller columns with -c."
+        )
+    terms = _distinct([term for predictor in predictors for term in predictor.terms()])
+    require_size(len(terms) - 1)
+    require_room("squash", int(judged.sum()), len(terms) + len(classes.names))
+    gaps = np.repeat([np.isnan(p.values) for p in predictors], [len(p.terms()) for p in predictors], axis=0)
+    notes += _gap_notes(table.rows - len(infinities), np.logical_or.reduce(gaps), modelled[judged])
+    return Problem(
+        label,
+        judged,
+        classes.on(judged),
+        predicted.on(judged),
+        [predictor.name for predictor in predictors],
+        terms,
+        np.vstack([predictor.matrix() for predictor in predictors]).T,
+        gaps if gaps.any() else None,
+        modelled[judged],
+        infinities,
+        notes,
+    )
+
+
+def _mostly_present(predictors: Sequence[Predictor], classes: Classes, notes: list[str]) -> list[Predictor]:
+    """Leave out a column that most rows lack, or that would cost two-class models most of a class."""
+    two = len(classes.names) == 2
+    members = [classes.codes == 0, classes.codes == 1] if two else [classes.codes >= 0]
+    sparse = [p.name for p in predictors if any(np.isfinite(p.values[rows]).mean() < 0.5 for rows in members)]
+    where = "most rows of a class" if two else "most rows"
+    notes += [f"{name} is left out: it is missing for {where}" for name in sparse]
+    return [predictor for predictor in predictors if predictor.name not in sparse]
+
+
+def _modelled(classes: Classes, judged: Bools, complete: Bools) -> Bools:
+    """Two-class models have standard errors, which filled gaps would falsify, so they take complete rows."""
+    if len(classes.names) > 2:
+        return judged
+    sizes, whole = (np.bincount(classes.codes[rows], minlength=2) for rows in (judged, judged & complete))
+    return judged & complete if np.all(whole > LEAST_COMPLETE * sizes) else judged
+
+
+def _is_constant(values: Floats) -> bool:
+    return not np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=-np.inf)
+
+
+def _gap_notes(rows: int, holed: Bools, modelled: Bools) -> list[str]:
+    notes = []
+    if unscored := rows - len(holed):
+        notes.append(f"{count(unscored, 'row')} with no label, or no predictor, not scored")
+    if holed.any():
+        models = "take them with the gaps filled in" if modelled.all() else "take only the complete rows"
+        notes.append(
+            f"{count(int(holed.sum()), 'row')} with a gap in a predictor judged on the other columns. "
+            f"The three models {models}"
+        )
+    return notes
+
+
+def _distinct(terms: Sequence[str]) -> list[str]:
+    """The terms and then the intercept, with a column that has another's name told apart from it."""
+    names = {INTERCEPT: None}
+    for term in terms:
+        while term in names:
+            term += " (column)"
+        names[term] = None
+    return [*list(names)[1:], INTERCEPT]

@@ -1,0 +1,114 @@
+"""How many labels are wrong, judged from scores that never saw the label that they are about."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints
+from farout.stats.logistic.softmax import Singles, climb, likelihood, of_labels, softmax
+
+RATES = (0.0001, 0.0005, 0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.27)
+EVIDENCE = 1.0  # the log-likelihood that wrong labels must gain before any are believed in
+STRAY = 0.01  # the wrong labels expected in a whole table that shows none,
+BLUNDER = 0.1  # and in one that shows a single one
+MOST_INFLOW = 0.6  # of a class's labels may be put down to mistakes
+RECOGNISED = 1.5  # the odds of a class on its own rows over those on the others, for it to be judged
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The labels of a sample. Weights undo its excess of rare classes."""
+
+    labels: Ints
+    weights: Singles
+    classes: int
+
+    def transitions(self, rate: float) -> Floats:
+        """The chance that a row of each class gets each label, but never most of a rare class's labels."""
+        shares = np.bincount(self.labels, self.weights, self.classes) / self.weights.sum() + 1e-12
+        return _completed(np.minimum(rate / (self.classes - 1), MOST_INFLOW * shares / (1 + 1e-9 - shares)))
+
+
+def even_transitions(rate: float, classes: int) -> Floats:
+    return _completed(np.full(classes, rate / (classes - 1)))
+
+
+def _completed(inflows: Floats) -> Floats:
+    transitions: Floats = inflows * (1 - np.eye(len(inflows)))
+    np.fill_diagonal(transitions, 1 - transitions.sum(axis=1))
+    return transitions
+
+
+class Calibration(NamedTuple):
+    """A sharpness and then an offset for each class, which turn scores into true log-chances."""
+
+    terms: Singles
+    log_likelihood: float
+
+    def __call__(self, scores: Singles) -> Singles:
+        calibrated: Singles = self.terms[0] * scores + self.terms[1:, None]
+        return calibrated
+
+
+def calibrate(
+    scores: Singles, sample: Labelled, transitions: Floats, start: Calibration | None = None
+) -> Calibration:
+    gain, weights = likelihood(sample.labels, transitions), sample.weights
+    unchanged = np.eye(1, sample.classes + 1, dtype=np.float32)[0]
+
+    def at(terms: Singles) -> tuple[float, Singles]:
+        gains, slopes = gain(softmax(Calibration(terms, 0)(scores)))
+        slopes *= weights
+        change = terms - unchanged
+        value = (weights * gains).sum(dtype=float) - change @ change / 2
+        return float(value), np.append(np.vdot(slopes, scores), slopes.sum(axis=1)) - change
+
+    first = start.terms if start else unchanged
+    chances = softmax(Calibration(first, 0)(scores))
+    spread = (chances * (scores - (chances * scores).sum(axis=0)) ** 2).sum(axis=0)
+    bend = np.append(spread @ weights, 2 * (chances * (1 - chances)) @ weights) + 1
+    return Calibration(*climb(at, first, lambda gradient: gradient / bend, 0.01))
+
+
+def estimate_noise(scores: Singles, sample: Labelled, rows: int) -> tuple[Floats, Calibration]:
+    """The transitions that fit these out-of-fold scores, in a table of so many rows."""
+    fits: list[Calibration] = []
+    for rate in reversed((0, *RATES)):
+        fits.append(calibrate(scores, sample, sample.transitions(rate), fits[-1] if fits else None))
+    rate = believed_rate(np.array([fit.log_likelihood for fit in reversed(fits)]))
+    if not rate:
+        rate = STRAY / rows
+    elif _rests_on_a_blunder(scores, sample, rate):
+        rate = BLUNDER / len(sample.labels)
+    transitions = sample.transitions(rate)
+    return transitions, calibrate(scores, sample, transitions)
+
+
+def _rests_on_a_blunder(scores: Singles, sample: Labelled, rate: float) -> bool:
+    """Whether one impossible label is all the evidence. It should cast no doubt on the others."""
+    weights = sample.weights.copy()
+    weights[worst := of_labels(softmax(scores), sample.labels).argmin()] = 0
+    rest = replace(sample, weights=weights)
+    some, none = (calibrate(scores, rest, sample.transitions(share)) for share in (rate, 0))
+    chance = softmax(none(scores[:, [worst]]))[sample.labels[worst], 0]
+    return bool(chance * len(weights) < BLUNDER and some.log_likelihood < none.log_likelihood)
+
+
+def believed_rate(log_likelihoods: Floats) -> float:
+    """The posterior mean of RATES, from the log-likelihoods at 0 and at each; 0 without the evidence."""
+    gains = log_likelihoods[1:] - log_likelihoods[0]
+    return float(np.average(RATES, weights=np.exp(gains - gains.max()))) if gains.max() > EVIDENCE else 0
+
+
+def recognised(scores: Singles, sample: Labelled) -> Bools:
+    """The classes that the scores tell from the rest. Any other would pass for nothing but mistakes."""
+    chances = softmax(scores).astype(float)
+    own = np.equal.outer(np.arange(sample.classes), sample.labels)
+
+    def odds(rows: Bools) -> Floats:
+        weights = rows * sample.weights
+        ratio: Floats = (chances * weights).sum(axis=1) / (((1 - chances) * weights).sum(axis=1) + 1e-9)
+        return ratio
+
+    return odds(own) > RECOGNISED * odds(~own)

@@ -1,0 +1,139 @@
+"""The shapes that a boundary may take, as features of the columns. A larger feature has a lighter ridge."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Protocol
+
+import numpy as np
+
+from farout.stats.logistic.softmax import Singles
+
+INTERCEPT_SIZE = 5.0  # the prior's standard deviation, in log-odds
+CURVE_SIZE = 3.0  # likewise, of the curve about its trend
+TREND_SIZE = 1.0
+LANDMARKS = 256
+JITTER = 1e-3  # lets landmarks coincide
+KNOTS = 65  # quantiles that stand for a column
+
+
+class Shape(Protocol):
+    def features(self, columns: Singles) -> Singles: ...
+
+    def effects(self, columns: Singles, coefficients: Singles, bends: Singles) -> Singles:
+        """How much each column moves the scores: their variance by it, where `bends` says it matters."""
+
+
+@dataclass(frozen=True)
+class Standard:
+    """Columns with a mean of 0 and a variance of 1. A flag steps by 2, so a rare one is not blown up."""
+
+    centre: Singles
+    spread: Singles
+
+    @classmethod
+    def of(cls, columns: Singles) -> "Standard":
+        low, high = columns.min(axis=1, keepdims=True), columns.max(axis=1, keepdims=True)
+        is_flag = ((columns == low) | (columns == high)).all(axis=1, keepdims=True)
+        spread = np.where(is_flag, (high - low) / 2, columns.std(axis=1, keepdims=True))
+        return cls(columns.mean(axis=1, keepdims=True), np.where(spread > 1e-6, spread, np.inf))
+
+    def __call__(self, columns: Singles) -> Singles:
+        return (columns - self.centre) / self.spread
+
+
+@dataclass(frozen=True)
+class Straight:
+    standard: Standard
+    size: float  # the prior's standard deviation of a score
+
+    def features(self, columns: Singles) -> Singles:
+        return _with_intercept(self.standard(columns) * self._unit)
+
+    def effects(self, columns: Singles, coefficients: Singles, bends: Singles) -> Singles:
+        squares: Singles = bends.sum(axis=1) @ coefficients[:, :-1] ** 2 / bends.sum()
+        return squares * self._unit**2
+
+    @property
+    def _unit(self) -> float:
+        return self.size / math.sqrt(max(len(self.standard.centre), 1))
+
+
+@dataclass(frozen=True)
+class NormalScores:
+    """Each column's ranks, spread as normal values are, so that skew and far values don't count."""
+
+    knots: list[tuple[Singles, Singles]]
+    standard: Standard
+
+    @classmethod
+    def of(cls, columns: Singles) -> "NormalScores":
+        ordered, normal = np.sort(columns), NormalDist()
+        rows = columns.shape[1]
+        shares = np.array([normal.cdf(z) for z in np.linspace(-3, 3, KNOTS)])
+        knots = []
+        for column in ordered:
+            values = np.unique(column[(shares * rows).astype(int)])
+            ranks = (column.searchsorted(values) + column.searchsorted(values, "right")) / (2 * rows)
+            knots.append((values, np.array([normal.inv_cdf(rank) for rank in ranks.tolist()])))
+        return cls(knots, Standard.of(_interpolate(columns, knots)))
+
+    def __call__(self, columns: Singles) -> Singles:
+        return self.standard(_interpolate(columns, self.knots))
+
+
+@dataclass(frozen=True)
+class Curved:
+    """A trend plus a Gaussian process with a Matérn 3/2 kernel, in Nyström's approximation."""
+
+    normal: NormalScores
+    stretch: Singles  # each column's say in the distance between rows
+    landmarks: Singles
+    whitening: Singles
+
+    @classmethod
+    def of(cls, normal: NormalScores, columns: Singles, relevance: Singles) -> "Curved":
+        """Two rows lie about one length of the kernel apart, mostly by the more relevant columns."""
+        rows = columns.shape[1]
+        chosen = normal(columns[:, np.random.default_rng(0).permutation(rows)[:LANDMARKS]])
+        stretch = np.sqrt(relevance / (2 * relevance @ chosen.var(axis=1) + 1e-12))[:, None]
+        landmarks = chosen * stretch
+        among = _kernel(landmarks, landmarks)[0] + JITTER * np.eye(landmarks.shape[1])
+        whitening = CURVE_SIZE * np.linalg.inv(np.linalg.cholesky(among))
+        return cls(normal, stretch, landmarks, whitening.astype(np.float32))
+
+    def features(self, columns: Singles) -> Singles:
+        points = self.normal(columns) * self.stretch
+        return _with_intercept(self.whitening @ _kernel(self.landmarks, points)[0], TREND_SIZE * points)
+
+    def effects(self, columns: Singles, coefficients: Singles, bends: Singles) -> Singles:
+        points, count = self.normal(columns) * self.stretch, len(self.whitening)
+        fall = _kernel(self.landmarks, points)[1]
+        squares = np.zeros(len(points), np.float32)
+        for own, bend in zip(coefficients, bends, strict=True):
+            heights = own[:count] @ self.whitening
+            slopes = 3 * ((self.landmarks * heights) @ fall - points * (heights @ fall))
+            squares += (slopes + TREND_SIZE * own[count:-1, None]) ** 2 @ bend
+        effects: Singles = squares * self.stretch[:, 0] ** 2 / bends.sum()
+        return effects
+
+
+def _kernel(landmarks: Singles, points: Singles) -> tuple[Singles, Singles]:
+    """(1 + r)·exp(-r) with r = √3 × distance, and the exp(-r) that its gradient needs."""
+    apart = (-6 * landmarks.T) @ points
+    apart += 3 * np.square(points).sum(axis=0)
+    apart += 3 * np.square(landmarks).sum(axis=0)[:, None]
+    np.sqrt(np.abs(apart, out=apart), out=apart)
+    fall = np.negative(apart)
+    np.exp(fall, out=fall)
+    apart += 1
+    apart *= fall
+    return apart, fall
+
+
+def _interpolate(columns: Singles, knots: list[tuple[Singles, Singles]]) -> Singles:
+    return np.array([np.interp(own, *pair) for own, pair in zip(columns, knots, strict=True)], np.float32)
+
+
+def _with_intercept(*parts: Singles) -> Singles:
+    return np.vstack([*parts, np.full((1, parts[0].shape[1]), INTERCEPT_SIZE, np.float32)])
