@@ -7,6 +7,10 @@ from typing import Any, Literal
 Params = Mapping[str, int | float | str]
 
 
+class FromRecipe(str):
+    """A table or query that a recipe holds, and that the user has not given. Such a query is never run."""
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """Overrules what the reader works out; None leaves the decision to the reader."""
@@ -23,6 +27,8 @@ class ReadOptions:
     plain_numbers: bool = False  # cells with units, thousands separators or (12) are unreadable
     exact_labels: bool = False  # labels that differ in case or spaces are different groups
     keep_empty_rows: bool = False  # rows of bare separators count as rows
+    table: str | None = None  # of a database; a lone one needs no naming
+    query: str | None = None  # or the SELECT whose rows are the table
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,8 @@ def overrule(spec: Spec, /, **options: Any) -> Spec:
     Another method starts from its own threshold and parameters.
     """
     given = {name: value for name, value in options.items() if value is not None}
+    if given.keys() & {"table", "query"}:  # either takes the place of both
+        given = {"table": None, "query": None} | given
     reading = replace(spec.reading, **{name: given.pop(name) for name in vars(spec.reading) if name in given})
     implied = "squash" if "label" in given and spec == Spec() else spec.method
     method = _folded(str(given.pop("method", implied)))

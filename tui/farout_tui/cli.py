@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from farout import __version__
+from farout.addresses import hide_passwords
 from farout.errors import InputError, unknown
 from farout_tui import terminal
 from farout_tui.options import Options, with_options
@@ -221,5 +222,5 @@ def run(args: list[str] | None = None) -> int:
         message = "There is not enough memory. Choose fewer columns with -c, or a column method such as auto."
     except OSError as error:
         message = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
-    terminal.tell([message], "farout")
+    terminal.tell([hide_passwords(message, sys.argv[1:] if args is None else args)], "farout")
     return 2

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from farout.addresses import without_password
 from farout.errors import InputError
 from farout.methods import NAMES
 from farout.spec import OPTIONS, Spec, overrule
@@ -90,6 +91,8 @@ class Options:
     sheet: Annotated[
         Text, _option("--sheet", shown="NAME", says="A workbook's sheet, by name or number.")
     ] = None
+    table: Annotated[Text, _option("--table", shown="NAME", says="A database's table or view.")] = None
+    query: Annotated[Text, _option("--query", shown="SQL", says="A SELECT to run, read-only.")] = None
     header_row: Annotated[
         Whole, _option("--header-row", shown="N", says="The line with the column names; 0 for none.")
     ] = None
@@ -181,9 +184,11 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def command_line(file: str, spec: Spec, recipe: str | None = None) -> str:
     """The `analyze` command that does what the spec says, quoted for a shell."""
+    file = without_password(file)
     words = ["farout", "analyze", f"./{file}" if file.startswith("-") and file != "-" else file]
     if recipe:
-        return " ".join(map(_quoted, [*words, "--recipe", recipe]))
+        query = ["--query", spec.reading.query] if spec.reading.query else []  # a recipe's own is never run
+        return " ".join(map(_quoted, [*words, *query, "--recipe", recipe]))
     given: dict[str, Any] = {"-m": spec.method, "-c": spec.columns, "--by": spec.by, "-t": spec.threshold}
     given["--set"] = tuple(f"{name}={value}" for name, value in spec.params.items())
     given |= {"--label": spec.label, "--order": spec.order, "--only": spec.only, "--skip": spec.skip}

@@ -1,52 +1,59 @@
-"""Which reader an input needs. Its first bytes decide, so a wrong or missing file extension does no harm."""
+"""From what the user names to a Table: a file, several files, a database, or data in memory."""
 
 import os
 import re
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from farout.errors import InputError
-from farout.formats.delimited.records import MAX_RECORD
-from farout.formats.storage import COMPRESSIONS, Stored, open_stored, spool
-from farout.formats.text import Text
+from farout.formats.recognition import engine_of, source_for, suffix_of
+from farout.formats.storage import open_stored
 from farout.formats.unpacking import unpacked
-from farout.spec import ReadOptions
-from farout.table.source import Source
+from farout.spec import FromRecipe, ReadOptions
 from farout.table.table import Table
 
 _DEFAULTS = ReadOptions()
-_NUMBER = rb"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
-_ITEM = rb"(?:%s|NA|nan|NaN|-?inf)" % _NUMBER
-_LIST = re.compile(rb"\s*+%s([,;\t ]) *+(?:%s(?:\1 *+|(?=\s*+\Z))){2,}+\s*+\Z" % (_ITEM, _ITEM))
-_OTHER_FILES = {
-    b"%PDF": "a PDF",
-    b"SQLite f": "a database",
-    b"<!doctyp": "a web page",
-    b"<html": "a web page",
-    b"<?xml": "XML",
-}
+_ADDRESS = re.compile(r"[a-z][\w+:.-]+://", re.IGNORECASE)
 
 
 def read_table(data: object, options: ReadOptions = _DEFAULTS) -> Table:
-    """Open a path, "-" for standard input, "sample:NAME", or data in memory. Columns are read on demand."""
+    """Open a path, "-" for standard input, "sample:NAME", a database's address, or data in memory.
+
+    Columns are read on demand.
+    """
     _check(options)
     if not isinstance(data, str | os.PathLike):
         from farout.formats.arrow.memory import from_memory
 
+        _refuse_queries("The data", options)
         return Table(from_memory(data), "data", None, options)
+    if isinstance(data, str) and _ADDRESS.match(data):
+        from farout.formats.database.reader import read_server
+
+        return read_server(data, options)
     path = None if data == "-" else Path(os.fsdecode(data))
     if isinstance(data, str) and data.startswith("sample:"):
         from farout.samples import sample_path
 
         path = sample_path(data.removeprefix("sample:"))
-    stored, inner_name = unpacked(open_stored(path))
-    return Table(partial(_source, stored, suffix_of(Path(inner_name)), options), stored.name, path, options)
+    stored = open_stored(path)
+    if path and path.is_file() and (engine := engine_of(stored.read(0, 16))):
+        from farout.formats.database.reader import read_file
+
+        stored.file.close()  # now, since closing it later would release the engine's locks on the file
+        return read_file(engine, path, options)
+    stored, inner_name = unpacked(stored)
+    opener = partial(source_for, stored, suffix_of(Path(inner_name)), options)
+    table = Table(opener, stored.name, path, options)
+    _refuse_queries(stored.name, options)
+    return table
 
 
-def suffix_of(path: Path) -> str:
-    """The extension that names the format: .csv for data.CSV.gz."""
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+def _refuse_queries(name: str, options: ReadOptions) -> None:
+    """A recipe that was made on a database serves files too, so its own table or query is passed over."""
+    for option, value in (("--table", options.table), ("--query", options.query)):
+        if value is not None and not isinstance(value, FromRecipe):
+            raise InputError(f"{name} is not a database. Leave out {option}.")
 
 
 def _check(options: ReadOptions) -> None:
@@ -57,58 +64,3 @@ def _check(options: ReadOptions) -> None:
         raise InputError(f"--decimal must be '.' or ',', not {options.decimal!r}.")
     if options.date_order not in (None, "dmy", "mdy"):
         raise InputError(f"--date-order must be dmy or mdy, not {options.date_order!r}.")
-
-
-def _source(stored: Stored, suffix: str, options: ReadOptions) -> Source:
-    start = stored.read(0, 8)
-    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        from farout.formats.workbook.reader import Workbook
-
-        return Workbook(stored, options)
-    if options.sheet:
-        raise InputError(f"{stored.name} is not a workbook, so it has no sheets. Leave out --sheet.")
-    if re.match(rb"PAR1[\0-\x1f]|ARROW1\0\0|\xff{4}", start):
-        from farout.formats.arrow.reader import Parquet, read_arrow
-
-        return Parquet(stored) if start.startswith(b"PAR1") else read_arrow(stored)
-    for magic, kind in _OTHER_FILES.items():
-        if start.lower().startswith(magic.lower()):
-            raise InputError(
-                f"{stored.name} is {kind}, which farout doesn't read. Give it as CSV, Parquet or xlsx."
-            )
-    return _text_source(stored, suffix, options)
-
-
-def _text_source(stored: Stored, suffix: str, options: ReadOptions) -> Source:
-    from farout.formats.delimited.reader import Delimited
-
-    notes: list[str] = []
-    text = Text(stored, options.encoding, notes)
-    head = text.stored.read(text.start, 4096)
-    if _is_json(head, suffix) and options.sep is None:
-        from farout.formats.json.reader import JsonRecords
-
-        return JsonRecords(text, suffix, notes)
-    if options.header_row is None and options.sep is None and (sep := _split_list(text, head)):
-        notes.append("Read the one line of numbers as a column (--header-row 0 overrules)")
-        source = Delimited(text, suffix, replace(options, sep="none", header_row=0), notes)
-        source.list_sep = sep
-        return source
-    return Delimited(text, suffix, options, notes)
-
-
-def _is_json(head: bytes, suffix: str) -> bool:
-    if suffix in (".json", ".jsonl", ".ndjson"):
-        return bool(re.search(rb"^[ \t]*[{[]", head, re.MULTILINE))
-    return bool(re.match(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*[-\d.eE]+\s*,', head))
-
-
-def _split_list(text: Text, head: bytes) -> bytes:
-    """If the text is one line of numbers, put each on a line of its own, and return their separator."""
-    if not re.fullmatch(rb"\s*+[-+.\dNni][^\r\n]*+\s*+", head) or text.stored.size > MAX_RECORD:
-        return b""
-    data = text.stored.read(0, text.stored.size)
-    found = _LIST.match(data.replace(b",", b".") if b";" in head else data, text.start)
-    if found:
-        text.stored = spool([data.replace(found[1], b"\n")], text.name)
-    return found[1] if found else b""

@@ -1,14 +1,18 @@
 """The bytes of an input, for random access. What comes from a pipe is spooled first."""
 
+import mmap
 import os
 import stat
 import sys
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO
+
+import pyarrow as pa
 
 from farout.arrays import temporary_file
 from farout.errors import InputError
@@ -49,6 +53,14 @@ class Stored:
     def pieces(self, stop: int | None = None) -> Iterator[bytes]:
         stop = self.size if stop is None else stop
         return (self.read(offset, min(PIECE, stop - offset)) for offset in range(0, stop, PIECE))
+
+
+def mapped(file: IO[bytes]) -> pa.Buffer:
+    """A file's bytes, paged in as they are used. Python's own mapping would keep a descriptor open."""
+    with suppress(OSError), pa.memory_map(f"/dev/fd/{file.fileno()}") as mapping:
+        mapping.seek(0)
+        return mapping.read_buffer()
+    return pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def spool(pieces: Iterable[bytes], name: str) -> Stored:

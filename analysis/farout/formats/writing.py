@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from farout.errors import InputError
 from farout.formats.cleaned import Cleaned
-from farout.formats.opening import suffix_of
+from farout.formats.recognition import suffix_of
 from farout.formats.storage import COMPRESSIONS
 from farout.table import Table
 

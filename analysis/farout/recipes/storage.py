@@ -9,7 +9,7 @@ from typing import Any
 from farout.atomic import Inputs, atomic
 from farout.errors import InputError
 from farout.methods import find_method
-from farout.spec import Spec
+from farout.spec import FromRecipe, Spec
 
 FORMAT = 1
 
@@ -55,7 +55,9 @@ def load_recipe(path: str | PathLike[str]) -> Spec:
     except (InputError, msgspec.ValidationError) as error:
         problem = str(error).replace(" - at `$.", ", at `").removesuffix(".")
         raise InputError(f"The recipe {path} is damaged: {problem}.") from error
-    return replace(spec, method=find_method(spec.method).name)
+    table, query = (text and FromRecipe(text) for text in (spec.reading.table, spec.reading.query))
+    reading = replace(spec.reading, table=table, query=query)
+    return replace(spec, method=find_method(spec.method).name, reading=reading)
 
 
 def _check_keys(stored: Any, value: Any) -> None:

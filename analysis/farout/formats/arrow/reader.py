@@ -1,6 +1,5 @@
 """Sources whose columns have types: Parquet, Arrow files, and data in memory."""
 
-import mmap
 import threading
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,10 +9,10 @@ from itertools import accumulate
 import numpy as np
 import pyarrow as pa
 
-from farout.arrays import temporary_file
 from farout.errors import InputError
 from farout.formats.arrow.dialects import period_frequency, period_texts, range_index, without_views
-from farout.formats.storage import Stored
+from farout.formats.arrow.spooling import spooled
+from farout.formats.storage import Stored, mapped
 from farout.table.buffers import as_text, view
 from farout.table.source import Batch, Outcome, Row, Source, Want, check_width, sample_size
 from farout.work import in_parallel
@@ -109,7 +108,7 @@ class Parquet(Columnar):
     """Read a batch at a time; `table` is only its first rows."""
 
     def __init__(self, stored: Stored) -> None:
-        self._data, self.name = mapped(stored), stored.name
+        self._data, self.name = mapped(stored.file), stored.name
         self._int96_unit = "ns"
         with _guarded(stored.name, "Parquet"):
             if self._outruns_nanoseconds():
@@ -168,25 +167,16 @@ class Parquet(Columnar):
 
     def _unpack(self, group: int) -> pa.Table:
         """A row group in a temporary file, where any row is quick to reach and none takes memory."""
-        with temporary_file() as file:
-            with pa.ipc.new_stream(file, self.table.schema) as writer, _guarded(self.name, "Parquet"):
-                for batch in self._open().iter_batches(_BATCH, [group]):
-                    writer.write_batch(batch)
-            file.flush()
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        return pa.ipc.open_stream(pa.py_buffer(data)).read_all()
+        with _guarded(self.name, "Parquet"):
+            return spooled(self.table.schema, self._open().iter_batches(_BATCH, [group]))
 
 
 def read_arrow(stored: Stored) -> Columnar:
-    data = mapped(stored)
+    data = mapped(stored.file)
     with _guarded(stored.name, "Arrow"):
         table = (pa.ipc.open_file if stored.read(0, 6) == b"ARROW1" else pa.ipc.open_stream)(data).read_all()
         table.validate(full=True)
         return Columnar(table, stored.name, size=stored.size)
-
-
-def mapped(stored: Stored) -> pa.Buffer:
-    return pa.py_buffer(mmap.mmap(stored.file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 @contextmanager

@@ -1,0 +1,24 @@
+"""Batches that come once, kept in a temporary file where any row is quick to reach and none takes memory."""
+
+from collections.abc import Iterable
+
+import pyarrow as pa
+
+from farout.arrays import temporary_file
+from farout.formats.storage import mapped
+
+_LEAST_BYTES = 2 << 20  # smaller batches are put together, since each costs the same overhead in every pass
+
+
+def spooled(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> pa.Table:
+    with temporary_file() as file:
+        with pa.ipc.new_stream(file, schema) as writer:
+            waiting, size = [], 0
+            for batch in batches:
+                waiting.append(batch)
+                if (size := size + batch.get_total_buffer_size()) >= _LEAST_BYTES:
+                    writer.write_table(pa.Table.from_batches(waiting, schema).combine_chunks())
+                    waiting, size = [], 0
+            writer.write_table(pa.Table.from_batches(waiting, schema).combine_chunks())
+        file.flush()
+        return pa.ipc.open_stream(mapped(file)).read_all()
