@@ -9,7 +9,9 @@ from sklearn.ensemble import IsolationForest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import farout
-from farout.methods.joint import METHOD
+from farout.methods import find_method
+from farout.scoring.rowwise.method import FittedRows
+from farout.table.groups import Groups
 from tests.benchmarks.auto_quality import print_table
 from tests.conftest import SHARED
 
@@ -63,14 +65,32 @@ PLANTED = {  # the odd row is the first
 }
 
 
+class Run:
+    """A row-wise method at its default threshold, on a matrix that it can't write to."""
+
+    def __init__(self, name, table, **params):
+        method, rows = find_method(name), len(table)
+        columns = np.array(np.reshape(table, (rows, -1)).T, float, order="C")
+        columns.flags.writeable = False
+        names = "abcdefghij"[: len(columns)] if len(columns) <= 10 else [f"x{n}" for n in range(len(columns))]
+        groups = Groups((), np.zeros(rows, int), 1, [], [])
+        self.scorer = FittedRows(names, list(columns), groups, method, method.settings(params))
+        self.cut = method.threshold.cut(method.threshold.default)
+        self.scores, self.remarks = self.scorer.scores(slice(None)), " ".join(self.scorer.remarks(self.cut))
+        self.flagged = np.flatnonzero(self.scores > self.cut).tolist()
+
+    def explain(self, row):
+        return self.scorer.explain(np.array([row]), self.cut)[0]
+
+
 def scores(table, seed=0):
-    return METHOD.fit(table, [f"x{column}" for column in range(table.shape[1])], {"seed": seed}).scores
+    return Run("joint", table, seed=seed).scores
 
 
 def flags(draw, size, tables):
     """A row of flags for each table drawn."""
     drawn = (draw(np.random.default_rng(seed), size) for seed in range(tables))
-    return np.array([scores(table) > METHOD.threshold.default for table in drawn])
+    return np.array([scores(table) > 1 for table in drawn])
 
 
 def adbench():

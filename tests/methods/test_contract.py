@@ -1,5 +1,8 @@
 """What every registered method promises."""
 
+import pickle
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,6 +44,15 @@ def test_flags_are_the_scores_above_the_cut(name):
         moved = result.at(scale.moved(scale.default, steps))
         assert np.array_equal(moved.flagged, result.scores > moved.cut)
         assert np.array_equal(moved.flagged, detect(name, table(), threshold=moved.threshold).flagged)
+
+
+def test_scorers_pickle_and_find_the_same(name):
+    result = detect(name, table())
+    scores = result._scores
+    copy = replace(scores, scorers=pickle.loads(pickle.dumps(scores.scorers)))
+    hits, again = scores.above(result.cut), copy.above(result.cut)
+    assert PLANTED in again.rows and np.array_equal(hits.scores, again.scores)
+    assert copy.explain(again, result.cut) == scores.explain(hits, result.cut)
 
 
 def test_same_answer_every_time(name):

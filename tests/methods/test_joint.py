@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import farout
-from farout.methods.joint import METHOD
 from farout.stats.multivariate.ellipsoid import Ellipsoid
 from farout.stats.multivariate.subsamples import Subsamples
 from tests.benchmarks.joint_quality import (
     CLEAN,
     PLANTED,
+    Run,
     adbench,
     correlated,
     flags,
@@ -18,10 +18,6 @@ from tests.benchmarks.joint_quality import (
     ranking,
     scores,
 )
-
-
-def fit(table):
-    return METHOD.fit(table, "abcdefghij"[: table.shape[1]], METHOD.settings({}))
 
 
 def flagged(table):
@@ -62,14 +58,17 @@ def test_blames_the_pair_that_disagrees(gaps):
     table = off_a_line(rng, (1000, 6))
     table[1:][rng.random((999, 6)) < gaps] = table[0, 4] = np.nan
     assert flagged(table) == [0]
-    (blame,) = fit(table).explain(np.array([0]))
-    assert (blame.column, blame.reason) in [(0, "a 0.5 is high for b -0.5"), (1, "b -0.5 is low for a 0.5")]
+    blame = Run("joint", table).explain(0)
+    assert (blame.column, blame.reason) in [
+        ("a", "a 0.5 is high for b -0.5"),
+        ("b", "b -0.5 is low for a 0.5"),
+    ]
 
 
 def test_a_row_far_along_a_line_is_not_said_to_be_off_it():
     table = off_a_line(np.random.default_rng(0), (1000, 2))
     table[0] = 20
-    assert "20 is high; most are" in fit(table).explain(np.array([0]))[0].reason
+    assert "20 is high; most are" in Run("joint", table).explain(0).reason
 
 
 def test_finds_a_wrong_total_among_long_tailed_columns():
@@ -107,9 +106,9 @@ def test_scattered_outliers_do_not_hide_each_other():
 def test_a_crowd_apart_ranks_first_and_is_reported_but_not_flagged(spread, crowd):
     table = np.random.default_rng(0).normal(size=(2000, 10))
     table[:crowd] = table[:crowd] * spread + 10
-    result = fit(table)
+    result = Run("joint", table)
     assert result.scores[crowd:].max() < result.scores[:crowd].min() and result.scores.max() <= 1
-    assert "too many to be outliers" in result.remarks[0]
+    assert "too many to be outliers" in result.remarks
 
 
 def test_wide_table_in_any_column_order():
@@ -123,9 +122,9 @@ def test_wide_table_in_any_column_order():
 def test_blames_the_right_column_of_a_wide_table_with_gaps():
     table = np.random.default_rng(0).normal(size=(100, 300))
     table[4, 200], table[4, :128], table[50:] = 90, np.nan, np.nan
-    result = METHOD.fit(table, [f"x{column}" for column in range(300)], METHOD.settings({}))
-    (blame,) = result.explain(np.array([4]))
-    assert result.scores[4] > 1 and blame.column == 200 and blame.reason.startswith("x200 90 is high")
+    result = Run("joint", table)
+    blame = result.explain(4)
+    assert result.scores[4] > 1 and blame.column == "x200" and blame.reason.startswith("x200 90 is high")
 
 
 def test_columns_that_never_meet_and_empty_rows():
@@ -154,8 +153,8 @@ def test_a_row_is_not_its_own_neighbour():
 
 def test_imports_neither_scipy_nor_sklearn():
     code = (
-        "import sys, numpy as np; from farout.methods.joint import METHOD;"
-        "METHOD.fit(np.random.rand(99, 2), 'ab', {'seed': 0}).explain(np.arange(3));"
+        "import sys; from farout_tui.cli import run;"
+        "assert run(['analyze', 'sample:loans', '-m', 'joint']) == 0;"
         "assert not {'scipy', 'sklearn', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -2,33 +2,24 @@
 
 import itertools
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
+from sklearn.neighbors import LocalOutlierFactor
 
+import farout
 from farout.methods import find_method
-from farout.stats.multivariate import neighbours
 from farout.stats.multivariate.calibration import limit
 from farout.stats.multivariate.ellipsoid import chi_square_surprise
 from farout.stats.multivariate.fast_mcd import half_size, tightest_half
+from tests.benchmarks.joint_quality import Run
 
 TAIL_FITTED = ["joint", "iforest", "lof", "knn"]
 EVERY = [*TAIL_FITTED, "mahalanobis", "mcd"]
-
-
-class Run:
-    """A method at its default threshold, on a table that it can't write to."""
-
-    def __init__(self, name, table, **params):
-        method = find_method(name)
-        table = np.array(table, float, order="F").reshape(len(table), -1)
-        table.flags.writeable = False
-        self.fit = method.fit(table, "abcdefghij"[: table.shape[1]], method.settings(params))
-        self.scores, self.remarks = self.fit.scores, " ".join(self.fit.remarks)
-        self.flagged = np.flatnonzero(self.scores > method.threshold.cut(method.threshold.default)).tolist()
 
 
 def normal(*size, seed=0):
@@ -90,7 +81,7 @@ def test_mcd_reaches_the_minimum_of_r(shared):
     assert cases
     for case in cases:
         table = pd.read_csv(shared / "reference" / case["file"])[case["columns"]].dropna().to_numpy(float)
-        assert tightest_half(table, seed=0).log_determinant <= case["minimum"] + 1e-6
+        assert tightest_half(table[None], seed=0).log_determinant[0] <= case["minimum"] + 1e-6
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -98,7 +89,7 @@ def test_mcd_finds_what_an_exhaustive_search_finds(seed):
     table = normal(13, 2, seed=seed)
     halves = itertools.combinations(table, half_size(*table.shape))
     least = min(np.linalg.slogdet(np.cov(np.transpose(half)))[1] for half in halves)
-    assert tightest_half(table, seed=0).log_determinant == pytest.approx(least)
+    assert tightest_half(table[None], seed=0).log_determinant[0] == pytest.approx(least)
 
 
 @pytest.mark.parametrize("shift", [10, 1e9])
@@ -135,7 +126,8 @@ def test_knn_is_in_proportion_to_the_kth_distance(size):
 
 @pytest.mark.parametrize("name", ["lof", "knn"])
 def test_a_reference_sample_is_owned_up_to_and_scores_twins_alike(name, monkeypatch):
-    monkeypatch.setattr(neighbours, "REFERENCE", 300)
+    for module in ("stats.multivariate.neighbours", f"methods.{name}"):
+        monkeypatch.setattr(f"farout.{module}.REFERENCE", 300)
     table = np.tile(normal(500, 3), (2, 1))
     table[[0, 500]] = 20
     run = Run(name, table)
@@ -153,9 +145,9 @@ def test_blames_the_wild_column_past_a_constant_one(name):
     table = normal(200, 4)
     table[:, 0], table[17, 2] = 0.1, -1e300
     run = Run(name, table)
-    (blame,) = run.fit.explain(np.array([17]))
+    blame = run.explain(17)
     assert run.scores.argmax() == 17 and 17 in run.flagged and np.isfinite(run.scores).all()
-    assert blame.column == 2 and blame.reason.startswith("c -1e+300 is low")
+    assert blame.column == "c" and blame.reason.startswith("c -1e+300 is low")
     assert "not varying: a." in run.remarks
 
 
@@ -171,6 +163,53 @@ def test_each_column_may_have_its_own_units_and_direction(name):
 def test_small_groups_are_scored_or_said_to_be_too_small(name, rows):
     run = Run(name, normal(rows, 2), **{"trees": 5} if name == "iforest" else {})
     assert np.isfinite(run.scores).all() or (np.isnan(run.scores).all() and "Too few rows" in run.remarks)
+
+
+@pytest.mark.parametrize("name", ["joint", "iforest", "mahalanobis", "mcd"])
+def test_a_pickled_fit_scores_and_explains_blocks_as_the_whole(name):
+    table = normal(700, 3)
+    table[5] = 9, -9, 0
+    run = Run(name, table)
+    fit = pickle.loads(pickle.dumps(run.scorer.fits[0][0]))
+    parts = [fit.scores(block[None])[0] for block in np.split(table, [1, 300])]
+    assert np.concatenate(parts) == pytest.approx(run.scores, rel=1e-3)
+    assert fit.explain(table[5:6]) == [run.explain(5)]
+    assert fit.scores(np.array([[[0, 0, 0], [30.0, 30, 30]]]))[0].argmax() == 1
+
+
+@pytest.mark.parametrize("name", ["joint", "mahalanobis", "mcd"])
+def test_a_fit_does_not_grow_with_the_table(name):
+    small, large = (len(pickle.dumps(Run(name, normal(rows, 3)).scorer.fits)) for rows in (5000, 50_000))
+    assert large < 1.1 * small < 200_000
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_a_blame_has_the_expected_value_and_its_evidence(name):
+    table = normal(500, 2)
+    table[:, 1] = 100 + 10 * table[:, 0] + table[:, 1]
+    table[:2] = (0.5, 85), (40, 500)
+    off_the_line, along_it = map(Run(name, table).explain, (0, 1))
+    assert (off_the_line.column, off_the_line.evidence) == ("b", ("a",))
+    assert off_the_line.expected == pytest.approx(105, abs=3)
+    assert along_it.expected == np.median(table[:, "ab".index(along_it.column)]) and not along_it.evidence
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_groups_of_one_size_are_judged_as_if_alone(name):
+    tables = normal(7, 30, 3)
+    tables[1, :, 0], tables[2, :, 2] = 4, tables[2, :, 0] - tables[2, :, 1]
+    tables[3, :20, 1], tables[4], tables[5, 0], tables[6, :4, 1] = 0, 1, 50, np.nan
+    frame = pd.DataFrame(tables.reshape(-1, 3), columns=[*"abc"]).assign(g=np.arange(7).repeat(30))
+    result = farout.detect(frame, name, [*"abc"], by="g")
+    for table, scores in zip(tables, result.scores.reshape(7, 30), strict=True):
+        assert scores == pytest.approx(Run(name, table).scores, rel=1e-4, nan_ok=True)
+    assert "Rows in 1: Left out for not varying: a." in result.notes
+
+
+def test_lof_is_scikit_learns():
+    table = normal(300, 3)
+    factors = -LocalOutlierFactor().fit(table / stats.iqr(table, axis=0)).negative_outlier_factor_
+    assert np.array_equal(Run("lof", table).scores.argsort(), factors.argsort())
 
 
 @pytest.mark.parametrize("rows", [50, 5000])

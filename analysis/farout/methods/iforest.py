@@ -1,40 +1,52 @@
 """The isolation forest: unusual rows are cut off from the rest by few random splits."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from farout.arrays import Floats, blocks
+from farout.arrays import Floats, Ints
 from farout.scoring.method import Param, Settings
-from farout.scoring.rowwise.method import RowFit, RowMethod
-from farout.scoring.rowwise.tail_fit import REACH, SEED, Oddness, fit_tail
-from farout.stats.multivariate.scaling import Scaling, in_own_order
-from farout.work import in_parallel
+from farout.scoring.rowwise.fit import Learned, Stack
+from farout.scoring.rowwise.method import SEED, RowMethod
+from farout.scoring.rowwise.tail_fit import REACH, tail_remarks
+from farout.stats.multivariate.calibration import limit
+from farout.stats.multivariate.scaling import in_own_order
 
 
-def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
+@dataclass
+class Model:
+    forests: list[Any]
+    order: Ints
+    signs: Floats
+    limit: Floats | float = 1
+
+    def arranged(self, scaled: Floats) -> Floats:
+        return np.take_along_axis(scaled * self.signs[:, None], self.order[:, None], axis=2)
+
+    def scores(self, scaled: Floats) -> Floats:
+        pairs = zip(self.forests, self.arranged(scaled), strict=True)
+        # The published score, 2^(-path length / its usual value), levels off below 1 and so has no tail.
+        scores: Floats = -1 / np.log2([-forest.score_samples(rows) for forest, rows in pairs]) / self.limit
+        return scores
+
+
+def fit(stack: Stack, settings: Settings) -> Learned:
     from sklearn.ensemble import IsolationForest
 
-    def oddness(scaled: Floats, scaling: Scaling) -> Oddness:
-        order, signs = in_own_order(scaled)
-        rows = (scaled * signs)[:, order]
-        forest = IsolationForest(
-            n_estimators=settings["trees"],
-            max_samples=min(settings["sample"], len(rows)),
-            random_state=settings["seed"] % 2**32,
-        ).fit(rows)
-        parts = [rows[block] for block in blocks(len(rows), 1 << 14)]
-        scores = -np.concatenate(list(in_parallel(forest.score_samples, parts, "Scoring rows", len(parts))))
-        remarks = []
-        if len(rows) > settings["sample"]:
-            remarks.append(
-                f"Each tree was grown on {settings['sample']:,} of the rows. A lone far row then scores "
-                "little more than those at the edge, and may be missed; try joint."
-            )
-        # The published score, 2^(-path length / its usual value), levels off below 1 and so has no tail.
-        return Oddness(-1 / np.log2(scores), remarks)
-
-    return fit_tail(matrix, names, oddness)
+    scaled, size, seed = stack.scaled(), settings["sample"], settings["seed"] % 2**32
+    model = Model([], *in_own_order(scaled))
+    for rows in model.arranged(scaled):
+        forest = IsolationForest(n_estimators=settings["trees"], max_samples=min(size, len(rows)))
+        model.forests.append(forest.set_params(random_state=seed).fit(rows))
+    measures = stack.measured(model.scores)
+    model.limit = limit(measures)
+    sampled = (
+        f"Each tree was grown on {size:,} of the rows. A lone far row then scores "
+        "little more than those at the edge, and may be missed; try joint."
+    )
+    remarks = tail_remarks(stack, measures, {sampled: measures.shape[1] > size})
+    return Learned(model, measures / model.limit, remarks)
 
 
 METHOD = RowMethod(

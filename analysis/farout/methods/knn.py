@@ -1,34 +1,30 @@
 """The distance to a row's k-th nearest neighbour."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from farout.arrays import Floats
 from farout.scoring.method import Param, Settings
-from farout.scoring.rowwise.method import RowFit, RowMethod
-from farout.scoring.rowwise.tail_fit import REACH, SEED, Oddness, fit_tail
-from farout.stats.multivariate.neighbours import Scorer, distinct_rows, measure, search_options
-from farout.stats.multivariate.scaling import Scaling
+from farout.scoring.rowwise.fit import Learned, Stack
+from farout.scoring.rowwise.method import SEED, RowMethod
+from farout.scoring.rowwise.tail_fit import REACH, tail_remarks
+from farout.stats.multivariate.calibration import limit
+from farout.stats.multivariate.neighbours import REFERENCE, SAMPLED, Neighbours, distinct_rows
 
 
-def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
-    from sklearn.neighbors import NearestNeighbors
+def fit(stack: Stack, settings: Settings) -> Learned:
+    k, seed, rows = settings["k"], settings["seed"], stack.values.shape[1]
+    distances = np.array([_distances(scaled, k, seed) for scaled in stack.scaled()])
+    remarks = {
+        SAMPLED.format(REFERENCE, seed): rows > REFERENCE,
+        f"Too few rows for {k} neighbours, so all the other rows were used.": rows <= k,
+    }
+    scores = distances / limit(distances, stack.scaling.step.max(axis=1, keepdims=True))
+    return Learned(None, scores, tail_remarks(stack, scores, remarks))
 
-    k, seed = settings["k"], settings["seed"]
 
-    def learn(reference: Floats) -> tuple[Floats, Scorer]:
-        search = NearestNeighbors(**search_options(reference, k)).fit(reference)
-        return search.kneighbors()[0][:, -1], lambda rows: search.kneighbors(rows)[0][:, -1]
-
-    def oddness(scaled: Floats, scaling: Scaling) -> Oddness:
-        _, twins = distinct_rows(scaled)
-        distances, remarks = measure(scaled, twins, np.arange(len(scaled)), learn, seed)
-        if len(scaled) <= k:
-            remarks.append(f"Too few rows for {k} neighbours, so all the other rows were used.")
-        return Oddness(distances, remarks, scaling.step.max())
-
-    return fit_tail(matrix, names, oddness)
+def _distances(scaled: Floats, k: int, seed: int) -> Floats:
+    neighbours = Neighbours(scaled, np.arange(len(scaled)), k, seed)
+    return neighbours.measure(distinct_rows(scaled)[1], lambda distances, _: distances[:, -1])
 
 
 METHOD = RowMethod(

@@ -1,51 +1,53 @@
 """The local outlier factor: how much sparser a row's surroundings are than its neighbours'."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.scoring.method import Param, Settings
-from farout.scoring.rowwise.method import RowFit, RowMethod
-from farout.scoring.rowwise.tail_fit import REACH, SEED, Oddness, fit_tail
-from farout.stats.multivariate.neighbours import Scorer, distinct_rows, measure, search_options
-from farout.stats.multivariate.scaling import Scaling
+from farout.scoring.rowwise.fit import Learned, Stack
+from farout.scoring.rowwise.method import SEED, RowMethod
+from farout.scoring.rowwise.tail_fit import REACH, tail_remarks
+from farout.stats.multivariate.calibration import limit
+from farout.stats.multivariate.neighbours import REFERENCE, SAMPLED, Neighbours, distinct_rows
 
 SLIGHT = 0.5  # a difference between factors that means little
 
 
-def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
-    from sklearn.neighbors import LocalOutlierFactor
-
+def fit(stack: Stack, settings: Settings) -> Learned:
     k, seed = settings["k"], settings["seed"]
+    found = [_factors(scaled, k, seed) for scaled in stack.scaled()]
+    factors, pooled, used = map(np.array, zip(*found, strict=True))
+    tied = pooled < factors.shape[1]
+    remarks = {
+        "Tied rows were counted once and scored alike, or their density would be infinite.": tied,
+        f"Too few distinct rows for {k} neighbours, so half of the rows were used.": used < k,
+        SAMPLED.format(REFERENCE, seed): pooled > REFERENCE,
+    }
+    # Ordinary factors lie about 1, so the tail is in the excess. Softplus keeps the order below 1.
+    excess = np.logaddexp(0, 4 * (factors - 1)) / 4
+    scores = excess / limit(excess, SLIGHT)
+    return Learned(None, scores, tail_remarks(stack, scores, remarks))
 
-    def oddness(scaled: Floats, scaling: Scaling) -> Oddness:
-        firsts, twins = distinct_rows(scaled)
-        remarks = []
-        pool: Ints = np.arange(len(scaled))
-        copies = np.bincount(twins)[twins]
-        if copies.max() > min(k, len(pool) // 2):
-            pool = firsts
-            remarks.append(
-                "Tied rows were counted once and scored alike, or their density would be infinite."
-            )
-        # With every other row as a neighbour, all rows have the same surroundings and none stands out.
-        neighbours = k if k < len(pool) - 1 else max(len(pool) // 2, 1)
-        if neighbours < k:
-            remarks.append(f"Too few distinct rows for {k} neighbours, so half of the rows were used.")
 
-        def learn(reference: Floats) -> tuple[Floats, Scorer]:
-            model = LocalOutlierFactor(novelty=True, **search_options(reference, neighbours)).fit(reference)
-            return -model.negative_outlier_factor_, lambda rows: -model.score_samples(rows)
+def _factors(scaled: Floats, k: int, seed: int) -> tuple[Floats, int, int]:
+    """Each row's factor, how many rows could be its neighbours, and how many were."""
+    firsts, twins = distinct_rows(scaled)
+    copies = np.bincount(twins)[twins]
+    tied = copies.max() > min(k, len(scaled) // 2)
+    pool = firsts if tied else np.arange(len(scaled))
+    # With every other row as a neighbour, all rows have the same surroundings and none stands out.
+    k = k if k < len(pool) - 1 else max(len(pool) // 2, 1)
+    neighbours = Neighbours(scaled, pool, k, seed)
+    radii = neighbours.own[0][:, -1]
 
-        factors, sampled = measure(scaled, twins, pool, learn, seed)
-        if pool is firsts:
-            factors *= 1 + 1e-6 / copies  # of rows in like surroundings, the rarer ranks first
-        # Ordinary factors lie about 1, so the tail is in the excess. Softplus keeps the order below 1.
-        excess = np.logaddexp(0, 4 * (factors - 1)) / 4
-        return Oddness(excess, [*remarks, *sampled], SLIGHT)
+    def density(distances: Floats, places: Ints) -> Floats:
+        densities: Floats = 1 / (np.maximum(distances, radii[places]).mean(axis=1) + 1e-10)
+        return densities
 
-    return fit_tail(matrix, names, oddness)
+    own = density(*neighbours.own)
+    factors = neighbours.measure(twins, lambda *found: own[found[1]].mean(axis=1) / density(*found))
+    # Of tied rows in like surroundings, the rarer ranks first.
+    return factors * (1 + 1e-6 / copies) if tied else factors, len(pool), k
 
 
 METHOD = RowMethod(

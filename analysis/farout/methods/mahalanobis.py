@@ -1,27 +1,14 @@
 """The classical distance from the mean, allowing for correlations."""
 
-from collections.abc import Sequence
-
-import numpy as np
-
-from farout.arrays import Floats
 from farout.scoring.method import Settings
-from farout.scoring.rowwise.chi_square import QUANTILE, chance, fit_distances
-from farout.scoring.rowwise.method import RowFit, RowMethod
-from farout.stats.multivariate.ellipsoid import Ellipsoid, chi_square_surprise
+from farout.scoring.rowwise.chi_square import QUANTILE, chance, classical, fit_distances, too_few
+from farout.scoring.rowwise.fit import Learned, Stack
+from farout.scoring.rowwise.method import RowMethod
+from farout.stats.multivariate.scaling import by_median_deviation
 
 
-def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
-    return fit_distances(matrix, names, classical_distances)
-
-
-def classical_distances(scaled: Floats) -> tuple[Floats, list[str]]:
-    rows, columns = scaled.shape
-    farthest_possible = np.array([(rows - 1) ** 2 / rows])
-    remarks = []
-    if chi_square_surprise(farthest_possible, columns)[0] <= QUANTILE.cut(QUANTILE.default):
-        remarks.append(f"Too few rows for any distance to pass the {QUANTILE.default} quantile.")
-    return Ellipsoid.around(scaled).squared_distances(scaled), remarks
+def fit(stack: Stack, settings: Settings) -> Learned:
+    return fit_distances(stack, classical)
 
 
 METHOD = RowMethod(
@@ -35,4 +22,6 @@ METHOD = RowMethod(
     threshold=QUANTILE,
     chance=chance,
     fit=fit,
+    spread=by_median_deviation,
+    too_few=too_few,
 )

@@ -1,17 +1,18 @@
 """Robust distance: the reweighted minimum covariance determinant, as in R's robustbase::covMcd."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from farout.arrays import Floats
-from farout.methods.mahalanobis import classical_distances
 from farout.scoring.method import Settings
-from farout.scoring.rowwise.chi_square import QUANTILE, chance, fit_distances
-from farout.scoring.rowwise.method import RowFit, RowMethod
-from farout.scoring.rowwise.tail_fit import SEED
+from farout.scoring.rowwise.chi_square import QUANTILE, chance, classical, fit_distances, too_few
+from farout.scoring.rowwise.fit import Learned, Remarks, Stack
+from farout.scoring.rowwise.method import SEED, RowMethod
 from farout.stats.multivariate.ellipsoid import Ellipsoid
 from farout.stats.multivariate.fast_mcd import half_size, tightest_half
+from farout.stats.multivariate.scaling import by_median_deviation
 
 KEPT = 0.975  # the share of normal rows that the reweighting keeps
 ROWS_A_COLUMN = 5  # with fewer, the tightest half is tight by chance
@@ -48,40 +49,38 @@ REWEIGHTED = Shortfall(
 )
 
 
-def fit(matrix: Floats, names: Sequence[str], settings: Settings) -> RowFit:
-    return fit_distances(matrix, names, lambda scaled: robust_distances(scaled, settings["seed"]))
+def fit(stack: Stack, settings: Settings) -> Learned:
+    return fit_distances(stack, lambda scaled: reweighted(scaled, settings["seed"]))
 
 
-def robust_distances(scaled: Floats, seed: int) -> tuple[Floats, list[str]]:
+def reweighted(scaled: Floats, seed: int) -> tuple[Ellipsoid, Remarks]:
     from scipy.special import chdtr, chdtri
 
-    rows, columns = scaled.shape
+    _, rows, columns = scaled.shape
 
     def consistency(share: float) -> float:
-        """The part of a normal cloud's variance that its innermost `share` has."""
+        """The part of the variance of normal rows that their innermost `share` has."""
         return float(chdtr(columns + 2, chdtri(columns, 1 - share))) / share
 
+    plain, plain_remarks = classical(scaled)
+    fallback = "so the classical mean and covariance were used."
     raw_factor, final_factor = RAW.factor(rows, columns), REWEIGHTED.factor(rows, columns)
     if rows < 2 * columns or min(raw_factor, final_factor) <= 0:
-        return _classical(scaled, "Too few rows per column for a robust covariance")
+        return plain, {f"Too few rows per column for a robust covariance, {fallback}": True, **plain_remarks}
     raw = tightest_half(scaled, seed)
     squares = raw.squared_distances(scaled) * consistency(half_size(rows, columns) / rows) * raw_factor
-    kept = squares < chdtri(columns, 1 - KEPT)
-    if raw.is_flat or (final := Ellipsoid.around(scaled[kept])).is_flat:
-        return _classical(scaled, "Half of the rows or more share a value or lie on one plane")
-    remarks = []
-    if rows < ROWS_A_COLUMN * columns:
-        remarks.append(
-            f"Too few rows per column (under {ROWS_A_COLUMN}): mcd then flags many rows of clean data. "
-            "Try joint."
-        )
-    correction = 1 if kept.all() else consistency(KEPT) * final_factor
-    return final.squared_distances(scaled) * correction, remarks
-
-
-def _classical(scaled: Floats, why: str) -> tuple[Floats, list[str]]:
-    squares, remarks = classical_distances(scaled)
-    return squares, [f"{why}, so the classical mean and covariance were used.", *remarks]
+    kept = (squares < chdtri(columns, 1 - KEPT)) | raw.is_flat[:, None]
+    final = Ellipsoid.around(scaled, chosen=kept)
+    correction = np.where(kept.all(axis=1), 1, consistency(KEPT) * final_factor)[:, None, None]
+    flat = raw.is_flat | final.is_flat
+    each = flat[:, None, None]
+    centre = np.where(each, plain.centre, final.centre)
+    return Ellipsoid(centre, np.where(each, plain.root, final.root / np.sqrt(correction))), {
+        f"Half of the rows or more share a value or lie on one plane, {fallback}": flat,
+        **{remark: flat & holds for remark, holds in plain_remarks.items()},
+        f"Too few rows per column (under {ROWS_A_COLUMN}): mcd then flags many rows of clean data. "
+        "Try joint.": ~flat & (rows < ROWS_A_COLUMN * columns),
+    }
 
 
 METHOD = RowMethod(
@@ -96,4 +95,6 @@ METHOD = RowMethod(
     params=(SEED,),
     chance=chance,
     fit=fit,
+    spread=by_median_deviation,
+    too_few=too_few,
 )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from farout.arrays import Floats, scratch
+from farout.arrays import Floats, Ints, scratch
 
 MAD_TO_SD = 1.4826
 MEAN_DEVIATION_TO_SD = math.sqrt(math.pi / 2)
@@ -24,6 +24,17 @@ def quantile(ordered: Floats, share: float) -> Floats:
     place = share * (ordered.shape[-1] - 1)
     below, above = ordered[..., math.floor(place)], ordered[..., math.ceil(place)]
     between: Floats = below + (above - below) * (place % 1)
+    return between
+
+
+def interpolated(ordered: Floats, places: Floats | Ints) -> Floats:
+    """As `quantile`, but at a place of each row's own, for rows that end in gaps."""
+    lines = ordered.reshape(places.size, -1)
+    below, above = (
+        lines[np.arange(len(lines)), end(places).astype(np.intp).ravel()].reshape(places.shape)
+        for end in (np.floor, np.ceil)
+    )
+    between: Floats = below + (above - below) * (places % 1)
     return between
 
 

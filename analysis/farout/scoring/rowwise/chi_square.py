@@ -1,47 +1,68 @@
 """What `mahalanobis` and `mcd` share: all but the estimate of centre and covariance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Bools, Floats, Ints
 from farout.scoring.method import Settings
-from farout.scoring.rowwise.blame import ALL_ALIKE, explainer, unjudged
-from farout.scoring.rowwise.method import RowFit
+from farout.scoring.rowwise.fit import Learned, Remarks, Stack
 from farout.scoring.threshold import Quantile
 from farout.stats.collinearity import redundant_terms
-from farout.stats.multivariate.blas import one_blas_thread
-from farout.stats.multivariate.ellipsoid import FLAT, chi_square_surprise
-from farout.stats.multivariate.scaling import by_median_deviation, fit_scaling, named
+from farout.stats.multivariate.ellipsoid import FLAT, Ellipsoid, chi_square_surprise
+from farout.stats.multivariate.scaling import alike
 from farout.wording import count
 
 QUANTILE = Quantile(0.975, "quantile of the chi-square distribution")
-
-Distances = Callable[[Floats], tuple[Floats, list[str]]]  # scaled rows → squared distances, remarks
 
 
 def chance(quantile: float, _: Settings) -> float:
     return 1 - quantile
 
 
-def fit_distances(matrix: Floats, names: Sequence[str], distances: Distances) -> RowFit:
-    scaling = fit_scaling(matrix, names, by_median_deviation)
-    if len(matrix) < len(scaling.columns) + 2:
-        return unjudged(matrix, "Too few rows to judge: a covariance needs two more rows than columns.")
-    if not len(scaling.columns):
-        return unjudged(matrix, ALL_ALIKE)
-    scaled = scaling(matrix)
-    with one_blas_thread(scaled):
-        independent = ~redundant_terms(np.vstack([scaled.T, np.ones(len(scaled))]), FLAT)[:-1]
-        squares, remarks = distances(scaled if independent.all() else scaled[:, independent])
-    freedom = int(independent.sum())
-    if not independent.all():
-        remarks.append(
-            f"Left out as redundant, being a linear combination of other columns: "
-            f"{named(names, scaling.columns[~independent])}. "
-            f"That leaves {count(freedom, 'degree')} of freedom."
+def too_few(rows: int, columns: int) -> str | None:
+    return "a covariance needs two more rows than columns" if rows < columns + 2 else None
+
+
+@dataclass(frozen=True)
+class Model:
+    parts: list[tuple[Ints, Bools, Ellipsoid]]  # tables, the columns that they need, and their estimates
+
+    def scores(self, scaled: Floats) -> Floats:
+        scores = np.empty(scaled.shape[:2])
+        for tables, needed, estimate in self.parts:
+            squares = estimate.squared_distances(_part(scaled, tables, needed))
+            scores[tables] = chi_square_surprise(squares, int(needed.sum()))
+        return scores
+
+
+def classical(scaled: Floats) -> tuple[Ellipsoid, Remarks]:
+    _, rows, columns = scaled.shape
+    farthest_possible = chi_square_surprise(np.array([(rows - 1) ** 2 / rows]), columns)[0]
+    remark = f"Too few rows for any distance to pass the {QUANTILE.default} quantile."
+    return Ellipsoid.around(scaled), {remark: farthest_possible <= QUANTILE.cut(QUANTILE.default)}
+
+
+def fit_distances(stack: Stack, estimator: Callable[[Floats], tuple[Ellipsoid, Remarks]]) -> Learned:
+    scaled, parts = stack.scaled(), []
+    redundant = redundant_terms(np.concatenate([scaled.mT, np.ones_like(scaled.mT[:, :1])], axis=1), FLAT)
+    remarks: dict[str, Bools] = {}
+    for needed, tables in alike(~redundant[:, :-1]):
+        estimate, own = estimator(_part(scaled, tables, needed))
+        parts.append((tables, needed, estimate))
+        left_out = (
+            f"Left out as redundant, being a linear combination of other columns: {stack.named(~needed)}. "
+            f"That leaves {count(int(needed.sum()), 'degree')} of freedom."
         )
-    scores = chi_square_surprise(squares, freedom)
-    if np.mean(scores > QUANTILE.cut(0.999)) > 0.25:
-        remarks.append("These rows are far from one normal cloud, as this method assumes; try joint.")
-    return RowFit(scores, explainer(matrix, names, scaling, scores), [*scaling.remarks, *remarks])
+        for remark, holds in {**own, left_out: not needed.all()}.items():
+            remarks.setdefault(remark, np.zeros(len(scaled), bool))[tables] = holds
+    model = Model(parts)
+    scores = stack.measured(model.scores)
+    many = np.mean(scores > QUANTILE.cut(0.999), axis=1) > 0.25
+    advice = "These rows are far from one normal cloud, as this method assumes; try joint."
+    return Learned(model, scores, {**remarks, advice: many})
+
+
+def _part(scaled: Floats, tables: Ints, columns: Bools) -> Floats:
+    return scaled if len(tables) == len(scaled) and columns.all() else scaled[tables][..., columns]

@@ -1,10 +1,11 @@
-"""From a raw measure of oddness to a score on which one threshold suits every table."""
+"""From a raw measure of how unusual a row is to a score on which one threshold suits every table."""
 
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from farout.arrays import Floats
+from farout.arrays import Floats, Ints
 
 FEWEST = 8  # rows; with fewer there is no tail to fit
 
@@ -20,36 +21,37 @@ def most_outliers(rows: int) -> int:
     return max(min(rows // 5, 15), rows // 20)
 
 
-def limit(measures: Floats, grain: float = 0, most: int | None = None) -> float:
-    """The highest measure that the tail of the others explains. At most about `most` rows exceed it.
+def limit(measures: Floats, grain: Floats | float = 0, most: int | None = None) -> Floats:
+    """The highest measure along the last axis that the tail of the others explains, keeping that axis.
 
-    `grain` is the smallest change that the data can show: a grain or two is never too much.
+    At most about `most` rows exceed it. `grain`, shaped like the limit, is the smallest change that the data
+    can show: a grain or two is never too much.
     """
-    rows = len(measures)
+    rows = measures.shape[-1]
     most = most_outliers(rows) if most is None else most
-    ordered = np.sort(measures)[::-1]
+    ordered = np.sort(measures)[..., ::-1]
     found, _ = _at_gap(ordered, grain, most)
     # Many scattered outliers leave no gap above the other rows, but do once the rows are thinned out.
     stride = 2
     while rows // stride >= THINNEST:
-        thinned, above_gap = _at_gap(ordered[stride // 2 :: stride], grain, most // stride)
-        if above_gap > 1:  # one row alone is only the end of a curved tail
-            found = min(found, thinned)
+        thinned, above_gap = _at_gap(ordered[..., stride // 2 :: stride], grain, most // stride)
+        # One row alone is only the end of a curved tail.
+        found = np.where(above_gap > 1, np.minimum(found, thinned), found)
         stride *= 2
     return found
 
 
-def _at_gap(ordered: Floats, grain: float, most: int) -> tuple[float, int]:
+def _at_gap(ordered: Floats, grain: Floats | float, most: int) -> tuple[Floats, Ints]:
     """A limit, and how many rows lie above the gap that holds it: none, if no gap is too wide.
 
     The lowest such gap counts, so that outliers can't hide each other.
     """
-    logs = np.log(np.hypot(ordered[: most + TAIL + 1], max(grain, 1e-100)))
-    log_limits = logs[: most + 1] + _widest_gaps(logs, len(ordered), most)
+    logs = np.log(np.hypot(ordered[..., : most + TAIL + 1], np.maximum(grain, 1e-100)))
+    log_limits = logs[..., : most + 1] + _widest_gaps(logs, ordered.shape[-1], most)
     limits = np.hypot(np.exp(np.minimum(log_limits, 200)), 2 * grain)
-    gaps = np.flatnonzero(ordered[:most] > limits[1:])
-    above = int(gaps[-1]) + 1 if len(gaps) else 0
-    return float(limits[above]), above
+    too_wide = ordered[..., :most] > limits[..., 1:]
+    above = (too_wide * np.arange(1, most + 1)).max(axis=-1, keepdims=True, initial=0)
+    return np.take_along_axis(limits, above, axis=-1), above
 
 
 def _widest_gaps(logs: Floats, rows: int, most: int) -> Floats:
@@ -60,15 +62,15 @@ def _widest_gaps(logs: Floats, rows: int, most: int) -> Floats:
     """
     tail = min(TAIL, (rows - most) // 2)
     ranks = np.arange(1, tail + 1)
-    spacings = -np.diff(logs[: most + tail + 1])
-    theta = (np.correlate(spacings, ranks * np.log((rows + 1) / ranks)) + PRIOR) / (tail + PRIOR)
+    spacings = sliding_window_view(-np.diff(logs[..., : most + tail + 1]), tail, axis=-1)
+    theta = (spacings @ (ranks * np.log((rows + 1) / ranks)) + PRIOR) / (tail + PRIOR)
     theta = np.maximum(theta, LIGHTEST)
 
     # Several outliers at once take more evidence than one, and θ is only an estimate.
     levels = LEVEL / np.maximum(np.arange(most + 1), 1)
     allowance = tail * (levels ** (-1 / tail) - 1)
     weibull = theta * np.log1p(allowance / (math.log(rows) + np.euler_gamma))
-    power_law = np.correlate(spacings, ranks) / tail * allowance
+    power_law = spacings @ ranks.astype(float) / tail * allowance
     # A tail heavier than the normal one may be heavier than any Weibull, up to a power law.
     widths: Floats = np.maximum(weibull, np.minimum(2 * theta * weibull, power_law))
     return widths

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Bools, Floats
 
-RIDGE = 1e-12  # keeps a flat cloud's covariance invertible, and is too small to matter to any other
+RIDGE = 1e-12  # keeps the covariance of rows on one plane invertible, and is too small to matter to any other
 FLAT = 1e-10  # a column with less of its variance left unexplained by the others is redundant
 
 
@@ -21,11 +21,20 @@ class Ellipsoid:
 
     @classmethod
     def around(
-        cls, rows: Floats, added_variance: Floats | float = 0, shrink: Floats | float = RIDGE
+        cls,
+        rows: Floats,
+        added_variance: Floats | float = 0,
+        shrink: Floats | float = RIDGE,
+        chosen: Bools | None = None,
     ) -> "Ellipsoid":
-        centre = rows.mean(axis=-2, keepdims=True)
+        """Of the chosen rows, or of all."""
+        weights = np.ones((1, rows.shape[-2])) if chosen is None else chosen[..., None, :].astype(float)
+        size = weights.sum(axis=-1, keepdims=True)
+        centre = weights @ rows / size
         deviations = rows - centre
-        covariance = deviations.mT @ deviations / (rows.shape[-2] - 1)
+        if chosen is not None:
+            deviations *= weights.mT
+        covariance = deviations.mT @ deviations / (size - 1)
         variances = np.einsum("...ii->...i", covariance)
         variances += shrink * variances + added_variance + RIDGE
         return cls(centre, np.linalg.cholesky(covariance))
@@ -46,8 +55,9 @@ class Ellipsoid:
         return variances
 
     @property
-    def is_flat(self) -> bool:
-        return bool(self.variances_given_others.min() < FLAT)
+    def is_flat(self) -> Bools:
+        flat: Bools = self.variances_given_others.min(axis=-1) < FLAT
+        return flat
 
     def squared_distances(self, rows: Floats) -> Floats:
         white = (rows - self.centre) @ self.whitener

@@ -1,29 +1,50 @@
 """What `lof` and `knn` share: distinct rows, the reference sample, and scoring in blocks."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks
 from farout.stats.multivariate.scaling import sample
-from farout.work import THREADS, advance
+from farout.work import in_parallel
 
 REFERENCE = 10_000  # rows among which neighbours are sought
-
-Scorer = Callable[[Floats], Floats]
-Learner = Callable[[Floats], tuple[Floats, Scorer]]  # reference → its own measures, and a scorer of others
+SAMPLED = "Neighbours were sought among a random {:,} of the rows (seed {})."
 
 
-def search_options(reference: Floats, k: int) -> dict[str, Any]:
-    """Arguments for scikit-learn's neighbour searches. Beyond a few columns a tree loses to brute force."""
-    rows, columns = reference.shape
-    tree = columns <= 5 or rows <= 500
-    return {
-        "n_neighbors": min(k, rows - 1),
-        "algorithm": "kd_tree" if tree else "brute",
-        "n_jobs": THREADS if rows == REFERENCE else None,
-    }
+class Neighbours:
+    """The k nearest rows, among those in `pool` or a sample of them."""
+
+    def __init__(self, scaled: Floats, pool: Ints, k: int, seed: int) -> None:
+        from sklearn.neighbors import KDTree, NearestNeighbors
+
+        self.scaled, self.reference = scaled, pool[sample(len(pool), REFERENCE, seed)]
+        rows, k = scaled[self.reference], min(k, len(self.reference) - 1)
+        self.k = k
+        if rows.shape[1] <= 5 or len(rows) <= 500:  # beyond a few columns a tree loses to brute force
+            self._search = KDTree(rows, leaf_size=30).query
+        else:
+            self._search = NearestNeighbors(algorithm="brute").fit(rows).kneighbors
+        distances, places = self._search(rows, k + 1)
+        others = places != np.arange(len(rows))[:, None]
+        others[others.all(axis=1), 0] = False  # among many equal rows, any may stand for the row itself
+        self.own = distances[others].reshape(-1, k), places[others].reshape(-1, k)
+
+    def measure(self, twins: Ints, function: Callable[[Floats, Ints], Floats]) -> Floats:
+        """A function of each row's distances to its neighbours, and of their places in the reference.
+
+        Rows with the same entry in `twins` are measured once.
+        """
+        measures = np.full(len(twins), np.nan)
+        measures[twins[self.reference]] = function(*self.own)
+        left = np.flatnonzero(np.isnan(measures) & (twins == np.arange(len(twins))))
+        parts = [left[block] for block in blocks(len(left), 1 << 14)]
+        found = in_parallel(
+            lambda part: self._search(self.scaled[part], self.k), parts, "Finding neighbours", len(parts)
+        )
+        for part, nearest in zip(parts, found, strict=True):
+            measures[part] = function(*nearest)
+        return measures[twins]
 
 
 def distinct_rows(scaled: Floats) -> tuple[Ints, Ints]:
@@ -31,16 +52,3 @@ def distinct_rows(scaled: Floats) -> tuple[Ints, Ints]:
     keys = np.ascontiguousarray(scaled + 0.0).view(f"V{scaled.shape[1] * scaled.itemsize}").ravel()
     _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
     return np.sort(firsts), firsts[kinds]
-
-
-def measure(scaled: Floats, twins: Ints, pool: Ints, learn: Learner, seed: int) -> tuple[Floats, list[str]]:
-    """Measure every row against the rows in `pool`. Rows with the same entry in `twins` are measured once."""
-    reference = pool[sample(len(pool), REFERENCE, seed)]
-    measures = np.full(len(scaled), np.nan)
-    measures[twins[reference]], score = learn(scaled[reference])
-    others = np.flatnonzero(np.isnan(measures) & (twins == np.arange(len(twins))))
-    for block in blocks(len(others), 1 << 14):
-        advance("Finding neighbours", block.start / len(others))
-        measures[others[block]] = score(scaled[others[block]])
-    sampled = f"Neighbours were sought among a random {REFERENCE:,} of the rows (seed {seed})."
-    return measures[twins], [sampled] if len(reference) < len(pool) else []

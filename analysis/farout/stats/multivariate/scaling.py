@@ -1,102 +1,99 @@
 """Columns on a common scale, so that neither units nor offsets matter."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
-from farout.stats.spread import quantile, standardise
-from farout.wording import listing
+from farout.arrays import Bools, Floats, Ints, blocks
+from farout.stats.spread import interpolated, standardise
 
 ROUNDING = 4 * np.finfo(np.float64).eps  # values that differ by a smaller part than this are equal
-ALL = slice(None)
+
+Quantiles = Callable[[float], Floats]
+Spread = Callable[[Quantiles, Quantiles], Floats]  # from those of the values and of their deviations
+
+
+def between_quartiles(values: Quantiles, deviations: Quantiles) -> Floats:
+    return values(0.75) - values(0.25)
+
+
+def by_median_deviation(values: Quantiles, deviations: Quantiles) -> Floats:
+    """Unmoved by anything short of half the values, however far out they are."""
+    return deviations(0.5)
+
+
+def by_ninth_decile(values: Quantiles, deviations: Quantiles) -> Floats:
+    """A normal column's standard deviation. It sees skew and small clusters, which quartiles miss."""
+    return deviations(0.9) / 1.645
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """The centre and spread of each column that varies."""
+    """The median and spread of some columns, as tables × columns."""
 
     columns: Ints
     centre: Floats
     spread: Floats
-    step: Floats  # the smallest change that a column can show, once scaled
-    remarks: Sequence[str] = ()
+    step: Floats  # the smallest change that a column can show, once scaled; infinite if it is constant
+    tied: Bools  # whether its quartiles are equal
 
-    def __call__(self, rows: Floats) -> Floats:
-        scaled = rows[:, self.columns]
-        return standardise(scaled, self.centre, self.spread, out=scaled)
+    @classmethod
+    def of(cls, stack: Floats, spread: Spread, rows: Ints | slice) -> "Scaling":
+        """From the given rows, or from all where those don't vary. Gaps are passed over."""
+        columns = stack.mT
+        parts = blocks(stack.shape[2], max((1 << 18) // stack[..., 0].size, 1))
+        halves = np.concatenate([_summary(columns[:, part][..., rows], spread) for part in parts], axis=-1)
+        if (constant := np.isinf(halves[2])).any():
+            halves[:, constant] = _summary(columns[constant], spread)
+        centre, spreads, step, tied = 2 * np.minimum(halves, np.finfo(np.float64).max / 2)
+        step = np.divide(step, spreads, out=np.full_like(step, np.inf), where=np.isfinite(halves[2]))
+        return cls(np.arange(stack.shape[2]), centre, spreads, step, tied > 0)
 
-    def part(self, which: slice) -> "Scaling":
-        return Scaling(self.columns[which], self.centre[which], self.spread[which], self.step[which])
+    def __call__(self, stack: Floats) -> Floats:
+        scaled = stack[..., self.columns]
+        return standardise(scaled, self.centre[:, None], self.spread[:, None], out=scaled)
 
-
-Spread = Callable[[Floats, Floats], Floats]  # ordered values and their median → their spread
-
-
-def between_quartiles(ordered: Floats, median: Floats) -> Floats:
-    return quantile(ordered, 0.75) - quantile(ordered, 0.25)
-
-
-def by_median_deviation(ordered: Floats, median: Floats) -> Floats:
-    """Unmoved by anything short of half the values, however far out they are."""
-    return quantile(np.sort(np.abs(ordered - median)), 0.5)
-
-
-def by_ninth_decile(ordered: Floats, median: Floats) -> Floats:
-    """A normal column's standard deviation. It sees skew and small clusters, which quartiles miss."""
-    return quantile(np.sort(np.abs(ordered - median)), 0.9) / 1.645
+    def part(self, tables: Ints | slice, columns: Bools | slice) -> "Scaling":
+        centre, spread, step = (each[tables][:, columns] for each in (self.centre, self.spread, self.step))
+        return Scaling(self.columns[columns], centre, spread, step, self.tied[tables][:, columns])
 
 
-def fit_scaling(
-    matrix: Floats, names: Sequence[str], spread: Spread = between_quartiles, rows: Ints | slice = ALL
-) -> Scaling:
-    """Scale by the median and the spread in the given rows. Gaps are passed over."""
-    summaries = [_summary(column[rows], spread) or _summary(column, spread) for column in matrix.T]
-    varies = np.array([summary is not None for summary in summaries], bool)
-    halves = np.array([summary for summary in summaries if summary]).reshape(-1, 4).T
-    centre, spreads, step, tied = 2 * np.minimum(halves, np.finfo(np.float64).max / 2)
-    columns = np.flatnonzero(varies)
-    remarks = []
-    if not varies.all():
-        remarks.append(f"Left out for not varying: {named(names, np.flatnonzero(~varies))}.")
-    if tied.any() and spread is between_quartiles:
-        remarks.append(
-            "As their quartiles are equal, these were scaled by the median distance of the values that "
-            f"differ from the median: {named(names, columns[tied > 0])}."
-        )
-    return Scaling(columns, centre, spreads, step / spreads, remarks)
-
-
-def _summary(column: Floats, spread: Spread) -> tuple[float, float, float, bool] | None:
-    """Halves of the median, spread and step, and whether the quartiles are equal. None if constant."""
-    halves = np.sort(column[~np.isnan(column)]) / 2  # their differences can't overflow
+def _summary(columns: Floats, spread: Spread) -> Floats:
+    """Halves of the median, spread and step along the last axis, and whether the quartiles are equal."""
+    halves = np.sort(columns) / 2  # their differences can't overflow
+    last = np.maximum(np.count_nonzero(~np.isnan(halves), axis=-1) - 1, 0)
     steps = np.diff(halves)
-    steps = steps[steps > ROUNDING * np.abs(halves[1:])]
-    if not len(steps):
-        return None
-    median = quantile(halves, 0.5)
-    noise = ROUNDING * abs(float(median))
-    low, high = quantile(halves, 0.25), quantile(halves, 0.75)
-    if np.minimum(median - low, high - median) > noise:
-        return float(median), float(spread(halves, median)), steps.min(), False
+    step = steps.min(axis=-1, where=steps > ROUNDING * np.abs(halves[..., 1:]), initial=np.inf)
+    low, median, high = (interpolated(halves, share * last) for share in (0.25, 0.5, 0.75))
+    away = np.sort(np.abs(halves - median[..., None]))
+    usual = spread(
+        lambda share: interpolated(halves, share * last), lambda share: interpolated(away, share * last)
+    )
+
     # Beside a pile of equal values, such as zeros, to differ from it by a usual amount is but one step.
-    away = np.sort(np.abs(halves - median))
-    away = away[away > min(noise, away[-1] / 2)]
-    step = float(away[(len(away) - 1) * 3 // 4])
-    usual = float(spread(halves, median))
-    tied = bool(np.minimum(high - low, usual) <= noise)
-    return float(median), max(usual, float(quantile(away, 0.5)) if tied else 0), step, tied
+    noise = ROUNDING * np.abs(median)
+    piled = np.isfinite(step) & (np.minimum(median - low, high - median) <= noise)
+    tied = piled & (np.minimum(high - low, usual) <= noise)
+    pile = np.count_nonzero(away <= np.minimum(noise, interpolated(away, last) / 2)[..., None], axis=-1)
+    first = np.minimum(pile, last)
+    step = np.where(piled, interpolated(away, first + (last - first) * 3 // 4), step)
+    usual = np.maximum(usual, np.where(tied, interpolated(away, (first + last) / 2), 0))
+    return np.stack([median, usual, step, tied])
+
+
+def alike(patterns: Bools) -> Iterator[tuple[Bools, Ints]]:
+    """Each distinct line of a matrix, with the places where it stands."""
+    places: dict[bytes, list[int]] = {}
+    for place, pattern in enumerate(patterns):
+        places.setdefault(pattern.tobytes(), []).append(place)
+    return ((patterns[found[0]], np.array(found)) for found in places.values())
 
 
 def in_own_order(scaled: Floats) -> tuple[Ints, Floats]:
     """An order and a sign for the columns that their values decide, for steps that depend on either."""
-    keys = np.random.default_rng(0).standard_normal(len(scaled)) @ np.nan_to_num(scaled)
+    keys = np.random.default_rng(0).standard_normal(scaled.shape[-2]) @ np.nan_to_num(scaled)
     return np.argsort(np.abs(keys)), np.where(keys < 0, -1.0, 1.0)
-
-
-def named(names: Sequence[str], columns: Ints) -> str:
-    return listing([names[column] for column in columns])
 
 
 def sample(rows: int, most: int, seed: int) -> Ints:

@@ -15,37 +15,37 @@ CORE = 0.75  # the share of the rows that is taken to be ordinary
 
 
 @dataclass(frozen=True)
-class Cloud:
+class RobustCovariance:
     panels: tuple[Ints | slice, ...]
     ellipsoids: tuple[Ellipsoid, ...]  # one for each panel
     step: Floats
     fitted: Bools  # which of the rows it rests on
 
     @classmethod
-    def around_core(cls, rows: Floats, step: Floats, distances: Floats) -> "Cloud":
+    def around_core(cls, rows: Floats, step: Floats, distances: Floats) -> "RobustCovariance":
         """Fit the rows with the lowest `distances`, and then the rows nearest to that fit."""
         panels: tuple[Ints | slice, ...] = (slice(None),)
         if rows.shape[1] > PANEL:
             panels = tuple(np.array_split(in_own_order(rows)[0], math.ceil(rows.shape[1] / PANEL)))
         apart = tuple(Ellipsoid(np.zeros((1, size)), np.eye(size)) for size in (len(step[p]) for p in panels))
-        cloud = cls(panels, apart, step, np.ones(len(rows), bool))._refit(rows, core_of(distances))
+        fit = cls(panels, apart, step, np.ones(len(rows), bool))._refit(rows, core_of(distances))
         # What fills the gaps and what is fitted to them depend on each other, and take longer to settle.
         for _ in range(8 if np.isnan(rows).any() else 1):
-            cloud = cloud._refit(rows, core_of(cloud.distances(rows)))
-        return cloud
+            fit = fit._refit(rows, core_of(fit.distances(rows)))
+        return fit
 
-    def widened(self, rows: Floats) -> "Cloud":
+    def widened(self, rows: Floats) -> "RobustCovariance":
         """Take in all the rows but the outliers."""
-        cloud = self
+        fit = self
         for _ in range(3):
-            distances = cloud.distances_left_out(rows)
-            ordinary = distances <= limit(distances, cloud.grain)
-            if np.array_equal(ordinary, cloud.fitted):
+            distances = fit.distances_left_out(rows)
+            ordinary = distances <= limit(distances, fit.grain)
+            if np.array_equal(ordinary, fit.fitted):
                 break
-            cloud = cloud._refit(rows, ordinary)
-        return cloud
+            fit = fit._refit(rows, ordinary)
+        return fit
 
-    def _refit(self, rows: Floats, chosen: Bools) -> "Cloud":
+    def _refit(self, rows: Floats, chosen: Bools) -> "RobustCovariance":
         ellipsoids = []
         for panel, before in zip(self.panels, self.ellipsoids, strict=True):
             part = rows[chosen][:, panel]
@@ -55,7 +55,7 @@ class Cloud:
             # The fewer values there are for each column, the less the correlations are trusted.
             shrink = (part.shape[1] / (2 * len(part) * (1 - missing) + 1)) ** 2 + RIDGE
             ellipsoids.append(Ellipsoid.around(before.filled(part), added, np.minimum(shrink, 1)))
-        return Cloud(self.panels, tuple(ellipsoids), self.step, chosen)
+        return RobustCovariance(self.panels, tuple(ellipsoids), self.step, chosen)
 
     @property
     def grain(self) -> float:
