@@ -9,7 +9,7 @@ from farout.arrays import Bools, Floats, Ints
 from farout.stats.logistic.softmax import Singles, climb, likelihood, of_labels, softmax
 
 RATES = (0.0001, 0.0005, 0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.27)
-EVIDENCE = 1.0  # the log-likelihood that wrong labels must gain before any are believed in
+EVIDENCE = 1.5  # the log-likelihood that wrong labels must gain before any are believed in
 STRAY = 0.01  # the wrong labels expected in a whole table that shows none,
 BLUNDER = 0.1  # and in one that shows a single one
 MOST_INFLOW = 0.6  # of a class's labels may be put down to mistakes
