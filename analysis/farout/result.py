@@ -14,7 +14,7 @@ from farout.findings import Change, Event, Explanation, Finding
 from farout.methods import find_method
 from farout.scoring.exhibits import Course, Plane, Section
 from farout.scoring.method import Method
-from farout.scoring.scores import Hits, Limits, Scores
+from farout.scoring.scores import EXCUSED, Hits, Limits, Scores
 from farout.spec import METHOD_OPTIONS, Fence, Spec, Verdict
 from farout.stats.moments import Moments
 from farout.table import Table
@@ -205,7 +205,14 @@ class Result:
         """The few highest scores under the threshold."""
         for nearness in NEARNESS:
             hits = self._scores.above(cut := nearness * self.cut)
-            if len(hits := hits[~self.flagged[hits.rows] & (hits.scores <= self.cut)]) >= NEAR_MISSES:
+            if (
+                len(
+                    hits := hits[
+                        ~self.flagged[hits.rows] & (hits.scores <= self.cut) & (hits.scores != EXCUSED)
+                    ]
+                )
+                >= NEAR_MISSES
+            ):
                 break
         lowered = replace(self, spec=replace(self.spec, threshold=self.method.threshold.at_cut(cut)))
         return lowered.explain(hits.ranked()[:NEAR_MISSES])

@@ -20,8 +20,11 @@ MOST_APART = 3  # series that stop together are reported one by one, up to so ma
 
 def run(scan: Scan) -> Iterable[Scorer]:
     timeline = scan.timeline
-    # A pause means something on a strict schedule, or between the readings of a clock.
-    if not timeline or sum(map(bool, (timeline.is_regular, timeline.seconds, timeline.serial))) < 2:
+    # Pauses in a count of steps, or between loosely timed noise, are no outages: two of these must hold.
+    if (
+        not timeline
+        or [timeline.is_regular, timeline.clock.in_seconds, bool(timeline.serial)].count(True) < 2
+    ):
         return
     yield Episodes.of(None, timeline, stretches=_folded(timeline, list(_missing_rows(timeline))))
     blanks: defaultdict[tuple[int, int], dict[str, Stretch]] = defaultdict(dict)
@@ -41,16 +44,14 @@ def _missing_rows(timeline: Timeline) -> Iterator[Stretch]:
     for start, stop in zip(*(ends.tolist() for ends in timeline.pieces), strict=True):
         is_last = stop == timeline.bounds[timeline.bounds.searchsorted(stop)]
         own = timeline.along(times, slice(start, stop + (not is_last)))
-        if len(own) < 2 or (
-            own[-1] - own[0] < (len(own) - 1 + FEWEST_MISSED / 2) * timeline.step and timeline.is_regular
-        ):
+        missed = (own[-1] - own[0]) / timeline.step - (len(own) - 1)
+        if len(own) < 2 or (timeline.is_regular and missed < FEWEST_MISSED / 2):
             continue
         places, strengths = pauses(own, _step(timeline, own), timeline.clock.in_seconds, LEAST)
         for place, score in zip(places.tolist(), points(strengths).tolist(), strict=True):
             first, last = timeline.rows(np.array([start + place, start + place + 1])).tolist()
-            yield Stretch(
-                "gap", first, last, score, f"no rows for {timeline.length(times[last] - times[first])}"
-            )
+            length = timeline.length(times[last] - times[first])
+            yield Stretch("gap", first, last, score, f"no rows for {length}")
 
 
 def _step(timeline: Timeline, times: Floats) -> float:
@@ -70,14 +71,9 @@ def _blanks(scan: Scan, timeline: Timeline, name: str) -> Iterator[Stretch]:
         for own in spots[(lengths > spots.shape[1] + FEWEST_MISSED) & (spots.shape[1] >= FILLED * lengths)]:
             found, strengths = pauses(own, 1, False, LEAST)
             for place, score in zip(found.tolist(), points(strengths).tolist(), strict=True):
-                first, last = timeline.rows(np.array([own[place] + 1, own[place + 1] - 1], np.intp)).tolist()
-                yield Stretch(
-                    "gap",
-                    first,
-                    last,
-                    score,
-                    f"blank in {count(int(own[place + 1] - own[place] - 1), 'row')}",
-                )
+                before, after = own[place : place + 2].astype(np.intp).tolist()
+                first, last = timeline.rows(np.array([before + 1, after - 1])).tolist()
+                yield Stretch("gap", first, last, score, f"blank in {count(after - before - 1, 'row')}")
 
 
 def _places(timeline: Timeline) -> Ints:

@@ -63,4 +63,4 @@ def _has_rhythm(scan: Scan, timeline: Timeline, name: str) -> bool:
     return is_rhythmic(np.sort(timeline.clock.times[far]))
 
 
-CHECK = Check(kinds=("spike", "shift", "burst"), seeks="spikes, shifts and bursts", run=run)
+CHECK = Check(kinds=("spike", "shift", "burst"), seeks="spikes or shifts", run=run)

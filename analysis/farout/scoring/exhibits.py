@@ -22,7 +22,7 @@ class Course(NamedTuple):
     group: tuple[str, ...]
     rows: Ints
     times: Floats
-    low: Floats
+    low: Floats  # NaN where nothing is expected
     high: Floats
 
 

@@ -64,8 +64,9 @@ def _plot(result: Result, column: str, course: Course, width: int, height: int, 
 
 def _band(course: Course, x: Axis, y: Axis) -> Bools:
     lowest, highest = np.full(x.cells, y.cells), np.full(x.cells, -1)
-    columns = x.cell(course.times)
-    np.minimum.at(lowest, columns, y.cell(course.low.clip(y.low, y.high)))
-    np.maximum.at(highest, columns, y.cell(course.high.clip(y.low, y.high)))
+    known = ~np.isnan(course.low + course.high)
+    columns = x.cell(course.times[known])
+    np.minimum.at(lowest, columns, y.cell(course.low[known].clip(y.low, y.high)))
+    np.maximum.at(highest, columns, y.cell(course.high[known].clip(y.low, y.high)))
     ups = np.arange(y.cells)[:, None]
     return (lowest <= ups) & (ups <= highest)

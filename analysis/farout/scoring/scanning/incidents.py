@@ -145,5 +145,8 @@ def course(timeline: Timeline, values: Floats, without: Ints, row: int, cut: flo
     rows = timeline.rows(np.arange(*(ends[piece] for ends in timeline.pieces)))
     times, reach = timeline.clock.times[rows], usual_miss(fit) * cut / LIMIT
     low, high = (np.interp(times, batch.times[0], (fit.expected + side * reach)[0]) for side in (-1, 1))
+    # Nothing says where the series was during a stretch of unusable values.
+    is_known = np.convolve(np.isin(rows, batch.rows), np.ones(2 * LONGEST_SPIKE + 1), "same") > 0
+    low[~is_known] = high[~is_known] = np.nan
     group = timeline.groups.labels(int(timeline.groups.codes[rows[0]]))
     return Course(timeline.column, timeline.clock.in_seconds, group, rows, times, low, high)
