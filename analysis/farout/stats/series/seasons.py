@@ -12,6 +12,7 @@ MINUTE, HOUR, DAY = 60, 3600, 86_400
 WEEK, MONTH, YEAR = 7 * DAY, 30.44 * DAY, 365.25 * DAY
 FEWEST_CYCLES = 4  # so that a value has three like it, and one wrong among them does no harm
 LAST_DAYS = 4  # of a month, which each have a level of their own
+SAMPLE = 20_000  # values, which are enough for a median
 SMOOTHINGS = (3, 9, 27)  # values over which a pattern may be averaged
 SMOOTH_PARTS = 8  # a cycle is at least this many times as long
 LEAST_GAIN = 0.03  # the share of the error that a pattern must remove
@@ -142,8 +143,9 @@ def _grown(values: Floats, pattern: Floats, cycle: int) -> Floats:
 
 def _error(residuals: Floats) -> Floats:
     """The mean size, with the few largest held down so that a wild value can't hide a pattern."""
-    sizes = np.abs(residuals - centre(residuals))
-    return np.asarray(np.minimum(sizes, np.sort(sizes)[:, -FEWEST_CYCLES + 1, None]).mean(axis=1))
+    sizes = np.abs(residuals - centre(residuals[:, :: residuals.shape[1] // SAMPLE + 1]))
+    most = np.partition(sizes, -FEWEST_CYCLES + 1)[:, -FEWEST_CYCLES + 1, None]
+    return np.asarray(np.minimum(sizes, most).mean(axis=1))
 
 
 def _others_median(values: Floats, slots: Ints) -> Floats:
