@@ -4,8 +4,10 @@ from collections.abc import Hashable, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
+from farout import gate
 from farout.arguments import naming_arguments
 from farout.detection import Detection, is_lazy, snapshot
+from farout.errors import InputError
 from farout.formats.opening import read_table
 from farout.result import analyze
 from farout.spec import ReadOptions, Spec, overrule
@@ -26,15 +28,18 @@ def detect(
     skip: Names = None,
     missing: Names | Mapping[Hashable, Names] = None,
     recipe: str | PathLike[str] | None = None,
+    against: Any = None,
     **params: Any,
 ) -> Detection:
     """Find the outliers in a DataFrame, Series, array, list or file.
 
     The arguments are those of `farout analyze`, and the method is `scan` unless a recipe says otherwise.
+    `against` is a good table, or a list of them, to freeze a gate on and judge this one by.
     `params` takes the method's parameters (`k=5`) and the reader's options (`sep=";"`).
     """
     with naming_arguments():
         spec = spec_of(method, columns, by, threshold, label, order, only, skip, missing, recipe, params)
+        spec = spec if against is None else gate.against(_tables(against), spec)
         frame = snapshot(data)
         result = analyze(read_table(data if frame is None else frame, spec.reading), spec)
     return Detection.of(result, frame, is_lazy=is_lazy(data))
@@ -66,7 +71,7 @@ def spec_of(
         **{name: params.pop(name) for name in vars(ReadOptions()) if name in params},
         params=params,
     )
-    return overrule(_base(recipe), **options)
+    return overrule(_base(recipe), may_refit=False, **options)
 
 
 def _base(recipe: str | PathLike[str] | None) -> Spec:
@@ -75,6 +80,16 @@ def _base(recipe: str | PathLike[str] | None) -> Spec:
     from farout.recipes.storage import load_recipe
 
     return load_recipe(recipe)
+
+
+def _tables(given: Any) -> list[Any]:
+    """A list of paths, frames or arrays is several tables; a list of numbers or rows is one."""
+    if not isinstance(given, list | tuple):
+        return [given]
+    if not given:
+        raise InputError("--against needs at least one table.")
+    is_table = (isinstance(item, str | PathLike) or bool(getattr(item, "shape", ())) for item in given)
+    return list(given) if all(is_table) else [given]
 
 
 def _codes(given: Names | Mapping[Hashable, Names]) -> tuple[str, ...] | None:

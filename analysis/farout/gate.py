@@ -1,18 +1,79 @@
-"""Whether a result lets a pipeline go on."""
+"""A gate: frozen on good tables, it says whether another lets a pipeline go on."""
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
 
 from farout.errors import InputError
-from farout.result import Result
-from farout.wording import count
+from farout.formats.opening import read_table
+from farout.result import Result, analyze_to_freeze
+from farout.spec import Spec
+from farout.wording import count, share
+
+MOST_REASONS = 5
+
+
+class Allowance(NamedTuple):
+    """How many rows may be flagged: a number, or a percentage of the table's."""
+
+    amount: Fraction
+    is_percentage: bool
+    text: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Allowance":
+        found = re.fullmatch(r"\+?(\d{1,18})|(\d{1,3}(?:\.\d{0,18})?|\.\d{1,18}) ?%", text.strip(), re.ASCII)
+        if not found or Fraction(found[2] or 0) > 100:
+            raise InputError(
+                f"--fail-above takes a number of rows or a share, such as 10 or 1%, not {text!r}."
+            )
+        return cls(Fraction(found[1] or found[2]), not found[1], text.strip())
+
+    def rows(self, of: int) -> Fraction:
+        return self.amount * of / 100 if self.is_percentage else self.amount
+
+
+def against(references: Sequence[object], spec: Spec) -> Spec:
+    """The spec, frozen on these good tables."""
+    from farout.baseline.learning import merged
+
+    if spec.is_frozen:
+        raise InputError("The recipe is frozen already, and --against would replace that. Give one of them.")
+    specs = []
+    for data in references:
+        table = read_table(data, spec.reading)
+        try:
+            specs.append(analyze_to_freeze(table, spec).frozen())
+        except InputError as error:
+            raise InputError(f"Can't freeze {table.name} for --against: {error}") from error
+    return merged(specs)
 
 
 def require_judged(result: Result) -> None:
     """A run that judged nothing must not pass for one that found nothing."""
-    if not result.judged and not result.flagged_rows:
+    if result.judged or result.flagged_rows:
+        return
+    # A profile judges the table by itself, unless it was meant to have the help of fences.
+    if not result.spec.profile or (result.spec.fences and not result.changes):
         raise InputError(f"Nothing in {result.table.name} could be judged. {'. '.join(result.data_notes)}.")
 
 
-def failures(result: Result, most: int) -> list[str]:
-    """Why the table does not pass, if at most so many rows may be flagged."""
-    if result.flagged_rows > most:
-        return [f"{count(result.flagged_rows, 'row')} flagged, and --fail-above is {most}."]
-    return []
+def require_cleanable(result: Result) -> None:
+    """A copy must not pass for cleaned in a column that the fences could not be applied to."""
+    require_judged(result)
+    if result.spec.profile and {fence.column for fence in result.spec.fences} - set(result.columns):
+        reasons = [change.reason for change in result.changes if change.kind in ("missing", "type", "rows")]
+        raise InputError(f"{result.table.name} can't be cleaned by this recipe: {'; '.join(reasons[:3])}.")
+
+
+def failures(result: Result, allowance: Allowance) -> list[str]:
+    """Why the table does not pass."""
+    reasons = [f"{change.reason}." for change in result.changes if change.breaking]
+    if more := reasons[MOST_REASONS:]:
+        reasons[MOST_REASONS:] = [f"… and {count(len(more), 'more breaking change')}."]
+    flagged, rows = result.flagged_rows, result.table.rows
+    if flagged > allowance.rows(rows):
+        part = f" ({share(flagged, rows)})" if allowance.is_percentage else ""
+        reasons.append(f"{count(flagged, 'row')} flagged{part}, and --fail-above is {allowance.text}.")
+    return reasons

@@ -43,9 +43,29 @@ class Impact(NamedTuple):
 
 
 def analyze(table: Table, spec: Spec) -> "Result":
+    if spec.is_frozen:
+        from farout.baseline.replaying import replay
+
+        spec, scores, changes = replay(table, spec)
+        return Result(table, spec, scores, changes=changes).decided(spec.verdicts)
     method = find_method(spec.method)
     spec = method.resolve(table, spec)
     return Result(table, spec, method.run(table, spec)).decided(spec.verdicts)
+
+
+def analyze_to_freeze(table: Table, spec: Spec) -> "Result":
+    """A table with no numbers may give a method nothing to judge, and still has a profile."""
+    from farout.baseline.replaying import no_scores
+
+    try:
+        return analyze(table, spec)
+    except InputError:
+        if spec.is_frozen or not table.rows or spec.method != Spec().method:
+            raise
+        spec = find_method(spec.method).resolve(table, spec)
+        if any(name in spec.columns or not spec.columns for name in table.measurements()):
+            raise
+        return Result(table, spec, no_scores(table))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -260,13 +280,11 @@ class Result:
         return lower, upper
 
     def frozen(self) -> Spec:
-        """The spec with today's fences in it, to judge another table by."""
+        """The spec with today's fences and the table's profile in it, to judge another table by."""
+        from farout.baseline.freezing import frozen
+
         self._required_fences("freeze")
-        if not self.measured:
-            raise InputError("No column of numbers was examined, so there are no fences to freeze.")
-        if unjudged := sorted(set(self.measured) - {fence.column for fence in self.fences}):
-            raise InputError(f"{listing(unjudged)} could not be judged, so there are no fences to freeze.")
-        return replace(self.spec, fences=tuple(self.fences))
+        return frozen(self.table, self.spec, self.fences, self.measured)
 
     def _required_fences(self, purpose: str) -> Mapping[str, Limits]:
         if self.method.fenced:
@@ -293,7 +311,7 @@ class Result:
         if self.spec.columns:
             return {}
         used = {*self.columns, *self.spec.by, self._used("label"), self._used("order")}
-        frozen = "has no frozen fences" if self.spec.fences else ""
+        frozen = "has no frozen fences" if self.spec.is_frozen else ""
         return {name: frozen or self.table.why_skipped(name) for name in self.table.names if name not in used}
 
     def _used(self, option: str) -> Any:

@@ -4,7 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from farout.errors import InputError
+
 Params = Mapping[str, int | float | str]
+Holds = Literal["numbers", "labels", "dates", "text"]
+ColumnLimit = Literal["blank", "unreadable", "takeover", "repeated", "unseen", "scale", "drift"]
+ColumnChange = Literal[ColumnLimit, "missing", "type", "unit", "sign", "category"]
+TableLimit = Literal["repeated", "groups"]
 
 
 class FromRecipe(str):
@@ -39,6 +45,7 @@ class Fence:
     lower: float
     upper: float
     group: tuple[str, ...] = ()
+    follows: bool = False  # it gives way where the column has drifted as a whole, as a series does
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,40 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class ColumnProfile:
+    """What a column was like. A fact that is left out is not compared."""
+
+    role: str | None = None  # for the reader
+    holds: Holds | None = None
+    unit: str | None = None
+    blank: float | None = None  # a share of the rows
+    unreadable: float | None = None  # of the cells that are not blank
+    commonest: float | None = None  # this and the other shares are of the values
+    repeated: float | None = None
+    zero: float | None = None
+    quantiles: tuple[float, ...] = ()  # of the values other than 0: the middles of equal parts
+    decimals: float | None = None
+    wanders: bool = False  # it is a series, so that its level and shares differ widely between files
+    labels: Mapping[str, float] = field(default_factory=dict)  # the common ones
+    limits: Mapping[ColumnLimit, float] = field(default_factory=dict)  # in place of farout's own
+    allow: tuple[ColumnChange, ...] = ()  # these are only reported
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a table was like, to tell how another differs."""
+
+    rows: int
+    min_rows: int | None = None
+    max_rows: int | None = None
+    repeated: float | None = None  # the share of rows that repeat another
+    groups: float | None = None  # the share of rows in groups that have no fences
+    limits: Mapping[TableLimit, float] = field(default_factory=dict)
+    allow: tuple[Literal[ColumnChange, "groups", "rows"], ...] = ()  # in any column
+    columns: Mapping[str, ColumnProfile] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Spec:
     method: str = "scan"
     columns: tuple[str, ...] = ()  # empty means every measurement
@@ -68,6 +109,11 @@ class Spec:
     reading: ReadOptions = ReadOptions()
     fences: tuple[Fence, ...] = ()  # when frozen, these are used in place of a fit
     verdicts: tuple[Verdict, ...] = ()
+    profile: Profile | None = field(default=None, hash=False)
+
+    @property
+    def is_frozen(self) -> bool:
+        return bool(self.fences or self.profile)
 
     def seeks(self, kind: str) -> bool:
         return kind not in self.skip and (kind in self.only or not self.only)
@@ -77,10 +123,11 @@ METHOD_OPTIONS = ("label", "order", "only", "skip")  # these only some methods h
 OPTIONS = ("method", "columns", "by", "threshold", "params", *METHOD_OPTIONS, *vars(ReadOptions()))
 
 
-def overrule(spec: Spec, /, **options: Any) -> Spec:
+def overrule(spec: Spec, /, *, may_refit: bool = True, **options: Any) -> Spec:
     """The spec with some of the OPTIONS changed. None leaves an option as it is, and `params` are merged.
 
-    Another method starts from its own threshold and parameters.
+    Another method starts from its own threshold and parameters. Options that call for another fit set
+    aside what was frozen, which a gate must refuse: the table under test would become its own measure.
     """
     given = {name: value for name, value in options.items() if value is not None}
     if given.keys() & {"table", "query"}:  # either takes the place of both
@@ -91,12 +138,20 @@ def overrule(spec: Spec, /, **options: Any) -> Spec:
     base = spec if method == spec.method else replace(spec, method=method, threshold=None, params={})
     params = {**base.params, **given.pop("params", {})}
     changed = replace(base, **given, params=params, reading=reading)
-    return changed if fits_alike(spec, changed) else replace(changed, fences=())
+    if not spec.is_frozen or fits_alike(spec, changed):
+        return changed
+    if not may_refit:
+        raise InputError(
+            "These options would set the frozen recipe aside and fit again on the table under test. "
+            "Leave out any other method, threshold, parameter, column or group, or freeze again with it."
+        )
+    return replace(changed, fences=(), profile=None)
 
 
 def fits_alike(frozen: Spec, other: Spec) -> bool:
     """Whether the fences of one spec still serve another. Fences belong to the fit that made them."""
     fenced = {fence.column.casefold() for fence in frozen.fences}
+    fenced.update(map(_folded, frozen.profile.columns if frozen.profile else ()))
     return (
         (frozen.method, frozen.threshold, frozen.params) == (other.method, other.threshold, other.params)
         and list(map(_folded, frozen.by)) == list(map(_folded, other.by))

@@ -15,6 +15,7 @@ PARTS = (
     "joint_quality",
     "series_quality",
     "squash_quality",
+    "gate_quality",
     "record_quality",
     "sweep",
 )

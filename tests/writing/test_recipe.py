@@ -153,7 +153,7 @@ def test_a_method_without_fences_refuses_to_freeze(method, farout):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 1", "format = 2", "Upgrade"),
+        ("format = 1", "format = 3", "Upgrade"),
         ("format = 1", "", "not a recipe"),
         ("threshold = 2", 'threshold = "2"', "got `str`, at `threshold`"),
         ("threshold", "treshold", "not a known key"),

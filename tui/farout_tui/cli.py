@@ -90,19 +90,25 @@ def analyze(
     top: Annotated[int | None, typer.Option(min=0, metavar="N", help="List only the N most unusual.")] = None,
     chart: Annotated[bool, typer.Option("--chart", help="Print the scatter chart too.")] = False,
     fail_above: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Exit with 1 if more than N rows are flagged.")
+        str | None,
+        typer.Option(
+            metavar="N", help="Exit with 1 if more than N rows (or N%) are flagged, or a change is breaking."
+        ),
     ] = None,
     key: Annotated[str | None, typer.Option(metavar="COLUMN", help="Name each row by this column.")] = None,
     statement: Statement = False,
     ascii_only: Ascii = False,
 ) -> None:
     """Report the outliers, with a reason for each."""
-    from farout.gate import failures
+    from farout.gate import Allowance, failures, require_judged
     from farout.report.summary import Summary
 
+    allowance = None if fail_above is None else Allowance.parse(fail_above)
     options.check_recipe_path(file)
     with terminal.progress():
-        result = _run(file, options)
+        result = _run(file, options, is_gate=bool(allowance))
+        if allowance or not options.freeze:
+            require_judged(result)
         summary = Summary(result, key and result.table.find(key))
         options.save(options.to_save(result), result)
     ascii_only = ascii_only or terminal.needs_ascii()
@@ -124,7 +130,7 @@ def analyze(
 
             print_chart(result, ascii_only, sys.stdout if form is Format.table else sys.stderr)
     terminal.tell(result.notes, "note")
-    if fail_above is not None and (why := failures(result, fail_above)):
+    if allowance and (why := failures(result, allowance)):
         terminal.tell(why, "farout")
         raise typer.Exit(1)
 
@@ -150,18 +156,21 @@ def clean(
     """Write a copy with the outliers marked, removed or capped."""
     from farout.atomic import check_destination
     from farout.clean import output as cleaning
+    from farout.gate import require_cleanable
 
     options.check_recipe_path(file, output, log)
     for path in [output, str(log)] if log else [output]:
-        check_destination(path, inputs=[file, options.recipe], force=options.force)
+        check_destination(path, inputs=[file, options.recipe, *(options.against or ())], force=options.force)
     with terminal.results():
         with terminal.progress():
             result = _run(file, options)
+            require_cleanable(result)
             recipe = options.to_save(result)
             changes = cleaning.clean(
                 result, output, action.value, explain=explain, log=log, force=options.force
             )
             options.save(recipe, result)
+        terminal.tell([change.reason for change in result.changes if change.breaking], "breaking")
         terminal.tell([*result.notes, *changes.notes], "note")
         terminal.tell([changes.summary])
         if statement:
@@ -199,15 +208,12 @@ def sql(
     terminal.tell(filter(None, [find_method(spec.method).on_freezing]), "note")
 
 
-def _run(file: str, options: Options) -> "Result":
+def _run(file: str, options: Options, *, is_gate: bool = False) -> "Result":
     from farout.formats.opening import read_table
-    from farout.gate import require_judged
-    from farout.result import analyze
+    from farout.result import analyze, analyze_to_freeze
 
-    spec = options.spec()
-    result = analyze(read_table(file, spec.reading), spec)
-    require_judged(result)
-    return result
+    spec = options.spec(is_gate=is_gate)
+    return (analyze_to_freeze if options.freeze else analyze)(read_table(file, spec.reading), spec)
 
 
 def run(args: list[str] | None = None) -> int:

@@ -75,7 +75,10 @@ class Options:
         Path | None, _option("--recipe", shown="FILE", says="Replay it; other options win.")
     ] = None
     save_recipe: Annotated[Path | None, _option("--save-recipe", shown="FILE", says="Save this run.")] = None
-    freeze: Annotated[bool, _option("--freeze", says="Save the fitted fences in the recipe too.")] = False
+    freeze: Annotated[bool, _option("--freeze", says="Save the fences and the table's profile too.")] = False
+    against: Annotated[
+        Texts, _option("--against", shown="FILE", says="Judge by this good file. Repeatable.")
+    ] = None
     force: Annotated[bool, _option("--force", says="Replace files that exist.")] = False
     missing: Annotated[
         Texts,
@@ -113,7 +116,7 @@ class Options:
         False
     )
 
-    def spec(self) -> Spec:
+    def spec(self, *, is_gate: bool = False) -> Spec:
         base = Spec()
         if self.recipe:
             from farout.recipes.storage import load_recipe
@@ -126,19 +129,26 @@ class Options:
             raise InputError("--order takes one column. Sort the file by these, or combine them into a date.")
         given["order"] = self.order[0] if self.order else None
         given["params"] = dict(map(_parameter, self.params or ()))
-        spec = overrule(base, **{name: given[name] for name in OPTIONS if given[name] is not False})
-        if base.fences and not spec.fences:
+        changed = {name: given[name] for name in OPTIONS if given[name] is not False}
+        spec = overrule(base, may_refit=not is_gate, **changed)
+        if base.is_frozen and not spec.is_frozen:
             terminal.tell(["These options set the recipe's frozen fences aside, and fit new ones"], "note")
+        if self.against:
+            from farout.gate import against
+
+            return against(self.against, spec)
         return spec
 
     def check_recipe_path(self, file: str, *others: str | Path | None) -> None:
         """Refuse before the work what could not be saved after it."""
+        if [file, *(self.against or ())].count("-") > 1:
+            raise InputError("Standard input can be read only once. Give --against a file.")
         if self.freeze and not self.save_recipe:
             raise InputError("--freeze stores the fences in a recipe: add --save-recipe FILE.")
         if self.save_recipe:
             from farout.atomic import check_destination
 
-            check_destination(self.save_recipe, inputs=[file], force=self.force)
+            check_destination(self.save_recipe, inputs=[file, *(self.against or ())], force=self.force)
             if any(other and Path(other).resolve() == self.save_recipe.resolve() for other in others):
                 raise InputError(
                     f"{self.save_recipe} is named for two outputs. Give the recipe a name of its own."
@@ -151,7 +161,9 @@ class Options:
         if self.save_recipe:
             from farout.recipes.storage import save_recipe
 
-            save_recipe(spec, self.save_recipe, force=self.force, inputs=[result.table.path])
+            save_recipe(
+                spec, self.save_recipe, force=self.force, inputs=[result.table.path, *(self.against or ())]
+            )
             if spec.fences and not result.spec.fences and result.method.on_freezing:
                 terminal.tell([result.method.on_freezing], "note")
 

@@ -1,6 +1,9 @@
 """Recipes: a spec as readable TOML. A recipe is data, and loading one runs nothing."""
 
+import math
+import re
 import tomllib
+from collections.abc import Mapping
 from dataclasses import is_dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -9,9 +12,19 @@ from typing import Any
 from farout.atomic import Inputs, atomic
 from farout.errors import InputError
 from farout.methods import find_method
-from farout.spec import FromRecipe, Spec
+from farout.spec import FromRecipe, Profile, Spec
 
-FORMAT = 1
+FORMAT = 2
+# What 0.1.0 knows. A recipe that needs no more is written as format 1, and any other tells 0.1.0 to upgrade.
+_FIRST_KEYS = {
+    *("method", "columns", "by", "threshold", "params"),
+    *("label", "order", "reading", "fences", "verdicts"),
+}
+_FIRST_READING = {
+    *("sep", "decimal", "encoding", "header_row", "header_lines", "footer_rows", "sheet", "missing"),
+    *("date_order", "plain_numbers", "exact_labels", "keep_empty_rows"),
+}
+_NUMBER_LINES = re.compile(r"= \[\n((?: +[-+.\de]+,\n)+) *\]")
 
 
 def recipe_text(spec: Spec) -> str:
@@ -21,7 +34,15 @@ def recipe_text(spec: Spec) -> str:
     method = find_method(spec.method)
     settings = {name: value for name, value in method.settings(spec.params).items() if value is not None}
     threshold = method.threshold.default if spec.threshold is None else spec.threshold
-    return tomli_w.dumps({"format": FORMAT, **_plain(replace(spec, params=settings, threshold=threshold))})
+    stored = _plain(replace(spec, params=settings, threshold=threshold))
+    is_first = (
+        spec.method != "scan"
+        and stored.keys() <= _FIRST_KEYS
+        and stored.get("reading", {}).keys() <= _FIRST_READING
+        and all(v.action != "correct" and not isinstance(v.value, str) for v in spec.verdicts)
+    )
+    text = tomli_w.dumps({"format": 1 if is_first else FORMAT, **stored})
+    return _NUMBER_LINES.sub(lambda found: f"= [{' '.join(found[1].split()).rstrip(',')}]", text)
 
 
 def save_recipe(spec: Spec, path: str | Path, *, force: bool = False, inputs: Inputs = ()) -> None:
@@ -42,9 +63,9 @@ def load_recipe(path: str | PathLike[str]) -> Spec:
         raise InputError(
             f"{path} is not a recipe: it has no `format = {FORMAT}`. Make one with --save-recipe."
         )
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise InputError(
-            f"{path} has recipe format {version!r}, and this farout reads {FORMAT}. Upgrade farout."
+            f"{path} has recipe format {version!r}, and this farout reads up to {FORMAT}. Upgrade farout."
         )
     import msgspec
 
@@ -65,6 +86,9 @@ def _check_keys(stored: Any, value: Any) -> None:
     if isinstance(value, tuple):
         for entry, item in zip(stored, value, strict=True):
             _check_keys(entry, item)
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            _check_keys(stored[key], item)
     elif is_dataclass(value):
         for key, entry in stored.items():
             if key not in vars(value):
@@ -73,6 +97,8 @@ def _check_keys(stored: Any, value: Any) -> None:
 
 
 def _check(spec: Spec) -> None:
+    if spec.profile:
+        _check_profile(spec.profile)
     for fence in spec.fences:
         if len(fence.group) != len(spec.by) or not fence.lower <= fence.upper:
             raise InputError(
@@ -84,9 +110,27 @@ def _check(spec: Spec) -> None:
         raise InputError("a verdict's `copy` must lie between 1 and `copies`.")
 
 
+def _check_profile(profile: Profile) -> None:
+    if profile.rows < 1:
+        raise InputError("the profile's `rows` must be 1 or more.")
+    parts: dict[str, Any] = {"the profile": profile} | {repr(n): own for n, own in profile.columns.items()}
+    for name, part in parts.items():
+        shares = {key: value for key, value in vars(part).items() if isinstance(value, float)}
+        shares |= {**getattr(part, "labels", {}), **part.limits}
+        for key, value in shares.items():
+            least, most = {"scale": (1, math.inf), "decimals": (-99, 99)}.get(key, (0, 1))
+            if not least <= value <= most and (key not in getattr(part, "labels", ()) or not 0 <= value <= 1):
+                raise InputError(f"`{key}` of {name} must lie between {least} and {most}, not {value:g}.")
+        quantiles = list(getattr(part, "quantiles", ()))
+        if quantiles != sorted(quantiles) or not all(q and math.isfinite(q) for q in quantiles):
+            raise InputError(f"the `quantiles` of {name} must be in order, finite and other than 0.")
+
+
 def _plain(value: Any) -> Any:
     """Dataclasses as tables, without what is unset."""
     if is_dataclass(value):
         items = ((name, _plain(item)) for name, item in vars(value).items())
         return {name: item for name, item in items if item not in (None, [], {}) and item is not False}
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, tuple) else value

@@ -12,7 +12,7 @@ from farout.wording import figure, listing, number, numbers_apart, share
 
 
 def setting(spec: Spec, threshold: float) -> str:
-    text = f"{spec.method} {threshold:.12g}" + (" frozen" if spec.fences else "")
+    text = f"{spec.method} {threshold:.12g}" + (" frozen" if spec.is_frozen else "")
     return f"{text} by {listing(spec.by)}" if spec.by else text
 
 

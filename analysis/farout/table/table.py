@@ -17,7 +17,7 @@ from farout.spec import ReadOptions
 from farout.table import numerals, roles
 from farout.table.columns import Labels, Numbers, Role, fold_label, usable_names
 from farout.table.dates import DateStyle, choose_order, possible_orders
-from farout.table.loading import Loaded, load, merge_spellings
+from farout.table.loading import Loaded, Style, load, merge_spellings
 from farout.table.missing import column_of
 from farout.table.numerals import NO_ROWS, NumberStyle, usual_unit
 from farout.table.shapes import Kind
@@ -26,7 +26,7 @@ from farout.table.survey import Survey
 from farout.wording import listing
 from farout.work import advance
 
-_Key = tuple[int, NumberStyle | DateStyle]
+_Key = tuple[int, Style]
 
 
 class Table:
@@ -138,6 +138,12 @@ class Table:
         )
         return Numbers(best.values, best.unreadable) if best else None
 
+    def read(self, name: str, style: Style) -> Numbers:
+        """A column in a style of the caller's own."""
+        self.load(others={name: style})
+        loaded = self._loaded[self.place(name), style]
+        return Numbers(loaded.values, loaded.unreadable)
+
     def style(self, name: str) -> NumberStyle:
         self.load(numbers=[name])
         return self._styles[self.place(name)]
@@ -187,7 +193,11 @@ class Table:
                 yield slice(first, first := first + rows), outcome
 
     def load(
-        self, numbers: Iterable[str] = (), labels: Iterable[str] = (), times: Iterable[str] = ()
+        self,
+        numbers: Iterable[str] = (),
+        labels: Iterable[str] = (),
+        times: Iterable[str] = (),
+        others: Mapping[str, Style] | None = None,
     ) -> None:
         """Read all of these columns that are not read yet, in one pass."""
         dated = {
@@ -196,14 +206,15 @@ class Table:
             if column not in self._times
         }
         numeric = {*map(self.place, numbers), *(column for column, styles in dated.items() if not styles)}
-        dates: set[_Key] = {(column, style) for column, styles in dated.items() for style in styles}
+        keys: set[_Key] = {(column, style) for column, styles in dated.items() for style in styles}
+        keys |= {(self.place(name), style) for name, style in (others or {}).items()}
         labelled = set(map(self.place, labels))
-        is_loaded = all(c in self._styles for c in numeric) and all(key in self._loaded for key in dates)
+        is_loaded = all(c in self._styles for c in numeric) and all(key in self._loaded for key in keys)
         if self._rows is not None and is_loaded and all(column in self._labels for column in labelled):
             return
         with self._turn():
             styles = {column: self.survey.style(column) for column in sorted(numeric - self._styles.keys())}
-            self._pass([*styles.items(), *dates], sorted(labelled - self._labels.keys()))
+            self._pass([*styles.items(), *keys], sorted(labelled - self._labels.keys()))
             self._styles |= self._reconsidered(styles)
 
     @contextmanager
@@ -223,7 +234,7 @@ class Table:
         for column, style in keys:
             is_taken = column in wanted
             wanted[column] = (
-                "raw" if is_taken or isinstance(style, DateStyle) else self.survey.want(column, style)
+                self.survey.want(column, style) if isinstance(style, NumberStyle) and not is_taken else "raw"
             )
         rows, numbers, labels = load(self.source, keys, labelled, wanted)
         self._labels |= {c: self._tidied(c, raw) for c, raw in zip(labelled, labels, strict=True)}

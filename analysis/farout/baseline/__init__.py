@@ -1,0 +1,1 @@
+"""A table's profile, and how another table differs from it."""
