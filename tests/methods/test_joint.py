@@ -34,6 +34,10 @@ def test_classic_tables(shared, name, rows):
     assert sorted(farout.detect(shared / "real" / f"{name}.csv", "joint").findings.row) == list(rows)
 
 
+def test_flags_a_row_that_is_gross_in_one_column(shared):
+    assert farout.detect(shared / "real" / "abalone.csv", "joint").findings.row[0] == 2052
+
+
 def test_names_both_swapped_columns(shared):
     assert farout.detect(shared / "real" / "Davis.csv", "joint").findings.reason[0] == (
         "height 57 is low for weight 166"
@@ -146,7 +150,7 @@ def test_gaps_are_filled_with_conditional_means():
 
 
 def test_a_row_is_not_its_own_neighbour():
-    grid = np.arange(256.0)[:, None]
+    grid = np.arange(256.0)[None, :, None]
     _, nearest = Subsamples(grid, np.random.default_rng(0)).distances(grid)
     assert nearest.min() == 1 and nearest.max() <= 3
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
+from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import LocalOutlierFactor
 
 import farout
@@ -204,6 +205,21 @@ def test_groups_of_one_size_are_judged_as_if_alone(name):
     for table, scores in zip(tables, result.scores.reshape(7, 30), strict=True):
         assert scores == pytest.approx(Run(name, table).scores, rel=1e-4, nan_ok=True)
     assert "Rows in 1: Left out for not varying: a." in result.notes
+
+
+@pytest.mark.parametrize("decimals", [0, 6])
+def test_iforest_agrees_with_scikit_learns(decimals):
+    table = (normal(200, 3) * [0.3, 1, 3]).round(decimals)
+    theirs = -1 / np.log2(-IsolationForest(n_estimators=400, random_state=0).fit(table).score_samples(table))
+    ours = Run("iforest", table, trees=400).scores
+    assert ours / ours.mean() == pytest.approx(theirs / theirs.mean(), rel=0.12)
+
+
+def test_mcd_owns_up_to_fewer_starts_in_many_groups():
+    frame = pd.DataFrame(normal(12_000, 2), columns=[*"ab"]).assign(g=np.arange(12_000) % 1000)
+    frame.loc[7, "a"] = 500
+    result = farout.detect(frame, "mcd", [*"ab"], by="g")
+    assert result.scores.argmax() == 7 and "250 random starts" in " ".join(result.notes)
 
 
 def test_lof_is_scikit_learns():

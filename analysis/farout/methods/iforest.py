@@ -1,46 +1,61 @@
 """The isolation forest: unusual rows are cut off from the rest by few random splits."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Floats
 from farout.scoring.method import Param, Settings
 from farout.scoring.rowwise.fit import Learned, Stack
 from farout.scoring.rowwise.method import SEED, RowMethod
 from farout.scoring.rowwise.tail_fit import REACH, tail_remarks
 from farout.stats.multivariate.calibration import limit
-from farout.stats.multivariate.scaling import in_own_order
+from farout.stats.multivariate.isolation import IsolationTree
+from farout.stats.multivariate.scaling import in_own_order, sample
+from farout.work import in_parallel
+
+POOL = 16  # times `sample`: the rows that the trees draw theirs from
 
 
-@dataclass
+@dataclass(frozen=True)
 class Model:
-    forests: list[Any]
-    order: Ints
-    signs: Floats
+    """It keeps the rows and the seed, and grows the trees when asked: they are far larger than their rows."""
+
+    pool: Floats
+    trees: int
+    size: int
+    seed: int
     limit: Floats | float = 1
 
-    def arranged(self, scaled: Floats) -> Floats:
-        return np.take_along_axis(scaled * self.signs[:, None], self.order[:, None], axis=2)
-
     def scores(self, scaled: Floats) -> Floats:
-        pairs = zip(self.forests, self.arranged(scaled), strict=True)
+        order, signs = in_own_order(self.pool)
+        pool, rows = (
+            np.ascontiguousarray(np.take_along_axis(each * signs[:, None], order[:, None], axis=2))
+            for each in (self.pool, scaled)
+        )
+
+        def path_lengths(tree: int) -> Floats:
+            random = np.random.default_rng([self.seed, tree])
+            drawn = random.choice(pool.shape[1], min(self.size, pool.shape[1]), replace=False)
+            return IsolationTree(pool.take(drawn, axis=1), random).path_lengths(rows)
+
+        trees = range(self.trees)
+        is_large = rows.shape[1] > self.size
+        found = (
+            in_parallel(path_lengths, trees, "Scoring rows", len(trees))
+            if is_large
+            else map(path_lengths, trees)
+        )
         # The published score, 2^(-path length / its usual value), levels off below 1 and so has no tail.
-        scores: Floats = -1 / np.log2([-forest.score_samples(rows) for forest, rows in pairs]) / self.limit
+        scores: Floats = self.trees / sum(found, np.zeros(rows.shape[:2])) / self.limit
         return scores
 
 
 def fit(stack: Stack, settings: Settings) -> Learned:
-    from sklearn.ensemble import IsolationForest
-
-    scaled, size, seed = stack.scaled(), settings["sample"], settings["seed"] % 2**32
-    model = Model([], *in_own_order(scaled))
-    for rows in model.arranged(scaled):
-        forest = IsolationForest(n_estimators=settings["trees"], max_samples=min(size, len(rows)))
-        model.forests.append(forest.set_params(random_state=seed).fit(rows))
-    measures = stack.measured(model.scores)
-    model.limit = limit(measures)
+    scaled, size, seed = stack.scaled(), settings["sample"], settings["seed"]
+    model = Model(scaled[:, sample(scaled.shape[1], POOL * size, seed)], settings["trees"], size, seed)
+    measures = model.scores(scaled)
+    model = replace(model, limit=limit(measures))
     sampled = (
         f"Each tree was grown on {size:,} of the rows. A lone far row then scores "
         "little more than those at the edge, and may be missed; try joint."

@@ -11,11 +11,13 @@ from farout.scoring.rowwise.chi_square import QUANTILE, chance, classical, fit_d
 from farout.scoring.rowwise.fit import Learned, Remarks, Stack
 from farout.scoring.rowwise.method import SEED, RowMethod
 from farout.stats.multivariate.ellipsoid import Ellipsoid
-from farout.stats.multivariate.fast_mcd import half_size, tightest_half
+from farout.stats.multivariate.fast_mcd import STARTS, half_size, tightest_half
 from farout.stats.multivariate.scaling import by_median_deviation
 
 KEPT = 0.975  # the share of normal rows that the reweighting keeps
 ROWS_A_COLUMN = 5  # with fewer, the tightest half is tight by chance
+ALL_STARTS = 250_000  # shared among the groups, so that thousands of them take seconds
+FEWEST_STARTS = 25
 
 
 class Shortfall(NamedTuple):
@@ -50,10 +52,13 @@ REWEIGHTED = Shortfall(
 
 
 def fit(stack: Stack, settings: Settings) -> Learned:
-    return fit_distances(stack, lambda scaled: reweighted(scaled, settings["seed"]))
+    starts = min(max(ALL_STARTS // stack.among, FEWEST_STARTS), STARTS)
+    learned = fit_distances(stack, lambda scaled: reweighted(scaled, settings["seed"], starts))
+    fewer = f"With so many groups, each search had {starts} random starts, not {STARTS}."
+    return learned._replace(remarks={**learned.remarks, fewer: starts < STARTS})
 
 
-def reweighted(scaled: Floats, seed: int) -> tuple[Ellipsoid, Remarks]:
+def reweighted(scaled: Floats, seed: int, starts: int) -> tuple[Ellipsoid, Remarks]:
     from scipy.special import chdtr, chdtri
 
     _, rows, columns = scaled.shape
@@ -67,7 +72,7 @@ def reweighted(scaled: Floats, seed: int) -> tuple[Ellipsoid, Remarks]:
     raw_factor, final_factor = RAW.factor(rows, columns), REWEIGHTED.factor(rows, columns)
     if rows < 2 * columns or min(raw_factor, final_factor) <= 0:
         return plain, {f"Too few rows per column for a robust covariance, {fallback}": True, **plain_remarks}
-    raw = tightest_half(scaled, seed)
+    raw = tightest_half(scaled, seed, starts)
     squares = raw.squared_distances(scaled) * consistency(half_size(rows, columns) / rows) * raw_factor
     kept = (squares < chdtri(columns, 1 - KEPT)) | raw.is_flat[:, None]
     final = Ellipsoid.around(scaled, chosen=kept)

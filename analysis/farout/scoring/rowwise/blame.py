@@ -49,8 +49,8 @@ class _Panel:
         self.alike = min(ALIKE, len(self.rows))
         known = (~np.isnan(self.rows)).sum(axis=0)
         if known.min() < len(self.rows):
-            places = np.arange(len(self.rows), dtype=np.float64)
-            self.rows = RobustCovariance.around_core(self.rows, step, places).filled(self.rows)
+            stack, places = self.rows[None], np.arange(len(self.rows), dtype=np.float64)[None]
+            self.rows = RobustCovariance.around_core(stack, scaling.step, places).filled(stack)[0]
         ordered = np.sort(ordinary[:, scaling.columns], axis=0)  # gaps come last
         ends = np.take_along_axis(ordered, np.array([known // 20, known - 1 - known // 20]), axis=0)
         self.low, self.high = np.where(known > 0, ends, scaling.centre)

@@ -17,6 +17,7 @@ from farout.spec import Spec
 from farout.stats.association import association
 from farout.stats.multivariate.blas import one_blas_thread
 from farout.stats.multivariate.calibration import FEWEST
+from farout.stats.multivariate.robust_covariance import PANEL
 from farout.stats.multivariate.scaling import Scaling, Spread, alike, between_quartiles, sample
 from farout.table import Table
 from farout.table.groups import Groups, lay_out
@@ -150,7 +151,9 @@ def _stacks(groups: Groups, usable: Bools, columns: int) -> Iterator[Ints]:
     for run in layout.runs:
         if run.size:
             tables = ordered[run.span].reshape(-1, run.size)
-            at_once = 1 if run.size > STACKED_ROWS else max(STACK // (run.size * columns), 1)
+            at_once = (
+                1 if run.size > STACKED_ROWS or columns > PANEL else max(STACK // (run.size * columns), 1)
+            )
             yield from (tables[part] for part in blocks(len(tables), at_once))
 
 

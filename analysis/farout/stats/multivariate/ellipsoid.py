@@ -72,29 +72,30 @@ class Ellipsoid:
         missing = np.isnan(rows)
         if not missing.any():
             return rows
-        gapped = missing.any(axis=1)
-        gaps = missing[gapped]
-        precision = self.whitener @ self.whitener.T
-        deviations = np.where(gaps, 0, rows[gapped] - self.centre)
+        gapped = missing.any(axis=-1).reshape(-1, rows.shape[-2]).any(axis=0)
+        gaps = missing[..., gapped, :]
+        precision = self.whitener @ self.whitener.mT
+        deviations = np.where(gaps, 0, rows[..., gapped, :] - self.centre)
         direction = slope = -(deviations @ precision) * gaps
-        size = _dots(slope, slope)
-        for _ in range(gaps.sum(axis=1).max()):
+        size, unknowns = _dots(slope, slope), gaps.sum(axis=-1, keepdims=True)
+        for done in range(unknowns.max()):
+            # Each row stops by itself, so that its answer doesn't depend on the rows beside it.
+            if not (going := (size > 1e-6) & (unknowns > done)).any():
+                break
             change = direction @ precision * gaps
-            length = size / (_dots(direction, change) + 1e-100)
+            length = going * size / (_dots(direction, change) + 1e-100)
             deviations += length * direction
             slope = slope - length * change
             size, before = _dots(slope, slope), size
-            if size.max() < 1e-6:
-                break
             direction = slope + size / (before + 1e-100) * direction
         whole = rows.copy()
-        whole[gapped] = deviations + self.centre
+        whole[..., gapped, :] = np.where(gaps, deviations + self.centre, rows[..., gapped, :])
         return whole
 
 
 def _dots(first: Floats, second: Floats) -> Floats:
-    dots: Floats = np.einsum("ij,ij->i", first, second)
-    return dots[:, None]
+    dots: Floats = np.einsum("...j,...j->...", first, second)
+    return dots[..., None]
 
 
 def chi_square_surprise(squares: Floats, freedom: int) -> Floats:

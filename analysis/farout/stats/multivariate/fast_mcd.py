@@ -21,14 +21,14 @@ def half_size(rows: int, columns: int) -> int:
     return (rows + columns + 1) // 2
 
 
-def tightest_half(scaled: Floats, seed: int) -> Ellipsoid:
+def tightest_half(scaled: Floats, seed: int, starts: int = STARTS) -> Ellipsoid:
     _, rows, columns = scaled.shape
     random = np.random.default_rng(seed)
     drawn = scaled[:, random.choice(rows, min(rows, max(FINAL_ROWS, 20 * columns)), replace=False)]
     first = drawn[:, : max(FIRST_ROWS, 5 * columns)]
 
     # With many columns a random start is seldom free of outliers, and costs more: fewer are worth trying.
-    starts = max(STARTS * 10**2 // max(columns, 10) ** 2, FINALISTS)
+    starts = max(starts * 10**2 // max(columns, 10) ** 2, FINALISTS)
     picks = random.random((starts, 1, first.shape[1])).argpartition(columns)[..., : columns + 1]
     picks = picks.repeat(len(scaled), axis=1)
     picks[0] = np.abs(first).sum(axis=2).argpartition(columns)[:, : columns + 1]  # those nearest the median
