@@ -5,6 +5,7 @@ from collections import defaultdict
 from contextlib import redirect_stdout
 
 import numpy as np
+import pandas as pd
 
 import farout
 from farout.methods.auto import METHOD
@@ -104,7 +105,7 @@ def shape_row(name, draw, rng):
 
 
 def real_row(name):
-    result = farout.detect(SHARED / "real" / name)
+    result = farout.detect(SHARED / "real" / name, "auto")
     first = "".join(
         f"row {top.row}: {top.column} = {top.value:g}" for top in result.findings[:1].itertuples()
     )
@@ -144,6 +145,38 @@ def errors_for(values, rng):
     return errors
 
 
+def blind_spot_rows(rng):
+    """Errors that hide each other, or that only the log scale shows."""
+    ages = rng.integers(13, 20, (200, 5000))
+    spikes = np.tile([24, 10, 9.5, 6, 5.5, -11, -10, -7], (200, 1))
+    even, skewed = rng.normal(50, 8, (200, 500)), rng.lognormal(3, 0.3, (200, 500))
+    cases = {
+        "1% of 5,000 teenagers' ages spread from 20 to 107": (ages, rng.integers(20, 108, (200, 50)), 50),
+        "24 sd, with seven lesser spikes, among 4,000": (rng.normal(size=(200, 4000)), spikes, 1),
+        "÷10 among 500 normal values, 6 sd above zero": (even, even[:, :1] / 10, 1),
+        "÷10 among 500 log-normal values, σ 0.3": (skewed, skewed[:, :1] / 10, 1),
+    }
+    return [
+        [name, f"{flags(np.hstack([errors, clean]))[:, :sought].mean():.0%}"]
+        for name, (clean, errors, sought) in cases.items()
+    ]
+
+
+def slips_sentence():
+    """`code` and `extreme` together, on tables with planted typing slips."""
+    planted = pd.read_csv(SHARED / "slips" / "planted.txt")
+    found = others = hints = right = 0
+    for name, slips in planted.groupby("table"):
+        findings = farout.detect(SHARED / "slips" / name, only=["code", "extreme"]).findings
+        both = findings.merge(slips, on=["row", "column"])
+        found, others = found + len(both), others + findings.row[~findings.row.isin(slips.row)].nunique()
+        hints += findings.suggested.notna().sum()
+        right += np.isclose(both.suggested.astype(float), both.was, rtol=1e-3).sum()
+    return (
+        f"Slips: {found / len(planted):.0%} found, {others} other rows, {right} of {hints} corrections right."
+    )
+
+
 def public_rows(rng):
     shares = defaultdict(list)
     for values, width in public_columns():
@@ -164,12 +197,14 @@ def main():
     for shapes in (SHAPES, WILD_SHAPES):
         print_table(header, [shape_row(name, draw, rng) for name, draw in shapes.items()])
     print(f"A 7 sd value among 1,000 normal ones is found {seven_sd_found(rng, 5000):.1%} of the time.\n")
+    print_table(["Errors", "Found"], blind_spot_rows(rng))
     print_table(["Error planted", "Columns", "Alone", "In its table", "With five groups"], public_rows(rng))
     if not (SHARED / "real").is_dir():
         print("The real tables need ../shared/real, which is absent.")
         return
     names = ("weather.csv", "diamonds.csv", "flights.csv.gz", "Davis.csv", "penguins.csv")
     print_table(["Table", "Rows", "Flagged", "First finding"], [real_row(name) for name in names])
+    print(slips_sentence())
 
 
 if __name__ == "__main__":

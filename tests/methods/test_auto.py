@@ -1,6 +1,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import farout
@@ -17,13 +18,16 @@ def fit_one(values, samples=1):
     return METHOD.fit(np.sort(np.array(values, float))[None], {"samples": samples})
 
 
+def findings(values):
+    return farout.detect(pd.DataFrame({"v": np.array(values, float)}), "auto", ["v"]).findings
+
+
 def flagged(values):
-    return sorted(np.array(values)[flags([values])[0]].tolist())
+    return sorted(findings(values).value)
 
 
 def codes(values):
-    values = np.array(values, float)
-    return set(values[fit_one(values).is_code(values, 0)].tolist())
+    return set(findings(values).query("kind == 'code'").value)
 
 
 def remarks(values):
@@ -116,6 +120,36 @@ def test_far_piles_in_a_column_of_piles_are_ordinary():
     assert flagged([*routes, 21330]) == [21330]
 
 
+def test_many_columns_and_groups_widen_the_fences(rng):
+    columns = rng.standard_t(8, (2000, 1000))
+    alone, among_many = (METHOD.fit(np.sort(columns), {"samples": n}).bounds(FENCE)[1] for n in (1, 100))
+    assert np.median(among_many / alone) > 1.1
+    assert false_alarms(columns, samples=100) < false_alarms(columns) / 2
+
+
+@pytest.mark.parametrize("size", [500, 5000, 100_000])
+def test_scattered_errors_do_not_hide_each_other(size, rng):
+    ages, errors = rng.integers(13, 20, size), rng.integers(3, 108, size // 100)
+    wrong = set(flagged([*ages, *errors]))
+    assert {age for age in errors if age > 26} <= wrong
+    assert not wrong & set(ages)
+
+
+def test_lesser_spikes_do_not_hide_a_great_one(rng):
+    assert 99 in flagged([*rng.normal(45, 2, 4000), 99, 66.3, 65.7, 57.9, 56.5, 22.9, 25.4, 30.5])
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [lambda rng, n: rng.normal(50, 7, n), lambda rng, n: rng.lognormal(3, 0.25, n)],
+    ids=["even", "skewed"],
+)
+def test_a_tenth_of_a_positive_value_is_found(draw, rng):
+    columns = draw(rng, (200, 500))
+    columns[:, 0] /= 10
+    assert flags(columns, samples=8)[:, 0].mean() > 0.9
+
+
 def test_wide_tables_stay_quiet(rng):
     columns = np.vstack([SHAPES[shape](rng, (400, 500)) for shape in ("normal", "log-normal, σ 1")])
     tables = flags(rng.permutation(columns), samples=80).reshape(10, -1)
@@ -183,7 +217,7 @@ def test_remarks_are_made_only_where_they_apply(rng):
     assert "check its units" in remarks([*normal, *normal[:40] * 1000])
     for not_a_unit in [*normal, *[888] * 40], [*rng.integers(1, 4, 500), *rng.integers(30, 60, 20)]:
         assert remarks(not_a_unit) == "a cluster of values lies far from the rest"
-    assert "cluster" not in remarks([*normal, *[-999] * 40])
+    assert not farout.detect(pd.DataFrame({"v": [*normal, *[-999] * 40]}), "auto").notes
 
 
 @pytest.fixture
@@ -206,7 +240,7 @@ def test_scores_rise_outwards_and_agree_with_the_bounds(mixed):
         fit = fit_one(column)
         (low,), (high,) = fit.bounds(2 * FENCE)
         for end in low, high:
-            scores = fit.score(np.linspace(np.median(column[~flags([column])[0]]), end, 200), 0)
+            scores = fit.score(np.linspace(np.median(column), end, 200), 0)
             assert scores[0] == 0
             assert (np.diff(scores) >= 0).all()
         for cut in 1, 3, FENCE, 40:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.scoring.codes import Codes, fills, piles_in, rows_between
+from farout.scoring.codes import Codes, coded_rows, fills, piles_in, rows_between
 from farout.scoring.scanning.check import Check
 from farout.scoring.scanning.scan import Scan
 from farout.scoring.scores import Scorer
@@ -16,6 +16,7 @@ from farout.work import in_parallel
 
 BEYOND_CHANCE = 4  # standard deviations by which two columns' codes must share more rows than chance gives
 APART = 0.5  # spreads between a known code and a column's values, which make it a code there too
+MOST_ZEROS = 0.6  # of a column that takes 0 for a code from another
 LATITUDE = re.compile(r"(?<![a-z])lat(itude)?(?![a-z])|Lat(itude)?(?![a-z])|LAT(ITUDE)?(?![A-Z])")
 LONGITUDE = ("longitude", "long", "lon", "lng")
 
@@ -24,27 +25,20 @@ def run(scan: Scan) -> Iterable[Scorer]:
     columns = {name: measure.values for name, measure in scan.measures.items()}
     found = dict(zip(columns, in_parallel(piles_in, columns.values(), "Checking", len(columns)), strict=True))
     yield from _null_island(columns)
-    for code, shown in _shown(found).items():
+    labels = [category.codes for category in scan.categories.values()]
+    shown: defaultdict[float, dict[str, Ints]] = defaultdict(dict)
+    for name, values in columns.items():
+        for pile, own in coded_rows(values, found[name], labels):
+            shown[pile.value][name] = own
+    for code, rows in shown.items():
         piles = {name: pile for name in columns for pile in found[name] if pile.low <= code <= pile.high}
-        rows = {name: rows_between(columns[name], pile.low, pile.high) for name, pile in shown.items()}
         known = np.unique(np.concatenate(list(rows.values())))
-        for name in [name for name in columns if name not in shown]:
+        for name in [name for name in columns if name not in rows]:
             own = rows_between(columns[name], code, code)
             if len(own) and _is_shared(code, piles.get(name), own, known, scan.table.rows):
                 rows[name] = own
         for name, own in rows.items():
-            remoteness = piles[name].remoteness if name in piles else 0
-            yield Codes.of(name, columns[name], own, remoteness, fills(code, len(own), len(rows)))
-
-
-def _shown(found: Mapping[str, Iterable[Pile]]) -> dict[float, dict[str, Pile]]:
-    """Each code, with the columns that show it to be one."""
-    shown: defaultdict[float, dict[str, Pile]] = defaultdict(dict)
-    for name, piles in found.items():
-        for pile in piles:
-            if pile.is_code:
-                shown[pile.value][name] = pile
-    return shown
+            yield Codes.of(name, columns[name], own, piles.get(name), fills(code, len(own), len(rows)))
 
 
 def _is_shared(code: float, pile: Pile | None, rows: Ints, known: Ints, total: int) -> bool:
@@ -54,7 +48,7 @@ def _is_shared(code: float, pile: Pile | None, rows: Ints, known: Ints, total: i
     if pile is None:  # it lies among the column's values, where 0 is most often true
         return bool(code != 0 and coincides and both > max(len(rows) / 2, 2))
     if code == 0:
-        return bool(len(rows) < 0.6 * total and (coincides or pile.remoteness > APART))
+        return bool(len(rows) < MOST_ZEROS * total and (coincides or pile.remoteness > APART))
     return bool(coincides or code < 0 or pile.remoteness > APART)
 
 
@@ -67,7 +61,7 @@ def _null_island(columns: Mapping[str, Floats]) -> Iterator[Codes]:
             rows = rows_between(columns[latitude], 0, 0)
             rows = rows[columns[longitude][rows] == 0]
             for name in (latitude, longitude) if len(rows) else ():
-                yield Codes.of(name, columns[name], rows, 0, f"{latitude} and {longitude} are both 0")
+                yield Codes.of(name, columns[name], rows, None, f"{latitude} and {longitude} are both 0")
 
 
 CHECK = Check(kinds=("code",), seeks="codes for a missing value", run=run, is_needed=True)

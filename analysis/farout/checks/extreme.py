@@ -10,8 +10,8 @@ from farout.scoring.scores import Scorer
 
 
 def run(scan: Scan) -> Iterable[Scorer]:
-    columns = {name: measure.trusted() for name, measure in scan.measures.items() if name in scan.judged}
-    return auto.METHOD.scorers(columns, scan.groups, replace(scan.spec, method="auto"))
+    measures = {name: measure for name, measure in scan.measures.items() if name in scan.judged}
+    return auto.METHOD.beside_codes(measures, scan.groups, replace(scan.spec, method="auto"))
 
 
 CHECK = Check(kinds=("extreme",), seeks="values far from their column", run=run, is_general=True)

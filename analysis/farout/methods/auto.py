@@ -1,22 +1,26 @@
-"""Each column alone: values beyond a gap that the column's own tail can't explain."""
+"""Each column alone: codes for a missing value, and values that the column's own tail can't explain."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.scoring.column_method import ColumnMethod
+from farout.scoring.column_method import CodeAwareMethod
 from farout.scoring.columns import ColumnFit
 from farout.scoring.method import Param, Settings
 from farout.scoring.threshold import Threshold
-from farout.stats.tails.allowance import ENOUGH, NARROWEST, Allowance
-from farout.stats.tails.codes import SMALL_CODES, ends_without_codes, is_nines
-from farout.stats.tails.gaps import unexplained_gaps
+from farout.stats.tails.fences import NARROWEST, fences
+from farout.stats.tails.piles import is_nines
+from farout.stats.tails.reach import ENOUGH
 from farout.stats.tails.tails import OUTWARD, Tails, count_below
 
 FENCE = 5.0  # the score at the fence: about where it lies in standard deviations, if the data are normal
-EDGE = 3.5  # the most that the last ordinary value scores, unless it is a near miss
+EDGE = 3.5  # the most that the last ordinary value scores
+MAD_IN_SD = 0.6745
+SHORT_OF = 0.99  # of the way to a code: the furthest that a fence may lie
+CLUSTER = 5  # flagged values, and 1% of all, that are worth a remark
+SKEWED = 15  # as is a tail so many times as long as the other
 WORTH_REMARKS = 25  # among more columns and groups, some are skewed by chance
 MOST_SAMPLES = 500  # allowing for more would blind it, to spare a few rows in ten thousand
 GROUPS_AT_ONCE = 8192  # keeps temporaries in the cache
@@ -28,11 +32,9 @@ class AutoFit(ColumnFit):
     """Scores rise in a line from the median to the last ordinary value, and in another through the fence."""
 
     median: Floats
-    edge: Floats  # the last ordinary value; this and the next three have a row for each tail
-    usual_edge: Floats  # the one before it, if it is a straggler
+    edge: Floats  # the last ordinary value but for a straggler; this and the next two have a row a tail
     edge_score: Floats
     allowance: Floats  # from the edge to the fence
-    small_code: Floats  # NaN where there is none
     skewed: Bools
     clustered: Bools
     rescaled: Bools  # the cluster looks like the rest in another unit
@@ -57,11 +59,16 @@ class AutoFit(ColumnFit):
 
     def usual(self, cut: float) -> tuple[Floats, Floats]:
         low, high = self.bounds(cut)
-        return np.maximum(low, self.usual_edge[0]), np.minimum(high, self.usual_edge[1])
+        return np.maximum(low, self.edge[0]), np.minimum(high, self.edge[1])
 
     def is_code(self, values: Floats, group: Ints | int) -> Bools:
-        low = (values < self.edge[0, group]) & (is_nines(-values) | (values == self.small_code[group]))
+        low = (values < self.edge[0, group]) & is_nines(-values)
         return np.where(values > self.edge[1, group], is_nines(values), low)
+
+    def excluding(self, code: float) -> "AutoFit":
+        with np.errstate(over="ignore"):
+            gap = OUTWARD * (code - self.edge)
+        return replace(self, allowance=np.fmin(self.allowance, np.where(gap > 0, SHORT_OF * gap, np.inf)))
 
     def remarks(self, cut: float) -> Mapping[str, Bools]:
         return {
@@ -83,36 +90,27 @@ def fit(matrix: Floats, settings: Settings) -> AutoFit:
 
 def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
     size = count_below(matrix, np.full(len(matrix), np.inf))  # without the padding
-    tails = Tails.of(matrix, ends_without_codes(matrix, size))
-    depth, allowed, nearest_miss = unexplained_gaps(tails, samples)
-    if depth.any():
-        tails = Tails.of(matrix, (tails.end - tails.outward * depth).reshape(2, -1))
+    tails = Tails.of(matrix, np.array([np.zeros_like(size), size - 1]))
+    fence = fences(tails, samples)
+    low, high = fence.reshape(2, -1)
+    above = size - np.minimum(count_below(matrix, np.nextafter(high, np.inf)), size)
+    outside = np.minimum(np.concatenate([count_below(matrix, low), above]), tails.length)
+    rest = tails.trimmed(np.arange(len(fence)), outside)
 
-    edge = matrix[tails.row, tails.end]
-    outside = np.where(tails.outward < 0, tails.end, size[tails.row] - 1 - tails.end)
-    first, second = tails.value(np.array([[-1], [-2]]))
-    allowed = np.fmin(allowed, np.where(outside > 0, 0.99 * np.abs(first - edge), np.inf))
-
+    straggles = (rest.length >= ENOUGH) & (rest.distance(0) > NARROWEST * rest.distance(1))
+    edge = rest.value(straggles.astype(np.intp))
     # Edges score about as they would in standard deviations, so lower thresholds reach long tails first.
-    reach, typical = tails.distance(0), tails.distance(tails.length // 2)
-    edge_score = np.where(reach > 0, np.fmin(0.6745 * reach / typical, EDGE), 0)
-    edge_score += (FENCE - edge_score) * nearest_miss**2
-
-    straggles = (tails.length >= ENOUGH) & (reach > (1 + NARROWEST) * tails.distance(1))
-    piled = (outside > 1) & (first == second) & np.isin(first, SMALL_CODES)
+    reach, typical = rest.distance_to(edge), rest.distance(rest.length // 2)
     short, long = np.sort(reach.reshape(2, -1), axis=0)
-    worth_saying = (size >= 12) & (samples <= WORTH_REMARKS)
-    clustered = (depth >= np.maximum(5, size[tails.row] / 100)) & ~piled
-    rescaled = clustered & _is_rescaled(tails, depth) if clustered.any() else clustered
-    mostly_equal = 2 * (tails.length + tails.far_length) < np.abs(tails.end - tails.far_end)
+    clustered = outside >= np.maximum(CLUSTER, size[tails.row] / 100)
+    rescaled = clustered & _is_rescaled(rest, outside) if clustered.any() else clustered
+    mostly_equal = 2 * (rest.length + rest.far_length) < np.abs(rest.end - rest.far_end)
     return AutoFit(
         median=tails.median[: len(matrix)],
         edge=edge.reshape(2, -1),
-        usual_edge=np.where(straggles, tails.value(1), edge).reshape(2, -1),
-        edge_score=edge_score.reshape(2, -1),
-        allowance=np.fmin(Allowance.of(tails, samples).expected, allowed).clip(TINY, HUGE).reshape(2, -1),
-        small_code=np.where(piled, first, np.nan)[: len(matrix)],
-        skewed=(short > 0) & (long > 15 * short) & worth_saying,
+        edge_score=np.where(reach > 0, np.fmin(MAD_IN_SD * reach / typical, EDGE), 0).reshape(2, -1),
+        allowance=np.fmin(np.abs(fence - edge), HUGE).clip(TINY).reshape(2, -1),
+        skewed=(short > 0) & (long > SKEWED * short) & (size >= 12) & (samples <= WORTH_REMARKS),
         clustered=clustered.reshape(2, -1).any(axis=0),
         rescaled=rescaled.reshape(2, -1).any(axis=0),
         mostly_equal=(mostly_equal & (outside > 0)).reshape(2, -1).any(axis=0),
@@ -128,13 +126,13 @@ def _is_rescaled(rest: Tails, depth: Ints) -> Bools:
     return (likeness > 0.4) & (likeness < 2.5) & ~counts
 
 
-METHOD = ColumnMethod(
+METHOD = CodeAwareMethod(
     name="auto",
     purpose="values that the column's own tail can't explain",
-    source="farout's own: a test of the gaps in each tail, calibrated by simulation",
+    source="farout's own: each tail extrapolated as Tukey's h-distribution, calibrated by simulation",
     statement=(
-        "values separated from the rest of their column by a gap too wide for the tail fitted to the rest, "
-        "allowing for the number of values examined, at threshold {threshold}"
+        "codes for a missing value, and values beyond the reach of a tail fitted to the rest of "
+        "their column, allowing for the number of values examined, at threshold {threshold}"
     ),
     threshold=Threshold(FENCE, "distance, where 5 is the farthest that the tail explains"),
     params=(Param("among", "how many columns to allow for", int, least=1),),

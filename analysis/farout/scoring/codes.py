@@ -1,6 +1,6 @@
 """Codes for a missing value: which a column holds, and their findings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,8 +24,8 @@ class Codes(Suspects):
     reason: str
 
     @classmethod
-    def of(cls, column: str, values: Floats, rows: Ints, remoteness: float, reason: str) -> "Codes":
-        points = np.broadcast_to(np.fmin(SCORES[0] + remoteness, SCORES[1]), len(rows))
+    def of(cls, column: str, values: Floats, rows: Ints, pile: Pile | None, reason: str) -> "Codes":
+        points = np.broadcast_to(np.fmin(SCORES[0] + (pile.remoteness if pile else 0), SCORES[1]), len(rows))
         return cls(column, rows, points, len(rows), values, f"{reason}: {MEANING}")
 
     def explain(self, rows: Ints, cut: float) -> list[Explanation]:
@@ -46,6 +46,21 @@ def piles_in(values: Floats) -> Sequence[Pile]:
         beyond = [part[(part < low) | (part > high)] for part in parts]
         values = np.concatenate([sample[(sample >= low) & (sample <= high)], *beyond])
     return piles(values[np.isfinite(values)])
+
+
+def coded_rows(values: Floats, found: Iterable[Pile], labels: Sequence[Ints]) -> Iterator[tuple[Pile, Ints]]:
+    """The piles that are codes, with their rows. A label may show one to be true, such as a plan's price."""
+    for pile in found:
+        if pile.is_code:
+            rows = rows_between(values, pile.low, pile.high)
+            if pile.is_conventional or not any(_fill_their_groups(rows, groups) for groups in labels):
+                yield pile, rows
+
+
+def _fill_their_groups(rows: Ints, groups: Ints) -> bool:
+    own = np.unique(groups[rows])
+    members = sum(int(np.isin(groups[block], own).sum()) for block in blocks(len(groups)))
+    return members == len(rows) >= FEWEST * len(own)
 
 
 def rows_between(values: Floats, low: float, high: float) -> Ints:

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Floats
+from farout.scoring.codes import Codes, coded_rows, fills, piles_in
 from farout.scoring.columns import ColumnFit, FittedColumn
 from farout.scoring.frozen import frozen_column
 from farout.scoring.matrices import nothing_to_judge, padded, sorted_groups
 from farout.scoring.method import Method, Settings, examined
+from farout.scoring.scanning.measure import Measure
 from farout.scoring.scores import Scores
 from farout.spec import Spec
 from farout.table import Table
@@ -68,3 +70,31 @@ class ColumnMethod(Method):
             batches = [(members, self.fit(matrix, settings)) for members, matrix in alike]
         judged = sum(matrix.size for _, matrix in judgeable)
         return FittedColumn(name, values, groups, batches, unjudged, judged, fenced=self.fenced)
+
+
+class CodeAwareMethod(ColumnMethod):
+    """First finds the codes for a missing value that each column shows by itself, and fits the rest."""
+
+    def run(self, table: Table, spec: Spec) -> Scores:
+        names, groups = examined(table, spec), Groups.of(table, spec.by)
+        measures = {name: Measure(name, name, table.numbers(name).values) for name in names}
+
+        def find(name: str) -> list[Codes]:
+            values = measures[name].values
+            found = coded_rows(values, piles_in(values), [groups.codes] if groups.by else [])
+            return [Codes.of(name, values, rows, pile, fills(pile.value, len(rows))) for pile, rows in found]
+
+        codes = [scorer for found in in_parallel(find, names, "Checking", len(names)) for scorer in found]
+        for scorer in codes:
+            measures[scorer.column or ""].set_aside(scorer.rows)
+        # Frozen fences alone decide what is flagged, though what they flag may be known for a code.
+        scorers = [*([] if spec.fences else codes), *self.beside_codes(measures, groups, spec)]
+        return Scores(names, scorers, groups, names)
+
+    def beside_codes(self, measures: Mapping[str, Measure], groups: Groups, spec: Spec) -> list[FittedColumn]:
+        """The scorers of columns whose codes are set aside."""
+        values = {name: own.values if spec.fences else own.trusted() for name, own in measures.items()}
+        scorers = self.scorers(values, groups, spec)
+        for scorer, measure in zip(scorers, measures.values(), strict=True):
+            scorer.exclude(np.unique(measure.values[measure.aside]).tolist())
+        return scorers

@@ -2,15 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, among, blocks
 from farout.findings import TOP_SCORE, Explanation
 from farout.scoring.scores import EXCUSED, Limits, Scorer
-from farout.scoring.slips import likely_slip
+from farout.scoring.slips import decimals_of, likely_slip
 from farout.table.groups import Groups
 from farout.wording import number, numbers_apart
 
@@ -33,6 +33,10 @@ class ColumnFit(ABC):
     def is_code(self, values: Floats, group: Ints | int) -> Bools:
         """Which of the values look like codes for a missing value."""
         return np.zeros(len(values), bool)
+
+    def excluding(self, code: float) -> "ColumnFit":
+        """The fit with its bounds drawn in, where they can be, so that this code lies outside them."""
+        return self
 
     def remarks(self, cut: float) -> Mapping[str, Bools]:
         """What the user should know, and the groups of which it is true. Each follows "column: "."""
@@ -62,6 +66,7 @@ class FittedColumn(Scorer):
         for batch, (members, _) in enumerate(batches):
             self._batch[members], self._slot[members] = batch, np.arange(len(members))
         self._excused: Ints = np.empty(0, np.intp)
+        self._codes: list[float] = []
         self._latest: tuple[float, tuple[Ints, Floats, Limits]] | None = None  # a cut, and its flags
 
     def scores(self, rows: Ints | slice) -> Floats:
@@ -79,6 +84,13 @@ class FittedColumn(Scorer):
     def excuse(self, rows: Ints) -> None:
         if len(rows):
             self._excused, self._latest = rows, None
+
+    def exclude(self, codes: Iterable[float]) -> None:
+        """Know these values for codes. Fences, which may be frozen, then leave them out where they can."""
+        for code in codes:
+            self._codes.append(code)
+            self._batches = [(members, fit.excluding(code)) for members, fit in self._batches]
+        self._latest = None
 
     def _route(self, rows: Ints | slice) -> Iterator[tuple[ColumnFit, Ints | slice, Ints | int]]:
         """Each fit, with the places among `rows` of the finite values that it judges, and their slots."""
@@ -142,9 +154,9 @@ class FittedColumn(Scorer):
         return self.values, self._limits(cut, usual=True)
 
     def are_codes(self, rows: Ints) -> Bools:
-        found = np.zeros(len(rows), bool)
+        found = np.isin(self.values[rows], self._codes)
         for fit, places, slots in self._route(rows):
-            found[places] = fit.is_code(self.values[rows[places]], slots)
+            found[places] |= fit.is_code(self.values[rows[places]], slots)
         return found
 
     def explain(self, rows: Ints, cut: float) -> list[Explanation]:
@@ -153,10 +165,9 @@ class FittedColumn(Scorer):
         cells = zip(
             values.tolist(), lower[group].tolist(), upper[group].tolist(), is_code.tolist(), strict=True
         )
-        explain = cache(_explain)
+        explain = cache(partial(_explain, self.column, decimals_of(self.values)))
         return [
-            explain(self.column, *cell, self._groups.suffix(row))
-            for cell, row in zip(cells, rows.tolist(), strict=True)
+            explain(*cell, self._groups.suffix(row)) for cell, row in zip(cells, rows.tolist(), strict=True)
         ]
 
     def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
@@ -167,7 +178,9 @@ class FittedColumn(Scorer):
         return {**found, **self._unjudged}
 
 
-def _explain(column: str, value: float, low: float, high: float, is_code: bool, group: str) -> Explanation:
+def _explain(
+    column: str, decimals: int | None, value: float, low: float, high: float, is_code: bool, group: str
+) -> Explanation:
     if not (low <= high):
         return Explanation(column, value, f"{number(value)} was not judged{group}", "extreme")
     shown, lowest, highest = numbers_apart(value, low, high)
@@ -180,6 +193,6 @@ def _explain(column: str, value: float, low: float, high: float, is_code: bool, 
     reason = f"{shown} is {side} the usual {lowest if low == high else f'{lowest} to {highest}'}{group}"
     if is_code:
         return Explanation(column, value, f"{reason}; likely a code for a missing value", "code")
-    if slip := likely_slip(value, low, high):
+    if slip := likely_slip(value, low, high, decimals):
         return Explanation(column, value, f"{reason}; {slip.hint}", "extreme", suggested=slip.meant)
     return Explanation(column, value, reason, "extreme")

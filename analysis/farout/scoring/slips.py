@@ -9,6 +9,9 @@ from farout.arrays import Floats, Ints
 from farout.wording import number
 
 FACTORS = (10, 100, 1000)
+NARROW = 2.5  # the top of a usual range over its bottom. In a wider one, other slips' tenths land by chance
+NARROW_FOR_SIGN = 5  # a wider range comes so near 0 that a value may truly cross it
+MOST_DECIMALS = 6
 
 
 class Slip(NamedTuple):
@@ -16,19 +19,37 @@ class Slip(NamedTuple):
     hint: str
 
 
-def likely_slip(value: float, low: float, high: float) -> Slip | None:
+def decimals_of(values: Floats) -> int | None:
+    """How many decimals nearly all of a column's values are written with, unless that is very many."""
+    some = values[:: len(values) // 500 + 1]
+    some = some[np.abs(some) < 1e15]
+    for decimals in range(MOST_DECIMALS + 1):
+        if np.count_nonzero(some.round(decimals) != some) <= len(some) / 20:
+            return decimals
+    return None
+
+
+def likely_slip(value: float, low: float, high: float, decimals: int | None) -> Slip | None:
     """A misplaced decimal point or lost sign that would put the value in its usual range."""
-    if low <= value <= high or value == 0:
+    near, far = sorted((abs(low), abs(high)))
+    if low <= value <= high or low < 0 < high:
         return None
-    if low <= -value <= high and not low < 0 < high:
+    if low <= -value <= high and far < NARROW_FOR_SIGN * near:
         return Slip(-value, f"perhaps {number(-value, 6)}, with the sign changed")
-    if not _is_narrow(low, high):
+    if not far < NARROW * near:
         return None
     for factor in FACTORS:
-        for meant in (value / factor, value * factor):
-            if low <= meant <= high:
-                return Slip(float(f"{meant:.15g}"), f"perhaps {number(meant, 6)}, a factor of {factor:,}")
+        # Digits may have gone with the point: 17 among whole numbers may be any of 165 to 179, or 71 swapped.
+        kept_digits = not _is_written(value, decimals) or (factor > FACTORS[0] and decimals != 0)
+        for exact in (value / factor, value * factor) if kept_digits else (value / factor,):
+            meant = float(f"{exact:.15g}")
+            if low <= meant <= high and _is_written(meant, decimals):
+                return Slip(meant, f"perhaps {number(meant, 6)}, a factor of {factor:,}")
     return None
+
+
+def _is_written(value: float, decimals: int | None) -> bool:
+    return decimals is None or round(value, decimals) == value
 
 
 def swap_hints(
@@ -63,9 +84,3 @@ def likely_swap(column: str, row: Mapping[str, float], usual: Mapping[str, tuple
         if other in row and not fits(other, other) and fits(other, column) and fits(column, other)
     ]
     return f"perhaps swapped with {partners[0]}" if len(partners) == 1 else ""
-
-
-def _is_narrow(low: float, high: float) -> bool:
-    """Whether the range is so narrow that a value which lands in it is unlikely to do so by chance."""
-    near, far = sorted((abs(low), abs(high)))
-    return not low < 0 < high and far < 5 * near

@@ -38,6 +38,7 @@ class Pile:
     high: float
     value: float  # the commonest
     remoteness: float  # its gap from the rest, in spreads of the rest
+    is_conventional: bool  # it is written as codes are
     is_code: bool  # on this column's evidence alone
 
 
@@ -71,7 +72,8 @@ def _at_top(levels: Floats, counts: Ints, sign: int) -> Iterator[Pile]:
             else:
                 is_code = is_alone[place] and rest.shows_up(value, height, gap)
             low, high = sorted(sign * levels[own][[0, -1]])
-            yield Pile(float(low), float(high), value, float(gap / rest.spread), bool(is_code))
+            verdicts = bool(is_conventional[place]), bool(is_code)
+            yield Pile(float(low), float(high), value, float(gap / rest.spread), *verdicts)
 
 
 @dataclass(frozen=True)

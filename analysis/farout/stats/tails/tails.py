@@ -7,6 +7,7 @@ import numpy as np
 from farout.arrays import Floats, Ints
 
 OUTWARD = np.array([[-1], [1]])  # for arrays with a row of low tails and a row of high ones
+ZERO = 0.02  # of the median: what 0 or less counts as among ratios, where it is far but not infinitely far
 
 
 def count_below(matrix: Floats, limits: Floats) -> Ints:
@@ -31,6 +32,7 @@ class Tails:
     length: Ints
     far_end: Ints  # the same two for the row's other tail
     far_length: Ints
+    logged: bool = False  # whether distances are ratios, as suits a positive column
 
     @classmethod
     def of(cls, matrix: Floats, ends: Ints) -> "Tails":
@@ -55,7 +57,7 @@ class Tails:
             far_length=np.concatenate([above, below]).clip(0),
         )
 
-    def trimmed(self, chosen: Ints, depth: Ints) -> "Tails":
+    def trimmed(self, chosen: Ints, depth: Ints | int) -> "Tails":
         """The chosen tails, each without its outermost `depth` values."""
         outward = self.outward[chosen]
         return Tails(
@@ -67,11 +69,12 @@ class Tails:
             length=self.length[chosen] - depth,
             far_end=self.far_end[chosen],
             far_length=self.far_length[chosen],
+            logged=self.logged,
         )
 
     def opposite(self) -> "Tails":
         near, far = (self.end, self.length), (self.far_end, self.far_length)
-        return Tails(self.matrix, self.row, -self.outward, self.median, *far, *near)
+        return Tails(self.matrix, self.row, -self.outward, self.median, *far, *near, self.logged)
 
     def value(self, depth: Ints | int) -> Floats:
         """The value with `depth` others outside it, else the median. -1 is past the end."""
@@ -79,4 +82,15 @@ class Tails:
         return np.where(depth < self.length, self.matrix.take(index, mode="clip"), self.median)
 
     def distance(self, depth: Ints | int) -> Floats:
-        return np.abs(self.value(depth) - self.median)
+        return self.distance_to(self.value(depth))
+
+    def distance_to(self, values: Floats) -> Floats:
+        if self.logged:
+            ratios: Floats = np.where(values > 0, values / self.median, ZERO)
+            return np.abs(np.log(ratios))
+        return np.abs(values - self.median)
+
+    def value_at(self, distance: Floats) -> Floats:
+        if self.logged:
+            return self.median * np.exp(self.outward * distance)
+        return self.median + self.outward * distance

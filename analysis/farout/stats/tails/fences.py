@@ -1,0 +1,97 @@
+"""The search for each tail's fence: suppose that its outermost values are errors, and ask the rest."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from farout.arrays import BLOCK, Floats, Ints
+from farout.stats.tails.reach import reach
+from farout.stats.tails.tails import ZERO, Tails
+
+MOST = 0.18  # a larger share of far values is a second mode
+FIRST_FEW = 8  # so many numbers of suspects are tried one by one
+NARROWEST = 1.35  # a fence lies at least so many times as far out as the edge of the rest
+STEPS = 3.5  # and, in counts and rounded values, so many steps beyond it
+SCATTERED = 1 / 16  # as many errors as there are suspects may trail into the rest, up to this share of it
+CROWD = 5  # many suspects are more often a true subpopulation, so must lie up to this much further out
+SLACK = 1.001  # so that rounding never decides
+
+
+def fences(tails: Tails, samples: int) -> Floats:
+    """The value beyond which each tail holds errors."""
+    found = _search(tails, samples)
+    # Below a positive column there is little room, and only ratios show how far a small value is.
+    positive = np.flatnonzero((tails.outward < 0) & (tails.value(tails.length // 2) > 0))
+    if len(positive):
+        logged = _search(replace(tails.trimmed(positive, 0), logged=True), samples)
+        found[positive] = np.maximum(
+            found[positive], np.where(logged > ZERO * tails.median[positive], logged, -np.inf)
+        )
+    return found
+
+
+def _search(tails: Tails, samples: int) -> Floats:
+    """The fence of the greatest number of suspects that lie beyond the reach of the rest."""
+    size, untied = np.abs(tails.end - tails.far_end) + 1, tails.length + tails.far_length
+    # Beside a pile at the median, a few values are not enough to condemn a greater number.
+    most = np.minimum(MOST * size + 0.5, untied / 2).astype(np.intp).clip(1)
+    counts = _counts_to_try(tails, most)
+    trailing = np.minimum(counts - 1, SCATTERED * (tails.length - counts)).astype(np.intp).clip(0)
+    nearest, edge = tails.distance(counts - 1), tails.distance(counts + trailing)
+    tried = (nearest > NARROWEST * edge) & (counts <= most)
+    tried[0] = True  # its fence serves if nothing lies beyond it
+
+    fence, needed = np.full((2, *counts.shape), np.inf)
+    which = tried.nonzero()[1]
+    count = np.minimum(counts[tried], tails.length[which])
+    fence[tried], needed[tried] = _judge(tails.trimmed(which, count), count, trailing[tried], samples)
+    typical = np.where(counts > FIRST_FEW, tails.distance(counts // 2), nearest)
+    stands = (nearest > SLACK * fence) & (typical > SLACK * needed) & (tails.distance(most) <= fence)
+    greatest = (counts * stands).argmax(axis=0), np.arange(len(tails.row))
+    return tails.value_at(np.where(stands[greatest], fence[greatest], np.fmax(fence[0], SLACK * nearest[0])))
+
+
+def _judge(rest: Tails, count: Ints, trailing: Ints, samples: int) -> tuple[Floats, Floats]:
+    """The distance of each tail's fence, and that which the `count` values cut off it must mostly pass."""
+    edge = rest.distance(trailing)
+    fitted, widest = reach(rest, trailing, samples)
+    fitted = np.fmax(fitted, NARROWEST * edge)
+    rounded = rest.distance_to(rest.value(trailing) + rest.outward * STEPS * _step(rest, samples))
+    # Errors vary. A pile that is no code is one of the column's levels, unless no tail would explain it.
+    many = np.maximum(FIRST_FEW, count // 4)
+    is_pile = (rest.value(-1) == rest.value(-many)) | (rest.value(-count) == rest.value(many - count))
+    is_pile &= count > FIRST_FEW
+    crowd = np.sqrt(count).clip(1, CROWD**0.5 if rest.logged else CROWD)
+    for_crowd = np.where(is_pile, np.inf, fitted * crowd)
+    needed = np.fmin(for_crowd, widest * np.sqrt(count / FIRST_FEW).clip(1, CROWD))
+    return np.fmax(np.fmin(fitted, widest), rounded), needed
+
+
+def _step(tails: Tails, samples: int) -> Floats:
+    """What the values are rounded to; next to nothing if they are not."""
+    opposite = tails.opposite()
+    nearest, across = (side.value((side.length - 1).clip(0)) for side in (tails, opposite))
+    outermost = tails.value(np.arange(FIRST_FEW)[:, None])
+    rises = np.abs(np.diff([*outermost, nearest, tails.median, across], axis=0))
+    step = np.where(rises > 0, rises, np.inf).min(axis=0)
+    # Equal values have no spread to go by. They are taken for counts or, if small, for rounded.
+    size = np.abs(tails.median)
+    found: Floats = np.where(
+        step < np.inf, step, samples**0.5 * np.where(size > 0, np.minimum(size / 10, 1), 1)
+    )
+    return found
+
+
+def _counts_to_try(tails: Tails, most: Ints) -> Ints:
+    """A column for each tail: the first few numbers, that at the greatest jump of each doubling, and all."""
+    deepest = int(most.max())
+    start = min(deepest, FIRST_FEW)
+    counts = [np.full(len(tails.row), count) for count in range(1, start + 1)]
+    while start < deepest:
+        stop = min(2 * start, start + BLOCK, deepest)
+        stretch = np.arange(start, stop + 1)[:, None]
+        distances = tails.distance(stretch)
+        jumps = np.where((distances[1:] > 0) & (stretch[1:] <= most), distances[:-1] / distances[1:], 0)
+        counts.append(start + 1 + jumps.argmax(axis=0))
+        start = stop
+    return np.array([*counts, tails.length.clip(1)])
