@@ -37,8 +37,13 @@ def _search(tails: Tails, samples: int) -> Floats:
     most = np.minimum(MOST * size + 0.5, untied / 2).astype(np.intp).clip(1)
     counts = _counts_to_try(tails, most)
     trailing = np.minimum(counts - 1, SCATTERED * (tails.length - counts)).astype(np.intp).clip(0)
+    if tails.logged:
+        trailing[counts > FIRST_FEW] = 0
     nearest, edge = tails.distance(counts - 1), tails.distance(counts + trailing)
     tried = (nearest > NARROWEST * edge) & (counts <= most)
+    if tails.logged:
+        # A crowd in a larger unit is narrower than a true gap. One that runs down to 0, as times do, is honest.
+        tried &= (counts <= FIRST_FEW) | (tails.distance(counts // 4) - nearest < nearest - edge)
     tried[0] = True  # its fence serves if nothing lies beyond it
 
     fence, needed = np.full((2, *counts.shape), np.inf)

@@ -74,7 +74,8 @@ def reach(tails: Tails, skip: Ints, samples: int) -> tuple[Floats, Floats]:
     own, other = Curve.of(tails, skip), Curve.of(opposite, 0)
     evidence = (tails.length + opposite.length).clip(1)
     is_comparable = opposite.length >= np.maximum(tails.length / 4, 2)
-    edge, far_edge, typical = tails.distance(skip), opposite.distance(0), other.body * is_comparable
+    edge, far_edge = tails.distance(skip), opposite.distance(0)
+    typical = np.minimum(other.body, SUSPECT * opposite.distance(opposite.length // 2)) * is_comparable
     is_guide = far_edge < SUSPECT * np.maximum(edge, typical)
     skew = np.where(is_comparable & (own.body > 0), own.body / other.body, np.e)
 
