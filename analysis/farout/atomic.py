@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -24,12 +24,41 @@ def check_destination(path: str | Path, *, inputs: Inputs = (), force: bool = Fa
                 raise InputError(f"{path} is the input, which farout never changes. Choose another name.")
     if str(path) == "-":
         return
+    _check_outside(path, inputs)
     if target and stat.S_ISDIR(target.st_mode):
         raise InputError(f"{path} is a folder. Give a file name.")
     if target and stat.S_ISREG(target.st_mode) and not force:
         raise InputError(f"{path} already exists. Choose another name, or replace it with --force.")
     if not target and not os.path.isdir(folder := Path(path).parent):  # noqa: PTH112 (never raises)
         raise InputError(f"Can't write {path}: there is no folder {folder}.")
+
+
+def _check_outside(path: str | Path, inputs: Inputs) -> None:
+    """What is written into an input folder would be read as a part of it the next time."""
+    above = [status for folder in Path(os.path.realpath(path)).parents if (status := _status(folder, None))]
+    for source in filter(None, inputs):
+        if (status := _status(source, None)) and any(os.path.samestat(status, own) for own in above):
+            raise InputError(f"{path} is inside {source}, which farout never changes. Choose another place.")
+
+
+def check_folder(path: str | Path, *, inputs: Inputs = (), force: bool = False) -> None:
+    """Refuse a folder that holds an input or lies in one, or that has files in it without `force`."""
+    inputs, target = list(inputs), Path(os.path.realpath(path))
+    _check_outside(path, inputs)
+    if not target.exists():
+        if not target.parent.is_dir():
+            raise InputError(f"Can't write {path}: there is no folder {Path(path).parent}.")
+        return
+    if not target.is_dir():
+        raise InputError(f"{path} is a file, not a folder. Choose another name.")
+    for source in map(Path, filter(None, inputs)):
+        for real in (os.path.realpath(source), os.path.realpath(source.parent)):  # a link counts too
+            if any(map(target.samefile, filter(Path.exists, [Path(real), *Path(real).parents]))):
+                raise InputError(
+                    f"{path} holds the input, which farout never changes. Choose another folder."
+                )
+    if not force and any(target.iterdir()):
+        raise InputError(f"{path} already exists. Choose another name, or replace it with --force.")
 
 
 def _status(path: str | Path, dash: object) -> os.stat_result | None:
@@ -61,9 +90,55 @@ def atomic(path: str | Path, *, force: bool = False, inputs: Inputs = ()) -> Ite
 
 
 @contextmanager
+def atomic_folder(
+    path: str | Path, names: Collection[str], *, force: bool = False, inputs: Inputs = ()
+) -> Iterator[Callable[[str], BinaryIO]]:
+    """What creates each of these files, in a folder that takes its place only if the block ends well."""
+    inputs, target = list(inputs), Path(os.path.realpath(path))
+    draft, old = (_beside(target, ending) for ending in ("part", "old"))
+
+    def check() -> None:
+        check_folder(path, inputs=inputs, force=force)
+        there = (file for file in target.rglob("*") if file.is_symlink() or not file.is_dir())
+        if others := sorted({file.relative_to(target).as_posix() for file in there}.difference(names)):
+            raise InputError(
+                f"{path} has other files, such as {others[0]}, that would be lost. Choose another."
+            )
+
+    def create(name: str) -> BinaryIO:
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        return open(draft / name, "xb", opener=partial(os.open, mode=mode & 0o666))
+
+    try:
+        check()
+        mode = _mode(target, inputs, 0o777)
+        draft.mkdir(mode)
+        if target.exists():
+            draft.chmod(mode)
+        yield create
+        check()
+        if target.exists():
+            target.rename(old)
+        draft.rename(target)
+    except OSError as error:
+        raise InputError(f"Can't write {path}: {error.strerror or error}.") from error
+    finally:
+        import shutil
+
+        if old.exists() and not target.exists():
+            old.rename(target)
+        for leftover in (draft, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _beside(target: Path, ending: str) -> Path:
+    return target.parent / f".{target.name[:40]}.{os.urandom(4).hex()}.{ending}"
+
+
+@contextmanager
 def _swapped_in(target: Path, force: bool, inputs: Inputs) -> Iterator[BinaryIO]:
     mode = _mode(target, inputs)
-    draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.part")
+    draft = _beside(target, "part")
     try:
         with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
             if target.exists():  # its own mode counts, not the umask
@@ -75,13 +150,16 @@ def _swapped_in(target: Path, force: bool, inputs: Inputs) -> Iterator[BinaryIO]
         draft.unlink(missing_ok=True)
 
 
-def _mode(target: Path, inputs: Inputs) -> int:
+def _mode(target: Path, inputs: Inputs, usual: int = 0o666) -> int:
     """The mode of the file that is replaced, or of a new one, closed to whoever can't read an input."""
-    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else usual
     for source in inputs:
         status = _status(source or "-", sys.stdin)
-        if status and stat.S_ISREG(status.st_mode) and not status.st_mode & stat.S_IROTH:
-            is_shared = status.st_mode & stat.S_IRGRP and status.st_gid == _group_of_new_file(target.parent)
+        if not status or not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+            continue
+        others = stat.S_IXOTH if stat.S_ISDIR(status.st_mode) else stat.S_IROTH
+        if not status.st_mode & others:
+            is_shared = status.st_mode & (others << 3) and status.st_gid == _group_of_new_file(target.parent)
             mode &= 0o770 if is_shared else 0o700
     return mode
 

@@ -23,10 +23,13 @@ class Detection(Result):
 
     @cached_property
     def findings(self) -> "pd.DataFrame":
-        """For pandas data, the column `index` has each row's label."""
+        """pandas data adds each row's label, as `index`. Several files add `file` and `file_row`."""
         found = super().findings
         if hasattr(self.frame, "iloc"):
             found["index"] = self.frame.index.take(found.row - 1).to_flat_index()
+        if self.table.source.file_names:
+            origins = [origin for row in found.row if (origin := self.table.source.origin(row - 1))]
+            found["file"], found["file_row"] = [o.file for o in origins], [o.file_row for o in origins]
         return found
 
     def clean(self, action: str = "flag", *, explain: bool = False) -> Any:

@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A problem the user can fix; the message names the cause and what to do, in one line."""
 
 
+class NoRows(InputError):
+    """A file with a header at most. Among other files it is an empty export, and no error."""
+
+
 def unknown(kind: str, name: str, choices: Sequence[str]) -> InputError:
     """The error for a name that is not among the choices, with the nearest one suggested."""
     from difflib import get_close_matches

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from farout.errors import InputError
-from farout.formats.opening import read_table
+from farout.formats.opening import read_reference
 from farout.result import Result, analyze_to_freeze
 from farout.spec import Spec
 from farout.wording import count, share
@@ -42,7 +42,7 @@ def against(references: Sequence[object], spec: Spec) -> Spec:
         raise InputError("The recipe is frozen already, and --against would replace that. Give one of them.")
     specs = []
     for data in references:
-        table = read_table(data, spec.reading)
+        table = read_reference(data, spec.reading)
         try:
             specs.append(analyze_to_freeze(table, spec).frozen())
         except InputError as error:

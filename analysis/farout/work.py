@@ -21,7 +21,7 @@ _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
 @contextmanager
-def watched(watcher: Watcher) -> Iterator[None]:
+def watched(watcher: Watcher | None) -> Iterator[None]:
     """Call `watcher(doing, fraction)` as this thread's work advances. It cancels the work by raising."""
     token = _watcher.set(watcher)
     try:

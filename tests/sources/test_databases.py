@@ -210,6 +210,11 @@ def test_a_recipe_keeps_its_table_but_runs_no_query(database, farout):
     assert "not a database" in farout("analyze", "sample:readings", "--query", query).err
 
 
+def test_a_table_is_judged_against_a_file(database, farout):
+    Path("good.csv").write_text("v\n" + "10\n11\n12\n13\n14\n" * 2)
+    assert values(farout, database.address, "--table", "t", "--against", "good.csv") == [(10, 900)]
+
+
 @pytest.mark.parametrize(("module", "extra"), [("duckdb", "duckdb"), ("adbc_driver_postgresql", "postgres")])
 def test_a_missing_driver_names_its_extra(duck, farout, monkeypatch, module, extra):
     duck.run("CREATE TABLE t (v integer)")

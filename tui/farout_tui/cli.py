@@ -17,8 +17,8 @@ from farout_tui.options import Options, with_options
 if TYPE_CHECKING:
     from farout.result import Result
 
-FILE_HELP = "A path, - for standard input, or sample:NAME."
-File = Annotated[str, typer.Argument(metavar="FILE", help=FILE_HELP, show_default=False)]
+FILE_HELP = "Files, a pattern, a folder, a postgresql:// address, - for standard input, or sample:NAME."
+Files = Annotated[list[str], typer.Argument(metavar="FILE...", help=FILE_HELP, show_default=False)]
 Ascii = Annotated[bool, typer.Option("--ascii", help="Draw with ASCII characters only.")]
 Statement = Annotated[bool, typer.Option("--statement", help="Print a methods paragraph for a paper.")]
 Format = StrEnum("Format", ["table", "json", "csv", "html"])
@@ -70,20 +70,22 @@ def about(
 @with_options
 def explore(
     options: Options,
-    file: Annotated[str | None, typer.Argument(metavar="[FILE]", help=FILE_HELP, show_default=False)] = None,
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE...]", help=FILE_HELP, show_default=False)
+    ] = None,
     ascii_only: Ascii = False,
 ) -> None:
     """Look at the outliers and tune by key (the default)."""
     from farout_tui.explorer.launch import launch
 
-    launch(file, options, ascii_only or terminal.needs_ascii())
+    launch(files, options, ascii_only or terminal.needs_ascii())
 
 
 @app.command()
 @with_options
 def analyze(
     options: Options,
-    file: File,
+    files: Files,
     form: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="How to print it.")
     ] = Format.table,
@@ -104,9 +106,9 @@ def analyze(
     from farout.report.summary import Summary
 
     allowance = None if fail_above is None else Allowance.parse(fail_above)
-    options.check_recipe_path(file)
+    options.check_recipe_path(files)
     with terminal.progress():
-        result = _run(file, options, is_gate=bool(allowance))
+        result = _run(files, options, is_gate=bool(allowance))
         if allowance or not options.freeze:
             require_judged(result)
         summary = Summary(result, key and result.table.find(key))
@@ -139,7 +141,7 @@ def analyze(
 @with_options
 def clean(
     options: Options,
-    file: File,
+    files: Files,
     output: Annotated[
         str,
         typer.Option(
@@ -156,14 +158,17 @@ def clean(
     """Write a copy with the outliers marked, removed or capped."""
     from farout.atomic import check_destination
     from farout.clean import output as cleaning
+    from farout.formats.opening import is_several
     from farout.gate import require_cleanable
 
-    options.check_recipe_path(file, output, log)
-    for path in [output, str(log)] if log else [output]:
-        check_destination(path, inputs=[file, options.recipe, *(options.against or ())], force=options.force)
+    options.check_recipe_path(files, output, log)
+    inputs = [*options.inputs(files), options.recipe]
+    cleaning.check_output(output, is_several=is_several(files), inputs=inputs, force=options.force)
+    if log:
+        check_destination(log, inputs=inputs, force=options.force)
     with terminal.results():
         with terminal.progress():
-            result = _run(file, options)
+            result = _run(files, options)
             require_cleanable(result)
             recipe = options.to_save(result)
             changes = cleaning.clean(
@@ -193,7 +198,9 @@ def sql(
     recipe: Annotated[
         Path, typer.Argument(metavar="RECIPE", help="Saved with --freeze.", show_default=False)
     ],
-    dialect: Annotated[str, typer.Option(metavar="NAME", help="duckdb, postgres or spark.")] = "duckdb",
+    dialect: Annotated[
+        str, typer.Option(metavar="NAME", help="duckdb, postgres, spark or sqlite.")
+    ] = "duckdb",
     without_verdicts: Annotated[
         bool, typer.Option("--without-verdicts", help="Leave out the recipe's verdicts on single rows.")
     ] = False,
@@ -208,12 +215,12 @@ def sql(
     terminal.tell(filter(None, [find_method(spec.method).on_freezing]), "note")
 
 
-def _run(file: str, options: Options, *, is_gate: bool = False) -> "Result":
-    from farout.formats.opening import read_table
+def _run(files: list[str], options: Options, *, is_gate: bool = False) -> "Result":
+    from farout.formats.opening import read_given
     from farout.result import analyze, analyze_to_freeze
 
     spec = options.spec(is_gate=is_gate)
-    return (analyze_to_freeze if options.freeze else analyze)(read_table(file, spec.reading), spec)
+    return (analyze_to_freeze if options.freeze else analyze)(read_given(files, spec.reading), spec)
 
 
 def run(args: list[str] | None = None) -> int:

@@ -139,16 +139,23 @@ class Options:
             return against(self.against, spec)
         return spec
 
-    def check_recipe_path(self, file: str, *others: str | Path | None) -> None:
+    def inputs(self, files: list[str]) -> list[str | Path]:
+        """The files and folders that these and --against stand for."""
+        from farout.formats.opening import inputs_of
+
+        tables = filter(None, [files, *([good] for good in self.against or ())])
+        return [path for words in tables for path in inputs_of(words)]
+
+    def check_recipe_path(self, files: list[str], *others: str | Path | None) -> None:
         """Refuse before the work what could not be saved after it."""
-        if [file, *(self.against or ())].count("-") > 1:
+        if [*files, *(self.against or ())].count("-") > 1:
             raise InputError("Standard input can be read only once. Give --against a file.")
         if self.freeze and not self.save_recipe:
             raise InputError("--freeze stores the fences in a recipe: add --save-recipe FILE.")
         if self.save_recipe:
             from farout.atomic import check_destination
 
-            check_destination(self.save_recipe, inputs=[file, *(self.against or ())], force=self.force)
+            check_destination(self.save_recipe, inputs=self.inputs(files), force=self.force)
             if any(other and Path(other).resolve() == self.save_recipe.resolve() for other in others):
                 raise InputError(
                     f"{self.save_recipe} is named for two outputs. Give the recipe a name of its own."
@@ -162,7 +169,7 @@ class Options:
             from farout.recipes.storage import save_recipe
 
             save_recipe(
-                spec, self.save_recipe, force=self.force, inputs=[result.table.path, *(self.against or ())]
+                spec, self.save_recipe, force=self.force, inputs=[*result.table.inputs, *self.inputs([])]
             )
             if spec.fences and not result.spec.fences and result.method.on_freezing:
                 terminal.tell([result.method.on_freezing], "note")
@@ -194,10 +201,10 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     return gathered
 
 
-def command_line(file: str, spec: Spec, recipe: str | None = None) -> str:
+def command_line(inputs: str | list[str], spec: Spec, recipe: str | None = None) -> str:
     """The `analyze` command that does what the spec says, quoted for a shell."""
-    file = without_password(file)
-    words = ["farout", "analyze", f"./{file}" if file.startswith("-") and file != "-" else file]
+    files = map(without_password, [inputs] if isinstance(inputs, str) else inputs)
+    words = ["farout", "analyze", *(f"./{file}" if re.match("-.", file) else file for file in files)]
     if recipe:
         query = ["--query", spec.reading.query] if spec.reading.query else []  # a recipe's own is never run
         return " ".join(map(_quoted, [*words, *query, "--recipe", recipe]))

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-from farout.atomic import atomic
+from farout.atomic import Inputs, atomic, atomic_folder, check_destination, check_folder
 from farout.clean.plan import Changes, Plan
 from farout.errors import InputError
 from farout.formats.delimited.records import quoted
-from farout.formats.writing import COPY, format_for, write
+from farout.formats.recognition import suffix_of
+from farout.formats.writing import COPY, format_for, write, write_folder
 from farout.formulas import inert
 from farout.result import Result
 
@@ -28,24 +30,49 @@ def clean(
     log: str | Path | None = None,
     force: bool = False,
 ) -> Changes:
-    """Write to a path, whose extension picks the format, or to standard output for "-"."""
-    inputs = [result.table.path or "-"]
-    if log is not None and os.path.realpath(log) == os.path.realpath(output):
+    """Write to a path, whose extension picks the format, or to standard output for "-".
+
+    A table of several files goes to a folder of copies, if the path names one.
+    """
+    table, inputs = result.table, result.table.inputs
+    if log is not None and Path(os.path.realpath(log)).is_relative_to(os.path.realpath(output)):
         raise InputError("The log and the output can't go to the same place. Give each its own name.")
-    kind = format_for(result.table, Path(output))
-    is_csv = (result.table.source.format if kind == COPY else kind) in ("csv", "tsv")
+    is_folder = bool(table.source.file_names) and names_folder(output)
+    kind = COPY if is_folder else format_for(table, Path(output))
+    suffixes = (suffix_of(Path(name))[1:] for name in table.source.file_names if is_folder)
+    is_csv = not {"csv", "tsv"}.isdisjoint([table.source.format if kind == COPY else kind, *suffixes])
     plan = Plan(result, action, explain=explain, is_csv=is_csv)
     with ExitStack() as files:
         log_file = None if log is None else files.enter_context(atomic(log, force=force, inputs=inputs))
-        file = files.enter_context(atomic(output, force=force, inputs=inputs))
+        if is_folder:
+            folder = atomic_folder(output, table.source.file_names, force=force, inputs=inputs)
+            writing = partial(write_folder, plan.cleaned, files.enter_context(folder))
+        else:
+            file = files.enter_context(atomic(output, force=force, inputs=inputs))
+            writing = partial(write, plan.cleaned, kind, file, Path(output))
         if log_file:
             log_file.writelines(_log(plan))
             log_file.flush()  # a failure here must stop the output too
-        notes = write(plan.cleaned, kind, file, Path(output))
+        notes = writing()
     return plan.changes(*notes)
 
 
+def names_folder(output: str | Path) -> bool:
+    """Whether it is one, ends with a slash, or is a new name with no extension."""
+    path = Path(output)
+    is_new = str(output) != "-" and not path.suffix and not os.path.lexists(path)
+    return is_new or path.is_dir() or str(output).endswith(("/", os.sep))
+
+
+def check_output(output: str | Path, *, is_several: bool, inputs: Inputs, force: bool) -> None:
+    """Refuse before the work what could not be written after it."""
+    check = check_folder if is_several and names_folder(output) else check_destination
+    check(output, inputs=inputs, force=force)
+
+
 def _log(plan: Plan) -> Iterator[bytes]:
-    yield b"row,column,old,new,reason\n"
+    origin = plan.table.source.origin
+    yield b"row,column,old,new,reason" + (b",file,file_row\n" if origin(0) else b"\n")
     for entry in plan.entries():
-        yield (",".join(quoted(inert(cell), ",") for cell in entry) + "\n").encode(errors="replace")
+        cells = [*entry, *map(str, origin(int(entry[0]) - 1) or ())]
+        yield (",".join(quoted(inert(cell), ",") for cell in cells) + "\n").encode(errors="replace")

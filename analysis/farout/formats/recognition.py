@@ -11,6 +11,10 @@ from farout.formats.text import Text
 from farout.spec import ReadOptions
 from farout.table.source import Source
 
+WILD = re.compile(r"[*?[]")  # in a pattern of paths
+TABLE_SUFFIXES = (
+    "[cpt]sv|tab|txt|dat|log|jsonl?|ndjson|parq(?:uet)?|pq|arrow|feather|ipc|xls[xmb]?|ods|gz|bz2|zst|xz|zip"
+)
 _NUMBER = rb"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 _ITEM = rb"(?:%s|NA|nan|NaN|-?inf)" % _NUMBER
 _LIST = re.compile(rb"\s*+%s([,;\t ]) *+(?:%s(?:\1 *+|(?=\s*+\Z))){2,}+\s*+\Z" % (_ITEM, _ITEM))

@@ -7,7 +7,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -25,34 +25,49 @@ COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 class Stored:
     """An open file that any thread may read."""
 
-    def __init__(self, file: IO[bytes], name: str) -> None:
-        self.file, self.name = file, name
-        self._stamp = self._current_stamp()
-        self.size = self._stamp[0]
+    def __init__(self, file: IO[bytes], name: str, path: Path | None = None) -> None:
+        self.file, self.name, self._path = file, name, path
+        self.stamp = _stamp(file)
+        self.size = self.stamp[0]
         self._lock = threading.Lock()
+        self._data: pa.Buffer | None = None
         weakref.finalize(self, file.close)
 
     def __reduce__(self) -> tuple[object, ...]:
         return spool, (list(self.pieces()), self.name)
 
-    def _current_stamp(self) -> tuple[int, int]:
-        status = os.fstat(self.file.fileno())
-        return status.st_size, status.st_mtime_ns
+    def let_go(self) -> None:
+        """Give up the descriptor. A file with a path is then opened for each read; any other is mapped."""
+        if not self._path and not self.file.closed:
+            self._data = mapped(self.file)
+        self.file.close()
 
     def read(self, offset: int, length: int) -> bytes:
+        if self._data is not None:
+            return bytes(self._data[offset : offset + length].to_pybytes())
         try:
-            with self._lock:
-                self.file.seek(offset)
-                data = self.file.read(length)
+            closed = self._path if self.file.closed else None
+            with self._lock, closed.open("rb") if closed else nullcontext(self.file) as file:
+                file.seek(offset)
+                data, stamp = file.read(length), _stamp(file)
         except OSError as error:
             raise InputError(f"Can't read {self.name}: {error.strerror}.") from error
-        if self._current_stamp() != self._stamp:
-            raise InputError(f"{self.name} changed while farout was reading it. Run again, or use a copy.")
+        if stamp != self.stamp:
+            raise changed(self.name)
         return data
 
     def pieces(self, stop: int | None = None) -> Iterator[bytes]:
         stop = self.size if stop is None else stop
         return (self.read(offset, min(PIECE, stop - offset)) for offset in range(0, stop, PIECE))
+
+
+def _stamp(file: IO[bytes]) -> tuple[int, int]:
+    status = os.fstat(file.fileno())
+    return status.st_size, status.st_mtime_ns
+
+
+def changed(name: str) -> InputError:
+    return InputError(f"{name} changed while farout was reading it. Run again, or use a copy.")
 
 
 def mapped(file: IO[bytes]) -> pa.Buffer:
@@ -86,7 +101,7 @@ def open_stored(path: Path | None) -> Stored:
         ) from error
     mode = os.fstat(file.fileno()).st_mode
     if stat.S_ISREG(mode):
-        return Stored(file, path.name)
+        return Stored(file, path.name, path)
     with file:
         if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
             return _spool_stream(file, path.name)

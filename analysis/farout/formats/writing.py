@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
@@ -72,6 +72,33 @@ def write(cleaned: Cleaned, kind: str, file: BinaryIO, output: Path) -> list[str
             reason = str(error).partition("\n")[0][:120]
             raise InputError(f"Can't write this table as {kind} ({reason}). Try another format.") from error
         return notes + conversion.notes
+
+
+def write_folder(cleaned: Cleaned, create: Callable[[str], BinaryIO]) -> list[str]:
+    """Write each of a folder's files in its own format. Returns notes on what they lack."""
+    from farout.formats.folder.copy import cleaned_files
+
+    notes = []
+    for file, own in cleaned_files(cleaned):
+        with create(file.name) as output:
+            if own is None:
+                output.writelines(file.stored().pieces())
+            else:
+                notes += write(own, _own_format(own.table), output, file.path)
+    return list(dict.fromkeys(notes))
+
+
+def _own_format(table: Table) -> str:
+    from farout.formats.arrow.reader import Columnar, Parquet
+
+    try:
+        by_name = format_for(table, Path(table.name))
+    except InputError as error:
+        problem = str(error).partition(". ")[0]
+        raise InputError(f"{problem}, so it can't copy {table.name}. Write one table instead.") from error
+    if isinstance(table.source, Columnar):
+        return "parquet" if isinstance(table.source, Parquet) else "arrow"
+    return by_name if table.source.sheet else COPY
 
 
 @contextmanager

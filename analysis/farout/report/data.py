@@ -12,6 +12,7 @@ from farout.arrays import BLOCK
 from farout.findings import Finding, Value
 from farout.formulas import inert
 from farout.report.summary import Summary
+from farout.table.source import Origin
 
 CSV_FIELDS = ("row", "column", "value", "score", "reason", "kind", "expected", "suggested")
 
@@ -62,7 +63,9 @@ def write_csv(summary: Summary, top: int | None, out: TextIO) -> None:
     """The findings, with nothing that a spreadsheet would run."""
     writer, fields = (
         csv.writer(out, lineterminator="\n"),
-        CSV_FIELDS + (("key",) if summary.chosen_key else ()),
+        CSV_FIELDS
+        + (("key",) if summary.chosen_key else ())
+        + (Origin._fields if summary.result.table.source.file_names else ()),
     )
     writer.writerow(fields)
     for record in _records(summary, summary.result.top(top)):
@@ -77,6 +80,9 @@ def _records(summary: Summary, findings: Iterable[Finding]) -> Iterator[dict[str
         # Fetching the rows takes longer than all the rest, so it is done only on request.
         for record, key in zip(records, summary.keys(some) if summary.chosen_key else (), strict=False):
             record["key"] = key
+        for record in records:
+            if origin := summary.result.table.source.origin(record["row"] - 1):
+                record |= origin._asdict()
         yield from records
 
 

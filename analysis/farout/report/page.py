@@ -61,7 +61,10 @@ def _findings(summary: Summary, most: int) -> list[Element]:
     for found, key, cells in zip(
         by_row.values(), keys, result.table.cells([r - 1 for r in by_row]), strict=True
     ):
-        reasons = (tag("div", _where(each, key), " ", clipped(each.reason, LONGEST)) for each in found)
+        origin = summary.origin(found[0].row)
+        reasons = (
+            tag("div", _where(each, origin, key), " ", clipped(each.reason, LONGEST)) for each in found
+        )
         items.append(tag("li", *reasons, _cells(result.table.names, cells, found)))
     parts = [tag("ol", *items, look="findings")]
     if (more := len(result.hits) - most) > 0:
@@ -69,9 +72,9 @@ def _findings(summary: Summary, most: int) -> list[Element]:
     return parts
 
 
-def _where(told: Finding | Event, key: str = "") -> Element:
+def _where(told: Finding | Event, *names: str) -> Element:
     rows = f"Rows {told.first_row}-{told.last_row}" if isinstance(told, Event) else f"Row {told.row}"
-    facts = (key, told.column, told.kind, f"score {phrases.score(told.score)}")
+    facts = (*names, told.column, told.kind, f"score {phrases.score(told.score)}")
     return tag("div", tag("b", rows), *(f" · {clipped(f, LONGEST_CELL)}" for f in facts if f), look="where")
 
 

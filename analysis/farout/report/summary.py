@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 from farout.findings import Finding
 from farout.report import phrases
@@ -74,13 +75,19 @@ class Summary:
         return Section("The nearest misses:" if rows else "", rows)
 
     def _listed(self, found: Sequence[LikeFindings]) -> list[list[str]]:
-        rows = [["Row", self.key or "", "Column", "Kind", "Score", "Reason"]]
+        rows = [["Row", "From", self.key or "", "Column", "Kind", "Score", "Reason"]]
         for like, key in zip(found, self.keys([like.first for like in found]), strict=True):
             first = like.first
             where = f"{first.row} +{like.rows - 1:,}" if like.rows > 1 else str(first.row)
             column = first.column if like.columns == 1 else count(like.columns, "column")
-            rows.append([where, key, column, first.kind, phrases.score(first.score), first.reason])
-        return [row if self.key else [row[0], *row[2:]] for row in rows] if found else []
+            origin = self.origin(first.row)
+            rows.append([where, origin, key, column, first.kind, phrases.score(first.score), first.reason])
+        shown = [True, bool(self.origin(1)), bool(self.key), *[True] * 4]
+        return [list(compress(row, shown)) for row in rows] if found else []
+
+    def origin(self, row: int) -> str:
+        """In a table of several files, the file of a row (from 1) and its number there."""
+        return str(self.result.table.source.origin(row - 1) or "")
 
     def events(self, lines: int) -> Section:
         events = self.result.events
@@ -123,7 +130,10 @@ class Summary:
         """A sentence on the unreadable cells, and one on the columns that were not examined."""
         lines = []
         if cells := self.result.unreadable:
-            firsts = {text: f"{text[:30]!r} ({name}, row {row})" for row, name, text in reversed(cells[:999])}
+            firsts = {
+                text: f"{text[:30]!r} ({name}, {self.origin(row) or f'row {row}'})"
+                for row, name, text in reversed(cells[:999])
+            }
             examples = sorted(firsts.values())[:3]
             some = f"such as {listing(examples)}" if len(cells) > len(examples) else listing(examples)
             lines.append(f"Unreadable: {count(len(cells), 'cell')}, {some}.")

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import pyarrow as pa
@@ -23,6 +24,16 @@ class Batch(NamedTuple):
     columns: Mapping[int, pa.Array]
 
 
+class Origin(NamedTuple):
+    """Where a row of a table of several files comes from."""
+
+    file: str
+    file_row: int  # from 1
+
+    def __str__(self) -> str:
+        return f"{self.file}, row {self.file_row}"
+
+
 class Source(ABC):
     format = ""  # of a copy of its bytes, if it offers one: csv, tsv, aligned, json or jsonl
     header: Sequence[str]  # as found: names may be empty or repeated
@@ -30,6 +41,8 @@ class Source(ABC):
     sample: Sequence[Row]  # from the top and, where it is cheap, the end
     expected_rows: int
     size: int = 0  # bytes on disk
+    inputs: Sequence[Path] = ()  # the files and folders that it reads, if there are several
+    file_names: Sequence[str] = ()  # of those files, under their common folder
     decimal: str = "."  # assumed when no number shows its decimal mark
     in_memory = False  # then there is one batch, and its arrays are used with no copy
     encodes_labels = False  # whether "labels" come dictionary-encoded, in order of first appearance
@@ -44,6 +57,10 @@ class Source(ABC):
 
     @abstractmethod
     def cells(self, rows: Sequence[int]) -> list[Row]: ...
+
+    def origin(self, row: int) -> Origin | None:
+        """For every row, or for none."""
+        return None
 
     def digest_cells(self, rows: Sequence[int]) -> list[Row]:
         """The cells that a verdict's digest covers. Saved recipes rely on them, so they never change."""

@@ -77,6 +77,11 @@ class Table:
         return self._rows
 
     @property
+    def inputs(self) -> Sequence[Path | str]:
+        """What no output may replace or lie in, nor be more open than."""
+        return self.source.inputs or [self.path or "-"]
+
+    @property
     def notes(self) -> list[str]:
         """A line for each decision so far, with the option that overrules it."""
         columns: dict[str, list[str]] = {}

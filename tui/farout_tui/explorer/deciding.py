@@ -88,7 +88,7 @@ def _export(session: Session, action: str) -> None:
 
 def save(session: Session, path: str | Path, *, freeze: bool, force: bool) -> None:
     spec = session.analyses.result(session.spec).frozen() if freeze else session.spec
-    save_recipe(spec, path, force=force, inputs=[session.table.path])
+    save_recipe(spec, path, force=force, inputs=session.table.inputs)
 
 
 def ask_recipe(session: Session, *, freeze: bool = False, then: Callable[[], object] = lambda: None) -> None:
@@ -122,7 +122,7 @@ def _ask_path(session: Session, title: str, default: str, write: Callable[[str, 
         if typed == "-":
             raise InputError("The explorer is using the screen. Give a file name.")
         path = expanduser(typed)  # noqa: PTH111 (the method raises for an unknown user)
-        check_destination(path, inputs=[session.table.path], force=True)
+        check_destination(path, inputs=session.table.inputs, force=True)
         if Path(path).exists():
             keep = Choice("no", "leave it as it is", lambda: None)
             replace_it = Choice("yes", "replace it", partial(write, path, True))

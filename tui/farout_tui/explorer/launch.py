@@ -13,16 +13,16 @@ if TYPE_CHECKING:
     from farout_tui.explorer.app import Explorer
 
 
-def launch(file: str | None, options: Options, ascii_only: bool) -> None:
-    if file is None:
+def launch(files: list[str] | None, options: Options, ascii_only: bool) -> None:
+    if not files:
         _require_terminal("FILE")
         from farout_tui.explorer.welcome import Welcome
 
         if (name := Welcome(ascii_only).run()) is None:
             return
-        file = f"sample:{name}"
-    app = explorer(file, options, ascii_only)
-    _require_terminal(file)
+        files = [f"sample:{name}"]
+    app = explorer(files, options, ascii_only)
+    _require_terminal(files[0] + (" …" if files[1:] else ""))
     try:
         app.run()
         if app.session.refusal:
@@ -38,24 +38,25 @@ def launch(file: str | None, options: Options, ascii_only: bool) -> None:
 
         save(session, options.save_recipe, freeze=options.freeze, force=options.force or is_ours)
     if session.saved:  # on the plain terminal, where it is easy to copy
-        terminal.tell([f"To repeat this: {command_line(file, session.saved, session.recipe_path)}"])
+        terminal.tell([f"To repeat this: {command_line(files, session.saved, session.recipe_path)}"])
 
 
-def explorer(file: str, options: Options, ascii_only: bool = False) -> "Explorer":
+def explorer(given: str | list[str], options: Options, ascii_only: bool = False) -> "Explorer":
     """The app for a file. What is wrong with the command line is refused here, before the screen is taken."""
-    from farout.formats.opening import read_table
+    from farout.formats.opening import read_given
     from farout.methods import find_method
 
-    options.check_recipe_path(file)
+    files = [given] if isinstance(given, str) else given
+    options.check_recipe_path(files)
     spec = options.spec()
     if (
-        (sample := SAMPLES.get(file.removeprefix("sample:")))
-        and file.startswith("sample:")
+        (sample := SAMPLES.get(files[0].removeprefix("sample:")))
+        and files[0].startswith("sample:")
         and spec == Spec()
     ):
         spec = sample.spec
     with terminal.progress():
-        table = read_table(file, spec.reading)
+        table = read_given(files, spec.reading)
     needs_label = "label" in find_method(spec.method).uses and not spec.label
     spec = overrule(spec, method=Spec().method) if needs_label else spec
     spec = find_method(spec.method).resolve(table, spec)
@@ -64,7 +65,7 @@ def explorer(file: str, options: Options, ascii_only: bool = False) -> "Explorer
     from farout_tui.explorer.session import Session
     from farout_tui.explorer.tuning import pick_label
 
-    app = Explorer(lambda wake: Session(file, table, spec, wake), ascii_only)
+    app = Explorer(lambda wake: Session(files, table, spec, wake), ascii_only)
     app.session.recipe_path, app.session.freeze = (
         str(options.save_recipe or options.recipe or ""),
         options.freeze,

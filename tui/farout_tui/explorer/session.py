@@ -35,7 +35,7 @@ class Layout(NamedTuple):
 
 
 class Session:
-    def __init__(self, file: str, table: Table, spec: Spec, wake: Callable[[], object]) -> None:
+    def __init__(self, file: list[str], table: Table, spec: Spec, wake: Callable[[], object]) -> None:
         self.file, self.table, self.analyses = file, table, Analyses(table)
         self.review = Review(table, spec.verdicts)
         self.choices = Choices.of(spec)

@@ -40,7 +40,7 @@ class Duck(Engine):
     def rows(self, origin: Relation | str) -> pa.Table:
         if isinstance(origin, Relation):
             # With the database's name, since a schema may have the same one.
-            (database,) = self._connection.execute("SELECT current_database()").fetchone()
+            [(database,)] = self._connection.execute("SELECT current_database()").fetchall()
             origin = f"SELECT * FROM {quoted(database)}.{origin.sql}"
         statements = self._connection.extract_statements(origin)
         if [statement.type for statement in statements] != [self._duckdb.StatementType.SELECT]:

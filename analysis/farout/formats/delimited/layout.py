@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from farout.errors import InputError
+from farout.errors import InputError, NoRows
 from farout.formats.delimited.footnotes import count_footnotes
 from farout.formats.delimited.header import Header, find_header
 from farout.formats.delimited.non_rows import NonRows
@@ -80,7 +80,7 @@ def _first_part(
     )
     top = _part(text, data, start, dialect, line, slice(_HEAD_ROWS))
     if not top.rows:
-        raise InputError(f"{text.name} is empty.")
+        raise NoRows(f"{text.name} is empty.")
     check_width(max(map(len, top.rows)), text.name)
     return dialect, top, start + len(data) == text.stored.size and len(top.rows) < _HEAD_ROWS
 
@@ -98,7 +98,7 @@ def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str])
     end = end[:kept].without(non_rows)
     body = body[: int(np.searchsorted(body.records.starts, stop))].without(non_rows)
     if not body.rows:
-        raise InputError(
+        raise NoRows(
             f"{text.name} has no rows of data, only a header. If that line is data, use --header-row 0."
         )
     signs = total_signs(body.rows, end.rows)

@@ -10,7 +10,7 @@ from itertools import accumulate
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.formats.delimited.layout import find_layout, fitted
+from farout.formats.delimited.layout import Layout, find_layout, fitted
 from farout.formats.delimited.non_rows import NonRow
 from farout.formats.delimited.parser import Contents, Parser, split_records
 from farout.formats.delimited.records import ALIGNED, Chunk, Records
@@ -30,9 +30,11 @@ CHUNK_PER_COLUMN = 1 << 12  # so that in a wide table the work on each column is
 class Delimited(Source):
     encodes_labels = True
 
-    def __init__(self, text: Text, suffix: str, options: ReadOptions, notes: list[str]) -> None:
+    def __init__(
+        self, text: Text, suffix: str, options: ReadOptions, notes: list[str], layout: Layout | None = None
+    ) -> None:
         self.text, self.notes, self.size, self._options = text, notes, text.stored.size, options
-        self.layout = layout = find_layout(text, suffix, options, notes)
+        self.layout = layout = layout or find_layout(text, suffix, options, notes)
         self.dialect, self.header, self.sample = layout.dialect, layout.names, layout.sample
         self.format = {"\t": "tsv", ALIGNED: "aligned"}.get(self.dialect.sep, "csv")
         self.decimal = "," if self.dialect.sep == ";" else "."

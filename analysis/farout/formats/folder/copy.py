@@ -1,0 +1,94 @@
+"""A cleaned folder, split into what each of its files becomes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from farout.arrays import Ints
+from farout.errors import InputError
+from farout.formats.cleaned import Cleaned, New
+from farout.formats.folder.columns import places_in, with_other_marks
+from farout.formats.folder.listing import File
+from farout.formats.folder.parts import Part, opened
+from farout.formats.folder.reader import Folder
+from farout.formats.storage import changed
+from farout.table import Table
+from farout.table.numerals import NO_ROWS
+from farout.table.source import Source
+from farout.work import advance
+
+
+@dataclass(frozen=True, kw_only=True)
+class _CleanedFile(Cleaned):
+    whole: Cleaned
+    part: Part
+    columns: dict[int, int]  # the table's, by the file's
+
+    def text(self, column: int, new: New, old: str) -> str:
+        """In the style of the whole column, of which a small file may show little."""
+        if (column := self.columns[column]) in self.part.commas:
+            return with_other_marks(self.whole.text(column, new, with_other_marks(old)))
+        return self.whole.text(column, new, old)
+
+
+def cleaned_files(cleaned: Cleaned) -> Iterator[tuple[File, Cleaned | None]]:
+    """Each file, with None if it stays as it is."""
+    folder = cleaned.table.source
+    assert isinstance(folder, Folder)
+    if len(partitions := cleaned.edits.columns[cleaned.edits.columns >= folder.stored_columns]):
+        raise InputError(
+            f"{folder.header[partitions[0]]} is in the folders' names, where a cell can't be changed. "
+            "Write one table, or name the other columns with -c."
+        )
+    options, files = cleaned.table.options, ((part, file) for part in folder.parts for file in part.files)
+    for number, (part, file) in enumerate(files):
+        advance("Writing", number / len(folder.files))
+        rows = slice(*folder.first_rows[number : number + 2])
+        kept = cleaned.kept(rows)
+        if not (cleaned.added or len(cleaned.edits_in(rows).rows) or (kept is not None and not kept.all())):
+            yield file, None
+            continue
+        source = (part.like_first(file, options) or opened(file, options)) if part.files[1:] else part.source
+        if source is None and rows.stop > rows.start:
+            raise changed(file.name)
+        yield file, None if source is None else _share(cleaned, rows, part, file, source)
+    listed = set(folder.files)
+    for file in (file for file in folder.listing.files if file not in listed):  # with a header at most
+        sources = ((part, part.like_first(file, options)) for part in folder.parts if cleaned.added)
+        yield (
+            file,
+            next((_share(cleaned, slice(0, 0), p, file, source) for p, source in sources if source), None),
+        )
+
+
+def _share(cleaned: Cleaned, rows: slice, part: Part, file: File, source: Source) -> Cleaned:
+    table = Table(lambda: source, file.name, file.path, replace(cleaned.table.options, missing=()))
+    if source is not part.source and sum(source.scan({}, lambda batch: batch.rows)) != rows.stop - rows.start:
+        raise InputError(f"The rows of {file.name} are not where they were read, so nothing is written.")
+    places, edits, explain = places_in(source, part), cleaned.edits_in(rows), cleaned.explain
+    edits = edits._replace(rows=edits.rows - rows.start, columns=np.array(places)[edits.columns])
+
+    def explained(own: slice) -> list[list[Any]]:
+        start, stop, _ = own.indices(rows.stop - rows.start)
+        return explain(slice(rows.start + start, rows.start + stop)) if explain else []
+
+    def blamed() -> tuple[Ints, Ints]:
+        found, columns = cleaned.blamed() if cleaned.blamed else (NO_ROWS, NO_ROWS)
+        inside = (rows.start <= found) & (found < rows.stop) & (columns < len(places))
+        return found[inside] - rows.start, np.array(places)[columns[inside]]
+
+    return _CleanedFile(
+        table,
+        cleaned.action,
+        cleaned.flagged[rows],
+        edits.where(np.lexsort((edits.columns, edits.rows))),
+        cleaned.added,
+        explain=explained if explain else None,
+        blamed=blamed if cleaned.blamed else None,
+        decimal="," if part.commas else cleaned.decimal,
+        whole=cleaned,
+        part=part,
+        columns={place: column for column, place in enumerate(places)},
+    )

@@ -1,0 +1,96 @@
+"""The sources that a folder's files are read by: one for each file, or for a run of small ones."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from typing import Any
+
+from farout.errors import InputError, NoRows
+from farout.formats.delimited.reader import Delimited
+from farout.formats.folder.joining import Joint, joint_for
+from farout.formats.folder.listing import File
+from farout.formats.json.reader import JsonRecords
+from farout.formats.recognition import source_for
+from farout.formats.text import Text
+from farout.spec import ReadOptions
+from farout.table.source import Source
+from farout.work import advance, watched
+
+SMALL = 2 << 20  # bytes
+
+
+@dataclass
+class Part:
+    source: Source
+    files: Sequence[File]
+    counts: list[int] = field(default_factory=list)  # each file's rows; for a lone file, known after a pass
+    places: list[int] = field(default_factory=list)  # of the table's columns in the source
+    commas: set[int] = field(default_factory=set)  # the table's columns whose decimal commas become points
+
+    def __post_init__(self) -> None:
+        if isinstance(self.source, Delimited | JsonRecords):  # a folder may have more files than can be open
+            self.source.text.stored.let_go()
+
+    def like_first(self, file: File, options: ReadOptions) -> Source | None:
+        """A file that starts with this part's header, read by the same layout."""
+        if type(whole := self.source) is not Delimited:
+            return None
+        (stored, suffix), start = file.unpacked(), whole.layout.start
+        if stored.read(0, start) != whole.text.stored.read(0, start):
+            return None
+        layout = replace(whole.layout, stop=stored.size)
+        text = Text(stored, whole.text.encoding, [])
+        return Delimited(text, suffix, replace(options, footer_rows=0), [], layout)
+
+
+def open_parts(files: Sequence[File], options: ReadOptions) -> Iterator[Part]:
+    """In order. Files with no rows may be in none."""
+    place = 0
+    while place < len(files):
+        advance("Opening", place / len(files))
+        run = [files[place]]
+        if (first := opened(files[place], options)) and (joint := joint_for(first, options)):
+            run = []
+            if joined := _joined(joint, files, place, run):
+                yield Part(joined[0], run, joined[1])
+                place += len(run)
+                continue
+        sources = chain([first], (opened(file, options) for file in run[1:]))
+        run = run or [files[place]]
+        yield from (Part(source, [file]) for file, source in zip(run, sources, strict=True) if source)
+        place += len(run)
+
+
+def opened(file: File, options: ReadOptions) -> Source | None:
+    """None for an empty export."""
+    with suppress(NoRows), watched(None):
+        source = source_for(*file.unpacked(), options)
+        return source if source.header else None
+    return None
+
+
+def _joined(
+    joint: Joint, files: Sequence[File], start: int, run: list[File]
+) -> tuple[Source, list[int]] | None:
+    """The files from `start` on, for as long as they fit. `run` gets those that were tried together."""
+
+    def pieces() -> Iterator[Any]:
+        for place in range(start, len(files)):
+            advance("Opening", place / len(files))
+            stored = files[place].unpacked()[0] if files[place].size <= SMALL else None
+            if (
+                not stored
+                or stored.size > SMALL
+                or (piece := joint.piece(stored.read(0, stored.size))) is None
+            ):
+                return
+            run.append(files[place])
+            yield piece
+
+    rest = pieces()
+    if len(first_two := list(islice(rest, 2))) < 2:
+        return None
+    with suppress(InputError):  # read alone, the file at fault is named, with its own line
+        return joint.joined(chain(first_two, rest))
+    return None
