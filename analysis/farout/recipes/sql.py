@@ -9,11 +9,18 @@ from sqlglot import exp
 
 from farout.errors import InputError, unknown
 from farout.recipes.sql_labels import GroupColumn, number
+from farout.recipes.sql_sqlite import SqliteGroupColumn, sqlite_number, value_of
 from farout.spec import Fence, Spec
 from farout.table.columns import fold_label
 from farout.table.missing import MISSING, codes_for
 
-DIALECTS = {"duckdb": "duckdb", "postgres": "postgres", "postgresql": "postgres", "spark": "spark"}
+DIALECTS = {
+    "duckdb": "duckdb",
+    "postgres": "postgres",
+    "postgresql": "postgres",
+    "spark": "spark",
+    "sqlite": "sqlite",
+}
 
 
 def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bool = False) -> str:
@@ -39,30 +46,37 @@ def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bo
 
 
 def _column_test(name: str, spec: Spec, dialect: str) -> exp.Condition:
-    value = exp.cast(exp.column(name, quoted=True), "double")
+    is_sqlite = dialect == "sqlite"
+    value = value_of(name) if is_sqlite else exp.cast(exp.column(name, quoted=True), "double")
     fences = [fence for fence in spec.fences if fence.column == name]
     outside = _by_group(value, fences, spec, dialect, 0)
-    # All three engines sort NaN above every number.
-    gaps = [math.nan, *_numeric(codes_for(spec.reading, name))]
-    return exp.paren(exp.and_(outside, value.isin(*map(number, gaps)).not_(), copy=False), copy=False)
+    # SQLite has no NaN, and the others sort it above every number.
+    if gaps := [*([] if is_sqlite else [math.nan]), *_numeric(codes_for(spec.reading, name))]:
+        outside = exp.and_(outside, value.isin(*(_number(gap, dialect) for gap in gaps)).not_(), copy=False)
+    return exp.paren(outside, copy=False)
 
 
-def _outside(value: exp.Expression, fence: Fence) -> exp.Condition:
+def _number(value: float, dialect: str) -> exp.Expression:
+    return sqlite_number(value) if dialect == "sqlite" else number(value)
+
+
+def _outside(value: exp.Expr, fence: Fence, dialect: str) -> exp.Condition:
+    lower, upper = _number(fence.lower, dialect), _number(fence.upper, dialect)
     # An infinite value is flagged even beyond an infinite fence.
-    below = value < number(fence.lower) if math.isfinite(fence.lower) else value <= number(fence.lower)
-    above = value > number(fence.upper) if math.isfinite(fence.upper) else value >= number(fence.upper)
+    below = value < lower if math.isfinite(fence.lower) else value <= lower
+    above = value > upper if math.isfinite(fence.upper) else value >= upper
     return exp.or_(below, above, copy=False)
 
 
 def _by_group(
-    value: exp.Expression, fences: Sequence[Fence], spec: Spec, dialect: str, depth: int
+    value: exp.Expr, fences: Sequence[Fence], spec: Spec, dialect: str, depth: int
 ) -> exp.Condition:
     """A CASE on each `by` column in turn, down to one group's fences."""
-    infinite = exp.Abs(this=value.copy()).eq(number(math.inf))
+    infinite = exp.Abs(this=value.copy()).eq(_number(math.inf, dialect))
     if not fences:
         return infinite
     if depth == len(spec.by):
-        return _outside(value, fences[-1])
+        return _outside(value, fences[-1], dialect)
     fold = str if spec.reading.exact_labels else fold_label
     by_fold = defaultdict(list)
     for fence in fences:
@@ -75,7 +89,8 @@ def _by_group(
     def outcome(label: str) -> exp.Expr:
         return _by_group(value, by_label[label], spec, dialect, depth + 1)
 
-    first, *others = GroupColumn(spec.by[depth], list(by_label), outcome, spec.reading, dialect).lookups()
+    group = SqliteGroupColumn if dialect == "sqlite" else GroupColumn
+    first, *others = group(spec.by[depth], list(by_label), outcome, spec.reading, dialect).lookups()
     return exp.Coalesce(this=first, expressions=[*others, infinite])
 
 

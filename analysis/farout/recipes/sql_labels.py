@@ -43,18 +43,34 @@ class GroupColumn:
     ) -> None:
         self._outcome = outcome
         self._labels, self._reading, self._dialect = labels, reading, dialect
-        column = exp.column(name, quoted=True)
-        kind = exp.Anonymous(this="pg_typeof" if dialect == "postgres" else "typeof", expressions=[column])
-        self._type = exp.Lower(this=exp.cast(kind, "text"))
-        self._is_typed = exp.not_(_like(self._type, "char|text|string|enum"))
-        # Every type casts to text, so the condition is valid whichever the column has.
-        self._raw = exp.cast(column, "text")
+        self._describe(name)
         self._text: exp.Expr = exp.func("coalesce", self._raw, text(""))
         if not reading.exact_labels:
-            spaced = exp.RegexpReplace(
-                this=self._text, expression=text(_SPACES), replacement=text(" "), modifiers=text("g")
-            )
-            self._text = exp.Lower(this=exp.Trim(this=spaced))
+            self._text = self._folded(self._text)
+
+    def _describe(self, name: str) -> None:
+        column, function = (
+            exp.column(name, quoted=True),
+            "pg_typeof" if self._dialect == "postgres" else "typeof",
+        )
+        self._type = exp.Lower(this=exp.cast(exp.Anonymous(this=function, expressions=[column]), "text"))
+        self._is_typed: exp.Expr = exp.not_(_like(self._type, "char|text|string|enum"))
+        # Every type casts to text, so the condition is valid whichever the column has.
+        self._raw = exp.cast(column, "text")
+
+    def _folded(self, cell: exp.Expr) -> exp.Expr:
+        spaced = exp.RegexpReplace(
+            this=cell, expression=text(_SPACES), replacement=text(" "), modifiers=text("g")
+        )
+        return exp.Lower(this=exp.Trim(this=spaced))
+
+    def _spellings(self, label: str) -> list[str]:
+        return [label, *(unicodedata.normalize(form, label) for form in ("NFC", "NFD", "NFKC"))]
+
+    def _as_number(self) -> tuple[exp.Expr, exp.Expr]:
+        """Whether a cell is to be matched as a number, and that number."""
+        printed = exp.Lower(this=exp.Trim(this=self._raw.copy()))
+        return _like(printed, _NUMBER), exp.cast(printed, "double")
 
     def lookups(self) -> list[exp.Expr]:
         """The ways to find a row's label. Each gives the label's outcome, or NULL if it finds none."""
@@ -80,9 +96,7 @@ class GroupColumn:
         spellings: dict[str, str] = {}
         for label in self._labels:
             if not re.fullmatch(_NUMBER, label, re.ASCII):  # those are matched as numbers
-                plain = " ".join(label.split())
-                forms = [unicodedata.normalize(form, plain) for form in ("NFC", "NFD", "NFKC")]
-                spellings |= dict.fromkeys([plain, *forms], label)
+                spellings |= dict.fromkeys(self._spellings(" ".join(label.split())), label)
         return self._lookup(None, self._text, spellings, lambda form: exp.Lower(this=text(form)))
 
     def _numbers(self) -> list[exp.Expr | None]:
@@ -96,8 +110,7 @@ class GroupColumn:
                 plain[float(folded)] = label
             elif math.isfinite(value := float(_TRUTHS.get(folded, value))):
                 other[value] = label
-        printed = exp.Lower(this=exp.Trim(this=self._raw.copy()))
-        is_number, double = _like(printed, _NUMBER), exp.cast(printed, "double")
+        is_number, double = self._as_number()
         return [
             self._lookup(is_number, double, plain, number),
             self._lookup(exp.and_(self._is_typed, is_number), double, other, number),
@@ -113,30 +126,32 @@ class GroupColumn:
             words["nan"] = ""
         return self._lookup(self._is_typed, exp.Lower(this=self._raw.copy()), words, text)
 
-    def _moments(self) -> list[exp.Expr | None]:
+    def _date_readings(self) -> list[dict[str, str]]:
+        """The labels that are dates, by their ISO forms, in each possible order of day and month."""
         spelled = [re.sub(r"^([12]\d{3})([01]\d)([0-3]\d)$", r"\1-\2-\3", label) for label in self._labels]
-        clocks = {
-            label: cell for label, cell in zip(self._labels, spelled, strict=True) if _CLOCK.fullmatch(cell)
-        }
         dates = {
             label: cell
             for label, cell, kind in zip(self._labels, spelled, kinds_of(spelled), strict=True)
-            if kind is Kind.DATE and label not in clocks
+            if kind is Kind.DATE and not _CLOCK.fullmatch(cell)
         }
+        given = self._reading.date_order
+        orders = [given] if given else possible_orders(list(dates.values()))
+        return [_iso(dates, order) for order in orders] if dates else []
+
+    def _moments(self) -> list[exp.Expr | None]:
+        clocks = {label: label for label in self._labels if _CLOCK.fullmatch(label)}
         times = {moment[11:]: label for moment, label in _iso(clocks, "dmy").items()}
         is_time = _like(self._type, "^time( without|$)")
         return [
             self._lookup(is_time, self._on_a_day(self._raw), times, lambda time: self._on_a_day(text(time))),
-            *(self._dates(dates) if dates else ()),
+            *(self._dates(*readings) if (readings := self._date_readings()) else ()),
         ]
 
     def _on_a_day(self, time: exp.Expr) -> exp.Expr:
         return exp.cast(exp.DPipe(this=text("1970-01-01 "), expression=time.copy()), "timestamp")
 
-    def _dates(self, dates: Mapping[str, str]) -> list[exp.Expr | None]:
-        given, is_date = self._reading.date_order, _like(self._type, "^(date|timestamp)")
-        orders = [given] if given else possible_orders(list(dates.values()))
-        labels, *others = (_iso(dates, order) for order in orders)
+    def _dates(self, labels: Mapping[str, str], *others: Mapping[str, str]) -> list[exp.Expr | None]:
+        is_date = _like(self._type, "^(date|timestamp)")
         if others and others[0] != labels:  # which matters only if the database has read them as dates
             return [exp.case().when(is_date, self._date_order_error())]
 
