@@ -24,7 +24,8 @@ def by_evidently(good, batch):
 def stops(gate, good, batch):
     try:
         return gate(pd.read_csv(good), pd.read_csv(batch))
-    except Exception:  # any error stops a pipeline
+    except Exception as error:  # any error stops a pipeline
+        print(gate.__name__, batch, type(error).__name__, file=sys.stderr)
         return True
 
 

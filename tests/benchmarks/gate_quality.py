@@ -1,6 +1,6 @@
 """What the gate stops: `python -m tests.benchmarks.gate_quality [-v]`, where -v lists its mistakes.
 
-PEERS_PYTHON names a Python that has pandera and Evidently, to try them on the first trial of each table.
+If PEERS_PYTHON names a Python with pandera and Evidently, it runs only their comparison, which is smaller.
 """
 
 import json
@@ -27,20 +27,20 @@ BROKEN_TRIALS = 4
 FIELDS = "set table cut rows trial kind what references good path reasons changes 1%"
 
 
-def trials(source, folder):
+def trials(source, folder, most, *, several):
     rng, size = np.random.default_rng(1), len(source.batches)
 
     def saved(frame, name):
         frame.to_csv(path := folder / f"{source.name}-{name}.csv", index=False)
         return str(path)
 
-    for trial in range(min(TRIALS, size)):
+    for trial in range(min(most, size)):
         order = rng.permutation(size).tolist()
         goods = [saved(source.batches[place], place) for place in order[: min(LEARNED_FROM, size - 1)]]
         gates = {"one": gate.against(goods[:1], Spec())}
         batches = [("healthy", place, source.batches[place]) for place in order[:0:-1][:HEALTHY]]
         if trial < BROKEN_TRIALS:
-            gates["several"] = gate.against(goods, Spec())
+            gates |= {"several": gate.against(goods, Spec())} if several else {}
             batches += broken(source, source.batches[order[-1]], rng)
         for number, (kind, what, frame) in enumerate(batches):
             path = saved(frame, what if kind == "healthy" else f"{trial}-{number}")
@@ -54,11 +54,10 @@ def trials(source, folder):
 
 
 def with_peers(runs):
-    first = runs[(runs.trial == 0) & (runs.references == "one")]
     command = [os.environ["PEERS_PYTHON"], Path(__file__).with_name("gate_peers.py")]
-    pairs = json.dumps(first[["good", "path"]].to_numpy().tolist())
+    pairs = json.dumps(runs[["good", "path"]].to_numpy().tolist())
     done = subprocess.run(command, input=pairs, stdout=subprocess.PIPE, text=True, check=True)
-    return first.join(pd.DataFrame(json.loads(done.stdout), first.index, ["pandera", "Evidently"]))
+    return runs.join(pd.DataFrame(json.loads(done.stdout), runs.index, ["pandera", "Evidently"]))
 
 
 def stopped(runs, by, *, healthy):
@@ -83,21 +82,28 @@ def report(runs):
         line(*keys, *(stopped(own, by, healthy=h) for by in ("changes", "1%") for h in (False, True)))
 
 
-def main(sets):
+def main():
+    has_peers = "PEERS_PYTHON" in os.environ
+    sets = {"design": design_tables} | ({} if has_peers else {"held out": held_out_tables})
     with tempfile.TemporaryDirectory() as folder:
-        sources = ((name, source) for name, tables in sets.items() for source in tables())
-        found = [(name, *run) for name, source in sources for run in trials(source, Path(folder))]
+        found = [
+            (name, *run)
+            for name, tables in sets.items()
+            for source in tables()
+            for run in trials(source, Path(folder), 1 if has_peers else TRIALS, several=not has_peers)
+        ]
         runs = pd.DataFrame(found, columns=FIELDS.split())
         if "-v" in sys.argv:
             for run in runs[runs.changes == (runs.kind == "healthy")].itertuples():
                 print(run.references, Path(run.good).stem, run.kind, run.what, *run.reasons, sep=" | ")
-        report(runs)
-        if "PEERS_PYTHON" in os.environ:
-            heading("Beside the peers", "Gate", "Broken stopped", "Healthy stopped")
-            first = with_peers(runs)
-            for by in ("changes", "1%", "pandera", "Evidently"):
-                line(by, *(stopped(first, by, healthy=healthy) for healthy in (False, True)))
+        if not has_peers:
+            return report(runs)
+        heading("Beside the peers", "Gate", "Broken stopped", "Healthy stopped")
+        runs = with_peers(runs)
+    for by in ("changes", "1%", "pandera", "Evidently"):
+        line(by, *(stopped(runs, by, healthy=healthy) for healthy in (False, True)))
+    return None
 
 
 if __name__ == "__main__":
-    main({"design": design_tables, "held out": held_out_tables})
+    main()

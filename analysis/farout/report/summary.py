@@ -35,6 +35,8 @@ class Summary:
         result = self.result
         if result.flagged_rows or result.events or result.changes:
             return ""
+        if result.spec.profile and not result.judged:
+            return "No changes from the frozen profile."
         if not result.judged:
             return "Nothing could be judged; the notes say why."
         return result.all_clear

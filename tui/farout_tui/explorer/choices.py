@@ -61,8 +61,8 @@ class Choices:
             **{option: getattr(self, option) for option in method.uses},
             reading=self.start.reading,
         )
-        if self.start.fences and fits_alike(self.start, spec):
-            return replace(spec, fences=self.start.fences)
+        if self.start.is_frozen and fits_alike(self.start, spec):
+            return replace(spec, fences=self.start.fences, profile=self.start.profile)
         if self.apart and self.among > 1 and "among" in method.settings({}):
             return replace(spec, params={"among": self.among, **spec.params})
         return spec

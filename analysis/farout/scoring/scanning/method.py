@@ -27,6 +27,8 @@ class ScanMethod(Method):
     fenced: bool = True
 
     def resolve(self, table: Table, spec: Spec) -> Spec:
+        if not spec.only and not spec.skip:  # a frozen run then never loads the checks
+            return super().resolve(table, spec)
         kinds = list(dict.fromkeys(kind for check in self.checks() for kind in check.kinds))
         only, skip = (tuple(kind.strip().casefold() for kind in given) for given in (spec.only, spec.skip))
         for kind in sorted({*only, *skip} - {*kinds}):
