@@ -180,7 +180,8 @@ def test_the_fences_of_a_series_follow_it_but_not_to_a_spike(gate):
         return pd.DataFrame({"temp": (level + 3 * np.sin(np.arange(48) / 8 + level)).round(1)})
 
     gate.freeze(good=weather(30))
-    assert gate(summer := weather(70), most="0") == (0, [])
+    summer = weather(70)
+    assert gate(summer, most="0") == (0, [])
     summer.loc[9, "temp"] = 140
     assert detect(summer, recipe="gate.toml").findings.row.tolist() == [10]
     edit("follows = true", "follows = false")

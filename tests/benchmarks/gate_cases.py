@@ -57,16 +57,15 @@ def design_tables():
 
 def held_out_tables():
     """Tables that were first tried once the rules were chosen."""
-    power = _r("tsibbledata", "vic_elec")
-    yield _by("vic_elec", "day", power, "Date", "Demand Temperature", None)
-    bikes = _r("tsibbledata", "nyc_bikes")
-    yield _by("nyc_bikes", "month", bikes, bikes.start_time.str[:7], "start_lat end_long", "type")
+    power = _r("fpp2", "elecdemand")
+    yield _by("elecdemand", "day", power, power.index // 48, "Demand Temperature", None)
+    cities = _r("mosaicData", "Weather").iloc[:, :14]
+    yield _by("Weather", "month", cities, ["year", "month"], "avg_temp high_humidity", "city")
     yield _by("txhousing", "year", _r("ggplot2", "txhousing"), "year", "sales median volume", "city")
-    yield _by("gss_cat", "year", _r("forcats", "gss_cat"), "year", "age tvhours", "marital")
     yield _by("Wage", "year", _r("ISLR", "Wage"), "year", "wage age", "education")
-    yield _by("Bikeshare", "day", _r("ISLR2", "Bikeshare"), "day", "bikers temp hum", None)
-    loans = _r("openintro", "loans_full_schema")
-    yield _at_random("loans", loans, 1000, "annual_income loan_amount interest_rate", "homeownership")
+    yield _by("storms", "year", _r("dplyr", "storms").query("year > 2003"), "year", "wind pressure", "status")
+    loans = _r("openintro", "loans_full_schema").iloc[:, [*range(12), 41, 42, 43]]
+    yield _at_random("loans", loans, 1000, "annual_income debt_to_income", "homeownership")
     yield _at_random("CPS1988", _r("AER", "CPS1988"), 200, "wage education", "region")
 
 
