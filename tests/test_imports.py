@@ -24,7 +24,7 @@ LAYERS = [
     "result",
     "clean views report gate",
     "detection",
-    "api",
+    "api spark",
     "__init__",
 ]
 HEIGHTS = {part: height for height, layer in enumerate(LAYERS) for part in layer.split()}

@@ -10,6 +10,7 @@ PARTS = (
     "methods",
     "explorer",
     "large",
+    "spark",
     "scan_quality",
     "auto_quality",
     "joint_quality",

@@ -2,13 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Ints
+from farout.scoring.block import Block
 from farout.scoring.codes import Codes, coded_rows, fills, piles_in, rows_between
-from farout.scoring.scanning.check import Check
+from farout.scoring.scanning.check import Check, carried
+from farout.scoring.scanning.measure import Measure
 from farout.scoring.scanning.scan import Scan
 from farout.scoring.scores import Scorer
 from farout.stats.tails.piles import Pile
@@ -22,9 +25,12 @@ LONGITUDE = ("longitude", "long", "lon", "lng")
 
 
 def run(scan: Scan) -> Iterable[Scorer]:
+    return [*_null_island(scan.measures), *_piled(scan)]
+
+
+def _piled(scan: Scan) -> Iterator[Codes]:
     columns = {name: measure.values for name, measure in scan.measures.items()}
     found = dict(zip(columns, in_parallel(piles_in, columns.values(), "Checking", len(columns)), strict=True))
-    yield from _null_island(columns)
     labels = [category.codes for category in scan.categories.values()]
     shown: defaultdict[float, dict[str, Ints]] = defaultdict(dict)
     for name, values in columns.items():
@@ -52,8 +58,9 @@ def _is_shared(code: float, pile: Pile | None, rows: Ints, known: Ints, total: i
     return bool(coincides or code < 0 or pile.remoteness > APART)
 
 
-def _null_island(columns: Mapping[str, Floats]) -> Iterator[Codes]:
+def _null_island(measures: Mapping[str, Measure]) -> Iterator[Codes]:
     """Only the names tell these from a true pair of zeros, such as a change and its percentage."""
+    columns = {name: measure.values for name, measure in measures.items()}
     folded = {name.casefold(): name for name in columns}
     for latitude in filter(LATITUDE.search, columns):
         names = (LATITUDE.sub(word, latitude).casefold() for word in LONGITUDE)
@@ -64,4 +71,12 @@ def _null_island(columns: Mapping[str, Floats]) -> Iterator[Codes]:
                 yield Codes.of(name, columns[name], rows, None, f"{latitude} and {longitude} are both 0")
 
 
-CHECK = Check(kinds=("code",), seeks="codes for a missing value", run=run, is_needed=True)
+def learn(scan: Scan) -> Callable[[Block], Iterable[Scorer]]:
+    return partial(_judge, list(scan.measures), carried(_piled(scan)))
+
+
+def _judge(names: list[str], piles: Callable[[Block], Iterable[Scorer]], block: Block) -> Iterable[Scorer]:
+    return [*_null_island({name: block.measures[name] for name in names}), *piles(block)]
+
+
+CHECK = Check(kinds=("code",), seeks="codes for a missing value", run=run, learn=learn, is_needed=True)

@@ -2,13 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from farout.arrays import Ints, among, blocks
 from farout.findings import Explanation
+from farout.scoring.block import Block
 from farout.scoring.scanning.check import Check, NoSuspects, Suspects
 from farout.scoring.scanning.panels import Panel, panels
 from farout.scoring.scanning.scan import FLOOR, LIMIT, Scan
@@ -33,6 +35,9 @@ class Evidence:
 
     panel: Panel
     categories: Mapping[str, Labels]
+
+    def on(self, block: Block) -> "Evidence":
+        return Evidence(self.panel.on(block), {name: block.labels[name] for name in self.categories})
 
     def rows(self, rows: Ints | slice) -> Rows:
         panel = self.panel
@@ -126,17 +131,44 @@ def _rounded(expected: float, value: float) -> float:
     return round(expected, 1 - math.floor(math.log10(size))) if 0 < size < math.inf else expected
 
 
+Found = tuple[Evidence, ContextModel, Suspicions]
+
+
 def run(scan: Scan) -> Iterator[Scorer]:
-    if scan.table.rows < FEWEST:
-        return
-    categories = dict(list((scan.categories | scan.keys).items())[:MOST_CATEGORIES])
-    fits = [fit for panel in panels(scan) if (fit := _search(Evidence(panel, categories)))]
-    if not fits:
-        if scan.measures and len(scan.measures) + len(categories) > 1:
-            yield NoSuspects(scan.table.rows)
-        return
-    cells = scan.table.rows * sum(len(model.columns) for _, model, _ in fits)
-    least = least_odds(np.concatenate([found.odds for *_, found in fits]), cells)
+    if fits := _fits(scan, is_ordered=True):
+        yield from _scorers(fits, _least_odds(fits))
+    elif scan.table.rows >= FEWEST and scan.measures and len(scan.measures | scan.categories | scan.keys) > 1:
+        yield NoSuspects(scan.table.rows)
+
+
+def learn(scan: Scan) -> Callable[[Block], Iterator[Scorer]]:
+    fits = _fits(scan, is_ordered=False)
+    return partial(_judge, fits, _least_odds(fits) if fits else 0)
+
+
+def _judge(fits: Sequence[Found], least: float, block: Block) -> Iterator[Scorer]:
+    return _scorers([_search(evidence.on(block), model) for evidence, model, _ in fits], least)
+
+
+def _fits(scan: Scan, *, is_ordered: bool) -> list[Found]:
+    categories, fits = dict(list((scan.categories | scan.keys).items())[:MOST_CATEGORIES]), []
+    for panel in panels(scan) if scan.table.rows >= FEWEST else ():
+        evidence = Evidence(panel, categories)
+        surveyed = evidence.rows(panel.surveyed)
+        if not is_ordered:  # then no model leans on a row's neighbours
+            surveyed.before[:] = surveyed.after[:] = np.nan
+        with one_blas_thread(surveyed.values), np.errstate(all="ignore"):
+            if (model := ContextModel.of(surveyed)).columns:
+                fits.append(_search(evidence, model))
+    return fits
+
+
+def _least_odds(fits: Sequence[Found]) -> float:
+    cells = sum(evidence.panel.rows * len(model.columns) for evidence, model, _ in fits)
+    return least_odds(np.concatenate([found.odds for *_, found in fits]), cells)
+
+
+def _scorers(fits: Sequence[Found], least: float) -> Iterator[Scorer]:
     for evidence, model, found in fits:
         found = found.where(np.argsort(found.places, kind="stable"))
         points = LIMIT + 2 * np.arcsinh((found.odds - least) / ODDS_A_POINT / 2)
@@ -150,24 +182,20 @@ def run(scan: Scan) -> Iterator[Scorer]:
             scores[flagged] = np.where(is_told, np.maximum(scores[flagged], np.nextafter(LIMIT, np.inf)), 0)
             kept = scores > FLOOR
             yield Contradictions(
-                measure.column, rows[kept], scores[kept], scan.table.rows, place, evidence, model, wrong
+                measure.column, rows[kept], scores[kept], evidence.panel.rows, place, evidence, model, wrong
             )
 
 
-def _search(evidence: Evidence) -> tuple[Evidence, ContextModel, Suspicions] | None:
+def _search(evidence: Evidence, model: ContextModel) -> Found:
     panel = evidence.panel
-    surveyed = evidence.rows(panel.surveyed)
-    with one_blas_thread(surveyed.values), np.errstate(all="ignore"):
-        model = ContextModel.of(surveyed)
-        if not model.columns:
-            return None
-        has_model = np.isin(np.arange(len(panel.measures)), list(model.columns))
+    has_model = np.isin(np.arange(len(panel.measures)), list(model.columns))
 
-        @np.errstate(all="ignore")
-        def screen(block: slice) -> Ints:
-            return np.arange(block.start, block.stop)[model.screened(evidence.rows(block))]
+    @np.errstate(all="ignore")
+    def screen(block: slice) -> Ints:
+        return np.arange(block.start, block.stop)[model.screened(evidence.rows(block))]
 
-        spans, found = panel.blocks(), []
+    spans, found = panel.blocks(), []
+    with one_blas_thread(panel.values(spans[0])), np.errstate(all="ignore"):
         suspect = np.concatenate(list(in_parallel(screen, spans, "Predicting", len(spans))))
         for block in blocks(len(suspect), spans[0].stop):
             rows = suspect[block]
@@ -176,4 +204,6 @@ def _search(evidence: Evidence) -> tuple[Evidence, ContextModel, Suspicions] | N
         return evidence, model, Suspicions.joined(found)
 
 
-CHECK = Check(kinds=("context",), seeks="values that their row contradicts", run=run, is_general=True)
+CHECK = Check(
+    kinds=("context",), seeks="values that their row contradicts", run=run, learn=learn, is_general=True
+)

@@ -1,10 +1,11 @@
 """Values far from the rest of their column: `auto`, on what is left once codes are set aside."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from farout.methods import auto
-from farout.scoring.scanning.check import Check
+from farout.scoring.block import Block
+from farout.scoring.scanning.check import Check, carried
 from farout.scoring.scanning.scan import Scan
 from farout.scoring.scores import Scorer
 
@@ -14,4 +15,8 @@ def run(scan: Scan) -> Iterable[Scorer]:
     return auto.METHOD.beside_codes(measures, scan.groups, replace(scan.spec, method="auto"))
 
 
-CHECK = Check(kinds=("extreme",), seeks="values far from their column", run=run, is_general=True)
+def learn(scan: Scan) -> Callable[[Block], Iterable[Scorer]]:
+    return carried(run(scan))
+
+
+CHECK = Check(kinds=("extreme",), seeks="values far from their column", run=run, learn=learn, is_general=True)

@@ -1,13 +1,16 @@
 """Breaks of a sum, a product, an order or a sign that nearly all rows obey."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.findings import Explanation
+from farout.scoring.block import Block
 from farout.scoring.scanning.check import Check, NoSuspects, Suspects
 from farout.scoring.scanning.measure import Measure
 from farout.scoring.scanning.panels import Panel, panels
@@ -53,21 +56,66 @@ class BrokenRule(Suspects):
         return self.others[0].column if self.others else None
 
 
+class Rulebook(NamedTuple):
+    panel: Panel
+    surveyed: Floats
+    rules: Sequence[Rule]  # that the surveyed rows suggest
+    holding: Sequence[Breaks]  # those that hold in the whole table but for a few rows, with those rows
+
+
 def run(scan: Scan) -> Iterator[Scorer]:
-    for panel in panels(scan) if scan.table.rows >= FEWEST else ():
+    for book in _rulebooks(scan):
         yield NoSuspects(scan.table.rows)
+        yield from _scorers(book, book.panel, book.holding)
+
+
+def learn(scan: Scan) -> Callable[[Block], Iterator[Scorer]]:
+    return partial(_judge, list(_rulebooks(scan)))
+
+
+def _judge(books: Sequence[Rulebook], block: Block) -> Iterator[Scorer]:
+    for book in books:
+        panel = book.panel.on(block)
+        found = _breaks(panel, [known.rule for known in book.holding])
+        yield from _scorers(book, panel, list(map(_sharp_ones, found, book.holding)))
+
+
+def _sharp_ones(breaks: Breaks, known: Breaks) -> Breaks:
+    """Where the sample had no break to tell by, each is weighed as if it had been the one."""
+    if len(known.rows):
+        return breaks
+    is_sharp = np.array([known.rule.is_sharp(one, known.judged) for one in breaks.excess[:, None]], bool)
+    return breaks._replace(rows=breaks.rows[is_sharp], excess=breaks.excess[is_sharp])
+
+
+def _rulebooks(scan: Scan) -> Iterator[Rulebook]:
+    for panel in panels(scan) if scan.table.rows >= FEWEST else ():
         with np.errstate(all="ignore"):
             surveyed = panel.values(panel.surveyed)
             rules: list[Rule] = [*find_formulas(surveyed), *find_bounds(surveyed)]
-            if broken := _broken(panel, rules):
-                rows = np.unique(np.concatenate([breaks.rows for breaks in broken]))
-                blamed = blame(broken, rules, rows, panel.values(rows), panel.flagged(rows), surveyed)
-                yield from (_scorer(panel, *found) for found in blamed)
+            holding = list(filter(_holds, _breaks(panel, rules)))
+        yield Rulebook(panel, surveyed, rules, holding)
 
 
-def _broken(panel: Panel, rules: Sequence[Rule]) -> list[Breaks]:
-    """The rules that hold in the whole table but for a few rows, with those rows."""
+def _holds(breaks: Breaks) -> bool:
+    most = max(breaks.rule.most_broken * breaks.judged, min(FEW, breaks.judged / SHORT))
+    return not len(breaks.rows) or (
+        len(breaks.rows) <= most and breaks.rule.is_sharp(breaks.excess, breaks.judged)
+    )
 
+
+@np.errstate(all="ignore")
+def _scorers(book: Rulebook, panel: Panel, found: Sequence[Breaks]) -> list[Scorer]:
+    """The panel may have other rows than the book, whose counts the scores and the reasons give."""
+    if not (broken := [breaks for breaks in found if len(breaks.rows)]):
+        return []
+    known = {id(breaks.rule): breaks for breaks in book.holding}
+    rows = np.unique(np.concatenate([breaks.rows for breaks in broken]))
+    blamed = blame(broken, book.rules, rows, panel.values(rows), panel.flagged(rows), book.surveyed)
+    return [_scorer(panel, known[id(each[0].rule)], *each[1:]) for each in blamed]
+
+
+def _breaks(panel: Panel, rules: Sequence[Rule]) -> list[Breaks]:
     @np.errstate(all="ignore")
     def check(block: slice) -> list[tuple[Ints, Floats, int]]:
         values, found = panel.values(block), []
@@ -81,10 +129,7 @@ def _broken(panel: Panel, rules: Sequence[Rule]) -> list[Breaks]:
     by_block = list(in_parallel(check, spans, "Checking rules", len(spans)))
     for rule, parts in zip(rules, zip(*by_block, strict=True), strict=True):
         rows, excess, judged = zip(*parts, strict=True)
-        breaks = Breaks(rule, np.concatenate(rows), np.concatenate(excess), sum(judged))
-        most = max(rule.most_broken * breaks.judged, min(FEW, breaks.judged / SHORT))
-        if 0 < len(breaks.rows) <= most and rule.is_sharp(breaks.excess, breaks.judged):
-            broken.append(breaks)
+        broken.append(Breaks(rule, np.concatenate(rows), np.concatenate(excess), sum(judged)))
     return broken
 
 
@@ -95,9 +140,9 @@ def _scorer(
     obeying = breaks.judged - len(breaks.rows)
     worded = rule.worded([other.name for other in panel.measures])
     stated = f"{worded} in {obeying:,} of {breaks.judged:,} rows"
-    points = np.full(len(rows), LIMIT + math.log(obeying / len(breaks.rows)))
+    points = np.full(len(rows), LIMIT + math.log(obeying / max(len(breaks.rows), 1)))
     others = [panel.measures[other] for other in rule.columns.tolist() if other != column]
     return BrokenRule(measure.column, rows, points, 0, measure, stated, others, expected, evident)
 
 
-CHECK = Check(kinds=("rule",), seeks="breaks of a sum, order or sign", run=run)
+CHECK = Check(kinds=("rule",), seeks="breaks of a sum, order or sign", run=run, learn=learn)

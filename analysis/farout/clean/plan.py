@@ -11,7 +11,7 @@ import numpy as np
 from farout.arrays import Bools, Ints, blocks
 from farout.clean.corrections import REASON, corrections
 from farout.errors import unknown
-from farout.findings import TOP_SCORE
+from farout.findings import TOP_SCORE, Finding
 from farout.formats.cleaned import Cleaned, Edits, New
 from farout.result import Result
 from farout.scoring.scores import Hits
@@ -36,6 +36,23 @@ class Changes:
     notes: tuple[str, ...]
 
 
+def unused_names(wanted: list[str], names: Sequence[str]) -> list[str]:
+    """Names for added columns, all with the same number after them if any is taken."""
+    added, taken, number = wanted, {name.casefold() for name in names}, 1
+    while taken & set(added):
+        number += 1
+        added = [f"{name}_{number}" for name in wanted]
+    return added
+
+
+def reasons_by_row(findings: Sequence[Finding]) -> dict[int, str]:
+    """Rows count from 0."""
+    found: dict[int, list[str]] = {}
+    for why in findings:
+        found.setdefault(why.row - 1, []).append(f"{why.column}: {why.reason}")
+    return {row: "; ".join(parts) for row, parts in found.items()}
+
+
 class Plan:
     def __init__(self, result: Result, action: str, *, explain: bool = False, is_csv: bool = False) -> None:
         if action not in ACTIONS:
@@ -45,11 +62,8 @@ class Plan:
         self._uncapped = self._codes = self._repeats = 0
         self._causes: Ints  # for each edit, the place in `hits` of its finding; or _CODE or _CORRECTION
         edits, self._causes = self._edits(corrections(result, for_spreadsheet=is_csv))
-        added = wanted = ["outlier", "outlier_score", "outlier_reason"][: 3 if explain else action == "flag"]
-        taken, number = {name.casefold() for name in self.table.names}, 1
-        while taken & set(added):
-            number += 1
-            added = [f"{name}_{number}" for name in wanted]
+        wanted = ["outlier", "outlier_score", "outlier_reason"][: 3 if explain else action == "flag"]
+        added = unused_names(wanted, self.table.names)
         self.cleaned = Cleaned(self.table, action, result.flagged, edits, added)
         if explain:
             self._scores, numeric = result.scores, result.measured
@@ -154,11 +168,8 @@ class Plan:
         """For each of these rows, why it is flagged; else "not scored", or nothing."""
         reasons = ["not scored" if is_gap else "" for is_gap in np.isnan(self._scores[rows]).tolist()]
         hits = self.hits[slice(*np.searchsorted(self.hits.rows, [rows.start, rows.stop]))]
-        found: dict[int, list[str]] = {}
-        for row, why in zip(hits.rows.tolist(), self.result.explain(hits), strict=True):
-            found.setdefault(row - rows.start, []).append(f"{why.column}: {why.reason}")
-        for row, parts in found.items():
-            reasons[row] = "; ".join(parts)
+        for row, reason in reasons_by_row(self.result.explain(hits)).items():
+            reasons[row - rows.start] = reason
         return reasons
 
     def changes(self, *more_notes: str) -> Changes:

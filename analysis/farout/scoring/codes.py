@@ -7,6 +7,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
 from farout.findings import Explanation
+from farout.scoring.block import Block
 from farout.scoring.scanning.check import Suspects
 from farout.stats.tails.piles import FEWEST, Pile, piles
 from farout.wording import count, number
@@ -34,6 +35,14 @@ class Codes(Suspects):
 
     def are_codes(self, rows: Ints) -> Bools:
         return np.ones(len(rows), bool)
+
+    def on(self, block: Block) -> "Codes":
+        measure, known = block.measures[self.column or ""], self.values[self.rows]
+        rows = rows_between(measure.values, known.min(), known.max())
+        measure.set_aside(rows, as_codes=True)
+        return Codes(
+            self.column, rows, self.points[:1].repeat(len(rows)), len(rows), measure.values, self.reason
+        )
 
 
 def piles_in(values: Floats) -> Sequence[Pile]:

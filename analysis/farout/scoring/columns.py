@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, among, blocks
 from farout.findings import TOP_SCORE, Explanation
+from farout.scoring.block import Block
 from farout.scoring.scores import EXCUSED, Limits, Scorer
 from farout.scoring.slips import decimals_of, likely_slip
 from farout.table.groups import Groups
@@ -108,6 +109,16 @@ class FittedColumn(Scorer):
             if len(places):
                 yield fit, places, self._slot[group[places]]
 
+    def on(self, block: Block) -> "FittedColumn":
+        values = block.measures[self.column].trusted()
+        other = FittedColumn(self.column, values, block.groups, self._batches, {}, 0, fenced=self._fenced)
+        other._codes, other._decimals = self._codes, self._decimals
+        return other
+
+    @cached_property
+    def _decimals(self) -> int | None:
+        return decimals_of(self.values)
+
     def _limits(self, cut: float, *, usual: bool) -> Limits:
         lower, upper = np.full((2, self._groups.count), np.nan)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -165,7 +176,7 @@ class FittedColumn(Scorer):
         cells = zip(
             values.tolist(), lower[group].tolist(), upper[group].tolist(), is_code.tolist(), strict=True
         )
-        explain = cache(partial(_explain, self.column, decimals_of(self.values)))
+        explain = cache(partial(_explain, self.column, self._decimals))
         return [
             explain(*cell, self._groups.suffix(row)) for cell, row in zip(cells, rows.tolist(), strict=True)
         ]

@@ -12,6 +12,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.findings import Event, Explanation
+from farout.scoring.block import Block
 from farout.scoring.exhibits import Course, Plane, Section
 from farout.scoring.slips import swap_hints
 from farout.table.groups import Groups
@@ -50,6 +51,10 @@ class Scorer(ABC):
     def excuse(self, rows: Ints) -> None:
         """Hold these rows' scores under the limit. The scorers of a general check must offer this."""
         raise NotImplementedError
+
+    def on(self, block: Block) -> "Scorer | None":
+        """The same fit's scores of other rows; None if it can judge only those that it was fitted to."""
+        return None
 
     def events(self, cut: float) -> Sequence[Event]:
         return ()

@@ -222,6 +222,22 @@ class Table:
             self._pass([*styles.items(), *keys], sorted(labelled - self._labels.keys()))
             self._styles |= self._reconsidered(styles)
 
+    @property
+    def styles(self) -> dict[str, NumberStyle]:
+        """Of the columns that have been read as numbers."""
+        return {self.names[column]: style for column, style in self._styles.items()}
+
+    @property
+    def labelled(self) -> list[str]:
+        return [self.names[column] for column in self._labels]
+
+    def load_as(self, styles: Mapping[str, NumberStyle], labels: Iterable[str]) -> None:
+        """Read numbers in styles that other rows have settled."""
+        own = {self.place(name): style for name, style in styles.items()}
+        with self._turn():
+            self._pass(list(own.items()), sorted(map(self.place, labels)))
+            self._styles |= own
+
     @contextmanager
     def _turn(self) -> Iterator[None]:
         while not self._lock.acquire(timeout=0.05):

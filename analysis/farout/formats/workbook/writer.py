@@ -16,11 +16,8 @@ from farout.formats.conversion import Conversion, strict
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
-MEASURED, WIDEST, FILTER_BUTTON = (
-    100,
-    80,
-    4,
-)  # rows that set the columns' widths; and two widths, in characters
+MEASURED = 100  # rows, which with the flagged ones set the columns' widths
+WIDEST, FILTER_BUTTON = 80, 4  # characters
 FILL, INK = "#FFC7CE", "#9C0006"
 _LOOKS: dict[str, dict[str, Any]] = {"header": {"bold": True}, "wrong": {"bg_color": FILL, "font_color": INK}}
 

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
 from farout.findings import TOP_SCORE, Explanation
+from farout.scoring.block import Block
 from farout.scoring.memory import require_room
 from farout.scoring.method import Method, Param, Settings, examined
 from farout.scoring.rowwise.blame import KIND, ordinary_rows
@@ -64,6 +66,7 @@ class FittedRows(Scorer):
     ) -> None:
         require_room(method.name, len(groups.codes), len(names))
         self.columns, self.groups, self._values = names, groups, values
+        self._takes_gaps = method.takes_gaps
         self.fits: dict[int, tuple[RowFit, int]] = {}  # each group's, and its place in that stack
         self._scores = np.full(len(groups.codes), np.nan)
         self._remarks: dict[str, list[int]] = defaultdict(list)
@@ -112,6 +115,21 @@ class FittedRows(Scorer):
         for remark, holds in remarks.items():
             if np.any(holds):
                 self._remarks[remark] += self.groups.codes[rows[:, 0]][holds].ravel().tolist()
+
+    def on(self, block: Block) -> "FittedRows | None":
+        if any(fit.model is None for fit, _ in self.fits.values()):
+            return None
+        other, values = copy(self), [block.measures[name].values for name in self.columns]
+        other.groups, other._values, other._scores = block.groups, values, np.full(block.table.rows, np.nan)
+        usable, infinite = _usable_rows(values, self._takes_gaps)
+        for group, members in block.groups.members():
+            if group in self.fits and len(rows := members[usable[members]]):
+                fit, table = self.fits[group]
+                own = np.array([column[rows] for column in values]).T
+                stack = np.broadcast_to(own, (len(fit.ordinary), *own.shape))  # a fit scores all its groups
+                other._scores[rows] = np.minimum(fit.scores(stack)[table], TOP_SCORE)
+        other._scores[infinite] = TOP_SCORE
+        return other
 
     def scores(self, rows: Ints | slice) -> Floats:
         return self._scores[rows]

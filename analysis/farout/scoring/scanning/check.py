@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from farout.arrays import Floats, Ints, among
 from farout.findings import Explanation
+from farout.scoring.block import Block
 from farout.scoring.scanning.scan import Scan
 from farout.scoring.scores import EXCUSED, Scorer
 
@@ -16,8 +18,19 @@ class Check:
     kinds: tuple[str, ...]  # of its findings and events, as --only and --skip know them
     seeks: str  # completes "Looked for …"
     run: Callable[[Scan], Iterable[Scorer]]  # gives no scorer where it does not apply
+    # If it judges a row alone: fits to a sample, and gives what runs on any further rows. That must pickle.
+    learn: Callable[[Scan], Callable[[Block], Iterable[Scorer]]] | None = None
     is_general: bool = False  # where another check flags the same cell, that one, or the later, says why
     is_needed: bool = False  # the checks after it rely on what it sets aside, so it runs even if skipped
+
+
+def carried(scorers: Iterable[Scorer]) -> Callable[[Block], Iterable[Scorer]]:
+    """What a check has learned, where its scorers hold all of that."""
+    return partial(_on_block, list(scorers))
+
+
+def _on_block(scorers: Iterable[Scorer], block: Block) -> Iterable[Scorer]:
+    return filter(None, (scorer.on(block) for scorer in scorers))
 
 
 @dataclass(eq=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import BLOCK, Bools, Floats, Ints, among, blocks
+from farout.scoring.block import Block
 from farout.scoring.scanning.measure import Measure
 from farout.scoring.scanning.scan import Scan
 
@@ -32,6 +33,10 @@ class Panel:
         for line, measure in zip(flagged, self.measures, strict=True):
             line[among(rows, measure.aside)[0]] = True
         return flagged
+
+    def on(self, block: Block) -> "Panel":
+        """The same measures in other rows, from which nothing is learned."""
+        return Panel([block.measures[own.name] for own in self.measures], block.table.rows, self.surveyed[:0])
 
     def blocks(self) -> list[slice]:
         return list(blocks(self.rows, max(4 * BLOCK // len(self.measures), 1024)))
