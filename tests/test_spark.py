@@ -59,7 +59,7 @@ def test_errors_that_the_sample_lacks_are_found():
         Spec(only=ROW_ALONE, by=("shop",), columns=("price", "depth"), threshold=4),
         *(Spec(method) for method in ("auto", "iqr", "zscore", "mad", "adjbox", "esd")),
         *(Spec(method) for method in ("joint", "mahalanobis")),
-        Spec("iforest", threshold=0.7),
+        Spec("iforest", ("depth", "length", "weight"), threshold=0.5),
         Spec("mcd", ("length", "weight"), ("shop",)),
         Spec("iqr", by=("shop",), fences=(Fence("price", 40, 60, ("a",)), Fence("price", 0, 130, ("c",)))),
     ],
