@@ -300,7 +300,7 @@ def test_weather(shared):
 
 
 def test_diamonds(shared):
-    result = farout.detect(shared / "real/diamonds.csv")
+    result = farout.detect(shared / "real/diamonds.csv", "auto")
     findings = result.findings
     assert {("y", 58.9), ("y", 31.8), ("z", 31.8)} <= set(zip(findings.column, findings.value, strict=True))
     assert findings.row[findings.value == 0].nunique() == 20

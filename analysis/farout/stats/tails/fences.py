@@ -14,6 +14,7 @@ NARROWEST = 1.35  # a fence lies at least so many times as far out as the edge o
 STEPS = 3.5  # and, in counts and rounded values, so many steps beyond it
 SCATTERED = 1 / 16  # as many errors as there are suspects may trail into the rest, up to this share of it
 CROWD = 5  # many suspects are more often a true subpopulation, so must lie up to this much further out
+NEARLY_PLAIN = 0.5  # of the median: if no value is lower, ratios tell little more than differences
 SLACK = 1.001  # so that rounding never decides
 
 
@@ -21,7 +22,8 @@ def fences(tails: Tails, samples: int) -> Floats:
     """The value beyond which each tail holds errors."""
     found = _search(tails, samples)
     # Below a positive column there is little room, and only ratios show how far a small value is.
-    positive = np.flatnonzero((tails.outward < 0) & (tails.value(tails.length // 2) > 0))
+    is_wide = (tails.outward < 0) & (tails.value(0) < NEARLY_PLAIN * tails.median)
+    positive = np.flatnonzero(is_wide & (tails.value(tails.length // 2) > 0))
     if len(positive):
         logged = _search(replace(tails.trimmed(positive, 0), logged=True), samples)
         found[positive] = np.maximum(
@@ -42,7 +44,7 @@ def _search(tails: Tails, samples: int) -> Floats:
     nearest, edge = tails.distance(counts - 1), tails.distance(counts + trailing)
     tried = (nearest > NARROWEST * edge) & (counts <= most)
     if tails.logged:
-        # A crowd in a larger unit is narrower than a true gap. One that runs down to 0, as times do, is honest.
+        # A crowd in a larger unit is narrower than its gap. One that runs down to 0, as times do, is true.
         tried &= (counts <= FIRST_FEW) | (tails.distance(counts // 4) - nearest < nearest - edge)
     tried[0] = True  # its fence serves if nothing lies beyond it
 
@@ -59,7 +61,7 @@ def _search(tails: Tails, samples: int) -> Floats:
 def _judge(rest: Tails, count: Ints, trailing: Ints, samples: int) -> tuple[Floats, Floats]:
     """The distance of each tail's fence, and that which the `count` values cut off it must mostly pass."""
     edge = rest.distance(trailing)
-    fitted, widest = reach(rest, trailing, samples)
+    fitted, widest = reach(rest, np.where(count > FIRST_FEW, edge, rest.distance(0)), trailing, samples)
     fitted = np.fmax(fitted, NARROWEST * edge)
     rounded = rest.distance_to(rest.value(trailing) + rest.outward * STEPS * _step(rest, samples))
     # Errors vary. A pile that is no code is one of the column's levels, unless no tail would explain it.

@@ -70,7 +70,7 @@ def _at_top(levels: Floats, counts: Ints, sign: int) -> Iterator[Pile]:
             if is_conventional[place]:
                 is_code = rest.bears_out(value, height, gap, is_alone=is_alone[place])
             else:
-                is_code = is_alone[place] and rest.shows_up(value, height, gap)
+                is_code = is_alone[place] and rest.shows_up(value, height, levels[own][0] - levels[edge])
             low, high = sorted(sign * levels[own][[0, -1]])
             verdicts = bool(is_conventional[place]), bool(is_code)
             yield Pile(float(low), float(high), value, float(gap / rest.spread), *verdicts)

@@ -65,16 +65,16 @@ class Curve:
         return cls(body, outer + half_step, z, growth / np.maximum((z**2 - BODY_Z**2) / 2, 1))
 
 
-def reach(tails: Tails, skip: Ints, samples: int) -> tuple[Floats, Floats]:
-    """The distance that each tail explains, and the distance that any tail would.
+def reach(tails: Tails, edge: Floats, skip: Ints, samples: int) -> tuple[Floats, Floats]:
+    """The distance that each tail explains, and the distance that any tail with this edge would.
 
-    The outermost `skip` values have no say. `samples` is how many columns and groups there are.
+    The outermost `skip` values have no say in the curve. `samples` is how many columns and groups there are.
     """
     opposite = tails.opposite()
     own, other = Curve.of(tails, skip), Curve.of(opposite, 0)
     evidence = (tails.length + opposite.length).clip(1)
     is_comparable = opposite.length >= np.maximum(tails.length / 4, 2)
-    edge, far_edge = tails.distance(skip), opposite.distance(0)
+    far_edge = opposite.distance(0)
     typical = np.minimum(other.body, SUSPECT * opposite.distance(opposite.length // 2)) * is_comparable
     is_guide = far_edge < SUSPECT * np.maximum(edge, typical)
     skew = np.where(is_comparable & (own.body > 0), own.body / other.body, np.e)
