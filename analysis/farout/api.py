@@ -1,6 +1,7 @@
 """The Python front end."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -41,7 +42,8 @@ def detect(
         spec = spec_of(method, columns, by, threshold, label, order, only, skip, missing, recipe, params)
         spec = spec if against is None else gate.against(_tables(against), spec)
         frame = snapshot(data)
-        result = analyze(read_table(data if frame is None else frame, spec.reading), spec)
+        read = partial(read_table, data if frame is None else frame, spec.reading)
+        result = analyze(gate.read_batch(read, spec), spec)
     return Detection.of(result, frame, is_lazy=is_lazy(data))
 
 

@@ -1,14 +1,18 @@
 """A gate: frozen on good tables, it says whether another lets a pipeline go on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
-from farout.errors import InputError
+import pyarrow as pa
+
+from farout.errors import InputError, NoRows
 from farout.formats.opening import read_reference
 from farout.result import Result, analyze_to_freeze
-from farout.spec import Spec
+from farout.spec import ReadOptions, Spec
+from farout.table import Table
 from farout.wording import count, share
 
 MOST_REASONS = 5
@@ -48,6 +52,19 @@ def against(references: Sequence[object], spec: Spec) -> Spec:
         except InputError as error:
             raise InputError(f"Can't freeze {table.name} for --against: {error}") from error
     return merged(specs)
+
+
+def read_batch(read: Callable[[], Table], spec: Spec) -> Table:
+    """The table under test. To a profile, an export with no rows is a broken table and not bad input."""
+    try:
+        return read()
+    except NoRows:
+        if not spec.profile or not spec.profile.columns:
+            raise
+    from farout.formats.arrow.reader import Columnar
+
+    empty = pa.table({name: pa.nulls(0, pa.string()) for name in spec.profile.columns})
+    return Table(partial(Columnar, empty, "The file"), "The file", None, ReadOptions())
 
 
 def require_judged(result: Result) -> None:

@@ -311,7 +311,8 @@ class Result:
         if self.spec.columns:
             return {}
         used = {*self.columns, *self.spec.by, self._used("label"), self._used("order")}
-        frozen = "has no frozen fences" if self.spec.is_frozen else ""
+        frozen = "has no frozen fences" if self.spec.fences else ""
+        frozen = "is checked only for changes" if self.spec.profile else frozen
         return {name: frozen or self.table.why_skipped(name) for name in self.table.names if name not in used}
 
     def _used(self, option: str) -> Any:

@@ -2,6 +2,7 @@
 
 import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -127,7 +128,7 @@ def analyze(
             from farout.report.data import write_csv, write_json
 
             (write_json if form is Format.json else write_csv)(summary, top, sys.stdout)
-        if chart:
+        if chart and result.columns:
             from farout_tui.report import print_chart
 
             print_chart(result, ascii_only, sys.stdout if form is Format.table else sys.stderr)
@@ -217,10 +218,13 @@ def sql(
 
 def _run(files: list[str], options: Options, *, is_gate: bool = False) -> "Result":
     from farout.formats.opening import read_given
+    from farout.gate import read_batch
     from farout.result import analyze, analyze_to_freeze
 
     spec = options.spec(is_gate=is_gate)
-    return (analyze_to_freeze if options.freeze else analyze)(read_given(files, spec.reading), spec)
+    read = partial(read_given, files, spec.reading)
+    table = read_batch(read, spec) if is_gate else read()
+    return (analyze_to_freeze if options.freeze else analyze)(table, spec)
 
 
 def run(args: list[str] | None = None) -> int:

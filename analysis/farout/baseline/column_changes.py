@@ -17,7 +17,7 @@ from farout.wording import listing, number, numbers_apart
 
 ANOTHER_TYPE = 0.95  # the share of cells that make a column one of another type
 RUN = 4  # rows of a series that count as one independent row
-FEWEST_INDEPENDENT = 12  # but a few rows always count in full
+FEWEST_INDEPENDENT = 20  # but a few rows always count in full
 FAMILIAR = 0.05  # a share of blanks or of one value that shows it to be a state of a series, such as a calm
 LONG = 500  # rows, more than a gap in a series lasts
 MAJORITY = 0.5

@@ -21,7 +21,8 @@ SAMPLE = 10_000  # rows, for all that is not counted exactly
 QUANTILES = 10  # the middles of the tenths: 5%, 15% and so on. None of them is a column's extreme
 LAGS = 12  # rows apart; so many series may be interleaved
 WANDERING = 0.4  # a correlation between nearby rows, above which one file shows only a stretch of a series
-PLACES = range(-6, 7)  # the decimal places that are told apart
+PLACES = range(-6, 13)  # the decimal places that are told apart
+UNROUNDED = 1e12  # a value with this many steps was never rounded, whatever its size
 VARIED = 10  # distinct values, to show how a column is rounded
 
 
@@ -111,7 +112,7 @@ class Column:
         if len(values) < VARIED:
             return None
         some = values[:: len(values) // 200 + 1, None].clip(-1e15, 1e15) * 10.0 ** np.array(PLACES)
-        is_round = np.abs(some - some.round()) <= 1e-11 * np.abs(some)
+        is_round = np.isclose(some, some.round(), rtol=1e-15, atol=0) & (np.abs(some) < UNROUNDED)
         return float(PLACES.stop - np.maximum.accumulate(is_round, axis=1).sum(axis=1).mean())
 
     @cached_property

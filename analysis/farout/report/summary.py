@@ -148,7 +148,9 @@ class Summary:
     def paragraph(self, action: str = "") -> str:
         """The methods paragraph of a paper. `action` is a sentence on what was done with the findings."""
         result, rows = self.result, self.result.table.rows
-        examined = f"We examined {listing(result.columns, 12)} in {count(rows, 'row')}."
+        examined = (
+            f"We examined {listing(result.columns, 12) or 'the table as a whole'} in {count(rows, 'row')}."
+        )
         flagged = f"This flagged {count(result.flagged_rows, 'row')} ({share(result.flagged_rows, rows)})"
         if counts := [f"{amount:,} in {name}" for name, amount in result.counts.items()]:
             flagged += f", with {count(len(result.hits), 'finding')}: {listing(counts, 12)}"
