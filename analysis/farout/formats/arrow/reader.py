@@ -4,6 +4,7 @@ import threading
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -40,9 +41,12 @@ class Columnar(Source):
         self._types, self._periods = self.schema.types, list(map(period_frequency, schema))
         self.in_memory = not size and all(column.num_chunks == 1 for column in table.columns)
         check_width(len(self.header), name)
-        top = sample_size(len(self.header))
+
+    @cached_property
+    def sample(self) -> Sequence[Row]:  # type: ignore[override]
+        table, top = self.table, sample_size(len(self.header))
         ends = [range(min(top, len(table))), range(max(top, len(table) - top // 4), len(table))]
-        self.sample = [row for end in ends for row in self._rows(table[end.start : end.stop], end)]
+        return [row for end in ends for row in self._rows(table[end.start : end.stop], end)]
 
     def is_typed(self, column: int) -> bool:
         kind = self._types[column]

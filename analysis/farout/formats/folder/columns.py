@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -22,8 +23,13 @@ _OTHER_MARKS = str.maketrans(".,", ",.")
 
 
 def _keys(source: Source) -> list[str]:
+    return _keys_of(tuple(source.header))
+
+
+@lru_cache(16)
+def _keys_of(header: tuple[str, ...]) -> list[str]:
     """Names match whatever their case and spaces, unless that is all that tells two apart."""
-    names = usable_names(source.header)
+    names = usable_names(header)
     folded = list(map(fold_label, names))
     return folded if len(set(folded)) == len(names) else list(names)
 

@@ -9,11 +9,12 @@ import numpy as np
 from farout.arrays import Ints
 from farout.errors import InputError
 from farout.formats.cleaned import Cleaned, New
+from farout.formats.delimited.reader import Delimited
 from farout.formats.folder.columns import places_in, with_other_marks
 from farout.formats.folder.listing import File
 from farout.formats.folder.parts import Part, opened
 from farout.formats.folder.reader import Folder
-from farout.formats.storage import changed
+from farout.spec import ReadOptions
 from farout.table import Table
 from farout.table.numerals import NO_ROWS
 from farout.table.source import Source
@@ -50,23 +51,28 @@ def cleaned_files(cleaned: Cleaned) -> Iterator[tuple[File, Cleaned | None]]:
         if not (cleaned.added or len(cleaned.edits_in(rows).rows) or (kept is not None and not kept.all())):
             yield file, None
             continue
-        source = (part.like_first(file, options) or opened(file, options)) if part.files[1:] else part.source
-        if source is None and rows.stop > rows.start:
-            raise changed(file.name)
+        source = _alone(part, file, rows.stop - rows.start, options)
         yield file, None if source is None else _share(cleaned, rows, part, file, source)
-    listed = set(folder.files)
+    listed, nothing = set(folder.files), slice(0, 0)
     for file in (file for file in folder.listing.files if file not in listed):  # with a header at most
-        sources = ((part, part.like_first(file, options)) for part in folder.parts if cleaned.added)
-        yield (
-            file,
-            next((_share(cleaned, slice(0, 0), p, file, source) for p, source in sources if source), None),
-        )
+        sources = ((p, p.like_first(file, 0, options)) for p in folder.parts if cleaned.added and file.size)
+        yield file, next((_share(cleaned, nothing, p, file, own) for p, own in sources if own), None)
+
+
+def _alone(part: Part, file: File, rows: int, options: ReadOptions) -> Source | None:
+    """One of a part's files, ready to be copied. None if it has no rows, nor a header that could be read."""
+    if not part.files[1:]:
+        return part.source
+    source = part.like_first(file, rows, options) or opened(file, options)
+    if isinstance(source, Delimited) and source.chunks:  # whose copier checks the rows itself
+        return source
+    if rows != (sum(source.scan({}, lambda batch: batch.rows)) if source else 0):
+        raise InputError(f"The rows of {file.name} are not where they were read, so nothing is written.")
+    return source
 
 
 def _share(cleaned: Cleaned, rows: slice, part: Part, file: File, source: Source) -> Cleaned:
     table = Table(lambda: source, file.name, file.path, replace(cleaned.table.options, missing=()))
-    if source is not part.source and sum(source.scan({}, lambda batch: batch.rows)) != rows.stop - rows.start:
-        raise InputError(f"The rows of {file.name} are not where they were read, so nothing is written.")
     places, edits, explain = places_in(source, part), cleaned.edits_in(rows), cleaned.explain
     edits = edits._replace(rows=edits.rows - rows.start, columns=np.array(places)[edits.columns])
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
 from farout.errors import InputError, NoRows
+from farout.formats.delimited.parser import Contents
 from farout.formats.delimited.reader import Delimited
 from farout.formats.folder.joining import Joint, joint_for
 from farout.formats.folder.listing import File
@@ -32,8 +34,8 @@ class Part:
         if isinstance(self.source, Delimited | JsonRecords):  # a folder may have more files than can be open
             self.source.text.stored.let_go()
 
-    def like_first(self, file: File, options: ReadOptions) -> Source | None:
-        """A file that starts with this part's header, read by the same layout."""
+    def like_first(self, file: File, rows: int, options: ReadOptions) -> Source | None:
+        """A file that starts with this part's header and has so many rows, read by the same layout."""
         if type(whole := self.source) is not Delimited:
             return None
         (stored, suffix), start = file.unpacked(), whole.layout.start
@@ -41,7 +43,15 @@ class Part:
             return None
         layout = replace(whole.layout, stop=stored.size)
         text = Text(stored, whole.text.encoding, [])
-        return Delimited(text, suffix, replace(options, footer_rows=0), [], layout)
+        source = Delimited(text, suffix, replace(options, footer_rows=0), [], layout)
+        if self._is_plain:  # then no pass is needed to know what it holds
+            source.chunks, source.first_rows = [Contents(start, stored.size - start, rows, {})], [0, rows]
+        return source
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        chunks = self.source.chunks if isinstance(self.source, Delimited) else []
+        return all(chunk.is_even and not chunk.non_rows for chunk in chunks)
 
 
 def open_parts(files: Sequence[File], options: ReadOptions) -> Iterator[Part]:
