@@ -205,9 +205,8 @@ def main():
     header = ["Shape", *(f"False alarms, n = {size:,}" for size in SIZES), "1 error found", "5 errors found"]
     for shapes in (SHAPES, WILD_SHAPES):
         print_table(header, [shape_row(name, draw) for name, draw in shapes.items()])
-    print(
-        f"A 7 sd value among 1,000 normal ones is found {seven_sd_found(np.random.default_rng(0), 5000):.1%} of the time.\n"
-    )
+    share = seven_sd_found(np.random.default_rng(0), 5000)
+    print(f"A 7 sd value among 1,000 normal ones is found {share:.1%} of the time.\n")
     print_table(["Errors", "Found"], blind_spot_rows(np.random.default_rng(0)))
     print_table(
         ["Error planted", "Columns", "Alone", "Among 10", "Among 50"], public_rows(np.random.default_rng(0))
