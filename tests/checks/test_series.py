@@ -83,7 +83,7 @@ def test_many_errors_do_not_hide_each_other(seed):
 PEAKS = {
     "nightly": ("h", 700, lambda time: time.hour == 2),
     "nightly, each minute": ("min", 9000, lambda time: (time.hour == 2) & (time.minute < 3)),
-    "weekly": ("D", 200, lambda time: time.dayofweek == 4),
+    "weekly": ("D", 200, lambda time: time.day_of_week == 4),
     "month end": ("D", 500, lambda time: time.is_month_end),
     "first of the month": ("D", 500, lambda time: time.day == 1),
     "december": ("MS", 96, lambda time: time.month == 12),
@@ -192,7 +192,7 @@ def test_an_outage_is_one_event():
 @pytest.mark.parametrize(("step", "rows"), [("min", 20_000), ("h", 1000), ("D", 300)])
 def test_nights_and_weekends_are_no_gaps(step, rows):
     frame = cycle(rows, step, swing=0)
-    is_open = (frame.time.dt.dayofweek < 5) & (frame.time.dt.hour.between(9, 16) | (step == "D"))
+    is_open = (frame.time.dt.day_of_week < 5) & (frame.time.dt.hour.between(9, 16) | (step == "D"))
     assert not detect(frame[is_open]).events
 
 
