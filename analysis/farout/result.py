@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, blocks, scratch
+from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.errors import InputError
 from farout.findings import Change, Event, Explanation, Finding
 from farout.methods import find_method
@@ -201,10 +201,14 @@ class Result:
         verdict = self.verdicts[row]
         return Explanation(self.table.find(verdict.column), verdict.value, "marked to drop", "verdict")
 
+    def hits_in(self, rows: Ints, cut: float | None = None) -> Hits:
+        """The hits in a few rows, whatever their verdicts, with no pass over the others."""
+        return self._scores.among(rows, self.cut if cut is None else cut)
+
     def findings_in(self, rows: Sequence[int]) -> dict[int, list[Finding]]:
         """Why each of a few rows (from 0) scores above the threshold, whatever its verdict."""
         found: dict[int, list[Finding]] = {row: [] for row in rows}
-        for finding in self.explain(self._scores.among(np.array(rows, np.intp), self.cut)):
+        for finding in self.explain(self.hits_in(np.array(rows, np.intp))):
             found[finding.row - 1].append(finding)
         return found
 

@@ -12,6 +12,8 @@ from contextlib import asynccontextmanager
 from functools import wraps
 
 import pyte
+from textual import events
+from textual.keys import _character_to_key
 
 from farout_tui.explorer.launch import explorer
 from farout_tui.options import Options
@@ -27,33 +29,55 @@ def in_event_loop(test):
 
 class Driver:
     def __init__(self, pilot):
-        self.pilot, self.session = pilot, pilot.app.session
+        self.pilot, self.app, self.session = pilot, pilot.app, pilot.app.session
+
+    def send(self, *keys):
+        """As if typed ahead. A key is a character, or a name such as "enter"."""
+        for key in keys:
+            name, character = (_character_to_key(key), key) if len(key) == 1 else (key, None)
+            self.app.post_message(events.Key(name, character))
 
     async def press(self, *keys):
-        for key in keys:
-            await self.pilot.press(key)
-            await self.settle()
+        self.send(*keys)
+        await self.settle()
+
+    async def until(self, is_so):
+        async with asyncio.timeout(120):
+            while not (is_so() or self.has_ended):
+                await asyncio.sleep(0.002)
+
+    @property
+    def has_ended(self):
+        return self.app._exit
+
+    @property
+    def _is_calm(self):
+        app = self.app
+        waits = app.screen._layout_required or app._resize_timer
+        queued = any(node.message_queue_size for node in (app, *app.screen.walk_children(with_self=True)))
+        return app.typed.is_idle and not (app.controller.jobs or waits or queued)
 
     async def settle(self):
-        while self.session.progress or self.session.whole_rows.progress:
-            await asyncio.sleep(0.01)
-        await self.pilot.pause()
+        """Until every key has acted, all work has ended, and the screen is drawn."""
+        while not self.has_ended:
+            await self.until(lambda: self._is_calm)
+            drawn = asyncio.Event()
+            self.app.call_after_refresh(drawn.set)
+            await self.until(drawn.is_set)
+            if self.has_ended or self._is_calm:
+                return
 
     @property
     def screen(self):
         """What the terminal would show."""
-        return (
-            "\n".join(strip.text.rstrip() for strip in self.pilot.app.screen._compositor.render_strips())
-            + "\n"
-        )
+        with self.app._context():
+            return "".join(
+                strip.text.rstrip() + "\n" for strip in self.app.screen._compositor.render_strips()
+            )
 
     @property
     def selected(self):
-        return int(
-            next(line for line in self.screen.splitlines() if line.startswith(" ▸") and line[3] == " ")[
-                3:
-            ].split()[0]
-        )
+        return self.session.spot.row + 1
 
 
 @asynccontextmanager
@@ -65,7 +89,7 @@ async def explore(file, size=(80, 24), ascii_only=False, **options):
             await driver.settle()
             yield driver
     finally:
-        app.session.close()
+        app.controller.close()
 
 
 class Terminal:

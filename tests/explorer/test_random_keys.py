@@ -7,10 +7,10 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
+from farout_tui.explorer.panel import Panel
 
 from farout.methods import NAMES
 from farout_tui.explorer import keys, tuning
-from farout_tui.explorer.panel import Panel
 from tests.explorer.driving import explore, in_event_loop
 
 rng = np.random.default_rng(0)

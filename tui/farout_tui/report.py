@@ -42,18 +42,21 @@ def _lines(section: Section) -> list[str]:
 
 
 def print_chart(result: Result, ascii_only: bool, out: TextIO) -> None:
-    from farout.views.course import course_plot, most_eventful
-    from farout.views.dimensions import View
-    from farout.views.plot import first_column, make_plot
-    from farout_tui.chart import MARGIN, Chart
+    """The explorer's first chart: what is most unusual, and why."""
+    from farout.views.chart.marks import Marks
+    from farout.views.chart.plotter import Plotter, first_view
+    from farout.views.queue import Queue
+    from farout_tui.chart import AXIS_LINES, Chart
 
-    size, fences = (terminal.width(), CHART_HEIGHT - MARGIN), None
-    if not (plot := course_plot(result, *most_eventful(result), *size)):
-        column = first_column(result)
-        plot, fences = make_plot(result, View(column), *size), result.rough_fences(column)
-    chart = Chart(plot)
-    lines = [*chart.lines(result.cut, fences), *chart.event_lines()]
-    _print(["", *(plain(line).rstrip() for line in lines)], ascii_only, out)
+    queue, width = Queue(result, result.threshold), terminal.width()
+    view = first_view(queue, result)
+    plot = Plotter(queue).plot(view, (width, CHART_HEIGHT - AXIS_LINES - 1))
+    chart, marks = Chart(plot, width), Marks(plot, queue)
+    told = queue.told(0, result) if len(queue.hits) else None
+    legend = plain(chart.legend(has_fences=bool(marks.fences(result, view.centre).any())))
+    lines = chart.lines(marks, result, view.centre if told else None, told)
+    title = wrap(f"{plot.title}  {legend}".rstrip(), width)
+    _print(["", *title, *(plain(line).rstrip() for line in lines)], ascii_only, out)
 
 
 def print_methods() -> None:

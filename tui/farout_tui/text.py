@@ -9,9 +9,29 @@ from farout.wording import printable
 Span = tuple[str, str]  # text, and the name of its look
 Line = list[Span]
 
+FLAGGED, SELECTED, EXPECTED, FENCE = "×", "●", "○", "╌"
+CLASS_MARKERS = "•+*#%=o^"
+COLOURS = ("red", "blue", "green", "yellow", "magenta", "cyan")  # a class of such a name is drawn in it
+
 _ASCII = str.maketrans(
     dict.fromkeys(map(chr, range(0x2500, 0x2580)), "+")
     | dict(zip("─│╌╎·•●▸▲▼◀▶→←…×σ−≤√∞“”’▁▂▃▄▅▆▇█░±", '-|-:.**>^v<>><~xs-<V8""\'_..::###:~', strict=True))
+    | dict(zip("━○✓⊘▾┊⏎↑↓≥–▌▐▏▎▍▋▊▉▔", "=ovdv:<^v>-||||||||-", strict=True))
+    # Braille: a few dots high in the cell, a few anywhere else, and many.
+    | {
+        chr(0x2800 + n): " "
+        if not n
+        else "#"
+        if n.bit_count() > 5
+        else "*"
+        if n.bit_count() > 3
+        else "'"
+        if not n & 0xE4
+        else "."
+        if not n & 0x1B
+        else ":"
+        for n in range(256)
+    }
 )
 
 

@@ -1,35 +1,47 @@
-"""Verdicts that are not yet in a recipe, kept on disk so that a dropped connection doesn't lose them."""
+"""Work that is not yet in a recipe, kept on disk so that a dropped connection doesn't lose it."""
 
 import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
+from farout.atomic import atomic
 from farout.errors import InputError
-from farout.recipes.storage import load_recipe, save_recipe
-from farout.spec import Spec, Verdict
+from farout.spec import Verdict
 from farout.table import Table
+
+Work = TypeVar("Work")
 
 
 class Journal:
     def __init__(self, table: Table, saved: Sequence[Verdict]) -> None:
         # With the saved verdicts in the key, work on one recipe is never restored over another.
-        source = (table.path.resolve() if table.path else table.name, table.names, saved)
+        source = (table.path.resolve() if table.path else table.source.sample[:3], table.names, saved)
         state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-        self._path = state / "farout" / f"{hashlib.sha256(ascii(source).encode()).hexdigest()[:24]}.toml"
+        self._path = state / "farout" / f"{hashlib.sha256(ascii(source).encode()).hexdigest()[:24]}.msgpack"
 
-    def read(self) -> tuple[Verdict, ...] | None:
-        with suppress(InputError):
-            return load_recipe(self._path).verdicts
+    def read(self, kind: type[Work]) -> Work | None:
+        with suppress(OSError, ValueError):
+            stored = self._path.read_bytes()
+            import msgspec
+
+            with suppress(msgspec.DecodeError):  # another release wrote it
+                return msgspec.msgpack.decode(stored, type=kind)
         return None
 
-    def write(self, verdicts: Sequence[Verdict]) -> None:
+    def write(self, work: object) -> None:
+        import msgspec
+
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"Can't keep verdicts in {self._path.parent}: {error.strerror}.") from error
-        save_recipe(Spec(verdicts=tuple(verdicts)), self._path, force=True)
+            stored = msgspec.msgpack.encode(work)
+        except (OSError, UnicodeError) as error:
+            reason = getattr(error, "strerror", error)
+            raise InputError(f"Can't keep your work in {self._path.parent}: {reason}.") from error
+        with atomic(self._path, force=True) as file:
+            file.write(stored)
 
     def clear(self) -> None:
         with suppress(OSError):

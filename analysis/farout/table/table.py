@@ -119,6 +119,10 @@ class Table:
         loaded = self._loaded[self.place(name), self._styles[self.place(name)]]
         return Numbers(loaded.values, loaded.unreadable)
 
+    def has_numbers(self, name: str) -> bool:
+        """Whether `numbers` would come with no pass over the file."""
+        return self.place(name) in self._styles
+
     def labels(self, name: str) -> Labels:
         self.load(labels=[name])
         return self._labels[self.place(name)]

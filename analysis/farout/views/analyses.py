@@ -1,74 +1,126 @@
-"""The recent analyses of one table, so that going back to one costs nothing."""
+"""The recent work on one table, so that going back to a method, a search or an order costs nothing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+import numpy as np
+
+from farout.arrays import Bools
 from farout.methods import find_method
 from farout.result import Result, analyze
-from farout.scoring.method import examined
-from farout.spec import Spec
+from farout.scoring.threshold import Threshold
+from farout.spec import Spec, Verdict
 from farout.table import Table
-from farout.views.overview import ColumnSummary, summarize
-from farout.views.plot import first_column
-from farout.views.ranking import Ranking
+from farout.table.verdicts import Action, Verdicts, locate, verdicts_on
+from farout.views.chart.plotter import Plotter
+from farout.views.listing import Listing, Sorting
+from farout.views.queue import Queue, lowered
+from farout.views.search import matching
 
-
-def without_threshold(spec: Spec) -> Spec:
-    """What a fit depends on. Frozen fences are tied to their threshold."""
-    return spec if spec.fences else replace(spec, threshold=None)
-
-
-@dataclass(frozen=True)
-class Overview:
-    result: Result
-    summaries: Sequence[ColumnSummary]
+QUICK_KINDS = ("code", "extreme")
+MANY_CELLS = 200_000  # in a larger table, the quick checks are shown while the others run
+SPARE_STEPS = ((MANY_CELLS, 8), (200_000_000, 3), (np.inf, 1))  # of the threshold, up to so many cells
 
 
 @dataclass(frozen=True)
-class ColumnDetail:
-    result: Result
-    column: str
-    ranking: Ranking
+class Request:
+    """All that a screen depends on, but for a threshold above the floor."""
+
+    fit: Spec  # with no verdicts, and no threshold unless its fences are frozen
+    floor: float
+    verdicts: tuple[Verdict, ...] = ()
+    search: str = ""
+    sorting: Sorting | None = None
+    flagged_at: float | None = None  # the cut, if only flagged rows are listed
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """The answer to a request."""
+
+    request: Request
+    whole: Queue
+    queue: Queue  # what the search leaves of it
+    listing: Listing
+    plotter: Plotter
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return self.whole.result.data_notes
 
 
 class Analyses:
     def __init__(self, table: Table) -> None:
-        self.table = table
-        self.readable = False  # until the table has been read and has something to examine
-        self._fit = lru_cache(4)(self._analyze)
-        self._ranking = lru_cache(2)(Ranking)
+        self.table, self._cells = table, table.source.expected_rows * len(table.names)
+        self.fit = lru_cache(4)(lambda spec: analyze(table, spec))
+        self.queue = lru_cache(2)(lambda fit, floor: Queue(self.fit(fit), floor))
+        self._found = lru_cache(2)(self._find)
+        self._listing = lru_cache(2)(self._list)
+        self._places: dict[Verdict, tuple[int, str] | None] = {}
 
-    def _analyze(self, spec: Spec) -> Result:
-        # A method that needs no numbers finds out for itself whether there is anything to examine.
-        if not self.readable and find_method(spec.method).looks_at != "everything":
-            if not spec.label:
-                examined(self.table, spec)
-            self.readable = True
-        result = analyze(self.table, spec)
-        self.readable = True
-        return result
+    def quick(self, fit: Spec) -> Spec:
+        """A part of the fit that is worth showing first; or all of it."""
+        kinds = tuple(filter(fit.seeks, QUICK_KINDS))
+        has_parts = "only" in find_method(fit.method).uses and not fit.fences
+        return replace(fit, only=kinds) if self._cells > MANY_CELLS and kinds and has_parts else fit
 
-    def _undecided(self, spec: Spec) -> Result:
-        return self._fit(replace(without_threshold(spec), verdicts=()))
+    def floor(self, scale: Threshold, threshold: float) -> float:
+        """How far down to rank the findings, so that the next few threshold keys need no work."""
+        steps = next(steps for cells, steps in SPARE_STEPS if self._cells <= cells)
+        return min(lowered(scale, threshold, steps), scale.default, key=scale.cut)
 
-    def result(self, spec: Spec) -> Result:
-        result = self._undecided(spec).decided(spec.verdicts)
-        return result if spec.threshold is None else result.at(spec.threshold)
+    def next_threshold(self, outlook: Outlook, threshold: float, *, fewer: bool) -> float | None:
+        """The roundest threshold that gives the next count of rows."""
+        queue, scale = outlook.whole, outlook.whole.result.method.threshold
+        while (found := queue.next_threshold(threshold, fewer=fewer)) is None and not fewer:
+            if (floor := self.floor(scale, queue.floor)) == queue.floor:
+                break
+            queue = Queue(queue.result, floor)
+        return found
 
-    def overview(self, spec: Spec) -> Overview:
-        result = self.result(spec)
-        return Overview(result, summarize(result))
+    def outlook(self, request: Request, earlier: Outlook | None = None) -> Outlook:
+        fit, floor, search = request.fit, request.floor, request.search
+        whole = self.queue(fit, floor)
+        whole = whole.decided(self._decided(whole.result, request.verdicts)) if request.verdicts else whole
+        rows, places = self._found(fit, floor, search)
+        if request.flagged_at is not None:
+            flagged = np.zeros(self.table.rows, bool)
+            flagged[whole.hits.rows[whole.are_findings & (whole.hits.scores > request.flagged_at)]] = True
+            flagged[whole.result.verdicts.rows("drop")] = True
+            listing = Listing(whole.result, request.sorting, flagged if rows is None else flagged & rows)
+        else:
+            listing = self._listing(fit, floor if search else None, search, request.sorting)
+        is_alike = earlier and (earlier.request.fit, earlier.request.search) == (fit, search)
+        plotter = earlier.plotter if earlier and is_alike else Plotter(whole, rows)
+        return Outlook(request, whole, whole if places is None else whole.among(places), listing, plotter)
 
-    def whole_rows(self, spec: Spec) -> tuple[int, str]:
-        """How many rows a row-wise method flags, and the top one's reason."""
-        result = self.result(spec)
-        return result.flagged_rows, "".join(finding.reason for finding in result.top(1))
+    def _find(self, fit: Spec, floor: float, search: str) -> tuple[Bools | None, Bools | None]:
+        """The rows and the places in the queue that a search leaves; None for all."""
+        if not search:
+            return None, None
+        queue = self.queue(fit, floor)
+        if (places := queue.about(search.casefold())).any():
+            return None, places
+        rows = matching(self.table, search)
+        return rows, rows[queue.hits.rows]
 
-    def detail(self, spec: Spec, column: str) -> ColumnDetail:
-        """A look at one column: this one if it was examined, else the most troubled."""
-        result = self.result(spec)
-        column = column if column in result.columns else first_column(result)
-        return ColumnDetail(
-            result, column, self._ranking(self._undecided(spec), column).decided(result.verdicts)
-        )
+    def _list(self, fit: Spec, floor: float, search: str, sorting: Sorting | None) -> Listing:
+        return Listing(self.fit(fit), sorting, self._found(fit, floor, search)[0])
+
+    def verdicts(self, rows: Sequence[int], column: str, action: Action, text: str | None) -> list[Verdict]:
+        made = verdicts_on(self.table, rows, column, action, text)
+        self._places |= {verdict: (row, column) for verdict, row in zip(made, rows, strict=True)}
+        return made
+
+    def _decided(self, result: Result, verdicts: Sequence[Verdict]) -> Result:
+        """As `Result.decided`, but each verdict's row is sought only once."""
+        if new := [verdict for verdict in verdicts if verdict not in self._places]:
+            found = locate(self.table, new)
+            places = {verdict: (row, verdict.column) for row, verdict in found.items()}
+            self._places |= dict.fromkeys(new) | places | {v: cell for cell, v in found.corrections.items()}
+        located = Verdicts()
+        for verdict in verdicts:
+            if place := self._places[verdict]:
+                located.record(*place, verdict)
+        return replace(result, spec=replace(result.spec, verdicts=tuple(verdicts)), verdicts=located)

@@ -1,48 +1,81 @@
 """Each column at a glance, the most troubled first."""
 
-from dataclasses import dataclass
+from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
 from farout.arrays import Floats, blocks
-from farout.findings import Value
+from farout.findings import Finding
 from farout.result import Result
-from farout.work import in_parallel
+from farout.table import Role, Table
 
-BINS = 48
+SAMPLE = 5000
+MOST_BLAMED = 20_000  # findings about whole rows, whose columns are known only once they are worded
 
 
-@dataclass(frozen=True)
-class ColumnSummary:
+class Spread(NamedTuple):
+    """A histogram of a column's usual values, from a sample."""
+
+    heights: Floats  # from 0 to 1
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Floats, bins: int) -> "Spread | None":
+        sample = values[:: len(values) // SAMPLE + 1]
+        if not len(sample := np.sort(sample[np.abs(sample) < 1e300])):
+            return None
+        first, third = sample[[len(sample) // 10, -1 - len(sample) // 10]]
+        if third > first:
+            sample = sample[(sample >= 2 * first - third) & (sample <= 2 * third - first)]
+        spread = cls(np.zeros(bins), float(sample[0]), float(sample[-1]))
+        counts = np.bincount(spread.bins(sample).astype(int), minlength=bins)
+        return spread._replace(heights=counts / counts.max())
+
+    def bins(self, values: Floats) -> Floats:
+        """Each value's bin: -1 below the first, and one past the last above it."""
+        size, inside = len(self.heights), values.clip(self.low, self.high)
+        shares = (inside - self.low) / (self.high - self.low) if self.high > self.low else inside * 0 + 0.5
+        return np.select(
+            [values < self.low, values > self.high], [-1, size], np.minimum(shares * size // 1, size - 1)
+        )
+
+
+class ColumnSummary(NamedTuple):
     name: str
+    role: Role
+    is_judged: bool
     findings: int
-    worst: Value  # the value of the top finding
-    reason: str
-    gaps: int
-    histogram: Floats  # of the usual values, from a sample
+    top: Finding | None
+    gaps: int | None  # None where they were not counted
+    spread: Spread | None
 
 
-def summarize(result: Result) -> list[ColumnSummary]:
-    hits = result.hits
+def summarize(result: Result, bins: int, most: int) -> list[ColumnSummary]:
+    table, hits, judged = result.table, result.hits, set(result.columns)
     columns, firsts, amounts = np.unique(hits.columns, return_index=True, return_counts=True)
-    counts = dict(zip(columns.tolist(), amounts.tolist(), strict=True))
-    worst = dict(zip(columns.tolist(), result.explain(hits[firsts]), strict=True))
-    place = dict(zip(columns.tolist(), firsts.tolist(), strict=True))
-    flagged = result.flagged
+    counts = Counter({result.columns[c]: int(n) for c, n in zip(columns, amounts, strict=True) if c >= 0})
+    blamed = result.explain(hits[hits.columns < 0][:MOST_BLAMED])
+    counts.update(finding.column for finding in blamed)
+    found = [*result.explain(hits[firsts[columns >= 0]]), *blamed]
+    tops = {top.column: top for top in sorted(found, key=lambda finding: (finding.score, -finding.row))}
+    names = sorted(
+        table.names, key=lambda name: (-tops[name].score if name in tops else 1, name not in judged)
+    )[:most]
+    table.load(numbers=[name for name in names if table.likely_role(name) is Role.MEASUREMENT])
+    return [
+        ColumnSummary(
+            name, table.role(name), name in judged, counts[name], tops.get(name), *_numbers(table, name, bins)
+        )
+        for name in names
+    ]
 
-    def summary(column: int) -> ColumnSummary:
-        name, top = result.columns[column], worst.get(column)
-        values = result.table.numbers(name).values
-        gaps = sum(int(np.count_nonzero(np.isnan(values[block]))) for block in blocks(len(values)))
-        every = slice(None, None, len(values) // 20_000 + 1)
-        usual = np.sort(values[every][np.isfinite(values[every]) & ~flagged[every]])
-        histogram = np.zeros(BINS)
-        if len(usual):
-            with np.errstate(all="ignore"):
-                shares = np.nan_to_num((usual - usual[0]) / (usual[-1] - usual[0]), nan=0.5)
-            histogram += np.bincount(np.minimum(shares * BINS, BINS - 1).astype(int), minlength=BINS)
-        value = top.value if top else None
-        return ColumnSummary(name, counts.get(column, 0), value, top.reason if top else "", gaps, histogram)
 
-    ranked = sorted(range(len(result.columns)), key=lambda column: place.get(column, len(hits)))
-    return list(in_parallel(summary, ranked, "Summing up", len(ranked)))
+def _numbers(table: Table, name: str, bins: int) -> tuple[int | None, Spread | None]:
+    if table.role(name) is not Role.MEASUREMENT:
+        return None, None
+    values = table.numbers(name).values
+    return sum(int(np.count_nonzero(np.isnan(values[b]))) for b in blocks(len(values))), Spread.of(
+        values, bins
+    )

@@ -5,32 +5,30 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from farout.methods import find_method
-from farout.spec import Params, Spec, fits_alike
+from farout.spec import METHOD_OPTIONS, Params, Spec, fits_alike
 
 
 @dataclass(frozen=True)
 class Choices:
     start: Spec
     method: str
-    column_method: str  # the last one used
     thresholds: Mapping[str, float | None]  # by method
     params: Mapping[str, Params]
-    apart: tuple[str, ...]  # the columns for a method that judges them apart; none is the overview
-    together: tuple[str, ...]  # the columns for the other methods; none is all
+    apart: tuple[str, ...]  # the columns for a method that judges them apart; none is all
+    together: tuple[str, ...]  # the columns for the other methods
     by: tuple[str, ...]
     label: str | None
     order: str | None
     only: tuple[str, ...]
     skip: tuple[str, ...]
-    among: int = 1  # the overview's columns, which `auto` goes on allowing for inside one of them
+    among: int = 1  # all the columns, which `auto` goes on allowing for when it judges some of them
 
     @classmethod
     def of(cls, spec: Spec) -> "Choices":
         is_apart, several = find_method(spec.method).by_column, spec.columns if spec.columns[1:] else ()
         return cls(
-            start=spec,
+            start=replace(spec, verdicts=()),
             method=spec.method,
-            column_method=spec.method if is_apart else Spec().method,
             thresholds={spec.method: spec.threshold},
             params={spec.method: spec.params},
             apart=spec.columns if is_apart else (),
@@ -46,20 +44,20 @@ class Choices:
     def is_apart(self) -> bool:
         return find_method(self.method).by_column
 
-    @property
-    def on_overview(self) -> bool:
-        return self.is_apart and not self.apart
-
     @cached_property
     def spec(self) -> Spec:
         method, threshold = find_method(self.method), self.thresholds.get(self.method)
-        spec = Spec(
+        spec = replace(
+            self.start,
             method=self.method,
             columns=self.apart if self.is_apart else self.together,
             threshold=method.threshold.default if threshold is None else threshold,
             params=self.params.get(self.method, {}),
-            **{option: getattr(self, option) for option in method.uses},
-            reading=self.start.reading,
+            fences=(),
+            **{
+                name: getattr(self if name in method.uses else Spec(), name)
+                for name in ("by", *METHOD_OPTIONS)
+            },
         )
         if self.start.is_frozen and fits_alike(self.start, spec):
             return replace(spec, fences=self.start.fences, profile=self.start.profile)
@@ -68,9 +66,7 @@ class Choices:
         return spec
 
     def with_method(self, name: str) -> "Choices":
-        return replace(
-            self, method=name, column_method=name if find_method(name).by_column else self.column_method
-        )
+        return replace(self, method=name)
 
     def with_threshold(self, threshold: float) -> "Choices":
         return replace(self, thresholds={**self.thresholds, self.method: threshold})

@@ -1,158 +1,106 @@
-"""What each key does. The help page is made from the same table."""
+"""Every key. The footer, the help and the command palette are all made from these."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from textual.binding import Binding
+from textual.keys import format_key
 
-from farout_tui.explorer import deciding, navigation, tuning
-from farout_tui.explorer.dialogs import MOVES, Dialog
-from farout_tui.explorer.session import Session
-
-Action = Callable[[Session], object]
-FAR = 10**12
+_NAMES = {"pageup": "PgUp", "pagedown": "PgDn", "escape": "Esc"}
+_NAMES |= {key: key.capitalize() for key in ("enter", "tab", "home", "end", "space")}
+_THRESHOLD = Binding.Group("threshold", compact=True)
 
 
-@dataclass(frozen=True)
-class Keys:
-    shown: str
-    meaning: str
-    actions: dict[str, Action]
-    waits: bool = False  # for the analysis
-    detail: bool = False  # makes sense only inside a column
+def _key(keys: str, action: str, label: str, says: str, *, shown_as: str | None = None) -> Binding:
+    """With a `label`, the footer shows it where there is room."""
+    return Binding(keys, action, label, show=bool(label), key_display=shown_as, tooltip=says)
 
 
-def _pair(less: str, more: str, action: Callable[[Session, int], object], size: int = 1) -> dict[str, Action]:
-    return dict.fromkeys(less.split(), lambda session: action(session, -size)) | dict.fromkeys(
-        more.split(), lambda session: action(session, size)
-    )
-
-
-def show_help(session: Session) -> None:
-    lines = []
-    for heading, section in SECTIONS.items():
-        lines += ["", heading, *(f"  {keys.shown:<11}{keys.meaning}" for keys in section)]
-    session.dialog = Dialog("Keys", lines[1:])
-
-
+TUNING = [
+    Binding("plus", "step(1)", "raise", key_display="+/", tooltip="Raise the threshold", group=_THRESHOLD),
+    Binding("minus", "step(-1)", "lower", tooltip="Lower the threshold", group=_THRESHOLD),
+    _key("greater_than_sign", "step(4)", "", "Raise it by a big step"),
+    _key("less_than_sign", "step(-4)", "", "Lower it by a big step"),
+    _key("right_square_bracket", "jump(1)", "", "Raise it until the count changes"),
+    _key("left_square_bracket", "jump(-1)", "", "Lower it until the count changes"),
+    _key("t", "threshold", "", "Type a threshold"),
+    _key("m", "method", "method", "Pick a method"),
+    _key("M", "next_method", "", "Try the next method"),
+    _key("p", "parameters", "", "Set the method's parameters"),
+    _key("c", "columns", "columns", "See every column, and choose which to judge"),
+    _key("b", "group", "group", "Judge each row within a group"),
+]
+REVIEWING = [
+    _key("n", "next(1)", "next", "Next finding"),
+    _key("N", "next(-1)", "", "Previous finding"),
+    _key("d", "decide('drop')", "drop", "Drop the row, and move on"),
+    _key("v", "decide('keep')", "keep", "Keep the row as valid, and move on"),
+    _key("equals_sign", "correct", "correct", "Correct the cell, and move on"),
+    _key("D", "decide('drop', True)", "", "Drop all like findings"),
+    _key("V", "decide('keep', True)", "", "Keep all like findings"),
+    _key("C", "correct(True)", "", "Correct all like findings"),
+    _key("u", "undo", "undo", "Undo the last verdict"),
+]
+MOVING = [
+    _key("j,down", "move(1)", "", "Down"),
+    _key("k,up", "move(-1)", "", "Up"),
+    _key("pagedown", "page(1)", "", "A page down"),
+    _key("pageup", "page(-1)", "", "A page up"),
+    _key("home", "end(-1)", "", "To the top"),
+    _key("end,G", "end(1)", "", "To the bottom"),
+    _key("right", "column(1)", "", "Next column, and chart it"),
+    _key("left", "column(-1)", "", "Previous column"),
+    _key("shift+right", "columns_page(1)", "", "A page of columns to the right"),
+    _key("shift+left", "columns_page(-1)", "", "A page of columns to the left"),
+    _key("tab,shift+tab", "other_pane", "", "Between the findings and the rows"),
+    _key("enter", "row", "", "See the whole row"),
+    _key("g", "go_to_row", "", "Go to a row"),
+]
+LOOKING = [
+    _key("slash", "search", "search", "Search: text, a kind, or price > 100"),
+    _key("f", "filter", "filter", "Only the rows with this cell's value"),
+    _key("F", "flagged_only", "", "Only the flagged rows, or all"),
+    _key("s", "sort", "sort", "Sort by this column: down, up, or not"),
+    _key("S", "sort_by_score", "", "Sort by score, or not"),
+    _key("escape", "back", "", "Clear the search, zoom or order; cancel work"),
+]
+CHARTING = [
+    _key("i", "zoom(1)", "zoom", "Zoom in on the selected row"),
+    _key("o", "zoom(-1)", "", "Zoom out"),
+    _key("comma", "pan(-1)", "", "Pan left"),
+    _key("full_stop", "pan(1)", "", "Pan right"),
+    _key("x", "across", "", "Choose what goes along the x axis"),
+    _key("h", "toggle_view('histogram')", "", "Histogram, or points"),
+    _key("l", "toggle_view('log')", "", "Log scale, or linear"),
+    _key("z", "bulk", "", "Pin far values at the edge, or show the whole range"),
+]
+LEAVING = [
+    _key("e", "export", "export", "Export a cleaned file"),
+    _key("w", "recipe", "save", "Save a recipe"),
+    _key("W", "recipe(True)", "", "Save a recipe with frozen fences"),
+    _key("a", "about", "", "About this result: notes, impact, models"),
+    _key("question_mark", "help", "help", "Help"),
+    _key("colon,ctrl+p", "app.command_palette", "", "Find a command by name"),
+    _key("ctrl+z", "app.suspend_process", "", "Suspend"),
+    _key("q,ctrl+c", "leave", "quit", "Quit"),
+]
 SECTIONS = {
-    "Tune": [
-        Keys("+ -", "raise or lower the threshold", _pair("- _", "+ =", tuning.step)),
-        Keys("> <", "the same, in big steps", _pair("<", ">", tuning.step, 4)),
-        Keys("] [", "to the next threshold that changes the count", _pair("[", "]", tuning.jump), waits=True),
-        Keys("t", "type a threshold", {"t": tuning.ask_threshold}),
-        Keys(
-            "m Tab",
-            "method: pick one, or the next",
-            {"m": tuning.pick_method, **_pair("shift+tab", "tab", tuning.next_method)},
-        ),
-        Keys("p", "the method's parameters, label and columns", {"p": tuning.pick_parameter}),
-        Keys("c", "column", {"c": tuning.pick_column}),
-        Keys("b", "group by", {"b": tuning.pick_group}),
-    ],
-    "Move": [
-        Keys("n N", "next or previous finding", _pair("N", "n", navigation.next_finding), waits=True),
-        Keys("Enter", "go into a column, or see the whole row", {"enter": navigation.enter}, waits=True),
-        Keys("Esc", "cancel long work, or go to the overview", {"escape": navigation.back}),
-        Keys(
-            "Arrows",
-            "scroll; so do PgUp, PgDn, Home, End and the mouse",
-            _pair("up", "down", navigation.move)
-            | _pair("pageup", "pagedown", navigation.page)
-            | _pair("home", "end", navigation.move, FAR)
-            | _pair("left", "right", navigation.scroll_sideways),
-            waits=True,
-        ),
-        Keys("g", "go to a row", {"g": navigation.ask_row}, waits=True, detail=True),
-        Keys("s", "sort by score, or in file order", {"s": navigation.toggle_order}, detail=True),
-        Keys("f", "flagged rows only, or all", {"f": navigation.toggle_flagged_only}, detail=True),
-    ],
-    "Chart": [
-        Keys("x", "what goes along the x axis", {"x": navigation.pick_x}, detail=True),
-        Keys(
-            "h",
-            "histogram, or scatter",
-            {"h": partial(navigation.toggle_view, option="histogram")},
-            detail=True,
-        ),
-        Keys("l", "log scale", {"l": partial(navigation.toggle_view, option="log")}, detail=True),
-        Keys(
-            "z",
-            "all values, or the bulk with far ones at the edge",
-            {"z": navigation.toggle_bulk},
-            detail=True,
-        ),
-        Keys(
-            "i o",
-            "zoom in on the selected row, or out",
-            _pair("o", "i", navigation.zoom),
-            waits=True,
-            detail=True,
-        ),
-    ],
-    "Decide": [
-        Keys(
-            "k d",
-            "keep or drop this row, whatever the threshold",
-            {"k": partial(deciding.decide, action="keep"), "d": partial(deciding.decide, action="drop")},
-            waits=True,
-            detail=True,
-        ),
-        Keys("u", "undo a verdict", {"u": deciding.undo}),
-        Keys("e", "export a cleaned file", {"e": deciding.pick_export}),
-        Keys(
-            "w W",
-            "save a recipe; W freezes the fences in it",
-            {"w": deciding.ask_recipe, "W": partial(deciding.ask_recipe, freeze=True)},
-        ),
-    ],
-    "Other": [
-        Keys("a", "about this result: notes, models, the method", {"a": navigation.show_notes}, waits=True),
-        Keys("r", "run again, after a cancel", {"r": Session.retry}),
-        Keys("?", "this page", {"?": show_help}),
-        Keys("q", "quit", {"q": deciding.leave, "ctrl+c": deciding.leave}),
-    ],
+    "Tuning": TUNING,
+    "Reviewing": REVIEWING,
+    "Moving": MOVING,
+    "Looking around": LOOKING,
+    "The chart": CHARTING,
+    "Saving and leaving": LEAVING,
 }
-BOUND = {key: keys for section in SECTIONS.values() for keys in section for key in keys.actions}
+ALL = [binding for section in SECTIONS.values() for binding in section]
+# As the screen narrows, the footer gives these up in turn.
+SPARE = ("s", "f", "b", "i", "w", "u", "c", "n", "m", "slash", "e", "equals_sign", "v", "d")
 
 
-def press(session: Session, key: str, character: str | None) -> None:
-    """Take a key. It acts in its turn: after the keys before it, and after any work that it needs."""
-    waiting = session.typed_ahead
-    if key in ("escape", "ctrl+c") and (waiting or session.is_writing) and session.progress:
-        session.cancel()
-        return
-    keys = _bound(key, character)
-    if keys and not keys.waits and not session.is_writing and all(earlier in MOVES for earlier, _ in waiting):
-        waiting.clear()  # scrolling what isn't there yet must not hold up a change of mind
-    waiting.append((key, character))
-    catch_up(session)
+def spelled(keys: str) -> str:
+    """The first of a binding's keys, as the help names it."""
+    *modifiers, key = keys.split(",")[0].split("+")
+    name = _NAMES.get(key) or format_key(key)
+    return "-".join([*map(str.capitalize, modifiers), name.upper() if "ctrl" in modifiers else name])
 
 
-def catch_up(session: Session) -> None:
-    session.settle()
-    while session.typed_ahead and not (session.is_writing or session.finished):
-        keys = None if session.dialog else _bound(*session.typed_ahead[0])
-        if keys and keys.waits and session.analysis.progress:
-            break
-        _act(session, *session.typed_ahead.popleft())
-        session.settle()
-
-
-def _name(key: str, character: str | None) -> str:
-    return character if character and character.isprintable() else key
-
-
-def _bound(key: str, character: str | None) -> Keys | None:
-    return BOUND.get(_name(key, character))
-
-
-def _act(session: Session, key: str, character: str | None) -> None:
-    if dialog := session.dialog:
-        if not dialog.press(key, character) and session.dialog is dialog:
-            session.dialog = None
-    elif keys := _bound(key, character):
-        session.message = ""
-        if keys.detail and session.on_overview:
-            session.message = "Go into a column first, with Enter."
-        else:
-            keys.actions[_name(key, character)](session)
+def pressing(key: str, label: str, after: str = "") -> str:
+    """Markup for a label on which a click presses a key."""
+    return f"[@click=app.simulate_key('{key}')][b $primary]{label}[/]{after}[/]"

@@ -1,6 +1,7 @@
 """From the command line to a running explorer."""
 
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from farout.errors import InputError
@@ -16,27 +17,31 @@ if TYPE_CHECKING:
 def launch(files: list[str] | None, options: Options, ascii_only: bool) -> None:
     if not files:
         _require_terminal("FILE")
-        from farout_tui.explorer.welcome import Welcome
+        from farout_tui.explorer.app import Welcome
 
         if (name := Welcome(ascii_only).run()) is None:
             return
         files = [f"sample:{name}"]
     app = explorer(files, options, ascii_only)
     _require_terminal(files[0] + (" …" if files[1:] else ""))
+    import asyncio
+
     try:
-        app.run()
-        if app.session.refusal:
-            raise InputError(app.session.refusal)
+        # With a loop of its own, leaving doesn't wait for a fit that can't be interrupted.
+        app.run(loop=asyncio.new_event_loop())
     finally:
-        app.session.close()
+        app.controller.close()
+        with suppress(InputError):
+            app.session.back_up()
+    if app.controller.refusal:
+        raise InputError(app.controller.refusal)
     if app.return_code:
         sys.exit(app.return_code)
     session = app.session
     is_ours = session.saved is not None and session.recipe_path == str(options.save_recipe)
-    if options.save_recipe and not (is_ours and session.saved == session.spec):
-        from farout_tui.explorer.deciding import save
-
-        save(session, options.save_recipe, freeze=options.freeze, force=options.force or is_ours)
+    if options.save_recipe and not (is_ours and session.saved == session.state.spec):
+        with terminal.progress():
+            session.save(options.save_recipe, freeze=options.freeze, force=options.force or is_ours)
     if session.saved:  # on the plain terminal, where it is easy to copy
         terminal.tell([f"To repeat this: {command_line(files, session.saved, session.recipe_path)}"])
 
@@ -63,16 +68,10 @@ def explorer(given: str | list[str], options: Options, ascii_only: bool = False)
 
     from farout_tui.explorer.app import Explorer
     from farout_tui.explorer.session import Session
-    from farout_tui.explorer.tuning import pick_label
 
-    app = Explorer(lambda wake: Session(files, table, spec, wake), ascii_only)
-    app.session.recipe_path, app.session.freeze = (
-        str(options.save_recipe or options.recipe or ""),
-        options.freeze,
-    )
-    if needs_label:
-        pick_label(app.session)
-    return app
+    session = Session(files, table, spec)
+    session.recipe_path, session.freeze = str(options.save_recipe or options.recipe or ""), options.freeze
+    return Explorer(session, ascii_only, needs_label=needs_label)
 
 
 def _require_terminal(file: str) -> None:

@@ -1,205 +1,236 @@
-"""What the explorer shows, with no widgets in it. Anything slow is asked of a job."""
+"""What the explorer shows, with no widgets in it: a state, and the outlook that was worked out for it."""
 
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from pathlib import Path
+from typing import Any
 
+from farout.findings import Event, Finding
 from farout.methods import find_method
+from farout.recipes.storage import save_recipe
 from farout.result import Result
 from farout.scoring.method import Method
-from farout.spec import Spec
+from farout.spec import Spec, Verdict
 from farout.table import Table
-from farout.views.analyses import Analyses, ColumnDetail, Overview, without_threshold
-from farout.views.dimensions import View
-from farout.views.plot import make_plot
+from farout.views.analyses import Analyses, Outlook, Request
+from farout.views.chart.plotter import first_view
+from farout.views.queue import Queue, Spot, lowered
+from farout.wording import count
+from farout_tui.explorer.backup import Backup
 from farout_tui.explorer.choices import Choices
-from farout_tui.explorer.cursor import Cursor
-from farout_tui.explorer.dialogs import Dialog
-from farout_tui.explorer.jobs import Job
-from farout_tui.explorer.review import Review
-
-if TYPE_CHECKING:
-    from farout_tui.chart import Chart
-
-Value = TypeVar("Value")
-SELECTOR_WIDTH = 14
-MOST_UNASKED = 25_000_000  # values; above this, joint takes too much memory to run unless the user asks
-BARS = 4  # lines that are always there: the status, and three at the foot
-
-
-class Layout(NamedTuple):
-    chart_width: int
-    chart_height: int
-    list_height: int
+from farout_tui.explorer.picture import Picture
+from farout_tui.explorer.state import State
 
 
 class Session:
-    def __init__(self, file: list[str], table: Table, spec: Spec, wake: Callable[[], object]) -> None:
+    outlook: Outlook  # once `is_ready`
+
+    def __init__(self, file: str, table: Table, spec: Spec) -> None:
         self.file, self.table, self.analyses = file, table, Analyses(table)
-        self.review = Review(table, spec.verdicts)
-        self.choices = Choices.of(spec)
-        self.view, self.cursor = View(next(iter(spec.columns), ""), x=spec.order), Cursor()
-        self.chosen = 0  # line of the overview
-        self.dialog: Dialog | None = None
-        self.message = self.review.news
-        self.size, self.finished = (80, 24), False
+        self.state = self._shown = State(Choices.of(spec), spec.verdicts)
+        self.is_ready = False
+        self.picture: Picture | None = None
+        self.message, self.is_problem = "", False
         self.recipe_path, self.freeze = "", False
         self.saved: Spec | None = None  # what was last saved as a recipe
-        self.refusal = ""  # what is wrong with the table itself, which no key can mend
-        self.typed_ahead: deque[tuple[str, str | None]] = deque()
+        self._saved_verdicts = spec.verdicts
+        self._undoable: list[State] = []
+        self._complete: dict[Spec, None] = {}  # the fits whose slow checks have run
+        self._found: tuple[Queue | None, Spot | None, int | None] = None, None, None
+        self._last_place = 0
+        self.backup = Backup(table, self.state)
+        if restored := self.backup.restored():
+            self._restore(restored)
 
-        self.analysis: Job[Overview | ColumnDetail] = Job(wake)
-        self.chart: Job[Chart] = Job(wake)
-        self.whole_rows: Job[tuple[int, str]] = Job(wake)
-        self.task: Job[Callable[[], object]] = Job(wake)
-        self._filling: Dialog | None = None
+    def _restore(self, restored: State) -> None:
+        self.message = "Restored your last visit, which was cut off."
+        if restored.verdicts != self.state.verdicts:
+            self._undoable.append(self.state)
+            self.message = (
+                f"Restored your last visit, with {count(len(restored.verdicts), 'verdict')}; u undoes those."
+            )
+        self.state, self._shown = restored, replace(self.state, verdicts=restored.verdicts)
 
-    @property
-    def spec(self) -> Spec:
-        """All that is needed to repeat what is on screen."""
-        return replace(self.choices.spec, verdicts=self.review.verdicts)
+    def change(self, **changes: Any) -> None:
+        self.state = replace(self.state, **changes)
 
-    @property
-    def on_overview(self) -> bool:
-        return self.choices.on_overview
+    def tell(self, message: str, *, is_problem: bool = False) -> None:
+        self.message, self.is_problem = message, is_problem
+
+    # What is computed
 
     @property
     def method(self) -> Method:
-        return find_method(self.choices.method)
+        return find_method(self.state.choices.method)
 
     @property
     def threshold(self) -> float:
-        return self.choices.spec.threshold or 0
+        return self.state.choices.spec.threshold or 0
 
     @property
     def cut(self) -> float:
         return self.method.threshold.cut(self.threshold)
 
     @property
-    def overview(self) -> Overview | None:
-        return value if isinstance(value := self.analysis.value, Overview) else None
+    def queue(self) -> Queue:
+        return self.outlook.queue
 
     @property
-    def detail(self) -> ColumnDetail | None:
-        return value if isinstance(value := self.analysis.value, ColumnDetail) else None
+    def result(self) -> Result:
+        return self.queue.result.at(self.threshold)
+
+    def choose(self, choices: Choices) -> None:
+        """Another fit, which starts again from its top finding."""
+        self.change(choices=choices, spot=None)
 
     @property
-    def result(self) -> Result | None:
-        return ready.result.at(self.threshold) if (ready := self.analysis.value) else None
+    def fit(self) -> Spec:
+        """What the scores depend on. Frozen fences are tied to their threshold."""
+        spec = self.state.choices.spec
+        return spec if spec.fences else replace(spec, threshold=None)
 
     @property
-    def progress(self) -> tuple[str, float] | None:
-        return self.task.progress or self.analysis.progress or self.chart.progress
+    def is_complete(self) -> bool:
+        return self.outlook.request.fit == self.fit
+
+    def completed(self, fit: Spec) -> None:
+        self._complete = dict.fromkeys([*self._complete, fit][-2:])  # older ones have left the cache
+
+    def incomplete(self) -> None:
+        """Forget a fit that was waited for, and never came."""
+        if self.is_ready and not self.is_complete:
+            self._complete.pop(self.fit, None)
 
     @property
-    def seeks_whole_rows(self) -> bool:
-        return bool(self.overview and self.table.rows * len(self.overview.summaries) <= MOST_UNASKED)
+    def request(self) -> Request:
+        state, scale, earlier = (
+            self.state,
+            self.method.threshold,
+            self.outlook.request if self.is_ready else None,
+        )
+        fit = self.fit if self.fit in self._complete else self.analyses.quick(self.fit)
+        if fit.fences:
+            floor = self.threshold
+        elif (
+            earlier
+            and earlier.fit in (fit, self.analyses.quick(fit))
+            and scale.cut(earlier.floor) <= scale.cut(lowered(scale, self.threshold, 1))
+        ):
+            floor = earlier.floor
+        else:
+            floor = self.analyses.floor(scale, self.threshold)
+        return Request(
+            fit, floor, state.verdicts, state.search, state.sorting, self.cut if state.flagged_only else None
+        )
 
-    @property
-    def is_writing(self) -> bool:
-        """Whether something is under way that later keys must not overtake."""
-        return bool(self.task.progress and not self._filling)
-
-    @property
-    def layout(self) -> Layout:
-        width, height = self.size[0], max(self.size[1] - BARS, 0)
-        if self.on_overview:
-            listed = min(len(self.overview.summaries) + 3, height) if self.overview else height
-            listed = listed if height - listed >= 9 else height * 3 // 5 if height > 30 else height
-            return Layout(width, height - listed, listed)
-        height -= height > 0  # for the line of thresholds
-        chart = height * 5 // 8 + 1 if height >= 12 else 0
-        return Layout(width - SELECTOR_WIDTH if width >= 60 else width, chart, height - chart)
-
-    def in_background(self, work: Callable[[], Value], then: Callable[[Value], object]) -> None:
-        def task() -> Callable[[], object]:
-            value = work()
-            return lambda: then(value)
-
-        self._filling = None
-        self.task.ask(object(), task)
-
-    def beside(self, dialog: Dialog, work: Callable[[], Value], then: Callable[[Value], object]) -> None:
-        """Work that fills in a dialog, and is dropped when that closes."""
-        self.in_background(work, then)
-        self._filling = dialog
-
-    def cancel(self) -> None:
-        self.typed_ahead.clear()
-        next(job for job in self._jobs if job.progress).cancel()
-        self.message = "Cancelled."
-
-    def retry(self) -> None:
-        self.analysis.forget()
-
-    def close(self) -> None:
-        self.task.cancel(wait=True)  # it may have a half-written file to remove
-        for job in self._jobs:
-            job.cancel()
-
-    @property
-    def _jobs(self) -> tuple[Job[Any], ...]:
-        return self.task, self.analysis, self.chart, self.whole_rows
+    def take(self, outlook: Outlook) -> None:
+        self.outlook, self.is_ready = outlook, True
 
     def settle(self) -> None:
-        """Take up finished work, and bring the analysis in line with the choices."""
-        if self._filling and self._filling is not self.dialog:
-            self._filling = None
-            self.task.forget()
-        self.task.collect()
-        if follow_up := self.task.value or self.task.problem:
-            self.task.forget()
-            if isinstance(follow_up, str):
-                self.dialog = Dialog("That didn't work", [follow_up])
-                self.typed_ahead.clear()
-            else:
-                follow_up()
-        self._ask_analysis()
-        if self.analysis.problem and not self.analyses.readable:
-            self.refuse(self.analysis.problem)
+        """The outlook answers the state: put the cursor somewhere, and note the state as a good one."""
+        spot, listing = self.state.spot, self.outlook.listing
+        if spot is None or spot.row >= self.table.rows:
+            self.go_to_top()
+        elif len(listing) and listing.place(spot.row) is None and self.place is None:
+            self.select(int(listing.rows[0]))
+        self._shown = self.state
 
-    def refuse(self, why: str) -> None:
-        self.refusal, self.finished = why, True
+    def go_back(self) -> bool:
+        """To the last state that could be shown, if that is another."""
+        is_other, self.state = self.state is not self._shown, self._shown
+        return is_other
 
-    def illustrate(self) -> None:
-        """Start the work that no key waits for."""
-        self._ask_chart()
-        if self.seeks_whole_rows and not self.chart.progress:
-            spec = Spec("joint", by=self.spec.by, reading=self.spec.reading, verdicts=self.review.verdicts)
-            self.whole_rows.ask(spec, lambda: self.analyses.whole_rows(spec))
-        elif self.whole_rows.progress and not self.on_overview:
-            self.whole_rows.forget()
+    # Where the user is
 
-    def _ask_analysis(self) -> None:
-        spec, column = self.spec, self.view.column
-        if self.on_overview:
-            self.analysis.ask(spec, lambda: self.analyses.overview(spec))
-            if self.overview and len(self.overview.summaries) == 1:
-                self.choices = self.choices.with_columns((self.overview.summaries[0].name,))
-                self._ask_analysis()
+    @property
+    def spot(self) -> Spot:
+        assert self.state.spot
+        return self.state.spot
+
+    @property
+    def place(self) -> int | None:
+        """In the queue, of what is under the cursor."""
+        if self._found[0] is not self.queue or self._found[1] != self.spot:
+            self._found = self.queue, self.spot, self.queue.find(self.spot)
+        place = self._found[2]
+        return place if place is not None and place < self.queue.size(self.cut) else None
+
+    @property
+    def nearest_place(self) -> int:
+        """The cursor's place in the queue, or where it last was there."""
+        return (
+            max(min(self._last_place, self.queue.size(self.cut) - 1), 0) if self.place is None else self.place
+        )
+
+    @property
+    def told(self) -> Finding | Event | None:
+        return None if self.place is None else self.queue.told(self.place, self.result)
+
+    def go_to_top(self) -> None:
+        listing = self.outlook.listing
+        if len(self.queue.hits) and (self.queue.size(self.cut) or not self.state.search):
+            self.go_to(0)
         else:
-            self.analysis.ask((without_threshold(spec), column), lambda: self.analyses.detail(spec, column))
+            column = self.state.spot.column if self.state.spot else first_view(self.queue, self.result).column
+            row = int(listing.rows[0]) if len(listing) else 0
+            self.change(spot=Spot(row, column), view=self.state.view.of(column, row))
 
-    def _ask_chart(self) -> None:
-        width, height, _ = self.layout
-        result, view = self.result, self.view
-        if self.detail:
-            view = replace(view, column=self.detail.column, centre=(self.cursor.row or 0) if view.zoom else 0)
-        elif self.overview and self.chosen < len(self.overview.summaries):
-            view = View(self.overview.summaries[self.chosen].name)
-        else:
-            result = None
-        if result and width >= 30 and height >= 6:
-            self.chart.ask(
-                (without_threshold(result.spec), view, width, height),
-                lambda: _chart(result, view, width, height),
-            )
-        else:
-            self.chart.forget()
+    def go_to(self, place: int) -> None:
+        told, self._last_place = self.queue.told(place, self.result), place
+        spot = Spot(
+            int(self.queue.hits.rows[place]), told.column, told.kind if isinstance(told, Event) else ""
+        )
+        self.change(spot=spot, view=self.state.view.about(told))
+        self._found = self.queue, spot, place
 
+    def select(self, row: int, column: str | None = None) -> None:
+        """Go to a cell. The chart changes only for another column, a finding, or a row that it lacks."""
+        view, plot = self.state.view, self.picture and self.picture.marks.plot
+        self.change(spot=Spot(row, column or self.spot.column))
+        if self.place is not None and (told := self.told) and told.column == self.spot.column:
+            self.go_to(self.place)
+        elif self.spot.column != view.column:
+            self.change(view=view.of(self.spot.column, row))
+        elif plot and plot.is_centred and plot.locate(row) is None:
+            self.change(view=replace(view, centre=row, last=None, pan=0))
 
-def _chart(result: Result, view: View, width: int, height: int) -> "Chart":
-    from farout_tui.chart import MARGIN, Chart
+    def look(self, **changes: Any) -> None:
+        self.change(view=replace(self.state.view, **changes))
 
-    return Chart(make_plot(result, view, width, height - MARGIN), height - MARGIN)
+    # Verdicts
+
+    @property
+    def is_unsaved(self) -> bool:
+        return set(self.state.verdicts) != set(self._saved_verdicts)
+
+    def record(self, rows: Sequence[int], verdicts: Sequence[Verdict]) -> None:
+        """A new verdict takes the place of the row's old one, and a correction that of the cell's."""
+        known = self.queue.result.verdicts
+        olds = {
+            known.corrections.get((row, new.column)) if new.action == "correct" else known.get(row): new
+            for row, new in zip(rows, verdicts, strict=True)
+        }
+        if any(old is None or (old.action, old.text) != (new.action, new.text) for old, new in olds.items()):
+            self._undoable.append(self.state)
+            self.change(verdicts=(*(old for old in self.state.verdicts if old not in olds), *verdicts))
+
+    def undo(self) -> bool:
+        if not self._undoable:
+            return False
+        earlier = self._undoable.pop()
+        self.change(verdicts=earlier.verdicts, spot=earlier.spot, view=earlier.view)
+        return True
+
+    def back_up(self) -> None:
+        if self.is_ready:
+            self.backup.write(self._shown)
+
+    def save(self, path: str | Path, *, freeze: bool, force: bool) -> None:
+        spec = self.state.spec
+        if freeze:
+            spec = replace(self.analyses.fit(self.fit).at(self.threshold).frozen(), verdicts=spec.verdicts)
+        save_recipe(spec, path, force=force, inputs=[self.table.path])
+
+    def was_saved(self, spec: Spec, path: str) -> None:
+        self.saved, self.recipe_path, self._saved_verdicts = spec, path, spec.verdicts
+        self.backup.also_for(spec.verdicts)

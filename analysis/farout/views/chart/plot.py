@@ -1,0 +1,56 @@
+"""A chart as layers of points and lines, few enough to draw whatever the number of rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.views.chart.axis import Axis
+from farout.views.chart.ticks import Tick
+
+DOTS = (2, 4)  # of a braille cell, across and up
+WIDEST_LABEL = 16
+Cell = tuple[int, int]  # across from the left, and up from the bottom
+
+
+class Layer(NamedTuple):
+    """`points` take a cell each, and `dots` an eighth of one. A `line` is broken where `joined` is false."""
+
+    form: Literal["dots", "points", "line", "bars", "columns"]
+    xs: Floats
+    ys: Floats
+    look: str = "data"  # or "others", "band", or "class N" or "line N" from 0
+    name: str = ""  # for the legend
+    joined: Sequence[bool] = ()  # of each point, to the one before
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x: Axis
+    y: Axis
+    layers: Sequence[Layer]
+    cells: Callable[[Ints], Ints]  # the number of each row's cell, counted along the lines; -1 if not drawn
+    rows: Ints  # a row in each cell, by its number; -1 for none
+    columns: Sequence[str] = ()  # whose findings are marked; none for all
+    zoom: int = 0  # as far as it could go
+    pan: int = 0
+    is_centred: bool = True  # whether it would differ about another row
+    is_series: bool = False  # with a band in place of fences
+    captions: Sequence[tuple[Cell, str]] = field(default_factory=list)
+
+    def locate(self, row: int) -> Cell | None:
+        cell = int(self.cells(np.array([row]))[0])
+        return (cell % self.x.cells, cell // self.x.cells) if cell >= 0 else None
+
+
+def side_ticks(y: Axis) -> list[Tick]:
+    return y.ticks(y.cells if y.dimension.names else max(y.cells // 3, 3))
+
+
+def canvas_width(y: Axis, width: int) -> int:
+    """What the labels of the vertical axis, and the axis, leave of the width."""
+    labels = max((len(label) for _, label in side_ticks(y)), default=0)
+    return max(width - min(max(labels, 4), WIDEST_LABEL, width // 3) - 1, 2)

@@ -1,0 +1,79 @@
+"""The chart for a view."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from farout.arrays import Bools
+from farout.result import Result
+from farout.scoring.exhibits import Course
+from farout.views.chart.bars import histogram, label_bars
+from farout.views.chart.boundaries import plane_of
+from farout.views.chart.extents import Selection
+from farout.views.chart.plot import Plot
+from farout.views.chart.scatter import scatter
+from farout.views.chart.subject import View, charted, dimension, is_labels, plane_subject, subject
+from farout.views.queue import Queue
+
+MOST_FENCES = 200
+MOST_KEPT = 12  # plots
+
+
+class Plotter:
+    """Plots one fit, and remembers its work: most steps to another finding need no pass over the rows."""
+
+    def __init__(self, queue: Queue, among: Bools | None = None) -> None:
+        """`among` tells the rows to draw."""
+        self._queue, self._result, self._among = queue, queue.result, among
+        self._plots: dict[tuple[View, tuple[int, int], bool], Plot] = {}
+        self._course: tuple[str, Course] | None = None
+
+    def plot(self, view: View, size: tuple[int, int]) -> Plot:
+        """`size` is that of the canvas with the labels on its left."""
+        keys = {True: (view, size, True), False: (replace(view, centre=0, labels=()), size, False)}
+        plot = self._plots.get(keys[True]) or self._plots.get(keys[False]) or self._made(view, size)
+        self._plots = dict([*self._plots.items(), (keys[plot.is_centred], plot)][-MOST_KEPT:])
+        return plot
+
+    def _made(self, view: View, size: tuple[int, int]) -> Plot:
+        result, table, among = self._result, self._result.table, self._among
+        if not view.histogram and (plane := plane_of(result, view.across)):
+            scored = ~np.isnan(result.scores)
+            shown = Selection(table.rows, np.flatnonzero(scored if among is None else scored & among))
+            return scatter(plane_subject(plane), view, size, shown, self._far_rows(()), ())
+        view = replace(view, column=charted(result, view))
+        shown = Selection(table.rows, None if among is None else np.flatnonzero(among))
+        if is_labels(result, view.column):
+            return label_bars(table.labels(view.column), view, size, shown)
+        values = dimension(result, view.column, log=view.log)
+        fences = values.placed(np.ravel(result.rough_fences(view.column) or ())[:MOST_FENCES]).tolist()
+        if view.histogram:
+            return histogram(values, view, size, shown, self._far_rows([view.column]), fences)
+        points = subject(result, view, self._course_of)
+        if points.rows is not None:
+            shown = Selection(table.rows, points.rows if among is None else points.rows[among[points.rows]])
+        is_far = self._far_rows([view.column, points.x.column, *view.evidence])
+        is_about_fences = points.y.column and not (view.evidence or view.zoom or points.band)
+        return scatter(points, view, size, shown, is_far, fences if is_about_fences else ())
+
+    def _course_of(self, column: str, row: int) -> Course | None:
+        if (known := self._course) and known[0] == column and row in known[1].rows:
+            return known[1]
+        if course := self._result.course(column, row):
+            self._course = column, course
+        return course
+
+    def _far_rows(self, columns: Sequence[str]) -> Bools:
+        """By the method's own threshold, so that the chart holds still while the user moves theirs."""
+        hits, scale = self._queue.hits, self._result.method.threshold
+        is_far = np.zeros(self._result.table.rows, bool)
+        is_far[hits.rows[self._queue.in_columns(columns) & (hits.scores > scale.cut(scale.default))]] = True
+        return is_far
+
+
+def first_view(queue: Queue, result: Result) -> View:
+    """The view of what is most unusual, flagged or not."""
+    if not len(queue.hits):
+        return View((result.measured or result.columns)[0])
+    return View("").about(queue.told(0, result))

@@ -1,0 +1,166 @@
+"""Every row as a dot, or a series as a line."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints
+from farout.views.chart.axis import Axis
+from farout.views.chart.boundaries import boundary_layers
+from farout.views.chart.extents import Extents, Selection, window
+from farout.views.chart.plot import DOTS, Layer, Plot, canvas_width
+from farout.views.chart.subject import SAMPLE, Subject, View, numbered
+from farout.views.chart.ticks import moment
+
+FEW = 150  # so few points get a whole cell each, since a lone dot is faint
+SMOOTH = 0.5  # in a series, a step to the next value is at most this share of a step to any
+BREAK = 5  # usual steps with no row, at which a line is broken
+ROWS_A_CELL = 2  # around a moment
+
+
+def scatter(
+    subject: Subject,
+    view: View,
+    size: tuple[int, int],
+    every: Selection,
+    is_far: Bools,
+    wanted: Sequence[float],
+) -> Plot:
+    """`is_far` tells the rows that may be pinned at an edge, and `wanted` are heights to have in view."""
+    (width, height), plane = size, subject.plane
+    bulk = bool(view.bulk) if plane else view.bulk  # the far rows are the point of a plane
+    across = Extents.of(subject.x, every, is_far)
+    at_first = ROWS_A_CELL * width if subject.is_about_moment else None
+    stretch = window(subject.x, across.span(bulk), every, view, at_first)
+    shown = every.within(subject.x, stretch.span) if stretch.span else every
+    up = Extents.of(subject.y, shown if shown.size else every, is_far)
+    band = _band_in(subject, stretch.span)
+    y = up.axis(subject.y, height, bulk, [*wanted, *((band[1].min(), band[2].max()) if band else ())])
+    cells = canvas_width(y, width)
+    x = Axis.over(subject.x, cells, stretch.span) if stretch.span else across.axis(subject.x, cells, bulk)
+
+    def cells_of(rows: Ints) -> Ints:
+        drawn, columns, ups = _dots(x, y, rows)
+        found = np.full(len(rows), -1)
+        found[drawn] = ups // DOTS[1] * x.cells + columns // DOTS[0]
+        return np.where(shown.has(rows), found, -1)
+
+    classes, names = _classes(subject)
+    filled, rows = _binned(x, y, shown, classes, len(names))
+    layers = [*(_band_layers(x, y, band) if band else ()), *(boundary_layers(plane, x, y) if plane else ())]
+    if classes is None and _is_series(subject, every, is_far):
+        layers.append(_line(x, y, filled[0]))
+    else:
+        form = "points" if plane or shown.size <= FEW else "dots"
+        for dots, (look, name) in zip(filled, names, strict=True):
+            ups, columns = np.nonzero(dots)
+            layers.append(Layer(form, _along(x, columns, 0), _along(y, ups, 1), look, name))  # type: ignore[arg-type]
+    judged = () if plane or not subject.y.column else (subject.y.column, subject.x.column)
+    is_centred = bool(stretch.span or subject.part or subject.is_about_moment)
+    how = stretch.zoom, stretch.pan, is_centred, bool(subject.band)
+    return Plot(_title(subject, x), x, y, layers, cells_of, rows, judged, *how)
+
+
+def _title(subject: Subject, x: Axis) -> str:
+    word = (
+        "by"
+        if subject.x.names or subject.x.scale == "whole"
+        else "over"
+        if subject.x.scale == "date"
+        else "against"
+    )
+    years = {moment(end).year for end in (x.low, x.high)} if subject.x.scale == "date" else set()
+    part = subject.part if subject.own_group is None else ""
+    return ", ".join(
+        filter(
+            None,
+            [f"{subject.y.title} {word} {subject.x.title}", part, str(*years) if len(years) == 1 else ""],
+        )
+    )
+
+
+def _classes(subject: Subject) -> tuple[Ints | Bools | None, list[tuple[str, str]]]:
+    """Each row's layer, and each layer's look and name."""
+    if plane := subject.plane:
+        return plane.classes, [(f"class {place}", name) for place, name in enumerate(plane.class_names)]
+    if subject.own_group is not None:
+        return subject.own_group, [("others", "others"), ("data", subject.part)]
+    return None, [("data", "")]
+
+
+def _dots(x: Axis, y: Axis, rows: Ints | slice) -> tuple[Bools, Ints, Ints]:
+    """Which rows are drawn, and their dots. A row with no x still shows, at the left edge."""
+    across, up = x.dimension.of(rows), y.dimension.of(rows)
+    drawn = ~np.isnan(up)
+    if not drawn.all():
+        across, up = across[drawn], up[drawn]
+    return drawn, _dot(x, np.fmax(across, -np.inf), 0), _dot(y, up, 1)
+
+
+def _dot(axis: Axis, values: Floats, direction: int) -> Ints:
+    return np.minimum(
+        (axis.position(values) * DOTS[direction]).astype(np.intp), axis.cells * DOTS[direction] - 1
+    )
+
+
+def _along(axis: Axis, dots: Ints | Floats, direction: int) -> Floats:
+    """The values at the middle of these dots."""
+    return axis.value((dots + 0.5) / DOTS[direction])
+
+
+def _binned(
+    x: Axis, y: Axis, shown: Selection, classes: Ints | Bools | None, layers: int
+) -> tuple[Bools, Ints]:
+    """Which dots of each layer have a row, and a row of each cell."""
+    tall, wide = y.cells * DOTS[1], x.cells * DOTS[0]
+    rows = np.full(layers * tall * wide, -1)
+    for piece in shown.pieces():
+        drawn, columns, ups = _dots(x, y, piece)
+        layer = 0 if classes is None else classes[piece][drawn].astype(np.intp) * tall
+        rows[(layer + ups) * wide + columns] = numbered(piece)[drawn]
+    by_cell = rows.reshape(layers, y.cells, DOTS[1], x.cells, DOTS[0]).max(axis=(0, 2, 4))
+    return rows.reshape(layers, tall, wide) >= 0, by_cell.ravel()
+
+
+def _is_series(subject: Subject, every: Selection, is_far: Bools) -> bool:
+    """Whether values resemble their neighbours along x, so that a line between them means something."""
+    if subject.band or subject.x.scale not in ("date", "whole"):
+        return bool(subject.band)
+    rows = every.part(slice(SAMPLE))
+    rows = rows[np.isfinite(subject.y.of(rows)) & ~is_far[rows]]
+    values = subject.y.of(rows[np.argsort(subject.x.of(rows), kind="stable")]) / 4 / max(len(rows), 1)
+    shuffled = np.random.default_rng(0).permutation(values)
+    return len(rows) > 20 and bool(np.abs(np.diff(values)).sum() < SMOOTH * np.abs(np.diff(shuffled)).sum())
+
+
+def _line(x: Axis, y: Axis, filled: Bools) -> Layer:
+    """Through the lowest and the highest dot at each place, by the shorter way, so that no peak is lost."""
+    columns = np.flatnonzero(filled.any(axis=0))
+    lows, highs = filled.argmax(axis=0)[columns], len(filled) - 1 - filled[::-1].argmax(axis=0)[columns]
+    middles = (lows + highs) / 2
+    is_rising = np.diff(middles, append=middles[-1:]) >= 0
+    ups = np.column_stack([np.where(is_rising, lows, highs), np.where(is_rising, highs, lows)]).ravel()
+    steps = np.diff(columns, prepend=columns[:1])
+    is_near = steps <= BREAK * (np.median(steps[1:]) if len(steps) > 1 else 1)
+    joined = np.column_stack([is_near, np.ones(len(columns), bool)]).ravel().tolist()
+    return Layer("line", _along(x, columns.repeat(2), 0), _along(y, ups, 1), joined=joined)
+
+
+def _band_in(subject: Subject, span: tuple[float, float] | None) -> tuple[Floats, Floats, Floats] | None:
+    if not subject.band:
+        return None
+    times, low, high = subject.band
+    low, high = subject.y.placed(low), subject.y.placed(high)
+    wanted = ~np.isnan(times + low + high) & ((times >= span[0]) & (times <= span[1]) if span else True)
+    return (times[wanted], low[wanted], high[wanted]) if wanted.any() else None
+
+
+def _band_layers(x: Axis, y: Axis, band: tuple[Floats, Floats, Floats]) -> list[Layer]:
+    """The band's outer edges, dotted, where they are in view."""
+    columns, layers = _dot(x, band[0], 0), []
+    for edge, outer, name in ((band[1], np.fmin, "expected range"), (band[2], np.fmax, "")):
+        heights = np.full(x.cells * DOTS[0], np.nan)
+        outer.at(heights, columns, edge)
+        places = np.flatnonzero((heights >= y.low) & (heights <= y.high))
+        layers.append(Layer("dots", _along(x, places, 0), heights[places], "band", name))
+    return layers

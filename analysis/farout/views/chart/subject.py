@@ -1,0 +1,189 @@
+"""Which chart shows why: the column against its evidence, its moment, its groups, or a method's own plane."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints, scratch
+from farout.findings import Event, Finding
+from farout.result import Result
+from farout.scoring.exhibits import Course, Plane
+from farout.scoring.scanning.calendar import on_calendar
+from farout.table import Role, Table
+from farout.table.durations import DAY, HOUR
+from farout.views.chart.axis import Dimension, Rows, logarithm
+
+ROW = ""  # in place of a column's name: the row's number
+OF_MOMENTS = ("spike", "stuck")  # the kinds of finding that only their neighbours in time explain
+IN_ORDER = 0.95  # of its steps go forward, in a date column that serves as the table's time
+SAMPLE = 2000
+
+
+@dataclass(frozen=True)
+class View:
+    """What to chart, and how the user has asked to see it."""
+
+    column: str
+    kind: str = ""  # of the finding or event that it shows, if any
+    evidence: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()  # that a chart of bars must show
+    centre: int = 0  # the row that a series or a zoom is about
+    last: int | None = None  # the last row of an event that starts at the centre
+    across: str | None = None  # None is whatever shows it best
+    histogram: bool = False
+    log: bool = False
+    bulk: bool | None = None  # pin far values at the edge; None does so if they would flatten the rest
+    zoom: int = 0  # each step halves the width
+    pan: int = 0  # in quarters of the width
+
+    def of(self, column: str, row: int) -> "View":
+        """The view of a cell. What the user asked for holds as long as the column is the same."""
+        same = replace(self, kind="", evidence=(), labels=(), centre=row, last=None, pan=0)
+        return same if column == self.column else View(column, centre=row, histogram=self.histogram)
+
+    def about(self, told: Finding | Event) -> "View":
+        if isinstance(told, Event):
+            return replace(
+                self.of(told.column, told.first_row - 1), kind=told.kind, last=told.last_row - 1, zoom=0
+            )
+        labels = tuple(text for text in (told.value, told.expected) if isinstance(text, str))
+        return replace(
+            self.of(told.column, told.row - 1), kind=told.kind, evidence=told.evidence, labels=labels
+        )
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a chart of points shows."""
+
+    x: Dimension
+    y: Dimension
+    rows: Ints | None = None  # None is all
+    part: str = ""  # what those rows are
+    is_about_moment: bool = False  # then it opens on the stretch around the centre
+    band: tuple[Floats, Floats, Floats] | None = None  # times, and the lowest and highest expected at each
+    plane: Plane | None = None
+    own_group: Bools | None = None  # the rows that the centre was judged with
+
+
+def charted(result: Result, view: View) -> str:
+    """The view's column, or one in its place: names and free text make no picture, nor times of a gap."""
+    table = result.table
+    drawable = (Role.MEASUREMENT, Role.CATEGORY, Role.DATE, Role.CONSTANT)
+    names = [*result.measured, *result.columns]
+    if view.last is None or view.column in result.measured:
+        names.insert(0, view.column)
+    found = (name for name in names if name in result.measured or table.role(name) in drawable)
+    return view.column if view.kind == "spelling" else next(found, view.column)
+
+
+def is_labels(result: Result, column: str) -> bool:
+    table = result.table
+    if column in result.measured or table.role(column) in (Role.MEASUREMENT, Role.DATE):
+        return False
+    return table.role(column) is not Role.IDENTIFIER or bool(np.isnan(table.numbers(column).values).all())
+
+
+def subject(result: Result, view: View, course_of: Callable[[str, int], Course | None]) -> Subject:
+    table, groups, column = result.table, result.groups, view.column
+    y = dimension(result, column, log=view.log)
+    x_name = view.across
+    if x_name is None:
+        x_name = next((name for name in view.evidence if name != column and name in table.names), None)
+        is_dated = x_name is not None and table.role(x_name) is Role.DATE
+        if x_name and is_dated and y.scale == "date":
+            return Subject(_ROW_NUMBERS, _duration(dimension(result, x_name), y, table.rows))
+        is_in_time = x_name is None or is_dated or view.kind in OF_MOMENTS
+        if is_in_time and y.scale != "date" and (course := course_of(column, view.centre)):
+            return _series(course, y, table.rows, is_about_moment=bool(view.kind))
+    is_about_moment = view.across is None and (view.kind in OF_MOMENTS or view.last is not None)
+    if x_name is None and not is_about_moment:
+        # A value that is far from its own column needs no other to show it.
+        x_name = None if view.kind in ("extreme", "code") else result.partner(column)
+        if x_name is None and groups.by:
+            return Subject(_strips(" / ".join(groups.by), groups.codes, _titles(result)), y)
+    if x_name is None:
+        x_name = result.spec.order or _time_column(table, column)
+    x = _ROW_NUMBERS if x_name == ROW else dimension(result, x_name)
+    if not groups.by or x.names:
+        return Subject(x, y, is_about_moment=is_about_moment)
+    group = int(groups.codes[view.centre])
+    if is_about_moment:
+        return Subject(x, y, np.flatnonzero(groups.codes == group), groups.title(group), is_about_moment)
+    return Subject(x, y, part=groups.title(group), own_group=groups.codes == group)
+
+
+def _series(course: Course, y: Dimension, rows: int, *, is_about_moment: bool) -> Subject:
+    times = scratch(rows)
+    times[:] = np.nan
+    times[course.rows] = course.times
+    x = Dimension(course.across, times.__getitem__, "date" if course.in_seconds else "linear")
+    band = course.times, course.low, course.high
+    return Subject(x, y, course.rows, " / ".join(course.group), is_about_moment, band)
+
+
+def plane_subject(plane: Plane) -> Subject:
+    columns = plane.titles if plane.columns else ("", "")
+    x, y = (
+        Dimension(title, values.__getitem__, column=column)
+        for title, values, column in zip(plane.titles, plane.values, columns, strict=True)
+    )
+    return Subject(x, y, plane=plane)
+
+
+def dimension(result: Result, name: str, *, log: bool = False) -> Dimension:
+    table = result.table
+    if is_labels(result, name):
+        labels = table.labels(name)
+        return replace(
+            _strips(name, labels.codes, [label or "(blank)" for label in labels.names]), column=name
+        )
+    if table.role(name) is Role.DATE and (dates := on_calendar(table, name)):
+        return Dimension(name, dates.values.__getitem__, "date", column=name)
+    values = table.numbers(name).values
+    if log and np.fmax.reduce(values) > 0:
+        return Dimension(f"{name} (log)", lambda rows: logarithm(values[rows]), "log", column=name)
+    return Dimension(name, values.__getitem__, column=name)
+
+
+def numbered(rows: Rows) -> Ints:
+    return np.arange(rows.start, rows.stop, rows.step) if isinstance(rows, slice) else rows
+
+
+_ROW_NUMBERS = Dimension("row", lambda rows: numbered(rows).astype(float) + 1, "whole")
+
+
+def _titles(result: Result) -> list[str]:
+    return [result.groups.title(group) for group in range(result.groups.count)]
+
+
+def _strips(title: str, codes: Ints, names: Sequence[str]) -> Dimension:
+    """A strip for each label. Steps of the golden ratio fill it evenly, whichever rows fall in it."""
+    return Dimension(
+        title, lambda rows: codes[rows] + 0.2 + 0.6 * (numbered(rows) * 0.6180339887 % 1), "names", names
+    )
+
+
+def _duration(start: Dimension, end: Dimension, rows: int) -> Dimension:
+    sample = slice(0, rows, rows // SAMPLE + 1)
+    lengths = np.sort(np.nan_to_num(end.of(sample) - start.of(sample)))
+    usual = float(lengths[len(lengths) // 2])
+    if usual < 0:
+        start, end = end, start
+    unit, size = (
+        ("days", DAY) if abs(usual) > 2 * DAY else ("hours", HOUR) if abs(usual) > HOUR else ("minutes", 60)
+    )
+    return Dimension(
+        f"{unit} from {start.title} to {end.title}", lambda rows: (end.of(rows) - start.of(rows)) / size
+    )
+
+
+def _time_column(table: Table, column: str) -> str:
+    """The first column of dates, if the rows are in its order."""
+    name = next((name for name in table.names if table.likely_role(name) is Role.DATE), column)
+    if name != column and (dates := on_calendar(table, name)):
+        steps = np.diff(dates.values[:: table.rows // SAMPLE + 1])
+        if len(steps) and np.mean(steps >= 0) >= IN_ORDER:
+            return name
+    return ROW

@@ -1,0 +1,65 @@
+"""Round values to write beside an axis."""
+
+import math
+from datetime import UTC, datetime, timedelta
+
+from farout.table.durations import DAY, HOUR
+from farout.wording import numbers_apart
+
+Tick = tuple[float, str]
+
+_CLOCK_STEPS = [
+    1,
+    5,
+    15,
+    60,
+    300,
+    900,
+    *(n * HOUR for n in (1, 3, 6, 12)),
+    *(n * DAY for n in (1, 2, 4, 7, 14)),
+]
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def number_ticks(low: float, high: float, most: int, least_step: float = 0) -> list[Tick]:
+    step = max(_round_step(high / most - low / most), least_step)
+    places = range(math.ceil(low / step), math.floor(high / step) + 1)
+    values = [float(f"{place * step:.15g}") for place in places]
+    return list(zip(values, numbers_apart(*values), strict=True))
+
+
+def log_ticks(low: float, high: float, most: int) -> list[Tick]:
+    """The ends and the ticks' places are powers of ten."""
+    if high - low < 1.3:
+        values = [value for value, _ in number_ticks(10**low, 10**high, most) if value > 0]
+    else:
+        first, last = math.floor(low), math.floor(high)
+        digits = (1, 3) if 2 * (last - first) <= most else (1,)
+        powers = range(max(first, -307), last + 1, max(math.ceil((last - first) / (most + 1)), 1))
+        values = [float(f"{digit}e{power}") for power in powers for digit in digits]
+    return list(zip(map(math.log10, values), numbers_apart(*values), strict=True))
+
+
+def moment(seconds: float) -> datetime:
+    return _EPOCH + timedelta(seconds=min(max(seconds, -6e10), 2.5e11))
+
+
+def date_ticks(low: float, high: float, most: int) -> list[Tick]:
+    least, start, end = 0.8 * (high - low) / most, moment(low), moment(high)
+    if least <= _CLOCK_STEPS[-1]:
+        step = next(step for step in _CLOCK_STEPS if step >= least)
+        places = range(math.ceil(start.timestamp() / step), math.floor(end.timestamp() / step) + 1)
+        moments = [moment(place * step) for place in places]
+        form = "%b %d" if step >= DAY else "%b %d %H:%M" if step >= 60 else "%H:%M:%S"
+    else:
+        months = next((n for n in (1, 2, 3, 6) if n * 30.5 * DAY >= least), 0)
+        months = months or 12 * math.ceil(_round_step(least / 365 / DAY))
+        places = range(math.ceil(start.year * 12 / months) * months, end.year * 12 + 12, months)
+        moments = [datetime(place // 12, place % 12 + 1, 1, tzinfo=UTC) for place in places]
+        form = "%Y" if months >= 12 else "%b %Y"
+    return [(each.timestamp(), each.strftime(form)) for each in moments]
+
+
+def _round_step(least: float) -> float:
+    power = math.pow(10, math.floor(math.log10(max(least, 1e-300))))
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least * 0.8)

@@ -1,0 +1,207 @@
+"""One queue of findings and events, ranked once, so that a new threshold is only a binary search."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints
+from farout.findings import TOP_SCORE, Event, Finding
+from farout.result import Result
+from farout.scoring.scores import Hits
+from farout.scoring.threshold import Threshold
+from farout.table import Role
+from farout.table.verdicts import Verdicts
+
+FIRST_EVENT = -2  # in place of a scorer, a hit that stands for an event counts down from here
+
+
+class Fate(IntEnum):
+    OPEN = 0
+    KEPT = 1
+    DROPPED = 2
+    CORRECTED = 3
+
+
+class Spot(NamedTuple):
+    """A place in the table. Unlike a place in the queue, it outlives a change of method."""
+
+    row: int  # from 0
+    column: str
+    event: str = ""  # the kind of the event that starts there, if that is meant
+
+
+def lowered(scale: Threshold, threshold: float, steps: int) -> float:
+    """The threshold so many steps toward more findings."""
+    return min(scale.moved(threshold, steps), scale.moved(threshold, -steps), key=scale.cut)
+
+
+class Queue:
+    """What scores above a floor, the most unusual first. Like findings stand together, and make one line."""
+
+    def __init__(self, result: Result, floor: float) -> None:
+        """`floor` is the lowest threshold that the queue will be asked about."""
+        low = replace(result, spec=replace(result.spec, threshold=floor), verdicts=Verdicts())
+        self.result, self.floor, self.events = result, floor, low.events
+        hits = Hits.joined([low.hits, _as_hits(low)])
+        values = _values(result, hits)
+        order = np.lexsort((hits.rows, values, -hits.scorers, -hits.scores))
+        self._take(hits[order], values[order])
+        self._judge()
+
+    def _take(self, hits: Hits, values: Floats) -> None:
+        self.hits, self._values, self._falling = hits, values, -hits.scores
+        is_new = np.ones(len(hits), bool)
+        is_new[1:] = np.any([key[1:] != key[:-1] for key in (hits.scores, hits.scorers, values)], axis=0)
+        self._starts = np.append(np.flatnonzero(is_new), len(hits))
+
+    def _judge(self) -> None:
+        hits, verdicts = self.hits, self.result.verdicts
+        self.fates = np.zeros(len(hits), np.int8)
+        cells, dropped = np.flatnonzero(self.are_findings), verdicts.rows("drop")
+        self.fates[cells[np.isin(hits.rows[cells], verdicts.rows("keep"))]] = Fate.KEPT
+        self.fates[cells[self.result.are_corrected(hits[cells])]] = Fate.CORRECTED
+        self.fates[cells[np.isin(hits.rows[cells], dropped)]] = Fate.DROPPED
+        live = hits[self.are_open]
+        tops = np.sort(np.unique(live.rows, return_index=True)[1])
+        self.rows: Ints = np.concatenate([dropped, live.rows[tops]])  # in the order that they get flagged
+        self._rows_falling = np.concatenate([np.full(len(dropped), -np.inf), -live.scores[tops]])
+
+    def decided(self, result: Result) -> "Queue":
+        """The same queue, under the verdicts of another result of the same fit."""
+        queue = copy(self)
+        queue.result = result
+        queue._judge()
+        return queue
+
+    def among(self, wanted: Bools) -> "Queue":
+        """Some of the queue. It still counts every flagged row."""
+        queue = copy(self)
+        queue._take(self.hits[wanted], self._values[wanted])
+        queue.fates = self.fates[wanted]
+        return queue
+
+    @property
+    def are_findings(self) -> Bools:
+        return self.hits.scorers > FIRST_EVENT
+
+    @property
+    def are_open(self) -> Bools:
+        return self.are_findings & np.equal(self.fates, Fate.OPEN)
+
+    def in_columns(self, columns: Sequence[str]) -> Bools:
+        """Which places hold a finding in these columns, or about a whole row. No columns means any."""
+        places = [place for place, name in enumerate(self.result.columns) if name in columns or not columns]
+        return self.are_findings & np.isin(self.hits.columns, [*places, -1])
+
+    def flagged_rows(self, cut: float) -> int:
+        return int(np.searchsorted(self._rows_falling, -cut))
+
+    def size(self, cut: float) -> int:
+        return int(np.searchsorted(self._falling, -cut))
+
+    def lines(self, cut: float) -> int:
+        return int(np.searchsorted(self._starts, self.size(cut)))
+
+    def line_of(self, place: int) -> int:
+        return int(np.searchsorted(self._starts, place, "right")) - 1
+
+    def places(self, line: int) -> slice:
+        return slice(*self._starts[line : line + 2].tolist())
+
+    def first_open(self, line: int) -> int:
+        """The place of a line's first finding with no verdict, or else of its first."""
+        places = self.places(line)
+        return int(places.start + np.argmax(self.fates[places] == Fate.OPEN))
+
+    def alike(self, place: int) -> Ints:
+        """The rows of a finding and its like, but for those that have a verdict while others have none."""
+        places = self.places(self.line_of(place))
+        is_open = self.fates[places] == Fate.OPEN
+        return self.hits.rows[places][is_open if is_open.any() else slice(None)]
+
+    def event(self, place: int) -> Event | None:
+        scorer = int(self.hits.scorers[place])
+        return self.events[FIRST_EVENT - scorer] if scorer <= FIRST_EVENT else None
+
+    def told(self, place: int, result: Result) -> Finding | Event:
+        """What stands at a place, worded for the threshold of `result`."""
+        if event := self.event(place):
+            return event
+        hit = self.hits[place : place + 1]
+        # Of two checks that score a cell, the threshold decides which one explains it.
+        now = result.hits_in(hit.rows)
+        now = now[now.columns == hit.columns[0]]
+        return result.explain(now if len(now) else hit)[0]
+
+    def find(self, spot: Spot) -> int | None:
+        """The place of what is at a spot: about its cell, or else about its whole row."""
+        places = np.flatnonzero(self.hits.rows == spot.row).tolist()
+        for place in sorted(places, key=lambda place: self.hits.columns[place] < 0):
+            event, column = self.event(place), self.hits.columns[place]
+            is_there = column < 0 or self.result.columns[column] == spot.column
+            if is_there and (event.kind if event else "") == spot.event:
+                return place
+        return None
+
+    def next_open(self, place: int, cut: float) -> int | None:
+        """The next finding with no verdict, round the end."""
+        places = np.flatnonzero(self.are_open[: self.size(cut)])
+        return int(places[np.searchsorted(places, place, "right") % len(places)]) if len(places) else None
+
+    def next_threshold(self, threshold: float, *, fewer: bool) -> float | None:
+        """The roundest threshold that gives the next count of rows; None if there is none above the floor."""
+        scale, scores = self.result.method.threshold, -self._rows_falling
+        place = self.flagged_rows(scale.cut(threshold)) - fewer
+        if not 0 <= place < len(scores) or not 0 < scores[place] < TOP_SCORE:
+            return None
+        score = scores[place]
+        if fewer:
+            low, high = score, scores[scores > score].min(initial=1.1 * score)
+        else:
+            low, high = scores[scores < score].max(initial=scale.cut(self.floor)), score
+        for digits in range(1, 18):
+            rounded = float(f"{scale.at_cut((low + high) / 2):.{digits}g}")
+            if scale.allows(rounded) and low <= scale.cut(rounded) < high:
+                return rounded
+        return None
+
+    def about(self, topic: str) -> Bools:
+        """Which places hold something of this kind, or in this column."""
+        columns = [place for place, name in enumerate(self.result.columns) if name.casefold() == topic]
+        scorers, firsts = np.unique(self.hits.scorers, return_index=True)
+        kinds = [self.told(first, self.result).kind for first in firsts.tolist()]
+        of_kind = scorers[np.array([kind == topic for kind in kinds], bool)]
+        return np.isin(self.hits.columns, columns) | np.isin(self.hits.scorers, of_kind)
+
+
+def _as_hits(result: Result) -> Hits:
+    events, places = result.events, {name: place for place, name in enumerate(result.columns)}
+    return Hits(
+        np.array([event.first_row - 1 for event in events], np.intp),
+        np.array([places.get(event.column, -1) for event in events], np.intp),
+        np.array([event.score for event in events], float),
+        FIRST_EVENT - np.arange(len(events)),
+    )
+
+
+def _values(result: Result, hits: Hits) -> Floats:
+    """A number for each hit's cell, which is the same for cells that are alike."""
+    table, values = result.table, hits.rows.astype(float)
+    values[hits.columns < 0] = 0  # whole rows with one score from one check
+    order = np.argsort(hits.columns, kind="stable")
+    columns, starts = np.unique(hits.columns[order], return_index=True)
+    for column, these in zip(columns.tolist(), np.split(order, starts[1:]), strict=False):
+        if column < 0:
+            continue
+        name, rows = result.columns[column], hits.rows[these]
+        if name in result.measured:
+            values[these] = table.numbers(name).values[rows]
+        elif table.role(name) is Role.DATE:
+            values[these] = (table.dates(name) or table.numbers(name)).values[rows]
+        else:
+            values[these] = table.labels(name).codes[rows]
+    return values

@@ -1,0 +1,222 @@
+"""Brings the screens in line with the session, with all slow work in Textual's workers."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from textual.app import App
+from textual.signal import Signal
+from textual.worker import Worker, get_current_worker
+
+from farout.errors import InputError
+from farout.work import watched
+from farout_tui.explorer.picture import Picture, make_picture
+from farout_tui.explorer.session import Session
+
+Value = TypeVar("Value")
+PATIENCE = 0.25  # seconds; work that ends sooner shows no progress
+# Keys wait for MAIN. CHECKS are those of a scan that fill in later, and DIALOG fills in a dialog.
+MAIN, CHART, CHECKS, DIALOG = "main", "chart", "checks", "dialog"
+
+
+class _CancelledError(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Job:
+    question: object
+    then: Callable[[Any], object]
+    failed: Callable[[str], object]
+    doing: str = "Working"
+    done: float = 0
+    started: float = field(default_factory=time.monotonic)
+    worker: Worker[None] | None = None
+
+
+class Controller:
+    def __init__(self, app: App[None], session: Session, is_free: asyncio.Event) -> None:
+        self.app, self.session = app, session
+        self.changed: Signal[None] = Signal(app, "changed")
+        self.advanced: Signal[None] = Signal(app, "advanced")
+        self.jobs: dict[str, Job] = {}
+        self.is_free = is_free  # of work that keys must wait for
+        self.writing = threading.Lock()  # held while a file is half written
+        self.chart_size = (0, 0)
+        self.refusal = ""  # what is wrong with the table itself, which no key can mend
+        self._asked: dict[str, object] = {}
+        self._afterwards: list[Callable[[], object]] = []
+        self._on_failure: Callable[[str], object] | None = None
+        self._needs_all = False
+
+    def start(self, then: Callable[[], object] | None) -> None:
+        self._ticker = self.app.set_interval(PATIENCE, self._tick, pause=True)
+        self.update(then)
+
+    def update(
+        self, then: Callable[[], object] | None = None, failed: Callable[[str], object] | None = None
+    ) -> None:
+        """Call it after a change to the session. `then` is called when the outlook answers that change."""
+        self._afterwards += [then] if then else []
+        self._on_failure = failed or self._on_failure
+        try:
+            self._update()
+        except InputError as error:  # the file has changed under us
+            self.refuse(str(error))
+
+    def _update(self) -> None:
+        session = self.session
+        while MAIN not in self.jobs:
+            request, earlier = session.request, session.outlook if session.is_ready else None
+            if not earlier or earlier.request != request:
+                self.drop(CHART)
+                if self._asked.get(CHECKS) != session.fit:
+                    self.drop(CHECKS)
+                self.run(lambda: session.analyses.outlook(request, earlier), session.take, self._not_shown)  # noqa: B023
+                return
+            session.settle()
+            if self._needs_all and not session.is_complete:
+                session.completed(session.fit)
+                if job := self.jobs.pop(CHECKS, None):  # it is under way, and keys now wait for it
+                    job.then, job.failed, self.jobs[MAIN] = lambda _: None, self._not_shown, job
+                    self.is_free.clear()
+                continue
+            if not self._afterwards:
+                self._needs_all, self._on_failure = False, None
+                self._ask_picture()
+                self._ask_checks()
+                self.is_free.set()
+                self.changed.publish(None)
+                return
+            self._afterwards.pop(0)()
+
+    def when_complete(self, then: Callable[[], object]) -> None:
+        """What leaves the explorer must hold what every check finds."""
+        self._needs_all = True
+        self.update(then)
+
+    def _not_shown(self, problem: str) -> None:
+        failed, self._on_failure, self._needs_all = self._on_failure, None, False
+        self._afterwards.clear()
+        self.session.incomplete()
+        if not self.session.go_back() and not self.session.is_ready:
+            self.refuse(problem)
+        elif failed:
+            self._afterwards.append(lambda: failed(problem))
+        else:
+            self.complain(problem)
+
+    def complain(self, problem: str) -> None:
+        self.session.tell(problem, is_problem=True)
+
+    def refuse(self, why: str) -> None:
+        self.refusal = why
+        self.app.exit()
+
+    def _ask_picture(self) -> None:
+        session, size = self.session, self.chart_size
+        outlook, view, earlier = session.outlook, session.state.view, session.picture
+
+        def take(picture: Picture) -> None:
+            session.picture, plot = picture, picture.marks.plot
+            if session.state.view == view and (plot.zoom, plot.pan) != (view.zoom, view.pan):
+                session.look(zoom=plot.zoom, pan=plot.pan)
+
+        def failed(problem: str) -> None:
+            session.picture = None
+            self.complain(problem)
+
+        if min(size) < 4 or size[0] < 16:
+            self.drop(CHART)
+            session.picture = None
+        elif self._asked.get(CHART) != (question := (outlook, view, size)):
+            self.run(lambda: make_picture(outlook, view, size, earlier), take, failed, CHART, question)
+
+    def _ask_checks(self) -> None:
+        """The slower checks start once the first chart is drawn, which they would hold up."""
+        session, fit, floor = self.session, self.session.fit, self.session.outlook.request.floor
+        if not session.is_complete and self._asked.get(CHECKS) != fit and CHART not in self.jobs:
+            self.run(
+                lambda: session.analyses.queue(fit, floor),
+                lambda _: session.completed(fit),
+                None,
+                CHECKS,
+                fit,
+            )
+
+    def run(
+        self,
+        work: Callable[[], Value],
+        then: Callable[[Value], object],
+        failed: Callable[[str], object] | None = None,
+        group: str = MAIN,
+        question: object = None,
+    ) -> None:
+        """Do some work in a thread, in place of the group's last. An outdated answer is never taken."""
+        self.drop(group)
+        job = self.jobs[group] = Job(question, then, failed or self.complain)
+        self._asked[group] = question
+        if group == MAIN:
+            self.is_free.clear()
+        self._ticker.resume()
+        job.worker = self.app.run_worker(lambda: self._work(job, work), group=group, thread=True)
+
+    def _work(self, job: Job, work: Callable[[], object]) -> None:
+        worker = get_current_worker()
+
+        def watch(doing: str, done: float) -> None:
+            job.doing, job.done = doing, done
+            if worker.is_cancelled:
+                raise _CancelledError
+
+        try:
+            with watched(watch):
+                value = work()
+            self.app.call_later(self._finish, job, lambda: job.then(value))
+        except _CancelledError:
+            pass
+        except (InputError, OSError, MemoryError) as error:
+            problem = str(error) or "There is not enough memory."
+            self.app.call_later(self._finish, job, lambda: job.failed(problem))
+
+    def _finish(self, job: Job, follow_up: Callable[[], object]) -> None:
+        for group in [group for group, own in self.jobs.items() if own is job]:
+            del self.jobs[group]
+            follow_up()
+            if not self.refusal:
+                self.update()
+
+    def drop(self, group: str) -> None:
+        self._asked.pop(group, None)
+        if (job := self.jobs.pop(group, None)) and job.worker:
+            job.worker.cancel()
+
+    @property
+    def slow_job(self) -> Job | None:
+        """The work whose progress is worth showing."""
+        jobs = (self.jobs.get(group) for group in (MAIN, CHART))
+        return next((job for job in jobs if job and time.monotonic() > job.started + PATIENCE), None)
+
+    def _tick(self) -> None:
+        self.advanced.publish(None)
+        if not self.jobs:
+            self._ticker.pause()
+
+    def cancel(self) -> None:
+        self.drop(MAIN)
+        self.drop(CHECKS)
+        if not self.session.is_ready:
+            self.app.exit()
+            return
+        self._on_failure = None
+        self._not_shown("Cancelled.")
+        self.update()
+
+    def close(self) -> None:
+        for group in list(self.jobs):
+            self.drop(group)
+        with self.writing:  # a cancelled export has a half-written file to remove
+            pass

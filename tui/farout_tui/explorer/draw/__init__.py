@@ -1,1 +1,0 @@
-"""Functions from the session to lines of text."""

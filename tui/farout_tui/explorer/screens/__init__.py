@@ -1,0 +1,1 @@
+"""The screens and dialogs. They change the session, and show it."""

@@ -1,0 +1,156 @@
+"""The overview: every column at a glance, and the choice of which to judge."""
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import DataTable, Footer, Static
+
+from farout.report import phrases
+from farout.result import Result
+from farout.views.overview import ColumnSummary
+from farout.wording import count, figure, printable
+from farout_tui.explorer.looks import content, rich_text
+from farout_tui.explorer.widgets.row_pane import spark
+from farout_tui.text import fit
+
+BINS = 14
+MOST_COLUMNS = 2000
+_ORDERS = {
+    "Column": lambda summary: summary.name.casefold(),
+    "Holds": lambda summary: summary.role,
+    "Findings": lambda summary: -summary.findings,
+    "Worst": lambda summary: -summary.top.score if summary.top else 0,
+    "Gaps": lambda summary: -(summary.gaps or 0),
+}
+
+
+class Chosen(NamedTuple):
+    judged: tuple[str, ...] | None  # none is all; None leaves them as they are
+    shown: str | None = None
+
+
+class ColumnsScreen(Screen[Chosen | None], inherit_bindings=False):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "only", "judge only this", key_display="Enter", priority=True),
+        Binding("space", "toggle_column", "add/remove", key_display="Space"),
+        Binding("a", "dismiss_with_all", "all"),
+        Binding("v", "view", "view"),
+        Binding("escape,q,c,ctrl+c", "close", "back", key_display="Esc"),
+        Binding("j", "move(1)", show=False),
+        Binding("k", "move(-1)", show=False),
+        Binding("ctrl+z", "app.suspend_process", show=False),
+    ]
+
+    def __init__(self, summaries: Sequence[ColumnSummary], result: Result, is_apart: bool) -> None:
+        """A method that is not `is_apart` needs its columns together, so Enter only goes to one."""
+        super().__init__()
+        self._summaries, self._result, self._is_apart = list(summaries), result, is_apart
+        self._judged = set(result.columns)
+
+    def compose(self) -> ComposeResult:
+        result = self._result
+        setting = phrases.setting(result.spec, result.threshold)
+        facts = f" · {count(len(result.table.names), 'column')} · {setting} · "
+        flagged = phrases.flagged(result.flagged_rows, result.table.rows)
+        yield Static(
+            content(
+                [
+                    (printable(result.table.name), "strong"),
+                    (printable(facts), ""),
+                    (flagged, "flagged" if result.flagged_rows else "good"),
+                ]
+            ),
+            classes="status",
+        )
+        table: DataTable[Text] = DataTable(cursor_type="row", classes="pane")
+        table.border_title = "Columns, the most troubled first"
+        yield table
+        yield Static(id="why")
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        table = self.query_one(DataTable)
+        for heading in ("Column", "Holds", "Findings", "Worst", "Gaps", "Usual values"):
+            table.add_column(
+                Text(heading, justify="right" if heading in ("Findings", "Worst", "Gaps") else "left"),
+                key=heading,
+            )
+        if self.app.size.width >= 120:
+            table.add_column("Why", key="Why")
+        self._fill()
+
+    def _fill(self, cursor: int = 0) -> None:
+        table, width = self.query_one(DataTable).clear(), self.app.size.width
+        for summary in self._summaries:
+            top, is_judged = summary.top, summary.name in self._judged
+            worst = "" if not top else top.value if isinstance(top.value, str) else figure(top.value)
+            cells = [
+                rich_text(
+                    [
+                        ("✓ " if is_judged else "  ", "good"),
+                        (fit(summary.name, 18 if width < 120 else 28).rstrip(), "" if is_judged else "faint"),
+                    ]
+                ),
+                rich_text([("numbers" if summary.spread else summary.role.value, "faint")]),
+                rich_text(
+                    [(f"{summary.findings:,}" if summary.is_judged else "", "flagged" if top else "faint")],
+                    "right",
+                ),
+                rich_text([(fit(worst, 10).rstrip(), "")], "right"),
+                rich_text([(f"{summary.gaps:,}" if summary.gaps else "", "")], "right"),
+                rich_text(spark(summary.spread)),
+                rich_text([(fit(top.reason if top else "", max(width - 92, 1)).rstrip(), "faint")]),
+            ]
+            table.add_row(*cells[: len(table.columns)])
+        table.move_cursor(row=cursor)
+
+    @property
+    def _current(self) -> ColumnSummary:
+        return self._summaries[self.query_one(DataTable).cursor_row]
+
+    def on_data_table_row_highlighted(self) -> None:
+        summary = self._current
+        why = (
+            summary.top.reason if summary.top else "nothing is flagged" if summary.is_judged else "not judged"
+        )
+        self.query_one("#why", Static).update(Content(printable(f"{summary.name}: {why}")))
+
+    def on_data_table_header_selected(self, event: DataTable.HeaderSelected) -> None:
+        self._summaries.sort(key=_ORDERS.get(event.column_key.value or "", _ORDERS["Worst"]))
+        self._fill()
+
+    def on_data_table_row_selected(self) -> None:
+        self.action_only()
+
+    def action_move(self, step: int) -> None:
+        table = self.query_one(DataTable)
+        table.move_cursor(row=max(table.cursor_row + step, 0))
+
+    def action_toggle_column(self) -> None:
+        self._judged = self._judged ^ {self._current.name} or self._judged
+        self._fill(self.query_one(DataTable).cursor_row)
+
+    @property
+    def _toggled(self) -> tuple[str, ...] | None:
+        is_changed = self._judged != set(self._result.columns)
+        return (
+            tuple(name for name in self._result.table.names if name in self._judged) if is_changed else None
+        )
+
+    def action_only(self) -> None:
+        name = self._current.name
+        self.dismiss(Chosen(self._toggled or ((name,) if self._is_apart else None), name))
+
+    def action_view(self) -> None:
+        self.dismiss(Chosen(self._toggled, self._current.name))
+
+    def action_dismiss_with_all(self) -> None:
+        self.dismiss(Chosen(()))
+
+    def action_close(self) -> None:
+        self.dismiss(Chosen(self._toggled) if self._toggled else None)

@@ -1,0 +1,159 @@
+"""What leaves the explorer: a cleaned file, a recipe, and the user."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from os.path import expanduser
+from pathlib import Path
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+from textual.widgets import Input, OptionList, Static
+
+from farout.atomic import check_destination
+from farout.errors import InputError
+from farout.result import Result
+from farout.wording import count, listing, printable
+from farout_tui.explorer.controller import DIALOG, Controller
+from farout_tui.explorer.looks import content
+from farout_tui.explorer.screens.base import SessionScreen
+from farout_tui.explorer.screens.dialogs import Choice, Choices, Prompt
+from farout_tui.options import command_line
+from farout_tui.text import Line
+
+EXPORTS = {
+    "flag": "every row, with a column that marks the flagged ones",
+    "drop": "the rows that are not flagged",
+    "extract": "only the flagged rows",
+    "blank": "every row, with the flagged cells emptied",
+    "cap": "every row, with the flagged cells moved to the fence",
+}
+
+
+class Export(Prompt):
+    """The action, what it would change, and the file's name."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "choose(1)", show=False),
+        Binding("up", "choose(-1)", show=False),
+    ]
+    HINTS: ClassVar = {"down": "action", "tab": "edit name", "enter": "write"}
+
+    def __init__(
+        self, controller: Controller, name: str, accept: Callable[[Result, str, str], Callable[[], object]]
+    ) -> None:
+        self._controller, self._result, self._file_name = controller, controller.session.result, name
+        super().__init__("Export", [], lambda typed: accept(self._result, self._action, typed))
+        self._action = ""
+
+    def parts(self) -> Iterable[Widget]:
+        yield Choices()
+        yield from super().parts()
+
+    def on_mount(self) -> None:
+        self.query_one(Choices).fill(list(EXPORTS.items()))
+
+    def action_choose(self, step: int) -> None:
+        choices = self.query_one(Choices)
+        choices.highlighted = ((choices.highlighted or 0) + step) % len(EXPORTS)
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        from farout.clean.output import preview
+
+        self._action = action = list(EXPORTS)[event.option_index]
+        stem, dot, ending = self._file_name.partition(".")
+        self.default = f"{stem}-{action}{dot}{ending}"
+        self.query_one(Input).placeholder = printable(self.default)
+        self._show([("Working out what will change…", "faint")])
+        self._controller.run(
+            lambda: preview(self._result, action),
+            lambda changes: self._show(
+                [(f"{changes.summary}.", "strong")], *([(printable(note), "faint")] for note in changes.notes)
+            ),
+            lambda problem: self._show([(printable(problem), "flagged")]),
+            DIALOG,
+        )
+
+    def _show(self, *lines: Line) -> None:
+        if self._controller.session.state.search:
+            lines = (*lines, [("The search narrows the view, not the export.", "faint")])
+        for about in self.query(".about").results(Static):
+            about.update(content(*lines))
+
+
+class Leaving(SessionScreen):
+    @property
+    def _file_name(self) -> str:
+        return self.session.table.path.name if self.session.table.path else "table.csv"
+
+    def action_export(self) -> None:
+        def accept(result: Result, action: str, typed: str) -> Callable[[], object]:
+            return self._to_path(typed, partial(self._export, result, action))
+
+        self.controller.when_complete(lambda: self.prompt(Export(self.controller, self._file_name, accept)))
+
+    def _export(self, result: Result, action: str, path: str, force: bool) -> None:
+        from farout.clean.output import clean
+
+        self._write(
+            lambda: clean(result, path, action, force=force).summary,
+            lambda summary: self.session.tell(f"Wrote {path}: {summary}"),
+        )
+
+    def _write(self, work: Callable[[], object], then: Callable[[object], object]) -> None:
+        def guarded() -> object:
+            with self.controller.writing:
+                return work()
+
+        self.controller.run(guarded, then)
+
+    def _to_path(self, typed: str, write: Callable[[str, bool], None]) -> Callable[[], object]:
+        if typed.strip() in ("-", "") or "\0" in typed:
+            raise InputError("Give a file name.")
+        path = expanduser(typed)  # noqa: PTH111 (the method raises for an unknown user)
+        check_destination(path, inputs=[self.session.table.path], force=True)
+        if not Path(path).exists():
+            return partial(write, path, False)
+        choices = [
+            Choice("no", "leave it as it is", lambda: None),
+            Choice("yes", "replace it", partial(write, path, True)),
+        ]
+        return partial(self.pick, f"Replace {path}?", choices)
+
+    def action_recipe(self, freeze: bool = False, then: Callable[[], object] = lambda: None) -> None:
+        session, spec = self.session, self.session.state.spec
+        freeze = freeze or session.freeze
+
+        def write(path: str, force: bool) -> None:
+            def saved(_: object) -> None:
+                session.was_saved(spec, path)
+                session.tell(f"Saved. Repeat it with: {command_line(session.file, spec, path)}")
+                then()
+
+            self._write(lambda: session.save(path, freeze=freeze, force=force), saved)
+
+        about: list[Line] = [
+            [("These settings, as a command:", "")],
+            [(command_line(session.file, spec), "key")],
+        ]
+        held = {count(len(spec.verdicts), "verdict"): spec.verdicts, "frozen fences": spec.fences}
+        if extras := [name for name, some in held.items() if some]:
+            about.append([(f"The recipe also holds your {listing(extras)}; the command does not.", "")])
+        heading = "Save the recipe, with frozen fences" if freeze else "Save the recipe"
+        default = session.recipe_path or f"{self._file_name.partition('.')[0]}.toml"
+        self.prompt(Prompt(heading, about, lambda typed: self._to_path(typed, write), default))
+
+    def action_leave(self) -> None:
+        def finish() -> None:
+            self.session.backup.clear()
+            self.app.exit()
+
+        if not self.session.is_unsaved:
+            finish()
+            return
+        choices = [
+            Choice("save", "save a recipe, then quit", partial(self.action_recipe, then=finish)),
+            Choice("later", "quit; they come back when you open this file again", self.app.exit),
+            Choice("discard", "quit without them", finish),
+        ]
+        self.pick("Your verdicts are not saved", choices)

@@ -1,0 +1,204 @@
+"""The first screen: the queue of findings, the chart that shows why, the reason, and the rows."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import ActiveBinding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Footer
+
+from farout.errors import InputError
+from farout_tui.explorer import keys
+from farout_tui.explorer.controller import Controller
+from farout_tui.explorer.screens import pages
+from farout_tui.explorer.screens.leaving import Leaving
+from farout_tui.explorer.screens.looking import Looking
+from farout_tui.explorer.screens.reviewing import Reviewing
+from farout_tui.explorer.screens.row import RowScreen
+from farout_tui.explorer.screens.tuning import Tuning
+from farout_tui.explorer.widgets import sentences
+from farout_tui.explorer.widgets.chart import ChartView
+from farout_tui.explorer.widgets.findings import Findings, Selector
+from farout_tui.explorer.widgets.lesson import Lesson
+from farout_tui.explorer.widgets.lines import Lines
+from farout_tui.explorer.widgets.row_pane import RowPane
+from farout_tui.explorer.widgets.rows import Rows
+
+
+class MainScreen(Tuning, Reviewing, Looking, Leaving):
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.ALL]
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (60, "-normal"), (100, "-roomy"), (140, "-wide")]  # type: ignore[misc]
+    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-low"), (18, "-usual"), (32, "-tall")]  # type: ignore[misc]
+    AUTO_FOCUS = "Findings"
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self.controller, session = controller, controller.session
+        self.status, self.reason, self.note = Lines(classes="status"), Lines(id="reason"), Lines(id="note")
+        self.findings, self.selector, self.chart = Findings(), Selector(), ChartView(classes="pane")
+        self.rows, self.lesson, self.row_pane = Rows(session), Lesson(classes="pane"), RowPane(session.table)
+
+    def compose(self) -> ComposeResult:
+        yield self.status
+        with Horizontal(id="body"):
+            with Vertical():
+                with Horizontal(id="top"):
+                    with Vertical(id="queue", classes="pane") as queue:
+                        queue.border_title = "Findings"
+                        yield self.findings
+                        yield self.selector
+                    yield self.chart
+                with Vertical(id="words"):
+                    yield self.reason
+                    yield self.note
+                with Horizontal(id="bottom"):
+                    yield self.rows
+                    yield self.lesson
+            yield self.row_pane
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.controller.changed.subscribe(self, lambda _: self._show(), immediate=True)
+        self.controller.advanced.subscribe(self, lambda _: self._show_note(), immediate=True)
+        self.status.show(sentences.status(self.session, self.app.size.width))
+
+    @property
+    def active_bindings(self) -> dict[str, ActiveBinding]:
+        """The footer would scroll its last keys out of sight, and those are help and quit."""
+        active = super().active_bindings
+        shown = {key: len(own.binding.description) + 4 for key, own in active.items() if own.binding.show}
+        for key in keys.SPARE:
+            if sum(shown.values()) - 4 > self.app.size.width and shown.pop(key, 0):
+                active[key] = active[key]._replace(binding=replace(active[key].binding, show=False))
+        return active
+
+    def on_resize(self) -> None:
+        self.refresh_bindings()
+
+    def on_lines_resized(self) -> None:
+        self.controller.chart_size = self.chart.size if self.chart.is_on_screen else (0, 0)
+        self.controller.update()
+
+    def _show(self) -> None:
+        session, width = self.session, self.app.size.width
+        self.status.show(sentences.status(session, width))
+        self.findings.show(session)
+        self.selector.show_for(session, is_tall=self.has_class("-tall"))
+        self.chart.show(session)
+        self.reason.show(sentences.reason(session))
+        self._show_note()
+        self.rows.show()
+        self.set_class(self.lesson.show_for(session), "-teaching")
+        if self.has_class("-wide"):
+            self.row_pane.show_for(session)
+
+    def _show_note(self) -> None:
+        if job := self.controller.slow_job:
+            self.note.show(
+                sentences.progress(job.doing, job.done, can_cancel=not self.controller.is_free.is_set())
+            )
+        elif self.controller.is_free.is_set():
+            self.note.show(sentences.note(self.session))
+
+    # Moving
+
+    def went_to_finding(self) -> None:
+        self.set_focus(self.findings)
+
+    def went_to_rows(self) -> None:
+        self.set_focus(self.rows)
+
+    def action_other_pane(self) -> None:
+        if self.focused is self.rows:
+            self._go_to_line(self.session.queue.line_of(self.session.nearest_place), stay=True)
+            self.went_to_finding()
+        else:
+            self.went_to_rows()
+
+    @property
+    def _is_in_rows(self) -> bool:
+        return self.focused is self.rows or not self.session.queue.size(self.session.cut)
+
+    def action_move(self, steps: int) -> None:
+        session, listing = self.session, self.session.outlook.listing
+        if not self._is_in_rows:
+            self._go_to_line(session.queue.line_of(session.nearest_place) + steps)
+        elif len(listing):
+            place = (listing.place(session.spot.row) or 0) + steps
+            self._select(int(listing.rows[max(min(place, len(listing) - 1), 0)]))
+
+    def action_page(self, pages: int) -> None:
+        self.action_move(pages * max((self.rows if self._is_in_rows else self.findings).size.height - 1, 1))
+
+    def action_end(self, direction: int) -> None:
+        self.action_move(direction * (self.session.table.rows + len(self.session.queue.hits)))
+
+    def _go_to_line(self, line: int, *, stay: bool = False) -> None:
+        session, queue = self.session, self.session.queue
+        if lines := queue.lines(session.cut):
+            session.go_to(session.nearest_place if stay else queue.first_open(max(min(line, lines - 1), 0)))
+        self.controller.update()
+
+    def _select(self, row: int, column: str | None = None) -> None:
+        self.session.select(row, column)
+        self.controller.update()
+
+    def action_column(self, steps: int) -> None:
+        table, spot = self.session.table, self.session.spot
+        self._select(
+            spot.row, table.names[max(min(table.place(spot.column) + steps, len(table.names) - 1), 0)]
+        )
+
+    def action_columns_page(self, direction: int) -> None:
+        self.action_column(self.rows.columns_to_page(direction))
+
+    def action_row(self) -> None:
+        self.app.push_screen(RowScreen(self.controller))
+
+    def action_help(self) -> None:
+        self.app.push_screen(pages.help_page())
+
+    def action_about(self) -> None:
+        result = self.session.result
+        self.controller.run(
+            lambda: pages.about_sections(result), lambda found: self.app.push_screen(pages.about_page(found))
+        )
+
+    # The mouse. While work is under way, what was clicked may be about to change.
+
+    @property
+    def _takes_clicks(self) -> bool:
+        return self.controller.is_free.is_set()
+
+    def on_option_list_option_selected(self, event: Findings.OptionSelected) -> None:
+        if self._takes_clicks:
+            self._go_to_line(self.findings.top + event.option_index)
+
+    def on_findings_scrolled(self, event: Findings.Scrolled) -> None:
+        if self._takes_clicks:
+            self._go_to_line(self.session.queue.line_of(self.session.nearest_place) + event.lines)
+
+    def on_chart_view_clicked(self, event: ChartView.Clicked) -> None:
+        if self._takes_clicks and (picture := self.session.picture):
+            row = picture.marks.nearest(picture.chart.cell_at(*event.offset), self.session.cut)
+            if row is not None:
+                self._select(row)
+
+    def on_rows_clicked(self, event: Rows.Clicked) -> None:
+        if not self._takes_clicks:
+            return
+        if event.row is not None:
+            self._select(event.row, event.column)
+        elif event.column:
+            self.session.select(self.session.spot.row, event.column)
+            self.sort_by(event.column)
+        else:
+            self.action_sort_by_score()
+
+    def on_rows_scrolled(self) -> None:
+        if self._takes_clicks:
+            try:
+                self.rows.show()
+            except InputError as error:  # the file has changed under us
+                self.controller.refuse(str(error))

@@ -1,0 +1,78 @@
+"""Two pages to read: the help, and what there is to know about the result."""
+
+from textual.containers import Grid
+from textual.widgets import Static
+
+from farout.report.summary import Summary
+from farout.result import Result
+from farout.scoring.exhibits import Section
+from farout.views.queue import Fate
+from farout.wording import printable
+from farout_tui.explorer import keys
+from farout_tui.explorer.looks import FATES, content
+from farout_tui.explorer.screens.dialogs import Page
+from farout_tui.text import EXPECTED, FENCE, FLAGGED, SELECTED, Line, section_lines
+
+WORDS = {
+    "score": "How unusual a cell is. It is flagged above the threshold.",
+    "fence": "The value at which a cell reaches the threshold.",
+    "finding": "A flagged cell. Like ones share a line, as in ×20.",
+    "event": "A stretch of a series, such as a shift. It flags no row.",
+    "verdict": "Your decision, which overrules the threshold.",
+}
+MARKERS = [
+    (FLAGGED, "flagged", "a flagged row"),
+    (SELECTED, "selected", "the selected row, if not flagged"),
+    (EXPECTED, "expected", "the value that was expected"),
+    (FENCE, "fence", "a fence"),
+    ("⠒", "band", "a series' expected range"),
+    ("━", "event", "an event, along the axis"),
+    ("▲", "", "far values, pinned at the edge"),
+    (*FATES[Fate.DROPPED], "dropped by you"),
+    (*FATES[Fate.KEPT], "kept by you"),
+    (*FATES[Fate.CORRECTED], "corrected by you"),
+    ("9", "offending", "the offending cell"),
+    ("9", "evidence", "its evidence"),
+]
+
+
+def help_page() -> Page:
+    def block(heading: str, lines: list[Line]) -> Static:
+        return Static(content([(heading, "strong")], *lines))
+
+    words = block("Words", [[(f"{word:<9}", "key"), (meaning, "")] for word, meaning in WORDS.items()])
+    signs = [Static(content([(sign, look), (f"  {says}", "")])) for sign, look, says in MARKERS]
+    sections = []
+    for heading, bindings in keys.SECTIONS.items():
+        width = max(len(keys.spelled(binding.key)) for binding in bindings) + 2
+        sections.append(
+            block(heading, [[(keys.spelled(b.key).ljust(width), "key"), (b.tooltip, "")] for b in bindings])
+        )
+    return Page(
+        "Help",
+        Grid(words, classes="blocks wide"),
+        Grid(*signs, classes="markers"),
+        Grid(*sections, classes="blocks"),
+    )
+
+
+def about_sections(result: Result) -> list[tuple[str, Section]]:
+    """It passes over the rows, so it is for a worker."""
+    summary, method = Summary(result), result.method
+    notes = [*result.notes, *summary.left_out]
+    return [
+        (method.name, Section(f"{summary.paragraph()} Source: {method.source}.")),
+        *(("" if place else "Notes", Section(note)) for place, note in enumerate(notes)),
+        ("Changes", summary.changes(50)),
+        ("What the flagged rows do", summary.impact(50)),
+        *(("Models", section) for section in summary.models(whole=True)),
+    ]
+
+
+def about_page(sections: list[tuple[str, Section]]) -> Page:
+    parts = []
+    for heading, section in sections:
+        if lines := section_lines(section):
+            parts += [Static(content([(printable(heading), "key")]), classes="heading")] if heading else []
+            parts.append(Static(content(*([(line, "")] for line in lines))))
+    return Page("About this result", *parts)

@@ -1,0 +1,118 @@
+"""One whole row, with its findings and what other methods make of it. The reviewing keys work here too."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import DataTable, Static
+
+from farout.views.opinions import opinions
+from farout.views.queue import Spot
+from farout.views.rows import ShownRow, shown_rows
+from farout.wording import listing
+from farout_tui.explorer import keys
+from farout_tui.explorer.controller import DIALOG, Controller
+from farout_tui.explorer.looks import content, rich_text
+from farout_tui.explorer.screens.dialogs import Dialog
+from farout_tui.explorer.screens.reviewing import Reviewing
+from farout_tui.explorer.widgets import sentences
+from farout_tui.explorer.widgets.row_pane import Spreads
+from farout_tui.explorer.widgets.rows import cell_look, evidence_of
+from farout_tui.text import Line, fit
+
+MOST_COLUMNS = 2000
+
+
+class RowScreen(Dialog[None], Reviewing):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *Dialog.BINDINGS,
+        *keys.REVIEWING,
+        Binding("q,enter", "close", show=False, priority=True),
+        Binding("j", "move(1)", show=False),
+        Binding("k", "move(-1)", show=False),
+    ]
+    HINTS: ClassVar = {"n": "next", "d": "drop", "v": "keep", "equals_sign": "correct", "u": "undo"}
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__("Row")
+        self.controller, self._spreads = controller, Spreads(controller.session.table)
+        self._drawn: tuple[ShownRow, tuple[str, ...]] | None = None
+        self._asked: Spot | None = None
+
+    def parts(self) -> Iterable[Widget]:
+        yield Static(id="reason")
+        yield DataTable[Text](show_header=False, cursor_type="row")
+        yield Static(id="opinions")
+
+    def on_mount(self) -> None:
+        self.query_one(DataTable).add_columns("", "", "", "")
+        self.controller.changed.subscribe(self, lambda _: self._show(), immediate=True)
+        self._show()
+
+    def _show(self) -> None:
+        session, table = self.session, self.query_one(DataTable)
+        (shown,), names = shown_rows(session.queue, [session.spot.row]), session.table.names
+        self.query_one(".dialog").border_title = Content(f"Row {shown.row + 1:,}")
+        note = [sentences.message(session)] if session.message else []
+        self.query_one("#reason", Static).update(content(sentences.reason(session), *note))
+        evidence = evidence_of(session)
+        if not self._drawn or (self._drawn[0][:2], self._drawn[0][3:], self._drawn[1]) != (
+            shown[:2],
+            shown[3:],
+            evidence,
+        ):
+            self._drawn = shown, evidence
+            with self.prevent(DataTable.RowHighlighted), table.prevent(DataTable.RowHighlighted):
+                table.clear()
+                for name, cell in zip(names[:MOST_COLUMNS], shown.cells, strict=False):
+                    look = cell_look(shown, name, session.cut, evidence)
+                    was = f"was {shown.corrected[name]}" if name in shown.corrected else ""
+                    table.add_row(
+                        rich_text([(fit(name, 24).rstrip(), "")]),
+                        rich_text([(fit(cell, 200).rstrip(), look)]),
+                        rich_text(self._spreads.line(name, shown.row, look)),
+                        rich_text([(fit(was, 30).rstrip(), "faint")]),
+                    )
+        with table.prevent(DataTable.RowHighlighted):
+            table.move_cursor(row=session.table.place(session.spot.column))
+        self._ask_opinions()
+
+    def _ask_opinions(self) -> None:
+        session, spot = self.session, self.session.spot
+        if spot == self._asked:
+            return
+        self._asked, result = spot, session.result
+        if spot.column not in result.measured or session.place is None:
+            self.controller.drop(DIALOG)
+            self._tell()
+            return
+        self._tell([("Asking the other methods…", "faint")])
+
+        def told(found: list[tuple[str, bool]]) -> None:
+            sides = {
+                "Also flagged by ": [name for name, flags in found if flags],
+                "Not by ": [name for name, flags in found if not flags],
+            }
+            self._tell([(f"{says}{listing(names, 20)}. ", "faint") for says, names in sides.items() if names])
+
+        self.controller.run(lambda: list(opinions(result, spot.column, spot.row)), told, None, DIALOG)
+
+    def _tell(self, *lines: Line) -> None:
+        for line in self.query("#opinions").results(Static):
+            line.update(content(*lines))
+
+    def on_unmount(self) -> None:
+        self.controller.drop(DIALOG)
+
+    def on_data_table_row_highlighted(self, event: DataTable.RowHighlighted) -> None:
+        session = self.session
+        if (name := session.table.names[event.data_table.cursor_row]) != session.spot.column:
+            session.select(session.spot.row, name)
+            self.controller.update()
+
+    def action_move(self, step: int) -> None:
+        table = self.query_one(DataTable)
+        table.move_cursor(row=max(table.cursor_row + step, 0))

@@ -1,0 +1,196 @@
+"""The keys that change what is computed: threshold, method, parameters, columns and groups."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from farout.methods import NAMES, find_method
+from farout.scoring.method import Param
+from farout.table import Role
+from farout.views.overview import summarize
+from farout_tui.explorer.choices import Choices
+from farout_tui.explorer.screens.base import SessionScreen
+from farout_tui.explorer.screens.columns import BINS, MOST_COLUMNS, Chosen, ColumnsScreen
+from farout_tui.explorer.screens.dialogs import Choice
+
+NONE = "(none)"
+
+
+class Tuning(SessionScreen):
+    @property
+    def choices(self) -> Choices:
+        return self.session.state.choices
+
+    def choose(self, choices: Choices, failed: Callable[[str], object] | None = None) -> None:
+        self._note_thaw(choices)
+        self.session.choose(choices)
+        self.controller.update(failed=failed)
+
+    def _note_thaw(self, choices: Choices) -> None:
+        if self.choices.spec.fences and not choices.spec.fences:
+            self.session.tell("The frozen fences are set aside; these are fitted to this file.")
+
+    def set_threshold(self, threshold: float | None) -> None:
+        if threshold is None:
+            self.tell("The count changes no further that way.")
+        else:
+            self._note_thaw(choices := self.choices.with_threshold(threshold))
+            self.change(choices=choices)
+
+    def action_step(self, steps: int) -> None:
+        self.set_threshold(self.session.method.threshold.moved(self.session.threshold, steps))
+
+    def action_jump(self, direction: int) -> None:
+        session, scale = self.session, self.session.method.threshold
+        if session.fit.fences:
+            self.action_step(direction)
+            return
+        fewer = (direction > 0) == (scale.cut(scale.moved(scale.default, 1)) > scale.cut(scale.default))
+        self.controller.run(
+            partial(session.analyses.next_threshold, session.outlook, session.threshold, fewer=fewer),
+            self.set_threshold,
+        )
+
+    def action_threshold(self) -> None:
+        scale = self.session.method.threshold
+        about = f"{scale.meaning[0].upper()}{scale.meaning[1:]}. The default is {scale.default:g}."
+        self.ask(
+            "Threshold",
+            about,
+            lambda typed: partial(self.set_threshold, scale.parse(typed)),
+            f"{self.session.threshold:.12g}",
+        )
+
+    def action_method(self) -> None:
+        choices = [Choice(name, find_method(name).purpose, partial(self._use_method, name)) for name in NAMES]
+        self.pick("Method", choices, current=self.choices.method)
+
+    def action_next_method(self) -> None:
+        """A method that can't run on this table is passed over."""
+        start = NAMES.index(self.choices.method)
+        names = [name for name in (*NAMES[start + 1 :], *NAMES[:start]) if not self._lacks_label(name)]
+
+        def attempt(_: str = "") -> None:
+            if names:
+                self.choose(self.choices.with_method(names.pop(0)), attempt)
+
+        attempt()
+
+    def _lacks_label(self, name: str) -> bool:
+        return "label" in find_method(name).uses and not self.choices.label
+
+    def _use_method(self, name: str) -> None:
+        if self._lacks_label(name):
+            self.pick_label(name)
+        elif name != self.choices.method:
+            self._try(self.choices.with_method(name))
+
+    def _try(self, choices: Choices) -> None:
+        """If a method can't run as it is set, its parameters are offered beside the reason."""
+        has_params = find_method(choices.method).params
+        self.choose(choices, partial(self._pick_parameter, choices) if has_params else None)
+
+    def pick_label(self, method: str = "squash") -> None:
+        def label(name: str) -> None:
+            self.choose(replace(self.choices, label=name).with_method(method).with_param("positive", None))
+
+        self.pick(
+            "Which column holds the classes?",
+            self.column_choices(label, [Role.CATEGORY]),
+            current=self.choices.label or "",
+        )
+
+    def action_group(self) -> None:
+        def group(*names: str) -> None:
+            self.choose(replace(self.choices, by=names))
+
+        if "by" not in self.session.method.uses:
+            self.tell(f"{self.choices.method} fits one model to all the rows, so it has no groups.")
+            return
+        choices = [
+            Choice(NONE, "judge all rows together", group),
+            *self.column_choices(group, [Role.CATEGORY]),
+        ]
+        self.pick("Judge each row within its group", choices, current=next(iter(self.choices.by), ""))
+
+    def action_parameters(self) -> None:
+        self._pick_parameter(self.choices)
+
+    def _pick_parameter(self, choices: Choices, problem: str = "") -> None:
+        method, spec = find_method(choices.method), choices.spec
+        settings = method.settings(spec.params)
+        listed = [
+            Choice(
+                param.name,
+                f"{_shown(settings[param.name])}: {param.meaning}",
+                partial(self._ask_parameter, choices, param),
+            )
+            for param in method.params
+        ]
+        if "order" in method.uses:
+            listed.append(
+                Choice("order", f"{_shown(spec.order)}: the time column", partial(self._pick_order, choices))
+            )
+        if "label" in method.uses:
+            listed.append(
+                Choice("label", f"{spec.label}: the column of classes", partial(self.pick_label, method.name))
+            )
+        for option, says in (("only", "the kinds to look for"), ("skip", "the kinds to pass over")):
+            if option in method.uses:
+                kinds = " ".join(getattr(spec, option))
+                listed.append(
+                    Choice(option, f"{_shown(kinds)}: {says}", partial(self._ask_kinds, option, says))
+                )
+        if listed:
+            self.pick(f"Parameters of {method.name}", listed, problem)
+        else:
+            self.tell(f"{method.name} has no parameters but its threshold.")
+
+    def _ask_parameter(self, choices: Choices, param: Param) -> None:
+        def accept(typed: str) -> Callable[[], None]:
+            return partial(self._try, choices.with_param(param.name, param.parse(typed) if typed else None))
+
+        self.ask(param.name, f"{param.meaning.capitalize()}. Leave it empty for the default.", accept)
+
+    def _ask_kinds(self, option: str, says: str) -> None:
+        def accept(typed: str) -> Callable[[], None]:
+            choices = replace(self.choices, **{option: tuple(typed.replace(",", " ").split())})  # type: ignore[arg-type]
+            self.session.method.resolve(self.session.table, choices.spec)
+            return partial(self.choose, choices)
+
+        self.ask(
+            option, f"{says.capitalize()}, such as: extreme code. Leave it empty for the default.", accept
+        )
+
+    def _pick_order(self, choices: Choices) -> None:
+        def order(name: str | None) -> None:
+            self.choose(replace(choices, order=name))
+
+        listed = [
+            Choice(NONE, "leave it to the method", partial(order, None)),
+            *self.column_choices(order, [Role.DATE]),
+        ]
+        self.pick("Order the series by", listed, current=choices.order or "")
+
+    def action_columns(self) -> None:
+        result = self.session.result
+        self.controller.run(
+            lambda: summarize(result, BINS, MOST_COLUMNS),
+            lambda summaries: self.app.push_screen(
+                ColumnsScreen(summaries, result, self.choices.is_apart), self._judge_columns
+            ),
+        )
+
+    def _judge_columns(self, chosen: Chosen | None) -> None:
+        if chosen is None:
+            return
+        if chosen.judged is None or chosen.judged == self.choices.spec.columns:
+            self.session.select(self.session.spot.row, chosen.shown)
+            self.controller.update()
+        else:
+            among = self.choices.among if self.choices.spec.columns else len(self.session.result.columns)
+            self.choose(replace(self.choices, among=among).with_columns(chosen.judged))
+
+
+def _shown(value: object) -> str:
+    return "not set" if value in (None, "", float("inf"), float("-inf")) else str(value)

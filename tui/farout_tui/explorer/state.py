@@ -1,0 +1,25 @@
+"""All that the user has set, as one frozen value. It is what comes back after a dropped connection."""
+
+from dataclasses import dataclass, replace
+
+from farout.spec import Spec, Verdict
+from farout.views.chart.subject import View
+from farout.views.listing import Sorting
+from farout.views.queue import Spot
+from farout_tui.explorer.choices import Choices
+
+
+@dataclass(frozen=True)
+class State:
+    choices: Choices
+    verdicts: tuple[Verdict, ...]
+    spot: Spot | None = None  # None is the top of the queue
+    view: View = View("")  # noqa: RUF009 (it is frozen)
+    search: str = ""
+    sorting: Sorting | None = None
+    flagged_only: bool = False
+
+    @property
+    def spec(self) -> Spec:
+        """All that is needed to repeat what is on screen."""
+        return replace(self.choices.spec, verdicts=self.verdicts)

@@ -1,0 +1,42 @@
+"""The chart's pane."""
+
+from dataclasses import dataclass
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Offset
+from textual.message import Message
+
+from farout.wording import printable
+from farout_tui.explorer.looks import content
+from farout_tui.explorer.session import Session
+from farout_tui.explorer.widgets.lines import Strips
+
+
+class ChartView(Strips):
+    @dataclass
+    class Clicked(Message):
+        offset: Offset
+
+    _titled: object = None
+
+    def show(self, session: Session) -> None:
+        """A chart of another fit or view stays as it is, until the new one is ready."""
+        if not (picture := session.picture):
+            self.draw([])
+            return
+        if picture.outlook.request.fit != session.outlook.request.fit:
+            return
+        result, row, plot = session.result, session.spot.row, picture.marks.plot
+        if self._titled is not picture.chart:  # a new title sends the whole pane again
+            self._titled, legend = (
+                picture.chart,
+                picture.chart.legend(has_fences=bool(picture.marks.fences(result, row).any())),
+            )
+            zoom = f", zoomed {2**plot.zoom}×" if plot.zoom > 0 else ""
+            self.border_title, self.border_subtitle = Content(printable(plot.title) + zoom), content(legend)
+        self.draw(picture.chart.lines(picture.marks, result, row, session.told))
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) is not None:
+            self.post_message(self.Clicked(offset))

@@ -1,0 +1,139 @@
+"""The queue of findings, and under it the method and its threshold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from textual import events
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import OptionList, Static
+from textual.widgets.option_list import Option
+
+from farout.findings import Event, Finding
+from farout.report import phrases
+from farout.views.queue import Fate, Queue
+from farout.wording import figure, printable
+from farout_tui.explorer.keys import pressing
+from farout_tui.explorer.looks import FATES, content
+from farout_tui.explorer.session import Session
+from farout_tui.explorer.widgets.lines import Lines
+from farout_tui.text import Line, fit, width_of, wrap
+
+ROOMY = 36  # cells; from here on, a line has its score too
+
+
+class Findings(OptionList, inherit_bindings=False):
+    """The queue may be millions long, so the list holds only the lines in view."""
+
+    @dataclass
+    class Scrolled(Message):
+        lines: int
+
+    def __init__(self) -> None:
+        super().__init__(compact=True)
+        self.top = 0
+        self._listed: list[Line] = []
+        self._told: tuple[Queue | None, dict[int, Finding | Event]] = None, {}
+
+    def show(self, session: Session) -> None:
+        queue, (width, height) = session.queue, self.size
+        total = queue.lines(session.cut)
+        current = queue.line_of(session.nearest_place) if total else 0
+        margin = min(height // 4, 2)
+        self.top = max(min(max(self.top, current + margin + 1 - height), current - margin, total - height), 0)
+        lines = range(self.top, min(self.top + height, total))
+        is_there = session.place is not None
+        listed = [self._line(session, line, width, is_current=is_there and line == current) for line in lines]
+        if not total:
+            says = "No findings here." if session.state.search else "Nothing is flagged."
+            more = (
+                "Esc clears the search."
+                if session.state.search
+                else "The cursor starts on the nearest miss. - lowers the threshold."
+                if len(queue.hits)
+                else "- lowers the threshold."
+            )
+            listed = [
+                [],
+                [(f" {says}", "expected")],
+                [],
+                *([(f" {line}", "faint")] for line in wrap(more, max(width - 2, 1))),
+            ][:height]
+        if listed != self._listed:
+            self._listed = listed
+            self.set_options(Option(content(line or [(" ", "")]), disabled=not total) for line in listed)
+        self.highlighted = current - self.top if is_there and listed else None
+
+    def _line(self, session: Session, line: int, width: int, *, is_current: bool) -> Line:
+        queue, places = session.queue, session.queue.places(line)
+        if self._told[0] is not queue:
+            self._told = queue, {}
+        if line not in self._told[1] or is_current:
+            self._told[1][line] = queue.told(places.start, session.result)
+        told, fates = self._told[1][line], queue.fates[places]
+        waiting = int(np.count_nonzero(fates == Fate.OPEN))
+        sign, look = (" ", "") if waiting else FATES[Fate(fates[0])]
+        copies = f" ×{waiting or len(fates):,}" if len(fates) > 1 else ""
+        end = f" {told.kind}" + (f"{phrases.score(told.score):>7}" if width >= ROOMY else "")
+        value = (
+            ""
+            if isinstance(told, Event)
+            else told.value
+            if isinstance(told.value, str)
+            else figure(told.value, 6)
+        )
+        room = max(width - 3 - len(copies) - len(end), 0)
+        # The column's name gives way to a number, and a long text to the name.
+        name = printable(told.column)
+        name = fit(
+            name,
+            min(width_of(name), max(room - width_of(printable(value)) - 1, min(8, room)) if value else room),
+        )
+        value = fit(f" {value}", room - width_of(name)).rstrip()
+        gap = " " * (room - width_of(name + value))
+        spans = [
+            (name, "" if waiting else "faint"),
+            (value, "strong" if waiting else "faint"),
+            (copies + gap, "faint"),
+            (end, "event" if isinstance(told, Event) else "faint"),
+        ]
+        if is_current:  # the highlight colours it
+            return [(f"▸{sign}" + "".join(text for text, _ in spans), "")]
+        return [(f" {sign}", look), *spans]
+
+    def on_resize(self) -> None:
+        self.post_message(Lines.Resized())
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self.post_message(self.Scrolled(1))
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self.post_message(self.Scrolled(-1))
+
+
+class Selector(Static):
+    """A click presses the key that does the same."""
+
+    def show_for(self, session: Session, *, is_tall: bool) -> None:
+        lower, higher = pressing("minus", " - "), pressing("plus", " + ")
+        markup = f"[dim]$label[/]{pressing('m', '$method ▾')}$gap{lower}[b]$threshold[/]{higher}"
+        method, threshold, width = session.method.name, f"{session.threshold:.12g}", self.size.width
+        label = " Method " if len(method + threshold) + 16 <= width else " "
+        gap = " " * (width - len(label + method + threshold) - 8)
+        shown = Content.from_markup(markup, label=label, method=method, threshold=threshold, gap=gap)
+        if is_tall and not session.fit.fences:
+            shown = Content("\n").join([shown, content(_counts(session, width))])
+        if shown.plain != getattr(self.content, "plain", ""):
+            self.update(shown, layout=False)
+
+
+def _counts(session: Session, width: int) -> Line:
+    """How many rows the next threshold on either side would flag."""
+    scale, texts = session.method.threshold, []
+    for value in (scale.moved(session.threshold, step) for step in (-1, 1)):
+        texts.append(
+            f"{session.queue.flagged_rows(scale.cut(value)):,} at {value:.12g}"
+            if value != session.threshold
+            else ""
+        )
+    return [(fit(f" {texts[0]}".ljust(width - len(texts[1]) - 1) + texts[1], width), "faint")]

@@ -1,0 +1,44 @@
+"""Beside a chart of two classes: how each line fares, by the plain sum and by the squashed one."""
+
+from farout.views.chart.boundaries import EXAMPLE, Sums
+from farout.wording import number
+from farout_tui.explorer.session import Session
+from farout_tui.explorer.widgets.lines import Lines
+from farout_tui.text import Line
+
+MARGINS = "A row's margin is its distance from a line, negative on the wrong side. "
+OF_EXAMPLE = (
+    "In the sum, the one far row picks line 2. Squashed to between 0 and 1 first, no row outvotes the rest."
+)
+OF_FITS = "Squashing each to between 0 and 1 stops a far row from dragging the line."
+
+
+class Lesson(Lines):
+    BORDER_TITLE = "Which line is better?"
+
+    def show_for(self, session: Session) -> bool:
+        """Whether there is anything to show."""
+        if not (sums := session.picture.sums if session.picture else []):
+            return False
+        is_example = [line.line for line in sums] == list(EXAMPLE)  # only its lines share a scale
+        header: Line = [(f"{'':<12}{'errors':>6}{'sum':>8}  {'squashed':>9}", "faint")]
+        rows = [_row(place, own, sums if is_example else []) for place, own in enumerate(sums)]
+        self.show(header, *rows, [(MARGINS + (OF_EXAMPLE if is_example else OF_FITS), "")])
+        return True
+
+
+def _row(place: int, own: Sums, rivals: list[Sums]) -> Line:
+    line: Line = [
+        (f"{'⠒⠒' if not place else '⠂⠂'} {own.line:<9}", f"line {place}"),
+        (f"{own.errors:>6,}", ""),
+    ]
+    for name, width in (("plain", 8), ("squashed", 9)):
+        value = getattr(own, name)
+        wins = bool(rivals) and value == max(getattr(rival, name) for rival in rivals)
+        line.append(
+            (
+                f"{number(value, 3).replace('-', '−'):>{width}}{' ◀' if wins else '  '}",
+                "strong" if wins else "",
+            )
+        )
+    return line

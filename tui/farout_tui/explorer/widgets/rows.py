@@ -1,0 +1,188 @@
+"""The table of all rows. Only the lines in view exist, so it opens at once whatever their number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+
+from farout.findings import Finding
+from farout.report import phrases
+from farout.table import Role
+from farout.views.queue import Fate, Queue
+from farout.views.rows import ShownRow, shown_rows
+from farout.wording import count, printable
+from farout_tui.explorer.looks import FATES
+from farout_tui.explorer.session import Session
+from farout_tui.explorer.widgets.lines import Strips
+from farout_tui.text import Line, fit, width_of
+
+WIDEST = 24  # cells, of a column
+GAP = 2
+SCORE = 7
+
+
+def evidence_of(session: Session) -> tuple[str, ...]:
+    return told.evidence if isinstance(told := session.told, Finding) else ()
+
+
+def cell_look(shown: ShownRow, name: str, cut: float, evidence: Sequence[str] = ()) -> str:
+    if name in shown.corrected:
+        return "expected"
+    if shown.verdict is Fate.DROPPED:
+        return "struck"
+    if shown.scores.get(name, cut) > cut:
+        return "good" if shown.verdict is Fate.KEPT else "offending"
+    return "evidence" if name in evidence else ""
+
+
+def in_view(widths: Sequence[int], room: int, current: int, wanted: Sequence[int]) -> list[int]:
+    """The page of columns that has the current one. Wanted ones from other pages push its farthest out."""
+    start, used, shown = 0, 0, []
+    for place, width in enumerate(widths):
+        if used + width > room and place > start:
+            if place > current:
+                break
+            start, used = place, 0
+        used, shown = used + width, list(range(start, place + 1))
+    shown.sort(key=lambda place: abs(place - current))
+    chosen: list[int] = []
+    used = 0
+    for place in dict.fromkeys([current, *wanted, *shown]):
+        if used + widths[place] <= room or not chosen:
+            chosen.append(place)
+            used += widths[place]
+    while start and used + widths[start - 1] <= room:  # the last page may have room to spare
+        start -= 1
+        used += 0 if start in chosen else widths[start]
+        chosen.append(start)
+    return sorted(set(chosen))
+
+
+class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
+    @dataclass
+    class Clicked(Message):
+        row: int | None  # None for the header
+        column: str | None
+
+    class Scrolled(Message):
+        pass
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, table = session, session.table
+        self._usual = [
+            min(max(width_of(printable(cell.strip()[:99])) for cell in cells), WIDEST)
+            for cells in zip([f"{name} " for name in table.names], *table.source.sample[:60], strict=False)
+        ]
+        self._page: tuple[Queue | None, list[int], list[ShownRow]] = None, [], []
+        self._followed: object = None
+        self._spans: dict[int, range] = {}  # of the columns in view, across the screen
+
+    def show(self) -> None:
+        session, listing, height = self._session, self._session.outlook.listing, max(self.size.height - 1, 0)
+        self.virtual_size = Size(0, len(listing) + 1)
+        top, place = round(self.scroll_y), listing.place(session.spot.row)
+        if (following := (session.spot.row, listing, height)) != self._followed and place is not None:
+            self._followed = following
+            is_near = top - 1 <= place <= top + height and self.has_focus
+            top = max(min(top, place), place - height + 1) if is_near else place - (height - 1) // 2
+        top = max(min(top, len(listing) - height), 0)
+        self.set_scroll(None, top)
+        self.scroll_target_y = self.vertical_scrollbar.position = top
+        rows = [int(row) for row in listing.rows[top : top + height]]
+        if self._page[0] is not session.queue or self._page[1] != rows:
+            self._page = session.queue, rows, shown_rows(session.queue, rows)
+        self.draw(self._table(self._page[2]))
+        if (title := self._title()) != self._border_title_text:
+            self._border_title_text, self.border_title = title, Content(title)
+
+    _border_title_text = ""
+
+    def _title(self) -> str:
+        state, rows = self._session.state, len(self._session.outlook.listing)
+        if not (state.search or state.flagged_only):
+            return "Rows"
+        which = [state.search, "flagged" if state.flagged_only else ""]
+        return printable(f"{count(rows, 'row')} · {' · '.join(filter(None, which))} · Esc clears")
+
+    def _table(self, page: list[ShownRow]) -> list[Line]:
+        session, table, cut = self._session, self._session.table, self._session.cut
+        current, evidence, sorting = (
+            table.place(session.spot.column),
+            evidence_of(session),
+            session.state.sorting,
+        )
+        number = len(f"{table.rows:,}") + 1
+        has_scores = self.size.width >= 100 or (sorting and sorting.column is None)
+        left = 2 + max(number, 4) + (SCORE + 1 if has_scores else 0)
+        widths = [
+            GAP + min(max([usual, *(len(shown.cells[place]) for shown in page)]), WIDEST)
+            for place, usual in enumerate(self._usual)
+        ]
+        wanted = [table.place(name) for name in evidence if name in table.names]
+        places, self._spans = in_view(widths, self.size.width - left - 2, current, wanted), {}
+        arrow = "" if not sorting else "▼" if sorting.falling else "▲"
+        header: Line = [("row".rjust(left - (SCORE + 1 if has_scores else 0)), "faint")]
+        header += (
+            [(f"score{arrow if sorting and sorting.column is None else ''}".rjust(SCORE + 1), "faint")]
+            if has_scores
+            else []
+        )
+        lines = [header, *(self._start(shown, max(number, 4), bool(has_scores)) for shown in page)]
+        for before, place in zip([-1, *places], places, strict=False):
+            name, width = table.names[place], widths[place] - GAP
+            self._spans[place] = range(left, left := left + widths[place])
+            is_right = table.likely_role(name) is Role.MEASUREMENT
+            title = fit(name, width - 1).rstrip() + arrow if sorting and sorting.column == name else name
+            header += [
+                (" ┊" if place > before + 1 else "  ", "faint"),
+                (fit(title, width, right=is_right), "key" if place == current else "strong"),
+            ]
+            for line, shown in zip(lines[1:], page, strict=True):
+                is_selected = shown.row == session.spot.row
+                look = cell_look(shown, name, cut, evidence if is_selected else ())
+                text = fit(shown.cells[place], width, right=is_right)
+                if is_selected and place == current:
+                    line += [("  ", ""), (text, f"{look.replace('offending', 'flagged')}+reverse")]
+                elif look:  # no underline beneath the padding
+                    core = text.strip()
+                    start = text.index(core) if core else 0
+                    line += [("  " + text[:start], ""), (core, look), (text[start + len(core) :], "")]
+                else:
+                    line.append((f"  {text}", "strong" if is_selected else ""))
+        if places[-1] < len(table.names) - 1:
+            header.append((" ┊", "faint"))
+        return lines
+
+    def _start(self, shown: ShownRow, number: int, has_score: bool) -> Line:
+        is_selected = shown.row == self._session.spot.row
+        is_open = shown.verdict in (Fate.OPEN, Fate.CORRECTED) and shown.is_flagged(self._session.cut)
+        sign = (
+            FATES[Fate.OPEN] if is_open else (" ", "") if shown.verdict is Fate.OPEN else FATES[shown.verdict]
+        )
+        text = f"{shown.row + 1:>{number},}" + (
+            f" {phrases.score(shown.score):>{SCORE}}" if has_score else ""
+        )
+        return [("▸" if is_selected else " ", "key"), sign, (text, "strong" if is_selected else "faint")]
+
+    def columns_to_page(self, direction: int) -> int:
+        """How many columns away the first one out of view is."""
+        place = current = self._session.table.place(self._session.spot.column)
+        while place in self._spans:
+            place += direction
+        return place - current
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        self.post_message(self.Scrolled())
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) is None or offset.y > len(self._page[1]):
+            return
+        names = [self._session.table.names[place] for place, span in self._spans.items() if offset.x in span]
+        self.post_message(
+            self.Clicked(self._page[1][offset.y - 1] if offset.y else None, next(iter(names), None))
+        )

@@ -1,0 +1,96 @@
+"""The main screen's lines of words: the status, the reason, and the note under it."""
+
+from farout.findings import Event
+from farout.report import phrases
+from farout.views.queue import Fate
+from farout.views.rows import shown_rows
+from farout.wording import count, printable
+from farout_tui.explorer.session import Session
+from farout_tui.text import Line, fit, width_of
+
+BAR = 20
+_FATES = {Fate.KEPT: ("Kept. ", "expected"), Fate.DROPPED: ("Dropped. ", "event")}
+
+
+def status(session: Session, width: int) -> Line:
+    """The count matters most, so on a narrow screen the rest gives way."""
+    table, spec = session.table, session.state.choices.spec
+    parts = {"name": (fit(table.name, 32).rstrip(), "strong")}
+    if session.is_ready:
+        flagged, reviewed = session.queue.flagged_rows(session.cut), session.queue.result.verdicts.reviewed
+        judged = spec.columns[0] if len(spec.columns) == 1 else count(len(spec.columns), "column")
+        parts |= {
+            "rows": (count(table.rows, "row"), ""),
+            "judged": (fit(judged, 24).rstrip() if spec.columns else "", ""),
+            "setting": (fit(phrases.setting(spec, session.threshold), 40).rstrip(), ""),
+            "flagged": (phrases.flagged(flagged, table.rows), "flagged" if flagged else "expected"),
+            "reviewed": (f"{reviewed:,} reviewed" if reviewed else "", "good"),
+            "checking": ("" if session.is_complete else "still checking…", "faint"),
+        }
+    for spare in ("", "rows", "name", "judged", "setting"):
+        parts = {name: part for name, part in parts.items() if part[0] and name != spare}
+        if sum(width_of(text) + 3 for text, _ in parts.values()) - 1 <= width:
+            break
+    return [span for part in parts.values() for span in ((" · ", "faint"), part)][1:]
+
+
+def reason(session: Session) -> Line:
+    queue, place, told, (row, column, _) = session.queue, session.place, session.told, session.spot
+    (shown,) = shown_rows(queue, [row])
+    line: Line = [_FATES[shown.verdict]] if shown.verdict in _FATES and not isinstance(told, Event) else []
+    if column in shown.corrected:
+        line.append(
+            (
+                f"Corrected to {fit(shown.cells[session.table.place(column)], 30).rstrip() or 'a gap'}. ",
+                "expected",
+            )
+        )
+    if told is None or place is None:
+        if found := session.result.findings_in([row])[row]:
+            return [*line, (printable("; ".join(_named(why.column, why.reason) for why in found[:3])), "")]
+        score = (
+            f"scores {phrases.score(shown.score)}, within the threshold"
+            if shown.score >= 0
+            else "is not scored"
+        )
+        return [*line, (f"Row {row + 1:,} {score}.", "faint")]
+    line = [(f" {place + 1:,} of {queue.size(session.cut):,} ", "key+reverse"), (" ", ""), *line]
+    line.append((printable(_named(told.column, told.reason)), ""))
+    if (alike := len(queue.alike(place))) > 1 and queue.fates[place] == Fate.OPEN:
+        line += [
+            ("  D", "key"),
+            (", ", "faint"),
+            ("V", "key"),
+            (" or ", "faint"),
+            ("C", "key"),
+            (f" decides all {alike:,}", "faint"),
+        ]
+    return line
+
+
+def _named(column: str, reason: str) -> str:
+    return reason if f" {column} " in f" {reason} " else f"{column}: {reason}"
+
+
+def message(session: Session) -> Line:
+    return [(printable(session.message), "flagged" if session.is_problem else "good")]
+
+
+def note(session: Session) -> Line:
+    """A message; or else what the flagged rows do to the charted column, and a pointer to the notes."""
+    if session.message:
+        return message(session)
+    line: Line = []
+    if (picture := session.picture) and picture.impacts and picture.outlook is session.outlook:
+        impact, name = picture.impacts.at(session.cut), fit(picture.view.column, 20).rstrip()
+        if session.queue.flagged_rows(session.cut):
+            line.append((f"{name} without the flagged rows: {phrases.impact(impact)}  ", "faint"))
+    if notes := session.outlook.notes:
+        line += [("a", "key"), (f" {count(len(notes), 'note')}", "faint")]
+    return line
+
+
+def progress(doing: str, done: float, *, can_cancel: bool) -> Line:
+    filled = round(BAR * done)
+    bar = [(f"{doing} ", ""), ("━" * filled, "key"), ("─" * (BAR - filled), "faint"), (f" {done:.0%}", "")]
+    return [*bar, ("  Esc", "key"), (" cancels", "faint")] if can_cancel else bar
