@@ -79,7 +79,8 @@ def test_methods_holds_only_methods():
 
 def test_screen_libraries_stay_in_their_files():
     assert importers("tui", {"plotext"}) == {"chart.py"}
-    assert importers("tui", {"textual"}) == {"app.py", "panel.py", "welcome.py"}
+    drawn = {module.split(".")[1:3][-1] for module in MODULES if "textual" in str(imports(module))}
+    assert drawn == {"app", "controller", "keys", "looks", "screens", "typeahead", "widgets"}
 
 
 @pytest.mark.parametrize(

@@ -201,9 +201,9 @@ def test_the_chart_shows_the_band_and_the_events(farout):
     frame.loc[600:, "value"] += 30
     frame.to_csv("x.csv", index=False)
     out = farout("analyze", "x.csv", "--chart").out
-    assert "No outliers" not in out and "░ expected" in out and out.count("░") > 50
-    marks, axis = out.splitlines()[-1], out.splitlines()[-3]
-    assert "─shift─" in marks and marks.index("└") / len(axis) == pytest.approx(0.63, abs=0.03)
+    assert "No outliers" not in out and "expected range" in out
+    axis = out.splitlines()[-2].partition("└")[2]
+    assert "━shift━" in axis and axis.index("━") / len(axis) == pytest.approx(0.6, abs=0.03)
 
 
 def test_the_band_holds_the_ordinary_values():

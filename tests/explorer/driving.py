@@ -41,6 +41,12 @@ class Driver:
         self.send(*keys)
         await self.settle()
 
+    async def click(self, text, after=""):
+        """On some text of the screen: the first that follows another."""
+        before = self.screen[: self.screen.index(text, self.screen.index(after))].split("\n")
+        await self.pilot.click(offset=(len(before[-1]) + len(text) // 2, len(before) - 1))
+        await self.settle()
+
     async def until(self, is_so):
         async with asyncio.timeout(120):
             while not (is_so() or self.has_ended):
@@ -81,12 +87,13 @@ class Driver:
 
 
 @asynccontextmanager
-async def explore(file, size=(80, 24), ascii_only=False, **options):
+async def explore(file, size=(80, 24), ascii_only=False, waits=True, **options):
     app = explorer(str(file), Options(**options), ascii_only)
     try:
         async with app.run_test(size=size) as pilot:
             driver = Driver(pilot)
-            await driver.settle()
+            if waits:
+                await driver.settle()
             yield driver
     finally:
         app.controller.close()
@@ -147,6 +154,10 @@ class Terminal:
         self.received += data
         self._stream.feed(data)
         return data
+
+    def falls_silent(self):
+        """For longer than any blink or tick would allow."""
+        return any(not self._read(0.7) for _ in range(20))
 
     def wait_for(self, *texts, seconds=30):
         deadline = time.monotonic() + seconds

@@ -1,4 +1,5 @@
-import asyncio
+"""Tuning, looking around, the mouse, and slow work."""
+
 import threading
 from pathlib import Path
 
@@ -6,32 +7,37 @@ import pandas as pd
 import pytest
 
 from farout import detect
-from farout.views.analyses import Analyses
+from farout.samples import sample_path
+from farout.views import analyses
 from farout.work import advance
 from tests.explorer.driving import explore, in_event_loop
 
+SALES = pd.read_csv(sample_path("sales"))
+
+
+def listed(driver):
+    return [int(row) for row in driver.session.outlook.listing.rows]
+
 
 @in_event_loop
-async def test_count_table_and_chart_follow_the_threshold():
-    async with explore("sample:readings", method="zscore", threshold=0.5) as driver:
+async def test_count_queue_and_chart_follow_the_threshold():
+    async with explore("sample:readings", (100, 40), method="zscore", threshold=0.5) as driver:
         for key, threshold in (("-", 0.25), ("+", 0.5), (">", 1.5)):
             await driver.press(key)
             rows = detect("sample:readings", "zscore", threshold=threshold).flagged_rows
-            lines = driver.screen.splitlines()
-            assert f"zscore {threshold} · {rows} flagged" in lines[0]
-            assert sum(line[20:].lower().count("x") for line in lines[2:11]) == rows
-            assert sum(line[2] == "x" for line in lines[15:21]) == min(rows, 6)
+            assert (
+                f"zscore {threshold} · {rows} flagged" in driver.screen and f"1 of {rows} " in driver.screen
+            )
+            assert sum(line[36:].count("×") for line in driver.screen.split("╰")[0].splitlines()) == rows
 
 
 @in_event_loop
 async def test_jump_goes_to_each_next_count():
-    async with explore("sample:loans", columns=["debt_ratio"], method="mad") as driver:
-        counts = []
-        for key in "[[]]":
+    scores = sorted(set(detect("sample:readings", "iqr").scores), reverse=True)
+    async with explore("sample:readings", method="iqr") as driver:
+        for key, place in zip("[[]]", (1, 2, 1, 0), strict=True):
             await driver.press(key)
-            counts.append(driver.session.result.flagged_rows)
-        start = detect("sample:loans", "mad", "debt_ratio").flagged_rows
-        assert start < counts[0] < counts[1] and counts[2:] == [counts[0], start]
+            assert scores[place + 1] <= driver.session.threshold < scores[place] or not scores[place]
 
 
 @in_event_loop
@@ -39,141 +45,182 @@ async def test_each_method_remembers_its_threshold():
     async with explore("sample:readings", method="iqr") as driver:
         await driver.press("t", *"oops", "enter")
         assert "must be a number" in driver.screen
-        await driver.press("ctrl+u", *"2.2", "enter", "tab")
+        await driver.press("ctrl+u", *"2.2", "enter", "M")
         assert "mad 3.5" in driver.screen
-        await driver.press("shift+tab")
+        await driver.press("m", *"iqr", "enter")
         assert "iqr 2.2" in driver.screen
 
 
 @in_event_loop
 async def test_moving_through_findings_and_rows():
-    async with explore(
-        str(Path(__file__).parents[1] / "fixtures/recipes/sensor.csv"), columns=["humidity"]
-    ) as driver:
+    async with explore("sample:sensor", method="mad", threshold=9, columns=["humidity"]) as driver:
         visited = []
-        for keys in (
-            ["n"],
-            ["n"],
-            ["n"],
-            ["N"],
-            ["g", *"600", "enter"],
-            ["s", "down"],
-            ["n"],
-            ["end"],
-            ["f"],
-        ):
+        for keys in (["n"], ["n"], ["n"], ["N"], ["g", *"600", "enter"], ["j"], ["end"], ["n"], ["tab", "k"]):
             await driver.press(*keys)
             visited.append(driver.selected)
-        assert visited == [302, 303, 301, 303, 600, 601, 301, 672, 303]
+        assert visited == [302, 303, 301, 303, 600, 601, 672, 303, 302]
+
+
+@pytest.mark.parametrize(
+    ("search", "wanted"),
+    [
+        ("NORTH", SALES.region.str.lower().str.contains("north")),
+        ("quantity >= 9", SALES.quantity >= 9),
+        ("Region != north", SALES.region.str.lower() != "north"),
+    ],
+)
+@in_event_loop
+async def test_search_narrows_the_rows_and_the_queue(search, wanted):
+    async with explore("sample:sales", method="iqr") as driver:
+        await driver.press("/", *search, "enter")
+        assert listed(driver) == SALES.index[wanted].tolist() and f"{wanted.sum()} rows" in driver.screen
+        assert wanted[driver.session.queue.hits.rows].all() and wanted[driver.selected - 1]
+        await driver.press("/", *"no such text", "enter")
+        assert "No row matches" in driver.screen and len(listed(driver)) == wanted.sum()
+        await driver.press("escape")
+        assert len(listed(driver)) == len(SALES)
 
 
 @in_event_loop
-async def test_the_mouse_links_chart_table_and_methods():
+async def test_the_column_cursor_charts_filters_and_sorts():
+    async with explore("sample:sales", method="iqr") as driver:
+        row = driver.selected - 1
+        while driver.session.spot.column != "product":
+            await driver.press("left")
+        assert "rows by product" in driver.screen
+        await driver.press("f")
+        same = SALES[SALES["product"] == SALES["product"][row]]
+        assert listed(driver) == same.index.tolist()
+        while driver.session.spot.column != "unit_price":
+            await driver.press("right")
+        for ascending in (False, True):
+            await driver.press("s")
+            assert (
+                listed(driver)
+                == same.sort_values("unit_price", ascending=ascending, kind="stable").index.tolist()
+            )
+        assert driver.selected - 1 == same.unit_price.idxmin() and "unit_price▲" in driver.screen
+
+
+@in_event_loop
+async def test_the_offending_cell_and_its_evidence_are_in_view(shared):
+    table = pd.read_csv(shared / "real" / "diamonds.csv")[22_000:25_000]
+    table = table[["x"]].assign(**{f"note_{n}": "some long remark" for n in range(9)}, y=table.y)
+    table.to_csv("x.csv", index=False)
+    async with explore("x.csv") as driver:
+        (line,) = [line for line in driver.screen.splitlines() if line.startswith("▸×")]
+        assert "8.09" in line and "58.9" in line and "y against x" in driver.screen
+        await driver.press("shift+left")
+        assert driver.session.spot.column.startswith("note")
+
+
+@in_event_loop
+async def test_the_mouse():
     async with explore("sample:readings") as driver:
-        await driver.pilot.click("#table", (10, 3))
-        await driver.settle()
-        assert driver.selected != 13 and "@" in driver.screen
-        await driver.pilot.click("#chart", (driver.screen.splitlines()[2].index("x") - 14, 1))
-        await driver.pilot.click("#methods", (4, 3))
-        await driver.settle()
-        assert driver.selected == 13 and "iqr 1.5" in driver.screen
+        await driver.click(" 14 ", after="row ")
+        assert driver.selected == 14 and "●" in driver.screen
+        await driver.click("×", after="value by row")
+        assert driver.selected == 13
+        await driver.click("value", after="Rows")
+        assert "value▼" in driver.screen
+        await driver.click("scan ▾")
+        await driver.click("iqr ")
+        await driver.click(" + ")
+        assert "iqr 1.75" in driver.screen
+        await driver.click("help")
+        assert all(word in driver.screen for word in ("score", "fence", "expected"))
+        await driver.click("Esc close")
+        await driver.click("keep")
+        assert "0 flagged" in driver.screen
 
 
 @in_event_loop
-async def test_the_detail_gives_the_row_and_second_opinions():
-    async with explore("sample:sensor", columns=["co2"]) as driver:
+async def test_the_palette_runs_a_command():
+    async with explore("sample:readings") as driver:
+        await driver.press(":", *"histogram")
+        await driver.until(lambda: "Histogram" in driver.screen and "Raise" not in driver.screen)
         await driver.press("enter")
-        assert all(
-            text in driver.screen for text in ("Row 555", "2026-05-15 13:00:00", "Also flagged by: zscore")
-        )
+        await driver.until(lambda: "rows by value" in driver.screen)
 
 
 @in_event_loop
 async def test_a_method_that_cannot_run_says_why_and_can_be_mended():
     async with explore("sample:readings") as driver:
         await driver.press("m", *"range", "enter")
-        assert "needs a limit" in driver.screen and "flagged" not in driver.screen
-        await driver.press("p", *"max", "enter", *"14", "enter")
-        assert "6 flagged" in driver.screen
+        assert "needs a limit" in driver.screen
+        await driver.press(*"max", "enter", *"14", "enter")
+        assert "range 0 · 6 flagged" in driver.screen
 
 
 @in_event_loop
 async def test_squash_asks_for_the_label():
     async with explore("sample:loans", method="auto", columns=["income"]) as driver:
         await driver.press("m", *"sq", "enter", "enter")
-        assert all(text in driver.screen for text in ("label repaid", "5 flagged", "ordinary", "squashed"))
+        assert all(text in driver.screen for text in ("5 flagged", "ordinary", "squashed"))
 
 
-@in_event_loop
-async def test_verdicts_overrule_the_threshold_and_go_into_the_recipe():
-    async with explore("sample:readings") as driver:
-        await driver.press("k")
-        assert "0 flagged" in driver.screen
-        await driver.press("g", "2", "enter", "d", "g", "3", "enter", "d", "u", "q")
-        assert "1 flagged" in driver.screen and "not saved" in driver.screen
-        await driver.press("enter", *"r.toml", "enter")
-        assert driver.session.finished
-    assert detect("sample:readings", recipe="r.toml").findings.row.tolist() == [2]
-    async with explore("sample:readings", recipe=Path("r.toml")) as driver:
-        assert "Restored" not in driver.screen and list(driver.session.result.verdicts) == [12, 1]
+@pytest.fixture
+def held(monkeypatch):
+    """Holds up mad, and all of a scan but its quick checks, until it is set."""
+    release, analyze = threading.Event(), analyses.analyze
 
-
-@in_event_loop
-async def test_export_asks_before_replacing_and_never_takes_the_input():
-    Path("x.csv").write_text(text := "v\n1\n2\n3\n2\n1\n2\n3\n900\n")
-    Path("old.csv").write_text("mine")
-    async with explore("x.csv") as driver:
-        await driver.press("e", "enter", *"./x.csv", "enter")
-        assert "is the input" in driver.screen
-        await driver.press("ctrl+u", *"old.csv", "enter", "enter")
-        assert (Path("x.csv").read_text(), Path("old.csv").read_text()) == (text, "mine")
-        await driver.press("e", *"ex", "enter", *"old.csv", "enter", "y", "enter")
-        assert Path("old.csv").read_text() == "v\n900\n"
-
-
-@pytest.mark.parametrize("ending", ["cancelled", "outdated"])
-@in_event_loop
-async def test_slow_work_blocks_no_key_and_shows_nothing_stale(ending, monkeypatch):
-    release, detail = threading.Event(), Analyses.detail
-
-    def slow(analyses, spec, column):
-        while spec.method == "mad" and not release.wait(0.01):
+    def slow(table, spec):
+        while (spec.method == "mad" or (spec.method == "scan" and not spec.only)) and not release.wait(0.01):
             advance("Fitting", 0.5)
-        return detail(analyses, spec, column)
+        return analyze(table, spec)
 
-    monkeypatch.setattr(Analyses, "detail", slow)
+    monkeypatch.setattr(analyses, "analyze", slow)
+    yield release
+    release.set()
+
+
+@in_event_loop
+async def test_esc_cancels_slow_work_and_the_keys_behind_it(held):
     async with explore("sample:readings", method="iqr") as driver:
-        await driver.pilot.press("tab", "+")
-        assert (
-            "mad 3.75" in driver.screen and "Esc cancels" in driver.screen and "flagged" not in driver.screen
-        )
-        await driver.press("escape" if ending == "cancelled" else "shift+tab")
-        release.set()
+        driver.send("M", "+")
+        await driver.until(lambda: "Esc cancels" in driver.screen)
+        await driver.press("escape")
+        assert "Cancelled" in driver.screen and "iqr 1.5 · 1 flagged" in driver.screen
+
+
+@in_event_loop
+async def test_keys_typed_during_slow_work_act_in_order(held):
+    async with explore("sample:sensor", method="iqr", columns=["humidity"]) as driver:
+        driver.send("M", *">>", "v", "w", "enter", "e", "enter", "q")
+        await driver.until(lambda: "Esc cancels" in driver.screen)
+        held.set()
+        await driver.until(lambda: False)
+    replay = detect("sample:sensor", recipe="sensor.toml")
+    assert (replay.spec.method, replay.threshold, replay.flagged_rows) == ("mad", 5.5, 2)
+    assert pd.read_csv("sensor-flag.csv").outlier.tolist() == replay.flagged.tolist()
+
+
+@pytest.mark.parametrize("exports", [False, True])
+@in_event_loop
+async def test_slower_checks_fill_in_and_an_export_waits_for_them(exports, held, monkeypatch):
+    monkeypatch.setattr(analyses, "MANY_CELLS", 0)
+    quick, whole = (detect("sample:sensor", only=kinds) for kinds in (analyses.QUICK_KINDS, None))
+    assert quick.flagged_rows != whole.flagged_rows
+    async with explore("sample:sensor", waits=False) as driver:
+        driver.send("n", *(["e", "enter"] if exports else []))
+        await driver.until(lambda: " 2 of " in driver.screen)
+        assert f"{quick.flagged_rows} flagged" in driver.screen and "still checking" in driver.screen
+        spot = driver.session.spot
+        held.set()
         await driver.settle()
-        assert ("Cancelled" if ending == "cancelled" else "iqr 1.5 · 1 flagged") in driver.screen
+        assert f"{whole.flagged_rows} flagged" in driver.screen and driver.session.spot == spot
+    assert not exports or pd.read_csv("sensor-flag.csv").outlier.tolist() == whole.flagged.tolist()
 
 
 @in_event_loop
 async def test_markup_and_escape_codes_are_shown_as_text():
-    pd.DataFrame({"v [usd]": [1, 2, 3, 2, 1, 2, 3, 900], "note": "a[/b]\x1b[2J"}).to_csv("x.csv", index=False)
-    async with explore("x.csv") as driver:
-        assert "v [usd]" in driver.screen and r"a[/b]\x1b[2J" in driver.screen
-        await driver.press("enter")
-        assert "\x1b" not in driver.screen
-
-
-@in_event_loop
-async def test_keys_typed_during_slow_work_act_in_order(monkeypatch):
-    release, overview = threading.Event(), Analyses.overview
-    async with explore("sample:sensor", columns=["co2"]) as driver:
-        monkeypatch.setattr(Analyses, "overview", lambda *given: release.wait() and overview(*given))
-        await driver.pilot.press("escape", "enter", "k", "w", "enter", "e", "enter", "enter", "q")
-        release.set()
-        while not driver.session.finished:
-            await asyncio.sleep(0.01)
-    replay = detect("sample:sensor", recipe="sensor.toml")
-    assert (replay.columns, replay.flagged_rows) == (["humidity"], 2)
-    assert pd.read_csv("sensor-flag.csv").outlier.tolist() == replay.flagged.tolist()
+    pd.DataFrame({"v [usd]": [1, 2, 3, 2, 1, 2, 3, 900], "[/n]": "a[/b]\x1b[2J"}).to_csv("x.csv", index=False)
+    async with explore("x.csv", (160, 48)) as driver:
+        assert "v [usd] by row" in driver.screen and r"a[/b]\x1b[2J" in driver.screen
+        for keys in (["enter"], ["c"], ["b"], ["a"], ["right", "="], ["f"]):
+            await driver.press(*keys)
+            assert "\x1b" not in driver.screen and "[/n]" in driver.screen
+            await driver.press("escape")
 
 
 @in_event_loop
@@ -189,16 +236,18 @@ async def test_choices_outlive_a_visit_elsewhere(farout):
         "--save-recipe",
         "r.toml",
     )
-    async with explore("sample:sales", recipe=Path("r.toml")) as driver:
-        start = driver.session.spec
-        await driver.press("+", "-", "m", *"sq", "enter", *"region", "enter", "tab")
-        assert driver.session.spec == start and "frozen by product" in driver.screen
+    async with explore("sample:sales", (120, 30), recipe=Path("r.toml")) as driver:
+        start = driver.session.state.spec
+        await driver.press("+")
+        assert "set aside" in driver.screen
+        await driver.press("-", "m", *"joint", "enter", "m", *"scan", "enter")
+        assert driver.session.state.spec == start and "frozen by product" in driver.screen
 
 
 @in_event_loop
 async def test_a_file_that_changes_ends_the_explorer_with_a_reason():
-    Path("x.csv").write_text("v\n" + "\n".join(map(str, range(99))))
-    async with explore("x.csv") as driver:
+    Path("x.csv").write_text("v\n" + "\n".join(str(n * 7 % 99) for n in range(99)))
+    async with explore("x.csv", columns=["v"]) as driver:
         Path("x.csv").write_text("v\n1")
-        await driver.pilot.press("end")
-        assert "changed" in driver.session.refusal
+        await driver.press("end")
+        assert "changed" in driver.app.controller.refusal

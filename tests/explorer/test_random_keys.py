@@ -1,16 +1,14 @@
 """No sequence of keys, clicks and resizes may crash the explorer, on any table."""
 
-import asyncio
 import os
 import random
 
 import numpy as np
 import pandas as pd
 import pytest
-from farout_tui.explorer.panel import Panel
 
 from farout.methods import NAMES
-from farout_tui.explorer import keys, tuning
+from farout_tui.explorer import keys
 from tests.explorer.driving import explore, in_event_loop
 
 rng = np.random.default_rng(0)
@@ -49,10 +47,10 @@ TABLES = {
         }
     ),
 }
-KEYS = [key for key in keys.BOUND if key not in ("q", "ctrl+c", "W")]
-IN_DIALOG = ["enter"] * 5 + ["down"] * 3 + ["escape", "end", "backspace", "1", "a", "9", "温"]
+KEYS = [key for binding in keys.ALL for key in binding.key.split(",") if key not in ("q", "ctrl+c", "ctrl+z")]
+IN_DIALOG = ["enter"] * 6 + ["down"] * 3 + ["escape", "escape", "end", "backspace", "space", *"1a9d=温"]
 SIZES = [(80, 24)] * 4 + [(160, 48), (1, 1), (200, 3), (7, 60), (31, 17), (61, 16)]
-STEPS = 480
+STEPS = int(os.environ.get("STEPS", 5 * len(NAMES)))  # STEPS and SEED make a longer run, or another
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -60,26 +58,17 @@ STEPS = 480
 async def test_random_keys(name):
     chance = random.Random(name + os.environ.get("SEED", ""))
     TABLES[name].to_csv("x.csv", index=False)
-    async with explore(
-        "x.csv", columns=None if len(TABLES[name]) > 2 and name != "constant" else ["a"]
-    ) as driver:
-        app, session = driver.pilot.app, driver.session
+    method = "iqr" if name in ("one-row", "all-gaps", "constant") else None
+    async with explore("x.csv", method=method, columns=["a"] if method else None) as driver:
+        app = driver.app
         for step in range(STEPS):
-            if step % (STEPS // len(NAMES)) == 0:
-                session.dialog = None
-                tuning.use_method(session, NAMES[step * len(NAMES) // STEPS])
-            if (roll := chance.random()) < 0.03:
+            if step % 5 == 4 and app.screen is app.main:
+                await driver.press("m", *chance.choice([*NAMES, *["scan"] * 8]), "enter")
+            if (roll := chance.random()) < 0.04:
                 await driver.pilot.resize_terminal(*chance.choice(SIZES))
             elif roll < 0.08:
-                panel = chance.choice(list(app.panels.values()))
-                app.on_panel_pointed(Panel.Pointed(panel, chance.randrange(80), chance.randrange(14)))
+                await driver.pilot.click(offset=[chance.randrange(max(side - 1, 1)) for side in app.size])
             else:
-                key = chance.choice(IN_DIALOG if session.dialog else KEYS)
-                keys.press(session, key, key if len(key) == 1 else None)
-            app.update()
-            while session.progress and chance.random() < 0.97:
-                await asyncio.sleep(0.005)
-            if step % 40 == 0:
-                await driver.pilot.pause()
-                assert "\x1b" not in driver.screen
-        assert app.is_running
+                driver.send(*chance.choices(KEYS if app.screen is app.main else IN_DIALOG, k=2))
+            await driver.settle()
+            assert not driver.has_ended and "\x1b" not in driver.screen

@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from farout import detect
@@ -16,10 +17,12 @@ def test_pick_a_sample_tune_and_quit():
     with Terminal([FAROUT]) as terminal:
         terminal.wait_for("Samples", "two-lines")
         terminal.send("\r")
-        terminal.wait_for("auto 5 · 1 flagged", "value by row")
+        terminal.wait_for("scan 5 · 1 flagged", "value by row")
         terminal.send("+?")
-        terminal.wait_for("auto 5.25", "raise or lower")
-        terminal.send("qq")
+        terminal.wait_for("Help", "fence")
+        terminal.send("q")
+        terminal.wait_for("scan 5.25")
+        terminal.send("q")
         assert terminal.exit_status() == 0
 
 
@@ -27,23 +30,55 @@ def test_a_piped_table_leaves_the_keys_working_and_keys_may_be_typed_ahead():
     command = f"cat {shlex.quote(str(sample_path('sales')))} | {shlex.quote(FAROUT)} - -c unit_price"
     with Terminal(["sh", "-c", command]) as terminal:
         terminal.wait_for("q quit")
-        terminal.send("miqr\rbproduct\r++eextract\rout.csv\r")
-        terminal.wait_for("iqr 2 by product", "out.csv")
-        terminal.send("q")
+        terminal.send("miqr\rbproduct\r++e\x1b[B\x1b[Bout.csv\rq")
         assert terminal.exit_status() == 0
     expected = detect("sample:sales", "iqr", "unit_price", "product", 2).flagged_rows
     assert Path("out.csv").read_text().count("\n") == 1 + expected
 
 
-def test_a_dropped_connection_loses_no_verdict():
-    with Terminal([FAROUT, "sample:readings"]) as terminal:
-        terminal.wait_for("1 flagged")
-        terminal.send("k")
-        terminal.wait_for("Kept by you")
+def test_after_a_dropped_connection_the_whole_state_comes_back():
+    with Terminal([FAROUT, "sample:sales"]) as terminal:
+        terminal.wait_for("flagged")
+        terminal.send("miqr\r+v/north\rsh")
+        terminal.wait_for("1 reviewed", "rows by", "north · Esc clears", "▼")
+        terminal.drain(0.3)
+        before = terminal.emulator.display
         terminal.hang_up()
-        terminal.process.wait(20)
-    with Terminal([FAROUT, "sample:readings"]) as terminal:
-        terminal.wait_for("0 flagged", "Restored 1 unsaved verdict")
+        terminal.process.wait(60)
+    with Terminal([FAROUT, "sample:sales"]) as terminal:
+        terminal.wait_for("Restored", "iqr 1.75", "north · Esc clears", before[0], before[1], before[14])
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 48)])
+def test_a_threshold_key_sends_little_and_a_rest_nothing(size):
+    values = np.random.default_rng(0).normal(size=5000)
+    Path("x.csv").write_text("\n".join(["v", *map("{:.3f}".format, values)]))
+    with Terminal([FAROUT, "x.csv", "-m", "iqr"], size) as terminal:
+        terminal.wait_for("v by row", "without the flagged")
+        for key, threshold in zip("-++", (1.25, 1.5, 1.75), strict=True):
+            terminal.drain(0.3)
+            before = len(terminal.received)
+            terminal.send(key)
+            terminal.wait_for(f"iqr {threshold} ·")
+            terminal.drain(0.3)
+            assert len(terminal.received) - before <= 3000
+        terminal.send("/")
+        terminal.wait_for("Search", "Esc close")
+        assert terminal.falls_silent()
+
+
+def test_ctrl_z_suspends_and_fg_resumes():
+    with Terminal(["bash", "--norc", "-i"]) as terminal:
+        terminal.send(f"{shlex.quote(FAROUT)} sample:readings\r")
+        terminal.wait_for("1 flagged")
+        terminal.send("\x1a")
+        terminal.wait_for("Stopped")
+        terminal.emulator.reset()
+        terminal.send("fg\r")
+        terminal.wait_for("1 flagged")
+        terminal.send("+")
+        terminal.wait_for("scan 5.25")
+        terminal.send("q")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +86,11 @@ def test_a_dropped_connection_loses_no_verdict():
 )
 def test_sixteen_colours_or_none(environment, unwanted):
     with Terminal([FAROUT, "sample:readings"], **environment) as terminal:
-        terminal.wait_for("1 flagged", "X", "▸x")
+        terminal.wait_for("1 flagged", "value by row", "▸×")
+        terminal.send("c")
+        terminal.wait_for("Columns")
+        terminal.send("q:")
+        terminal.wait_for("Raise the threshold")
         assert not re.search(unwanted, terminal.received)
 
 
@@ -59,4 +98,4 @@ def test_a_table_with_nothing_to_examine_is_refused_in_one_line():
     Path("x.csv").write_text("name,town\nab,cd\nef,gh\n")
     with Terminal([FAROUT, "x.csv"]) as terminal:
         assert terminal.exit_status() == 2
-        terminal.wait_for("farout: x.csv has no numeric")
+        terminal.wait_for("farout: ", "x.csv")

@@ -8,10 +8,12 @@ import pytest
 
 from farout import detect
 from farout.table.verdicts import verdict_on
-from farout.views.axis import Axis
-from farout.views.dimensions import View
-from farout.views.plot import make_plot
-from farout.views.ranking import Ranking
+from farout.views.chart.axis import Axis, Dimension
+from farout.views.chart.marks import Marks
+from farout.views.chart.plotter import Plotter
+from farout.views.chart.subject import View
+from farout.views.impacts import Impacts
+from farout.views.queue import Queue
 from farout_tui.chart import Chart
 from farout_tui.text import plain
 
@@ -22,36 +24,63 @@ def result(request):
     values = rng.standard_t(2, 20_000).round(1 + 5 * request.param)
     values[:4] = np.nan, np.inf, 1e12, np.nan
     result = detect(pd.DataFrame({"v": values, "x": rng.random(20_000)}), "iqr", "v")
-    rows = [0, 1, *rng.choice(20_000, 12).tolist()] * request.param
-    return result.decided([verdict_on(result.table, row, "v", ("drop", "keep")[row % 2]) for row in rows])
+    rows = [0, 1, 2, *rng.choice(20_000, 12).tolist()] * request.param
+    verdicts = [(("drop", None), ("keep", None), ("correct", "1.5"))[row % 3] for row in rows]
+    return result.decided(
+        [verdict_on(result.table, row, "v", *verdict) for row, verdict in zip(rows, verdicts, strict=True)]
+    )
 
 
-def test_the_ranking_agrees_with_the_result(result):
-    ranking = Ranking(result, "v").decided(result.verdicts)
-    assert ranking.order.tolist() == np.argsort(-result.scores, kind="stable").tolist()
-    assert [ranking.place(row) for row in ranking.order[::997]] == list(range(0, 20_000, 997))
+def test_the_queue_agrees_with_the_result(result):
+    queue = Queue(result, 0)
+    impacts = Impacts(queue, "v")
     for moved in map(result.at, (0, 0.25, 1.5, 40)):
-        assert ranking.count(moved.cut) == moved.flagged_rows
-        assert sorted(ranking.flagged(moved.cut)) == np.flatnonzero(moved.flagged).tolist()
-        assert ranking.impact(moved.cut)[1:] == pytest.approx(moved.impact[0][1:])
+        assert sorted(queue.rows[: queue.flagged_rows(moved.cut)]) == np.flatnonzero(moved.flagged).tolist()
+        assert impacts.at(moved.cut)[1:] == pytest.approx(moved.impact[0][1:])
+        values = result.table.numbers("v").values[result.scores > moved.cut]
+        assert (queue.size(moved.cut), queue.lines(moved.cut)) == (len(values), len(set(values)))
 
 
-@pytest.mark.parametrize(
-    "change", [{}, {"log": True}, {"bulk": False}, {"zoom": 3, "centre": 9}, {"x": "x"}], ids=str
-)
+def drawn(result, view, size=(70, 14)):
+    queue = Queue(result, 1.5)
+    plot = Plotter(queue).plot(view, size)
+    return plot, Chart(plot, size[0]), Marks(plot, queue)
+
+
+def cells_with(chart, lines, is_wanted):
+    lines = [plain(line) for line in lines[:-2]]
+    found = (
+        (x, y) for y, line in enumerate(lines) for x in range(chart.left, len(line)) if is_wanted(line[x])
+    )
+    return {chart.cell_at(*place) for place in found}
+
+
+VIEWS = [{}, {"log": True}, {"bulk": False}, {"zoom": 3, "centre": 9}, {"across": "x"}, {"histogram": True}]
+
+
+@pytest.mark.parametrize("change", VIEWS, ids=str)
 def test_exactly_the_cells_with_a_flagged_row_are_marked(result, change):
-    chart = Chart(make_plot(result, replace(View("v"), **change), 70, 14))
+    plot, chart, marks = drawn(result, replace(View("v"), **change))
     for moved in map(result.at, (1.5, 12)):
-        lines = [plain(line) for line in chart.lines(moved.cut, None)]
-        drawn = {
-            chart.cell_at(x, y) for y in range(1, 15) for x, marker in enumerate(lines[y]) if marker == "x"
-        }
-        assert drawn == set(map(chart.plot.locate, np.flatnonzero(moved.flagged))) - {None}
+        marked = cells_with(chart, chart.lines(marks, moved, None, None), "×".__eq__)
+        assert marked == set(map(plot.locate, np.flatnonzero(moved.flagged))) - {None}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_plotext_draws_each_row_in_the_cell_where_we_look_for_it(seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        rng.normal(size=(100 + 40 * seed, 2)) * 10.0 ** (3 * seed - 6) + 1e3, columns=["v", "x"]
+    )
+    result = detect(table, "zscore", ["v", "x"], threshold=99)
+    plot, chart, marks = drawn(result, View("v", across="x"), (rng.integers(30, 150), rng.integers(4, 40)))
+    inked = cells_with(chart, chart.lines(marks, result, None, None), lambda sign: sign != " ")
+    assert inked == set(map(plot.locate, range(len(table))))
 
 
 def test_one_huge_value_does_not_flatten_the_rest(result):
-    plot = make_plot(result, View("v"), 70, 14)
-    assert plot.y.pins[1] and np.count_nonzero(plot.counts.sum(axis=1)) > 10
+    plot, _, _ = drawn(result, View("v"))
+    assert plot.y.pins[1] and len({plot.locate(row)[1] for row in range(4, 2000)}) > 10
 
 
 @pytest.mark.parametrize(
@@ -59,10 +88,11 @@ def test_one_huge_value_does_not_flatten_the_rest(result):
     [
         ("linear", 0.03, 0.97, ["0.2", "0.4", "0.6", "0.8"]),
         ("linear", 1e9, 1e9 + 1, ["1,000,000,000", "1,000,000,000.2"]),
-        ("log", 0.5, 2e4, ["1", "10", "100", "1,000", "10,000"]),
+        ("log", -0.3, 4.3, ["1", "10", "100", "1,000", "10,000"]),
         ("date", 1.767e9, 1.797e9, ["Jan 2026", "Mar 2026", "May 2026", "Jul 2026"]),
         ("date", 86_400, 2 * 86_400, ["Jan 02 00:00", "Jan 02 06:00"]),
     ],
 )
 def test_ticks_are_round(scale, low, high, labels):
-    assert [label for _, label in Axis("", scale, 60, low, high, low, high).ticks(5)][: len(labels)] == labels
+    ticks = Axis.over(Dimension("", np.asarray, scale), 60, (low, high)).ticks(5)
+    assert [label for _, label in ticks][: len(labels)] == labels

@@ -36,7 +36,7 @@ class Journal:
 
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            stored = msgspec.msgpack.encode(work)
+            stored = msgspec.msgpack.encode(work, enc_hook=str)  # for subclasses of str
         except (OSError, UnicodeError) as error:
             reason = getattr(error, "strerror", error)
             raise InputError(f"Can't keep your work in {self._path.parent}: {reason}.") from error

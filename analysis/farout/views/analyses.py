@@ -62,7 +62,7 @@ class Analyses:
     def quick(self, fit: Spec) -> Spec:
         """A part of the fit that is worth showing first; or all of it."""
         kinds = tuple(filter(fit.seeks, QUICK_KINDS))
-        has_parts = "only" in find_method(fit.method).uses and not fit.fences
+        has_parts = "only" in find_method(fit.method).uses and not fit.is_frozen
         return replace(fit, only=kinds) if self._cells > MANY_CELLS and kinds and has_parts else fit
 
     def floor(self, scale: Threshold, threshold: float) -> float:

@@ -1,5 +1,7 @@
 """The state on disk, for as long as the explorer has not been left on purpose."""
 
+from dataclasses import replace
+
 from farout.recipes.journal import Journal
 from farout.spec import Verdict
 from farout.table import Table
@@ -17,6 +19,7 @@ class Backup:
             return None
         if state.choices.start != self._start.choices.start:
             state = State(self._start.choices, state.verdicts)
+        state = replace(state, choices=replace(state.choices, start=self._start.choices.start))
         return None if state == self._start else state
 
     def write(self, state: State) -> None:

@@ -54,6 +54,7 @@ class Choices:
             threshold=method.threshold.default if threshold is None else threshold,
             params=self.params.get(self.method, {}),
             fences=(),
+            profile=None,
             **{
                 name: getattr(self if name in method.uses else Spec(), name)
                 for name in ("by", *METHOD_OPTIONS)

@@ -87,7 +87,7 @@ class Session:
     def fit(self) -> Spec:
         """What the scores depend on. Frozen fences are tied to their threshold."""
         spec = self.state.choices.spec
-        return spec if spec.fences else replace(spec, threshold=None)
+        return spec if spec.is_frozen else replace(spec, threshold=None)
 
     @property
     def is_complete(self) -> bool:
@@ -109,7 +109,7 @@ class Session:
             self.outlook.request if self.is_ready else None,
         )
         fit = self.fit if self.fit in self._complete else self.analyses.quick(self.fit)
-        if fit.fences:
+        if fit.is_frozen:
             floor = self.threshold
         elif (
             earlier
@@ -124,7 +124,11 @@ class Session:
         )
 
     def take(self, outlook: Outlook) -> None:
+        """When the slower checks arrive the cursor stays, but one of them may have a better chart."""
+        is_filled_in = self.is_ready and outlook.request.fit != self.outlook.request.fit and self.state.spot
         self.outlook, self.is_ready = outlook, True
+        if is_filled_in and self.place is not None:
+            self.go_to(self.place)
 
     def settle(self) -> None:
         """The outlook answers the state: put the cursor somewhere, and note the state as a good one."""

@@ -27,7 +27,7 @@ class Tuning(SessionScreen):
         self.controller.update(failed=failed)
 
     def _note_thaw(self, choices: Choices) -> None:
-        if self.choices.spec.fences and not choices.spec.fences:
+        if self.choices.spec.is_frozen and not choices.spec.is_frozen:
             self.session.tell("The frozen fences are set aside; these are fitted to this file.")
 
     def set_threshold(self, threshold: float | None) -> None:
@@ -42,7 +42,7 @@ class Tuning(SessionScreen):
 
     def action_jump(self, direction: int) -> None:
         session, scale = self.session, self.session.method.threshold
-        if session.fit.fences:
+        if session.fit.is_frozen:
             self.action_step(direction)
             return
         fewer = (direction > 0) == (scale.cut(scale.moved(scale.default, 1)) > scale.cut(scale.default))

@@ -121,7 +121,7 @@ class Selector(Static):
         label = " Method " if len(method + threshold) + 16 <= width else " "
         gap = " " * (width - len(label + method + threshold) - 8)
         shown = Content.from_markup(markup, label=label, method=method, threshold=threshold, gap=gap)
-        if is_tall and not session.fit.fences:
+        if is_tall and not session.fit.is_frozen:
             shown = Content("\n").join([shown, content(_counts(session, width))])
         if shown.plain != getattr(self.content, "plain", ""):
             self.update(shown, layout=False)
