@@ -25,8 +25,8 @@ from farout_tui.explorer.state import State
 class Session:
     outlook: Outlook  # once `is_ready`
 
-    def __init__(self, file: str, table: Table, spec: Spec) -> None:
-        self.file, self.table, self.analyses = file, table, Analyses(table)
+    def __init__(self, files: list[str], table: Table, spec: Spec) -> None:
+        self.files, self.table, self.analyses = files, table, Analyses(table)
         self.state = self._shown = State(Choices.of(spec), spec.verdicts)
         self.is_ready = False
         self.picture: Picture | None = None
@@ -233,7 +233,7 @@ class Session:
         spec = self.state.spec
         if freeze:
             spec = replace(self.analyses.fit(self.fit).at(self.threshold).frozen(), verdicts=spec.verdicts)
-        save_recipe(spec, path, force=force, inputs=[self.table.path])
+        save_recipe(spec, path, force=force, inputs=self.table.inputs)
 
     def was_saved(self, spec: Spec, path: str) -> None:
         self.saved, self.recipe_path, self._saved_verdicts = spec, path, spec.verdicts

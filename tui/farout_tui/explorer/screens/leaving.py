@@ -111,7 +111,7 @@ class Leaving(SessionScreen):
         if typed.strip() in ("-", "") or "\0" in typed:
             raise InputError("Give a file name.")
         path = expanduser(typed)  # noqa: PTH111 (the method raises for an unknown user)
-        check_destination(path, inputs=[self.session.table.path], force=True)
+        check_destination(path, inputs=self.session.table.inputs, force=True)
         if not Path(path).exists():
             return partial(write, path, False)
         choices = [
@@ -127,14 +127,14 @@ class Leaving(SessionScreen):
         def write(path: str, force: bool) -> None:
             def saved(_: object) -> None:
                 session.was_saved(spec, path)
-                session.tell(f"Saved. Repeat it with: {command_line(session.file, spec, path)}")
+                session.tell(f"Saved. Repeat it with: {command_line(session.files, spec, path)}")
                 then()
 
             self._write(lambda: session.save(path, freeze=freeze, force=force), saved)
 
         about: list[Line] = [
             [("These settings, as a command:", "")],
-            [(command_line(session.file, spec), "key")],
+            [(command_line(session.files, spec), "key")],
         ]
         held = {count(len(spec.verdicts), "verdict"): spec.verdicts, "frozen fences": spec.fences}
         if extras := [name for name, some in held.items() if some]:
