@@ -1,5 +1,6 @@
 import pickle
 import sqlite3
+import subprocess
 import sys
 import traceback
 from contextlib import closing
@@ -17,7 +18,9 @@ from farout import InputError, detect
 from farout.addresses import without_password
 from farout.formats.opening import read_table
 from farout.spec import ReadOptions, Spec
+from farout.work import watched
 from farout_tui.options import command_line
+from tests.conftest import FAROUT
 from tests.sources.server import PASSWORD
 
 READINGS = "(10), (12), (11), (13), (12), (11), (10), (14), (12), (900)"
@@ -153,6 +156,28 @@ def test_sqlite_types_in_any_batch(sqlite, farout, late, args):
     assert len(rows) == late + 1
     assert [*rows[0].values()] == [1.0, None, None, 2, "0.30000000000000004", str(2**53 + 1), "007", b"\0"]
     assert [*rows[-1].values()] == [1.5, "word", 0.25, None, "<0.5", "0.5", "7", None]
+
+
+def test_sqlite_with_a_write_ahead_log(sqlite, farout):
+    sqlite.run("PRAGMA journal_mode = wal", "CREATE TABLE t (v)", f"INSERT INTO t VALUES {READINGS}")
+    assert values(farout, sqlite.address) == [(10, 900)]
+    assert [path.name for path in Path().iterdir()] == [sqlite.address]
+    with closing(sqlite3.connect(sqlite.address, isolation_level=None)) as writer:
+        writer.execute("INSERT INTO t VALUES (12)")  # which is only in the log
+        assert "11 rows" in subprocess.check_output([FAROUT, "analyze", sqlite.address], text=True)
+
+
+def test_an_interrupted_query_stops_on_the_server(postgres):
+    def sleepers():
+        return postgres.rows("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+
+    def watcher(doing, fraction):
+        if sleepers():
+            raise KeyboardInterrupt
+
+    with watched(watcher), pytest.raises(KeyboardInterrupt):
+        read_table(postgres.address, ReadOptions(query="SELECT 1 AS v FROM pg_sleep(60)"))
+    assert not sleepers()
 
 
 def test_sqlite_text_that_is_not_utf8(sqlite):

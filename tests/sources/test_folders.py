@@ -216,25 +216,28 @@ def test_copies_are_no_more_open(days, farout, closed):
 
 
 def test_more_files_than_may_be_open():
-    for n in range(160):  # none is like the one before it
-        frame = pd.DataFrame({"k": ["a", "b"], "v": [n % 7, 900 if n == 150 else 1]})
-        content = [
-            frame.to_csv(index=False),
-            frame.to_parquet(),
-            gzip.compress(frame.to_csv(index=False, sep=";").encode()),
-            frame.to_json(orient="records"),
-        ][n % 4]
-        write({f"in/{n}.{['csv', 'parquet', 'csv.gz', 'json'][n % 4]}": content})
+    for n in range(400):  # in pairs, which are joined where they can be
+        frame = pd.DataFrame({"k": ["a", "b"], "v": [n % 7, 900 if n == 396 else 1]})
+        ending = ["json", "parquet", "csv.gz", "csv"][n // 2 % 4]
+        Path("in").mkdir(exist_ok=True)
+        writer = getattr(frame, f"to_{ending.partition('.')[0]}")
+        writer(f"in/{n}.{ending}", **({"orient": "records"} if ending == "json" else {"index": False}))
 
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
 
     done = subprocess.run([FAROUT, "clean", "in", *LIMIT, "-o", "out"], preexec_fn=limit, capture_output=True)
     assert done.returncode == 0, done.stderr
-    assert b"b;900;true" in gzip.decompress(tree("out")["150.csv.gz"]) and len(tree("out")) == 160
+    assert b"b,900,true" in gzip.decompress(tree("out")["396.csv.gz"]) and len(tree("out")) == 400
 
 
 def test_a_pickle_outlives_the_files(days):
     kept = pickle.dumps(detect("in", "range", max=100))
     Path("in").rename("gone")
     assert pickle.loads(kept).table.cells([5]) == [["b", "900"]]
+
+
+def test_a_pattern_that_matched_one_file_still_gives_a_folder(days, farout):
+    assert farout("clean", "in/day10.csv", *LIMIT, "--action", "drop", "-o", "out/").status == 0
+    assert tree("out") == {"day10.csv": b"k,v\na,10\n"}
+    assert "is empty" in farout("analyze", "").err

@@ -14,7 +14,7 @@ import typer
 from farout.addresses import without_password
 from farout.errors import InputError
 from farout.methods import NAMES
-from farout.spec import OPTIONS, Spec, overrule
+from farout.spec import OPTIONS, FromRecipe, Spec, overrule
 from farout.wording import printable
 from farout_tui import terminal
 
@@ -206,7 +206,8 @@ def command_line(inputs: str | list[str], spec: Spec, recipe: str | None = None)
     files = map(without_password, [inputs] if isinstance(inputs, str) else inputs)
     words = ["farout", "analyze", *(f"./{file}" if re.match("-.", file) else file for file in files)]
     if recipe:
-        query = ["--query", spec.reading.query] if spec.reading.query else []  # a recipe's own is never run
+        sql = spec.reading.query  # a recipe's own is never run
+        query = ["--query", sql] if sql and not isinstance(sql, FromRecipe) else []
         return " ".join(map(_quoted, [*words, *query, "--recipe", recipe]))
     given: dict[str, Any] = {"-m": spec.method, "-c": spec.columns, "--by": spec.by, "-t": spec.threshold}
     given["--set"] = tuple(f"{name}={value}" for name, value in spec.params.items())

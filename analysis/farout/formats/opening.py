@@ -33,6 +33,8 @@ def read_table(data: object, options: ReadOptions = _DEFAULTS) -> Table:
 
         _refuse_queries("The data", options)
         return Table(from_memory(data), "data", None, options)
+    if data == "":  # as from a shell variable that is not set; it is not the current folder
+        raise InputError("The input's name is empty. Give a file, a folder or a database.")
     if isinstance(data, str) and _ADDRESS.match(data):
         from farout.formats.database.reader import read_server
 

@@ -6,6 +6,7 @@ is first asked which types each column holds, and gives every cell the one that 
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import adbc_driver_sqlite
@@ -14,6 +15,7 @@ import pyarrow as pa
 from farout.errors import InputError
 from farout.formats.arrow.spooling import spooled
 from farout.formats.database.engine import ONE_SELECT, Adbc, Relation, quoted
+from farout.formats.storage import changed
 from farout.table import buffers
 
 _BATCH_ROWS = 1 << 14
@@ -29,7 +31,13 @@ class Sqlite(Adbc):
         super().__init__(adbc_driver_sqlite)
 
     def connect(self, address: str) -> None:
-        self._open(f"{Path(address).resolve().as_uri()}?mode=ro")
+        path = Path(address).resolve()
+        with path.open("rb") as file:
+            is_idle_wal = file.read(20)[18:] == b"\2\2" and not Path(f"{path}-wal").exists()
+        # Even a reader would leave -wal and -shm files beside such a database, or fail where it may not.
+        if is_idle_wal:
+            self.closing.enter_context(_unchanged(path))
+        self._open(f"{path.as_uri()}?mode=ro&immutable={is_idle_wal:d}")
         self._records("PRAGMA busy_timeout = 5000")
         self._run("PRAGMA trusted_schema = OFF", "BEGIN")  # so that the survey and the rows agree
 
@@ -83,6 +91,14 @@ class Sqlite(Adbc):
         for place, batch in enumerate(self._batches(sql)):
             columns = batch.slice(0 if place else 1).columns
             yield pa.RecordBatch.from_arrays(list(map(_in_utf8, columns)), schema=schema)
+
+
+@contextmanager
+def _unchanged(path: Path) -> Iterator[None]:
+    before = path.stat().st_mtime_ns
+    yield
+    if path.stat().st_mtime_ns != before:
+        raise changed(path.name)
 
 
 def _in_utf8(cells: pa.Array) -> pa.Array:

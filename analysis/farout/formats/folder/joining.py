@@ -113,7 +113,9 @@ class _TextJoint(Joint):
     def _fits(self, body: bytes) -> bool: ...
 
     def _source(self, pieces: Iterable[bytes], suffix: str) -> Source:
-        return source_for(spool(chain([self._top], pieces), self._name), suffix, self._options)
+        stored = spool(chain([self._top], pieces), self._name)
+        stored.let_go()
+        return source_for(stored, suffix, self._options)
 
 
 class _LinesJoint(_TextJoint):

@@ -111,6 +111,8 @@ class _Search:
         self._entered: set[str] = set()
 
     def add(self, word: str) -> None:
+        if not word:
+            raise InputError("One of the inputs has an empty name.")
         if word == "-" or "://" in word:
             raise InputError("Standard input and a database are each read alone. Give only files together.")
         path = Path(os.path.abspath(word))  # noqa: PTH100 (a link keeps its own name)

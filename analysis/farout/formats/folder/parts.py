@@ -20,6 +20,7 @@ from farout.table.source import Source
 from farout.work import advance, watched
 
 SMALL = 2 << 20  # bytes
+MOST_JOINED = 256 << 20  # finding the files in a run takes memory for each of its rows
 
 
 @dataclass
@@ -29,10 +30,6 @@ class Part:
     counts: list[int] = field(default_factory=list)  # each file's rows; for a lone file, known after a pass
     places: list[int] = field(default_factory=list)  # of the table's columns in the source
     commas: set[int] = field(default_factory=set)  # the table's columns whose decimal commas become points
-
-    def __post_init__(self) -> None:
-        if isinstance(self.source, Delimited | JsonRecords):  # a folder may have more files than can be open
-            self.source.text.stored.let_go()
 
     def like_first(self, file: File, rows: int, options: ReadOptions) -> Source | None:
         """A file that starts with this part's header and has so many rows, read by the same layout."""
@@ -46,7 +43,7 @@ class Part:
         source = Delimited(text, suffix, replace(options, footer_rows=0), [], layout)
         if self._is_plain:  # then no pass is needed to know what it holds
             source.chunks, source.first_rows = [Contents(start, stored.size - start, rows, {})], [0, rows]
-        return source
+        return _let_go(source)
 
     @cached_property
     def _is_plain(self) -> bool:
@@ -75,9 +72,16 @@ def open_parts(files: Sequence[File], options: ReadOptions) -> Iterator[Part]:
 def opened(file: File, options: ReadOptions) -> Source | None:
     """None for an empty export."""
     with suppress(NoRows), watched(None):
-        source = source_for(*file.unpacked(), options)
+        source = _let_go(source_for(*file.unpacked(), options))
         return source if source.header else None
     return None
+
+
+def _let_go(source: Source) -> Source:
+    """A folder may have more files than can be open at once."""
+    if isinstance(source, Delimited | JsonRecords):
+        source.text.stored.let_go()
+    return source
 
 
 def _joined(
@@ -86,16 +90,15 @@ def _joined(
     """The files from `start` on, for as long as they fit. `run` gets those that were tried together."""
 
     def pieces() -> Iterator[Any]:
+        room = MOST_JOINED
         for place in range(start, len(files)):
             advance("Opening", place / len(files))
-            stored = files[place].unpacked()[0] if files[place].size <= SMALL else None
-            if (
-                not stored
-                or stored.size > SMALL
-                or (piece := joint.piece(stored.read(0, stored.size))) is None
-            ):
+            if files[place].size > SMALL or (stored := files[place].unpacked()[0]).size > min(SMALL, room):
+                return
+            if (piece := joint.piece(stored.read(0, stored.size))) is None:
                 return
             run.append(files[place])
+            room -= stored.size
             yield piece
 
     rest = pieces()
