@@ -77,6 +77,13 @@ class Table:
         return self._rows
 
     @property
+    def file_name(self) -> str:
+        """What to name an output after. A folder or a database gives a CSV file."""
+        if self.path and self.path.name == self.name:
+            return self.name
+        return f"{(self.path and self.path.stem) or 'table'}.csv"
+
+    @property
     def inputs(self) -> Sequence[Path | str]:
         """What no output may replace or lie in, nor be more open than."""
         return self.source.inputs or [self.path or "-"]
