@@ -25,19 +25,18 @@ class Measures:
     def __init__(self, stack: Stack, seed: int) -> None:
         scaled = stack.scaling(stack.values[:, sample(stack.values.shape[1], SAMPLE, seed)])
         rows, step, random = scaled.shape[1], stack.scaling.step, np.random.default_rng(seed)
-        from_median = np.nanmean(np.abs(scaled), axis=2)
-        core = RobustCovariance.around_core(scaled, step, from_median)
+        core = RobustCovariance.around_core(scaled, step, np.nanmean(np.abs(scaled), axis=2))
         distances = core.distances_left_out(scaled)
         apart = distances > limit(distances, core.grain, most=rows // 4)
         self.has_crowd_apart = apart.sum(axis=1) > most_outliers(rows)
         self.covariance = core.widened(scaled)
         self.usual_size = np.maximum(np.quantile(_sizes(scaled), CORE, axis=1, keepdims=True), 1)
-        self.column_limits = np.stack([_column_limit(stack, place) for place in range(step.shape[1])], axis=2)
+        self.column_limits = _column_limits(stack, scaled)
 
         whole = np.arcsinh(self.covariance.filled(scaled))
         self.everyone = Subsamples(whole, random)
         # Having neighbours isn't enough to be ordinary, or a tight far bunch would be the most ordinary.
-        doubt = np.where(apart, np.inf, self.everyone.distances(whole)[0] ** 2 * from_median)
+        doubt = np.where(apart, np.inf, self.everyone.distances(whole)[0])
         ordinary = np.argsort(~core_of(doubt), kind="stable")[:, : math.ceil(CORE * rows), None]
         self.ordinary = Subsamples(np.take_along_axis(whole, ordinary, axis=1), random)
         # A rare value of a coarse column is too little to flag a row, but should raise its rank.
@@ -62,15 +61,26 @@ class Measures:
         return np.stack([rank, wild, far, askew, alone])
 
 
-def _column_limit(stack: Stack, place: int) -> Floats:
-    """From all the rows, since a sample says too little of the far end of a long tail."""
-    scaling = stack.scaling.part(slice(None), slice(place, place + 1))
-    sizes = np.abs(scaling(stack.values)[..., 0])
-    known = ~np.isnan(sizes)
-    counts, limits = known.sum(axis=1), np.full((len(sizes), 1), np.inf)
+def _column_limits(stack: Stack, drawn: Floats) -> Floats:
+    step = stack.scaling.step
+    limits = np.stack(
+        [_limit_of(drawn[..., column], step[:, column]) for column in range(step.shape[1])], axis=2
+    )
+    if drawn.shape[1] < stack.values.shape[1]:
+        # A sample says too little of the end of a long tail: ask all the rows before flagging one.
+        ends = np.stack([end.reduce(stack.values, axis=1) for end in (np.fmin, np.fmax)], axis=1)
+        for column in np.flatnonzero((np.abs(stack.scaling(ends)) > WILD * limits).any(axis=(0, 1))).tolist():
+            scaled = stack.scaling.part(slice(None), slice(column, column + 1))(stack.values)
+            limits[..., column] = _limit_of(scaled[..., 0], step[:, column])
+    return limits
+
+
+def _limit_of(column: Floats, step: Floats) -> Floats:
+    known = ~np.isnan(column)
+    counts, limits = known.sum(axis=1), np.full((len(column), 1), np.inf)
     for count in set(counts[counts >= FEWEST].tolist()):
         these = counts == count
-        limits[these] = limit(sizes[known & these[:, None]].reshape(-1, count), scaling.step[these])
+        limits[these] = limit(np.abs(column[known & these[:, None]]).reshape(-1, count), step[these, None])
     return limits
 
 
