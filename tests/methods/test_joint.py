@@ -34,8 +34,9 @@ def test_classic_tables(shared, name, rows):
     assert sorted(farout.detect(shared / "real" / f"{name}.csv", "joint").findings.row) == list(rows)
 
 
-def test_flags_a_row_that_is_gross_in_one_column(shared):
-    assert farout.detect(shared / "real" / "abalone.csv", "joint").findings.row[0] == 2052
+@pytest.mark.parametrize(("name", "row"), [("abalone", 2052), ("diamonds", 24068)])
+def test_flags_a_row_that_is_gross_in_one_column(shared, name, row):
+    assert row in farout.detect(shared / "real" / f"{name}.csv", "joint").findings.row.tolist()
 
 
 def test_names_both_swapped_columns(shared):

@@ -15,7 +15,7 @@ from farout.stats.multivariate.scaling import by_ninth_decile, sample
 from farout.stats.multivariate.subsamples import Subsamples
 
 SAMPLE = 4096  # rows that the model is fitted to
-WILD = 3  # times its own column's limit: one value that far out flags its row
+WILD = 2  # times its own column's limit: the least at which one value flags its row
 FINEST = 0.01  # subsample distances are float32, and below this mostly rounding
 
 
@@ -31,7 +31,7 @@ class Measures:
         self.has_crowd_apart = apart.sum(axis=1) > most_outliers(rows)
         self.covariance = core.widened(scaled)
         self.usual_size = np.maximum(np.quantile(_sizes(scaled), CORE, axis=1, keepdims=True), 1)
-        self.column_limits = _column_limits(stack, scaled)
+        self.column_limits = np.stack(list(map(_limit_of, np.moveaxis(scaled, 2, 0), step.T)), axis=2)
 
         whole = np.arcsinh(self.covariance.filled(scaled))
         self.everyone = Subsamples(whole, random)
@@ -45,7 +45,10 @@ class Measures:
         )
 
         grain = self.covariance.grain
-        self.grains = np.stack([grain, grain, np.maximum(step.max(axis=1, keepdims=True), FINEST)])
+        # One for each measure that can flag a row. A limit is at least two grains.
+        self.grains = np.stack(
+            [np.full_like(grain, WILD / 2), grain, grain, np.maximum(step.max(axis=1, keepdims=True), FINEST)]
+        )
 
     def __call__(self, scaled: Floats) -> Floats:
         """Five measures of each row: one that ranks it, and four that can flag it."""
@@ -57,22 +60,8 @@ class Measures:
         # In long-tailed columns, rows that are merely large would hide a small one that breaks a relation.
         askew = far / np.maximum(_sizes(scaled) / self.usual_size, 1)
         # One column's long tail would hide a wild value in another.
-        wild = np.fmax.reduce(np.abs(scaled) / (WILD * self.column_limits), axis=2)
+        wild = np.fmax.reduce(np.abs(scaled) / self.column_limits, axis=2)
         return np.stack([rank, wild, far, askew, alone])
-
-
-def _column_limits(stack: Stack, drawn: Floats) -> Floats:
-    step = stack.scaling.step
-    limits = np.stack(
-        [_limit_of(drawn[..., column], step[:, column]) for column in range(step.shape[1])], axis=2
-    )
-    if drawn.shape[1] < stack.values.shape[1]:
-        # A sample says too little of the end of a long tail: ask all the rows before flagging one.
-        ends = np.stack([end.reduce(stack.values, axis=1) for end in (np.fmin, np.fmax)], axis=1)
-        for column in np.flatnonzero((np.abs(stack.scaling(ends)) > WILD * limits).any(axis=(0, 1))).tolist():
-            scaled = stack.scaling.part(slice(None), slice(column, column + 1))(stack.values)
-            limits[..., column] = _limit_of(scaled[..., 0], step[:, column])
-    return limits
 
 
 def _limit_of(column: Floats, step: Floats) -> Floats:
@@ -93,14 +82,14 @@ class Model:
     """The measures, and the limits that the table's own rows give them."""
 
     def __init__(self, measures: Measures, measured: Floats) -> None:
-        self.measures, self.limits = measures, limit(measured[2:], measures.grains)
+        self.measures, self.limits = measures, limit(measured[1:], measures.grains)
         reach = self._reach(measured)
         self.top_rank, self.closest_call = (
             each.max(axis=1, keepdims=True, where=reach <= 1, initial=1e-100) for each in (measured[0], reach)
         )
 
     def _reach(self, measured: Floats) -> Floats:
-        reach: Floats = np.maximum(measured[1], (measured[2:] / self.limits).max(axis=0))
+        reach: Floats = (measured[1:] / self.limits).max(axis=0)
         return reach
 
     def combined(self, measured: Floats) -> Floats:
