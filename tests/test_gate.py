@@ -123,6 +123,14 @@ def test_groups_that_are_new_or_lost(gate):
     assert gate(today.drop(columns="shop")) == (1, [("missing", "shop")])
 
 
+def test_episodes_come_and_go_but_sorted_categories_stay():
+    def table(labels):
+        return pd.DataFrame({"label": np.repeat(list(labels), np.arange(1, 10) * 8)})
+
+    assert not detect(table("RSTUVWXYZ"), against=table("CABFDEIGH")).changes
+    assert detect(table("RSTUVWXYZ"), against=table("ABCDEFGHI")).changes[0].breaking
+
+
 def test_only_the_chosen_columns_are_profiled(gate):
     gate.freeze("-c", "fare")
     assert gate(day(1)[["fare"]]) == (0, [])

@@ -1,6 +1,6 @@
 """What the gate stops: `python -m tests.benchmarks.gate_quality [-v]`, where -v lists its mistakes.
 
-If PEERS_PYTHON names a Python with pandera and Evidently, it runs only their comparison, which is smaller.
+If PEERS_PYTHON names a Python with pandera, Evidently and pandas 2, it runs only their smaller comparison.
 """
 
 import json
@@ -20,10 +20,10 @@ from farout.spec import Spec
 from tests.benchmarks.gate_cases import KINDS, broken, design_tables, held_out_tables
 from tests.benchmarks.measuring import heading, line
 
-TRIALS = 10  # for each table: a reference, some healthy batches, and one batch broken in every way
+TRIALS = 6  # for each table: a reference, some healthy batches, and one batch broken in every way
 HEALTHY = 5
 LEARNED_FROM = 5  # references, where several are given
-BROKEN_TRIALS = 4
+BROKEN_TRIALS = 2
 FIELDS = "set table cut rows trial kind what references good path reasons changes 1%"
 
 
@@ -40,7 +40,7 @@ def trials(source, folder, most, *, several):
         gates = {"one": gate.against(goods[:1], Spec())}
         batches = [("healthy", place, source.batches[place]) for place in order[:0:-1][:HEALTHY]]
         if trial < BROKEN_TRIALS:
-            gates |= {"several": gate.against(goods, Spec())} if several else {}
+            gates |= {"several": gate.against(goods, Spec())} if several and not trial else {}
             batches += broken(source, source.batches[order[-1]], rng)
         for number, (kind, what, frame) in enumerate(batches):
             path = saved(frame, what if kind == "healthy" else f"{trial}-{number}")

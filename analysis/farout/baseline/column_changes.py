@@ -19,7 +19,7 @@ ANOTHER_TYPE = 0.95  # the share of cells that make a column one of another type
 RUN = 4  # rows of a series that count as one independent row
 FEWEST_INDEPENDENT = 20  # but a few rows always count in full
 FAMILIAR = 0.05  # a share of blanks or of one value that shows it to be a state of a series, such as a calm
-LONG = 500  # rows, more than a gap in a series lasts
+LONG = 500  # rows, more than such a state lasts
 MAJORITY = 0.5
 ROUNDING = 0.002  # what the stored shares of all a column's labels may lack of 1
 NOTABLE_DRIFT = 0.2  # a distance
@@ -62,7 +62,7 @@ class Comparison:
 
     def _taking_over(self, before: float, now: float) -> float:
         """The size of rise that is breaking."""
-        if self.was.wanders and before >= FAMILIAR:
+        if self.was.wanders and before >= FAMILIAR and self.now.table.rows < LONG:
             return SWEEPING
         return CLEAR if now == 1 else LARGE
 
@@ -70,8 +70,7 @@ class Comparison:
         if (was := self._fact("blank", self.was.blank)) is not None:
             now = Share(self.now.blank / self.now.table.rows, self.now.table.rows)
             says = f"went from {percent(was)} to {percent(now.part)} blank"
-            is_empty = now.part == 1 and now.of >= LONG
-            breaks = CLEAR if is_empty else self._taking_over(was, now.part)
+            breaks = self._taking_over(was, now.part)
             yield from self._risen("blank", Share(was, self.rows_before), now, breaks, says)
 
     def _fact(self, kind: ColumnLimit, stored: float | None) -> float | None:

@@ -12,6 +12,7 @@ from farout.baseline.measuring import Column, measure, sampled_kinds, usual_kind
 from farout.baseline.shares import SURE
 from farout.spec import ColumnProfile, Holds, Profile, Spec
 from farout.table import Role, Table
+from farout.table.missing import is_missing
 from farout.table.shapes import MONTH
 
 ROWS_FACTOR = 3  # so many times fewer or more rows are far too few or too many
@@ -22,9 +23,11 @@ FEWEST_VALUES = 5  # to give quantiles
 NEARLY_UNIQUE = 0.05  # the share of repeats in a column of keys
 MOMENTARY = 0.1  # the most rows that share a time stamp
 MOST_COLUMNS = 0.6  # if more than this share wander, so do the rest, though one short file may not show it
+MANY_EPISODES, UNEVEN = 8, 0.3  # labels, and the coefficient of variation of their counts
 IN_STEP = 0.99  # a counter's correlation with the row number
 
 _PRIVATE = re.compile(r"@|://|\d{5}|\d{3}\W\d{2,4}\W\d{3}|(\d+\.){3}\d")  # addresses and serial numbers
+_PERSON = re.compile(r"(first|last|full|sur|user|customer|client|patient|employee|contact) ?name")
 _PERIOD = "year|yr|quarter|qtr|month|week|wk|weekday|day|period|season"
 _CALENDAR_NAME = re.compile(
     rf"(.* )?(({_PERIOD}) ?(of ?(the )?({_PERIOD})|no|num|number|name)?"
@@ -96,7 +99,7 @@ def _column_profile(column: Column) -> ColumnProfile:
         return replace(
             profile, commonest=profile.commonest if column.commonest < MOMENTARY else None, wanders=False
         )
-    if role is Role.IDENTIFIER:
+    if role is Role.IDENTIFIER or (column.holds == "labels" and _are_names(column)):
         is_key = (repeated := column.repeated) <= NEARLY_UNIQUE
         return replace(profile, repeated=rounded(repeated) if is_key else None, wanders=False)
     if column.holds == "labels" or (column.holds == "numbers" and _are_codes(column)):
@@ -118,7 +121,7 @@ def moves_on(table: Table, name: str) -> bool:
 
 
 def _is_calendar(column: Column) -> bool:
-    words = " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower()))
+    words = _words(column.name)
     is_named = bool(_CALENDAR_NAME.fullmatch(words) and not _RATE_NAME.fullmatch(words))
     if column.holds == "labels":
         return is_named or all(_CALENDAR_LABEL.fullmatch(label.lower()) for label in column.labels)
@@ -126,6 +129,22 @@ def _is_calendar(column: Column) -> bool:
     is_small = values[0] >= 0 and values[-1] <= 366
     is_year = any(1000 * scale <= values[0] and values[-1] < 2200 * scale for scale in (1, 100))
     return is_named and _are_whole(column) and bool(is_small or is_year)
+
+
+def _are_names(column: Column) -> bool:
+    """Whether the labels name people, or episodes such as storms and sessions, and so are no categories."""
+    if _PERSON.fullmatch(_words(column.name)):
+        return True
+    codes, shares = column.distinct
+    is_in_runs = len(codes) >= MANY_EPISODES and np.count_nonzero(np.diff(column.sample)) < len(codes)
+    if not is_in_runs or shares.std() < UNEVEN * shares.mean():  # even runs are a panel
+        return False
+    names = [name.casefold() for name in column.table.labels(column.name).names if not is_missing(name)]
+    return sorted(names) not in (names, names[::-1])  # else the file is only sorted by them
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def _counts_up(column: Column) -> bool:

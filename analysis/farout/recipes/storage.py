@@ -24,6 +24,7 @@ _FIRST_READING = {
     *("sep", "decimal", "encoding", "header_row", "header_lines", "footer_rows", "sheet", "missing"),
     *("date_order", "plain_numbers", "exact_labels", "keep_empty_rows"),
 }
+_RANGES = {"scale": (1, math.inf), "decimals": (-99, 99)}  # the profile's other numbers are shares
 _NUMBER_LINES = re.compile(r"= \[\n((?: +[-+.\de]+,\n)+) *\]")
 
 
@@ -115,12 +116,12 @@ def _check_profile(profile: Profile) -> None:
         raise InputError("the profile's `rows` must be 1 or more.")
     parts: dict[str, Any] = {"the profile": profile} | {repr(n): own for n, own in profile.columns.items()}
     for name, part in parts.items():
-        shares = {key: value for key, value in vars(part).items() if isinstance(value, float)}
-        shares |= {**getattr(part, "labels", {}), **part.limits}
-        for key, value in shares.items():
-            least, most = {"scale": (1, math.inf), "decimals": (-99, 99)}.get(key, (0, 1))
-            if not least <= value <= most and (key not in getattr(part, "labels", ()) or not 0 <= value <= 1):
+        for key, value in (*vars(part).items(), *part.limits.items()):
+            least, most = _RANGES.get(key, (0, 1))
+            if isinstance(value, float) and not least <= value <= most:
                 raise InputError(f"`{key}` of {name} must lie between {least} and {most}, not {value:g}.")
+        if not all(0 <= share <= 1 for share in getattr(part, "labels", {}).values()):
+            raise InputError(f"the `labels` of {name} must have shares between 0 and 1.")
         quantiles = list(getattr(part, "quantiles", ()))
         if quantiles != sorted(quantiles) or not all(q and math.isfinite(q) for q in quantiles):
             raise InputError(f"the `quantiles` of {name} must be in order, finite and other than 0.")
