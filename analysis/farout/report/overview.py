@@ -1,6 +1,7 @@
 """A summary as HTML: the top of the page, and what a notebook shows."""
 
 import re
+from collections.abc import Sequence
 from importlib.resources import files
 from xml.etree.ElementTree import Element
 
@@ -28,8 +29,14 @@ def style(*names: str) -> Element:
 
 def overview(summary: Summary) -> list[Element]:
     clear = [Section(summary.all_clear), summary.near] if summary.all_clear else []
-    listed = summary.changes(LINES), summary.findings(LINES), summary.events(LINES), summary.impact(LINES)
-    return [part for section in (*clear, *listed, *summary.models()) for part in parts_of(section)]
+    titled = {
+        "How the table has changed": summary.changes(LINES),
+        "Findings": summary.findings(LINES),
+        "Events: stretches of a series, which flag no row by themselves": summary.events(LINES),
+        "Each column, with and without the flagged rows": summary.impact(LINES),
+    }
+    listed = [section._replace(title=title) for title, section in titled.items() if section.rows]
+    return [part for section in (*clear, *listed, *summary.models()) for part in _parts(section)]
 
 
 def notes(summary: Summary) -> Element | None:
@@ -39,10 +46,10 @@ def notes(summary: Summary) -> Element | None:
     return tag("ul", *(tag("li", clipped(line, LONGEST)) for line in lines), look="notes") if lines else None
 
 
-def parts_of(section: Section) -> list[Element]:
+def _parts(section: Section) -> list[Element]:
     # What follows a count of the rest is advice for the command line.
     closing = re.sub(r"^(… and [^;]*); --.*", r"\1.", section.closing)
-    parts = [tag("p", section.title)] if section.title else []
+    parts = [tag("p", section.title, look="caption" if section.rows else "")] if section.title else []
     parts += [_table(section)] if section.rows else []
     return [*parts, tag("p", closing, look="closing")] if closing else parts
 
@@ -54,10 +61,10 @@ def _table(section: Section) -> Element:
         for place in range(len(header))
     ]
 
-    def line(name: str, cells: list[str]) -> Element:
-        pairs = zip(cells, looks, strict=True)
-        return tag("tr", *(tag(name, clipped(cell, LONGEST), look=look) for cell, look in pairs))
+    def line(name: str, cells: Sequence[str]) -> Element:
+        """On a narrow screen a row wraps, and each cell shows its column's name."""
+        each = zip(cells, looks, header, strict=True)
+        return tag("tr", *(tag(name, clipped(c, LONGEST), look=look, data_name=of) for c, look, of in each))
 
-    head = tag("thead", line("th", list(header)))
-    body = tag("tbody", *(line("td", list(row)) for row in rows))
+    head, body = tag("thead", line("th", header)), tag("tbody", *(line("td", row) for row in rows))
     return tag("div", tag("table", head, body, look="reasons" if header[-1] == "Reason" else ""), look="wide")

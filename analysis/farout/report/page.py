@@ -8,14 +8,19 @@ from xml.etree.ElementTree import Element
 
 from farout.findings import Event, Finding
 from farout.report import phrases
+from farout.report.figures import figures
 from farout.report.markup import Content, as_html, clipped, tag
-from farout.report.overview import LONGEST, notes, overview, style
+from farout.report.overview import LINES, LONGEST, notes, overview, style
 from farout.report.summary import Summary
 from farout.wording import count
 
 LISTED = 100  # findings, unless more are asked for
 MOST_CELLS = 20  # of a row
 LONGEST_CELL = 60  # characters
+HOW_TO_READ = (
+    "Rows count from 1, without the header, and +2 after a row means two more like it. "
+    "The higher the score, the more unusual. Unusual is not always wrong."
+)
 
 
 def write_html(summary: Summary, top: int | None, out: TextIO) -> None:
@@ -31,13 +36,15 @@ def write_html(summary: Summary, top: int | None, out: TextIO) -> None:
         tag("title", title),
         looks,
     )
+    is_listed = summary.result.flagged_rows or summary.result.events
     body = tag(
         "body",
         tag("header", tag("h1", title), tag("p", status)),
-        _section("Summary", *overview(summary)),
-        _section("The findings, with their rows", *_findings(summary, LISTED if top is None else top)),
+        _section("Summary", *overview(summary), tag("p", HOW_TO_READ, look="closing") if is_listed else None),
+        _section("Why they stand out", _charts(summary)),
         _section("Notes", notes(summary)),
         _section("Methods", tag("p", summary.paragraph())),
+        _section("The findings, with their rows", *_findings(summary, LISTED if top is None else top)),
         look="farout",
     )
     out.write(f"<!doctype html>\n{as_html(tag('html', head, body, lang='en'))}\n")
@@ -46,6 +53,14 @@ def write_html(summary: Summary, top: int | None, out: TextIO) -> None:
 def _section(heading: str, *contents: Content) -> Element | None:
     is_empty = all(content is None for content in contents)
     return None if is_empty else tag("section", tag("h2", heading), *contents)
+
+
+def _charts(summary: Summary) -> Element | None:
+    shown = [
+        tag("figure", tag("figcaption", _where(told), clipped(told.reason, LONGEST)), *picture)
+        for told, picture in figures(summary.result, LINES)
+    ]
+    return tag("div", *shown, look="charts") if shown else None
 
 
 def _findings(summary: Summary, most: int) -> list[Element]:

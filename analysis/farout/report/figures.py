@@ -1,0 +1,52 @@
+"""Which charts a page has, and how close each looks."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from farout.findings import Event, Finding
+from farout.report.grouping import like_findings
+from farout.report.svg import Chart
+from farout.result import Result
+from farout.views.chart.marks import Marks
+from farout.views.chart.plot import Plot
+from farout.views.chart.plotter import Plotter
+from farout.views.chart.subject import View, charted, is_labels
+from farout.views.queue import Queue
+
+ACROSS, UP = 104, 26  # cells
+FEWEST_BARS, MOST_BARS = 6, 11  # that there is room for
+APART = 2  # cells between a value and the one that was expected
+DEEPEST = 4  # zoom
+
+
+def figures(result: Result, most: int) -> Iterator[tuple[Finding | Event, tuple[Element, Element]]]:
+    """The top finding or event of each kind in each column, with its picture and legend."""
+    findings = [like.first for like in like_findings(result, most)]
+    leads: dict[tuple[str, str], Finding | Event] = {}
+    for told in [*findings, *result.events[:most]]:
+        if told.kind != "duplicate":  # no value of a repeated row is out of place
+            leads.setdefault((told.kind, told.column), told)
+    plotter = Plotter(queue := Queue(result, result.threshold))
+    for told in leads.values():
+        plot = _plot(plotter, result, told)
+        yield told, Chart(plot).elements(Marks(plot, queue), result, told)
+
+
+def _plot(plotter: Plotter, result: Result, told: Finding | Event) -> Plot:
+    view = View(told.column).about(told)
+    if is_labels(result, column := charted(result, view)) and not result.plane():
+        labels = len(result.table.labels(column).names)
+        return plotter.plot(view, (ACROSS, min(max(labels, FEWEST_BARS), MOST_BARS)))
+    plot = plotter.plot(view, (ACROSS, UP))
+    if not (isinstance(told, Finding) and isinstance(told.value, float) and isinstance(told.expected, float)):
+        return plot
+    miss = float(np.ptp(plot.y.position(np.array([told.value, told.expected]))))
+    if not 0 < miss < APART or plot.x.dimension.names:
+        return plot
+    return plotter.plot(
+        replace(view, zoom=min(math.ceil(math.log2(APART / miss)) + 1, DEEPEST)), (ACROSS, UP)
+    )

@@ -1,0 +1,219 @@
+"""The explorer's charts as SVG. Rows come binned, so a chart's size does not depend on their number."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import compress
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.findings import Event, Finding
+from farout.report.markup import clipped, tag
+from farout.result import Result
+from farout.views.chart.axis import Axis
+from farout.views.chart.marks import Marks
+from farout.views.chart.plot import DOTS, Layer, Plot
+from farout.wording import number
+
+MARGIN = 0.5  # cells beside the values that are in view
+# In pixels:
+WIDTH, TOP, HEIGHT, FOOT, RIGHT = 470, 26, 208, 24, 12
+LETTER, PINNED = 6.8, 24
+STROKES = {"dots": 3, "points": 5.5, "line": 1.3, "bars": 13}
+FLAG, RING = 6.5, 6
+LONGEST_LABEL, LONGEST_TITLE = 18, 64  # characters
+MOST_STRIPS = 50  # that get fences of their own
+OF_COLUMNS = ("extreme", "code")  # the kinds of finding that fences explain
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Something drawn, and its entry in the legend if it has a name."""
+
+    path: str
+    look: str
+    stroke: float
+    name: str = ""
+    sample: str = "M8 7h0"
+
+    def drawn(self, path: str = "") -> Element:
+        return tag("path", d=path or self.path, look=self.look, stroke_width=self.stroke)
+
+
+class Chart:
+    def __init__(self, plot: Plot) -> None:
+        self.plot, self._has_bars = plot, any(layer.form == "bars" for layer in plot.layers)
+        self._ups = _ticks(plot.y, plot.y.cells if self._has_bars else 5)
+        self._left = 8 + LETTER * max((len(label) for _, label in self._ups), default=2)
+
+    def _x(self, cells: Floats) -> Floats:
+        return (self._left + _pixels(self.plot.x, cells, WIDTH - RIGHT - self._left)).round(1)
+
+    def _y(self, cells: Floats) -> Floats:
+        return (TOP + HEIGHT - _pixels(self.plot.y, cells, HEIGHT)).round(1)
+
+    def _places(self, xs: Floats, ys: Floats) -> list[tuple[float, float]]:
+        return self._at(self.plot.x.position(np.fmax(xs, -np.inf)), self.plot.y.position(ys))
+
+    def _at(self, across: Floats, up: Floats) -> list[tuple[float, float]]:
+        return list(zip(self._x(across).tolist(), self._y(up).tolist(), strict=True))
+
+    def _binned(self, layer: Layer) -> list[tuple[float, float]]:
+        """A layer's values are where its dots are drawn, so none of them is to be pinned."""
+        x, y = self.plot.x, self.plot.y
+        return self._at(
+            np.interp(layer.xs, x.limits, (0, x.cells)), np.interp(layer.ys, y.limits, (0, y.cells))
+        )
+
+    def _cuts(self) -> Mark:
+        """Where an axis leaps to the values that are pinned at its end."""
+        right, bottom, middle = WIDTH - RIGHT, TOP + HEIGHT, PINNED * 0.75
+        ys = compress((bottom - middle, TOP + middle), self.plot.y.pins)
+        xs = compress((self._left + middle, right - middle), self.plot.x.pins)
+        across = (f"M{self._left:g} {y:g}" + "l3 -3l3 3" * int((right - self._left) / 6) for y in ys)
+        down = (f"M{x:g} {TOP}" + "l3 3l-3 3" * (HEIGHT // 6) for x in xs)
+        return Mark("".join([*across, *down]), "cut", 1, "axis cut", "M0 9l4 -4l4 4l4 -4l4 4")
+
+    def _rows(self, rows: Ints) -> list[tuple[float, float]]:
+        return self._places(self.plot.x.dimension.of(rows), self.plot.y.dimension.of(rows))
+
+    def elements(self, marks: Marks, result: Result, told: Finding | Event) -> tuple[Element, Element]:
+        """The picture and its legend."""
+        layers = list(map(self._layer, self.plot.layers))
+        over = self._bar_marks(marks, result.cut) if self._has_bars else self._marks(marks, result, told)
+        drawn = [
+            mark for mark in (*self._events(marks, result.cut), self._cuts(), *layers, *over) if mark.path
+        ]
+        title = tag("text", clipped(self.plot.title, LONGEST_TITLE), look="title", x=0, y=12)
+        parts = title, *self._axes(), *(mark.drawn() for mark in drawn), *self._counts()
+        box = f"0 0 {WIDTH} {TOP + HEIGHT + FOOT}"
+        named = {mark.name: mark for mark in drawn if mark.name}
+        keys = (tag("span", _sample(mark), clipped(name, 2 * LONGEST_LABEL)) for name, mark in named.items())
+        return tag("svg", *parts, viewBox=box, role="img", aria_label=self.plot.title), tag(
+            "p", *keys, look="legend"
+        )
+
+    def _axes(self) -> Iterator[Element]:
+        grid, bottom, free = [], TOP + HEIGHT, -np.inf
+        for cell, label in self._ups:
+            y = float(self._y(np.array(cell)))
+            grid += [] if self._has_bars else [f"M{self._left:g} {y:g}H{WIDTH - RIGHT}"]
+            yield tag("text", label, x=self._left - 6, y=y + 4, text_anchor="end")
+        for cell, label in sorted(_ticks(self.plot.x, 8 if self.plot.x.dimension.names else 5)):
+            x, half = float(self._x(np.array(cell))), LETTER * len(label) / 2
+            if (middle := min(x, WIDTH - half)) - half >= free:
+                free = middle + half + LETTER
+                grid.append(f"M{x:g} {bottom + 4}V{bottom if self.plot.x.dimension.names else TOP}")
+                yield tag("text", label, x=middle, y=bottom + 17, text_anchor="middle")
+        yield tag("path", d="".join(grid), look="grid")
+
+    def _layer(self, layer: Layer) -> Mark:
+        look, stroke, places = (
+            layer.look.replace(" ", ""),
+            STROKES[layer.form],
+            self._binned(layer),
+        )
+        if layer.form == "bars":
+            return Mark("".join(map(self._bar, places)), f"{look} bar", stroke)
+        if layer.form == "line" or layer.look == "band":
+            joined = [False, *(layer.joined[1:] or [True] * len(places))]
+            path = "".join(
+                f"L{x:g} {y:g}" if on else f"M{x:g} {y:g}h0"
+                for (x, y), on in zip(places, joined, strict=False)
+            )
+            return Mark(path, look, STROKES["line"], layer.name, "M0 7h16")
+        step = (WIDTH - RIGHT - self._left) / self.plot.x.cells / DOTS[0]
+        return Mark(_dots(places, 1.5 * step if layer.form == "dots" else 0), look, stroke, layer.name)
+
+    def _bar(self, end: tuple[float, float]) -> str:
+        start = float(self._x(self.plot.x.position(np.zeros(1)))[0])
+        return f"M{start:g} {end[1]:g}H{max(end[0], start + 2):g}"
+
+    def _bar_marks(self, marks: Marks, cut: float) -> Iterator[Mark]:
+        (bars,) = self.plot.layers
+        flagged = np.isin(bars.ys.astype(int), marks.flagged(cut)[0])
+        path = "".join(map(self._bar, self._places(bars.xs[flagged], bars.ys[flagged])))
+        yield Mark(path, "flagged bar", STROKES["bars"], "flagged", "M2 7h12")
+
+    def _counts(self) -> Iterator[Element]:
+        for bars in self.plot.layers if self._has_bars else ():
+            for (x, y), rows in zip(self._places(bars.xs, bars.ys), bars.xs.tolist(), strict=True):
+                yield tag("text", f"{rows:,.0f}", x=x + 6, y=y + 4)
+
+    def _events(self, marks: Marks, cut: float) -> Iterator[Mark]:
+        for kind, first, last in sorted({(e.kind, span.start, span.stop) for e, span in marks.events(cut)}):
+            left, right = self._x(np.array([first, last])).tolist()
+            yield Mark(f"M{left:g} {TOP + HEIGHT / 2:g}H{right:g}", "event bar", HEIGHT, kind, "M1 7h14")
+
+    def _marks(self, marks: Marks, result: Result, told: Finding | Event) -> Iterator[Mark]:
+        if isinstance(told, Finding) and told.kind in OF_COLUMNS and not self.plot.is_series:
+            yield Mark("".join(self._fences(result, told)), "fence", 1, "fences", "M0 7h16")
+        yield Mark(_dots(self._rows(marks.flagged_rows(result.cut)), 0), "flagged", FLAG, "flagged")
+        if isinstance(told, Event) or self.plot.locate(told.row - 1) is None:
+            return
+        row, up = np.array([told.row - 1]), self.plot.y.dimension
+        ((x, y),) = self._rows(row)
+        if isinstance(told.expected, float) and up.column == told.column:
+            ((_, meant),) = self._places(self.plot.x.dimension.of(row), up.placed(np.array([told.expected])))
+            yield Mark(f"M{x:g} {y:g}V{meant:g}", "miss", 1.2)
+            yield Mark(_diamond(x, meant), "expected", 2, f"expected {number(told.expected)}", _diamond(8, 7))
+        yield Mark(_ring(x, y), "flagged", 1.4, f"row {told.row}", _ring(8, 7))
+
+    def _fences(self, result: Result, told: Finding) -> Iterator[str]:
+        """Each strip's own, or else those of the finding's group."""
+        x, y, groups = self.plot.x, self.plot.y, result.groups
+        if y.dimension.column != told.column or not (limits := result.rough_fences(told.column)):
+            return
+        own = int(groups.codes[told.row - 1])
+        spans = {own: np.array([0.0, x.cells])}
+        if x.dimension.names and x.dimension.title == " / ".join(groups.by) and groups.count <= MOST_STRIPS:
+            spans = {group: x.position(group + np.array([0.05, 0.95])) for group in range(groups.count)}
+        for group, span in spans.items():
+            left, right = self._x(span).tolist()
+            fences = y.dimension.placed(np.array([limits[0][group], limits[1][group]]))
+            for height in self._y(y.position(fences[(fences >= y.low) & (fences <= y.high)])).tolist():
+                yield f"M{left:g} {height:g}H{right:g}"
+
+
+def _pixels(axis: Axis, cells: Floats, length: float) -> Floats:
+    """Pinned values get more room than on a terminal, so that the leap to them can be seen."""
+    ends = axis.position(np.array([axis.low, axis.high])) + np.array([-MARGIN, MARGIN])
+    (is_low, is_high), knots = axis.pins, [(0.0, 0.0), (axis.cells, length)]
+    knots += [(1, PINNED / 2), (ends[0], PINNED)] if is_low else []
+    knots += [(axis.cells - 1, length - PINNED / 2), (ends[1], length - PINNED)] if is_high else []
+    places, pixels = np.array(sorted(knots)).T
+    return np.asarray(np.interp(cells, places, pixels))
+
+
+def _ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
+    """In cells. A pinned end is labelled with its farthest value."""
+    ends = axis.pinned_ticks()
+    inner = [tick for tick in axis.round_ticks(most) if axis.low <= tick[0] <= axis.high]
+    cells = axis.position(np.array([value for value, _ in (*ends, *inner)], float)).tolist()
+    return [
+        (cell, clipped(label, LONGEST_LABEL)) for cell, (_, label) in zip(cells, (*ends, *inner), strict=True)
+    ]
+
+
+def _dots(places: list[tuple[float, float]], touching: float) -> str:
+    """Dots that touch along a line become one stroke."""
+    runs: list[list[float]] = []
+    for x, y in places:
+        if runs and runs[-1][1] == y and 0 <= x - runs[-1][2] <= touching:
+            runs[-1][2] = x
+        else:
+            runs.append([x, y, x])
+    return "".join(f"M{x:g} {y:g}h{end - x:.4g}" for x, y, end in runs)
+
+
+def _ring(x: float, y: float) -> str:
+    return f"M{x - RING:g} {y:g}a{RING} {RING} 0 1 0 {2 * RING} 0a{RING} {RING} 0 1 0 {-2 * RING} 0"
+
+
+def _diamond(x: float, y: float) -> str:
+    return f"M{x - RING:g} {y:g}l{RING} {RING}l{RING} {-RING}l{-RING} {-RING}z"
+
+
+def _sample(mark: Mark) -> Element:
+    return tag("svg", mark.drawn(mark.sample), viewBox="0 0 16 14", aria_hidden="true")
