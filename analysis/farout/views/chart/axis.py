@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -95,18 +96,19 @@ class Axis:
 
     def ticks(self, most: int) -> list[Tick]:
         """At most about so many, each in the middle of a cell of its own."""
-        labels = {cell: label for value, label in self._round(most) if (cell := self.cell(value)) is not None}
-        for cell, is_pinned, value in zip(
-            (0, self.cells - 1), self.pins, (self.least, self.most), strict=True
-        ):
-            if is_pinned:
-                labels[cell] = self._label(value)
+        rounds = ((self.cell(value), label) for value, label in self.round_ticks(most))
+        labels = {cell: label for cell, label in rounds if cell is not None}
+        labels |= {0 if value < self.low else self.cells - 1: label for value, label in self.pinned_ticks()}
         cells = sorted(labels)
         return list(
             zip(self.value(np.array(cells) + 0.5).tolist(), map(labels.__getitem__, cells), strict=True)
         )
 
-    def _round(self, most: int) -> list[Tick]:
+    def pinned_ticks(self) -> list[Tick]:
+        """The farthest value at each end that has any beyond it."""
+        return [(value, self._label(value)) for value in compress((self.least, self.most), self.pins)]
+
+    def round_ticks(self, most: int) -> list[Tick]:
         scale, names = self.dimension.scale, self.dimension.names
         if names:
             places = range(max(int(self.low), 0), min(int(self.high) + 1, len(names)))

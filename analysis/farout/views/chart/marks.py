@@ -30,6 +30,10 @@ class Marks:
         """The cells with a flagged row: how far up each is, and how far across."""
         return np.divmod(self._cells[self._scores > cut], self.plot.x.cells)
 
+    def flagged_rows(self, cut: float) -> Ints:
+        """The most unusual row of each of those cells."""
+        return self._rows[self._scores > cut]
+
     def events(self, cut: float) -> list[tuple[Event, range]]:
         """Each event in view, and the cells across that it covers."""
         return [(event, span) for event, span in self._events if event.score > cut]

@@ -100,7 +100,7 @@ def subject(result: Result, view: View, course_of: Callable[[str, int], Course |
     is_about_moment = view.across is None and (view.kind in OF_MOMENTS or view.last is not None)
     if x_name is None and not is_about_moment:
         # A value that is far from its own column needs no other to show it.
-        x_name = None if view.kind in ("extreme", "code") else result.partner(column)
+        x_name = None if view.kind in ("extreme", "code", "rule") else result.partner(column)
         if x_name is None and groups.by:
             return Subject(_strips(" / ".join(groups.by), groups.codes, _titles(result)), y)
     if x_name is None:

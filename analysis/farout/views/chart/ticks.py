@@ -18,6 +18,7 @@ _CLOCK_STEPS = [
     *(n * HOUR for n in (1, 3, 6, 12)),
     *(n * DAY for n in (1, 2, 4, 7, 14)),
 ]
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 and 9999
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -41,7 +42,7 @@ def log_ticks(low: float, high: float, most: int) -> list[Tick]:
 
 
 def moment(seconds: float) -> datetime:
-    return _EPOCH + timedelta(seconds=min(max(seconds, -6e10), 2.5e11))
+    return _EPOCH + timedelta(seconds=min(max(seconds, _FIRST_SECOND), _LAST_SECOND))
 
 
 def date_ticks(low: float, high: float, most: int) -> list[Tick]:
