@@ -75,27 +75,27 @@ def test_markup_in_the_data_is_text(page, markup):
     frame = pd.DataFrame({f"v{markup}": values, f"g{markup}": [*labels, "other"], "note": markup})
     frame.to_csv(name := "<u>x.csv", index=False)
     for shown in (
-        page(name),
-        page(name, "--by", f"g{markup}", "--key", "note"),
+        page(name, "--sep", ","),
+        page(name, "--sep", ",", "--by", f"g{markup}", "--key", "note"),
         Page(detect(frame)._repr_html_()),
     ):
         assert shown.is_inert() and f"v{markup}" in shown.text
-    assert "Outliers in <u>x.csv" in page(name).text
+    assert "Outliers in <u>x.csv" in page(name, "--sep", ",").text
 
 
 def test_a_chart_marks_the_value_and_what_was_expected(page):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.uniform(10, 100, 400).round(1)})
     frame["y"] = (3 * frame.x + rng.normal(0, 2, 400)).round(1)
-    frame.loc[50] = 30, 250
+    frame.loc[50] = 30, 9
     frame.to_csv("in.csv", index=False)
-    shown = page("in.csv", "-c", "y")
+    shown = page("in.csv")
     heights = dict(re.findall(r'y="([\d.]+)" text-anchor="end">(\d+)<', shown.html))
     value_at = np.poly1d(np.polyfit([float(y) - 4 for y in heights], list(map(float, heights.values())), 1))
     ((start, end),) = (re.fullmatch(r"M\S+ (\S+)V(\S+)", path).groups() for path in shown.paths("miss"))
     assert "y against x" in shown.text
-    assert value_at([float(start), float(end)]) == pytest.approx([250, 90], abs=2)
-    assert '<div class="wrong"><dt>y</dt><dd>250.0</dd>' in shown.html
+    assert value_at([float(start), float(end)]) == pytest.approx([9, 90], abs=2)
+    assert '<div class="wrong"><dt>y</dt><dd>9.0</dd>' in shown.html
 
 
 def test_labels_get_bars(page):

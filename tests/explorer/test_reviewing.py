@@ -124,3 +124,14 @@ async def test_other_options_win_over_a_cut_off_visit_but_its_verdicts_come_back
         await driver.press("q", *"disc", "enter")
     async with explore("x.csv", method="iqr") as driver:
         assert "iqr 1.5" in driver.screen and "reviewed" not in driver.screen
+
+
+@in_event_loop
+async def test_the_report_is_exported_as_analyze_prints_it(farout):
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("e", "up", "enter")
+        assert "Wrote x-report.html: 1 flagged" in driver.screen
+    assert (
+        Path("x-report.html").read_text()
+        == farout("analyze", "x.csv", "-m", "zscore", "--format", "html").out
+    )

@@ -25,7 +25,7 @@ DEEPEST = 4  # zoom
 
 def figures(result: Result, most: int) -> Iterator[tuple[Finding | Event, tuple[Element, Element]]]:
     """The top finding or event of each kind in each column, with its picture and legend."""
-    findings = [like.first for like in like_findings(result, most)]
+    findings: list[Finding | Event] = [like.first for like in like_findings(result, most)]
     leads: dict[tuple[str, str], Finding | Event] = {}
     for told in [*findings, *result.events[:most]]:
         if told.kind != "duplicate":  # no value of a repeated row is out of place
@@ -42,6 +42,9 @@ def _plot(plotter: Plotter, result: Result, told: Finding | Event) -> Plot:
         labels = len(result.table.labels(column).names)
         return plotter.plot(view, (ACROSS, min(max(labels, FEWEST_BARS), MOST_BARS)))
     plot = plotter.plot(view, (ACROSS, UP))
+    across = plot.x.dimension.of(np.array([view.centre]))[0]
+    if across < plot.x.low or across > plot.x.high:  # pinned there, the row would show nothing
+        plot = plotter.plot(view := replace(view, bulk=False), (ACROSS, UP))
     if not (isinstance(told, Finding) and isinstance(told.value, float) and isinstance(told.expected, float)):
         return plot
     miss = float(np.ptp(plot.y.position(np.array([told.value, told.expected]))))

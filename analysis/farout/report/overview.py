@@ -11,6 +11,7 @@ from farout.scoring.exhibits import Section
 
 LINES = 12  # of each table
 LONGEST = 400  # characters of a cell or a note
+SHORT = 16  # characters of a cell that is kept on one line
 MOST_NOTES = 40
 _FIGURES = re.compile(r"[-−+\d,.e%∞ →]*")
 
@@ -56,10 +57,7 @@ def _parts(section: Section) -> list[Element]:
 
 def _table(section: Section) -> Element:
     header, *rows = section.rows
-    looks = [
-        "figures" if place and all(_FIGURES.fullmatch(row[place]) for row in rows) else ""
-        for place in range(len(header))
-    ]
+    looks = [_look(place, [row[place] for row in rows]) for place in range(len(header))]
 
     def line(name: str, cells: Sequence[str]) -> Element:
         """On a narrow screen a row wraps, and each cell shows its column's name."""
@@ -68,3 +66,9 @@ def _table(section: Section) -> Element:
 
     head, body = tag("thead", line("th", header)), tag("tbody", *(line("td", row) for row in rows))
     return tag("div", tag("table", head, body, look="reasons" if header[-1] == "Reason" else ""), look="wide")
+
+
+def _look(place: int, cells: Sequence[str]) -> str:
+    if place and all(map(_FIGURES.fullmatch, cells)):
+        return "figures"
+    return "short" if all(len(cell) <= SHORT for cell in cells) else ""

@@ -3,16 +3,19 @@
 from base64 import b64encode
 from collections.abc import Sequence
 from hashlib import sha256
+from io import StringIO
+from pathlib import Path
 from typing import TextIO
 from xml.etree.ElementTree import Element
 
+from farout.atomic import atomic
 from farout.findings import Event, Finding
 from farout.report import phrases
 from farout.report.figures import figures
 from farout.report.markup import Content, as_html, clipped, tag
 from farout.report.overview import LINES, LONGEST, notes, overview, style
 from farout.report.summary import Summary
-from farout.wording import count
+from farout.wording import count, listing
 
 LISTED = 100  # findings, unless more are asked for
 MOST_CELLS = 20  # of a row
@@ -21,6 +24,12 @@ HOW_TO_READ = (
     "Rows count from 1, without the header, and +2 after a row means two more like it. "
     "The higher the score, the more unusual. Unusual is not always wrong."
 )
+
+
+def save_html(summary: Summary, path: str | Path, *, force: bool = False) -> None:
+    with atomic(path, force=force, inputs=summary.result.table.inputs) as file:
+        write_html(summary, None, page := StringIO())
+        file.write(page.getvalue().encode())
 
 
 def write_html(summary: Summary, top: int | None, out: TextIO) -> None:
@@ -57,7 +66,7 @@ def _section(heading: str, *contents: Content) -> Element | None:
 
 def _charts(summary: Summary) -> Element | None:
     shown = [
-        tag("figure", tag("figcaption", _where(told), clipped(told.reason, LONGEST)), *picture)
+        tag("figure", tag("figcaption", _where(summary, told), clipped(told.reason, LONGEST)), *picture)
         for told, picture in figures(summary.result, LINES)
     ]
     return tag("div", *shown, look="charts") if shown else None
@@ -72,13 +81,10 @@ def _findings(summary: Summary, most: int) -> list[Element]:
     if not by_row:
         return []
     keys = summary.keys([found[0] for found in by_row.values()])
-    items = []
-    for found, key, cells in zip(
-        by_row.values(), keys, result.table.cells([r - 1 for r in by_row]), strict=True
-    ):
-        origin = summary.origin(found[0].row)
+    items, rows = [], result.table.cells([row - 1 for row in by_row])
+    for found, key, cells in zip(by_row.values(), keys, rows, strict=True):
         reasons = (
-            tag("div", _where(each, origin, key), " ", clipped(each.reason, LONGEST)) for each in found
+            tag("div", _where(summary, each, key), clipped(each.reason, LONGEST)) for each in _folded(found)
         )
         items.append(tag("li", *reasons, _cells(result.table.names, cells, found)))
     parts = [tag("ol", *items, look="findings")]
@@ -87,10 +93,21 @@ def _findings(summary: Summary, most: int) -> list[Element]:
     return parts
 
 
-def _where(told: Finding | Event, *names: str) -> Element:
-    rows = f"Rows {told.first_row}-{told.last_row}" if isinstance(told, Event) else f"Row {told.row}"
-    facts = (*names, told.column, told.kind, f"score {phrases.score(told.score)}")
-    return tag("div", tag("b", rows), *(f" · {clipped(f, LONGEST_CELL)}" for f in facts if f), look="where")
+def _folded(found: Sequence[Finding]) -> list[Finding]:
+    """A row's findings that have one reason, as one about several columns."""
+    alike: dict[str, list[Finding]] = {}
+    for finding in found:
+        alike.setdefault(finding.reason, []).append(finding)
+    return [same[0]._replace(column=listing([each.column for each in same])) for same in alike.values()]
+
+
+def _where(summary: Summary, told: Finding | Event, key: str = "") -> Element:
+    if isinstance(told, Event):
+        rows, origin = f"Rows {told.first_row}-{told.last_row}", summary.origin(told.first_row)
+    else:
+        rows, origin = f"Row {told.row}", summary.origin(told.row)
+    facts = (origin, key, told.column, told.kind, f"score {phrases.score(told.score)}")
+    return tag("div", tag("b", rows), *(f" · {clipped(f, LONGEST)}" for f in facts if f), look="where")
 
 
 def _cells(names: Sequence[str], cells: Sequence[str], found: Sequence[Finding]) -> Element:

@@ -154,7 +154,7 @@ class Chart:
             return
         row, up = np.array([told.row - 1]), self.plot.y.dimension
         ((x, y),) = self._rows(row)
-        if isinstance(told.expected, float) and up.column == told.column:
+        if isinstance(told.expected, float) and np.isfinite(told.expected) and up.column == told.column:
             ((_, meant),) = self._places(self.plot.x.dimension.of(row), up.placed(np.array([told.expected])))
             yield Mark(f"M{x:g} {y:g}V{meant:g}", "miss", 1.2)
             yield Mark(_diamond(x, meant), "expected", 2, f"expected {number(told.expected)}", _diamond(8, 7))

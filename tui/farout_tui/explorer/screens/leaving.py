@@ -12,6 +12,7 @@ from textual.widgets import Input, OptionList, Static
 
 from farout.atomic import check_destination
 from farout.errors import InputError
+from farout.report import phrases
 from farout.result import Result
 from farout.wording import count, listing, printable
 from farout_tui.explorer.controller import DIALOG, Controller
@@ -27,6 +28,7 @@ EXPORTS = {
     "extract": "only the flagged rows",
     "blank": "every row, with the flagged cells emptied",
     "cap": "every row, with the flagged cells moved to the fence",
+    "report": "a web page of the findings and their charts, to pass on",
 }
 
 
@@ -62,8 +64,12 @@ class Export(Prompt):
 
         self._action = action = list(EXPORTS)[event.option_index]
         stem, dot, ending = self._file_name.partition(".")
-        self.default = f"{stem}-{action}{dot}{ending}"
+        self.default = f"{stem}-report.html" if action == "report" else f"{stem}-{action}{dot}{ending}"
         self.query_one(Input).placeholder = printable(self.default)
+        if action == "report":
+            self._controller.drop(DIALOG)
+            self._show([("One file that opens in any browser. It shows the flagged rows whole.", "strong")])
+            return
         self._show([("Working out what will change…", "faint")])
         self._controller.run(
             lambda: preview(self._result, action),
@@ -94,11 +100,16 @@ class Leaving(SessionScreen):
 
     def _export(self, result: Result, action: str, path: str, force: bool) -> None:
         from farout.clean.output import clean
+        from farout.report.page import save_html
+        from farout.report.summary import Summary
 
-        self._write(
-            lambda: clean(result, path, action, force=force).summary,
-            lambda summary: self.session.tell(f"Wrote {path}: {summary}"),
-        )
+        def write() -> str:
+            if action != "report":
+                return clean(result, path, action, force=force).summary
+            save_html(Summary(result), path, force=force)
+            return phrases.flagged(result.flagged_rows, result.table.rows)
+
+        self._write(write, lambda summary: self.session.tell(f"Wrote {path}: {summary}"))
 
     def _write(self, work: Callable[[], object], then: Callable[[object], object]) -> None:
         def guarded() -> object:
