@@ -88,15 +88,12 @@ class Export(Prompt):
 
 
 class Leaving(SessionScreen):
-    @property
-    def _file_name(self) -> str:
-        return self.session.table.path.name if self.session.table.path else "table.csv"
-
     def action_export(self) -> None:
         def accept(result: Result, action: str, typed: str) -> Callable[[], object]:
             return self._to_path(typed, partial(self._export, result, action))
 
-        self.controller.when_complete(lambda: self.prompt(Export(self.controller, self._file_name, accept)))
+        name = self.session.table.file_name
+        self.controller.when_complete(lambda: self.prompt(Export(self.controller, name, accept)))
 
     def _export(self, result: Result, action: str, path: str, force: bool) -> None:
         from farout.clean.output import clean
@@ -151,7 +148,7 @@ class Leaving(SessionScreen):
         if extras := [name for name, some in held.items() if some]:
             about.append([(f"The recipe also holds your {listing(extras)}; the command does not.", "")])
         heading = "Save the recipe, with frozen fences" if freeze else "Save the recipe"
-        default = session.recipe_path or f"{self._file_name.partition('.')[0]}.toml"
+        default = session.recipe_path or f"{session.table.file_name.partition('.')[0]}.toml"
         self.prompt(Prompt(heading, about, lambda typed: self._to_path(typed, write), default))
 
     def action_leave(self) -> None:

@@ -12,7 +12,7 @@ from textual.widgets import DataTable, Static
 from farout.views.opinions import opinions
 from farout.views.queue import Spot
 from farout.views.rows import ShownRow, shown_rows
-from farout.wording import listing
+from farout.wording import listing, printable
 from farout_tui.explorer import keys
 from farout_tui.explorer.controller import DIALOG, Controller
 from farout_tui.explorer.looks import content, rich_text
@@ -55,7 +55,9 @@ class RowScreen(Dialog[None], Reviewing):
     def _show(self) -> None:
         session, table = self.session, self.query_one(DataTable)
         (shown,), names = shown_rows(session.queue, [session.spot.row]), session.table.names
-        self.query_one(".dialog").border_title = Content(f"Row {shown.row + 1:,}")
+        origin = session.table.source.origin(shown.row)
+        title = f"Row {shown.row + 1:,} · {origin}" if origin else f"Row {shown.row + 1:,}"
+        self.query_one(".dialog").border_title = Content(printable(title))
         note = [sentences.message(session)] if session.message else []
         self.query_one("#reason", Static).update(content(sentences.reason(session), *note))
         evidence = evidence_of(session)

@@ -56,6 +56,8 @@ def reason(session: Session) -> Line:
         return [*line, (f"Row {row + 1:,} {score}.", "faint")]
     line = [(f" {place + 1:,} of {queue.size(session.cut):,} ", "key+reverse"), (" ", ""), *line]
     line.append((printable(_named(told.column, told.reason)), ""))
+    if origin := session.table.source.origin(row):
+        line.append((printable(f"  {origin}"), "faint"))
     if (alike := len(queue.alike(place))) > 1 and queue.fates[place] == Fate.OPEN:
         line += [
             ("  D", "key"),
