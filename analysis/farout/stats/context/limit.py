@@ -5,8 +5,8 @@ import numpy as np
 from farout.arrays import Floats
 
 # Log odds. The models' tails are heavier than those of most data, so their odds are understated.
-UNDERSTATED = 3.0
-LEAST = 3.3  # however many errors the table has
+UNDERSTATED = 3.3
+LEAST = 2.6  # however many errors the table has
 LONE = 0.95  # of the first suspect, that is not counted as an error
 
 

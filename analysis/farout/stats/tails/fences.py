@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from farout.arrays import BLOCK, Floats, Ints
-from farout.stats.tails.reach import reach
+from farout.stats.tails.reach import light_reach, reach
 from farout.stats.tails.tails import ZERO, Tails
 
 MOST = 0.18  # a larger share of far values is a second mode
@@ -26,6 +26,9 @@ def fences(tails: Tails, samples: int) -> Floats:
     positive = np.flatnonzero(is_wide & (tails.value(tails.length // 2) > 0))
     if len(positive):
         logged = _search(replace(tails.trimmed(positive, 0), logged=True), samples)
+        # A normal tail that passes near 0 is far in ratios too, and is honest.
+        low = tails.trimmed(positive, 0)
+        logged = np.minimum(logged, low.median - light_reach(low, samples))
         found[positive] = np.maximum(
             found[positive], np.where(logged > ZERO * tails.median[positive], logged, -np.inf)
         )
