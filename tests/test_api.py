@@ -87,9 +87,9 @@ def test_a_row_method_that_cannot_fit_says_what_would(monkeypatch):
 def test_groups_of_many_sizes_score_as_each_would_alone():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"g": np.repeat(np.arange(40), np.arange(40) * 4 + 5)})
-    frame["v"] = np.where(rng.random(len(frame)) < 0.02, -999, rng.standard_cauchy(len(frame)).round(1))
-    alone = [farout.detect(values, among=40).scores for _, values in frame.groupby("g").v]
-    assert farout.detect(frame, columns="v", by="g").scores == pytest.approx(np.concatenate(alone))
+    frame["v"] = np.where(rng.random(len(frame)) < 0.02, 300, 1) * rng.standard_cauchy(len(frame)).round(1)
+    alone = [farout.detect(values, "auto", among=40).scores for _, values in frame.groupby("g").v]
+    assert farout.detect(frame, "auto", "v", "g").scores == pytest.approx(np.concatenate(alone))
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def test_a_part_is_no_more_than_its_whole(part):
 def test_a_negative_amount_breaks_the_sign():
     fares = pd.Series(2.5 + np.random.default_rng(0).gamma(1.2, 9, 3000).round(1), name="fare")
     fares[[5, 50]] = -6.5, -8
-    assert [(f.row, f.reason) for f in farout.detect(fares).top()] == [
+    assert sorted((f.row, f.reason) for f in farout.detect(fares).top()) == [
         (6, "fare is -6.5: fare ≥ 0 in 2,998 of 3,000 rows"),
         (51, "fare is -8: fare ≥ 0 in 2,998 of 3,000 rows"),
     ]

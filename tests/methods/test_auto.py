@@ -321,3 +321,9 @@ def test_quiet_tables(shared, name, most):
 def test_zeros_beside_a_widely_spread_count_are_no_code():
     counts = np.repeat([0, 5, 6, 11, 12, 16, 23], [51, 16, 100, 30, 56, 20, 8]).astype(float)
     assert not flags(counts[None]).any()
+
+
+def test_a_normal_tail_that_passes_near_zero_is_honest():
+    rng = np.random.default_rng(0)
+    tables = [rng.normal(100, 100 / rng.uniform(3, 5, 20), (500, 20)) for _ in range(30)]
+    assert sum(farout.detect(table, "auto").flagged.any() for table in tables) <= 2

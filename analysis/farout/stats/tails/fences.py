@@ -6,7 +6,7 @@ import numpy as np
 
 from farout.arrays import BLOCK, Floats, Ints
 from farout.stats.tails.reach import light_reach, reach
-from farout.stats.tails.tails import ZERO, Tails
+from farout.stats.tails.tails import ZERO, Tails, count_below
 
 MOST = 0.18  # a larger share of far values is a second mode
 FIRST_FEW = 8  # so many numbers of suspects are tried one by one
@@ -26,9 +26,13 @@ def fences(tails: Tails, samples: int) -> Floats:
     positive = np.flatnonzero(is_wide & (tails.value(tails.length // 2) > 0))
     if len(positive):
         logged = _search(replace(tails.trimmed(positive, 0), logged=True), samples)
-        # A normal tail that passes near 0 is far in ratios too, and is honest.
-        low = tails.trimmed(positive, 0)
-        logged = np.minimum(logged, low.median - light_reach(low, samples))
+        # A normal tail that passes near 0 is far in ratios too, and is honest, unless a crowd lies there.
+        limits = np.full(len(tails.matrix), -np.inf)
+        limits[tails.row[positive]] = logged
+        suspects = count_below(tails.matrix, limits)[tails.row[positive]] - tails.end[positive]
+        low = tails.trimmed(positive, suspects.clip(0, tails.length[positive]))
+        honest = np.where(suspects > FIRST_FEW, np.inf, low.median - light_reach(low, samples))
+        logged = np.minimum(logged, honest)
         found[positive] = np.maximum(
             found[positive], np.where(logged > ZERO * tails.median[positive], logged, -np.inf)
         )
