@@ -7,19 +7,20 @@ from functools import reduce
 
 import numpy as np
 
-from farout.arrays import Bools, Floats
+from farout.arrays import Bools
 from farout.stats.logistic.noise import Calibration, Labelled, calibrate
 from farout.stats.logistic.shapes import Curved, NormalScores, Shape, Standard, Straight
 from farout.stats.logistic.softmax import Singles, covariance, fit_softmax, likelihood, softmax
 from farout.work import advance
 
+ALLOWED = 0.08  # the share of wrong labels that every fit allows for, so that they can't hide each other
 SIZES = (1.0, 3.0, 9.0)  # of the straight boundaries' priors
 ROUNDS = 3  # of curved ones, each stretched by the effects in the last
 PROBIT = math.pi / 8  # a normal doubt of variance v about a log-odds shrinks it by √(1 + πv/8)
-DOUBT = 0.5  # of Laplace's variance counts, as it overstates the doubt where classes lie far apart
+DOUBT = 0.7  # of Laplace's variance counts, as it overstates the doubt where classes lie far apart
 MOST_LEVERAGE = 0.98
 BLEND = 0.01  # a boundary that loses this much log-likelihood a row has 1/e of the best one's say
-CLEARLY = 3.0  # the log-likelihood that curves must gain
+CLEARLY = 1.0  # the log-likelihood that curves must gain, out of fold, where they pay for their freedom
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,6 @@ class Training:
     columns: Singles
     gaps: Bools | None  # the cells that were filled in
     sample: Labelled
-    transitions: Floats  # what the fit allows for, before anything is known
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,11 @@ class Boundary:
         return self.calibration(_hedged(self.coefficients @ features, variances, self.effects, gaps))
 
 
-def fit_boundary(shape: Shape, training: Training, near: Singles | None = None) -> Boundary:
+def fit_boundary(shape: Shape, training: Training, near: Singles) -> Boundary:
     """One Newton step from the fit to all rows gives the fit without each: approximate leave-one-out."""
     sample, features = training.sample, shape.features(training.columns)
-    classes, gain = sample.classes, likelihood(sample.labels, training.transitions)
-    if near is None:
-        near = np.zeros((classes, len(sample.labels)), np.float32)
+    classes, transitions = sample.classes, sample.transitions(ALLOWED)
+    gain = likelihood(sample.labels, transitions)
     coefficients = fit_softmax(gain, features, sample.weights, near).place
     fitted = coefficients @ features
     chances = softmax(fitted)
@@ -68,7 +67,7 @@ def fit_boundary(shape: Shape, training: Training, near: Singles | None = None) 
     variances /= 1 - np.minimum(bends * variances, MOST_LEVERAGE)
     effects = shape.effects(training.columns, coefficients[distinct], unsure[distinct] + 1e-9)
     held_out = _hedged(fitted - variances * slopes * sample.weights, variances, effects, training.gaps)
-    calibration = calibrate(held_out, sample, training.transitions)
+    calibration = calibrate(held_out, sample, transitions)
     return Boundary(shape, coefficients, covariances, effects, fitted, calibration(held_out), calibration)
 
 
@@ -112,12 +111,14 @@ class Blend:
         return replace(self, members=[(1.0, fit_boundary(best.shape, training, near))])
 
 
-def choose_boundary(training: Training, may_curve: bool) -> Blend:
+def choose_boundary(training: Training, start: Singles, may_curve: bool) -> Blend:
+    """The likelihood has several peaks, so each fit begins where the last ended, and the first at `start`."""
     standard, steps = Standard.of(training.columns), len(SIZES) + ROUNDS
     straight: list[Boundary] = []
     for size in SIZES:
         advance("Judging labels", len(straight) / steps)
-        straight.append(fit_boundary(Straight(standard, size), training, _last(straight)))
+        straight.append(fit_boundary(Straight(standard, size), training, start))
+        start = straight[-1].fitted
     if not may_curve:
         return Blend.of(straight, curved=False)
     normal, relevance = NormalScores.of(training.columns), np.ones(len(training.columns), np.float32)
@@ -125,14 +126,10 @@ def choose_boundary(training: Training, may_curve: bool) -> Blend:
     for _ in range(ROUNDS):
         advance("Judging labels", (len(SIZES) + len(curves)) / steps)
         shape = Curved.of(normal, training.columns, relevance)
-        curves.append(fit_boundary(shape, training, _last(curves or straight[:2])))
-        relevance = curves[-1].effects
+        curves.append(fit_boundary(shape, training, (curves or straight[:2])[-1].fitted))
+        relevance = np.sqrt(curves[-1].effects)
     curved = max(map(_merit, curves)) > max(map(_merit, straight)) + CLEARLY
     return Blend.of(straight + curves if curved else straight, curved)
-
-
-def _last(boundaries: Sequence[Boundary]) -> Singles | None:
-    return boundaries[-1].fitted if boundaries else None
 
 
 def _merit(boundary: Boundary) -> float:

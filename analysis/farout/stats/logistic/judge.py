@@ -6,21 +6,24 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
 from farout.stats.logistic.boundary import Blend, Training, choose_boundary
-from farout.stats.logistic.margins import label_margins
+from farout.stats.logistic.margins import class_scores, label_margins
+from farout.stats.logistic.mixups import find_mixups
 from farout.stats.logistic.newton import ROWS_AT_ONCE
 from farout.stats.logistic.noise import (
+    EVIDENCE,
     RATES,
     Labelled,
-    believed_rate,
+    Noise,
     estimate_noise,
     even_transitions,
     recognised,
+    weigh_rates,
 )
 from farout.stats.logistic.ordinary import surprise
 from farout.stats.logistic.softmax import Singles, likelihood, of_labels, softmax
 from farout.work import in_parallel
 
-ALLOWED = 0.08  # the share of wrong labels that every fit allows for, so that they can't hide each other
+MIXUP_GAIN = 0.25  # the log-likelihood that a mix-up must gain for each label that it calls wrong
 SUSPECT = 0.35  # the chance of being wrong from which a label is flagged
 FARTHEST = 1e3  # spreads; a value beyond says no more, and would swamp single precision
 
@@ -53,16 +56,11 @@ class Judgement:
     def scores(self) -> Floats:
         """Minus the log of each label's chance, over what it would be at a SUSPECT chance of being wrong."""
 
-        own = np.hstack([table.diagonal() for table in self.transitions])
-        inflow = np.hstack([np.roll(table, 1, axis=0).diagonal() for table in self.transitions])
-
         def of_block(rows: slice) -> Singles:
-            labels = self.labels[rows]
-            strays, stays = (
-                table[labels + len(self.recognised) * self.aside[rows]] for table in (inflow, own)
-            )
-            scores: Singles = surprise(label_margins(self.log_chances[:, rows], labels))
-            scores /= np.log1p(SUSPECT / (1 - SUSPECT) * stays / strays)
+            labels, logs = self.labels[rows], self.log_chances[:, rows]
+            before, after = (label_margins(own, labels) for own in (logs, logs + np.log(self._routes(rows))))
+            trust = np.exp(after - before)  # how much the label itself raises its odds
+            scores: Singles = surprise(before) / np.log1p(SUSPECT / (1 - SUSPECT) * trust)
             if self.recognised.all():
                 return scores
             return np.where(self.recognised[labels], scores, held_under(scores))
@@ -94,6 +92,7 @@ def judge_labels(
     gaps: Bools | None,
     labels: Ints,
     aside: Bools,
+    squashed: Floats,
     samples: tuple[Ints, Ints],
     may_curve: bool,
 ) -> Judgement:
@@ -105,17 +104,28 @@ def judge_labels(
         columns = design[:-1, rows].astype(np.float32, order="C")
         return columns.clip(-FARTHEST, FARTHEST, out=columns), None if gaps is None else gaps[:, rows]
 
-    def training(rows: Ints) -> Training:
+    def training(rows: Ints, mixups: Floats | float = 0) -> Training:
         own = labels[rows]
         weights = sizes[own] / np.bincount(own)[own] * len(rows) / sizes.sum()
-        sample = Labelled(own, weights.astype(np.float32), classes)
-        return Training(*cells(rows), sample, sample.transitions(ALLOWED))
+        return Training(*cells(rows), Labelled(own, weights.astype(np.float32), classes, mixups))
 
     search, taught = (rows[~aside[rows]] for rows in samples)
-    blend: Blend = choose_boundary(trained := training(search), may_curve)
+    start = class_scores(squashed @ design[:, search]).astype(np.float32)
+
+    def attempt(trained: Training) -> tuple[Training, Blend, Noise]:
+        blend = choose_boundary(trained, start, may_curve)
+        return trained, blend, estimate_noise(blend.held_out, trained.sample, len(labels))
+
+    trained, blend, noise = attempt(training(search))
+    if (mixups := find_mixups(blend.held_out, trained.sample)).any():
+        other = attempt(training(search, mixups))
+        gain = other[2].calibration.log_likelihood - noise.calibration.log_likelihood
+        if gain > MIXUP_GAIN * np.sum(np.bincount(labels[search], minlength=classes) @ mixups):
+            trained, blend, noise = other
     if len(taught) > len(search):
-        blend = blend.refitted(trained := training(taught))
-    transitions, calibration = estimate_noise(blend.held_out, trained.sample, len(labels))
+        blend = blend.refitted(trained := training(taught, trained.sample.mixups))
+        noise = estimate_noise(blend.held_out, trained.sample, len(labels))
+    transitions, calibration = noise
 
     log_chances = np.empty((classes, len(labels)), np.float32)
 
@@ -137,5 +147,5 @@ def _transitions_aside(log_chances: Singles, labels: Ints, usual: Floats) -> Flo
     """Far rows may be wrong much more often, and that must not cast doubt on the rows in place."""
     chances, classes = softmax(log_chances), len(usual)
     fits = [likelihood(labels, even_transitions(rate, classes))(chances)[0].sum() for rate in (0, *RATES)]
-    rate = believed_rate(np.array(fits, float))
-    return even_transitions(rate, classes) if rate > 1 - usual.diagonal().min() else usual
+    rate, gain = weigh_rates(np.array(fits, float))
+    return even_transitions(rate, classes) if gain > EVIDENCE and rate > 1 - usual.diagonal().min() else usual

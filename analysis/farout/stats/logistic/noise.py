@@ -23,19 +23,21 @@ class Labelled:
     labels: Ints
     weights: Singles
     classes: int
+    mixups: Floats | float = 0  # the least chance that a row of each class gets each other label
 
     def transitions(self, rate: float) -> Floats:
         """The chance that a row of each class gets each label, but never most of a rare class's labels."""
         shares = np.bincount(self.labels, self.weights, self.classes) / self.weights.sum() + 1e-12
-        return _completed(np.minimum(rate / (self.classes - 1), MOST_INFLOW * shares / (1 + 1e-9 - shares)))
+        even = np.minimum(rate / (self.classes - 1), MOST_INFLOW * shares / (1 + 1e-9 - shares))
+        return _completed(np.maximum(even, self.mixups))
 
 
 def even_transitions(rate: float, classes: int) -> Floats:
     return _completed(np.full(classes, rate / (classes - 1)))
 
 
-def _completed(inflows: Floats) -> Floats:
-    transitions: Floats = inflows * (1 - np.eye(len(inflows)))
+def _completed(strays: Floats) -> Floats:
+    transitions: Floats = strays * (1 - np.eye(len(strays)))
     np.fill_diagonal(transitions, 1 - transitions.sum(axis=1))
     return transitions
 
@@ -71,18 +73,23 @@ def calibrate(
     return Calibration(*climb(at, first, lambda gradient: gradient / bend, 0.01))
 
 
-def estimate_noise(scores: Singles, sample: Labelled, rows: int) -> tuple[Floats, Calibration]:
+class Noise(NamedTuple):
+    transitions: Floats
+    calibration: Calibration
+
+
+def estimate_noise(scores: Singles, sample: Labelled, rows: int) -> Noise:
     """The transitions that fit these out-of-fold scores, in a table of so many rows."""
     fits: list[Calibration] = []
     for rate in reversed((0, *RATES)):
         fits.append(calibrate(scores, sample, sample.transitions(rate), fits[-1] if fits else None))
-    rate = believed_rate(np.array([fit.log_likelihood for fit in reversed(fits)]))
-    if not rate:
+    rate, gain = weigh_rates(np.array([fit.log_likelihood for fit in reversed(fits)]))
+    if gain < EVIDENCE:
         rate = STRAY / rows
     elif _rests_on_a_blunder(scores, sample, rate):
         rate = BLUNDER / len(sample.labels)
     transitions = sample.transitions(rate)
-    return transitions, calibrate(scores, sample, transitions)
+    return Noise(transitions, calibrate(scores, sample, transitions))
 
 
 def _rests_on_a_blunder(scores: Singles, sample: Labelled, rate: float) -> bool:
@@ -95,10 +102,10 @@ def _rests_on_a_blunder(scores: Singles, sample: Labelled, rate: float) -> bool:
     return bool(chance * len(weights) < BLUNDER and some.log_likelihood < none.log_likelihood)
 
 
-def believed_rate(log_likelihoods: Floats) -> float:
-    """The posterior mean of RATES, from the log-likelihoods at 0 and at each; 0 without the evidence."""
+def weigh_rates(log_likelihoods: Floats) -> tuple[float, float]:
+    """From the log-likelihoods at 0 and at each of RATES: the posterior mean, and the most gained."""
     gains = log_likelihoods[1:] - log_likelihoods[0]
-    return float(np.average(RATES, weights=np.exp(gains - gains.max()))) if gains.max() > EVIDENCE else 0
+    return float(np.average(RATES, weights=np.exp(gains - gains.max()))), float(gains.max())
 
 
 def recognised(scores: Singles, sample: Labelled) -> Bools:

@@ -11,7 +11,8 @@ from farout.stats.logistic.scaling import Scaling, is_remote, nearness
 from farout.stats.logistic.squashed import fit_squashed, squashed_objective
 from farout.stats.logistic.wrong_groups import find_wrong_group
 
-MOST_GROUPS = 3  # searches for a mislabelled group
+DEPTH = 6.0  # log-odds; among many pairs of classes, a true second mode often passes for a shallower group
+MOST_GROUPS = 3  # for each class but one; and as many pairs of classes are searched in vain
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,16 @@ def place_rows(scaling: Scaling, design: Floats, labels: Ints, search: Ints) -> 
         return fit_squashed_lines(some, own, say, classes)
 
     squashed, searched = fit(), np.tri(classes, dtype=bool)
-    for _ in range(MOST_GROUPS):
-        if searched.all():
+    depth = 0 if classes == 2 else DEPTH
+    for _ in range(MOST_GROUPS * (classes - 1)):
+        if searched.all() or np.triu(searched, 1).sum() == MOST_GROUPS:
             break
         left = ~(remote | misplaced)[search]
         first, second, line = _most_confused(squashed, some[:, left], own[left], searched)
         pair = (labels == first) | (labels == second)
         left &= pair[search]
         signs = np.where(own[left] == second, 1.0, -1.0)
-        if tails := find_wrong_group(some.compress(left, axis=1), signs, line, scaling.stride):
+        if tails := find_wrong_group(some.compress(left, axis=1), signs, line, scaling.stride, depth):
             misplaced |= tails.holds(design) & pair
             squashed = fit()
         else:

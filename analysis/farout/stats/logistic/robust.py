@@ -62,7 +62,7 @@ def fit_robust(
     aside = placing.remote | placing.misplaced
     if gaps is not None:
         fill_gaps(design, gaps, polish[~aside[polish]])
-    judgement = judge_labels(design, gaps, labels, aside, samples, may_curve)
+    judgement = judge_labels(design, gaps, labels, aside, placing.squashed, samples, may_curve)
     scores = judgement.scores()
 
     kept, remote = (scores <= 1) & ~aside, placing.remote & ~placing.misplaced

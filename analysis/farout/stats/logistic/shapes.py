@@ -10,7 +10,7 @@ import numpy as np
 from farout.stats.logistic.softmax import Singles
 
 INTERCEPT_SIZE = 5.0  # the prior's standard deviation, in log-odds
-CURVE_SIZE = 3.0  # likewise, of the curve about its trend
+CURVE_SIZE = 4.0  # likewise, of the curve about its trend
 TREND_SIZE = 1.0
 LANDMARKS = 256
 JITTER = 1e-3  # lets landmarks coincide
@@ -93,10 +93,10 @@ class Curved:
 
     @classmethod
     def of(cls, normal: NormalScores, columns: Singles, relevance: Singles) -> "Curved":
-        """Two rows lie about one length of the kernel apart, mostly by the more relevant columns."""
+        """Two rows lie a little under one length of the kernel apart, mostly by the more relevant columns."""
         rows = columns.shape[1]
         chosen = normal(columns[:, np.random.default_rng(0).permutation(rows)[:LANDMARKS]])
-        stretch = np.sqrt(relevance / (2 * relevance @ chosen.var(axis=1) + 1e-12))[:, None]
+        stretch = np.sqrt(relevance / (3 * relevance @ chosen.var(axis=1) + 1e-12))[:, None]
         landmarks = chosen * stretch
         among = _kernel(landmarks, landmarks)[0] + JITTER * np.eye(landmarks.shape[1])
         whitening = CURVE_SIZE * np.linalg.inv(np.linalg.cholesky(among))

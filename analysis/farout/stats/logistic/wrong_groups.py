@@ -35,8 +35,10 @@ class Tails:
         return (along <= self.low) | (along >= self.high)
 
 
-def find_wrong_group(design: Floats, signs: Floats, squashed: Floats, stride: Floats) -> Tails | None:
-    """The group that costs the other rows most, if there is one. `stride` is the scaling's."""
+def find_wrong_group(
+    design: Floats, signs: Floats, squashed: Floats, stride: Floats, depth: float
+) -> Tails | None:
+    """The costliest group whose middle lies `depth` on the wrong side. `stride` is the scaling's."""
     if len(signs) < 2 * len(design):
         return None  # so few rows fit any labels
     whole = fit_penalised(design, signs, np.ones(len(signs)))
@@ -54,7 +56,8 @@ def find_wrong_group(design: Floats, signs: Floats, squashed: Floats, stride: Fl
                 apart > WELL_APART and cost > COST * len(margins)
             )
             chance = chance_gain(leverage(whole, design, signs, group))
-            if grave and cost > max(highest, chance) and np.mean(margins < 0) > WRONG:
+            wrong = np.mean(margins < 0) > WRONG and np.median(margins) < -depth
+            if grave and wrong and cost > max(highest, chance):
                 found, highest = tails, cost
     return found
 
