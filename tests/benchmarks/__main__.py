@@ -16,6 +16,8 @@ PARTS = (
     "joint_quality",
     "series_quality",
     "squash_quality",
+    "label_quality",
+    "label_speed",
     "gate_quality",
     "record_quality",
     "sweep",

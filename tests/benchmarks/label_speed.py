@@ -41,7 +41,7 @@ if __name__ == "__main__":
     for find in (ours, theirs):
         find(simulated(200, 2)[0])  # imports are not timed
     heading("Wrong labels (squash / cleanlab)", "Table", "Wall, s", "Ratio", "CPU, s", "Ratio", "F1")
-    for rows, classes, rounds in ((3000, 2, 3), (3000, 5, 2), (300_000, 2, 1), (300_000, 5, 1)):
+    for rows, classes, rounds in ((3000, 2, 3), (3000, 5, 2), (300_000, 2, 1)):
         table, wrong = simulated(rows, classes)
         runs = [[timed(partial(find, table)) for find in (ours, theirs)] for _ in range(rounds)]
         cells = []

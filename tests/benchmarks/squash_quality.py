@@ -11,11 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from farout import SquashedLogisticRegression
 from tests.conftest import SHARED
-from tests.logistic.planting import flip, plant, simulated
+from tests.logistic.planting import plant, simulated, simulated_classes
 
-SEEDS = 8
-FLIP_SHARES = (0.01, 0.05, 0.1)
-CLEAR = 3  # a clean fit gives a label flipped at this margin 1 chance in 20
+SEEDS = 2
 LEVELS = ((0.05, 35), (0.1, 35), (0.2, 35), (0.1, 5))  # share of the training rows, distance in sd
 CASES = [
     (0, 0, "none"),
@@ -54,6 +52,16 @@ def tables():
     return found
 
 
+def tables_of_more_classes():
+    digits, digit = datasets.load_digits(return_X_y=True)
+    return {
+        "simulated, 3 classes": simulated_classes(1000, 4, 3),
+        "simulated, 5 classes": simulated_classes(1500, 10, 5),
+        "wine, 3 classes": datasets.load_wine(return_X_y=True),
+        "digits 0 to 4": (digits[digit < 5], digit[digit < 5]),
+    }
+
+
 def split(X, y, seed):
     X, X_test, y, y_test = train_test_split(X, y, test_size=0.3, stratify=y, random_state=seed)
     scaler = StandardScaler().fit(X)
@@ -85,8 +93,8 @@ def print_table(header, rows):
     print()
 
 
-def print_contamination():
-    found, rows = tables(), []
+def print_contamination(found):
+    rows = []
     for case in CASES:
         trials = {name: [trial(table, case, seed) for seed in range(SEEDS)] for name, table in found.items()}
         by_table = pd.DataFrame({name: pd.DataFrame(runs).mean() for name, runs in trials.items()}).T
@@ -109,29 +117,6 @@ def print_contamination():
     print_table(["Mislabelled rows", *measures, "Named", "False alarms"], rows)
 
 
-def flip_trial(X, y, share, seed):
-    X = StandardScaler().fit_transform(X)
-    labels, flipped = flip(y, share, seed)
-    margins = (2 * y - 1) * LogisticRegression(solver="newton-cholesky").fit(X, y).decision_function(X)
-    clear = flipped & (margins > CLEAR)
-    named = SquashedLogisticRegression().fit(X, labels).label_scores_ > 1
-    return [rows.sum() for rows in (clear, named, named & flipped, named & clear)]
-
-
-def print_flips():
-    rows = []
-    for name, table in tables().items():
-        cells = [name, str(len(SquashedLogisticRegression().fit(*table).suspects_))]
-        for share in FLIP_SHARES:
-            counts = np.sum([flip_trial(*table, share, seed) for seed in range(SEEDS)], axis=0)
-            clear, named, right, caught = counts
-            cells.append(
-                " / ".join(f"{a / b:.0%}" if b else "-" for a, b in ((caught, clear), (right, named)))
-            )
-        rows.append(cells)
-    print_table(["Table", "Flagged with no flips", *(f"{share:.0%} flipped" for share in FLIP_SHARES)], rows)
-
-
 def print_imbalance():
     X, y = real_table("Default.csv", "default")
     rows = []
@@ -152,8 +137,8 @@ def print_imbalance():
 
 def main():
     with threadpool_limits(1):
-        print_contamination()
-        print_flips()
+        print_contamination(tables())
+        print_contamination(tables_of_more_classes())
         if SHARED.is_dir():
             print_imbalance()
         else:

@@ -12,7 +12,7 @@ from farout.scoring.scores import Scorer
 from farout.stats.logistic.judge import Judgement, held_under
 from farout.table.columns import Labels
 
-CERTAIN = 0.99  # the chance from which the likely class is suggested as a correction
+CERTAIN = 0.999  # the chance from which the likely class is suggested as a correction
 
 
 class Suspects(Scorer):
@@ -75,7 +75,7 @@ class Suspects(Scorer):
 
 
 def _worded(chance: float) -> str:
-    if not 0.01 <= chance <= CERTAIN:
-        return "under a 1% chance" if chance < 0.01 else f"over a {CERTAIN:.0%} chance"
+    if not 0.01 <= chance <= 0.99:
+        return "under a 1% chance" if chance < 0.01 else "over a 99% chance"
     percent = f"{chance:.0%}"
     return f"{'an' if percent.startswith(('8', '11', '18')) else 'a'} {percent} chance"

@@ -23,7 +23,7 @@ from farout.stats.logistic.ordinary import surprise
 from farout.stats.logistic.softmax import Singles, likelihood, of_labels, softmax
 from farout.work import in_parallel
 
-MIXUP_GAIN = 0.25  # the log-likelihood that a mix-up must gain for each label that it calls wrong
+MIXUP_GAIN = 0.2  # the log-likelihood that a mix-up must gain for each label that it calls wrong
 SUSPECT = 0.35  # the chance of being wrong from which a label is flagged
 FARTHEST = 1e3  # spreads; a value beyond says no more, and would swamp single precision
 

@@ -9,7 +9,7 @@ from farout.stats.logistic.noise import Labelled
 from farout.stats.logistic.softmax import Singles, softmax
 
 UNUSUAL = 3.0  # the log-likelihood by which a pair must stand out, beyond what choosing among pairs gives
-STEADY = 0.6  # of a mix-up's rate must remain among the surest rows
+STEADY = 0.4  # of a mix-up's rate must remain among the surest rows
 MOST = 0.4  # of a class may bear other labels
 
 

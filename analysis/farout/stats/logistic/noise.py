@@ -1,11 +1,13 @@
 """How many labels are wrong, judged from scores that never saw the label that they are about."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
+from farout.stats.logistic.model import SIGNIFICANT
 from farout.stats.logistic.softmax import Singles, climb, likelihood, of_labels, softmax
 
 RATES = (0.0001, 0.0005, 0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.27)
@@ -118,4 +120,13 @@ def recognised(scores: Singles, sample: Labelled) -> Bools:
         ratio: Floats = (chances * weights).sum(axis=1) / (((1 - chances) * weights).sum(axis=1) + 1e-9)
         return ratio
 
-    return odds(own) > RECOGNISED * odds(~own)
+    beyond_chance = [_rank_sum(*pair) > SIGNIFICANT for pair in zip(chances, own, strict=True)]
+    return (odds(own) > RECOGNISED * odds(~own)) & beyond_chance
+
+
+def _rank_sum(values: Floats, own: Bools) -> float:
+    """Wilcoxon's statistic, in standard errors: how far these rows' values rank above the others'."""
+    others = np.sort(values[~own])
+    wins = (others.searchsorted(values[own]) + others.searchsorted(values[own], "right")).sum() / 2
+    pairs = len(others) * int(own.sum())
+    return float((wins - pairs / 2) / math.sqrt(pairs * (len(values) + 1) / 12 + 1e-9))

@@ -1,0 +1,142 @@
+"""Which labels squash names on tables of any number of classes, and what it says of them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_moons
+from sklearn.metrics import f1_score
+
+import farout
+from tests.benchmarks.label_tables import changed, shared_tables
+
+
+def clusters(sizes, apart=5.0, seed=0):
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.random.default_rng(seed).normal(size=(len(labels), 6)) + apart / 2**0.5 * np.eye(6)[labels]
+    return pd.DataFrame(X).add_prefix("x").assign(label=np.array(list("abcdef"))[labels])
+
+
+def spoil(table, share):
+    labels = changed(table.label, share)
+    return table.assign(label=labels), labels != table.label.to_numpy()
+
+
+def squash(table, **options):
+    return farout.detect(table, method="squash", label="label", **options)
+
+
+def test_changed_labels_are_named_with_their_true_class():
+    table, wrong = spoil(clean := clusters([200] * 4), 0.05)
+    result = squash(table)
+    assert f1_score(wrong, result.flagged) > 0.9
+    assert result.facts["boundary"] == "straight"
+    assert result.facts["wrong_share"] == pytest.approx(0.05, abs=0.01)
+    suggested = {finding.row - 1: finding.suggested for finding in result.top() if finding.suggested}
+    assert 0 < len(suggested) < result.flagged_rows
+    assert list(suggested.values()) == list(clean.label[list(suggested)])
+    assert [section.title.split()[0] for section in result.sections()] == ["About", "Predicting"]
+
+
+@pytest.mark.parametrize("rows", [600, 60_000])
+def test_a_curved_boundary_is_used_where_the_classes_bend(rows):
+    X, y = make_moons(rows, noise=0.12, random_state=0)
+    table, wrong = spoil(pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "label": y}), 0.05)
+    result = squash(table)
+    assert result.facts["boundary"] == "curved"
+    assert "curved boundary" in result.statement
+    assert f1_score(wrong, result.flagged) > 0.9
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_one_class_often_taken_for_another_is_found_and_reported(classes):
+    table = clusters([300] * classes, seed=1)
+    table.loc[:59, "label"] = "b"
+    result = squash(table)
+    assert f1_score(table.index < 60, result.flagged) > 0.9
+    assert result.facts["confusions"][0] == {"label": "b", "likely": "a", "rows": pytest.approx(60, abs=6)}
+
+
+def test_rows_with_gaps_are_judged_and_a_gap_makes_no_suspect():
+    table, wrong = spoil(clusters([300] * 3, apart=7), 0.05)
+    table = table.assign(twin=table.x0 + table.x5 / 2)
+    gaps = np.random.default_rng(1).random(table.shape) < 0.15
+    gaps[:, table.columns == "label"] = False
+    result, holed = squash(table.mask(gaps)), gaps.any(axis=1)
+    assert not np.isnan(result.scores).any()
+    assert f1_score(wrong[holed], result.flagged[holed]) > 0.75
+    assert result.flagged[holed & ~wrong].mean() < 0.01
+
+
+def test_a_class_with_no_complete_row_is_modelled_with_its_gaps_filled():
+    table = clusters([100, 100])
+    result = squash(table.assign(x5=table.x5.where(table.label == "a")), columns=["x0", "x1", "x5"])
+    assert "gaps filled in" in " ".join(result.notes)
+    assert result.models["refit"].recall > 0.95
+
+
+def test_overlap_is_not_flagged():
+    assert sum(squash(clusters([200] * 4, apart=2, seed=seed)).flagged_rows for seed in range(3)) < 24
+
+
+def test_a_rare_class_is_not_flagged_wholesale_among_wrong_labels():
+    table, wrong = spoil(clusters([300] * 3), 0.05)
+    apart = clusters([0, 0, 0, 8], seed=1)
+    within = clusters([8, 8, 8], seed=2).assign(label="e")
+    result = squash(pd.concat([table, apart, within, within[:1].assign(label="f", x0=0)], ignore_index=True))
+    assert result.flagged[len(table) :].sum() <= 1
+    assert f1_score(wrong, result.flagged[: len(table)]) > 0.9
+    assert "No row labelled e and f is flagged" in " ".join(result.notes)
+
+
+def test_a_positive_class_is_judged_among_all_the_classes():
+    x = np.random.default_rng(0).normal(size=300) + np.repeat([0, 8, 16], 100)
+    table = pd.DataFrame({"x": x, "label": np.repeat(["low", "middle", "high"], 100)})
+    table.loc[[0, 1, 2, 150, 151, 299], "label"] = "middle", "high", "high", "low", "high", "low"
+    assert list(np.flatnonzero(squash(table).flagged)) == [0, 1, 2, 150, 151, 299]
+    result = squash(table, positive="middle")
+    assert list(np.flatnonzero(result.flagged)) == [0, 150, 151]
+    assert list(result.models["refit"].coefficients) == ["x", "intercept"]
+
+
+def test_the_plane_sets_the_given_class_against_the_likeliest_other():
+    table = clusters([100] * 3, apart=8)
+    table.loc[0, "label"] = "c"
+    plane = squash(table).plane()
+    assert list(np.flatnonzero(plane.values[0] < plane.values[1])) == [0]
+    assert [plane.class_names[code] for code in plane.classes] == list(table.label)
+
+
+def test_a_measurement_is_no_label():
+    with pytest.raises(farout.InputError, match="200 different values in 200 rows"):
+        squash(clusters([200]).assign(label=np.arange(200) / 7))
+
+
+def test_awkward_little_tables_give_finite_scores_or_a_clear_refusal():
+    rng, judged = np.random.default_rng(0), 0
+    for _ in range(60):
+        shape = rng.integers(4, 40), rng.integers(1, 5)
+        cells = rng.choice([0, 0, 1, -1, 2.5, 1e-9, 1e7, -1e200, np.nan], shape)
+        table = (
+            pd.DataFrame(cells).add_prefix("x").assign(label=rng.integers(rng.integers(2, 5), size=shape[0]))
+        )
+        try:
+            result = squash(table)
+        except farout.InputError:
+            continue
+        judged += 1
+        assert np.isfinite(result.scores[table[list(result.columns)].notna().any(axis=1)]).all()
+        assert np.isfinite([result.facts["wrong_share"], *result.models["refit"].coefficients.values()]).all()
+    assert judged > 40
+
+
+def test_four_grains(shared):
+    result = farout.detect(shared / "cases/four-grains.csv", method="squash", label="grain")
+    assert sorted(result.findings.row) == [10, 50, 100, 130, 200, 260]
+    rye = farout.detect(shared / "cases/four-grains.csv", method="squash", label="grain", positive="rye")
+    assert sorted(rye.findings.row) == [10, 100, 130, 200]
+
+
+@pytest.mark.usefixtures("shared")
+def test_the_shared_tables_changed_labels_are_found():
+    cases = [(table, wrong) for _, share, table, wrong in shared_tables() if share == 0.05]
+    assert np.mean([f1_score(wrong, squash(table).flagged) for table, wrong in cases]) > 0.78
