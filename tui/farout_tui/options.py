@@ -59,7 +59,7 @@ class Options:
     params: Annotated[
         Texts, _option("--set", shown="NAME=VALUE", says="A method's parameter, such as k=5.")
     ] = None
-    label: Annotated[Text, _option("--label", shown="COLUMN", says="The two-class column, for squash.")] = (
+    label: Annotated[Text, _option("--label", shown="COLUMN", says="The column of classes, for squash.")] = (
         None
     )
     order: Annotated[Texts, _option("--order", shown="COLUMN", says="The time or sequence of a series.")] = (

@@ -14,7 +14,7 @@ from farout.wording import count, figure, share
 
 DRAWN = ("ordinary", "squashed")
 BOUNDARIES = {
-    "straight": "Labels were judged out of fold by a straight boundary, as a curved one fits no better.",
+    "straight": "Labels were judged out of fold by a straight boundary; a curve is not clearly better.",
     "curved": "Labels were judged out of fold by a curved boundary, which fits better than a straight one.",
 }
 
