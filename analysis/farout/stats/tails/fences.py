@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from farout.arrays import BLOCK, Floats, Ints
-from farout.stats.tails.reach import light_reach, reach
+from farout.stats.tails.reach import reach, symmetric_reach
 from farout.stats.tails.tails import ZERO, Tails, count_below
 
 MOST = 0.18  # a larger share of far values is a second mode
@@ -31,7 +31,7 @@ def fences(tails: Tails, samples: int) -> Floats:
         limits[tails.row[positive]] = logged
         suspects = count_below(tails.matrix, limits)[tails.row[positive]] - tails.end[positive]
         low = tails.trimmed(positive, suspects.clip(0, tails.length[positive]))
-        honest = np.where(suspects > FIRST_FEW, np.inf, low.median - light_reach(low, samples))
+        honest = np.where(suspects > FIRST_FEW, np.inf, low.median - symmetric_reach(low, samples))
         logged = np.minimum(logged, honest)
         found[positive] = np.maximum(
             found[positive], np.where(logged > ZERO * tails.median[positive], logged, -np.inf)

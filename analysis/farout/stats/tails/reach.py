@@ -17,6 +17,7 @@ from farout.stats.tails.tails import Tails
 
 CHANCE = 0.005  # that a tail which follows its curve has a value beyond the reach
 LIKELY = 0.02  # the same for a whole table, with no margin for heavy tails
+LOPSIDED = 1.4  # a tail so many times as long as the other shows skew
 DOUBT = 0.7  # over the root of the number of values, is added to h, for its error
 NORMAL = 0.055  # an h within this of 0 is as normal as real columns get, and is taken for 0 if below
 HEAVY_DOUBT = 75  # times any h above that, adds to DOUBT: a sample seldom shows how heavy a heavy tail is
@@ -98,13 +99,14 @@ def reach(tails: Tails, edge: Floats, skip: Ints, samples: int) -> tuple[Floats,
     return np.fmax(fitted, LEAST * typical), widest
 
 
-def light_reach(tails: Tails, samples: int) -> Floats:
-    """How far the least of all the samples would lie, if each tail went on no more heavily than a normal."""
-    curve, length = Curve.of(tails, 0), tails.length.clip(1)
+def symmetric_reach(tails: Tails, samples: int) -> Floats:
+    """How far an honest value of any sample may lie in a normal or lighter tail; 0 in a skewed sample."""
+    own, other = Curve.of(tails, 0), Curve.of(tails.opposite(), 0)
+    length = tails.length.clip(1)
     z = normal_score(LIKELY / (samples * length))
-    heaviness = (curve.heaviness + DOUBT / np.sqrt(length) / 2).clip(None, 0)
-    found: Floats = curve.outer * z / curve.z * np.exp(heaviness * (z**2 - curve.z**2) / 2)
-    return found
+    heaviness = ((own.heaviness + other.heaviness) / 2 + DOUBT / np.sqrt(length)).clip(None, 0)
+    found = (own.outer + other.outer) / 2 * z / own.z * np.exp(heaviness * (z**2 - own.z**2) / 2)
+    return np.where(other.outer > LOPSIDED * own.outer, 0, found)
 
 
 def _widest_ratio(evidence: Ints, skew: Floats, samples: int) -> Floats:
