@@ -103,6 +103,14 @@ def test_text_and_mixed_columns_keep_their_kind_of_cell():
     assert capped.money.iloc[-1] == "$30.00" and capped.mixed.tolist() == [20, 21, "<5", 22, 20, 21, 30, 19]
 
 
+@pytest.mark.parametrize("dtype", ["int64[pyarrow]", "Sparse[float]", "Float32", "category", "object"])
+def test_other_pandas_types_survive_under_two_headers(dtype):
+    frame = pd.DataFrame({("a", "v"): pd.Series([20, 21, 19, 22, 20, 21, 19, 900]).astype(dtype)})
+    blanked = farout.detect(frame, "mad", "a v").clean("blank", explain=True)
+    assert blanked["a", "v"].dtype == frame["a", "v"].dtype
+    assert blanked["a", "v"].isna().tolist() == blanked["outlier"].tolist() == [False] * 7 + [True]
+
+
 def test_polars_types_survive():
     status = ["delivered"] * 60 + ["returned"] * 39 + ["delivred"]
     frame = pl.DataFrame({"status": status, "v": [*range(99), 90_000]}).cast(

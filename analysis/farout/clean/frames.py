@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from farout.formats.cleaned import Cleaned
+from farout.formats.cleaned import Cleaned, Edits
 from farout.formats.conversion import Conversion
 from farout.table.source import plain
 
@@ -41,29 +41,35 @@ def _polars(frame: Any, cleaned: Cleaned, whole: pa.Table, added: dict[str, pa.C
 
 
 def _pandas(frame: Any, cleaned: Cleaned, whole: pa.Table, added: dict[str, pa.ChunkedArray]) -> Any:
-    frame = frame.copy()
+    frame, edits = frame.copy(), cleaned.edits
     # Later columns of the table are levels of the index, which stays as it is.
-    for place in np.unique(cleaned.edits.columns[cleaned.edits.columns < frame.shape[1]]).tolist():
-        edits = cleaned.edits.where(cleaned.edits.columns == place)
-        column, news = frame.iloc[:, place].copy(), whole.column(place).take(edits.rows).to_pylist()
-        if column.dtype == object:  # a column of mixed types was read as text
-            cells = zip(column.iloc[edits.rows], edits.values.tolist(), news, strict=True)
-            news = [
-                plain(n) if isinstance(new, str) and not isinstance(old, str) else new
-                for old, n, new in cells
-            ]
-        elif column.dtype.kind in "iub" and None in news:
-            column = column.convert_dtypes()  # NumPy's integers have no gap, and floats would round them
-        elif column.dtype == "category":
-            column = column.cat.add_categories(sorted({*news} - {None, *column.cat.categories}))
-        column.iloc[edits.rows] = np.array(news, object) if column.dtype == object else _like(column, news)
-        frame.isetitem(place, column)
+    for place in np.unique(edits.columns[edits.columns < frame.shape[1]]).tolist():
+        own = edits.where(edits.columns == place)
+        frame.isetitem(
+            place, _edited(frame.iloc[:, place], own, whole.column(place).take(own.rows).to_pylist())
+        )
+    levels = frame.columns.nlevels
     for name, cells in added.items():
-        frame[name] = cells.to_numpy()
+        frame[(name, *[""] * (levels - 1)) if levels > 1 else name] = cells.to_numpy()
     return frame
 
 
-def _like(column: Any, cells: list[Any]) -> Any:
+def _edited(column: Any, edits: Edits, news: list[Any]) -> Any:
     import pandas as pd
 
-    return pd.array(cells, column.dtype)
+    kind = column.dtype
+    if isinstance(kind, pd.SparseDtype):
+        dense = _edited(column.sparse.to_dense(), edits, news)
+        return dense.astype(pd.SparseDtype(float, kind.fill_value) if None in news else kind)
+    if isinstance(kind, pd.CategoricalDtype):
+        column = column.cat.add_categories(sorted({*news} - {None, *kind.categories}))
+    elif isinstance(kind, np.dtype) and kind.kind in "iub" and None in news:
+        column = column.convert_dtypes()  # NumPy's integers have no gap, and floats would round them
+    elif pd.api.types.is_object_dtype(kind):  # one of mixed types was read as text
+        cells = zip(column.iloc[edits.rows], edits.values.tolist(), news, strict=True)
+        news = [
+            plain(n) if isinstance(new, str) and not isinstance(old, str) else new for old, n, new in cells
+        ]
+    column = column.copy()
+    column.iloc[edits.rows] = pd.array(news, column.dtype)
+    return column
