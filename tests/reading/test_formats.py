@@ -122,7 +122,7 @@ def test_paths_that_are_no_file(tmp_path):
     (tmp_path / "sales.csv").touch()
     with pytest.raises(InputError, match=r"Did you mean .*sales\.csv"):
         read_table(tmp_path / "slaes.csv")
-    with pytest.raises(InputError, match="directory"):
+    with pytest.raises(InputError, match="no rows of data"):
         read_table(tmp_path)
 
 
