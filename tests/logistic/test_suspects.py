@@ -140,3 +140,9 @@ def test_four_grains(shared):
 def test_the_shared_tables_changed_labels_are_found():
     cases = [(table, wrong) for _, share, table, wrong in shared_tables() if share == 0.05]
     assert np.mean([f1_score(wrong, squash(table).flagged) for table, wrong in cases]) > 0.78
+
+
+def test_labels_that_nothing_predicts_are_left_alone():
+    result = squash(clusters([150] * 5, apart=0))
+    assert (result.flagged_rows, result.facts["boundary"]) == (0, "straight")
+    assert "can't tell the classes apart" in " ".join(result.notes)

@@ -42,8 +42,8 @@ class LabelMethod(Method):
         with one_blas_thread(problem.values):
             fit = _fit(problem, classes, may_curve=True)
             suspects = Suspects(problem, table.labels(spec.label), fit.judgement, fit.scores)
-            far = ~fit.kept & (fit.scores <= 1)
             lines = fit if predicted.names == classes.names else _fit(problem, predicted, may_curve=False)
+            far = ~fit.kept & ~lines.kept & (fit.scores <= 1)
             comparison = compare_models(problem, lines, ~suspects.flagged & ~far)
         notes = [*problem.notes, *_unrecognised(classes, fit), *comparison.notes]
         if left_out := int(np.count_nonzero(far & problem.modelled)):

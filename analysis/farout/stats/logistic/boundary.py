@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from farout.arrays import Bools
-from farout.stats.logistic.noise import Calibration, Labelled, calibrate
+from farout.stats.logistic.noise import Calibration, Labelled, calibrate, recognised
 from farout.stats.logistic.shapes import Curved, NormalScores, Shape, Standard, Straight
 from farout.stats.logistic.softmax import Singles, covariance, fit_softmax, likelihood, softmax
 from farout.work import advance
@@ -128,7 +128,9 @@ def choose_boundary(training: Training, start: Singles, may_curve: bool) -> Blen
         shape = Curved.of(normal, training.columns, relevance)
         curves.append(fit_boundary(shape, training, (curves or straight[:2])[-1].fitted))
         relevance = np.sqrt(curves[-1].effects)
-    curved = max(map(_merit, curves)) > max(map(_merit, straight)) + CLEARLY
+    best = max(curves, key=_merit)
+    better = _merit(best) > max(map(_merit, straight)) + CLEARLY
+    curved = better and bool(recognised(best.held_out, training.sample).any())  # or it won by luck
     return Blend.of(straight + curves if curved else straight, curved)
 
 

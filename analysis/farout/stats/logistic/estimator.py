@@ -43,8 +43,8 @@ class SquashedLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
             raise ValueError("y holds only one class, and the fit needs two or more.")
         with one_blas_thread(values):
             fit = fit_robust(values, np.searchsorted(self.classes_, labels))
-        own = fit.scaling.to_own_units()
-        refit, squashed = (np.atleast_2d(lines) @ own.T for lines in (fit.refit, fit.squashed))
+            own = fit.scaling.to_own_units()
+            refit, squashed = (np.atleast_2d(lines) @ own.T for lines in (fit.refit, fit.squashed))
         self.coef_, self.intercept_ = refit[:, :-1], refit[:, -1]
         self.squashed_coef_, self.squashed_intercept_ = squashed[:, :-1], squashed[:, -1]
         self.label_scores_ = fit.scores

@@ -1,6 +1,7 @@
 """The whole method: the squashed fit, the labels that look wrong, and the refit without them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,10 +26,18 @@ class RobustFit:
     scaling: Scaling
     design: Floats  # with its gaps filled
     squashed: Floats  # a line, or with more than two classes a line for each
-    refit: Floats  # likewise
     kept: Bools  # the rows of the refit
     judgement: Judgement
     scores: Floats  # above 1 for a suspect
+    sample: Ints
+
+    @cached_property
+    def refit(self) -> Floats:
+        """Shaped as `squashed` is. With many classes it takes long, and not every caller needs it."""
+        labels, classes = self.judgement.labels, len(self.judgement.recognised)
+        if classes == 2:
+            return _refit(self.design, 2.0 * labels - 1, self.kept, self.sample)
+        return fit_plain(self.design.compress(self.kept, axis=1), labels[self.kept], classes)
 
 
 def require_size(predictors: int) -> None:
@@ -66,15 +75,11 @@ def fit_robust(
     scores = judgement.scores()
 
     kept, remote = (scores <= 1) & ~aside, placing.remote & ~placing.misplaced
-    if (classes := len(judgement.recognised)) == 2:
-        signs = 2.0 * labels - 1
-        if remote.any() and _harmless(design, signs, kept, remote, polish):
-            kept |= remote & (scores <= 1)
-        refit = _refit(design, signs, kept, polish)
-    else:
+    if len(judgement.recognised) > 2:
         kept[remote] = judgement.log_chances[:, remote].argmax(axis=0) == labels[remote]
-        refit = fit_plain(design.compress(kept, axis=1), labels[kept], classes)
-    return RobustFit(scaling, design, placing.squashed, refit, kept, judgement, scores)
+    elif remote.any() and _harmless(design, 2.0 * labels - 1, kept, remote, polish):
+        kept |= remote & (scores <= 1)
+    return RobustFit(scaling, design, placing.squashed, kept, judgement, scores, polish)
 
 
 def _samples(labels: Ints) -> tuple[Ints, Ints]:
