@@ -327,3 +327,11 @@ def test_a_normal_tail_that_passes_near_zero_is_honest():
     rng = np.random.default_rng(0)
     tables = [rng.normal(100, 100 / rng.uniform(3, 5, 20), (500, 20)) for _ in range(30)]
     assert sum(farout.detect(table, "auto").flagged.any() for table in tables) <= 2
+
+
+@pytest.mark.parametrize(("size", "errors"), [(1000, 10), (1000, 50), (10_000, 100), (100_000, 100)])
+@pytest.mark.parametrize("shape", ["normal", "log-normal, σ 0.5"])
+def test_many_errors_past_a_wide_gap_are_all_found(shape, size, errors):
+    values = SHAPES[shape](np.random.default_rng(0), (3, size))
+    values[:, :errors] += 5 * (values.max(axis=1) - np.median(values, axis=1))[:, None]
+    assert np.array_equal(flags(values), np.broadcast_to(np.arange(size) < errors, values.shape))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from farout.arrays import BLOCK, Floats, Ints
+from farout.arrays import BLOCK, Bools, Floats, Ints
 from farout.stats.tails.reach import reach, symmetric_reach
 from farout.stats.tails.tails import ZERO, Tails, count_below
 
@@ -14,6 +14,10 @@ NARROWEST = 1.35  # a fence lies at least so many times as far out as the edge o
 STEPS = 3.5  # and, in counts and rounded values, so many steps beyond it
 SCATTERED = 1 / 16  # as many errors as there are suspects may trail into the rest, up to this share of it
 CROWD = 5  # many suspects are more often a true subpopulation, so must lie up to this much further out
+APART = 2  # values so many times as far out as the next stand apart, if chance leaves no such gap
+GAP_CHANCE = 0.001
+SPACINGS = 16  # that show what gaps chance leaves
+SUBPOPULATION = 0.1  # with this share of the values, they must stand twice as far apart
 NEARLY_PLAIN = 0.5  # of the median: if no value is lower, ratios tell little more than differences
 SLACK = 1.001  # so that rounding never decides
 
@@ -61,6 +65,12 @@ def _search(tails: Tails, samples: int) -> Floats:
     fence[tried], needed[tried] = _judge(tails.trimmed(which, count), count, trailing[tried], samples)
     typical = np.where(counts > FIRST_FEW, tails.distance(counts // 2), nearest)
     stands = (nearest > SLACK * fence) & (typical > SLACK * needed) & (tails.distance(most) <= fence)
+    is_apart = (nearest > APART * tails.distance(counts)) & (counts <= most) & (counts < tails.length)
+    if not tails.logged and is_apart.any():
+        count, gap = counts[is_apart], np.full(counts.shape, np.inf)
+        gap[is_apart] = _past_gap(tails.trimmed(is_apart.nonzero()[1], count), count, samples)
+        is_apart = nearest > SLACK * gap
+        fence, stands = np.where(is_apart & ~stands, gap, fence), stands | is_apart
     greatest = (counts * stands).argmax(axis=0), np.arange(len(tails.row))
     return tails.value_at(np.where(stands[greatest], fence[greatest], np.fmax(fence[0], SLACK * nearest[0])))
 
@@ -71,14 +81,36 @@ def _judge(rest: Tails, count: Ints, trailing: Ints, samples: int) -> tuple[Floa
     fitted, widest = reach(rest, np.where(count > FIRST_FEW, edge, rest.distance(0)), trailing, samples)
     fitted = np.fmax(fitted, NARROWEST * edge)
     rounded = rest.distance_to(rest.value(trailing) + rest.outward * STEPS * _step(rest, samples))
-    # Errors vary. A pile that is no code is one of the column's levels, unless no tail would explain it.
-    many = np.maximum(FIRST_FEW, count // 4)
-    is_pile = (rest.value(-1) == rest.value(-many)) | (rest.value(-count) == rest.value(many - count))
-    is_pile &= count > FIRST_FEW
     crowd = np.sqrt(count).clip(1, CROWD**0.5 if rest.logged else CROWD)
-    for_crowd = np.where(is_pile, np.inf, fitted * crowd)
+    for_crowd = np.where(_is_pile(rest, count), np.inf, fitted * crowd)
     needed = np.fmin(for_crowd, widest * np.sqrt(count / FIRST_FEW).clip(1, CROWD))
     return np.fmax(np.fmin(fitted, widest), rounded), needed
+
+
+def _past_gap(rest: Tails, count: Ints, samples: int) -> Floats:
+    """The distance beyond which `count` values are too far from the rest, whatever its curve.
+
+    In any tail up to a power law, the log of the ratio of the k-th distance to the next, times k, is
+    exponential with one mean for all k (Rényi). The next few such spacings give that mean.
+    """
+    spacings = np.minimum(SPACINGS, rest.length // 2).clip(1)
+    depths = np.arange(SPACINGS + 1)[:, None]
+    distances = rest.distance(np.minimum(depths, spacings))
+    mean = ((count + depths[1:]) * np.log(distances[:-1] / distances[1:])).sum(axis=0) / spacings
+    by_chance = np.exp(mean * spacings * ((samples**0.5 / GAP_CHANCE) ** (1 / spacings) - 1) / count)
+    share = count / (np.abs(rest.end - rest.far_end) + count)
+    ratio = np.maximum(by_chance, APART * (1 + share / SUBPOPULATION))
+    step = _step(rest, samples)
+    is_judged = (rest.length >= SPACINGS) & ~_is_pile(rest, count) & (rest.value(0) != rest.value(FIRST_FEW))
+    return np.where(is_judged, np.fmax(ratio * (distances[0] + step), distances[0] + STEPS * step), np.inf)
+
+
+def _is_pile(rest: Tails, count: Ints) -> Bools:
+    """Errors vary. A pile that is no code is one of the column's levels, unless no tail would explain it."""
+    many = np.maximum(FIRST_FEW, count // 4)
+    is_pile = (rest.value(-1) == rest.value(-many)) | (rest.value(-count) == rest.value(many - count))
+    found: Bools = is_pile & (count > FIRST_FEW)
+    return found
 
 
 def _step(tails: Tails, samples: int) -> Floats:
