@@ -173,3 +173,8 @@ def test_a_chosen_check_that_finds_nothing_has_judged_and_one_that_cannot_apply_
     assert farout("analyze", "sample:readings", "--only", "rule").status == 0
     status, _, error = farout("analyze", "sample:readings", "--only", "date")
     assert status == 2 and "None of the chosen checks applies" in error
+
+
+def test_a_second_wrong_cell_is_no_evidence_for_the_first(shared):
+    first = next(flagged(shared, "diamonds.csv")[0].top())  # its z holds what was meant for y
+    assert (first.column, first.suggested) == ("y", None) and first.expected == pytest.approx(8.1, abs=0.2)

@@ -172,7 +172,7 @@ def _scorers(fits: Sequence[Found], least: float) -> Iterator[Scorer]:
     for evidence, model, found in fits:
         found = found.where(np.argsort(found.places, kind="stable"))
         points = LIMIT + 2 * np.arcsinh((found.odds - least) / ODDS_A_POINT / 2)
-        wrong = found.where(found.odds > GROSS)
+        wrong = found.where(found.odds > 0)
         for place, narrowest in zip(model.columns, model.narrowest, strict=True):
             measure, own = evidence.panel.measures[place], found.columns == place
             rows, scores = found.places[own], points[own]
