@@ -17,7 +17,7 @@ REACH = 2  # how far a fence gives way, in multiples of its size, so that a run 
 def followed(table: Table, spec: Spec, scores: Scores, following: Collection[str]) -> tuple[Fence, ...]:
     """The fences, widened to take in the values that are ordinary for this table, within a reach."""
     method, cut = find_method("auto"), find_method(spec.method).threshold.cut(spec.threshold or 0)
-    crossed = tuple(s.column for s in scores.scorers if s.column in following and len(s.above(cut)[0]))
+    crossed = tuple(name for name in sorted(following) if len(scores.only(name).above(cut)))
     if not crossed:
         return spec.fences
     own = method.run(table, method.resolve(table, Spec(method.name, crossed, spec.by, reading=spec.reading)))
