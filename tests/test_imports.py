@@ -21,7 +21,7 @@ LAYERS = [
     "scoring",
     "checks methods recipes",
     "baseline",
-    "result",
+    "scored result",
     "clean views report gate",
     "detection",
     "api spark",

@@ -1,24 +1,22 @@
-"""Scores and a threshold: the findings, their reasons and their impact."""
+"""Scores, a threshold and verdicts: the findings, their reasons and their impact."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.errors import InputError
-from farout.findings import Change, Event, Explanation, Finding
+from farout.findings import Change, Explanation, Finding
 from farout.methods import find_method
-from farout.scoring.exhibits import Course, Plane, Section
-from farout.scoring.method import Method
-from farout.scoring.scores import EXCUSED, Hits, Limits, Scores
-from farout.spec import METHOD_OPTIONS, Fence, Spec, Verdict
+from farout.scored import ScoredTable
+from farout.scoring.scores import EXCUSED, Hits
+from farout.spec import METHOD_OPTIONS, Spec, Verdict
 from farout.stats.moments import Moments
 from farout.table import Table
-from farout.table.groups import Groups
 from farout.table.verdicts import Verdicts, corrected_number, locate
 from farout.version import VERSION
 from farout.wording import count, listing, number
@@ -69,10 +67,7 @@ def analyze_to_freeze(table: Table, spec: Spec) -> "Result":
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    table: Table
-    spec: Spec
-    _scores: Scores
+class Result(ScoredTable):
     verdicts: Verdicts = field(default_factory=Verdicts)
     changes: Sequence[Change] = ()
     reword: Callable[[str], str] = str  # puts the options in a note as the caller knows them
@@ -99,43 +94,6 @@ class Result:
         """The same scores, overruled by these verdicts."""
         spec = replace(self.spec, verdicts=tuple(verdicts))
         return replace(self, spec=spec, verdicts=locate(self.table, verdicts))
-
-    @property
-    def method(self) -> Method:
-        return find_method(self.spec.method)
-
-    @property
-    def threshold(self) -> float:
-        assert self.spec.threshold is not None
-        return self.spec.threshold
-
-    @property
-    def cut(self) -> float:
-        """The score above which a row is flagged."""
-        return self.method.threshold.cut(self.threshold)
-
-    @property
-    def columns(self) -> Sequence[str]:
-        return self._scores.columns
-
-    @property
-    def measured(self) -> Sequence[str]:
-        """The examined columns that hold numbers."""
-        return self._scores.measured
-
-    @property
-    def groups(self) -> Groups:
-        return self._scores.groups
-
-    @property
-    def judged(self) -> int:
-        """How many values or rows were scored."""
-        return sum(scorer.judged for scorer in self._scores.scorers)
-
-    @property
-    def scores(self) -> Floats:
-        """One for each row: higher is more unusual, and NaN is not scored."""
-        return self._scores.of_rows
 
     @cached_property
     def flagged(self) -> Bools:
@@ -229,23 +187,11 @@ class Result:
         """The few highest scores under the threshold."""
         for nearness in NEARNESS:
             hits = self._scores.above(cut := nearness * self.cut)
-            if (
-                len(
-                    hits := hits[
-                        ~self.flagged[hits.rows] & (hits.scores <= self.cut) & (hits.scores != EXCUSED)
-                    ]
-                )
-                >= NEAR_MISSES
-            ):
+            hits = hits[~self.flagged[hits.rows] & (hits.scores <= self.cut) & (hits.scores != EXCUSED)]
+            if len(hits) >= NEAR_MISSES:
                 break
         lowered = replace(self, spec=replace(self.spec, threshold=self.method.threshold.at_cut(cut)))
         return lowered.explain(hits.ranked()[:NEAR_MISSES])
-
-    @cached_property
-    def events(self) -> list[Event]:
-        """Stretches of a series, the most unusual first."""
-        found = (event for scorer in self._scores.scorers for event in scorer.events(self.cut))
-        return sorted(found, key=lambda event: (-event.score, event.first_row))
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -254,48 +200,6 @@ class Result:
             return Counter(finding.column for finding in self.top())
         columns, firsts, counts = np.unique(self.hits.columns, return_index=True, return_counts=True)
         return {self.columns[columns[place]]: int(counts[place]) for place in np.argsort(firsts)}
-
-    def are_codes(self, hits: Hits) -> Bools:
-        return self._scores.are_codes(hits)
-
-    @cached_property
-    def fences(self) -> list[Fence]:
-        """The fences of each column in each group that was judged. Empty for a method with none."""
-        found = self._scores.fences(self.cut)
-        labels = [self.groups.labels(group) for group in range(self.groups.count if found else 0)]
-        return [
-            Fence(column, low, high, group)
-            for column, (lower, upper) in found.items()
-            for group, low, high in zip(labels, lower.tolist(), upper.tolist(), strict=True)
-            if low <= high
-        ]
-
-    def rough_fences(self, column: str) -> Limits | None:
-        """A column's fences in each group, near enough to draw, and with no pass over the rows."""
-        return self._scores.only(column).fences(self.cut, rough=True).get(column)
-
-    def limits(self, hits: Hits) -> Limits:
-        """The fences that apply to each hit; NaN where there are none."""
-        lower, upper = np.full((2, len(hits)), np.nan)
-        group = self.groups.codes[hits.rows]
-        for name, (low, high) in self._required_fences("cap to").items():
-            these = hits.columns == self.columns.index(name)
-            lower[these], upper[these] = low[group[these]], high[group[these]]
-        return lower, upper
-
-    def frozen(self) -> Spec:
-        """The spec with today's fences and the table's profile in it, to judge another table by."""
-        from farout.baseline.freezing import frozen
-
-        self._required_fences("freeze")
-        return frozen(self.table, self.spec, self.fences, self.measured)
-
-    def _required_fences(self, purpose: str) -> Mapping[str, Limits]:
-        if self.method.fenced:
-            return self._scores.fences(self.cut)
-        raise InputError(
-            f"{self.spec.method} has no fences to {purpose}. Use a method that has, such as auto or iqr."
-        )
 
     @cached_property
     def impact(self) -> list[Impact]:
@@ -308,34 +212,6 @@ class Result:
             return Impact(name, whole.count, whole.mean, whole.sd, rest.mean, rest.sd)
 
         return list(in_parallel(measure, self.measured, "Measuring", len(self.measured)))
-
-    @property
-    def skipped(self) -> dict[str, str]:
-        """The columns that were not examined, and why, unless the columns were chosen."""
-        if self.spec.columns:
-            return {}
-        used = {*self.columns, *self.spec.by, self._used("label"), self._used("order")}
-        frozen = "has no frozen fences" if self.spec.fences else ""
-        frozen = "is checked only for changes" if self.spec.profile else frozen
-        return {name: frozen or self.table.why_skipped(name) for name in self.table.names if name not in used}
-
-    def _used(self, option: str) -> Any:
-        """An option's value, if the method heeds it."""
-        return getattr(self.spec, option) if option in self.method.uses else None
-
-    @property
-    def unreadable(self) -> list[tuple[int, str, str]]:
-        """Row (from 1), column and text of each cell of a numeric column that isn't a number."""
-        return sorted(
-            (row + 1, name, text)
-            for name in self.measured
-            for row, text in self.table.numbers(name).unreadable.items()
-        )
-
-    @property
-    def data_notes(self) -> list[str]:
-        """The notes about this table, without those about the options and the method."""
-        return [*self.table.notes, *self._scores.notes(self.cut)]
 
     @property
     def notes(self) -> list[str]:
@@ -368,49 +244,3 @@ class Result:
         reviewed = self.verdicts.reviewed
         decided = f", with {count(reviewed, 'row')} decided on review" if reviewed else ""
         return f"Outliers were identified as {rule}{within}{frozen}{decided}, using farout {VERSION}."
-
-    @property
-    def all_clear(self) -> str:
-        """What to say if nothing was found."""
-        return self.method.all_clear.format(columns=listing(self.columns, 8), **self._worded_facts)
-
-    @property
-    def _worded_facts(self) -> dict[str, Any]:
-        return {
-            name: listing(fact, 20) if isinstance(fact, list) else fact for name, fact in self.facts.items()
-        }
-
-    # What a method offers beside its findings; see Scores.
-
-    @property
-    def facts(self) -> Mapping[str, Any]:
-        return self._scores.facts
-
-    @property
-    def models(self) -> Mapping[str, Any]:
-        """For squash, the ordinary, squashed and refitted models."""
-        return dict(self.facts.get("models", {}))
-
-    @property
-    def conclusion(self) -> str:
-        """For squash, whether the outliers changed what the model says."""
-        return str(self.facts.get("conclusion", ""))
-
-    @property
-    def headline(self) -> str:
-        return self._scores.headline()
-
-    def sections(self, most: int | None = None) -> Sequence[Section]:
-        return self._scores.sections(most)
-
-    def plane(self, across: str | None = None) -> Plane | None:
-        return self._scores.plane(across)
-
-    def course(self, column: str, row: int = 0) -> Course | None:
-        """If the table is a set of series, the one that holds this row (from 0), with its expected band."""
-        return self._scores.course(column, row, self.cut)
-
-    def partner(self, column: str) -> str | None:
-        """The column against which a chart shows this one's findings best."""
-        found = (scorer.partner(column) for scorer in self._scores.only(column).scorers)
-        return next(filter(None, found), self._used("order"))
