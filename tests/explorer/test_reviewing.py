@@ -96,9 +96,9 @@ async def test_an_export_holds_what_the_screen_counts(method):
     async with explore("sample:sensor", method=method) as driver:
         await driver.press("-", "v", "=", "1", "enter", "f")
         counted = int(driver.screen.split(" flagged")[0].split()[-1])
-        await driver.press("c")
-        assert f" {counted} flagged" in driver.screen
-        await driver.press("escape", "e", "down", "down", "enter")
+        await driver.press("e", "down", "down")
+        assert f" {counted} of 672 rows extracted" in driver.screen
+        await driver.press("enter")
     assert len(pd.read_csv("sensor-extract.csv")) == counted > 0
 
 

@@ -90,7 +90,7 @@ def test_sixteen_colours_or_none(environment, unwanted):
         terminal.send("c")
         terminal.wait_for("Columns")
         terminal.send("q:")
-        terminal.wait_for("Raise the threshold")
+        terminal.wait_for("Correct the cell")
         assert not re.search(unwanted, terminal.received)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import plotext
+from numpy.typing import ArrayLike
 
 from farout.findings import Event, Finding
 from farout.result import Result
@@ -24,104 +25,109 @@ _RUN = re.compile(r"(?:\x1b\[38;5;(\d+)m)?([^\x1b]+)|\x1b\[0m")
 _one_figure = threading.Lock()  # plotext has a single global figure
 
 
+class _Grid:
+    """Cells, from the bottom line up, each with a marker and a look."""
+
+    def __init__(self, markers: ArrayLike, looks: ArrayLike) -> None:
+        self.markers, self.looks = np.array(markers, object), np.array(looks, object)
+
+    def put(self, where: Any, marker: str | list[str], look: str) -> None:
+        self.markers[where], self.looks[where] = marker, look
+
+    def caption(self, cell: Cell, text: str, look: str) -> None:
+        """Beside, above or below a cell, wherever it hides least. It never hides a flagged row."""
+        (across, up), size, (tall, wide) = cell, len(text), self.markers.shape
+        middle = min(max(across - size // 2, 0), wide - size)
+        starts = [(up, across + 2), (up, across - size - 1), (up + 1, middle), (up - 1, middle)]
+        spans = [(y, slice(x, x + size)) for y, x in starts if 0 <= y < tall and 0 <= x <= wide - size]
+        if spans := [span for span in spans if {FLAGGED, EXPECTED}.isdisjoint(self.markers[span])]:
+            self.put(max(spans, key=lambda span: np.sum(self.markers[span] == " ")), list(text), look)
+
+    def lines(self) -> list[Line]:
+        return list(map(_runs, self.markers.tolist(), self.looks.tolist()))
+
+
 class Chart:
     def __init__(self, plot: Plot, width: int) -> None:
         self.plot, self.left = plot, width - plot.x.cells
         *drawn, axis, labels = _draw(plot, self.left - 1)
-        looks, cells = [_look(layer) for layer in plot.layers], plot.x.cells
-        self._gutters, self._markers, self._looks = [], [], []  # from the bottom up
+        inks, cells = [_look(layer) for layer in plot.layers], plot.x.cells
+        self._gutters, markers, looks = [], [], []
         for line in reversed(drawn):
-            runs = [(text, looks[int(ink) - _FIRST_INK] if ink else "") for ink, text in _RUN.findall(line)]
+            runs = [(text, inks[int(ink) - _FIRST_INK] if ink else "") for ink, text in _RUN.findall(line)]
             text = "".join(text for text, _ in runs)
             self._gutters.append(text[:-cells])
-            self._markers.append(list(text[-cells:]))
-            self._looks.append([look for text, look in runs for _ in text][-cells:])
+            markers.append(list(text[-cells:]))
+            looks.append([look for text, look in runs for _ in text][-cells:])
+        self._grid = _Grid(markers, looks)
+        self._has_classes = any(layer.look.startswith("class") for layer in plot.layers)
+        for caption in plot.captions:
+            self._grid.caption(*caption)
         self._axis, self._labels = (plotext.uncolorize(line) for line in (axis, labels))
-        for end, is_pinned, arrow in zip((0, -1), plot.y.pins, "▼▲", strict=True):
+        self._mark_pinned_edges()
+
+    def _mark_pinned_edges(self) -> None:
+        for end, inner, is_pinned, arrow in zip((0, -1), (1, -2), self.plot.y.pins, "▼▲", strict=True):
             if is_pinned:
                 self._gutters[end] = self._gutters[end][:-1] + arrow
-        if plot.x.pins[0]:
+                self._gutters[inner] = self._gutters[inner].replace("│", "┊")
+        if self.plot.x.pins[0]:
             self._axis = f"{self._axis[: self.left]}◀{self._axis[self.left + 1 :]}"
-        if plot.x.pins[1]:
+        if self.plot.x.pins[1]:
             self._axis = f"{self._axis[:-1]}▶"
 
     def cell_at(self, column: int, line: int) -> Cell:
-        return column - self.left, len(self._markers) - 1 - line
+        return column - self.left, self.plot.y.cells - 1 - line
 
     def legend(self, *, has_fences: bool) -> Line:
-        keys = [(_marker(layer), _look(layer), layer.name) for layer in self.plot.layers if layer.name]
-        keys += [(FLAGGED, "flagged", "flagged"), *([(FENCE, "fence", "fence")] if has_fences else [])]
-        return [
-            span
-            for sign, look, name in keys
-            for span in ((f" {sign}", look), (f" {fit(name, 16).rstrip()} ", "faint"))
+        keys = [
+            (FLAGGED, "strong" if self._has_classes else "flagged", "flagged"),
+            *([(FENCE, "fence", "fence")] if has_fences else []),
         ]
+        keys += [(_marker(layer), _look(layer), layer.name) for layer in self.plot.layers if layer.name]
+        line: Line = []
+        for sign, look, name in keys:
+            line += [(f"  {sign}" if line else sign, look), (f" {fit(name, 16).rstrip()}", "faint")]
+        return line
 
     def lines(
         self, marks: Marks, result: Result, row: int | None, told: Finding | Event | None
     ) -> list[Line]:
         """The chart at a result's threshold, with a row selected and its finding labelled."""
-        markers, looks = np.array(self._markers, object), np.array(self._looks, object)
-        fences = marks.fences(result, row or 0) & (markers == " ")
-        markers[fences], looks[fences] = FENCE if self.plot.y.dimension.column else "╎", "fence"
+        plot, grid = self.plot, _Grid(self._grid.markers, self._grid.looks)
+        fences = marks.fences(result, row or 0) & (grid.markers == " ")
+        grid.put(fences, FENCE if plot.y.dimension.column else "╎", "fence")
         flagged = marks.flagged(result.cut)
-        markers[flagged] = FLAGGED
-        if not any(layer.look.startswith("class") for layer in self.plot.layers):  # else it keeps its class
-            looks[flagged] = "flagged"
-
-        def write(across: int, up: int, text: str, look: str) -> None:
-            span = slice(across, across + len(text))
-            if across >= 0 and span.stop <= markers.shape[1] and FLAGGED not in markers[up, span]:
-                markers[up, span], looks[up, span] = list(text), look
-
-        def caption(cell: Cell, text: str, look: str) -> None:
-            """Beside a cell, on the side where it hides less."""
-            sides = [(cell[0] + 1, f" {text}"), (cell[0] - len(text) - 1, f"{text} ")]
-            sides = [(at, text) for at, text in sides if 0 <= at <= markers.shape[1] - len(text)]
-            for at, padded in sorted(
-                sides, key=lambda side: np.sum(markers[cell[1], side[0] :][: len(text) + 1] != " ")
-            )[:1]:
-                write(at, cell[1], padded, look)
-
-        for (across, up), text in self.plot.captions:
-            write(across, up, text, "faint")
-        if row is not None and (cell := self.plot.locate(row)):
-            if isinstance(told, Finding) and (expected := marks.expected(row, told.column, told.expected)):
-                markers[expected[::-1]], looks[expected[::-1]] = EXPECTED, "expected"
-                caption(expected, "expected", "expected")
-            if (
-                isinstance(told, Finding)
-                and isinstance(told.value, float)
-                and told.column == self.plot.y.dimension.column
-            ):
-                caption(cell, figure(told.value), "flagged")
-            is_flagged = markers[cell[::-1]] == FLAGGED
-            looks[cell[::-1]] = f"{looks[cell[::-1]]}+reverse" if is_flagged else "selected"
-            markers[cell[::-1]] = FLAGGED if is_flagged else SELECTED
-        body = [
-            [(gutter, "axis"), *_runs(*line)]
-            for gutter, *line in zip(self._gutters, markers.tolist(), looks.tolist(), strict=True)
-        ]
+        grid.put(flagged, FLAGGED, grid.looks[flagged] if self._has_classes else "flagged")  # type: ignore[arg-type]
+        if row is not None and (cell := plot.locate(row)):
+            if isinstance(told, Finding):
+                self._label(grid, cell, told, marks.expected(row, told.column, told.expected))
+            if grid.markers[cell[::-1]] == FLAGGED:
+                grid.looks[cell[::-1]] += "+reverse"
+            else:
+                grid.put(cell[::-1], SELECTED, "selected")
+        body = [[(gutter, "axis"), *line] for gutter, line in zip(self._gutters, grid.lines(), strict=True)]
         return [*reversed(body), self._axis_line(marks.events(result.cut)), [(self._labels, "axis")]]
 
+    def _label(self, grid: _Grid, cell: Cell, finding: Finding, expected: Cell | None) -> None:
+        if expected and grid.markers[expected[::-1]] != FLAGGED:
+            grid.put(expected[::-1], EXPECTED, "expected")
+            grid.caption(expected, "expected", "expected")
+        if isinstance(finding.value, float) and finding.column == self.plot.y.dimension.column:
+            grid.caption(cell, figure(finding.value), "flagged")
+
     def _axis_line(self, events: Sequence[tuple[Event, range]]) -> Line:
-        """Events lie along the axis, named where there is room. The most unusual are drawn last."""
-        markers, looks = list(self._axis), ["axis"] * len(self._axis)
-        for event, span in reversed(events):
-            text = (
-                event.kind.center(len(span), "━")
-                if len(span) > len(event.kind)
-                else f"{'━' * len(span)}{event.kind}"
-            )
-            start = self.left + span.start
-            if start + len(text) > len(markers):
-                text, start = f"{event.kind}{'━' * len(span)}", start - len(event.kind)
-            if start >= 0:
-                markers[start : start + len(text)], looks[start : start + len(text)] = (
-                    text,
-                    ["event"] * len(text),
-                )
-        return _runs(markers, looks)
+        """Events lie along the axis, the most unusual first. Each is named where there is room."""
+        grid = _Grid([list(self._axis)], [["axis"] * len(self._axis)])
+        for event, span in events:
+            start, kind, bar = self.left + span.start, event.kind, "━" * len(span)
+            forms = [(start, bar + kind), (start - len(kind), kind + bar), (start, bar)]
+            for at, text in [(start, kind.center(len(span), "━"))] if len(span) > len(kind) else forms:
+                taken = grid.looks[0, at : at + len(text)].tolist()
+                if at >= self.left and taken == ["axis"] * len(text):
+                    grid.put((0, slice(at, at + len(text))), list(text), "event")
+                    break
+        return grid.lines()[0]
 
 
 def _look(layer: Layer) -> str:
@@ -132,8 +138,6 @@ def _look(layer: Layer) -> str:
 def _marker(layer: Layer) -> str:
     if layer.look.startswith("class"):
         return CLASS_MARKERS[int(layer.look.split()[1]) % len(CLASS_MARKERS)]
-    if layer.form == "line":
-        return "⠒⠒" if layer.look == "line 0" else "⠂⠂"
     return "•" if layer.form == "points" else "⠒"
 
 

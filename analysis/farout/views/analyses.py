@@ -108,8 +108,12 @@ class Analyses:
     def _list(self, fit: Spec, floor: float, search: str, sorting: Sorting | None) -> Listing:
         return Listing(self.fit(fit), sorting, self._found(fit, floor, search)[0])
 
-    def verdicts(self, rows: Sequence[int], column: str, action: Action, text: str | None) -> list[Verdict]:
-        made = verdicts_on(self.table, rows, column, action, text)
+    def verdicts(
+        self, rows: Sequence[int], column: str, action: Action, texts: Sequence[str] = ()
+    ) -> list[Verdict]:
+        """Corrections have a text for each row."""
+        made = verdicts_on(self.table, rows, column, action)
+        made = [replace(verdict, text=text) for verdict, text in zip(made, texts, strict=False)] or made
         self._places |= {verdict: (row, column) for verdict, row in zip(made, rows, strict=True)}
         return made
 

@@ -17,6 +17,7 @@ from farout.table import Role
 from farout.table.verdicts import Verdicts
 
 FIRST_EVENT = -2  # in place of a scorer, a hit that stands for an event counts down from here
+ONE_CAUSE = 3  # different values with one score; two may just lie on either side of a middle
 
 
 class Fate(IntEnum):
@@ -49,14 +50,21 @@ class Queue:
         hits = Hits.joined([low.hits, _as_hits(low)])
         values = _values(result, hits)
         order = np.lexsort((hits.rows, values, -hits.scorers, -hits.scores))
+        hits, values = hits[order], values[order]
+        # A check that gives several values just the same score has one cause in mind, such as a rule.
+        is_new = _changes(hits.scores, hits.scorers)
+        tie = np.cumsum(is_new) - 1
+        distinct = np.bincount(tie, is_new | _changes(values))[tie]
+        measured = set(result.measured)
+        is_numeric = np.isin(hits.columns, [n for n, name in enumerate(result.columns) if name in measured])
+        values[(distinct >= ONE_CAUSE) & is_numeric] = 0
+        order = np.lexsort((hits.rows, values, tie))
         self._take(hits[order], values[order])
         self._judge()
 
     def _take(self, hits: Hits, values: Floats) -> None:
         self.hits, self._values, self._falling = hits, values, -hits.scores
-        is_new = np.ones(len(hits), bool)
-        is_new[1:] = np.any([key[1:] != key[:-1] for key in (hits.scores, hits.scorers, values)], axis=0)
-        self._starts = np.append(np.flatnonzero(is_new), len(hits))
+        self._starts = np.append(np.flatnonzero(_changes(hits.scores, hits.scorers, values)), len(hits))
 
     def _judge(self) -> None:
         hits, verdicts = self.hits, self.result.verdicts
@@ -123,6 +131,14 @@ class Queue:
         is_open = self.fates[places] == Fate.OPEN
         return self.hits.rows[places][is_open if is_open.any() else slice(None)]
 
+    def are_same(self, line: int) -> bool:
+        """Whether the findings of a line all hold one value."""
+        hits = self.hits[self.places(line)]
+        if hits.columns[0] < 0 or (name := self.result.columns[hits.columns[0]]) not in self.result.measured:
+            return True
+        values = self.result.table.numbers(name).values[hits.rows]
+        return not (values != values[0]).any()
+
     def event(self, place: int) -> Event | None:
         scorer = int(self.hits.scorers[place])
         return self.events[FIRST_EVENT - scorer] if scorer <= FIRST_EVENT else None
@@ -176,6 +192,13 @@ class Queue:
         kinds = [self.told(first, self.result).kind for first in firsts.tolist()]
         of_kind = scorers[np.array([kind == topic for kind in kinds], bool)]
         return np.isin(self.hits.columns, columns) | np.isin(self.hits.scorers, of_kind)
+
+
+def _changes(*keys: np.ndarray) -> Bools:
+    """Where any of these differs from the place before."""
+    is_new = np.ones(len(keys[0]), bool)
+    is_new[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    return is_new
 
 
 def _as_hits(result: Result) -> Hits:

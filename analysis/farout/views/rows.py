@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.findings import Finding
+from farout.findings import Finding, Value
+from farout.result import Result
 from farout.table import Table
 from farout.views.queue import Fate, Queue
 
@@ -53,23 +55,53 @@ def shown_rows(queue: Queue, rows: Sequence[int]) -> list[ShownRow]:
     return shown
 
 
-def proposal(table: Table, finding: Finding) -> tuple[str, str] | None:
-    """A correction to offer, written as its column is, and what it rests on."""
-    if finding.kind == "code" and finding.suggested is None:
-        return "", "a gap, which is what the code stands for"
-    value, why = finding.suggested, "the suggestion"
-    if value is None:
-        value, why = finding.expected, "the expected value"
-    if isinstance(value, str):
-        return value, why
-    if value is None or not math.isfinite(value):
+class Proposal(NamedTuple):
+    """Corrections to offer, written as their column is."""
+
+    texts: list[str]
+    why: str
+
+
+def proposal(result: Result, rows: Sequence[int], column: str) -> Proposal | None:
+    """For the findings in these cells, if each has one."""
+    hits = result.hits_in(np.array(rows, np.intp))
+    hits = hits[
+        (hits.columns < 0)
+        | np.isin(hits.columns, [n for n, name in enumerate(result.columns) if name == column])
+    ]
+    by_row = {finding.row - 1: finding for finding in result.explain(hits) if finding.column == column}
+    findings = [by_row[row] for row in rows if row in by_row]
+    if len(findings) < len(rows):
         return None
-    values, place = table.numbers(finding.column).values, table.place(finding.column)
+    if all(finding.suggested is not None for finding in findings):
+        return _written(result.table, findings, [finding.suggested for finding in findings], "the suggestion")
+    if all(finding.kind == "code" for finding in findings):
+        return Proposal([""] * len(rows), "which is what the code stands for")
+    expected = [_rounded(result.table, column, finding.expected) for finding in findings]
+    return None if None in expected else _written(result.table, findings, expected, "the expected value")
+
+
+def _written(table: Table, findings: Sequence[Finding], values: Sequence[Value], why: str) -> Proposal:
+    place, olds = table.place(findings[0].column), table.cells([finding.row - 1 for finding in findings])
+    pairs = zip(values, (cells[place].strip() for cells in olds), strict=True)
+    return Proposal(
+        [new if isinstance(new, str) else table.writer(place)(new or 0, old) for new, old in pairs], why
+    )
+
+
+def _rounded(table: Table, column: str, value: Value) -> Value:
+    """To as many decimals as the column has."""
+    if not isinstance(value, float):
+        return value
+    if not math.isfinite(value):
+        return None
+    decimals = _decimals(table, column)
+    return float(f"{value:.{MOST_DECIMALS}g}") if decimals is None else round(value, decimals)
+
+
+@lru_cache(1)
+def _decimals(table: Table, column: str) -> int | None:
+    values = table.numbers(column).values
     sample = values[:: len(values) // SAMPLE + 1]
     sample = sample[np.abs(sample) < 1e15]
-    decimals = next(
-        (n for n in range(MOST_DECIMALS + 1) if np.allclose(sample.round(n), sample, 1e-12, 0)), None
-    )
-    if finding.suggested is None:
-        value = float(f"{value:.{MOST_DECIMALS}g}") if decimals is None else round(value, decimals)
-    return table.writer(place)(value, table.cells([finding.row - 1])[0][place].strip()), why
+    return next((n for n in range(MOST_DECIMALS + 1) if np.allclose(sample.round(n), sample, 1e-12, 0)), None)

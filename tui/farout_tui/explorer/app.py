@@ -45,10 +45,16 @@ class TerminalApp(App[Outcome], inherit_bindings=False):
         return [*super().get_line_filters(), *self._own_filters]
 
     def on_ready(self) -> None:
+        self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))
         self.run_worker(self.typed.run(self.deliver), group="keys")
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, Typed) and not event.is_forwarded:
+        if isinstance(event, events.Key) and event.key.startswith("alt+") and event.character:
+            # On a slow line, Esc and the next key arrive together, and look like one key with Alt.
+            await self.take(events.Key("escape", None))
+            key = event.character if event.character.isalpha() else event.key.removeprefix("alt+")
+            await self.take(events.Key(key, event.character))
+        elif isinstance(event, Typed) and not event.is_forwarded:
             await self.take(event)
         else:
             await super().on_event(event)
@@ -66,10 +72,11 @@ class TerminalApp(App[Outcome], inherit_bindings=False):
 
 class Welcome(TerminalApp[str]):
     def on_mount(self) -> None:
-        about = "farout finds the outliers in a table, and says why. Open your own with: farout FILE"
+        about = "Pick a table to look at, or open your own with: farout FILE"
         choices = [Choice(name, sample.about, partial(self.exit, name)) for name, sample in SAMPLES.items()]
         self.push_screen(
-            Picker("Samples", choices, about), lambda choice: choice.pick() if choice else self.exit()
+            Picker("farout · Samples", choices, about),
+            lambda choice: choice.pick() if choice else self.exit(),
         )
         self.is_free.set()
 

@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -24,6 +25,13 @@ MAIN, CHART, CHECKS, DIALOG = "main", "chart", "checks", "dialog"
 
 class _CancelledError(Exception):
     pass
+
+
+class _Impatient(ThreadPoolExecutor):
+    """Leaving must not wait for a fit that can't be interrupted."""
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        super().shutdown(wait=False, cancel_futures=True)
 
 
 @dataclass(eq=False)
@@ -53,6 +61,7 @@ class Controller:
         self._needs_all = False
 
     def start(self, then: Callable[[], object] | None) -> None:
+        asyncio.get_running_loop().set_default_executor(_Impatient())
         self._ticker = self.app.set_interval(PATIENCE, self._tick, pause=True)
         self.update(then)
 

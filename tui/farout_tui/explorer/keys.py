@@ -67,8 +67,8 @@ CHARTING = [
     _key("comma", "pan(-1)", "", "Pan left"),
     _key("full_stop", "pan(1)", "", "Pan right"),
     _key("x", "across", "", "Choose what goes along the x axis"),
-    _key("h", "toggle_view('histogram')", "", "Histogram, or points"),
-    _key("l", "toggle_view('log')", "", "Log scale, or linear"),
+    _key("h", "histogram", "", "Histogram, or points"),
+    _key("l", "log", "", "Log scale, or linear"),
     _key("z", "bulk", "", "Pin far values at the edge, or show the whole range"),
 ]
 LEAVING = [

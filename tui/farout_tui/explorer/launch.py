@@ -24,11 +24,8 @@ def launch(files: list[str] | None, options: Options, ascii_only: bool) -> None:
         files = [f"sample:{name}"]
     app = explorer(files, options, ascii_only)
     _require_terminal(files[0] + (" …" if files[1:] else ""))
-    import asyncio
-
     try:
-        # With a loop of its own, leaving doesn't wait for a fit that can't be interrupted.
-        app.run(loop=asyncio.new_event_loop())
+        app.run()
     finally:
         app.controller.close()
         with suppress(InputError):

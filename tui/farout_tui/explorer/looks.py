@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Literal
+from typing import ClassVar, Literal
 
 from rich.segment import Segment
 from rich.style import Style
@@ -10,6 +10,7 @@ from rich.text import Text
 from textual.color import Color
 from textual.content import Content
 from textual.filter import LineFilter
+from textual.scrollbar import ScrollBar, ScrollBarRender
 from textual.strip import Strip
 from textual.style import Style as TextualStyle
 from textual.theme import Theme
@@ -20,9 +21,9 @@ from farout_tui.text import COLOURS, FLAGGED, Line, to_ascii
 THEME = Theme(
     name="terminal",
     ansi=True,
-    primary="ansi_bright_blue",
-    secondary="ansi_cyan",
-    accent="ansi_bright_blue",
+    primary="ansi_cyan",
+    secondary="ansi_blue",
+    accent="ansi_cyan",
     warning="ansi_yellow",
     error="ansi_red",
     success="ansi_green",
@@ -30,14 +31,11 @@ THEME = Theme(
     variables={
         "ansi-background": "ansi_default",
         "ansi-foreground": "ansi_default",
-        "border": "ansi_bright_blue",
+        "border": "ansi_cyan",
         "border-blurred": "ansi_bright_black",
         "block-cursor-foreground": "ansi_bright_white",
         "block-cursor-background": "ansi_blue",
-        "footer-key-foreground": "ansi_bright_blue",
-        "input-cursor-background": "ansi_default",
-        "input-cursor-foreground": "ansi_default",
-        "input-cursor-text-style": "reverse",
+        "footer-key-foreground": "ansi_cyan",
         "input-selection-background": "ansi_blue",
         "input-selection-foreground": "ansi_bright_white",
         "scrollbar": "ansi_bright_black",
@@ -48,26 +46,26 @@ THEME = Theme(
     },
 )
 
-_CLASSES = ("bright_blue", "red", "green", "magenta", "cyan", "yellow", "default", "bright_black")
+_CLASSES = ("cyan", "yellow", "bright_blue", "red", "green", "magenta", "default", "bright_black")
 LOOKS = {
     "": "",
     "strong": "bold",
     "faint": "dim",
     "reverse": "reverse",
     "struck": "dim strike",
-    "key": "bold ansi_bright_blue",
+    "key": "bold ansi_cyan",
     "flagged": "bold ansi_red",
     "offending": "bold underline ansi_red",
-    "evidence": "bold ansi_bright_blue",
+    "evidence": "bold ansi_cyan",
     "good": "ansi_green",
     "expected": "bold ansi_green",
     "event": "bold ansi_magenta",
-    "data": "ansi_bright_blue",
+    "data": "ansi_cyan",
     "selected": "bold",
     "axis": "dim",
     "fence": "ansi_yellow",
-    "band": "ansi_green",
-    "others": "ansi_bright_black",
+    "band": "dim",
+    "others": "dim",
     "line 0": "ansi_green",
     "line 1": "ansi_magenta",
     **{f"class {place}": f"ansi_{colour}" for place, colour in enumerate(_CLASSES)},
@@ -99,14 +97,24 @@ def rich_text(line: Line, justify: Literal["left", "right"] = "left") -> Text:
     return Text.assemble(*((text, _rich_style(look)) for text, look in line), justify=justify, no_wrap=True)
 
 
-def strip(line: Line, width: int, base: Style) -> Strip:
-    segments = [Segment(text, base + _rich_style(look)) for text, look in line]
-    return Strip(segments).adjust_cell_length(width, base)
+def strip(line: Line, width: int, *, is_dim: bool) -> Strip:
+    """With no colour spelled out where it is the terminal's own, which spares bytes."""
+    segments = [Segment(text, _rich_style(f"{look}+faint" if is_dim else look)) for text, look in line]
+    return Strip(segments).adjust_cell_length(width, _rich_style(""))
 
 
 @cache
 def _rich_style(look: str) -> Style:
     return style(look).rich_style
+
+
+class WholeCells(ScrollBarRender):
+    """Part of a cell needs a background colour to draw in, and the terminal's own is not known."""
+
+    VERTICAL_BARS: ClassVar[list[str]] = [" "] * 8
+
+
+ScrollBar.renderer = WholeCells
 
 
 class AsciiFilter(LineFilter):

@@ -64,7 +64,7 @@ class Axis:
         """Where `low` and `high` fall, in cells."""
         if self.dimension.names:
             return 0, self.cells
-        gap = 1.3 if self.cells > 14 else 0.8 if self.cells > 3 else 0
+        gap = 1.7 if self.cells >= 10 else 0.8 if self.cells > 3 else 0  # beside a pinned cell
         return 0.4 + gap * self.pins[0], self.cells - 0.4 - gap * self.pins[1]
 
     def position(self, values: Floats) -> Floats:

@@ -47,7 +47,7 @@ def label_bars(labels: Labels, view: View, size: tuple[int, int], shown: Selecti
         rows_of_cells,
         [view.column],
         captions=[
-            ((int(n) + 2, int(up)), f"{counts[code]:,}")
+            ((int(n), int(up)), f"{counts[code]:,}", "")
             for n, up, code in zip(lengths, ups, chosen, strict=True)
         ],
     )

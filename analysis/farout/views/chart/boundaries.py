@@ -9,10 +9,11 @@ from farout.samples import sample_path
 from farout.scoring.exhibits import Plane
 from farout.stats.logistic.margins import margin_sum, squashed_sum
 from farout.views.chart.axis import Axis
-from farout.views.chart.plot import Layer
+from farout.views.chart.plot import Cell, Layer
 
 # The two lines that sample:two-lines was made for. Each is where a column is 0; red is on the plus side.
 EXAMPLE = {"line 1": "x", "line 2": "y"}
+NAMED_AT = (0.75, 0.4)  # of the way along each line, so that names don't meet where lines do
 
 
 class Sums(NamedTuple):
@@ -46,13 +47,21 @@ def sums(plane: Plane) -> list[Sums]:
         ]
 
 
-def boundary_layers(plane: Plane, x: Axis, y: Axis) -> list[Layer]:
-    """Each line from edge to edge. plotext can't take one that runs far beyond them."""
-    layers, sides = [], (np.array([x.low, x.high]), np.array([y.low, y.high]))
+def boundaries(plane: Plane, x: Axis, y: Axis) -> tuple[list[Layer], list[tuple[Cell, str, str]]]:
+    """Each line from edge to edge, and its name. plotext can't take a line that runs far beyond them."""
+    layers, captions, sides = [], [], (np.array([x.low, x.high]), np.array([y.low, y.high]))
     for place, (name, (a, b, c)) in enumerate(plane.lines.items()):
         with np.errstate(all="ignore"):  # a line may be parallel to an edge
             xs = np.append(sides[0], -(a + c * sides[1]) / b)
             ys = np.append(-(a + b * sides[0]) / c, sides[1])
-        inside = (xs >= x.low) & (xs <= x.high) & (ys >= y.low) & (ys <= y.high)
-        layers.append(Layer("line", xs[inside], ys[inside], f"line {place}", name))
-    return layers
+        inside = np.flatnonzero((xs >= x.low) & (xs <= x.high) & (ys >= y.low) & (ys <= y.high))
+        if len(inside):
+            ends = inside[np.lexsort((-ys[inside], xs[inside]))[[0, -1]]]
+            layers.append(Layer("line", xs[ends], ys[ends], f"line {place}"))
+            along = (
+                np.array([1 - (share := NAMED_AT[place % 2]), share])
+                @ np.array([x.position(xs[ends]), y.position(ys[ends])]).T
+            )
+            across, up = along.astype(int).tolist()
+            captions.append(((across, up), name, f"line {place}"))
+    return layers, captions

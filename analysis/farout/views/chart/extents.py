@@ -66,11 +66,21 @@ class Extents(NamedTuple):
         lows[1:], highs[1:] = lows[1:].clip(-LARGEST, LARGEST), highs[1:].clip(-LARGEST, LARGEST)
         return cls(*zip(lows.tolist(), highs.tolist(), strict=True))
 
+    def widened(self, share: float) -> "Extents":
+        low, high = self.finite
+        return self._replace(finite=(low - share * (high - low), high + share * (high - low)))
+
+    @property
+    def spread(self) -> float:
+        """How many times as wide as the bulk all the values are."""
+        width = self.bulk[1] - self.bulk[0]
+        return (self.finite[1] - self.finite[0]) / width if width > 0 else 1
+
     def span(self, bulk: bool | None, wanted: Sequence[float] = ()) -> Span:
         """Far values are left out if they would flatten the rest. `wanted` values are taken in if near."""
         (least, most), (low, high) = self.finite, self.bulk
         width = high - low
-        if width > 0 and (most - least > FLATTENED * width if bulk is None else bulk):
+        if width > 0 and (self.spread > FLATTENED if bulk is None else bulk):
             reach = 0 if bulk else width / 2
             low, high = least if low - least <= reach else low, most if most - high <= reach else high
         else:

@@ -56,7 +56,7 @@ class Marks:
         cells = np.zeros((y.cells, x.cells), bool)
         axis = y if y.dimension.column else x
         limits = axis.dimension.column in self.plot.columns[:1] and result.rough_fences(axis.dimension.column)
-        if not limits or self.plot.is_series:
+        if not limits or not self.plot.has_fences:
             return cells
         strips: dict[int, slice | Bools] = {int(groups.codes[row]): slice(None)}
         if x.dimension.names and x.dimension.title == " / ".join(groups.by) and x.high - x.low <= x.cells / 2:

@@ -1,7 +1,7 @@
 """A chart as layers of points and lines, few enough to draw whatever the number of rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -38,8 +38,9 @@ class Plot:
     zoom: int = 0  # as far as it could go
     pan: int = 0
     is_centred: bool = True  # whether it would differ about another row
-    is_series: bool = False  # with a band in place of fences
-    captions: Sequence[tuple[Cell, str]] = field(default_factory=list)
+    is_series: bool = False
+    has_fences: bool = True  # not where they would say nothing of the finding
+    captions: Sequence[tuple[Cell, str, str]] = ()  # each with its look
 
     def locate(self, row: int) -> Cell | None:
         cell = int(self.cells(np.array([row]))[0])
@@ -47,7 +48,7 @@ class Plot:
 
 
 def side_ticks(y: Axis) -> list[Tick]:
-    return y.ticks(y.cells if y.dimension.names else max(y.cells // 3, 3))
+    return y.ticks(y.cells if y.dimension.names else max(y.cells // 3, 4))
 
 
 def canvas_width(y: Axis, width: int) -> int:

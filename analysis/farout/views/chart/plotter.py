@@ -13,7 +13,7 @@ from farout.views.chart.boundaries import plane_of
 from farout.views.chart.extents import Selection
 from farout.views.chart.plot import Plot
 from farout.views.chart.scatter import scatter
-from farout.views.chart.subject import View, charted, dimension, is_labels, plane_subject, subject
+from farout.views.chart.subject import ALONE, View, charted, dimension, is_labels, plane_subject, subject
 from farout.views.queue import Queue
 
 MOST_FENCES = 200
@@ -46,7 +46,7 @@ class Plotter:
         shown = Selection(table.rows, None if among is None else np.flatnonzero(among))
         if is_labels(result, view.column):
             return label_bars(table.labels(view.column), view, size, shown)
-        values = dimension(result, view.column, log=view.log)
+        values = dimension(result, view.column, log=bool(view.log))
         fences = values.placed(np.ravel(result.rough_fences(view.column) or ())[:MOST_FENCES]).tolist()
         if view.histogram:
             return histogram(values, view, size, shown, self._far_rows([view.column]), fences)
@@ -54,7 +54,7 @@ class Plotter:
         if points.rows is not None:
             shown = Selection(table.rows, points.rows if among is None else points.rows[among[points.rows]])
         is_far = self._far_rows([view.column, points.x.column, *view.evidence])
-        is_about_fences = points.y.column and not (view.evidence or view.zoom or points.band)
+        is_about_fences = points.y.column and not points.band and view.kind in ALONE
         return scatter(points, view, size, shown, is_far, fences if is_about_fences else ())
 
     def _course_of(self, column: str, row: int) -> Course | None:

@@ -6,15 +6,17 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.views.chart.axis import Axis
-from farout.views.chart.boundaries import boundary_layers
+from farout.views.chart.boundaries import boundaries
 from farout.views.chart.extents import Extents, Selection, window
 from farout.views.chart.plot import DOTS, Layer, Plot, canvas_width
 from farout.views.chart.subject import SAMPLE, Subject, View, numbered
 from farout.views.chart.ticks import moment
 
 FEW = 150  # so few points get a whole cell each, since a lone dot is faint
-SMOOTH = 0.5  # in a series, a step to the next value is at most this share of a step to any
+PLAIN_SPREAD = 25  # and they are drawn to scale, unless the far ones are this many times as far as the rest
+SMOOTH = {"date": 0.5, "whole": 0.25}  # the most for a step to the next value, over one to any
 BREAK = 5  # usual steps with no row, at which a line is broken
+PLANE_MARGIN = 0.04  # so that a line shows on both sides of the outermost rows
 ROWS_A_CELL = 2  # around a moment
 
 
@@ -24,18 +26,26 @@ def scatter(
     size: tuple[int, int],
     every: Selection,
     is_far: Bools,
-    wanted: Sequence[float],
+    fences: Sequence[float],
 ) -> Plot:
-    """`is_far` tells the rows that may be pinned at an edge, and `wanted` are heights to have in view."""
+    """`is_far` tells the rows that may be pinned at an edge; `fences` are taken into view if they are near."""
     (width, height), plane = size, subject.plane
     bulk = bool(view.bulk) if plane else view.bulk  # the far rows are the point of a plane
-    across = Extents.of(subject.x, every, is_far)
+    margin = PLANE_MARGIN if plane else 0
+    across = Extents.of(subject.x, every, is_far).widened(margin)
     at_first = ROWS_A_CELL * width if subject.is_about_moment else None
     stretch = window(subject.x, across.span(bulk), every, view, at_first)
     shown = every.within(subject.x, stretch.span) if stretch.span else every
-    up = Extents.of(subject.y, shown if shown.size else every, is_far)
+    up = Extents.of(subject.y, shown if shown.size else every, is_far).widened(margin)
     band = _band_in(subject, stretch.span)
-    y = up.axis(subject.y, height, bulk, [*wanted, *((band[1].min(), band[2].max()) if band else ())])
+    if bulk is None and every.size <= FEW and not view.zoom and up.spread < PLAIN_SPREAD:
+        bulk = False
+    y = up.axis(
+        subject.y,
+        height,
+        bulk,
+        [*([] if view.zoom else fences), *((band[1].min(), band[2].max()) if band else ())],
+    )
     cells = canvas_width(y, width)
     x = Axis.over(subject.x, cells, stretch.span) if stretch.span else across.axis(subject.x, cells, bulk)
 
@@ -47,7 +57,7 @@ def scatter(
 
     classes, names = _classes(subject)
     filled, rows = _binned(x, y, shown, classes, len(names))
-    layers = [*(_band_layers(x, y, band) if band else ()), *(boundary_layers(plane, x, y) if plane else ())]
+    layers, captions = boundaries(plane, x, y) if plane else (_band_layers(x, y, band) if band else [], [])
     if classes is None and _is_series(subject, every, is_far):
         layers.append(_line(x, y, filled[0]))
     else:
@@ -57,18 +67,12 @@ def scatter(
             layers.append(Layer(form, _along(x, columns, 0), _along(y, ups, 1), look, name))  # type: ignore[arg-type]
     judged = () if plane or not subject.y.column else (subject.y.column, subject.x.column)
     is_centred = bool(stretch.span or subject.part or subject.is_about_moment)
-    how = stretch.zoom, stretch.pan, is_centred, bool(subject.band)
+    how = stretch.zoom, stretch.pan, is_centred, bool(subject.band), bool(fences), captions
     return Plot(_title(subject, x), x, y, layers, cells_of, rows, judged, *how)
 
 
 def _title(subject: Subject, x: Axis) -> str:
-    word = (
-        "by"
-        if subject.x.names or subject.x.scale == "whole"
-        else "over"
-        if subject.x.scale == "date"
-        else "against"
-    )
+    word = {"names": "by", "whole": "by", "date": "over"}.get(subject.x.scale, "against")
     years = {moment(end).year for end in (x.low, x.high)} if subject.x.scale == "date" else set()
     part = subject.part if subject.own_group is None else ""
     return ", ".join(
@@ -124,13 +128,15 @@ def _binned(
 
 def _is_series(subject: Subject, every: Selection, is_far: Bools) -> bool:
     """Whether values resemble their neighbours along x, so that a line between them means something."""
-    if subject.band or subject.x.scale not in ("date", "whole"):
+    if subject.band or subject.x.scale not in SMOOTH:
         return bool(subject.band)
     rows = every.part(slice(SAMPLE))
     rows = rows[np.isfinite(subject.y.of(rows)) & ~is_far[rows]]
     values = subject.y.of(rows[np.argsort(subject.x.of(rows), kind="stable")]) / 4 / max(len(rows), 1)
     shuffled = np.random.default_rng(0).permutation(values)
-    return len(rows) > 20 and bool(np.abs(np.diff(values)).sum() < SMOOTH * np.abs(np.diff(shuffled)).sum())
+    return len(rows) > 20 and bool(
+        np.abs(np.diff(values)).sum() < SMOOTH[subject.x.scale] * np.abs(np.diff(shuffled)).sum()
+    )
 
 
 def _line(x: Axis, y: Axis, filled: Bools) -> Layer:

@@ -16,6 +16,9 @@ from farout.views.chart.axis import Dimension, Rows, logarithm
 
 ROW = ""  # in place of a column's name: the row's number
 OF_MOMENTS = ("spike", "stuck")  # the kinds of finding that only their neighbours in time explain
+ALONE = ("", "extreme", "code")  # those about a column by itself, and no finding at all
+WIDE_RANGE = 30  # a ratio of high values to low ones, above which evidence shows better on a log scale
+FEW_VALUES = 20
 IN_ORDER = 0.95  # of its steps go forward, in a date column that serves as the table's time
 SAMPLE = 2000
 
@@ -32,7 +35,7 @@ class View:
     last: int | None = None  # the last row of an event that starts at the centre
     across: str | None = None  # None is whatever shows it best
     histogram: bool = False
-    log: bool = False
+    log: bool | None = None  # None is for evidence that spans powers of ten
     bulk: bool | None = None  # pin far values at the edge; None does so if they would flatten the rest
     zoom: int = 0  # each step halves the width
     pan: int = 0  # in quarters of the width
@@ -87,8 +90,7 @@ def is_labels(result: Result, column: str) -> bool:
 
 def subject(result: Result, view: View, course_of: Callable[[str, int], Course | None]) -> Subject:
     table, groups, column = result.table, result.groups, view.column
-    y = dimension(result, column, log=view.log)
-    x_name = view.across
+    y, x_name = dimension(result, column, log=bool(view.log)), view.across
     if x_name is None:
         x_name = next((name for name in view.evidence if name != column and name in table.names), None)
         is_dated = x_name is not None and table.role(x_name) is Role.DATE
@@ -99,19 +101,56 @@ def subject(result: Result, view: View, course_of: Callable[[str, int], Course |
             return _series(course, y, table.rows, is_about_moment=bool(view.kind))
     is_about_moment = view.across is None and (view.kind in OF_MOMENTS or view.last is not None)
     if x_name is None and not is_about_moment:
-        # A value that is far from its own column needs no other to show it.
-        x_name = None if view.kind in ("extreme", "code", "rule") else result.partner(column)
+        x_name = result.partner(column) if view.kind in ("", "row") else None
         if x_name is None and groups.by:
             return Subject(_strips(" / ".join(groups.by), groups.codes, _titles(result)), y)
     if x_name is None:
         x_name = result.spec.order or _time_column(table, column)
     x = _ROW_NUMBERS if x_name == ROW else dimension(result, x_name)
+    if view.log is None and view.kind == "context" and _range_of(y, table.rows, view.centre) > WIDE_RANGE:
+        y = dimension(result, column, log=True)
+        x = (
+            dimension(result, x_name, log=True)
+            if _range_of(x, table.rows, view.centre) > WIDE_RANGE**0.5
+            else x
+        )
+    x = _spread_out(x, table.rows)
     if not groups.by or x.names:
         return Subject(x, y, is_about_moment=is_about_moment)
     group = int(groups.codes[view.centre])
     if is_about_moment:
         return Subject(x, y, np.flatnonzero(groups.codes == group), groups.title(group), is_about_moment)
     return Subject(x, y, part=groups.title(group), own_group=groups.codes == group)
+
+
+def _sample(values: Dimension, rows: int) -> Floats:
+    sample = values.of(slice(0, rows, rows // SAMPLE + 1))
+    return np.sort(sample[np.isfinite(sample)])
+
+
+def _range_of(values: Dimension, rows: int, row: int) -> float:
+    """High values over low ones; 0 where a log scale would not show this row."""
+    if values.scale != "linear" or not len(sample := _sample(values, rows)):
+        return 0
+    low, high = sample[[len(sample) // 100, -1 - len(sample) // 100]].tolist()
+    return float(high / low) if low > 0 and values.of(np.array([row]))[0] > 0 else 0
+
+
+def _spread_out(x: Dimension, rows: int) -> Dimension:
+    """A column of a few numbers would put all its rows on a few thin lines."""
+    if (
+        x.scale != "linear"
+        or rows < 10 * FEW_VALUES
+        or not 1 < len(seen := np.unique(_sample(x, rows))) <= FEW_VALUES
+    ):
+        return x
+    step = float(np.diff(seen / 2).min())
+    return replace(x, of=lambda rows: x.of(rows) + step * (_scattered(rows) - 0.5))
+
+
+def _scattered(rows: Rows) -> Floats:
+    """From 0 to 1. Steps of the golden ratio fill that evenly, whichever rows are taken."""
+    return np.asarray(numbered(rows) * 0.6180339887 % 1, np.float64)
 
 
 def _series(course: Course, y: Dimension, rows: int, *, is_about_moment: bool) -> Subject:
@@ -159,10 +198,8 @@ def _titles(result: Result) -> list[str]:
 
 
 def _strips(title: str, codes: Ints, names: Sequence[str]) -> Dimension:
-    """A strip for each label. Steps of the golden ratio fill it evenly, whichever rows fall in it."""
-    return Dimension(
-        title, lambda rows: codes[rows] + 0.2 + 0.6 * (numbered(rows) * 0.6180339887 % 1), "names", names
-    )
+    """A strip for each label."""
+    return Dimension(title, lambda rows: codes[rows] + 0.2 + 0.6 * _scattered(rows), "names", names)
 
 
 def _duration(start: Dimension, end: Dimension, rows: int) -> Dimension:

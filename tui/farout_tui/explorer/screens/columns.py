@@ -1,24 +1,24 @@
 """The overview: every column at a glance, and the choice of which to judge."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.screen import Screen
-from textual.widgets import DataTable, Footer, Static
+from textual.widget import Widget
+from textual.widgets import DataTable, Static
 
-from farout.report import phrases
 from farout.result import Result
 from farout.views.overview import ColumnSummary
-from farout.wording import count, figure, printable
-from farout_tui.explorer.looks import content, rich_text
+from farout.wording import figure, printable
+from farout_tui.explorer.looks import rich_text
+from farout_tui.explorer.screens.dialogs import Dialog
 from farout_tui.explorer.widgets.row_pane import spark
+from farout_tui.explorer.widgets.sentences import named
 from farout_tui.text import fit
 
-BINS = 14
+BINS = 12
 MOST_COLUMNS = 2000
 _ORDERS = {
     "Column": lambda summary: summary.name.casefold(),
@@ -34,44 +34,26 @@ class Chosen(NamedTuple):
     shown: str | None = None
 
 
-class ColumnsScreen(Screen[Chosen | None], inherit_bindings=False):
+class ColumnsScreen(Dialog[Chosen]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "only", "judge only this", key_display="Enter", priority=True),
-        Binding("space", "toggle_column", "add/remove", key_display="Space"),
-        Binding("a", "dismiss_with_all", "all"),
-        Binding("v", "view", "view"),
-        Binding("escape,q,c,ctrl+c", "close", "back", key_display="Esc"),
-        Binding("j", "move(1)", show=False),
-        Binding("k", "move(-1)", show=False),
-        Binding("ctrl+z", "app.suspend_process", show=False),
+        Binding("space", "toggle_column"),
+        Binding("a", "all"),
+        Binding("v", "view"),
+        Binding("q,c", "close"),
+        Binding("j", "move(1)"),
+        Binding("k", "move(-1)"),
     ]
+    HINTS: ClassVar = {"enter": "judge only this", "space": "add/remove", "a": "all", "v": "view"}
 
     def __init__(self, summaries: Sequence[ColumnSummary], result: Result, is_apart: bool) -> None:
         """A method that is not `is_apart` needs its columns together, so Enter only goes to one."""
-        super().__init__()
+        super().__init__("Columns, the most troubled first")
         self._summaries, self._result, self._is_apart = list(summaries), result, is_apart
         self._judged = set(result.columns)
 
-    def compose(self) -> ComposeResult:
-        result = self._result
-        setting = phrases.setting(result.spec, result.threshold)
-        facts = f" · {count(len(result.table.names), 'column')} · {setting} · "
-        flagged = phrases.flagged(result.flagged_rows, result.table.rows)
-        yield Static(
-            content(
-                [
-                    (printable(result.table.name), "strong"),
-                    (printable(facts), ""),
-                    (flagged, "flagged" if result.flagged_rows else "good"),
-                ]
-            ),
-            classes="status",
-        )
-        table: DataTable[Text] = DataTable(cursor_type="row", classes="pane")
-        table.border_title = "Columns, the most troubled first"
-        yield table
+    def parts(self) -> Iterable[Widget]:
+        yield DataTable[Text](cursor_type="row")
         yield Static(id="why")
-        yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
         table = self.query_one(DataTable)
@@ -104,7 +86,7 @@ class ColumnsScreen(Screen[Chosen | None], inherit_bindings=False):
                 rich_text([(fit(worst, 10).rstrip(), "")], "right"),
                 rich_text([(f"{summary.gaps:,}" if summary.gaps else "", "")], "right"),
                 rich_text(spark(summary.spread)),
-                rich_text([(fit(top.reason if top else "", max(width - 92, 1)).rstrip(), "faint")]),
+                rich_text([(fit(top.reason if top else "", max(width - 96, 1)).rstrip(), "faint")]),
             ]
             table.add_row(*cells[: len(table.columns)])
         table.move_cursor(row=cursor)
@@ -118,14 +100,11 @@ class ColumnsScreen(Screen[Chosen | None], inherit_bindings=False):
         why = (
             summary.top.reason if summary.top else "nothing is flagged" if summary.is_judged else "not judged"
         )
-        self.query_one("#why", Static).update(Content(printable(f"{summary.name}: {why}")))
+        self.query_one("#why", Static).update(Content(printable(named(summary.name, why))))
 
     def on_data_table_header_selected(self, event: DataTable.HeaderSelected) -> None:
         self._summaries.sort(key=_ORDERS.get(event.column_key.value or "", _ORDERS["Worst"]))
         self._fill()
-
-    def on_data_table_row_selected(self) -> None:
-        self.action_only()
 
     def action_move(self, step: int) -> None:
         table = self.query_one(DataTable)
@@ -142,14 +121,14 @@ class ColumnsScreen(Screen[Chosen | None], inherit_bindings=False):
             tuple(name for name in self._result.table.names if name in self._judged) if is_changed else None
         )
 
-    def action_only(self) -> None:
+    def on_data_table_row_selected(self) -> None:
         name = self._current.name
         self.dismiss(Chosen(self._toggled or ((name,) if self._is_apart else None), name))
 
     def action_view(self) -> None:
         self.dismiss(Chosen(self._toggled, self._current.name))
 
-    def action_dismiss_with_all(self) -> None:
+    def action_all(self) -> None:
         self.dismiss(Chosen(()))
 
     def action_close(self) -> None:

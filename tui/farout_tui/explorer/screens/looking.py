@@ -108,8 +108,12 @@ class Looking(SessionScreen):
     def action_pan(self, steps: int) -> None:
         self._look(pan=self.session.state.view.pan + steps)
 
-    def action_toggle_view(self, name: str) -> None:
-        self._look(**{name: not getattr(self.session.state.view, name)})
+    def action_histogram(self) -> None:
+        self._look(histogram=not self.session.state.view.histogram)
+
+    def action_log(self) -> None:
+        log, plot = self.session.state.view.log, self.session.picture and self.session.picture.marks.plot
+        self._look(log=not (bool(plot and plot.y.dimension.scale == "log") if log is None else log))
 
     def action_bulk(self) -> None:
         bulk, plot = self.session.state.view.bulk, self.session.picture and self.session.picture.marks.plot

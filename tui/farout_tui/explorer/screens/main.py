@@ -28,7 +28,7 @@ from farout_tui.explorer.widgets.rows import Rows
 
 class MainScreen(Tuning, Reviewing, Looking, Leaving):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.ALL]
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (60, "-normal"), (100, "-roomy"), (140, "-wide")]  # type: ignore[misc]
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (60, "-normal"), (100, "-roomy"), (130, "-wide")]  # type: ignore[misc]
     VERTICAL_BREAKPOINTS: ClassVar = [(0, "-low"), (18, "-usual"), (32, "-tall")]  # type: ignore[misc]
     AUTO_FOCUS = "Findings"
 
@@ -41,20 +41,18 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
 
     def compose(self) -> ComposeResult:
         yield self.status
-        with Horizontal(id="body"):
-            with Vertical():
-                with Horizontal(id="top"):
-                    with Vertical(id="queue", classes="pane") as queue:
-                        queue.border_title = "Findings"
-                        yield self.findings
-                        yield self.selector
-                    yield self.chart
-                with Vertical(id="words"):
-                    yield self.reason
-                    yield self.note
-                with Horizontal(id="bottom"):
-                    yield self.rows
-                    yield self.lesson
+        with Horizontal(id="top"):
+            with Vertical(id="queue", classes="pane") as queue:
+                queue.border_title = "Findings"
+                yield self.findings
+                yield self.selector
+            yield self.chart
+        with Vertical(id="words"):
+            yield self.reason
+            yield self.note
+        with Horizontal(id="bottom"):
+            yield self.rows
+            yield self.lesson
             yield self.row_pane
         yield Footer(compact=True, show_command_palette=False)
 
@@ -68,10 +66,17 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
         """The footer would scroll its last keys out of sight, and those are help and quit."""
         active = super().active_bindings
         shown = {key: len(own.binding.description) + 4 for key, own in active.items() if own.binding.show}
+        shown.pop("ctrl+c", 0)  # the footer shows an action's first key alone
         for key in keys.SPARE:
-            if sum(shown.values()) - 4 > self.app.size.width and shown.pop(key, 0):
+            if sum(shown.values()) - 6 > self.app.size.width and shown.pop(key, 0):
                 active[key] = active[key]._replace(binding=replace(active[key].binding, show=False))
         return active
+
+    def on_screen_suspend(self) -> None:
+        self.add_class("-behind")
+
+    def on_screen_resume(self) -> None:
+        self.remove_class("-behind")
 
     def on_resize(self) -> None:
         self.refresh_bindings()

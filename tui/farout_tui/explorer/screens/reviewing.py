@@ -1,13 +1,12 @@
 """The keys that go through the findings and decide them. The main screen and the row view share them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from farout.errors import InputError
-from farout.findings import Finding
 from farout.spec import Verdict
 from farout.table.verdicts import Action
-from farout.views.rows import proposal
+from farout.views.rows import Proposal, proposal
 from farout.wording import count, printable
 from farout_tui.explorer.screens.base import SessionScreen
 from farout_tui.explorer.screens.dialogs import Prompt
@@ -50,49 +49,42 @@ class Reviewing(SessionScreen):
 
     def action_decide(self, action: Action, all_alike: bool = False) -> None:
         if rows := self._rows(all_alike):
-            self._give(rows, action, None)
+            self._give(rows, action)
 
     def action_correct(self, all_alike: bool = False) -> None:
-        if not (rows := self._rows(all_alike)):
-            return
+        if rows := self._rows(all_alike):
+            offering = partial(proposal, self.session.result, rows, self.session.spot.column)
+            self.controller.run(offering, partial(self._ask_correction, rows))
+
+    def _ask_correction(self, rows: list[int], offered: Proposal | None) -> None:
         session, told, (row, column, _) = self.session, self.session.told, self.session.spot
-        is_about_cell = isinstance(told, Finding) and told.column == column
-        offered = proposal(session.table, told) if isinstance(told, Finding) and is_about_cell else None
         old = session.table.cells([row])[0][session.table.place(column)].strip()
-        about: list[Line] = [[("Now ", ""), (fit(old, 50).rstrip() or "empty", "flagged")]]
-        if told and is_about_cell:
-            about[0].append((f"  {printable(told.reason)}", "faint"))
-        if offered:
-            about.append(
-                [
-                    ("Enter alone takes ", ""),
-                    (printable(offered[0]), "expected"),
-                    (f"{', ' if offered[0] else ''}{offered[1]}.", ""),
-                ]
-            )
-        else:
-            about.append([("Type the right value, or a space to empty the cell.", "")])
+        is_told = told is not None and told.column == column
+        now = told.reason if told and is_told else f"It is {fit(old, 50).rstrip() or 'empty'} in the file."
+        about: list[Line] = [[(printable(now), "faint")], _offer(offered)]
 
         def accept(typed: str) -> Callable[[], None]:
-            if not typed and not offered:
-                raise InputError("There is no suggestion for this cell.")
-            return partial(self._give, rows, "correct", typed.strip())
+            if typed:
+                return partial(self._give, rows, "correct", [typed.strip()] * len(rows))
+            if offered:
+                return partial(self._give, rows, "correct", offered.texts)
+            raise InputError("There is no suggestion for this cell.")
 
-        where = f"row {row + 1:,}" if len(rows) == 1 else count(len(rows), "row")
-        self.prompt(Prompt(f"Correct {column} in {where}", about, accept, offered[0] if offered else ""))
+        default = offered.texts[0] if offered and len(set(offered.texts)) == 1 else ""
+        self.prompt(Prompt(f"Correct {column} in {_where(rows)}", about, accept, default))
 
-    def _give(self, rows: list[int], action: Action, text: str | None) -> None:
+    def _give(self, rows: list[int], action: Action, texts: Sequence[str] = ()) -> None:
         session, column = self.session, self.session.spot.column
         is_finding = session.place is not None
 
         def record(verdicts: list[Verdict]) -> None:
             session.record(rows, verdicts)
-            where = f"row {rows[0] + 1:,}" if len(rows) == 1 else count(len(rows), "row")
-            what = where if text is None else f"{column} in {where} to {text or 'a gap'}"
-            session.tell(f"{_DONE[action]} {what}. u undoes that.")
+            what = f"{column} in {_where(rows)}" if texts else _where(rows)
+            to = f" to {texts[0] or 'a gap'}" if len(set(texts)) == 1 else ""
+            session.tell(f"{_DONE[action]} {what}{to}. u undoes that.")
             self.controller.update(self._move_on if is_finding else None)
 
-        self.controller.run(partial(session.analyses.verdicts, rows, column, action, text), record)
+        self.controller.run(partial(session.analyses.verdicts, rows, column, action, texts), record)
 
     def _move_on(self) -> None:
         session = self.session
@@ -104,3 +96,16 @@ class Reviewing(SessionScreen):
 
     def action_undo(self) -> None:
         self.tell("Undone." if self.session.undo() else "There is no verdict to undo.")
+
+
+def _where(rows: Sequence[int]) -> str:
+    return f"row {rows[0] + 1:,}" if len(rows) == 1 else count(len(rows), "row")
+
+
+def _offer(offered: Proposal | None) -> Line:
+    if not offered:
+        return [("Type the right value, or a space to empty the cell.", "")]
+    first = printable(offered.texts[0]) or "a gap"
+    if len(set(offered.texts)) > 1:
+        return [(f"Enter alone gives each cell {offered.why} for it, such as ", ""), (first, "expected")]
+    return [("Type a value. Enter alone takes ", ""), (first, "expected"), (f", {offered.why}.", "")]

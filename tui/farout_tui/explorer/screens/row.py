@@ -31,6 +31,7 @@ class RowScreen(Dialog[None], Reviewing):
         *Dialog.BINDINGS,
         *keys.REVIEWING,
         Binding("q,enter", "close", show=False, priority=True),
+        Binding("left,right", "move(0)", show=False, priority=True),
         Binding("j", "move(1)", show=False),
         Binding("k", "move(-1)", show=False),
     ]
@@ -44,7 +45,7 @@ class RowScreen(Dialog[None], Reviewing):
 
     def parts(self) -> Iterable[Widget]:
         yield Static(id="reason")
-        yield DataTable[Text](show_header=False, cursor_type="row")
+        yield DataTable[Text](show_header=False, cursor_type="cell")
         yield Static(id="opinions")
 
     def on_mount(self) -> None:
@@ -67,7 +68,7 @@ class RowScreen(Dialog[None], Reviewing):
             evidence,
         ):
             self._drawn = shown, evidence
-            with self.prevent(DataTable.RowHighlighted), table.prevent(DataTable.RowHighlighted):
+            with self.prevent(DataTable.CellHighlighted), table.prevent(DataTable.CellHighlighted):
                 table.clear()
                 for name, cell in zip(names[:MOST_COLUMNS], shown.cells, strict=False):
                     look = cell_look(shown, name, session.cut, evidence)
@@ -78,8 +79,8 @@ class RowScreen(Dialog[None], Reviewing):
                         rich_text(self._spreads.line(name, shown.row, look)),
                         rich_text([(fit(was, 30).rstrip(), "faint")]),
                     )
-        with table.prevent(DataTable.RowHighlighted):
-            table.move_cursor(row=session.table.place(session.spot.column))
+        with table.prevent(DataTable.CellHighlighted):
+            table.move_cursor(row=session.table.place(session.spot.column), column=0)
         self._ask_opinions()
 
     def _ask_opinions(self) -> None:
@@ -109,7 +110,7 @@ class RowScreen(Dialog[None], Reviewing):
     def on_unmount(self) -> None:
         self.controller.drop(DIALOG)
 
-    def on_data_table_row_highlighted(self, event: DataTable.RowHighlighted) -> None:
+    def on_data_table_cell_highlighted(self, event: DataTable.CellHighlighted) -> None:
         session = self.session
         if (name := session.table.names[event.data_table.cursor_row]) != session.spot.column:
             session.select(session.spot.row, name)

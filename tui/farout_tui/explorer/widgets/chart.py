@@ -23,6 +23,7 @@ class ChartView(Strips):
     def show(self, session: Session) -> None:
         """A chart of another fit or view stays as it is, until the new one is ready."""
         if not (picture := session.picture):
+            self._titled = self.border_title = self.border_subtitle = None
             self.draw([])
             return
         if picture.outlook.request.fit != session.outlook.request.fit:

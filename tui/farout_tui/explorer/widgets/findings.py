@@ -20,6 +20,7 @@ from farout_tui.explorer.widgets.lines import Lines
 from farout_tui.text import Line, fit, width_of, wrap
 
 ROOMY = 36  # cells; from here on, a line has its score too
+SHORTEST = 7  # cells to which a name may be cut; a text needs twice as many
 
 
 class Findings(OptionList, inherit_bindings=False):
@@ -75,25 +76,12 @@ class Findings(OptionList, inherit_bindings=False):
         sign, look = (" ", "") if waiting else FATES[Fate(fates[0])]
         copies = f" ×{waiting or len(fates):,}" if len(fates) > 1 else ""
         end = f" {told.kind}" + (f"{phrases.score(told.score):>7}" if width >= ROOMY else "")
-        value = (
-            ""
-            if isinstance(told, Event)
-            else told.value
-            if isinstance(told.value, str)
-            else figure(told.value, 6)
-        )
         room = max(width - 3 - len(copies) - len(end), 0)
-        # The column's name gives way to a number, and a long text to the name.
-        name = printable(told.column)
-        name = fit(
-            name,
-            min(width_of(name), max(room - width_of(printable(value)) - 1, min(8, room)) if value else room),
-        )
-        value = fit(f" {value}", room - width_of(name)).rstrip()
+        name, value = _name_and_value(told, room, is_one=len(fates) == 1 or queue.are_same(line))
         gap = " " * (room - width_of(name + value))
         spans = [
             (name, "" if waiting else "faint"),
-            (value, "strong" if waiting else "faint"),
+            (value, "strong" if waiting and isinstance(told, Finding) else "faint"),
             (copies + gap, "faint"),
             (end, "event" if isinstance(told, Event) else "faint"),
         ]
@@ -109,6 +97,18 @@ class Findings(OptionList, inherit_bindings=False):
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         self.post_message(self.Scrolled(-1))
+
+
+def _name_and_value(told: Finding | Event, room: int, *, is_one: bool) -> tuple[str, str]:
+    """The column's name gives way to a number, and a long text to the name."""
+    name, value = printable(told.column), told.value if isinstance(told, Finding) and is_one else None
+    text = " event" if isinstance(told, Event) else ""
+    if value is not None:
+        text = f" {printable(value[:99]) if isinstance(value, str) else figure(value, 6)}"
+    for_name = max(room - len(text), min(room, SHORTEST)) if isinstance(value, float) else room
+    name = fit(name, min(width_of(name), for_name))
+    left = room - width_of(name)
+    return name, fit(text, left).rstrip() if left >= min(width_of(text), 2 * SHORTEST) else ""
 
 
 class Selector(Static):

@@ -7,10 +7,13 @@ from farout_tui.explorer.widgets.lines import Lines
 from farout_tui.text import Line
 
 MARGINS = "A row's margin is its distance from a line, negative on the wrong side. "
-OF_EXAMPLE = (
-    "In the sum, the one far row picks line 2. Squashed to between 0 and 1 first, no row outvotes the rest."
+OF_EXAMPLE = "Added up as they are, one far row makes line 2 win. Squashed to 0–1 first, each has one vote."
+OF_FITS = "Squashing each to 0–1 stops a far row from dragging the line, as it does the ordinary one."
+AT_LENGTH = (
+    "The squashed sum adds σ(margin), with σ(t) = 1/(1+e^-t): nearly 1 for a row well on its own side, "
 )
-OF_FITS = "Squashing each to between 0 and 1 stops a far row from dragging the line."
+AT_LENGTH += "and nearly 0 for one on the wrong side, however far. a shows the fitted models."
+TALL = 11  # lines
 
 
 class Lesson(Lines):
@@ -23,13 +26,16 @@ class Lesson(Lines):
         is_example = [line.line for line in sums] == list(EXAMPLE)  # only its lines share a scale
         header: Line = [(f"{'':<12}{'errors':>6}{'sum':>8}  {'squashed':>9}", "faint")]
         rows = [_row(place, own, sums if is_example else []) for place, own in enumerate(sums)]
-        self.show(header, *rows, [(MARGINS + (OF_EXAMPLE if is_example else OF_FITS), "")])
+        words: Line = [(MARGINS + (OF_EXAMPLE if is_example else OF_FITS), "")]
+        self.show(
+            header, *rows, *([[], words, [], [(AT_LENGTH, "faint")]] if self.size.height >= TALL else [words])
+        )
         return True
 
 
 def _row(place: int, own: Sums, rivals: list[Sums]) -> Line:
     line: Line = [
-        (f"{'⠒⠒' if not place else '⠂⠂'} {own.line:<9}", f"line {place}"),
+        (own.line.ljust(12), f"line {place}"),
         (f"{own.errors:>6,}", ""),
     ]
     for name, width in (("plain", 8), ("squashed", 9)):

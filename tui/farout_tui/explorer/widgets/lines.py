@@ -41,7 +41,9 @@ class Strips(Widget):
                 self.refresh(Region(0, y, self.size.width, 1))
 
     def render_line(self, y: int) -> Strip:
-        return strip(self._lines[y] if y < len(self._lines) else [], self.size.width, self.rich_style)
+        return strip(
+            self._lines[y] if y < len(self._lines) else [], self.size.width, is_dim=bool(self.rich_style.dim)
+        )
 
     def on_resize(self) -> None:
         self.post_message(Lines.Resized())

@@ -10,12 +10,12 @@ from farout_tui.explorer.widgets.lines import Strips
 from farout_tui.explorer.widgets.rows import cell_look, evidence_of
 from farout_tui.text import Line, fit, width_of
 
-BINS = 9
-_BARS = " ▁▂▃▄▅▆▇"
+BINS = 12
+_BARS = " ▁▂▃▄▅"  # no taller, so that one line's bars stand clear of the next
 
 
 def spark(spread: Spread | None) -> Line:
-    return [("".join(_BARS[n] for n in np.ceil(spread.heights * 7).astype(int)), "data")] if spread else []
+    return [("".join(_BARS[n] for n in np.ceil(spread.heights * 5).astype(int)), "data")] if spread else []
 
 
 class Spreads:
@@ -61,7 +61,7 @@ class RowPane(Strips):
         current, evidence = session.table.place(session.spot.column), evidence_of(session)
         first = max(min(current - height // 2, len(names) - height), 0)
         places = range(first, min(first + height, len(names)))
-        label = min(max((width_of(names[place]) for place in places), default=0), width // 3)
+        label = min(max((width_of(names[place]) for place in places), default=0), width * 2 // 5)
         lines = []
         for place in places:
             look = cell_look(shown, names[place], session.cut, evidence)

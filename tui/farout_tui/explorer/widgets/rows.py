@@ -73,6 +73,7 @@ class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._titled = ""
         self._session, table = session, session.table
         self._usual = [
             min(max(width_of(printable(cell.strip()[:99])) for cell in cells), WIDEST)
@@ -97,15 +98,15 @@ class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
         if self._page[0] is not session.queue or self._page[1] != rows:
             self._page = session.queue, rows, shown_rows(session.queue, rows)
         self.draw(self._table(self._page[2]))
-        if (title := self._title()) != self._border_title_text:
-            self._border_title_text, self.border_title = title, Content(title)
-
-    _border_title_text = ""
+        if (title := self._title()) != self._titled:
+            self._titled, self.border_title = title, Content(f" {title} ")
 
     def _title(self) -> str:
         state, rows = self._session.state, len(self._session.outlook.listing)
         if not (state.search or state.flagged_only):
             return "Rows"
+        if rows == self._session.table.rows and not state.flagged_only:
+            return printable(f"Rows · findings of {state.search} · Esc clears")
         which = [state.search, "flagged" if state.flagged_only else ""]
         return printable(f"{count(rows, 'row')} · {' · '.join(filter(None, which))} · Esc clears")
 

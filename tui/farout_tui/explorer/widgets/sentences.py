@@ -47,7 +47,7 @@ def reason(session: Session) -> Line:
         )
     if told is None or place is None:
         if found := session.result.findings_in([row])[row]:
-            return [*line, (printable("; ".join(_named(why.column, why.reason) for why in found[:3])), "")]
+            return [*line, (printable("; ".join(named(why.column, why.reason) for why in found[:3])), "")]
         score = (
             f"scores {phrases.score(shown.score)}, within the threshold"
             if shown.score >= 0
@@ -55,7 +55,7 @@ def reason(session: Session) -> Line:
         )
         return [*line, (f"Row {row + 1:,} {score}.", "faint")]
     line = [(f" {place + 1:,} of {queue.size(session.cut):,} ", "key+reverse"), (" ", ""), *line]
-    line.append((printable(_named(told.column, told.reason)), ""))
+    line.append((printable(told.reason if told.kind == "label" else named(told.column, told.reason)), ""))
     if origin := session.table.source.origin(row):
         line.append((printable(f"  {origin}"), "faint"))
     if (alike := len(queue.alike(place))) > 1 and queue.fates[place] == Fate.OPEN:
@@ -70,7 +70,7 @@ def reason(session: Session) -> Line:
     return line
 
 
-def _named(column: str, reason: str) -> str:
+def named(column: str, reason: str) -> str:
     return reason if f" {column} " in f" {reason} " else f"{column}: {reason}"
 
 
