@@ -67,7 +67,7 @@ async def test_random_keys(name):
             if (roll := chance.random()) < 0.04:
                 await driver.pilot.resize_terminal(*chance.choice(SIZES))
             elif roll < 0.08:
-                await driver.pilot.click(offset=[chance.randrange(max(side - 1, 1)) for side in app.size])
+                await driver.pilot.click(offset=tuple(chance.randrange(side) for side in app.size))
             else:
                 driver.send(*chance.choices(KEYS if app.screen is app.main else IN_DIALOG, k=2))
             await driver.settle()

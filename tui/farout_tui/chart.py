@@ -96,6 +96,9 @@ class Chart:
         """The chart at a result's threshold, with a row selected and its finding labelled."""
         plot, grid = self.plot, _Grid(self._grid.markers, self._grid.looks)
         fences = marks.fences(result, row or 0) & (grid.markers == " ")
+        if plot.y.dimension.column:  # dashes that stand clear of the rows: lighter to the eye, and to send
+            fences[:, 1:-1] &= fences[:, :-2] & fences[:, 2:]
+            fences[:, 1::2] = False
         grid.put(fences, FENCE if plot.y.dimension.column else "╎", "fence")
         flagged = marks.flagged(result.cut)
         grid.put(flagged, FLAGGED, grid.looks[flagged] if self._has_classes else "flagged")  # type: ignore[arg-type]

@@ -82,6 +82,24 @@ def wrap(text: str, width: int, indent: str = "") -> list[str]:
     return textwrap.wrap(text, room, subsequent_indent=indent, break_on_hyphens=False) or [""]
 
 
+def wrapped(line: Line, width: int, height: int) -> list[Line]:
+    """Styled text in at most so many lines, the last of them cut short if need be."""
+    lines: list[Line] = [[]]
+    room = width
+    for text, look in line:
+        for word in re.findall(r"\S+ *| +", text):
+            if width_of(word.rstrip()) > room and lines[-1] and len(lines) < height:
+                lines.append([])
+                room = width
+            word = word if width_of(word.rstrip()) <= room else fit(word, max(room, 0))
+            if lines[-1] and lines[-1][-1][1] == look:
+                lines[-1][-1] = lines[-1][-1][0] + word, look
+            else:
+                lines[-1].append((word, look))
+            room -= width_of(word)
+    return lines
+
+
 def section_lines(section: Section) -> list[str]:
     """Columns of figures are set to the right."""
     figures = [

@@ -16,7 +16,7 @@ from farout.errors import InputError
 from farout.samples import SAMPLES
 from farout_tui.explorer import keys
 from farout_tui.explorer.controller import MAIN, Controller
-from farout_tui.explorer.looks import THEME, AsciiFilter
+from farout_tui.explorer.looks import THEME, AsciiFilter, ThriftFilter
 from farout_tui.explorer.screens.dialogs import Choice, Picker
 from farout_tui.explorer.screens.main import MainScreen
 from farout_tui.explorer.session import Session
@@ -34,7 +34,7 @@ class TerminalApp(App[Outcome], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False  # its key is among the main screen's, so that dialogs are spared it
 
     def __init__(self, ascii_only: bool) -> None:
-        self._own_filters = [AsciiFilter()] if ascii_only else []
+        self._own_filters = [ThriftFilter(), AsciiFilter()] if ascii_only else [ThriftFilter()]
         super().__init__(ansi_color=True)
         self.register_theme(THEME)
         self.theme, self.animation_level = THEME.name, "none"

@@ -1,7 +1,7 @@
 """Colours, from the terminal's own sixteen, so that they suit a dark one and a light one alike."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import ClassVar, Literal
 
 from rich.segment import Segment
@@ -98,7 +98,6 @@ def rich_text(line: Line, justify: Literal["left", "right"] = "left") -> Text:
 
 
 def strip(line: Line, width: int, *, is_dim: bool) -> Strip:
-    """With no colour spelled out where it is the terminal's own, which spares bytes."""
     segments = [Segment(text, _rich_style(f"{look}+faint" if is_dim else look)) for text, look in line]
     return Strip(segments).adjust_cell_length(width, _rich_style(""))
 
@@ -115,6 +114,21 @@ class WholeCells(ScrollBarRender):
 
 
 ScrollBar.renderer = WholeCells
+
+
+class ThriftFilter(LineFilter):
+    """Each run of text starts in the terminal's own colours, so naming those again only costs bytes."""
+
+    def apply(self, segments: Iterable[Segment], background: Color) -> list[Segment]:
+        return list(Segment.simplify(Segment(text, _thrifty(look), *rest) for text, look, *rest in segments))  # type: ignore[arg-type]
+
+
+@lru_cache(1024)
+def _thrifty(look: Style | None) -> Style | None:
+    if not look:
+        return look
+    colours = (None if not colour or colour.is_default else colour for colour in (look.color, look.bgcolor))
+    return look.without_color + Style.from_color(*colours) + Style.from_meta(look.meta)
 
 
 class AsciiFilter(LineFilter):

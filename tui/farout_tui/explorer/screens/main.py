@@ -21,9 +21,10 @@ from farout_tui.explorer.widgets import sentences
 from farout_tui.explorer.widgets.chart import ChartView
 from farout_tui.explorer.widgets.findings import Findings, Selector
 from farout_tui.explorer.widgets.lesson import Lesson
-from farout_tui.explorer.widgets.lines import Lines
+from farout_tui.explorer.widgets.lines import Strips
 from farout_tui.explorer.widgets.row_pane import RowPane
 from farout_tui.explorer.widgets.rows import Rows
+from farout_tui.text import wrapped
 
 
 class MainScreen(Tuning, Reviewing, Looking, Leaving):
@@ -35,7 +36,7 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self.controller, session = controller, controller.session
-        self.status, self.reason, self.note = Lines(classes="status"), Lines(id="reason"), Lines(id="note")
+        self.status, self.reason, self.note = Strips(classes="status"), Strips(id="reason"), Strips(id="note")
         self.findings, self.selector, self.chart = Findings(), Selector(), ChartView(classes="pane")
         self.rows, self.lesson, self.row_pane = Rows(session), Lesson(classes="pane"), RowPane(session.table)
 
@@ -59,7 +60,7 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
     def on_mount(self) -> None:
         self.controller.changed.subscribe(self, lambda _: self._show(), immediate=True)
         self.controller.advanced.subscribe(self, lambda _: self._show_note(), immediate=True)
-        self.status.show(sentences.status(self.session, self.app.size.width))
+        self.status.draw([sentences.status(self.session, self.app.size.width)])
 
     @property
     def active_bindings(self) -> dict[str, ActiveBinding]:
@@ -87,11 +88,11 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
 
     def _show(self) -> None:
         session, width = self.session, self.app.size.width
-        self.status.show(sentences.status(session, width))
+        self.status.draw([sentences.status(session, width)])
         self.findings.show(session)
         self.selector.show_for(session, is_tall=self.has_class("-tall"))
         self.chart.show(session)
-        self.reason.show(sentences.reason(session))
+        self.reason.draw(wrapped(sentences.reason(session), *self.reason.size))
         self._show_note()
         self.rows.show()
         self.set_class(self.lesson.show_for(session), "-teaching")
@@ -100,11 +101,11 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
 
     def _show_note(self) -> None:
         if job := self.controller.slow_job:
-            self.note.show(
-                sentences.progress(job.doing, job.done, can_cancel=not self.controller.is_free.is_set())
+            self.note.draw(
+                [sentences.progress(job.doing, job.done, can_cancel=not self.controller.is_free.is_set())]
             )
         elif self.controller.is_free.is_set():
-            self.note.show(sentences.note(self.session))
+            self.note.draw(wrapped(sentences.note(self.session), self.note.size.width, 1))
 
     # Moving
 

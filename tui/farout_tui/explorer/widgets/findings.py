@@ -1,13 +1,15 @@
 """The queue of findings, and under it the method and its threshold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from textual import events
 from textual.content import Content
+from textual.geometry import Region
 from textual.message import Message
 from textual.widgets import OptionList, Static
-from textual.widgets.option_list import Option
 
 from farout.findings import Event, Finding
 from farout.report import phrases
@@ -25,6 +27,8 @@ SHORTEST = 7  # cells to which a name may be cut; a text needs twice as many
 
 class Findings(OptionList, inherit_bindings=False):
     """The queue may be millions long, so the list holds only the lines in view."""
+
+    _only: Sequence[Region] = ()
 
     @dataclass
     class Scrolled(Message):
@@ -60,10 +64,22 @@ class Findings(OptionList, inherit_bindings=False):
                 [],
                 *([(f" {line}", "faint")] for line in wrap(more, max(width - 2, 1))),
             ][:height]
-        if listed != self._listed:
-            self._listed = listed
-            self.set_options(Option(content(line or [(" ", "")]), disabled=not total) for line in listed)
+        self._list([*listed, *[[]] * (height - len(listed))])
         self.highlighted = current - self.top if is_there and listed else None
+
+    def _list(self, listed: list[Line]) -> None:
+        """OptionList draws itself whole for any change, so it is told which lines need it."""
+        olds, self._listed = self._listed, listed
+        if len(olds) != len(listed):
+            self.set_options(content(line or [(" ", "")]) for line in listed)
+            return
+        for y in (y for y, line in enumerate(listed) if line != olds[y]):
+            self._only = [Region(0, y, self.size.width, 1)]
+            self.replace_option_prompt_at_index(y, content(listed[y] or [(" ", "")]))
+        self._only = []
+
+    def refresh(self, *regions: Region, **how: bool) -> Self:  # type: ignore[override]
+        return super().refresh(*(regions or self._only), **how)
 
     def _line(self, session: Session, line: int, width: int, *, is_current: bool) -> Line:
         queue, places = session.queue, session.queue.places(line)
@@ -79,11 +95,10 @@ class Findings(OptionList, inherit_bindings=False):
         room = max(width - 3 - len(copies) - len(end), 0)
         name, value = _name_and_value(told, room, is_one=len(fates) == 1 or queue.are_same(line))
         gap = " " * (room - width_of(name + value))
+        is_event = isinstance(told, Event)
         spans = [
-            (name, "" if waiting else "faint"),
-            (value, "strong" if waiting and isinstance(told, Finding) else "faint"),
-            (copies + gap, "faint"),
-            (end, "event" if isinstance(told, Event) else "faint"),
+            (name + value, "" if waiting else "faint"),
+            (copies + gap + end, "event" if is_event else "faint"),
         ]
         if is_current:  # the highlight colours it
             return [(f"▸{sign}" + "".join(text for text, _ in spans), "")]

@@ -1,6 +1,7 @@
 """Widgets that send only what has changed, since over SSH every byte is time."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from textual.geometry import Region
 from textual.message import Message
@@ -9,7 +10,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from farout_tui.explorer.looks import content, strip
-from farout_tui.text import Line
+from farout_tui.text import Line, plain, width_of
 
 
 class Lines(Static):
@@ -36,9 +37,9 @@ class Strips(Widget):
 
     def draw(self, lines: Sequence[Line]) -> None:
         olds, self._lines = self._lines, lines
-        for y in range(max(len(olds), len(lines))):
-            if olds[y : y + 1] != lines[y : y + 1]:
-                self.refresh(Region(0, y, self.size.width, 1))
+        for y, (old, new) in enumerate(zip_longest(olds, lines, fillvalue=[])):
+            if old != new:
+                self.refresh(Region(0, y, max(width_of(plain(line)) for line in (old, new)), 1))
 
     def render_line(self, y: int) -> Strip:
         return strip(
