@@ -10,9 +10,9 @@ from tests.explorer.driving import explore
 
 
 async def screenshot():
-    async with explore("sample:sensor", (100, 30), columns=["temperature"]) as driver:
-        await driver.press("x", *"time", "enter", "m", *"hampel", "enter", "t", "4", "enter")
-        picture = driver.pilot.app.export_screenshot(title="farout sample:sensor")
+    async with explore("sample:sensor", (112, 32)) as driver:
+        await driver.press("=", *"19.2", "enter", "v", "D", "j")
+        picture = driver.app.export_screenshot(title="farout sample:sensor")
     picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
     # The picture must not fetch a font from the web each time it is looked at.
     (ROOT / "docs" / "explorer.svg").write_text(re.sub(r"@font-face \{.*?\}", "", picture, flags=re.DOTALL))

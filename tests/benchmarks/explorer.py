@@ -2,6 +2,7 @@
 
 import statistics
 import sys
+import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -11,13 +12,20 @@ from tests.benchmarks.measuring import FAROUT, FOLDER, Cost, heading, line, race
 from tests.benchmarks.shapes import NEEDS
 from tests.explorer.driving import Terminal
 
-OPENED = ("flagged", "score▼", "└")
+OPENED = ("flagged", "Rows", "└")
 
 
-def opening(command, *texts):
+def fresh_state():
+    """A run that is killed would otherwise be restored in the next."""
+    return tempfile.mkdtemp(dir=FOLDER)
+
+
+def opening(command, *texts, gone=None):
     start = time.perf_counter()
-    with Terminal(list(map(str, command)), XDG_STATE_HOME=str(FOLDER)) as terminal:
+    with Terminal(list(map(str, command)), XDG_STATE_HOME=fresh_state()) as terminal:
         terminal.wait_for(*texts, seconds=600)
+        while gone and gone in terminal.screen:
+            terminal.drain(0.01)
         return Cost(terminal.arrived - start)
 
 
@@ -25,7 +33,8 @@ def key_cost(terminal, key):
     """From the key to the last byte of the answer, which the emulator reads only afterwards."""
     before, start = len(terminal.received), time.perf_counter()
     terminal.send(key)
-    assert terminal.drain(0.4)
+    while not terminal.drain(0.4):
+        assert terminal.process.poll() is None
     return terminal.arrived - start, len(terminal.received) - before
 
 
@@ -41,13 +50,15 @@ def keys():
     )
     for size in ((80, 24), (160, 48)):
         for rows in (1000, 10_000_000):
-            with Terminal([FAROUT, str(table(rows)), "-c", "v0", "-m", "iqr"], size) as terminal:
-                terminal.wait_for(*OPENED)
+            with Terminal(
+                [FAROUT, str(table(rows)), "-c", "v0", "-m", "iqr"], size, XDG_STATE_HOME=fresh_state()
+            ) as terminal:
+                terminal.wait_for(*OPENED, seconds=600)
                 terminal.drain(1)
                 seconds, sent = zip(*(key_cost(terminal, key) for key in "--+++++---" * 2), strict=True)
                 tuning, replot = (
                     statistics.median(seconds),
-                    statistics.median(key_cost(terminal, "l")[0] for _ in range(6)),
+                    statistics.median(key_cost(terminal, key)[0] for key in "lhlzhl"),
                 )
                 line(
                     f"{rows:,}, {size[0]}x{size[1]}",
@@ -64,7 +75,8 @@ def opening_times():
     costs = race(
         {
             "one column": partial(opening, [FAROUT, source, "-c", "v0"], *OPENED),
-            "the overview": partial(opening, [FAROUT, source], "flagged", "Findings", "└"),
+            "the first screen": partial(opening, [FAROUT, source], *OPENED),
+            "every check": partial(opening, [FAROUT, source], *OPENED, gone="still checking"),
             "VisiData": partial(opening, [visidata, "--motd-url=", "--nothing", source], "1000000 rows"),
         }
     )

@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.benchmarks.explorer import OPENED
+from tests.benchmarks.explorer import OPENED, fresh_state
 from tests.benchmarks.measuring import FAROUT, FOLDER, heading, line, script, table
 from tests.explorer.driving import Terminal
 
@@ -46,13 +46,15 @@ def main():
         with watching(f"`{command}`", process):
             assert process.wait() == 0
     with (
-        Terminal([FAROUT, str(source)]) as terminal,
-        watching("the explorer: overview, a column, a key", terminal.process),
+        Terminal([FAROUT, str(source)], XDG_STATE_HOME=fresh_state()) as terminal,
+        watching("the explorer: every check, a column, a key", terminal.process),
     ):
-        terminal.wait_for("Findings", "└", seconds=600)
+        terminal.wait_for(*OPENED, seconds=600)
+        while "still checking" in terminal.screen:
+            terminal.drain(0.1)
+        terminal.send("\x1b[C-")
+        terminal.wait_for(*OPENED, "scan 4.75", seconds=600)
         terminal.drain(5)  # time for any work in the background to show
-        terminal.send("\r-")
-        terminal.wait_for(*OPENED, "auto 4.75", seconds=600)
     ours = subprocess.check_output(script("peers", "summary", "extract", source, out)).split()
     subprocess.run(script("peers", "polars", "extract", source, out), check=True)
     theirs = subprocess.check_output(script("peers", "summary", "extract", source, out)).split()

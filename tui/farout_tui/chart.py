@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -44,7 +45,7 @@ class _Grid:
             self.put(max(spans, key=lambda span: np.sum(self.markers[span] == " ")), list(text), look)
 
     def lines(self) -> list[Line]:
-        return list(map(_runs, self.markers.tolist(), self.looks.tolist()))
+        return list(map(_runs, map(tuple, self.markers.tolist()), map(tuple, self.looks.tolist())))
 
 
 class Chart:
@@ -200,7 +201,8 @@ def _blocks(plot: Plot, layer: Layer) -> tuple[np.ndarray, np.ndarray, list[str]
     return layer.xs[bars], along, [_EIGHTHS[n - 1] for n in filled]
 
 
-def _runs(markers: list[str], looks: list[str]) -> Line:
+@lru_cache(256)  # most lines are as they were at the last key
+def _runs(markers: tuple[str, ...], looks: tuple[str, ...]) -> Line:
     """A space takes the look before it, since each change of look is bytes to send."""
     line: Line = []
     for look, run in groupby(zip(markers, looks, strict=True), lambda cell: cell[1]):

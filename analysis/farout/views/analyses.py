@@ -1,6 +1,8 @@
 """The recent work on one table, so that going back to a method, a search or an order costs nothing."""
 
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -17,6 +19,7 @@ from farout.views.chart.plotter import Plotter
 from farout.views.listing import Listing, Sorting
 from farout.views.queue import Queue, lowered
 from farout.views.search import matching
+from farout.work import advance, watched
 
 QUICK_KINDS = ("code", "extreme")
 MANY_CELLS = 200_000  # in a larger table, the quick checks are shown while the others run
@@ -57,6 +60,8 @@ class Analyses:
         self.queue = lru_cache(2)(lambda fit, floor: Queue(self.fit(fit), floor))
         self._found = lru_cache(2)(self._find)
         self._listing = lru_cache(2)(self._list)
+        self._head_start: threading.Thread | None = None
+        self._progress = "Reading", 0.0
         self._places: dict[Verdict, tuple[int, str] | None] = {}
 
     def quick(self, fit: Spec) -> Spec:
@@ -79,7 +84,23 @@ class Analyses:
             queue = Queue(queue.result, floor)
         return found
 
+    def start(self, request: Request) -> None:
+        """Begin on the first request in a thread, while the caller loads its screen."""
+
+        def note(doing: str, done: float) -> None:
+            self._progress = doing, done
+
+        def work() -> None:
+            with suppress(Exception), watched(note):  # `outlook` meets the same error, and can report it
+                self.queue(request.fit, request.floor)
+
+        self._head_start = threading.Thread(target=work, daemon=True)
+        self._head_start.start()
+
     def outlook(self, request: Request, earlier: Outlook | None = None) -> Outlook:
+        while self._head_start and self._head_start.is_alive():
+            advance(*self._progress)
+            self._head_start.join(0.05)
         fit, floor, search = request.fit, request.floor, request.search
         whole = self.queue(fit, floor)
         whole = whole.decided(self._decided(whole.result, request.verdicts)) if request.verdicts else whole

@@ -63,11 +63,14 @@ def explorer(given: str | list[str], options: Options, ascii_only: bool = False)
     spec = overrule(spec, method=Spec().method) if needs_label else spec
     spec = find_method(spec.method).resolve(table, spec)
 
-    from farout_tui.explorer.app import Explorer
     from farout_tui.explorer.session import Session
 
     session = Session(files, table, spec)
     session.recipe_path, session.freeze = str(options.save_recipe or options.recipe or ""), options.freeze
+    session.analyses.start(session.request)
+
+    from farout_tui.explorer.app import Explorer
+
     return Explorer(session, ascii_only, needs_label=needs_label)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ class Session:
         self._complete: dict[Spec, None] = {}  # the fits whose slow checks have run
         self._found: tuple[Queue | None, Spot | None, int | None] = None, None, None
         self._last_place = 0
+        self._worded = lru_cache(1)(lambda queue, place, at: queue.told(place, queue.result.at(at)))
         self.backup = Backup(table, self.state)
         if restored := self.backup.restored():
             self._restore(restored)
@@ -168,7 +170,7 @@ class Session:
 
     @property
     def told(self) -> Finding | Event | None:
-        return None if self.place is None else self.queue.told(self.place, self.result)
+        return None if self.place is None else self._worded(self.queue, self.place, self.threshold)
 
     def go_to_top(self) -> None:
         listing = self.outlook.listing

@@ -15,6 +15,7 @@ from farout.views.chart.ticks import moment
 FEW = 150  # so few points get a whole cell each, since a lone dot is faint
 PLAIN_SPREAD = 25  # and they are drawn to scale, unless the far ones are this many times as far as the rest
 # In a series, a step to the next value is at most this share of a step to any other.
+# In a series, a step to the next value is at most this share of a step to any other.
 SMOOTH = {"date": 0.5, "whole": 0.25}
 BREAK = 5  # usual steps with no row, at which a line is broken
 PLANE_MARGIN = 0.04  # so that a line shows on both sides of the outermost rows

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -36,6 +37,7 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self.controller, session = controller, controller.session
+        self._footer_width = 0
         self.status, self.reason, self.note = Strips(classes="status"), Strips(id="reason"), Strips(id="note")
         self.findings, self.selector, self.chart = Findings(), Selector(), ChartView(classes="pane")
         self.rows, self.lesson, self.row_pane = Rows(session), Lesson(classes="pane"), RowPane(session.table)
@@ -58,6 +60,7 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
+        self._footer_width = self.app.size.width
         self.controller.changed.subscribe(self, lambda _: self._show(), immediate=True)
         self.controller.advanced.subscribe(self, lambda _: self._show_note(), immediate=True)
         self.status.draw([sentences.status(self.session, self.app.size.width)])
@@ -79,8 +82,10 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
     def on_screen_resume(self) -> None:
         self.remove_class("-behind")
 
-    def on_resize(self) -> None:
-        self.refresh_bindings()
+    def on_resize(self, event: events.Resize) -> None:
+        if event.size.width != self._footer_width:
+            self._footer_width = event.size.width
+            self.refresh_bindings()
 
     def on_lines_resized(self) -> None:
         self.controller.chart_size = self.chart.size if self.chart.is_on_screen else (0, 0)

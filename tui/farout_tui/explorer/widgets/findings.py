@@ -85,7 +85,9 @@ class Findings(OptionList, inherit_bindings=False):
         queue, places = session.queue, session.queue.places(line)
         if self._told[0] is not queue:
             self._told = queue, {}
-        if line not in self._told[1] or is_current:
+        if is_current and session.told:
+            self._told[1][line] = session.told
+        elif line not in self._told[1]:
             self._told[1][line] = queue.told(places.start, session.result)
         told, fates = self._told[1][line], queue.fates[places]
         waiting = int(np.count_nonzero(fates == Fate.OPEN))
