@@ -85,7 +85,8 @@ class Chart:
             (FLAGGED, "strong" if self._has_classes else "flagged", "flagged"),
             *([(FENCE, "fence", "fence")] if has_fences else []),
         ]
-        keys += [(_marker(layer), _look(layer), layer.name) for layer in self.plot.layers if layer.name]
+        named = [layer for layer in self.plot.layers if layer.name and layer.form != "line"]
+        keys += [(_marker(layer), _look(layer), layer.name) for layer in named]
         line: Line = []
         for sign, look, name in keys:
             line += [(f"  {sign}" if line else sign, look), (f" {fit(name, 16).rstrip()}", "faint")]

@@ -57,7 +57,7 @@ def boundaries(plane: Plane, x: Axis, y: Axis) -> tuple[list[Layer], list[tuple[
         inside = np.flatnonzero((xs >= x.low) & (xs <= x.high) & (ys >= y.low) & (ys <= y.high))
         if len(inside):
             ends = inside[np.lexsort((-ys[inside], xs[inside]))[[0, -1]]]
-            layers.append(Layer("line", xs[ends], ys[ends], f"line {place}"))
+            layers.append(Layer("line", xs[ends], ys[ends], f"line {place}", name))
             along = (
                 np.array([1 - (share := NAMED_AT[place % 2]), share])
                 @ np.array([x.position(xs[ends]), y.position(ys[ends])]).T

@@ -30,7 +30,7 @@ def scatter(
     is_far: Bools,
     fences: Sequence[float],
 ) -> Plot:
-    """`is_far` tells the rows that may be pinned at an edge; `fences` are taken into view if they are near."""
+    """`is_far` tells the rows that may be pinned at an edge; `fences` are taken into view if near."""
     (width, height), plane = size, subject.plane
     bulk = bool(view.bulk) if plane else view.bulk  # the far rows are the point of a plane
     margin = PLANE_MARGIN if plane else 0

@@ -1,7 +1,6 @@
 """What leaves the explorer: a cleaned file, a recipe, and the user."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from os.path import expanduser
 from pathlib import Path
