@@ -50,7 +50,7 @@ class Driver:
     async def until(self, is_so):
         async with asyncio.timeout(120):
             while not (is_so() or self.has_ended):
-                await asyncio.sleep(0.002)
+                await asyncio.sleep(0.01)
 
     @property
     def has_ended(self):

@@ -3,6 +3,7 @@
 import threading
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -33,11 +34,13 @@ async def test_count_queue_and_chart_follow_the_threshold():
 
 @in_event_loop
 async def test_jump_goes_to_each_next_count():
-    scores = sorted(set(detect("sample:readings", "iqr").scores), reverse=True)
-    async with explore("sample:readings", method="iqr") as driver:
-        for key, place in zip("[[]]", (1, 2, 1, 0), strict=True):
+    scores = detect("sample:loans", "mad", "debt_ratio").scores
+    start, lower = np.count_nonzero(scores > 3.5), np.unique(scores[scores <= 3.5])[::-1]
+    one, two = (np.count_nonzero(scores >= score) for score in lower[:2])
+    async with explore("sample:loans", method="mad", columns=["debt_ratio"]) as driver:
+        for key, rows in zip("[[]]", (one, two, one, start), strict=True):
             await driver.press(key)
-            assert scores[place + 1] <= driver.session.threshold < scores[place] or not scores[place]
+            assert f" {rows} flagged" in driver.screen
 
 
 @in_event_loop

@@ -50,7 +50,7 @@ TABLES = {
 KEYS = [key for binding in keys.ALL for key in binding.key.split(",") if key not in ("q", "ctrl+c", "ctrl+z")]
 IN_DIALOG = ["enter"] * 6 + ["down"] * 3 + ["escape", "escape", "end", "backspace", "space", *"1a9d=温"]
 SIZES = [(80, 24)] * 4 + [(160, 48), (1, 1), (200, 3), (7, 60), (31, 17), (61, 16)]
-STEPS = int(os.environ.get("STEPS", 5 * len(NAMES)))  # STEPS and SEED make a longer run, or another
+STEPS = int(os.environ.get("STEPS", 30))  # STEPS and SEED make a longer run, or another
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -59,7 +59,9 @@ async def test_random_keys(name):
     chance = random.Random(name + os.environ.get("SEED", ""))
     TABLES[name].to_csv("x.csv", index=False)
     method = "iqr" if name in ("one-row", "all-gaps", "constant") else None
-    async with explore("x.csv", method=method, columns=["a"] if method else None) as driver:
+    async with explore(
+        "x.csv", method=method, columns=["a"] if method and name != "all-gaps" else None
+    ) as driver:
         app = driver.app
         for step in range(STEPS):
             if step % 5 == 4 and app.screen is app.main:

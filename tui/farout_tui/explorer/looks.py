@@ -64,7 +64,7 @@ LOOKS = {
     "selected": "bold",
     "axis": "dim",
     "fence": "ansi_yellow",
-    "band": "dim",
+    "band": "dim ansi_green",
     "others": "dim",
     "line 0": "ansi_green",
     "line 1": "ansi_magenta",

@@ -134,8 +134,10 @@ class Session:
 
     def settle(self) -> None:
         """The outlook answers the state: put the cursor somewhere, and note the state as a good one."""
-        spot, listing = self.state.spot, self.outlook.listing
-        if spot is None or spot.row >= self.table.rows:
+        spot, view, listing = self.state.spot, self.state.view, self.outlook.listing
+        if (
+            spot is None or max(spot.row, view.centre, view.last or 0) >= self.table.rows
+        ):  # it may have shrunk
             self.go_to_top()
         elif len(listing) and listing.place(spot.row) is None and self.place is None:
             self.select(int(listing.rows[0]))

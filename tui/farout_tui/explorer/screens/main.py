@@ -72,7 +72,7 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
         shown = {key: len(own.binding.description) + 4 for key, own in active.items() if own.binding.show}
         shown.pop("ctrl+c", 0)  # the footer shows an action's first key alone
         for key in keys.SPARE:
-            if sum(shown.values()) - 6 > self.app.size.width and shown.pop(key, 0):
+            if sum(shown.values()) - 4 > self.app.size.width and shown.pop(key, 0):
                 active[key] = active[key]._replace(binding=replace(active[key].binding, show=False))
         return active
 

@@ -103,8 +103,8 @@ class Findings(OptionList, inherit_bindings=False):
             (copies + gap + end, "event" if is_event else "faint"),
         ]
         if is_current:  # the highlight colours it
-            return [(f"▸{sign}" + "".join(text for text, _ in spans), "")]
-        return [(f" {sign}", look), *spans]
+            return [("▸ " + "".join(text for text, _ in spans), "")]
+        return [(f"{sign} ", look), *spans]
 
     def on_resize(self) -> None:
         self.post_message(Lines.Resized())

@@ -77,7 +77,7 @@ class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
         self._session, table = session, session.table
         self._usual = [
             min(max(width_of(printable(cell.strip()[:99])) for cell in cells), WIDEST)
-            for cells in zip([f"{name} " for name in table.names], *table.source.sample[:60], strict=False)
+            for cells in zip([f"{name}▼" for name in table.names], *table.source.sample[:60], strict=False)
         ]
         self._page: tuple[Queue | None, list[int], list[ShownRow]] = None, [], []
         self._followed: object = None
