@@ -4,11 +4,12 @@ import asyncio
 import fcntl
 import os
 import select
+import signal
 import struct
 import subprocess
 import termios
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import wraps
 
 import pyte
@@ -54,7 +55,7 @@ class Driver:
 
     @property
     def has_ended(self):
-        return self.app._exit
+        return self.app._exit or self.app._exception is not None
 
     @property
     def _is_calm(self):
@@ -123,7 +124,8 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
-        self.process.kill()
+        with suppress(ProcessLookupError):  # with whatever a shell has started
+            os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         self.hang_up()
 

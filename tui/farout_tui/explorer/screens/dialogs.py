@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
@@ -43,11 +44,15 @@ class Dialog(ModalScreen[Answer | None]):
     def parts(self) -> Iterable[Widget]:
         return ()
 
+    def dismiss(self, result: Answer | None = None) -> AwaitComplete:
+        """A double click asks twice."""
+        return super().dismiss(result) if self.is_active else AwaitComplete.nothing()
+
     def action_close(self) -> None:
         self.dismiss(None)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:  # outside the frame
+        if event.screen_offset not in self.query_one(".dialog").region:
             self.action_close()
 
 
