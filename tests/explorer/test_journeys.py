@@ -118,3 +118,15 @@ async def test_every_screen_in_ascii():
             await driver.press(key)
             assert driver.screen.isascii() and "?" not in re.sub(r"\? help|\(\?\)", "", driver.screen), key
             await driver.press("escape")
+
+
+@in_event_loop
+async def test_a_long_stuck_stretch_is_shown_beside_the_readings_around_it():
+    values = 20 + 5 * np.sin(np.arange(2000) * np.pi / 12) + np.random.default_rng(0).normal(0, 0.3, 2000)
+    values[900:1300] = values[900]
+    times = pd.date_range("2026-01-01", periods=2000, freq="h")
+    pd.DataFrame({"time": times, "v": values.round(2)}).to_csv("x.csv", index=False)
+    async with explore("x.csv") as driver:
+        await driver.press("/", *"stuck", "enter")
+        plot = driver.session.picture.marks.plot
+        assert plot.locate(800) and plot.locate(1400) and not plot.locate(0)

@@ -156,7 +156,13 @@ def _draw(plot: Plot, gutter: int) -> list[str]:
             x,
             [(at, fit(label, min(room, width_of(printable(label)))).strip() or "-") for at, label in x_ticks],
         ),
-        "y": (y, [(at, fit(label, gutter, right=True)) for at, label in side_ticks(y) or [(y.low, "")]]),
+        "y": (
+            y,
+            [
+                (at, fit(label.strip() or "-", gutter, right=True))
+                for at, label in side_ticks(y) or [(y.low, "")]
+            ],
+        ),
     }
     with _one_figure:
         plotext.terminal.limit(False, False)

@@ -49,6 +49,10 @@ class Outlook:
     plotter: Plotter
 
     @cached_property
+    def headline(self) -> str:
+        return self.whole.result.headline
+
+    @cached_property
     def notes(self) -> list[str]:
         return self.whole.result.data_notes
 

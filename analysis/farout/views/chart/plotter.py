@@ -8,6 +8,7 @@ import numpy as np
 from farout.arrays import Bools
 from farout.result import Result
 from farout.scoring.exhibits import Course
+from farout.views.chart.axis import Dimension
 from farout.views.chart.bars import histogram, label_bars
 from farout.views.chart.boundaries import plane_of
 from farout.views.chart.extents import Selection
@@ -53,9 +54,20 @@ class Plotter:
         points = subject(result, view, self._course_of)
         if points.rows is not None:
             shown = Selection(table.rows, points.rows if among is None else points.rows[among[points.rows]])
+        view = self._with_event(view, points.x) if points.is_about_moment else view
         is_far = self._far_rows([view.column, points.x.column, *view.evidence])
         is_about_fences = points.y.column and not points.band and view.kind in ALONE
         return scatter(points, view, size, shown, is_far, fences if is_about_fences else ())
+
+    def _with_event(self, view: View, times: Dimension) -> View:
+        """A finding deep in a long event, such as a stuck reading, shows only beside the event's ends."""
+        for event in self._queue.events if view.last is None and view.zoom <= 0 else ():
+            if (event.kind, event.column) == (view.kind, view.column):
+                first, last = event.first_row - 1, event.last_row - 1
+                start, moment, end = times.of(np.array([first, view.centre, last]))
+                if start <= moment <= end:
+                    return replace(view, centre=first, last=last)
+        return view
 
     def _course_of(self, column: str, row: int) -> Course | None:
         if (known := self._course) and known[0] == column and row in known[1].rows:

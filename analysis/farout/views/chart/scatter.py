@@ -67,6 +67,8 @@ def scatter(
         for dots, (look, name) in zip(filled, names, strict=True):
             ups, columns = np.nonzero(dots)
             layers.append(Layer(form, _along(x, columns, 0), _along(y, ups, 1), look, name))  # type: ignore[arg-type]
+    if plane and shown.size > FEW:  # in a crowd, the lines go over the rows
+        layers.sort(key=lambda layer: layer.form == "line")
     judged = () if plane or not subject.y.column else (subject.y.column, subject.x.column)
     is_centred = bool(stretch.span or subject.part or subject.is_about_moment)
     how = stretch.zoom, stretch.pan, is_centred, bool(subject.band), bool(fences), captions
@@ -75,12 +77,13 @@ def scatter(
 
 def _title(subject: Subject, x: Axis) -> str:
     word = {"names": "by", "whole": "by", "date": "over"}.get(subject.x.scale, "against")
+    across = subject.x.title.removeprefix("chance of ") if subject.plane else subject.x.title
     years = {moment(end).year for end in (x.low, x.high)} if subject.x.scale == "date" else set()
     part = subject.part if subject.own_group is None else ""
     return ", ".join(
         filter(
             None,
-            [f"{subject.y.title} {word} {subject.x.title}", part, str(*years) if len(years) == 1 else ""],
+            [f"{subject.y.title} {word} {across}", part, str(*years) if len(years) == 1 else ""],
         )
     )
 

@@ -101,7 +101,7 @@ def subject(result: Result, view: View, course_of: Callable[[str, int], Course |
             return _series(course, y, table.rows, is_about_moment=bool(view.kind))
     is_about_moment = view.across is None and (view.kind in OF_MOMENTS or view.last is not None)
     if x_name is None and not is_about_moment:
-        x_name = result.partner(column) if view.kind in ("", "row") else None
+        x_name = result.partner(column) if view.kind in ("", "row") and column in result.columns else None
         if x_name is None and groups.by:
             return Subject(_strips(" / ".join(groups.by), groups.codes, _titles(result)), y)
     if x_name is None:

@@ -1,6 +1,7 @@
 """Round values to write beside an axis."""
 
 import math
+import re
 from datetime import UTC, datetime, timedelta
 
 from farout.table.durations import DAY, HOUR
@@ -26,7 +27,10 @@ def number_ticks(low: float, high: float, most: int, least_step: float = 0) -> l
     step = max(_round_step(high / most - low / most), least_step)
     places = range(math.ceil(low / step), math.floor(high / step) + 1)
     values = [float(f"{place * step:.15g}") for place in places]
-    return list(zip(values, numbers_apart(*values), strict=True))
+    labels = numbers_apart(*values)
+    if any("," in label for label in labels):  # then 2000 is no year
+        labels = [re.sub(r"^(-?\d)(\d{3})\b", r"\1,\2", label) for label in labels]
+    return list(zip(values, labels, strict=True))
 
 
 def log_ticks(low: float, high: float, most: int) -> list[Tick]:

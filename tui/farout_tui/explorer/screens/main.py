@@ -98,9 +98,10 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
         self.selector.show_for(session, is_tall=self.has_class("-tall"))
         self.chart.show(session)
         self.reason.draw(wrapped(sentences.reason(session), *self.reason.size))
+        has_room = self.has_class("-tall") and self.app.size.width >= 100
+        self.set_class(self.lesson.show_for(session, has_room=has_room), "-teaching")
         self._show_note()
         self.rows.show()
-        self.set_class(self.lesson.show_for(session), "-teaching")
         if self.has_class("-wide"):
             self.row_pane.show_for(session)
 
@@ -110,7 +111,8 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
                 [sentences.progress(job.doing, job.done, can_cancel=not self.controller.is_free.is_set())]
             )
         elif self.controller.is_free.is_set():
-            self.note.draw(wrapped(sentences.note(self.session), self.note.size.width, 1))
+            note = sentences.note(self.session, is_teaching=self.has_class("-teaching"))
+            self.note.draw(wrapped(note, self.note.size.width, 1))
 
     # Moving
 

@@ -19,11 +19,13 @@ TALL = 11  # lines
 class Lesson(Lines):
     BORDER_TITLE = "Which line is better?"
 
-    def show_for(self, session: Session) -> bool:
-        """Whether there is anything to show."""
+    def show_for(self, session: Session, *, has_room: bool) -> bool:
+        """Whether it is shown. On a small screen only the example is worth the room."""
         if not (sums := session.picture.sums if session.picture else []):
             return False
         is_example = [line.line for line in sums] == list(EXAMPLE)  # only its lines share a scale
+        if not (is_example or has_room):
+            return False
         header: Line = [(f"{'':<12}{'errors':>6}{'sum':>8}  {'squashed':>9}", "faint")]
         rows = [_row(place, own, sums if is_example else []) for place, own in enumerate(sums)]
         words: Line = [(MARGINS + (OF_EXAMPLE if is_example else OF_FITS), "")]

@@ -1,5 +1,7 @@
 """The main screen's lines of words: the status, the reason, and the note under it."""
 
+import re
+
 from farout.findings import Event
 from farout.report import phrases
 from farout.views.queue import Fate
@@ -71,19 +73,20 @@ def reason(session: Session) -> Line:
 
 
 def named(column: str, reason: str) -> str:
-    return reason if f" {column} " in f" {reason} " else f"{column}: {reason}"
+    return reason if re.search(rf"(?<!\w){re.escape(column)}(?!\w)", reason) else f"{column}: {reason}"
 
 
 def message(session: Session) -> Line:
     return [(printable(session.message), "flagged" if session.is_problem else "good")]
 
 
-def note(session: Session) -> Line:
+def note(session: Session, *, is_teaching: bool) -> Line:
     """A message; or else what the flagged rows do to the charted column, and a pointer to the notes."""
     if session.message:
         return message(session)
-    line: Line = []
-    if (picture := session.picture) and picture.impacts and picture.outlook is session.outlook:
+    headline = "" if is_teaching else session.outlook.headline
+    line: Line = [(printable(f"{headline}  "), "faint")] if headline else []
+    if not line and (picture := session.picture) and picture.impacts and picture.outlook is session.outlook:
         impact, name = picture.impacts.at(session.cut), fit(picture.view.column, 20).rstrip()
         if session.queue.flagged_rows(session.cut):
             line.append((f"{name} without the flagged rows: {phrases.impact(impact)}  ", "faint"))
