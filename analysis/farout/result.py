@@ -17,6 +17,7 @@ from farout.scoring.scores import EXCUSED, Hits
 from farout.spec import METHOD_OPTIONS, Spec, Verdict
 from farout.stats.moments import Moments
 from farout.table import Table
+from farout.table.respelling import respelled
 from farout.table.verdicts import Verdicts, corrected_number, locate
 from farout.version import VERSION
 from farout.wording import count, listing, number
@@ -41,6 +42,7 @@ class Impact(NamedTuple):
 
 
 def analyze(table: Table, spec: Spec) -> "Result":
+    spec = respelled(table, spec)
     if spec.is_frozen:
         from farout.baseline.replaying import replay
 

@@ -56,7 +56,7 @@ def test_letters_that_first_occur_far_down(read, encoding, words, is_at_end):
 @pytest.mark.parametrize("words", ["Zürich Köln", "北京 上海"])
 def test_a_stray_byte_in_utf8_spoils_only_its_cell(read, tmp_path, words, stray):
     content = table_of(words.split()).encode() + stray + b",12\n"
-    table = read(content)
+    table = read(content, encoding="utf-8")
     assert list(table.labels("name").names) == [*words.split(), stray.decode(errors="replace")]
     clean(analyze(table, Spec("iqr")), "out.csv", "blank")
     assert (tmp_path / "out.csv").read_bytes() == content.replace(b"900", b"")

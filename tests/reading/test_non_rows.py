@@ -176,3 +176,27 @@ def test_a_blanked_row_is_still_a_row_in_another_format(read, content, output):
     table = read(content)
     clean(analyze(table, Spec("range", table.names, params={"max": 500})), output, "blank")
     np.testing.assert_array_equal(read_table(output).numbers("v").values, [1, np.nan, 3, np.nan])
+
+
+@pytest.mark.parametrize("rows", [20, 3000])
+@pytest.mark.parametrize(
+    ("first", "second", "row"),
+    [
+        ("site,pm10,ozone,rain", "shop,sales,cost,tax", "s{0},{0},3,4"),
+        ("date;depth", '"Tag";"Höhe"', "2024-01-05;{0},5"),
+        ("name,price", "\ncity,people", "n{0},{0}"),
+    ],
+)
+def test_a_header_with_all_new_names_is_refused(read, first, second, row, rows):
+    body = "".join(row.format(place) + "\n" for place in range(rows))
+    line = rows + 2 + second.count("\n")
+    with pytest.raises(InputError, match=f"Line {line:,} .* another table"):
+        read(f"{first}\n{body}{second}\n{body}").measurements()
+
+
+@pytest.mark.parametrize("words", ["bob,refused", "well,ND,BDL", "well,error,error,error"])
+def test_words_in_place_of_readings_are_a_row(read, words):
+    width = words.count(",")
+    body = "".join(f"n{place}" + f",{place}.5" * width + "\n" for place in range(20))
+    table = read(",".join(["name", *"abc"[:width]]) + f"\n{body}{words}\n{body}")
+    assert list(table.numbers("a").unreadable) == [20]

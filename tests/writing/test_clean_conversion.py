@@ -299,3 +299,19 @@ def test_an_edit_can_give_any_cell_a_text(source, suffix):
         )
     assert column_of(output, "city") == ["Oslo", 'Oslo, "NO"', "Rome"]
     assert [str(day or "")[:10] for day in column_of(output, "day")] == ["2024-01-01", "2024-01-02", ""]
+
+
+@pytest.mark.parametrize("minutes", [1, 30])
+@pytest.mark.parametrize("action", ["flag", "blank", "cap"])
+def test_a_sheets_durations_stay_durations(farout, action, minutes):
+    spans = [timedelta(minutes=minutes * (50 + row % 9), seconds=0.25) for row in range(30)]
+    spans[3], spans[7] = None, timedelta(minutes=minutes * 900)
+    book = openpyxl.Workbook()
+    for row in [("name", "took"), *((f"n{row}", span) for row, span in enumerate(spans))]:
+        book.active.append(row)
+    book.save("in.xlsx")
+    assert farout("clean", "in.xlsx", "--action", action, "-o", "out.parquet").status == 0
+    written = parquet.read_table("out.parquet")["took"].to_pylist()
+    far, new = spans.pop(7), written.pop(7)
+    assert written == spans
+    assert spans[0] < new < far if action == "cap" else new == {"flag": far, "blank": None}[action]

@@ -122,8 +122,6 @@ class Conversion:
         if not edits.are_words.any():
             if np.isnan(edits.values).all():
                 return pa.nulls(len(edits.rows), kind)
-            if pa.types.is_duration(kind):
-                return _numbers(np.rint(edits.values * buffers.PER_SECOND[kind.unit]), pa.int64()).cast(kind)
             if pa.types.is_primitive(kind):
                 return _numbers(edits.values, kind)
         olds = as_text(cells.take(buffers.to_arrow(edits.rows))).to_pylist()
@@ -168,6 +166,8 @@ def _correction(text: str, value: float, kind: pa.DataType, column: str) -> pa.A
 
 
 def _numbers(values: Floats, kind: pa.DataType) -> pa.Array:
+    if pa.types.is_duration(kind):
+        return _numbers(np.rint(values * buffers.PER_SECOND[kind.unit]), pa.int64()).cast(kind)
     cells = buffers.to_arrow(values)
     if np.isnan(values).any():
         cells = pc.if_else(pc.is_nan(cells), pa.nulls(len(cells), cells.type), cells)

@@ -19,7 +19,6 @@ _WORDS_APART = bytes.maketrans(bytes(range(ord("@"))), b" " * ord("@"))
 _SYMBOL = re.compile(rb"[@-~]{0,2}[\x80\xa0-\xbf][@-~]{0,2}")  # £, °C, m³, µg
 # Words such as café and O’Neil, which are the same in cp1250 as in cp1252.
 _NEUTRAL = re.compile(rb"(?:[@-~]|[%s](?![\x80-\xff]))+" % "’“”–—…ßáâäçéëíîóôöúüÁÄÇÉÍÓÖÚÜ".encode("cp1252"))
-_LONE_BYTE = re.compile(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])")
 
 
 class Text:
@@ -101,15 +100,10 @@ class Text:
 
 
 def _vocabulary(data: bytes) -> bytes:
-    """A table's words that are not ASCII, each once, since chardet's models are of prose.
-
-    Symbols belong to no language. Nor does a lone byte among words whose bytes come in runs.
-    The sample is empty if no word could tell one encoding from another.
-    """
-    words = [w for w in data.translate(_WORDS_APART).split() if not w.isascii() and not _SYMBOL.fullmatch(w)]
-    in_runs = [word for word in words if not _LONE_BYTE.search(word)]
-    usual = dict.fromkeys(in_runs if 2 * len(in_runs) >= len(words) else words)
-    return b"" if all(map(_NEUTRAL.fullmatch, usual)) else b" ".join([*usual, b""])
+    """A table's words that could tell encodings apart. chardet knows prose, and takes a bare £ for Ł or Ј."""
+    words = dict.fromkeys(data.translate(_WORDS_APART).split())
+    telling = [word for word in words if not word.isascii() and not _SYMBOL.fullmatch(word)]
+    return b"" if all(map(_NEUTRAL.fullmatch, telling)) else b" ".join([*telling, b""])
 
 
 def _codec_name(encoding: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -84,6 +84,10 @@ def lossless_types(table: Table) -> Typing:
         for spelled, cells in zip(spellings.values(), shaped, strict=True):
             spelled.add(rows, cells)
     typing = Typing({column: kinds[0] for column, kinds in possible.items() if kinds})
+    for column in (column for column, kinds in own.items() if kinds == {timedelta}):
+        name = table.names[column]
+        if isinstance(table.style(name), DurationStyle) and not table.numbers(name).unreadable:
+            typing.types[column], typing.numbers[column] = pa.duration("us"), table.numbers(name).values
     notes = defaultdict(list)
     for column, spelled in spellings.items():
         if column not in typing.types and (note := spelled.settle(column, typing)):

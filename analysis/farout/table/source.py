@@ -66,6 +66,10 @@ class Source(ABC):
         """The cells that a verdict's digest covers. Saved recipes rely on them, so they never change."""
         return self.cells(rows)
 
+    def digest_header(self) -> Sequence[str]:
+        """The header, spelled as those cells are."""
+        return self.header
+
     def typed_cells(self, rows: slice) -> list[list[Any]]:
         """These rows as Python values, with None for a gap; nothing, unless each cell has its own type."""
         return []

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import Enum
+from itertools import islice
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _VALUES = {Kind.NUMBER, Kind.DATE}
 # Not #12, a colour or #N/A. The hash comes first, since `re` is quick only with a literal start.
 _HASH = re.compile(rb"#(?<![^\r\n]#)(?![0-9A-Fa-f]+\b|N/A|[A-Z/0]+[!?])")
 _HASH_AND_SPACE = re.compile(rb"#(?<![^\r\n]#)#* ")
+_MOST_WORDY = 5  # lines of words alone in a chunk; more are the table's own way of marking gaps
 
 
 class NonRow(Enum):
@@ -54,7 +56,8 @@ class NonRows:
             places += [found.start() for found in pattern.finditer(data)]
         if not (is_numeric and self.has_only_words):
             places += self._places_of_words(data)
-        if not places:
+        wordy = [] if is_numeric else self._places_of_wordy_lines(data)
+        if not places and not wordy:
             return {}
         rows, found = self._dialect.rows(data, chunk.quotes), {}
 
@@ -62,10 +65,16 @@ class NonRows:
             record = self._text.decode(data[rows.starts[row] : rows.stops[row]])
             return self._dialect.cells(record.removeprefix("\ufeff"))
 
-        for row in sorted(set((np.searchsorted(rows.starts, places, "right") - 1).tolist()) - {-1}):
+        def has_new_names(row: int) -> bool:
+            if not 1 < row < len(rows.starts) - 1:
+                return False
+            is_apart = rows.starts[row] > rows.ends[row - 1]
+            return self._has_new_names(cells(row), cells(row + 1), is_apart=bool(is_apart))
+
+        for row in sorted(set((np.searchsorted(rows.starts, places + wordy, "right") - 1).tolist()) - {-1}):
             if kind := self.kind_of(own := cells(row)):
                 found[row] = kind
-            elif self._names.intersection(_folded(own)) and self.is_other_header(own):
+            elif self.is_other_header(own) if self._names.intersection(_folded(own)) else has_new_names(row):
                 raise another_table(self._text.line_at(chunk.offset + int(rows.starts[row])), self._text.name)
             if kind in (NonRow.NAMES, NonRow.HEADER):
                 above = row - 1
@@ -80,6 +89,27 @@ class NonRows:
                 word = re.escape(word)  # as a whole cell, perhaps after a byte order mark, which ends in BF
                 whole = re.compile(rb"%s(?<![^%s\xbf]%s)(?![^%s])" % (word, edge, word, edge))
                 yield from (found.start() for found in whole.finditer(lowered))
+
+    def _places_of_wordy_lines(self, data: bytes) -> list[int]:
+        """Of the lines in which every cell starts with a letter, if they are few."""
+        if not self._names or not self._header.value_columns:
+            return []
+        sep = re.escape(self._dialect.sep.encode())
+        cell = rb' *+"?[A-Za-z_\x80-\xff][^%s\n]*+' % sep
+        lines = re.finditer(rb"\n(?:%s%s){%d}%s" % (cell, sep, len(self._header.names) - 1, cell), data)
+        places = [found.start() + 1 for found in islice(lines, _MOST_WORDY + 1)]
+        return places if len(places) <= _MOST_WORDY else []
+
+    def _has_new_names(self, row: Row, below: Row, *, is_apart: bool) -> bool:
+        """Whether a record heads another table, though it shares no name with the header.
+
+        `bob,refused` and `well 5,ND,BDL` are rows. It takes more words than these in place of values,
+        or one in place of the row's key, or an empty line above.
+        """
+        width, valued = len(self._header.names), self._header.value_columns
+        is_names = len(set(_folded(row))) == width > 1 and set(kinds_of(row[:width])) == {Kind.WORD}
+        is_telling = is_apart or len(valued) > (1 if 0 in valued else 2)
+        return is_names and is_telling and not _VALUES.isdisjoint(kinds_of(below)) and bool(valued)
 
     def kind_of(self, row: Row) -> NonRow | None:
         if not row:

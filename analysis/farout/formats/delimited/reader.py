@@ -72,6 +72,10 @@ class Delimited(Source):
     def digest_cells(self, rows: Sequence[int]) -> list[Row]:
         return self._cells(rows, self.text.digest_encoding)
 
+    def digest_header(self) -> list[str]:
+        encoding, old = self.text.encoding, self.text.digest_encoding
+        return [name.encode(encoding, "replace").decode(old, "replace") for name in self.header]
+
     def _cells(self, rows: Sequence[int], encoding: str) -> list[Row]:
         found = []
         for row in rows:
