@@ -2,7 +2,7 @@
 
 import struct
 import zipfile
-from datetime import time, timedelta
+from datetime import date, time, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -115,6 +115,7 @@ def test_merges_between_subtotals(label):
         [["Source:", "Census"], ["Ask Finance"]],
         [[], [None, "In thousands"], ["1) Estimated"]],
         [["Note: rounded"], [], ["Confidential"]],
+        [[], ["Last updated:", date(2024, 1, 5)]],
     ],
 )
 def test_notes_under_the_table_are_no_rows(remarks):

@@ -16,7 +16,10 @@ _READ_IN_PLACE = re.compile(r"utf-8|ascii|cp125\d|iso8859-\d+|gb\w+|shift_jis|eu
 _MARKED = {"utf-16": ("utf-16-le", "utf-16-be"), "utf-32": ("utf-32-le", "utf-32-be")}
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _WORDS_APART = bytes.maketrans(bytes(range(ord("@"))), b" " * ord("@"))
-_SYMBOL = re.compile(rb"[@-~]{0,2}[\x80\xa0-\xbf][@-~]{0,2}")  # £, °C, m³, µg
+# A sign of cp1252 with ASCII on both sides, as in price_£ and °Brix. Before letters, £ may be cp1250's Ł.
+_SYMBOL = re.compile(
+    r"(?<![\x80-\xff])([\xa0€¢¥§©®™«»·°±²µ¼½]|([£º¾]|m³)(?![a-z]{2}))(?![\x80-\xff])".encode("cp1252")
+)
 # Words such as café and O’Neil, which are the same in cp1250 as in cp1252.
 _NEUTRAL = re.compile(rb"(?:[@-~]|[%s](?![\x80-\xff]))+" % "’“”–—…ßáâäçéëíîóôöúüÁÄÇÉÍÓÖÚÜ".encode("cp1252"))
 
@@ -102,7 +105,7 @@ class Text:
 def _vocabulary(data: bytes) -> bytes:
     """A table's words that could tell encodings apart. chardet knows prose, and takes a bare £ for Ł or Ј."""
     words = dict.fromkeys(data.translate(_WORDS_APART).split())
-    telling = [word for word in words if not word.isascii() and not _SYMBOL.fullmatch(word)]
+    telling = [word for word in words if not word.isascii() and not _SYMBOL.search(word)]
     return b"" if all(map(_NEUTRAL.fullmatch, telling)) else b" ".join([*telling, b""])
 
 

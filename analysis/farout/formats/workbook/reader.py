@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from itertools import accumulate
 
@@ -129,12 +129,12 @@ def _fill_merges(
 def _shorten_remarks(grid: Grid, lines: list[bytes]) -> None:
     """Take the padding off remarks under the table, which makes them the short lines that they are in CSV."""
     last = [row for row, line in enumerate(lines) if line != b"\n"][-_LAST_ROWS:]
-    rows = []
-    for row in last:
-        cells = list(map(_text, grid[row]))
-        is_text = all(isinstance(cell, str) for cell in grid[row])
-        rows.append([cell for cell in cells if cell.strip()] if is_text else cells)
     after_gap = [row > 0 and lines[row - 1] == b"\n" for row in last]
+    rows = []
+    for row, is_apart in zip(last, after_gap, strict=True):
+        cells = list(map(_text, grid[row]))
+        is_text = all(isinstance(cell, (str, date) if is_apart else str) for cell in grid[row])
+        rows.append([cell for cell in cells if cell.strip()] if is_text else cells)
     for back in range(1, count_footnotes(rows, after_gap, len(grid[0])) + 1):
         lines[last[-back]] = _line(rows[-back])
 
