@@ -30,7 +30,7 @@ def test_a_piped_table_leaves_the_keys_working_and_keys_may_be_typed_ahead():
     command = f"cat {shlex.quote(str(sample_path('sales')))} | {shlex.quote(FAROUT)} - -c unit_price"
     with Terminal(["sh", "-c", command]) as terminal:
         terminal.wait_for("q quit")
-        terminal.send("miqr\rbproduct\r++e\x1b[B\x1b[Bout.csv\rq")
+        terminal.send("miqr\nbproduct\r++e\x1b[B\x1b[Bout.csv\rq")
         assert terminal.exit_status() == 0
     expected = detect("sample:sales", "iqr", "unit_price", "product", 2).flagged_rows
     assert Path("out.csv").read_text().count("\n") == 1 + expected

@@ -76,7 +76,7 @@ def proposal(result: Result, rows: Sequence[int], column: str) -> Proposal | Non
     if all(finding.suggested is not None for finding in findings):
         return _written(result.table, findings, [finding.suggested for finding in findings], "the suggestion")
     if all(finding.kind == "code" for finding in findings):
-        return Proposal([""] * len(rows), "which is what the code stands for")
+        return Proposal([""] * len(rows), "which the code stands for")
     expected = [_rounded(result.table, column, finding.expected) for finding in findings]
     return None if None in expected else _written(result.table, findings, expected, "the expected value")
 

@@ -54,6 +54,8 @@ class TerminalApp(App[Outcome], inherit_bindings=False):
             await self.take(events.Key("escape", None))
             key = event.character if event.character.isalpha() else event.key.removeprefix("alt+")
             await self.take(events.Key(key, event.character))
+        elif isinstance(event, events.Key) and event.key == "ctrl+j":
+            await self.take(events.Key("enter", "\r"))  # as the terminal spells one typed before we started
         elif isinstance(event, Typed) and not event.is_forwarded:
             await self.take(event)
         else:

@@ -120,7 +120,7 @@ class ThriftFilter(LineFilter):
     """Each run of text starts in the terminal's own colours, so naming those again only costs bytes."""
 
     def apply(self, segments: Iterable[Segment], background: Color) -> list[Segment]:
-        return list(Segment.simplify(Segment(text, _thrifty(look), *rest) for text, look, *rest in segments))  # type: ignore[arg-type]
+        return list(Segment.simplify(Segment(text, _thrifty(look), *rest) for text, look, *rest in segments))
 
 
 @lru_cache(1024)

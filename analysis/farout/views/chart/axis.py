@@ -60,6 +60,11 @@ class Axis:
         return self.least < self.low, self.most > self.high
 
     @property
+    def pinned(self) -> list[float]:
+        """The farthest value at each end that has pinned ones."""
+        return list(compress((self.least, self.most), self.pins))
+
+    @property
     def _ends(self) -> Span:
         """Where `low` and `high` fall, in cells."""
         if self.dimension.names:

@@ -61,7 +61,10 @@ def scatter(
     filled, rows = _binned(x, y, shown, classes, len(names))
     layers, captions = boundaries(plane, x, y) if plane else (_band_layers(x, y, band) if band else [], [])
     if classes is None and _is_series(subject, every, is_far):
-        layers.append(_line(x, y, filled[0]))
+        # A line to each pinned value would hide the rest behind stripes.
+        pinned = filled[0] & np.isin(np.arange(len(filled[0])), _dot(y, np.array(y.pinned), 1))[:, None]
+        ups, columns = np.nonzero(pinned)
+        layers += [_line(x, y, filled[0] & ~pinned), Layer("dots", _along(x, columns, 0), _along(y, ups, 1))]
     else:
         form = "points" if plane or shown.size <= FEW else "dots"
         for dots, (look, name) in zip(filled, names, strict=True):

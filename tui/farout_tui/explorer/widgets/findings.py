@@ -78,7 +78,7 @@ class Findings(OptionList, inherit_bindings=False):
             self.replace_option_prompt_at_index(y, content(listed[y] or [(" ", "")]))
         self._only = []
 
-    def refresh(self, *regions: Region, **how: bool) -> Self:  # type: ignore[override]
+    def refresh(self, *regions: Region, **how: bool) -> Self:
         return super().refresh(*(regions or self._only), **how)
 
     def _line(self, session: Session, line: int, width: int, *, is_current: bool) -> Line:

@@ -37,7 +37,7 @@ class Strips(Widget):
 
     def draw(self, lines: Sequence[Line]) -> None:
         olds, self._lines = self._lines, lines
-        for y, (old, new) in enumerate(zip_longest(olds, lines, fillvalue=[])):
+        for y, (old, new) in enumerate(zip_longest(olds, lines, fillvalue=Line())):
             if old != new:
                 self.refresh(Region(0, y, max(width_of(plain(line)) for line in (old, new)), 1))
 
