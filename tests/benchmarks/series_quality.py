@@ -64,6 +64,8 @@ def planted(seed):
     )
     yield "shift of 3 sd", "shift", at, times, clean + 3 * (rows >= at)
     yield "burst of 5 sd, 12 rows", "burst", at, times, clean + 5 * ((rows >= at) & (rows < at + 12))
+    peaks = np.convolve((rows >= at) & (rng.random(len(rows)) < 0.03), np.ones(4))[rows] > 0
+    yield "new habit of peaks of 15 sd", "shift", peaks.argmax(), times, clean + 15 * peaks
     yield "stuck, 12 rows", "stuck", at, times, np.where((rows >= at) & (rows < at + 12), clean[at], clean)
     yield "gap of a day", "gap", at, times + 86_400 * (rows > at), clean
 

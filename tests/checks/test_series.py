@@ -55,7 +55,7 @@ def test_the_beach_has_a_stuck_sensor_and_outages(shared):
 
 def test_real_incidents_are_found_with_few_false_alarms(shared):
     hits, _, false = np.sum(list(series_quality.real_series(shared / "series")), axis=0)
-    assert hits >= 32 and false <= 18
+    assert hits >= 34 and false <= 14
 
 
 def test_clean_series_are_quiet():
@@ -125,6 +125,59 @@ def test_a_burst_is_one_event_and_a_lone_value_stays_a_finding(length):
     frame.loc[700, "value"] = 5000
     result = detect(frame)
     assert (found(result), events(result)) == ({"spike": [701]}, [("burst", 401, 400 + length)])
+
+
+def test_a_burst_that_an_event_tells_gets_no_note():
+    frame = cycle(swing=3)
+    frame.loc[400:459, "value"] *= 7
+    assert any("cluster" in note for note in detect(frame, method="auto").notes)
+    result = detect(frame)
+    assert result.events and not result.notes
+
+
+def test_the_onsets_of_habitual_bursts_are_no_spikes():
+    rng, frame = np.random.default_rng(0), cycle(400, "D")
+    onsets = np.zeros(400)
+    onsets[[23, 70, 95, 160, 201, 260, 330, 371]] = rng.uniform(80, 140, 8)
+    frame["value"] = rng.poisson(5 + np.convolve(onsets, 0.7 ** np.arange(20))[:400])
+    assert not detect(frame).flagged_rows
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_start_of_a_habit_is_one_event(seed):
+    frame, rng = cycle(3000, seed=seed), np.random.default_rng(seed)
+    peaks = np.convolve(rng.random(3000) < 0.02, np.ones(5))[:3000].clip(max=1) * rng.uniform(15, 25, 3000)
+    assert not detect(frame.assign(value=frame.value + peaks)).events
+    peaks[:1500] = 0
+    (event,) = detect(frame.assign(value=frame.value + peaks)).events
+    assert event.kind == "shift" and "starts to peak" in event.reason
+    assert event.first_row == pytest.approx(np.flatnonzero(peaks)[0] + 1, abs=5)
+
+
+def test_a_lone_weekend_may_lack_the_rush_but_not_fail():
+    frame = cycle(9 * 288, "5min", swing=0)
+    time = frame.time.dt
+    rush = 60 * np.exp(-((time.hour + time.minute / 60 - 8) ** 2) / 3)
+    frame["value"] += rush * (time.day_of_week < 5)
+    assert not detect(frame).events
+    frame.loc[outage := frame.index[(time.day_of_week == 5) & (time.hour == 20)], "value"] -= 300
+    assert events(detect(frame)) == [("burst", outage[0] + 1, outage[-1] + 1)]
+
+
+def test_the_hour_that_repeats_may_read_the_same():
+    frame = cycle(2000)
+    frame["time"] = pd.date_range("2024-10-01", periods=2000, freq="h", tz="Europe/Paris").tz_localize(None)
+    (again,) = np.flatnonzero(frame.time.duplicated())
+    frame.loc[again] = frame.loc[again - 1]
+    assert not detect(frame).flagged_rows
+    frame.loc[again, "value"] += 0.5
+    frame.loc[100] = frame.loc[99]
+    assert found(detect(frame)) == {"duplicate": [101]}
+
+
+def test_a_stuck_stretch_reads_once(farout):
+    out = farout("analyze", "sample:sensor").out
+    assert out.count("stuck at") == 1 and "201-224" in out
 
 
 def test_kinds_of_event_can_be_chosen_and_follow_the_threshold():

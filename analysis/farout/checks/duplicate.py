@@ -14,6 +14,8 @@ from farout.scoring.scanning.check import Check
 from farout.scoring.scanning.scan import FLOOR, LIMIT, Scan
 from farout.scoring.scores import Scorer
 from farout.stats.repeats import Column, Keys, as_keys, by_chance, repeats, row_hashes, text_hashes
+from farout.stats.series.gaps import in_clock_change
+from farout.stats.series.seasons import DAY
 from farout.table import Role, Table, buffers
 from farout.table.source import Batch, Want
 
@@ -117,7 +119,7 @@ def _judged(scan: Scan, columns: Columns, counter: str | None) -> list[Scorer]:
         points = np.zeros(len(rows))
         if is_suspect.any():
             limit = UNLIKELY_BUT_FOR_ID if apart_from else UNLIKELY
-            is_suspect &= _are_alike_in_text(scan, rows, firsts)
+            is_suspect &= _are_alike_in_text(scan, rows, firsts) & ~_by_clock_change(scan, rows)
             points = is_suspect * _points(scan, compared, rows, limit)
             # Repeats that chance does explain show that this table has a way of making them.
             points -= np.log10(1 + np.count_nonzero(is_suspect & (points <= LIMIT)))
@@ -143,6 +145,15 @@ def _are_alike_in_text(scan: Scan, rows: Ints, firsts: Ints) -> Bools:
             copy, first = (column.unreadable.get(int(each[place])) for each in (rows, firsts))
             alike[place] &= copy == first
     return alike
+
+
+def _by_clock_change(scan: Scan, rows: Ints) -> Bools:
+    """An hour that a series lives twice may read the same twice. Few other repeats fall in such hours."""
+    timeline = scan.timeline
+    if not timeline or not timeline.seconds or timeline.seconds >= DAY:
+        return np.zeros(len(rows), bool)
+    at_change = in_clock_change(np.nan_to_num(timeline.clock.times[rows], nan=0))
+    return at_change if at_change.mean() > 0.5 else np.zeros(len(rows), bool)
 
 
 def _in_runs(rows: Ints, firsts: Ints) -> Bools:

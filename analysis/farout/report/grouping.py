@@ -10,6 +10,7 @@ from farout.result import Result
 
 MOST_ALIKE = 3  # lines for one check in one column, if others found something too
 MOST_WORDED = 300  # findings, among which those with one reason are folded
+AS_EVENT = "stuck"  # findings of this kind are told by their event, and so use up no line
 
 
 class LikeFindings(NamedTuple):
@@ -42,7 +43,7 @@ def like_findings(result: Result, lines: int) -> list[LikeFindings]:
     shown: dict[tuple[str, ...], dict[int, Finding]] = defaultdict(dict)
     for start, finding in zip(offered.tolist(), result.explain(hits[offered]), strict=True):
         likeness = finding.kind, finding.reason, "" if finding.kind == "code" else finding.column
-        if likeness in shown or len(shown) < lines:
+        if likeness in shown or finding.kind == AS_EVENT or sum(k != AS_EVENT for k, *_ in shown) < lines:
             shown[likeness][start] = finding
     # A run goes on to the next one that is shown, unless its findings are about any columns.
     is_end = leads.copy()

@@ -8,7 +8,7 @@ from itertools import compress
 
 from farout.findings import Finding
 from farout.report import phrases
-from farout.report.grouping import LikeFindings, like_findings
+from farout.report.grouping import AS_EVENT, LikeFindings, like_findings
 from farout.result import Result
 from farout.scoring.exhibits import Section
 from farout.table import Role
@@ -69,7 +69,8 @@ class Summary:
         found = like_findings(result, lines) if fold else list(map(LikeFindings.of, result.top(lines)))
         more = len(result.hits) - sum(like.findings for like in found)
         closing = f"… and {more:,} more; --top N or --format csv lists them." if more else ""
-        return Section("", self._listed(found), closing)
+        listed = [like for like in found if not fold or like.first.kind != AS_EVENT]
+        return Section("", self._listed(listed), closing)
 
     @property
     def near(self) -> Section:

@@ -183,9 +183,14 @@ class FittedColumn(Scorer):
 
     def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
         found: defaultdict[str, list[int]] = defaultdict(list)
+        # Where most far values are right for their row or moment, the column's shape needs no remark.
+        excused, flagged = (
+            np.bincount(self._groups.codes[rows], minlength=self._groups.count)
+            for rows in (self._excused, self.above(cut)[0] if len(self._excused) else self._excused)
+        )
         for members, fit in self._batches:
             for remark, applies in fit.remarks(cut).items():
-                found[remark] += members[applies].tolist()
+                found[remark] += members[applies & (excused <= flagged)[members]].tolist()
         return {**found, **self._unjudged}
 
 

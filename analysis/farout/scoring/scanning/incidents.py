@@ -40,7 +40,7 @@ class Found(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return "burst" if self.incident.kind == "restless" else self.incident.kind
+        return {"restless": "burst", "habit": "shift"}.get(self.incident.kind, self.incident.kind)
 
     @property
     def score(self) -> float:
@@ -131,6 +131,8 @@ def _stretch(found: Found) -> Stretch:
         what = f"{'rises' if is_up else 'falls'} from about {old} to {new} and stays there"
     elif kind == "burst":
         what = f"{'up' if is_up else 'down'} to {new}, when about {old} is usual"
+    elif kind == "habit":
+        what = f"starts to {'peak at' if is_up else 'dip to'} about {new}, having never passed {old}"
     else:
         what = f"swings by about {new} a step, when {old} is usual"
     return Stretch(found.kind, int(found.rows[0]), int(found.rows[-1]), found.score, what)

@@ -8,7 +8,7 @@ LONGEST_SPIKE = NEIGHBOURS  # values
 
 
 class Incident(NamedTuple):
-    kind: str  # spike, shift, burst or restless
+    kind: str  # spike, shift, burst, restless or habit
     start: int
     stop: int
     strength: float  # 1 is the least that counts

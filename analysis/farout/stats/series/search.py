@@ -3,8 +3,10 @@
 from farout.arrays import Floats
 from farout.stats.series import bursts, shifts
 from farout.stats.series.expectation import Expectation
+from farout.stats.series.habits import find_habits
 from farout.stats.series.incident import Incident
-from farout.stats.series.spikes import find_spikes
+from farout.stats.series.seasons import DAY, at_weekend, knows_weekends
+from farout.stats.series.spikes import BARE, find_spikes
 from farout.stats.series.standing import allowance
 
 
@@ -31,8 +33,9 @@ def find_incidents(
         steps[one] = own, shifts.offsets(rest[one], [shift for shift in own if shift.strength > 1])
         rest[one] -= steps[one][1]
     swings, levels = bursts.find_bursts(rest, fit.grain, least * allowed)
+    habits = find_habits(rest - levels, fit.values - rest + levels, fit.grain, series, least)
     incidents = {}
-    for one in sorted({*steps, *swings, *spikes}):
+    for one in sorted({*steps, *swings, *spikes, *habits}):
         moves, offsets = steps.get(one, ([], 0))
         moves = [move for move in moves if not shifts.is_explained(move.place, times[one], step, is_clock)]
         level = fit.season[one] + levels[one] + offsets
@@ -41,15 +44,36 @@ def find_incidents(
             bursts.as_incidents(swings.get(one, []), fit.of(one), level, allowed),
             spikes.get(one, []),
         )
+        if one in habits and not _is_told(habits[one], distinct):
+            distinct.append(habits[one])
+        if is_clock and step < DAY and not knows_weekends(times[one]):
+            distinct = [
+                each for each in distinct if not _is_day_off(each, fit.of(one), levels[one], times[one])
+            ]
         incidents[one] = [each for each in distinct if each.strength > least]
     return incidents
+
+
+def _is_day_off(incident: Incident, fit: Expectation, level: Floats, times: Floats) -> bool:
+    """Whether a stretch lies in a weekend, at a level that is usual at other times of day."""
+    ends = times[[incident.start, incident.stop - 1]]
+    is_within = at_weekend(ends).all() and ends[1] - ends[0] < 2 * DAY
+    noise = abs(fit.values - fit.expected).mean()
+    is_usual = fit.season.min() - noise < incident.seen - level[incident.start] < fit.season.max() + noise
+    return bool(incident.kind in ("burst", "shift") and is_within and is_usual)
+
+
+def _is_told(habit: Incident, others: list[Incident]) -> bool:
+    """Whether it begins within another event: the noise often grows with the level."""
+    events = (other for other in others if other.kind != "spike" and other.strength > 1)
+    return any(event.start - shifts.HELD <= habit.start < event.stop for event in events)
 
 
 def _is_bare(spike: Incident, fit: Expectation) -> bool:
     """Whether the values on both sides are as expected, so that it is not the peak of a burst."""
     beside = [max(spike.start - 1, 0), min(spike.stop, len(fit.values) - 1)]
     away = fit.values[beside] - fit.season[beside] - fit.local[spike.start]
-    return bool((away / (spike.seen - spike.expected)).max() < 1 / 3)
+    return bool((away / (spike.seen - spike.expected)).max() < BARE)
 
 
 def _distinct(steps: list[Incident], swings: list[Incident], spikes: list[Incident]) -> list[Incident]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Bools, Floats, Ints
 from farout.stats.series.windows import TINY, centre, moving_mean, trend
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
@@ -35,8 +35,17 @@ def _within(period: float, times: Floats, width: float) -> Ints:
     return np.asarray(times % period // width).astype(np.int64)
 
 
+def at_weekend(times: Floats) -> Bools:
+    return (_days(times) + 3) % 7 >= 5  # 1970 began on a Thursday
+
+
+def knows_weekends(times: Floats) -> bool:
+    """Whether one series has enough Saturdays and Sundays to have taught their own pattern."""
+    return len(np.unique(_days(times[at_weekend(times)]))) >= FEWEST_CYCLES
+
+
 def _of_working_day(times: Floats, width: float) -> Ints:
-    return 2 * _within(DAY, times, width) + ((_days(times) + 3) % 7 >= 5)  # 1970 began on a Thursday
+    return 2 * _within(DAY, times, width) + at_weekend(times)
 
 
 def _from_month_start(times: Floats, _: float) -> Ints:

@@ -8,8 +8,8 @@ from farout.arrays import Floats, Ints
 from farout.stats.series.expectation import Expectation
 from farout.stats.series.incident import Incident
 from farout.stats.series.scatter import are_errors
-from farout.stats.series.standing import BLOCKS, allowance, standing
-from farout.stats.series.windows import TINY, median, spread
+from farout.stats.series.standing import BLOCKS, allowance, standing, usual_peak
+from farout.stats.series.windows import TINY, either_side, median, spread
 
 WRONG_SHARE = 0.03  # of the values may be spikes without changing the noise that they are judged by
 CHANCE = 0.0003  # of any spike in a table of normal noise
@@ -19,6 +19,7 @@ EFFICIENCY = 0.4  # each value adds this many degrees of freedom to the estimate
 FEWEST_POOLED = 10  # series
 MARGIN = 2  # by which a spike passes the usual peak, in a series whose noise is too wild for a band
 GROSS = 5  # the same, for a spike among many
+BARE = 1 / 3  # the most that the values beside a lone spike are raised, as a share of its height
 NEARBY = 6  # steps on each side, which show how restless a series is at the moment
 RESTLESS = 4  # a spike is at least this many times their spread
 
@@ -32,7 +33,8 @@ def find_spikes(fit: Expectation, series: int, least: float) -> dict[int, list[I
         own = fit.of(one)
         strengths = np.maximum(by_band[one] * are_errors(own, by_band[one]), by_peaks[one])
         places = np.flatnonzero(strengths > least)
-        strengths = np.minimum(strengths[places], _against_moment(own, places))
+        doubts = np.minimum(_against_moment(own, places), _against_onsets(own, places))
+        strengths = np.minimum(strengths[places], doubts)
         cells = (each.tolist() for each in (places, strengths, own.values[places], own.expected[places]))
         found[one] = [Incident("spike", at, at + 1, *rest) for at, *rest in zip(*cells, strict=True)]
     return found
@@ -114,3 +116,12 @@ def _against_moment(fit: Expectation, places: Ints) -> Floats:
     first = (places - NEARBY - 1).clip(0, max(len(rest) - 2 * NEARBY - 3, 0))
     steps = np.diff(rest).take(first[:, None] + NEARBY + 1 + around, mode="clip")
     return np.asarray(np.abs(fit.misses[places]) / (RESTLESS * spread(steps) + TINY))
+
+
+def _against_onsets(fit: Expectation, places: Ints) -> Floats:
+    """The same, of the series' usual leaps, for misses that begin a leap, as a burst's first value does."""
+    if len(fit.values) < 2 * BLOCKS or not len(places):
+        return np.full(len(places), np.inf)
+    before, after, _ = either_side((fit.values - fit.season)[None])
+    leaps, sizes = np.abs(after - before), np.abs(fit.misses[places])
+    return np.where(leaps[0, places] > BARE * sizes, sizes / (MARGIN * usual_peak(leaps)[0] + TINY), np.inf)

@@ -17,15 +17,19 @@ RIVAL = (
 FEW_WINDOWS = 60  # a series with this many windows needs twice the margin of a long one
 
 
+def usual_peak(signal: Floats, rival: int = RIVAL) -> Floats:
+    """The peak of the block that sets the standard, as a column."""
+    edges = np.unique(np.linspace(0, signal.shape[1], BLOCKS, endpoint=False).astype(np.intp))
+    return np.sort(np.maximum.reduceat(signal, edges, axis=1))[:, -rival, None]
+
+
 def standing(signal: Floats, grain: Floats, width: int = 1, rival: int = RIVAL) -> Floats:
     """By how many times the usual peak each value passes it: positive above, negative below, else 0.
 
     `signal` has been averaged over `width` values.
     """
     signal, size = signal - centre(signal), signal.shape[1]
-    edges = np.unique(np.linspace(0, size, BLOCKS, endpoint=False).astype(np.intp))
-    high = np.sort(np.maximum.reduceat(signal, edges, axis=1))[:, -rival, None]
-    low = np.sort(np.minimum.reduceat(signal, edges, axis=1))[:, rival - 1, None]
+    high, low = usual_peak(signal, rival), -usual_peak(-signal, rival)
     # The short side of a skewed series is judged by the whole range, or any lull would be a dip.
     half, least = (high - low) / 2, grain / math.sqrt(width)
     doubt = 1 + math.sqrt(FEW_WINDOWS * math.sqrt(width) / size)
