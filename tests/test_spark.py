@@ -13,9 +13,11 @@ import pytest
 import farout
 import farout.spark
 from farout.formats.opening import read_table
+from farout.recipes.sql import where_condition
 from farout.result import analyze
 from farout.spark.fitting import Fit
 from farout.spec import Fence, Spec
+from tests.writing.test_sql import COMMON_TYPES, grouped
 
 ROW_ALONE = ("code", "extreme", "context", "rule")
 # Each planted row, and the kind that should find it.
@@ -143,3 +145,11 @@ def test_spark_agrees_with_one_machine(spark):
     alone = farout.spark.fit(frame, sample=2000, seed=3).judge(table).to_pandas()
     pd.testing.assert_frame_equal(found, alone)
     assert found.outlier_kind_2[list(PLANTED)].to_dict() == PLANTED
+
+
+@pytest.mark.parametrize(("labels", "kind"), COMMON_TYPES)
+def test_the_sql_condition_matches_groups_that_spark_types(spark, labels, kind):
+    spec, rows, expected = grouped(labels)
+    values = ", ".join(f"({n}, CAST('{label}' AS {kind}), {v}D)" for n, label, v in rows)
+    found = spark.sql(f"SELECT n FROM VALUES {values} t(n, g, v) WHERE {where_condition(spec, 'spark')}")
+    assert sorted(row.n for row in found.collect()) == expected != []

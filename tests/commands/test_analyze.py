@@ -199,3 +199,18 @@ def test_cap_makes_no_measurement_out_of_a_missing_value_code(farout):
     farout("clean", "sample:sensor", "--action", "cap", "-o", "out.csv")
     cleaned = pd.read_csv("out.csv")
     assert cleaned.humidity[300:303].isna().all() and 28 < cleaned.temperature[139] < 60
+
+
+def test_years_in_a_reason_have_no_separator(farout):
+    Path("x.csv").write_text("\n".join(map(str, ["year", *range(1990, 2021), 2207])))
+    (finding,) = farout("analyze", "x.csv", "--format", "json").json["findings"]
+    assert "2207" in finding["reason"] and "2,0" not in finding["reason"]
+
+
+@pytest.mark.parametrize(("zone", "status"), [("CET", 0), ("XYZ", 2)])
+def test_clean_fails_if_it_can_judge_nothing(farout, zone, status):
+    rows = [f"2024-10-01 {hour:02}:00 {zone},{900 if hour == 9 else 50 + hour % 3}" for hour in range(24)]
+    Path("x.csv").write_text("\n".join(["t,v", *rows, ""]))
+    assert farout("clean", "x.csv", "-m", "hampel", "--order", "t", "-o", "out.csv").status == status
+    assert Path("out.csv").exists() == (status == 0)
+    assert status or pd.read_csv("out.csv").outlier[9]

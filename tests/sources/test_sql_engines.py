@@ -9,7 +9,7 @@ import pytest
 
 from farout.recipes.sql import where_condition
 from farout.spec import Fence, Spec
-from tests.writing.test_sql import CASES, frozen_and_tomorrow, grouped
+from tests.writing.test_sql import CASES, COMMON_TYPES, frozen_and_tomorrow, grouped
 
 
 def selected(frame, spec, negation="", **types):
@@ -64,3 +64,12 @@ def test_words_are_no_zeros_and_a_missing_column_is_an_error():
     assert selected(frame, Spec("iqr", fences=(Fence("v", 1, 9),))) == [4, 5]
     with pytest.raises(sqlite3.OperationalError, match="no such column"):
         selected(frame, Spec("iqr", fences=(Fence("w", 1, 9),)))
+
+
+@pytest.mark.parametrize(("labels", "kind"), COMMON_TYPES)
+def test_groups_that_postgres_types(postgres, labels, kind):
+    spec, rows, expected = grouped(labels)
+    postgres.add("raw", pa.table(pd.DataFrame(rows, columns=["n", "g", "v"])))
+    typed = f"SELECT n, CAST(g AS {kind}) AS g, v FROM raw"
+    found = postgres.rows(f"SELECT n FROM ({typed}) t WHERE {where_condition(spec, 'postgres')} ORDER BY n")
+    assert [n for (n,) in found] == expected != []

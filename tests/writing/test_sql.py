@@ -72,6 +72,16 @@ TYPED = [
 ]
 
 
+COMMON_TYPES = [  # labels, and a type that PostgreSQL and Spark both have for them
+    (["2024-01-01 10:00:00", "2024-01-01T10:00:00.25"], "timestamp"),
+    (["2024-01-01", "2024-02-01"], "date"),
+    (["yes", "no"], "boolean"),
+    (["0.50", "2"], "decimal(9, 3)"),
+    (["1e-5", "0.1"], "float"),
+    (["1.0", "20"], "decimal(9, 0)"),
+]
+
+
 def grouped(labels, today=None, **options):
     """A frozen spec whose groups lie far apart, a table of text, and the rows of it that farout flags."""
 

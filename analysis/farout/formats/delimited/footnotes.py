@@ -9,7 +9,8 @@ from farout.table.source import Row
 
 FOOTNOTE = re.compile(
     r"```|[#*©†]+(?: |[^\W\d]+ )|[-=+_ |]{4,}$|[(\[]?\d[\d,]* (rows?|records?)\b|end of\b"
-    r"|(sources?|notes?|quelle|stand)\b ?\d?[:.]|(generated|exported|created|printed|downloaded|last updated)\b.* ",
+    r"|(sources?|notes?|quelle|stand)\b ?\d?[:.]"
+    r"|(generated|exported|created|printed|downloaded|last updated)\b.* ",
     re.IGNORECASE,
 )
 
