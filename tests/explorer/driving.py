@@ -14,6 +14,7 @@ from functools import wraps
 
 import pyte
 from textual import events
+from textual._context import visible_screen_stack
 from textual.keys import _character_to_key
 
 from farout_tui.explorer.launch import explorer
@@ -78,6 +79,7 @@ class Driver:
     def screen(self):
         """What the terminal would show."""
         with self.app._context():
+            visible_screen_stack.set(self.app._background_screens)  # what shows around a dialog
             return "".join(
                 strip.text.rstrip() + "\n" for strip in self.app.screen._compositor.render_strips()
             )

@@ -250,7 +250,7 @@ async def test_choices_outlive_a_visit_elsewhere(farout):
 @in_event_loop
 async def test_a_file_that_changes_ends_the_explorer_with_a_reason():
     Path("x.csv").write_text("v\n" + "\n".join(str(n * 7 % 99) for n in range(99)))
-    async with explore("x.csv", columns=["v"]) as driver:
+    async with explore("x.csv", method="iqr", columns=["v"]) as driver:
         Path("x.csv").write_text("v\n1")
         await driver.press("end")
         assert "changed" in driver.app.controller.refusal

@@ -101,7 +101,7 @@ class Explorer(TerminalApp[None]):
         return self.main
 
     def on_mount(self) -> None:
-        self.controller.changed.subscribe(self, self._changed, immediate=True)
+        self.controller.watchers.append(self._changed)
         self.controller.start(self.main.pick_label if self._needs_label else None)
 
     async def take(self, event: Typed) -> None:
@@ -122,8 +122,13 @@ class Explorer(TerminalApp[None]):
     async def deliver(self, event: Typed) -> None:
         if self.session.message and self.screen is self.main:
             self.session.tell("")
-            self.controller.advanced.publish(None)
+            self.controller.show_note()
         await super().deliver(event)
+
+    async def run_action(self, *given: Any, **named: Any) -> bool:
+        with self.controller.guarded():
+            return await super().run_action(*given, **named)
+        return True
 
     def action_command_palette(self) -> None:
         from textual.command import CommandPalette
@@ -136,7 +141,7 @@ class Explorer(TerminalApp[None]):
                 title = f"{binding.tooltip}  ({keys.spelled(binding.key)})"
                 yield SystemCommand(title, "", partial(self.main.run_action, binding.action))
 
-    def _changed(self, _: None) -> None:
+    def _changed(self) -> None:
         if self._backup_timer:
             self._backup_timer.stop()
         if self.session.state.verdicts is self._verdicts:
@@ -151,4 +156,4 @@ class Explorer(TerminalApp[None]):
         except InputError as error:
             if self.session.is_unsaved:
                 self.controller.complain(f"Not backed up, so save a recipe with w. {error}")
-                self.controller.advanced.publish(None)
+                self.controller.show_note()

@@ -3,13 +3,13 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from textual.app import App
-from textual.signal import Signal
 from textual.worker import Worker, get_current_worker
 
 from farout.errors import InputError
@@ -48,8 +48,9 @@ class Job:
 class Controller:
     def __init__(self, app: App[None], session: Session, is_free: asyncio.Event) -> None:
         self.app, self.session = app, session
-        self.changed: Signal[None] = Signal(app, "changed")
-        self.advanced: Signal[None] = Signal(app, "advanced")
+        # Textual's signals would swallow a watcher's error, such as that the file has changed.
+        self.watchers: list[Callable[[], object]] = []  # of the session
+        self.note_watchers: list[Callable[[], object]] = []  # of its message, and of progress
         self.jobs: dict[str, Job] = {}
         self.is_free = is_free  # of work that keys must wait for
         self.writing = threading.Lock()  # held while a file is half written
@@ -71,14 +72,20 @@ class Controller:
         """Call it after a change to the session. `then` is called when the outlook answers that change."""
         self._afterwards += [then] if then else []
         self._on_failure = failed or self._on_failure
-        try:
+        with self.guarded():
             self._update()
-        except InputError as error:  # the file has changed under us
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """For whatever reads cells on the screen's thread: the file may have changed under us."""
+        try:
+            yield
+        except InputError as error:
             self.refuse(str(error))
 
     def _update(self) -> None:
         session = self.session
-        while MAIN not in self.jobs:
+        while MAIN not in self.jobs and self.app.is_running:
             request, earlier = session.request, session.outlook if session.is_ready else None
             if not earlier or earlier.request != request:
                 self.drop(CHART)
@@ -98,7 +105,8 @@ class Controller:
                 self._ask_picture()
                 self._ask_checks()
                 self.is_free.set()
-                self.changed.publish(None)
+                for watcher in self.watchers:
+                    watcher()
                 return
             self._afterwards.pop(0)()
 
@@ -194,7 +202,8 @@ class Controller:
     def _finish(self, job: Job, follow_up: Callable[[], object]) -> None:
         for group in [group for group, own in self.jobs.items() if own is job]:
             del self.jobs[group]
-            follow_up()
+            with self.guarded():
+                follow_up()
             if not self.refusal:
                 self.update()
 
@@ -209,8 +218,12 @@ class Controller:
         jobs = (self.jobs.get(group) for group in (MAIN, CHART))
         return next((job for job in jobs if job and time.monotonic() > job.started + PATIENCE), None)
 
+    def show_note(self) -> None:
+        for watcher in self.note_watchers:
+            watcher()
+
     def _tick(self) -> None:
-        self.advanced.publish(None)
+        self.show_note()
         if not self.jobs:
             self._ticker.pause()
 

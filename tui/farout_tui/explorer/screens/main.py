@@ -9,7 +9,6 @@ from textual.binding import ActiveBinding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer
 
-from farout.errors import InputError
 from farout_tui.explorer import keys
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.screens import pages
@@ -61,8 +60,8 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
 
     def on_mount(self) -> None:
         self._footer_width = self.app.size.width
-        self.controller.changed.subscribe(self, lambda _: self._show(), immediate=True)
-        self.controller.advanced.subscribe(self, lambda _: self._show_note(), immediate=True)
+        self.controller.watchers.append(self._show)
+        self.controller.note_watchers.append(self._show_note)
         self.status.draw([sentences.status(self.session, self.app.size.width)])
 
     @property
@@ -211,7 +210,5 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
 
     def on_rows_scrolled(self) -> None:
         if self._takes_clicks:
-            try:
+            with self.controller.guarded():
                 self.rows.show()
-            except InputError as error:  # the file has changed under us
-                self.controller.refuse(str(error))

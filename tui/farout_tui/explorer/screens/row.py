@@ -50,10 +50,12 @@ class RowScreen(Dialog[None], Reviewing):
 
     def on_mount(self) -> None:
         self.query_one(DataTable).add_columns("", "", "", "")
-        self.controller.changed.subscribe(self, lambda _: self._show(), immediate=True)
-        self._show()
+        self.controller.watchers.append(self._show)
+        self.controller.update()
 
     def _show(self) -> None:
+        if self not in self.app.screen_stack:  # it is closing, and its parts may be gone
+            return
         session, table = self.session, self.query_one(DataTable)
         (shown,), names = shown_rows(session.queue, [session.spot.row]), session.table.names
         origin = session.table.source.origin(shown.row)
@@ -108,6 +110,7 @@ class RowScreen(Dialog[None], Reviewing):
             line.update(content(*lines))
 
     def on_unmount(self) -> None:
+        self.controller.watchers.remove(self._show)
         self.controller.drop(DIALOG)
 
     def on_data_table_cell_highlighted(self, event: DataTable.CellHighlighted) -> None:
