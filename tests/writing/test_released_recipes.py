@@ -15,6 +15,8 @@ from farout.recipes.storage import load_recipe, recipe_text
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "recipes"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+# A recipe that is not frozen fits again, and `auto` now sees the negative price that it missed.
+NEWLY_FOUND = {"sales-auto": [481]}
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -30,4 +32,4 @@ def test_it_replays_the_same(name):
     data = expected["data"] if expected["data"].startswith("sample:") else FOLDER / expected["data"]
     result = detect(data, recipe=FOLDER / f"{name}.toml")
     assert {str(row + 1): found.action for row, found in result.verdicts.items()} == expected["verdicts"]
-    assert (np.flatnonzero(result.flagged) + 1).tolist() == expected["flagged"]
+    assert (np.flatnonzero(result.flagged) + 1).tolist() == expected["flagged"] + NEWLY_FOUND.get(name, [])
