@@ -27,7 +27,7 @@ def test_json_has_the_documented_shape(farout):
         "score": pytest.approx(86 / 3),
         "kind": "extreme",
         "expected": None,
-        "suggested": 10,
+        "suggested": None,
         "evidence": [],
     }
     assert list(impact) == ["column", "count", "mean", "sd", "mean_without", "sd_without"]
