@@ -11,7 +11,7 @@ import pytest
 
 from farout import checks, detect
 from farout.methods import NAMES
-from farout_tui.explorer.keys import SECTIONS
+from farout_tui.explorer.keys import SECTIONS, spelled
 from tests.conftest import FAROUT, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "sample_data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -51,10 +51,10 @@ def test_every_key_method_and_option_is_documented(farout):
     options = set(
         re.findall(r"--[a-z][a-z-]+", "".join(farout(c, "--help").out for c in ("analyze", "clean", "sql")))
     )
-    meanings = [keys.meaning for section in SECTIONS.values() for keys in section]
-    assert not [
-        item for item in (*options, *meanings, *(f"`{name}`" for name in NAMES)) if item not in manual
-    ]
+    keys = {spelled(binding.key).split()[0] for section in SECTIONS.values() for binding in section}
+    letters = [f"`{key}`" for key in keys if len(key) == 1 and key.isascii()]
+    assert len(letters) > 30
+    assert not [item for item in (*options, *letters, *(f"`{name}`" for name in NAMES)) if item not in manual]
 
 
 def test_ci_runs_the_readmes_test_command():

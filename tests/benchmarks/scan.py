@@ -38,6 +38,7 @@ def beside_outlier_tree():
     from outliertree import OutlierTree
 
     flights = pd.read_csv(SHARED / "real" / "flights.csv.gz").drop(columns=["tailnum", "time_hour"])
+    flights = flights.astype(dict.fromkeys(["carrier", "origin", "dest"], "category"))
     warnings.simplefilter("ignore")
     tree = partial(OutlierTree().fit, flights, outliers_print=None, return_outliers=True)
     ours, theirs = race(

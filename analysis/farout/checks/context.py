@@ -24,6 +24,7 @@ from farout.wording import listing
 from farout.work import in_parallel
 
 MOST_CATEGORIES = 20
+LOOKED_INTO = 4096  # suspect rows at a time
 ODDS_A_POINT = 2.0  # log odds, near the limit; far from it, scores grow more slowly
 TELLING = 0.6  # a prediction with a larger spread, in the column's standard units, adds little to `extreme`
 SECOND_WITNESS = 0.3  # a second column is named if it has this share of the first one's weight
@@ -159,7 +160,7 @@ def _fits(scan: Scan, *, is_ordered: bool) -> list[Found]:
             surveyed.before[:] = surveyed.after[:] = np.nan
         with one_blas_thread(surveyed.values), np.errstate(all="ignore"):
             if (model := ContextModel.of(surveyed)).columns:
-                fits.append(_search(evidence, model))
+                fits.append(_search(evidence, model.for_table_of(panel.rows)))
     return fits
 
 
@@ -194,14 +195,17 @@ def _search(evidence: Evidence, model: ContextModel) -> Found:
     def screen(block: slice) -> Ints:
         return np.arange(block.start, block.stop)[model.screened(evidence.rows(block))]
 
-    spans, found = panel.blocks(), []
-    with one_blas_thread(panel.values(spans[0])), np.errstate(all="ignore"):
+    @np.errstate(all="ignore")
+    def look_into(rows: Ints) -> Suspicions:
+        some = model.suspicions(evidence.rows(rows), panel.flagged(rows) & ~has_model[:, None])
+        return some._replace(places=rows[some.places])
+
+    spans = panel.blocks()
+    with one_blas_thread(panel.values(spans[0])):
         suspect = np.concatenate(list(in_parallel(screen, spans, "Predicting", len(spans))))
-        for block in blocks(len(suspect), spans[0].stop):
-            rows = suspect[block]
-            some = model.suspicions(evidence.rows(rows), panel.flagged(rows) & ~has_model[:, None])
-            found.append(some._replace(places=rows[some.places]))
-        return evidence, model, Suspicions.joined(found)
+        parts = [suspect[block] for block in blocks(len(suspect), LOOKED_INTO)]
+        found = list(in_parallel(look_into, parts, "Weighing", len(parts)))
+    return evidence, model, Suspicions.joined(found)
 
 
 CHECK = Check(

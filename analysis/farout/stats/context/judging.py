@@ -20,6 +20,7 @@ GRID = np.arange(np.log(NOTABLE), 25, BANDWIDTH / 4)
 PILE = 0.1  # a value that this share of the column has is never an error here
 TRIFLE = 1.5  # robust standard deviations of the column; a smaller miss does no harm...
 FACTOR = 2  # ...unless it is an amount that is this many times off
+VAGUE = 0.25  # of a prediction: with a larger spread, no factor is remarkable
 LESSER = 2.0  # log odds that such a miss needs beyond a large one
 PRECISE = 0.4  # of the column's own spread
 NO_EVIDENCE = -10.0
@@ -69,7 +70,9 @@ class ColumnModel:
             true *= self.fit.scale.slope(own) / own_prediction.spread
             odds[far] = np.nan_to_num(wrong - np.log(true + 1e-300), nan=NO_EVIDENCE, neginf=NO_EVIDENCE)
             guilt[far] = wrong - np.log(self.marginal.density(own))
-        case = odds - self.slightness(values, expected)
+        slightness = self.slightness(values, expected)
+        is_vague = prediction.spread > VAGUE * self.fit.scale.slope(expected) * np.abs(expected)
+        case = odds - np.where(is_vague & (slightness > 0), np.inf, slightness)
         case[far[self.marginal.share(values[far]) >= PILE]] = NO_EVIDENCE
         return Weighing(odds, guilt, expected, case)
 

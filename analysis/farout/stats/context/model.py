@@ -1,5 +1,6 @@
 """The models of all of a table's columns, and the search for the cells that they contradict."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +20,7 @@ FEWEST = 30
 FEWEST_VALUES = 8  # a column of fewer different ones is evidence, but is not predicted
 PILED = 0.2  # a value with this share of a column, such as a zero, is left out of its fit
 SCREENED = 3  # spreads; a row with no larger residual is not looked into
+LONG = 10_000  # rows
 SUSPECT = 2.0  # log odds; nor is one with no higher ones
 MOST_IN_A_ROW = 3  # errors
 GROSS = 3.0  # log odds from which a cell is kept out of the second fit
@@ -45,6 +47,7 @@ class ContextModel:
     terms: Terms
     columns: dict[int, ColumnModel]
     narrowest: Floats  # each one's spread where it is small, for the screening
+    least_residual: float = SCREENED
 
     @classmethod
     def of(cls, rows: Rows) -> "ContextModel":
@@ -93,6 +96,10 @@ class ContextModel:
                 models[column] = ColumnModel(column, [offered[place] for place in chosen], fit, marginal)
                 narrowest.append(np.sort(fit.predict(matrix[chosen]).spread)[len(values) // 20])
         return cls(terms, models, np.array(narrowest))
+
+    def for_table_of(self, rows: int) -> "ContextModel":
+        """In a long table, chance gives larger residuals, and no smaller one could pass the limit."""
+        return replace(self, least_residual=SCREENED * max(math.log(rows) / math.log(LONG), 1))
 
     def _surveying(self, rows: Rows) -> "ContextModel":
         matrix = self.terms.matrix(rows, self._needed)
@@ -158,10 +165,16 @@ class ContextModel:
         suspect = np.zeros(len(rows), bool)
         for (column, own), centre, narrowest in zip(self.columns.items(), rough, self.narrowest, strict=True):
             values, scale = rows.values[column], own.fit.scale
-            some = np.flatnonzero(np.abs(matrix[self._lines[column][0]] - centre) > SCREENED * narrowest)
+            some = np.flatnonzero(
+                np.abs(matrix[self._lines[column][0]] - centre) > self.least_residual * narrowest
+            )
+            some = some[~suspect[some]]
             some = some[own.slightness(values[some], scale.back(centre[some]), leeway=1.5) < np.inf]
             weighed = own.judge(
-                values[some], matrix[np.ix_(self._lines[column][1:], some)], rows.labels[:, some], SCREENED
+                values[some],
+                matrix[np.ix_(self._lines[column][1:], some)],
+                rows.labels[:, some],
+                self.least_residual,
             )
             suspect[some[weighed.case > SUSPECT]] = True
         return np.flatnonzero(suspect)

@@ -97,7 +97,7 @@ def _past_gap(rest: Tails, count: Ints, samples: int) -> Floats:
     depths = np.arange(SPACINGS + 1)[:, None]
     distances = rest.distance(np.minimum(depths, spacings))
     mean = ((count + depths[1:]) * np.log(distances[:-1] / distances[1:])).sum(axis=0) / spacings
-    by_chance = np.exp(mean * spacings * ((samples**0.5 / GAP_CHANCE) ** (1 / spacings) - 1) / count)
+    by_chance = np.exp(mean * spacings * ((samples / GAP_CHANCE) ** (1 / spacings) - 1) / count)
     share = count / (np.abs(rest.end - rest.far_end) + count)
     ratio = np.maximum(by_chance, APART * (1 + share / SUBPOPULATION))
     step = _step(rest, samples)

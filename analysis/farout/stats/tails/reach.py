@@ -15,7 +15,7 @@ import numpy as np
 from farout.arrays import Floats, Ints
 from farout.stats.tails.tails import Tails
 
-CHANCE = 0.005  # that a tail which follows its curve has a value beyond the reach
+CHANCE = 0.005  # that any sample has a value beyond the reach, if its tail follows its curve
 LIKELY = 0.02  # the same for a whole table, with no margin for heavy tails
 LOPSIDED = 1.4  # a tail so many times as long as the other shows skew
 DOUBT = 0.7  # over the root of the number of values, is added to h, for its error
@@ -90,8 +90,7 @@ def reach(tails: Tails, edge: Floats, skip: Ints, samples: int) -> tuple[Floats,
     doubt = (DOUBT + HEAVY_DOUBT * excess) / np.sqrt(evidence)
     heaviness -= heaviness.clip(-NORMAL, 0)
     heaviness += np.where(evidence < ENOUGH, np.inf, doubt)
-    # More samples give chance more tries, but hold more errors too: the root splits the difference.
-    z = normal_score(CHANCE / (samples**0.5 * tails.length.clip(1)))
+    z = normal_score(CHANCE / (samples * tails.length.clip(1)))
     fitted = own.outer * z / own.z * np.exp(heaviness * (z**2 - own.z**2) / 2)
 
     furthest = np.maximum(np.maximum(edge, typical), far_edge * is_guide)
