@@ -39,7 +39,7 @@ class Panel:
         return Panel([block.measures[own.name] for own in self.measures], block.table.rows, self.surveyed[:0])
 
     def blocks(self) -> list[slice]:
-        return list(blocks(self.rows, max(4 * BLOCK // len(self.measures), 1024)))
+        return list(blocks(self.rows, max(12 * BLOCK // len(self.measures), 1024)))
 
 
 def panels(scan: Scan) -> Iterator[Panel]:
