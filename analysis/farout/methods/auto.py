@@ -22,7 +22,7 @@ SHORT_OF = 0.99  # of the way to a code: the furthest that a fence may lie
 CLUSTER = 5  # flagged values, and 1% of all, that are worth a remark
 SKEWED = 15  # as is a tail so many times as long as the other
 WORTH_REMARKS = 25  # among more columns and groups, some are skewed by chance
-MOST_SAMPLES = 500  # allowing for more would blind it, to spare a few rows in ten thousand
+MOST_SAMPLES = 300  # allowing for more would blind it, to spare a few rows in ten thousand
 GROUPS_AT_ONCE = 8192  # keeps temporaries in the cache
 TINY, HUGE = 5e-324, 1e300
 
