@@ -83,6 +83,9 @@ def opening_times():
     heading("Opening 1M rows", "To show", "Seconds", "vs VisiData's load")
     for name, cost in costs.items():
         line(name, cost.seconds, ratio(costs["VisiData"], cost))
+
+
+def methods():
     heading("Every method, seconds until its chart shows", "Method", "1,000 rows", "1,000,000 rows")
     for method in NAMES:
         options = ["-m", method, *NEEDS.get(method, []), "-c", "v0", "-c", "v1", "-c", "v2"]
@@ -94,3 +97,4 @@ def opening_times():
 if __name__ == "__main__":
     keys()
     opening_times()
+    methods()
