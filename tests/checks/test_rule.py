@@ -110,3 +110,11 @@ def test_the_reported_case(shared):
     found = farout.detect(shared / "cases" / "broken-total.csv").findings
     assert sorted(found.row) == [30, 90, 160] and set(found.column) == {"total"}
     assert found.reason.str.contains("total = subtotal + tax − discount", regex=False).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_mean_of_like_scores_is_not_taken_for_a_product(seed):
+    rng = np.random.default_rng(seed)
+    reading = rng.normal(650, 20, 400).round(1)
+    maths = (reading + 5 * rng.standard_t(5, 400)).round(1)
+    assert not rules(pd.DataFrame({"mean": (reading + maths) / 2, "reading": reading, "maths": maths}))

@@ -90,11 +90,22 @@ def find_formulas(values: Floats) -> Iterator[Formula]:
                 np.linalg.solve(square + 1e-10 * np.diag(square.diagonal()), gram[earlier, last])
             )
             weights[np.abs(weights) > 1 + is_product] = 0
-            if formula := _confirmed(values, int(columns[last]), weights, is_product, rounding):
+            formula = _confirmed(values, int(columns[last]), weights, is_product, rounding)
+            if formula and not (is_product and _is_rather_a_sum(some[formula.columns])):
                 basis.remove(last)
                 if (key := frozenset(formula.columns.tolist())) not in given:  # a = b is a product too
                     given.add(key)
                     yield formula
+
+
+def _is_rather_a_sum(factors: Floats) -> bool:
+    """Columns that vary little and obey a weighted sum, such as a mean, nearly obey a product too."""
+    rows = factors[:, (factors > 0).all(axis=0)]
+    if len(rows) < 3 or rows.shape[1] < FEWEST or not np.ptp(rows, axis=1).all():
+        return False
+    grams = _gram_without_breaks(rows), _gram_without_breaks(np.log(rows))
+    as_sum, as_product = (1 / (np.linalg.inv(gram)[-1, -1] * gram[-1, -1]) for gram in grams)
+    return bool(as_sum < TIGHT * as_product)
 
 
 def _logs(values: Floats) -> Floats:
