@@ -161,7 +161,11 @@ class Terminal:
 
     def falls_silent(self):
         """For longer than any blink or tick would allow."""
-        return any(not self._read(0.7) for _ in range(20))
+        deadline = time.monotonic() + 15  # not a count of reads, as one repaint may take many
+        while self._read(0.7):
+            if time.monotonic() > deadline:
+                return False
+        return True
 
     def wait_for(self, *texts, seconds=30):
         deadline = time.monotonic() + seconds
