@@ -36,7 +36,7 @@ def watching(name, process):
 def main():
     source, out = table(ROWS), FOLDER / "out.csv"
     heading(f"{ROWS:,} rows, {source.stat().st_size / 1e9:.1f} GB", "Command", "Seconds", "Peak private MB")
-    methods = ("auto", "zscore", "mad", "adjbox", "esd", "hampel -t 6", "auto --by category")
+    methods = ("scan", "auto", "zscore", "mad", "adjbox", "esd", "hampel -t 6", "auto --by category")
     actions = ("flag", "cap", "extract")
     for command in (*(f"analyze -m {m}" for m in methods), *(f"clean -m iqr --action {a}" for a in actions)):
         output = ["-o", out, "--force"] if command.startswith("clean") else []
