@@ -80,3 +80,13 @@ def among(wanted: Ints | slice, rows: Ints) -> tuple[Ints, Ints]:
     places = rows.searchsorted(wanted)
     met = np.flatnonzero(places < rows.searchsorted(wanted, "right"))
     return met, places[met]
+
+
+def with_gaps(values: Floats, rows: Ints) -> Floats:
+    """The values with NaN in these rows: a copy, unless there are no such rows."""
+    if not len(rows):
+        return values
+    copy = scratch(len(values))
+    copy[:] = values
+    copy[rows] = np.nan
+    return copy

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, blocks, scratch
+from farout.arrays import Bools, Floats, Ints, blocks, with_gaps
 from farout.findings import Explanation
 from farout.methods import auto
 from farout.scoring.scanning.calendar import on_calendar
@@ -91,8 +91,8 @@ def run(scan: Scan) -> Iterable[Scorer]:
             if name in scan.dates:
                 flagged = np.append(codes.rows, wrong.above(LIMIT)[0])
                 is_own = scan.dates[name] is dates.values
-                trusted[name] = _without(dates.values, flagged)
-                scan.dates[name] = trusted[name] if is_own else _without(scan.dates[name], flagged)
+                trusted[name] = with_gaps(dates.values, flagged)
+                scan.dates[name] = trusted[name] if is_own else with_gaps(scan.dates[name], flagged)
     lengths = {duration.name: duration for duration in durations(scan.table, trusted)}
     if not lengths:
         return found
@@ -102,15 +102,6 @@ def run(scan: Scan) -> Iterable[Scorer]:
         scorers = list(wrong_durations(scan, lengths[tails.column], tails, trusted))
         found += scorers if scan.spec.seeks("date") else []
     return found
-
-
-def _without(values: Floats, rows: Ints) -> Floats:
-    if not len(rows):
-        return values
-    copy = scratch(len(values))
-    copy[:] = values
-    copy[rows] = np.nan
-    return copy
 
 
 def _judge(scan: Scan, name: str, dates: Numbers) -> tuple[Placeholders, WrongDates]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, among, scratch
+from farout.arrays import Floats, Ints, among, with_gaps
 from farout.findings import Explanation
 from farout.wording import number
 
@@ -37,13 +37,8 @@ class Measure:
         return self._without(rows, self.codes)
 
     def _without(self, rows: Ints | slice, gaps: Ints) -> Floats:
-        values, (places, _) = self.values[rows], among(rows, gaps)
-        if not len(places):
-            return values
-        copy = scratch(len(values))
-        copy[:] = values
-        copy[places] = np.nan
-        return copy
+        places, _ = among(rows, gaps)
+        return with_gaps(self.values[rows], places)
 
     def show(self, value: float, digits: int = 4) -> str:
         return number(value, digits)
