@@ -31,10 +31,10 @@ def compare(name, job, source, rounds=3):
         subprocess.check_output(script("peers", "summary", job, source, path)).split()
         for path in outputs.values()
     ]
-    # A value exactly on a fence falls either way in the peers, by rounding, so a row in 2,000 may differ.
+    # A value exactly on a fence falls either way in the peers, by rounding, so a row in 500 may differ.
     for answer in answers[1:]:
         assert all(
-            math.isclose(float(a), float(b), rel_tol=5e-4) for a, b in zip(answer, answers[0], strict=True)
+            math.isclose(float(a), float(b), rel_tol=2e-3) for a, b in zip(answer, answers[0], strict=True)
         ), answers
     for path in outputs.values():
         path.unlink()

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 PART = 1_000_000
+GROUPS = {"groups": 100_000, "rounded": 200}
 
 
 def part(shape, start, rows):
@@ -13,13 +14,14 @@ def part(shape, start, rows):
     columns = {
         "id": ids + 1,
         "time": (np.datetime64("2026-01-01", "ms") + ids * 1000),
-        "category": "c" + pl.Series(rng.integers(0, 100_000 if shape == "groups" else 50, rows)).cast(str),
+        "category": "c" + pl.Series(rng.integers(0, GROUPS.get(shape, 50), rows)).cast(str),
     }
     shared = rng.normal(0, 30, rows) if shape == "related" else 0
     for n in range(200 if shape == "wide" else 8):
         values = rng.normal(100 + 10 * (n % 8), 15, rows) + shared + 400 * (rng.random(rows) < 0.001)
-        gaps = rng.random(rows) < (0.05 if shape == "gaps" else 0)
-        columns[f"v{n}"] = pl.Series(np.where(gaps, np.nan, values.round(4)), nan_to_null=True)
+        gaps = rng.random(rows) < {"gaps": 0.05, "rounded": 0.02}.get(shape, 0)
+        values = values.round(n % 3 if shape == "rounded" else 4)
+        columns[f"v{n}"] = pl.Series(np.where(gaps, np.nan, values), nan_to_null=True)
     if shape == "quoted":
         notes = pl.Series(["fine", 'said "no", twice', "left at door,\nrang bell", "late, but whole"])
         columns["note"] = notes[rng.integers(0, 4, rows)]
