@@ -5,15 +5,17 @@ import os
 import shutil
 import signal
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from farout.errors import InputError
 from farout.wording import printable
 from farout.work import watched
 
 QUIET_SECONDS = 0.5  # work that ends sooner shows no progress
+TICK_SECONDS = 0.1
 
 
 def prepare_output() -> None:
@@ -52,20 +54,34 @@ def results() -> Iterator[None]:
 
 @contextmanager
 def progress() -> Iterator[None]:
-    due, shown = time.monotonic() + QUIET_SECONDS, False
+    """On a terminal, a line that says what is being done. Its clock runs even while one step is long."""
+    start, latest, done = time.monotonic(), "Working", threading.Event()
 
-    def show(doing: str, fraction: float) -> None:
-        nonlocal due, shown
-        if sys.stderr.isatty() and time.monotonic() > due:
-            due, shown = time.monotonic() + 0.1, True
-            print(f"\r{doing}: {fraction:.0%}\x1b[K", end="", file=sys.stderr, flush=True)
+    def note(doing: str, fraction: float) -> None:
+        nonlocal latest
+        latest = f"{doing}: {fraction:.0%}" if 0 < fraction < 1 else "Working" if fraction else doing
 
+    def show() -> None:
+        if done.wait(QUIET_SECONDS):
+            return
+        with suppress(OSError):  # the terminal may be gone
+            shown = ""
+            while not done.is_set():
+                if (line := f"{latest} ({time.monotonic() - start:.0f} s)") != shown:
+                    print(f"\r{(shown := line)}\x1b[K", end="", file=sys.stderr, flush=True)
+                done.wait(TICK_SECONDS)
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    if not sys.stderr.isatty():
+        yield
+        return
+    (ticker := threading.Thread(target=show)).start()
     try:
-        with watched(show):
+        with watched(note):
             yield
     finally:
-        if shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        done.set()
+        ticker.join()
 
 
 def unwind_on_signals() -> None:
