@@ -133,17 +133,17 @@ class FittedColumn(Scorer):
         return latest[1]
 
     def _find_flags(self, cut: float) -> tuple[Ints, Floats, Limits]:
-        # Two comparisons find the few values that are worth scoring.
-        # No index is out of range; "wrap" is only take's quickest mode.
+        # Two comparisons find the few values that are worth scoring: first with the narrowest fences of any
+        # group, then with each value's own.
         lower, upper = self._limits(cut, usual=False)
         largest = np.finfo(float).max
         low, high = np.fmax(lower, -largest), np.fmin(upper, largest)
-        found = []
+        found, (highest_low, lowest_high) = [], (low.max(), high.min())
         for block in blocks(len(self.values)):
             values = self.values[block]
-            group = self._groups.codes[block].astype(np.intp) if self._groups.count > 1 else 0
-            outside = (values < low.take(group, mode="wrap")) | (values > high.take(group, mode="wrap"))
-            found.append(block.start + np.flatnonzero(outside))
+            places = np.flatnonzero((values < highest_low) | (values > lowest_high))
+            values, group = values[places], self._groups.codes[block][places].astype(np.intp)
+            found.append(block.start + places[(values < low[group]) | (values > high[group])])
         rows = np.concatenate(found)
         scores = self.scores(rows)
         flagged = scores > cut
