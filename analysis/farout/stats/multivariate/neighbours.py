@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks
+from farout.stats.multivariate.blas import one_blas_thread
+from farout.stats.multivariate.nearest import NearestRows
 from farout.stats.multivariate.scaling import sample
 from farout.work import in_parallel
 
@@ -16,16 +18,10 @@ class Neighbours:
     """The k nearest rows, among those in `pool` or a sample of them."""
 
     def __init__(self, scaled: Floats, pool: Ints, k: int, seed: int) -> None:
-        from sklearn.neighbors import KDTree, NearestNeighbors
-
         self.scaled, self.reference = scaled, pool[sample(len(pool), REFERENCE, seed)]
         rows, k = scaled[self.reference], min(k, len(self.reference) - 1)
-        self.k = k
-        if rows.shape[1] <= 5 or len(rows) <= 500:  # beyond a few columns a tree loses to brute force
-            self._search = KDTree(rows, leaf_size=30).query
-        else:
-            self._search = NearestNeighbors(algorithm="brute").fit(rows).kneighbors
-        distances, places = self._search(rows, k + 1)
+        self.k, self._nearest = k, NearestRows(rows)
+        distances, places = self._nearest.find(rows, k + 1)
         others = places != np.arange(len(rows))[:, None]
         others[others.all(axis=1), 0] = False  # among many equal rows, any may stand for the row itself
         self.own = distances[others].reshape(-1, k), places[others].reshape(-1, k)
@@ -38,12 +34,15 @@ class Neighbours:
         measures = np.full(len(twins), np.nan)
         measures[twins[self.reference]] = function(*self.own)
         left = np.flatnonzero(np.isnan(measures) & (twins == np.arange(len(twins))))
-        parts = [left[block] for block in blocks(len(left), 1 << 14)]
-        found = in_parallel(
-            lambda part: self._search(self.scaled[part], self.k), parts, "Finding neighbours", len(parts)
-        )
-        for part, nearest in zip(parts, found, strict=True):
-            measures[part] = function(*nearest)
+        parts = [left[block] for block in blocks(len(left), 1 << 12)]
+
+        def measure(part: Ints) -> Floats:
+            return function(*self._nearest.find(self.scaled[part], self.k, np.float32))
+
+        with one_blas_thread(self.scaled):
+            found = in_parallel(measure, parts, "Finding neighbours", len(parts))
+            for part, own in zip(parts, found, strict=True):
+                measures[part] = own
         return measures[twins]
 
 
