@@ -315,3 +315,13 @@ def test_a_sheets_durations_stay_durations(farout, action, minutes):
     far, new = spans.pop(7), written.pop(7)
     assert written == spans
     assert spans[0] < new < far if action == "cap" else new == {"flag": far, "blank": None}[action]
+
+
+@pytest.mark.parametrize("action", ["flag", "drop"])
+def test_parquet_keeps_nan_null_and_declared_codes_apart(action):
+    odd = {"nulls": None, "nans": float("nan"), "codes": -999.0, "zeros": -0.0}
+    columns = {name: [1.5, cell, 2.5, None, 3.5, 4.5, 5e6] for name, cell in odd.items()}
+    parquet.write_table(pa.table(columns), "in.parquet")
+    out = cleaned("in.parquet", "out.parquet", action, column=list(odd), missing="-999")
+    for name, cells in columns.items():
+        assert repr(column_of(out, name)) == repr(cells[:-1] if action == "drop" else cells)

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from farout.arrays import Floats, blocks
 from farout.errors import InputError
@@ -71,6 +70,9 @@ class Conversion:
                     self._typing.types[column] = pa.float64()
             for column in np.unique(edits.columns[edits.are_words]).tolist():
                 self._typing.forget(column)
+        else:
+            doubles = self.table.stored_doubles()
+            self._typing = Typing(dict.fromkeys(doubles, pa.float64()), doubles)
         return self._typing.types
 
     def _batches(self, want: Want, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
@@ -168,10 +170,8 @@ def _correction(text: str, value: float, kind: pa.DataType, column: str) -> pa.A
 def _numbers(values: Floats, kind: pa.DataType) -> pa.Array:
     if pa.types.is_duration(kind):
         return _numbers(np.rint(values * buffers.PER_SECOND[kind.unit]), pa.int64()).cast(kind)
-    cells = buffers.to_arrow(values)
-    if np.isnan(values).any():
-        cells = pc.if_else(pc.is_nan(cells), pa.nulls(len(cells), cells.type), cells)
-    return cells.cast(kind, safe=False)
+    cells = buffers.with_nulls(buffers.to_arrow(values), np.isnan(values))
+    return cells if kind == cells.type else cells.cast(kind, safe=False)
 
 
 def _python_values(cells: pa.Array) -> list[Any]:

@@ -57,10 +57,12 @@ def parts(array: pa.Array) -> tuple[Ints, Bytes]:
 
 
 def with_nulls(cells: pa.Array, is_null: Bools) -> pa.Array:
+    """Of strings or doubles that have no nulls yet."""
     if not is_null.any():
         return cells
-    buffers = [np.packbits(~is_null, bitorder="little"), *parts(cells)]
-    return pa.Array.from_buffers(pa.string(), len(cells), list(map(pa.py_buffer, buffers)))
+    own = parts(cells) if cells.type == pa.string() else [view(cells, np.float64)]
+    buffers = [np.packbits(~is_null, bitorder="little"), *own]
+    return pa.Array.from_buffers(cells.type, len(cells), list(map(pa.py_buffer, buffers)))
 
 
 def without_empties(cells: pa.Array) -> pa.Array:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Floats, Ints, blocks
 from farout.errors import unknown
 from farout.spec import ReadOptions
 from farout.table import numerals
@@ -174,6 +175,17 @@ class LazyColumns:
     @property
     def labelled(self) -> list[str]:
         return [self.names[column] for column in self._labels]
+
+    def stored_doubles(self) -> dict[int, Floats]:
+        """The loaded columns of a typed source that need no second reading: each NaN in them was a null."""
+        schema, found = self.source.schema, {}
+        for column, style in self._styles.copy().items():
+            loaded = self._loaded[column, style]
+            if schema and schema.field(column).type == pa.float64() and not loaded.coded:
+                gaps = sum(np.count_nonzero(np.isnan(loaded.values[b])) for b in blocks(self.rows))
+                if self.rows - gaps == loaded.units.total():  # which counts the cells that are not null
+                    found[column] = loaded.values
+        return found
 
     def load_as(self, styles: Mapping[str, NumberStyle], labels: Iterable[str]) -> None:
         """Read numbers in styles that other rows have settled."""

@@ -10,6 +10,7 @@ from itertools import accumulate
 import numpy as np
 import pyarrow as pa
 
+from farout.arrays import blocks
 from farout.errors import InputError
 from farout.formats.arrow.dialects import period_frequency, period_texts, range_index, without_views
 from farout.formats.arrow.spooling import spooled
@@ -68,7 +69,7 @@ class Columnar(Source):
                 yield range(first, first := first + len(batch)), batch
 
         if not wanted:
-            return iter([convert(Batch(self.expected_rows, {}))])
+            return (convert(Batch(rows.stop - rows.start, {})) for rows in blocks(self.expected_rows, _BATCH))
         total = 1 if self.in_memory else -(-self.expected_rows // _BATCH)
         return in_parallel(read, placed(), "Reading", total)
 
