@@ -80,7 +80,7 @@ def test_methods_holds_only_methods():
 def test_screen_libraries_stay_in_their_files():
     assert importers("tui", {"plotext"}) == {"chart.py"}
     drawn = {module.split(".")[1:3][-1] for module in MODULES if "textual" in str(imports(module))}
-    assert drawn == {"app", "controller", "keys", "looks", "screens", "typeahead", "widgets"}
+    assert drawn == {"app", "controller", "keys", "screens", "theme", "typeahead", "widgets"}
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ class Driver:
 
     @property
     def selected(self):
-        return self.session.spot.row + 1
+        return self.session.cursor.row + 1
 
 
 @asynccontextmanager

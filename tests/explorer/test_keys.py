@@ -9,7 +9,7 @@ import pytest
 
 from farout import detect
 from farout.samples import sample_path
-from farout.views import analyses
+from farout.views import cache
 from farout.work import advance
 from tests.explorer.driving import explore, in_event_loop
 
@@ -17,7 +17,7 @@ SALES = pd.read_csv(sample_path("sales"))
 
 
 def listed(driver):
-    return [int(row) for row in driver.session.outlook.listing.rows]
+    return [int(row) for row in driver.session.data.listing.rows]
 
 
 @in_event_loop
@@ -88,13 +88,13 @@ async def test_search_narrows_the_rows_and_the_queue(search, wanted):
 async def test_the_column_cursor_charts_filters_and_sorts():
     async with explore("sample:sales", method="iqr") as driver:
         row = driver.selected - 1
-        while driver.session.spot.column != "product":
+        while driver.session.cursor.column != "product":
             await driver.press("left")
         assert "rows by product" in driver.screen
         await driver.press("f")
         same = SALES[SALES["product"] == SALES["product"][row]]
         assert listed(driver) == same.index.tolist()
-        while driver.session.spot.column != "unit_price":
+        while driver.session.cursor.column != "unit_price":
             await driver.press("right")
         for ascending in (False, True):
             await driver.press("s")
@@ -114,7 +114,7 @@ async def test_the_offending_cell_and_its_evidence_are_in_view(shared):
         (line,) = [line for line in driver.screen.splitlines() if line.startswith("▸×")]
         assert "8.09" in line and "58.9" in line and "y against x" in driver.screen
         await driver.press("shift+left")
-        assert driver.session.spot.column.startswith("note")
+        assert driver.session.cursor.column.startswith("note")
 
 
 @in_event_loop
@@ -165,14 +165,14 @@ async def test_squash_asks_for_the_label():
 @pytest.fixture
 def held(monkeypatch):
     """Holds up mad, and all of a scan but its quick checks, until it is set."""
-    release, analyze = threading.Event(), analyses.analyze
+    release, analyze = threading.Event(), cache.analyze
 
     def slow(table, spec):
         while (spec.method == "mad" or (spec.method == "scan" and not spec.only)) and not release.wait(0.01):
             advance("Fitting", 0.5)
         return analyze(table, spec)
 
-    monkeypatch.setattr(analyses, "analyze", slow)
+    monkeypatch.setattr(cache, "analyze", slow)
     yield release
     release.set()
 
@@ -201,17 +201,17 @@ async def test_keys_typed_during_slow_work_act_in_order(held):
 @pytest.mark.parametrize("exports", [False, True])
 @in_event_loop
 async def test_slower_checks_fill_in_and_an_export_waits_for_them(exports, held, monkeypatch):
-    monkeypatch.setattr(analyses, "MANY_CELLS", 0)
-    quick, whole = (detect("sample:sensor", only=kinds) for kinds in (analyses.QUICK_KINDS, None))
+    monkeypatch.setattr(cache, "MANY_CELLS", 0)
+    quick, whole = (detect("sample:sensor", only=kinds) for kinds in (cache.QUICK_KINDS, None))
     assert quick.flagged_rows != whole.flagged_rows
     async with explore("sample:sensor", waits=False) as driver:
         driver.send("n", *(["e", "enter"] if exports else []))
         await driver.until(lambda: " 2 of " in driver.screen)
         assert f"{quick.flagged_rows} flagged" in driver.screen and "still checking" in driver.screen
-        spot = driver.session.spot
+        cursor = driver.session.cursor
         held.set()
         await driver.settle()
-        assert f"{whole.flagged_rows} flagged" in driver.screen and driver.session.spot == spot
+        assert f"{whole.flagged_rows} flagged" in driver.screen and driver.session.cursor == cursor
     assert not exports or pd.read_csv("sensor-flag.csv").outlier.tolist() == whole.flagged.tolist()
 
 
@@ -253,4 +253,4 @@ async def test_a_file_that_changes_ends_the_explorer_with_a_reason():
     async with explore("x.csv", method="iqr", columns=["v"]) as driver:
         Path("x.csv").write_text("v\n1")
         await driver.press("end")
-        assert "changed" in driver.app.controller.refusal
+        assert "changed" in driver.app.controller.fatal_problem

@@ -13,8 +13,8 @@ from farout.errors import InputError
 from farout.formats.opening import read_table
 from farout.methods import NAMES
 from farout.spec import Spec
-from farout.views.analyses import Analyses, Request
-from farout.views.chart.subject import View
+from farout.views.cache import AnalysisCache, Request
+from farout.views.chart.view import View
 from farout_tui.explorer import keys
 from farout_tui.explorer.picture import make_picture
 from farout_tui.text import plain, width_of
@@ -91,20 +91,20 @@ def test_random_charts(name):
     chance = random.Random(name + os.environ.get("SEED", ""))
     TABLES[name].to_csv("x.csv", index=False)
     table = read_table("x.csv")
-    analyses, names, drawn = Analyses(table), table.names[:6], 0
+    cache, names, drawn = AnalysisCache(table), table.names[:6], 0
     for method, by in product(("scan", "iqr", "hampel", "joint", "squash"), ((), names[-1:])):
         spec = Spec(
             method, names[:1] if name in ("one-row", "constant") else (), by, label=names[2 % len(names)]
         )
         try:
-            outlook = analyses.outlook(Request(spec, 0 if method == "iqr" else 1))
+            data = cache.view_data(Request(spec, 0 if method == "iqr" else 1))
         except InputError:
             continue
-        queue = outlook.queue
+        queue = data.queue
         for _ in range(STEPS // 3):
-            told = queue.told(chance.randrange(len(queue.hits)), queue.result) if len(queue.hits) else None
+            item = queue.item(chance.randrange(len(queue.hits)), queue.result) if len(queue.hits) else None
             view = View(chance.choice(names), centre=chance.randrange(table.rows))
-            view = view.about(told) if told and chance.random() < 0.5 else view
+            view = view.about(item) if item and chance.random() < 0.5 else view
             changes = {
                 "across": chance.choice(["", *names]),
                 "zoom": chance.randint(-3, 9),
@@ -113,8 +113,8 @@ def test_random_charts(name):
             }
             view = replace(view, **dict(chance.sample(list(changes.items()), 2)))
             size = chance.choice([(16, 4), (48, 11), (110, 26)])
-            picture = make_picture(outlook, view, size, None)
-            lines = picture.chart.lines(picture.marks, queue.result, view.centre, told)
+            picture = make_picture(data, view, size, None)
+            lines = picture.chart.lines(picture.marks, queue.result, view.centre, item)
             assert len(lines) == size[1] and {width_of(plain(line)) for line in lines[:-1]} == {size[0]}
             drawn += 1
     assert drawn

@@ -11,7 +11,7 @@ from farout.table.verdicts import verdict_on
 from farout.views.chart.axis import Axis, Dimension
 from farout.views.chart.marks import Marks
 from farout.views.chart.plotter import Plotter
-from farout.views.chart.subject import View
+from farout.views.chart.view import View
 from farout.views.impacts import Impacts
 from farout.views.queue import Queue
 from farout_tui.chart import Chart

@@ -93,7 +93,7 @@ class Chart:
         return line
 
     def lines(
-        self, marks: Marks, result: Result, row: int | None, told: Finding | Event | None
+        self, marks: Marks, result: Result, row: int | None, item: Finding | Event | None
     ) -> list[Line]:
         """The chart at a result's threshold, with a row selected and its finding labelled."""
         plot, grid = self.plot, _Grid(self._grid.markers, self._grid.looks)
@@ -105,8 +105,8 @@ class Chart:
         flagged = marks.flagged(result.cut)
         grid.put(flagged, FLAGGED, grid.looks[flagged] if self._has_classes else "flagged")  # type: ignore[arg-type]
         if row is not None and (cell := plot.locate(row)):
-            if isinstance(told, Finding):
-                self._label(grid, cell, told, marks.expected(row, told.column, told.expected))
+            if isinstance(item, Finding):
+                self._label(grid, cell, item, marks.expected(row, item.column, item.expected))
             if grid.markers[cell[::-1]] == FLAGGED:
                 grid.looks[cell[::-1]] += "+reverse"
             else:

@@ -52,7 +52,7 @@ def print_chart(result: Result, ascii_only: bool, out: TextIO) -> None:
     view = first_view(queue, result)
     plot = Plotter(queue).plot(view, (width, CHART_HEIGHT - AXIS_LINES - 1))
     chart, marks = Chart(plot, width), Marks(plot, queue)
-    told = queue.told(0, result) if len(queue.hits) else None
+    told = queue.item(0, result) if len(queue.hits) else None
     legend = plain(chart.legend(has_fences=bool(marks.fences(result, view.centre).any())))
     lines = chart.lines(marks, result, view.centre if told else None, told)
     title = wrap(f"{plot.title}  {legend}".rstrip(), width)

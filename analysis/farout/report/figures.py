@@ -11,10 +11,11 @@ from farout.findings import Event, Finding
 from farout.report.grouping import like_findings
 from farout.report.svg import Chart
 from farout.result import Result
+from farout.views.chart.dimensions import charted, is_labels
 from farout.views.chart.marks import Marks
 from farout.views.chart.plot import Plot
 from farout.views.chart.plotter import Plotter
-from farout.views.chart.subject import View, charted, is_labels
+from farout.views.chart.view import View
 from farout.views.queue import Queue
 
 ACROSS, UP = 104, 26  # cells

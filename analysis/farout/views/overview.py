@@ -11,10 +11,10 @@ from farout.result import Result
 from farout.table import Role, Table
 
 SAMPLE = 5000
-MOST_BLAMED = 20_000  # findings about whole rows, whose columns are known only once they are worded
+MOST_ROW_FINDINGS = 20_000  # findings about whole rows, whose columns are known only once they are worded
 
 
-class Spread(NamedTuple):
+class Sparkline(NamedTuple):
     """A histogram of a column's usual values, from a sample."""
 
     heights: Floats  # from 0 to 1
@@ -22,16 +22,16 @@ class Spread(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, values: Floats, bins: int) -> "Spread | None":
+    def of(cls, values: Floats, bins: int) -> "Sparkline | None":
         sample = values[:: len(values) // SAMPLE + 1]
         if not len(sample := np.sort(sample[np.abs(sample) < 1e300])):
             return None
         first, third = sample[[len(sample) // 10, -1 - len(sample) // 10]]
         if third > first:
             sample = sample[(sample >= 2 * first - third) & (sample <= 2 * third - first)]
-        spread = cls(np.zeros(bins), float(sample[0]), float(sample[-1]))
-        counts = np.bincount(spread.bins(sample).astype(int), minlength=bins)
-        return spread._replace(heights=counts / counts.max())
+        sparkline = cls(np.zeros(bins), float(sample[0]), float(sample[-1]))
+        counts = np.bincount(sparkline.bins(sample).astype(int), minlength=bins)
+        return sparkline._replace(heights=counts / counts.max())
 
     def bins(self, values: Floats) -> Floats:
         """Each value's bin: -1 below the first, and one past the last above it."""
@@ -49,14 +49,14 @@ class ColumnSummary(NamedTuple):
     findings: int
     top: Finding | None
     gaps: int | None  # None where they were not counted
-    spread: Spread | None
+    sparkline: Sparkline | None
 
 
 def summarize(result: Result, bins: int, most: int) -> list[ColumnSummary]:
     table, hits, judged = result.table, result.hits, set(result.columns)
     columns, firsts, amounts = np.unique(hits.columns, return_index=True, return_counts=True)
     counts = Counter({result.columns[c]: int(n) for c, n in zip(columns, amounts, strict=True) if c >= 0})
-    blamed = result.explain(hits[hits.columns < 0][:MOST_BLAMED])
+    blamed = result.explain(hits[hits.columns < 0][:MOST_ROW_FINDINGS])
     counts.update(finding.column for finding in blamed)
     found = [*result.explain(hits[firsts[columns >= 0]]), *blamed]
     tops = {top.column: top for top in sorted(found, key=lambda finding: (finding.score, -finding.row))}
@@ -72,10 +72,10 @@ def summarize(result: Result, bins: int, most: int) -> list[ColumnSummary]:
     ]
 
 
-def _numbers(table: Table, name: str, bins: int) -> tuple[int | None, Spread | None]:
+def _numbers(table: Table, name: str, bins: int) -> tuple[int | None, Sparkline | None]:
     if table.role(name) is not Role.MEASUREMENT:
         return None, None
     values = table.numbers(name).values
-    return sum(int(np.count_nonzero(np.isnan(values[b]))) for b in blocks(len(values))), Spread.of(
+    return sum(int(np.count_nonzero(np.isnan(values[b]))) for b in blocks(len(values))), Sparkline.of(
         values, bins
     )

@@ -17,17 +17,17 @@ from farout.table import Role
 from farout.table.verdicts import Verdicts
 
 FIRST_EVENT = -2  # in place of a scorer, a hit that stands for an event counts down from here
-ONE_CAUSE = 3  # different values with one score; two may just lie on either side of a middle
+FEWEST_TIED_VALUES = 3  # different values with one score; two may just lie on either side of a middle
 
 
-class Fate(IntEnum):
+class ReviewStatus(IntEnum):
     OPEN = 0
     KEPT = 1
     DROPPED = 2
     CORRECTED = 3
 
 
-class Spot(NamedTuple):
+class Cursor(NamedTuple):
     """A place in the table. Unlike a place in the queue, it outlives a change of method."""
 
     row: int  # from 0
@@ -57,22 +57,22 @@ class Queue:
         distinct = np.bincount(tie, is_new | _changes(values))[tie]
         measured = set(result.measured)
         is_numeric = np.isin(hits.columns, [n for n, name in enumerate(result.columns) if name in measured])
-        values[(distinct >= ONE_CAUSE) & is_numeric] = 0
+        values[(distinct >= FEWEST_TIED_VALUES) & is_numeric] = 0
         order = np.lexsort((hits.rows, values, tie))
         self._take(hits[order], values[order])
-        self._judge()
+        self._apply_verdicts()
 
     def _take(self, hits: Hits, values: Floats) -> None:
         self.hits, self._values, self._falling = hits, values, -hits.scores
         self._starts = np.append(np.flatnonzero(_changes(hits.scores, hits.scorers, values)), len(hits))
 
-    def _judge(self) -> None:
+    def _apply_verdicts(self) -> None:
         hits, verdicts = self.hits, self.result.verdicts
-        self.fates = np.zeros(len(hits), np.int8)
+        self.statuses = np.zeros(len(hits), np.int8)
         cells, dropped = np.flatnonzero(self.are_findings), verdicts.rows("drop")
-        self.fates[cells[np.isin(hits.rows[cells], verdicts.rows("keep"))]] = Fate.KEPT
-        self.fates[cells[self.result.are_corrected(hits[cells])]] = Fate.CORRECTED
-        self.fates[cells[np.isin(hits.rows[cells], dropped)]] = Fate.DROPPED
+        self.statuses[cells[np.isin(hits.rows[cells], verdicts.rows("keep"))]] = ReviewStatus.KEPT
+        self.statuses[cells[self.result.are_corrected(hits[cells])]] = ReviewStatus.CORRECTED
+        self.statuses[cells[np.isin(hits.rows[cells], dropped)]] = ReviewStatus.DROPPED
         live = hits[self.are_open]
         tops = np.sort(np.unique(live.rows, return_index=True)[1])
         self.rows: Ints = np.concatenate([dropped, live.rows[tops]])  # in the order that they get flagged
@@ -82,14 +82,14 @@ class Queue:
         """The same queue, under the verdicts of another result of the same fit."""
         queue = copy(self)
         queue.result = result
-        queue._judge()
+        queue._apply_verdicts()
         return queue
 
     def among(self, wanted: Bools) -> "Queue":
         """Some of the queue. It still counts every flagged row."""
         queue = copy(self)
         queue._take(self.hits[wanted], self._values[wanted])
-        queue.fates = self.fates[wanted]
+        queue.statuses = self.statuses[wanted]
         return queue
 
     @property
@@ -98,7 +98,7 @@ class Queue:
 
     @property
     def are_open(self) -> Bools:
-        return self.are_findings & np.equal(self.fates, Fate.OPEN)
+        return self.are_findings & np.equal(self.statuses, ReviewStatus.OPEN)
 
     def in_columns(self, columns: Sequence[str]) -> Bools:
         """Which places hold a finding in these columns, or about a whole row. No columns means any."""
@@ -123,12 +123,12 @@ class Queue:
     def first_open(self, line: int) -> int:
         """The place of a line's first finding with no verdict, or else of its first."""
         places = self.places(line)
-        return int(places.start + np.argmax(self.fates[places] == Fate.OPEN))
+        return int(places.start + np.argmax(self.statuses[places] == ReviewStatus.OPEN))
 
     def alike(self, place: int) -> Ints:
         """The rows of a finding and its like, but for those that have a verdict while others have none."""
         places = self.places(self.line_of(place))
-        is_open = self.fates[places] == Fate.OPEN
+        is_open = self.statuses[places] == ReviewStatus.OPEN
         return self.hits.rows[places][is_open if is_open.any() else slice(None)]
 
     def are_same(self, line: int) -> bool:
@@ -143,7 +143,7 @@ class Queue:
         scorer = int(self.hits.scorers[place])
         return self.events[FIRST_EVENT - scorer] if scorer <= FIRST_EVENT else None
 
-    def told(self, place: int, result: Result) -> Finding | Event:
+    def item(self, place: int, result: Result) -> Finding | Event:
         """What stands at a place, worded for the threshold of `result`."""
         if event := self.event(place):
             return event
@@ -153,13 +153,13 @@ class Queue:
         now = now[now.columns == hit.columns[0]]
         return result.explain(now if len(now) else hit)[0]
 
-    def find(self, spot: Spot) -> int | None:
+    def find(self, cursor: Cursor) -> int | None:
         """The place of what is at a spot: about its cell, or else about its whole row."""
-        places = np.flatnonzero(self.hits.rows == spot.row).tolist()
+        places = np.flatnonzero(self.hits.rows == cursor.row).tolist()
         for place in sorted(places, key=lambda place: self.hits.columns[place] < 0):
             event, column = self.event(place), self.hits.columns[place]
-            is_there = column < 0 or self.result.columns[column] == spot.column
-            if is_there and (event.kind if event else "") == spot.event:
+            is_there = column < 0 or self.result.columns[column] == cursor.column
+            if is_there and (event.kind if event else "") == cursor.event:
                 return place
         return None
 
@@ -189,7 +189,7 @@ class Queue:
         """Which places hold something of this kind, or in this column."""
         columns = [place for place, name in enumerate(self.result.columns) if name.casefold() == topic]
         scorers, firsts = np.unique(self.hits.scorers, return_index=True)
-        kinds = [self.told(first, self.result).kind for first in firsts.tolist()]
+        kinds = [self.item(first, self.result).kind for first in firsts.tolist()]
         of_kind = scorers[np.array([kind == topic for kind in kinds], bool)]
         return np.isin(self.hits.columns, columns) | np.isin(self.hits.scorers, of_kind)
 

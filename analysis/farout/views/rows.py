@@ -10,7 +10,7 @@ import numpy as np
 from farout.findings import Finding, Value
 from farout.result import Result
 from farout.table import Table
-from farout.views.queue import Fate, Queue
+from farout.views.queue import Queue, ReviewStatus
 
 SAMPLE = 2000
 MOST_DECIMALS = 6
@@ -22,11 +22,11 @@ class ShownRow(NamedTuple):
     score: float
     scores: Mapping[str, float]  # by column, of the cells that a threshold may flag
     corrected: Mapping[str, str]  # by column, the cell as it is in the file
-    verdict: Fate
+    verdict: ReviewStatus
 
     def is_flagged(self, cut: float) -> bool:
-        if self.verdict in (Fate.KEPT, Fate.DROPPED):
-            return self.verdict is Fate.DROPPED
+        if self.verdict in (ReviewStatus.KEPT, ReviewStatus.DROPPED):
+            return self.verdict is ReviewStatus.DROPPED
         return any(score > cut for score in self.scores.values())
 
 
@@ -48,10 +48,10 @@ def shown_rows(queue: Queue, rows: Sequence[int]) -> list[ShownRow]:
             if correction := result.verdicts.corrections.get((row, name)):
                 corrected[name], cells[place] = cells[place], correction.text or ""
                 scores[row].pop(name, None)
-        fate = Fate.CORRECTED if corrected else Fate.OPEN
+        status = ReviewStatus.CORRECTED if corrected else ReviewStatus.OPEN
         if verdict := result.verdicts.get(row):
-            fate = Fate.KEPT if verdict.action == "keep" else Fate.DROPPED
-        shown.append(ShownRow(row, cells, tops.get(row, math.nan), scores[row], corrected, fate))
+            status = ReviewStatus.KEPT if verdict.action == "keep" else ReviewStatus.DROPPED
+        shown.append(ShownRow(row, cells, tops.get(row, math.nan), scores[row], corrected, status))
     return shown
 
 

@@ -16,10 +16,10 @@ from farout.errors import InputError
 from farout.samples import SAMPLES
 from farout_tui.explorer import keys
 from farout_tui.explorer.controller import MAIN, Controller
-from farout_tui.explorer.looks import THEME, AsciiFilter, ThriftFilter
 from farout_tui.explorer.screens.dialogs import Choice, Picker
 from farout_tui.explorer.screens.main import MainScreen
 from farout_tui.explorer.session import Session
+from farout_tui.explorer.theme import THEME, AsciiFilter, DefaultColourFilter
 from farout_tui.explorer.typeahead import TypeAhead, Typed
 
 Outcome = TypeVar("Outcome")
@@ -34,7 +34,7 @@ class TerminalApp(App[Outcome], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False  # its key is among the main screen's, so that dialogs are spared it
 
     def __init__(self, ascii_only: bool) -> None:
-        self._own_filters = [ThriftFilter(), AsciiFilter()] if ascii_only else [ThriftFilter()]
+        self._own_filters = [DefaultColourFilter(), AsciiFilter()] if ascii_only else [DefaultColourFilter()]
         super().__init__(ansi_color=True)
         self.register_theme(THEME)
         self.theme, self.animation_level = THEME.name, "none"
@@ -72,7 +72,7 @@ class TerminalApp(App[Outcome], inherit_bindings=False):
             event.widget.cursor_blink = False  # it would send bytes for ever
 
 
-class Welcome(TerminalApp[str]):
+class SamplePicker(TerminalApp[str]):
     def on_mount(self) -> None:
         about = "Pick a table to look at, or open your own with: farout FILE"
         choices = [Choice(name, sample.about, partial(self.exit, name)) for name, sample in SAMPLES.items()]
@@ -155,5 +155,5 @@ class Explorer(TerminalApp[None]):
             self.session.back_up()
         except InputError as error:
             if self.session.is_unsaved:
-                self.controller.complain(f"Not backed up, so save a recipe with w. {error}")
+                self.controller.show_problem(f"Not backed up, so save a recipe with w. {error}")
                 self.controller.show_note()

@@ -17,9 +17,9 @@ class Backup:
         """Options given anew win over the old ones, but no verdict is lost."""
         if not (state := self._journals[0].read(State)):
             return None
-        if state.choices.start != self._start.choices.start:
-            state = State(self._start.choices, state.verdicts)
-        state = replace(state, choices=replace(state.choices, start=self._start.choices.start))
+        if state.settings.start != self._start.settings.start:
+            state = State(self._start.settings, state.verdicts)
+        state = replace(state, settings=replace(state.settings, start=self._start.settings.start))
         return None if state == self._start else state
 
     def write(self, state: State) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from textual.app import App
@@ -18,7 +19,7 @@ from farout_tui.explorer.picture import Picture, make_picture
 from farout_tui.explorer.session import Session
 
 Value = TypeVar("Value")
-PATIENCE = 0.25  # seconds; work that ends sooner shows no progress
+PROGRESS_DELAY = 0.25  # seconds; work that ends sooner shows no progress
 # Keys wait for MAIN. CHECKS are those of a scan that fill in later, and DIALOG fills in a dialog.
 MAIN, CHART, CHECKS, DIALOG = "main", "chart", "checks", "dialog"
 
@@ -27,7 +28,7 @@ class _CancelledError(Exception):
     pass
 
 
-class _Impatient(ThreadPoolExecutor):
+class _NoWaitExecutor(ThreadPoolExecutor):
     """Leaving must not wait for a fit that can't be interrupted."""
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
@@ -36,7 +37,7 @@ class _Impatient(ThreadPoolExecutor):
 
 @dataclass(eq=False)
 class Job:
-    question: object
+    inputs: object
     then: Callable[[Any], object]
     failed: Callable[[str], object]
     doing: str = "Working"
@@ -55,22 +56,22 @@ class Controller:
         self.is_free = is_free  # of work that keys must wait for
         self.writing = threading.Lock()  # held while a file is half written
         self.chart_size = (0, 0)
-        self.refusal = ""  # what is wrong with the table itself, which no key can mend
-        self._asked: dict[str, object] = {}
-        self._afterwards: list[Callable[[], object]] = []
+        self.fatal_problem = ""  # what is wrong with the table itself, which no key can mend
+        self._inputs: dict[str, object] = {}
+        self._callbacks: list[Callable[[], object]] = []
         self._on_failure: Callable[[str], object] | None = None
         self._needs_all = False
 
     def start(self, then: Callable[[], object] | None) -> None:
-        asyncio.get_running_loop().set_default_executor(_Impatient())
-        self._ticker = self.app.set_interval(PATIENCE, self._tick, pause=True)
+        asyncio.get_running_loop().set_default_executor(_NoWaitExecutor())
+        self._ticker = self.app.set_interval(PROGRESS_DELAY, self._tick, pause=True)
         self.update(then)
 
     def update(
         self, then: Callable[[], object] | None = None, failed: Callable[[str], object] | None = None
     ) -> None:
         """Call it after a change to the session. `then` is called when the outlook answers that change."""
-        self._afterwards += [then] if then else []
+        self._callbacks += [then] if then else []
         self._on_failure = failed or self._on_failure
         with self.guarded():
             self._update()
@@ -81,61 +82,63 @@ class Controller:
         try:
             yield
         except InputError as error:
-            self.refuse(str(error))
+            self.exit_with(str(error))
 
     def _update(self) -> None:
         session = self.session
         while MAIN not in self.jobs and self.app.is_running:
-            request, earlier = session.request, session.outlook if session.is_ready else None
+            request, earlier = session.request, session.data if session.is_ready else None
             if not earlier or earlier.request != request:
                 self.drop(CHART)
-                if self._asked.get(CHECKS) != session.fit:
+                if self._inputs.get(CHECKS) != session.fit:
                     self.drop(CHECKS)
-                self.run(lambda: session.analyses.outlook(request, earlier), session.take, self._not_shown)  # noqa: B023
+                self.run(
+                    partial(session.cache.view_data, request, earlier), session.take, self._request_failed
+                )
                 return
             session.settle()
             if self._needs_all and not session.is_complete:
                 session.completed(session.fit)
                 if job := self.jobs.pop(CHECKS, None):  # it is under way, and keys now wait for it
-                    job.then, job.failed, self.jobs[MAIN] = lambda _: None, self._not_shown, job
+                    job.then, job.failed, self.jobs[MAIN] = lambda _: None, self._request_failed, job
                     self.is_free.clear()
                 continue
-            if not self._afterwards:
+            if not self._callbacks:
                 self._needs_all, self._on_failure = False, None
-                self._ask_picture()
-                self._ask_checks()
+                self._start_picture()
+                self._start_checks()
                 self.is_free.set()
                 for watcher in self.watchers:
                     watcher()
                 return
-            self._afterwards.pop(0)()
+            self._callbacks.pop(0)()
 
     def when_complete(self, then: Callable[[], object]) -> None:
         """What leaves the explorer must hold what every check finds."""
         self._needs_all = True
         self.update(then)
 
-    def _not_shown(self, problem: str) -> None:
+    def _request_failed(self, problem: str) -> None:
         failed, self._on_failure, self._needs_all = self._on_failure, None, False
-        self._afterwards.clear()
+        self._callbacks.clear()
         self.session.incomplete()
         if not self.session.go_back() and not self.session.is_ready:
-            self.refuse(problem)
+            self.exit_with(problem)
         elif failed:
-            self._afterwards.append(lambda: failed(problem))
+            self._callbacks.append(lambda: failed(problem))
         else:
-            self.complain(problem)
+            self.show_problem(problem)
 
-    def complain(self, problem: str) -> None:
+    def show_problem(self, problem: str) -> None:
         self.session.tell(problem, is_problem=True)
 
-    def refuse(self, why: str) -> None:
-        self.refusal = why
+    def exit_with(self, why: str) -> None:
+        self.fatal_problem = why
         self.app.exit()
 
-    def _ask_picture(self) -> None:
+    def _start_picture(self) -> None:
         session, size = self.session, self.chart_size
-        outlook, view, earlier = session.outlook, session.state.view, session.picture
+        data, view, earlier = session.data, session.state.view, session.picture
 
         def take(picture: Picture) -> None:
             session.picture, plot = picture, picture.marks.plot
@@ -144,20 +147,20 @@ class Controller:
 
         def failed(problem: str) -> None:
             session.picture = None
-            self.complain(problem)
+            self.show_problem(problem)
 
         if min(size) < 4 or size[0] < 16:
             self.drop(CHART)
             session.picture = None
-        elif self._asked.get(CHART) != (question := (outlook, view, size)):
-            self.run(lambda: make_picture(outlook, view, size, earlier), take, failed, CHART, question)
+        elif self._inputs.get(CHART) != (inputs := (data, view, size)):
+            self.run(lambda: make_picture(data, view, size, earlier), take, failed, CHART, inputs)
 
-    def _ask_checks(self) -> None:
+    def _start_checks(self) -> None:
         """The slower checks start once the first chart is drawn, which they would hold up."""
-        session, fit, floor = self.session, self.session.fit, self.session.outlook.request.floor
-        if not session.is_complete and self._asked.get(CHECKS) != fit and CHART not in self.jobs:
+        session, fit, floor = self.session, self.session.fit, self.session.data.request.floor
+        if not session.is_complete and self._inputs.get(CHECKS) != fit and CHART not in self.jobs:
             self.run(
-                lambda: session.analyses.queue(fit, floor),
+                lambda: session.cache.queue(fit, floor),
                 lambda _: session.completed(fit),
                 None,
                 CHECKS,
@@ -170,12 +173,12 @@ class Controller:
         then: Callable[[Value], object],
         failed: Callable[[str], object] | None = None,
         group: str = MAIN,
-        question: object = None,
+        inputs: object = None,
     ) -> None:
         """Do some work in a thread, in place of the group's last. An outdated answer is never taken."""
         self.drop(group)
-        job = self.jobs[group] = Job(question, then, failed or self.complain)
-        self._asked[group] = question
+        job = self.jobs[group] = Job(inputs, then, failed or self.show_problem)
+        self._inputs[group] = inputs
         if group == MAIN:
             self.is_free.clear()
         self._ticker.resume()
@@ -204,11 +207,11 @@ class Controller:
             del self.jobs[group]
             with self.guarded():
                 follow_up()
-            if not self.refusal:
+            if not self.fatal_problem:
                 self.update()
 
     def drop(self, group: str) -> None:
-        self._asked.pop(group, None)
+        self._inputs.pop(group, None)
         if (job := self.jobs.pop(group, None)) and job.worker:
             job.worker.cancel()
 
@@ -216,7 +219,7 @@ class Controller:
     def slow_job(self) -> Job | None:
         """The work whose progress is worth showing."""
         jobs = (self.jobs.get(group) for group in (MAIN, CHART))
-        return next((job for job in jobs if job and time.monotonic() > job.started + PATIENCE), None)
+        return next((job for job in jobs if job and time.monotonic() > job.started + PROGRESS_DELAY), None)
 
     def show_note(self) -> None:
         for watcher in self.note_watchers:
@@ -234,7 +237,7 @@ class Controller:
             self.app.exit()
             return
         self._on_failure = None
-        self._not_shown("Cancelled.")
+        self._request_failed("Cancelled.")
         self.update()
 
     def close(self) -> None:

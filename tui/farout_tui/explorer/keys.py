@@ -53,7 +53,7 @@ MOVING = [
     _key("enter", "row", "", "See the whole row"),
     _key("g", "go_to_row", "", "Go to a row"),
 ]
-LOOKING = [
+BROWSING = [
     _key("slash", "search", "search", "Search: text, a kind, or price > 100"),
     _key("f", "filter", "filter", "Only the rows with this cell's value"),
     _key("F", "flagged_only", "", "Only the flagged rows, or all"),
@@ -71,7 +71,7 @@ CHARTING = [
     _key("l", "log", "", "Log scale, or linear"),
     _key("z", "bulk", "", "Pin far values at the edge, or show the whole range"),
 ]
-LEAVING = [
+SAVING = [
     _key("e", "export", "export", "Export a cleaned file"),
     _key("w", "recipe", "save", "Save a recipe"),
     _key("W", "recipe(True)", "", "Save a recipe with frozen fences"),
@@ -85,13 +85,13 @@ SECTIONS = {
     "Tuning": TUNING,
     "Reviewing": REVIEWING,
     "Moving": MOVING,
-    "Looking around": LOOKING,
+    "Looking around": BROWSING,
     "The chart": CHARTING,
-    "Saving and leaving": LEAVING,
+    "Saving and leaving": SAVING,
 }
 ALL = [binding for section in SECTIONS.values() for binding in section]
 # As the screen narrows, the footer gives these up in turn.
-SPARE = ("s", "f", "b", "i", "w", "u", "c", "n", "m", "slash", "e", "equals_sign", "v", "d")
+FOOTER_DROP_ORDER = ("s", "f", "b", "i", "w", "u", "c", "n", "m", "slash", "e", "equals_sign", "v", "d")
 
 
 def spelled(keys: str) -> str:
@@ -101,6 +101,6 @@ def spelled(keys: str) -> str:
     return "-".join([*map(str.capitalize, modifiers), name.upper() if "ctrl" in modifiers else name])
 
 
-def pressing(key: str, label: str, after: str = "") -> str:
+def key_link(key: str, label: str, after: str = "") -> str:
     """Markup for a label on which a click presses a key."""
     return f"[@click=app.simulate_key('{key}')][b $primary]{label}[/]{after}[/]"

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 def launch(files: list[str] | None, options: Options, ascii_only: bool) -> None:
     if not files:
         _require_terminal("FILE")
-        from farout_tui.explorer.app import Welcome
+        from farout_tui.explorer.app import SamplePicker
 
-        if (name := Welcome(ascii_only).run()) is None:
+        if (name := SamplePicker(ascii_only).run()) is None:
             return
         files = [f"sample:{name}"]
     app = explorer(files, options, ascii_only)
@@ -30,8 +30,8 @@ def launch(files: list[str] | None, options: Options, ascii_only: bool) -> None:
         app.controller.close()
         with suppress(InputError):
             app.session.back_up()
-    if app.controller.refusal:
-        raise InputError(app.controller.refusal)
+    if app.controller.fatal_problem:
+        raise InputError(app.controller.fatal_problem)
     if app.return_code:
         sys.exit(app.return_code)
     session = app.session
@@ -67,7 +67,7 @@ def explorer(given: str | list[str], options: Options, ascii_only: bool = False)
 
     session = Session(files, table, spec)
     session.recipe_path, session.freeze = str(options.save_recipe or options.recipe or ""), options.freeze
-    session.analyses.start(session.request)
+    session.cache.start(session.request)
 
     from farout_tui.explorer.app import Explorer
 

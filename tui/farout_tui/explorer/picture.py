@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from farout.views.analyses import Outlook
+from farout.views.cache import ViewData
 from farout.views.chart.boundaries import Sums, plane_of, sums
 from farout.views.chart.marks import Marks
-from farout.views.chart.subject import View
+from farout.views.chart.view import View
 from farout.views.impacts import Impacts
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Picture:
-    outlook: Outlook
+    data: ViewData
     view: View
     chart: "Chart"
     marks: Marks
@@ -23,16 +23,16 @@ class Picture:
     sums: list[Sums]
 
 
-def make_picture(outlook: Outlook, view: View, size: tuple[int, int], earlier: Picture | None) -> Picture:
+def make_picture(data: ViewData, view: View, size: tuple[int, int], earlier: Picture | None) -> Picture:
     from farout_tui.chart import AXIS_LINES, Chart
 
-    plot, result = outlook.plotter.plot(view, (size[0], size[1] - AXIS_LINES)), outlook.whole.result
+    plot, result = data.plotter.plot(view, (size[0], size[1] - AXIS_LINES)), data.full_queue.result
     if earlier and earlier.chart.plot is plot:
-        if earlier.outlook is outlook and earlier.view.column == view.column:
-            return Picture(outlook, view, earlier.chart, earlier.marks, earlier.impacts, earlier.sums)
+        if earlier.data is data and earlier.view.column == view.column:
+            return Picture(data, view, earlier.chart, earlier.marks, earlier.impacts, earlier.sums)
         chart = earlier.chart
     else:
         chart = Chart(plot, size[0])
-    impacts = Impacts(outlook.whole, view.column) if view.column in result.measured else None
+    impacts = Impacts(data.full_queue, view.column) if view.column in result.measured else None
     plane = plane_of(result, view.across)
-    return Picture(outlook, view, chart, Marks(plot, outlook.queue), impacts, sums(plane) if plane else [])
+    return Picture(data, view, chart, Marks(plot, data.queue), impacts, sums(plane) if plane else [])

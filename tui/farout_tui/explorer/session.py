@@ -13,22 +13,22 @@ from farout.result import Result
 from farout.scoring.method import Method
 from farout.spec import Spec, Verdict
 from farout.table import Table
-from farout.views.analyses import Analyses, Outlook, Request
+from farout.views.cache import AnalysisCache, Request, ViewData
 from farout.views.chart.plotter import first_view
-from farout.views.queue import Queue, Spot, lowered
+from farout.views.queue import Cursor, Queue, lowered
 from farout.wording import count
 from farout_tui.explorer.backup import Backup
-from farout_tui.explorer.choices import Choices
 from farout_tui.explorer.picture import Picture
+from farout_tui.explorer.settings import Settings
 from farout_tui.explorer.state import State
 
 
 class Session:
-    outlook: Outlook  # once `is_ready`
+    data: ViewData  # once `is_ready`
 
     def __init__(self, files: list[str], table: Table, spec: Spec) -> None:
-        self.files, self.table, self.analyses = files, table, Analyses(table)
-        self.state = self._shown = State(Choices.of(spec), spec.verdicts)
+        self.files, self.table, self.cache = files, table, AnalysisCache(table)
+        self.state = self._shown = State(Settings.of(spec), spec.verdicts)
         self.is_ready = False
         self.picture: Picture | None = None
         self.message, self.is_problem = "", False
@@ -37,9 +37,9 @@ class Session:
         self._saved_verdicts = spec.verdicts
         self._undoable: list[State] = []
         self._complete: dict[Spec, None] = {}  # the fits whose slow checks have run
-        self._found: tuple[Queue | None, Spot | None, int | None] = None, None, None
+        self._found: tuple[Queue | None, Cursor | None, int | None] = None, None, None
         self._last_place = 0
-        self._worded = lru_cache(1)(lambda queue, place, at: queue.told(place, queue.result.at(at)))
+        self._item_at = lru_cache(1)(lambda queue, place, at: queue.item(place, queue.result.at(at)))
         self.backup = Backup(table, self.state)
         if restored := self.backup.restored():
             self._restore(restored)
@@ -63,11 +63,11 @@ class Session:
 
     @property
     def method(self) -> Method:
-        return find_method(self.state.choices.method)
+        return find_method(self.state.settings.method)
 
     @property
     def threshold(self) -> float:
-        return self.state.choices.spec.threshold or 0
+        return self.state.settings.spec.threshold or 0
 
     @property
     def cut(self) -> float:
@@ -75,25 +75,25 @@ class Session:
 
     @property
     def queue(self) -> Queue:
-        return self.outlook.queue
+        return self.data.queue
 
     @property
     def result(self) -> Result:
         return self.queue.result.at(self.threshold)
 
-    def choose(self, choices: Choices) -> None:
+    def choose(self, settings: Settings) -> None:
         """Another fit, which starts again from its top finding."""
-        self.change(choices=choices, spot=None)
+        self.change(settings=settings, cursor=None)
 
     @property
     def fit(self) -> Spec:
         """What the scores depend on. Frozen fences are tied to their threshold."""
-        spec = self.state.choices.spec
+        spec = self.state.settings.spec
         return spec if spec.is_frozen else replace(spec, threshold=None)
 
     @property
     def is_complete(self) -> bool:
-        return self.outlook.request.fit == self.fit
+        return self.data.request.fit == self.fit
 
     def completed(self, fit: Spec) -> None:
         self._complete = dict.fromkeys([*self._complete, fit][-2:])  # older ones have left the cache
@@ -108,38 +108,38 @@ class Session:
         state, scale, earlier = (
             self.state,
             self.method.threshold,
-            self.outlook.request if self.is_ready else None,
+            self.data.request if self.is_ready else None,
         )
-        fit = self.fit if self.fit in self._complete else self.analyses.quick(self.fit)
+        fit = self.fit if self.fit in self._complete else self.cache.quick(self.fit)
         if fit.is_frozen:
             floor = self.threshold
         elif (
             earlier
-            and earlier.fit in (fit, self.analyses.quick(fit))
+            and earlier.fit in (fit, self.cache.quick(fit))
             and scale.cut(earlier.floor) <= scale.cut(lowered(scale, self.threshold, 1))
         ):
             floor = earlier.floor
         else:
-            floor = self.analyses.floor(scale, self.threshold)
+            floor = self.cache.floor(scale, self.threshold)
         return Request(
             fit, floor, state.verdicts, state.search, state.sorting, self.cut if state.flagged_only else None
         )
 
-    def take(self, outlook: Outlook) -> None:
+    def take(self, data: ViewData) -> None:
         """When the slower checks arrive the cursor stays, but one of them may have a better chart."""
-        is_filled_in = self.is_ready and outlook.request.fit != self.outlook.request.fit and self.state.spot
-        self.outlook, self.is_ready = outlook, True
+        is_filled_in = self.is_ready and data.request.fit != self.data.request.fit and self.state.cursor
+        self.data, self.is_ready = data, True
         if is_filled_in and self.place is not None:
             self.go_to(self.place)
 
     def settle(self) -> None:
         """The outlook answers the state: put the cursor somewhere, and note the state as a good one."""
-        spot, view, listing = self.state.spot, self.state.view, self.outlook.listing
+        cursor, view, listing = self.state.cursor, self.state.view, self.data.listing
         if (
-            spot is None or max(spot.row, view.centre, view.last or 0) >= self.table.rows
+            cursor is None or max(cursor.row, view.centre, view.last or 0) >= self.table.rows
         ):  # it may have shrunk
             self.go_to_top()
-        elif len(listing) and listing.place(spot.row) is None and self.place is None:
+        elif len(listing) and listing.place(cursor.row) is None and self.place is None:
             self.select(int(listing.rows[0]))
         self._shown = self.state
 
@@ -151,15 +151,15 @@ class Session:
     # Where the user is
 
     @property
-    def spot(self) -> Spot:
-        assert self.state.spot
-        return self.state.spot
+    def cursor(self) -> Cursor:
+        assert self.state.cursor
+        return self.state.cursor
 
     @property
     def place(self) -> int | None:
         """In the queue, of what is under the cursor."""
-        if self._found[0] is not self.queue or self._found[1] != self.spot:
-            self._found = self.queue, self.spot, self.queue.find(self.spot)
+        if self._found[0] is not self.queue or self._found[1] != self.cursor:
+            self._found = self.queue, self.cursor, self.queue.find(self.cursor)
         place = self._found[2]
         return place if place is not None and place < self.queue.size(self.cut) else None
 
@@ -171,34 +171,36 @@ class Session:
         )
 
     @property
-    def told(self) -> Finding | Event | None:
-        return None if self.place is None else self._worded(self.queue, self.place, self.threshold)
+    def item(self) -> Finding | Event | None:
+        return None if self.place is None else self._item_at(self.queue, self.place, self.threshold)
 
     def go_to_top(self) -> None:
-        listing = self.outlook.listing
+        listing = self.data.listing
         if len(self.queue.hits) and (self.queue.size(self.cut) or not self.state.search):
             self.go_to(0)
         else:
-            column = self.state.spot.column if self.state.spot else first_view(self.queue, self.result).column
+            column = (
+                self.state.cursor.column if self.state.cursor else first_view(self.queue, self.result).column
+            )
             row = int(listing.rows[0]) if len(listing) else 0
-            self.change(spot=Spot(row, column), view=self.state.view.of(column, row))
+            self.change(cursor=Cursor(row, column), view=self.state.view.of(column, row))
 
     def go_to(self, place: int) -> None:
-        told, self._last_place = self.queue.told(place, self.result), place
-        spot = Spot(
-            int(self.queue.hits.rows[place]), told.column, told.kind if isinstance(told, Event) else ""
+        item, self._last_place = self.queue.item(place, self.result), place
+        cursor = Cursor(
+            int(self.queue.hits.rows[place]), item.column, item.kind if isinstance(item, Event) else ""
         )
-        self.change(spot=spot, view=self.state.view.about(told))
-        self._found = self.queue, spot, place
+        self.change(cursor=cursor, view=self.state.view.about(item))
+        self._found = self.queue, cursor, place
 
     def select(self, row: int, column: str | None = None) -> None:
         """Go to a cell. The chart changes only for another column, a finding, or a row that it lacks."""
         view, plot = self.state.view, self.picture and self.picture.marks.plot
-        self.change(spot=Spot(row, column or self.spot.column))
-        if self.place is not None and (told := self.told) and told.column == self.spot.column:
+        self.change(cursor=Cursor(row, column or self.cursor.column))
+        if self.place is not None and (item := self.item) and item.column == self.cursor.column:
             self.go_to(self.place)
-        elif self.spot.column != view.column:
-            self.change(view=view.of(self.spot.column, row))
+        elif self.cursor.column != view.column:
+            self.change(view=view.of(self.cursor.column, row))
         elif plot and plot.is_centred and plot.locate(row) is None:
             self.change(view=replace(view, centre=row, last=None, pan=0))
 
@@ -226,7 +228,7 @@ class Session:
         if not self._undoable:
             return False
         earlier = self._undoable.pop()
-        self.change(verdicts=earlier.verdicts, spot=earlier.spot, view=earlier.view)
+        self.change(verdicts=earlier.verdicts, cursor=earlier.cursor, view=earlier.view)
         return True
 
     def back_up(self) -> None:
@@ -236,7 +238,7 @@ class Session:
     def save(self, path: str | Path, *, freeze: bool, force: bool) -> None:
         spec = self.state.spec
         if freeze:
-            spec = replace(self.analyses.fit(self.fit).at(self.threshold).frozen(), verdicts=spec.verdicts)
+            spec = replace(self.cache.fit(self.fit).at(self.threshold).frozen(), verdicts=spec.verdicts)
         save_recipe(spec, path, force=force, inputs=self.table.inputs)
 
     def was_saved(self, spec: Spec, path: str) -> None:

@@ -3,17 +3,17 @@
 from dataclasses import dataclass, replace
 
 from farout.spec import Spec, Verdict
-from farout.views.chart.subject import View
+from farout.views.chart.view import View
 from farout.views.listing import Sorting
-from farout.views.queue import Spot
-from farout_tui.explorer.choices import Choices
+from farout.views.queue import Cursor
+from farout_tui.explorer.settings import Settings
 
 
 @dataclass(frozen=True)
 class State:
-    choices: Choices
+    settings: Settings
     verdicts: tuple[Verdict, ...]
-    spot: Spot | None = None  # None is the top of the queue
+    cursor: Cursor | None = None  # None is the top of the queue
     view: View = View("")  # noqa: RUF009 (it is frozen)
     search: str = ""
     sorting: Sorting | None = None
@@ -22,4 +22,4 @@ class State:
     @property
     def spec(self) -> Spec:
         """All that is needed to repeat what is on screen."""
-        return replace(self.choices.spec, verdicts=self.verdicts)
+        return replace(self.settings.spec, verdicts=self.verdicts)

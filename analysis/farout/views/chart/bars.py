@@ -7,9 +7,10 @@ import numpy as np
 from farout.arrays import Bools, Ints
 from farout.table.columns import Labels, fold_label
 from farout.views.chart.axis import Axis, Dimension
+from farout.views.chart.dimensions import numbered
 from farout.views.chart.extents import Extents, Selection
 from farout.views.chart.plot import Layer, Plot, canvas_width
-from farout.views.chart.subject import View, numbered
+from farout.views.chart.view import View
 
 ROWS = Dimension("rows", lambda rows: numbered(rows).astype(float), "whole")
 CAPTION = 0.3  # of the longest bar, left free for its count

@@ -8,7 +8,8 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
 from farout.views.chart.axis import LARGEST, Axis, Dimension, Rows, Span
-from farout.views.chart.subject import SAMPLE, View, numbered
+from farout.views.chart.dimensions import SAMPLE, numbered
+from farout.views.chart.view import View
 from farout.work import advance
 
 FLATTENED = 2.5  # the bulk is shown alone when all the values span this many times as much

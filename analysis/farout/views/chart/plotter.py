@@ -11,10 +11,18 @@ from farout.scoring.exhibits import Course
 from farout.views.chart.axis import Dimension
 from farout.views.chart.bars import histogram, label_bars
 from farout.views.chart.boundaries import plane_of
+from farout.views.chart.dimensions import (
+    SINGLE_COLUMN_KINDS,
+    charted,
+    dimension,
+    is_labels,
+    plane_data,
+    scatter_data,
+)
 from farout.views.chart.extents import Selection
 from farout.views.chart.plot import Plot
 from farout.views.chart.scatter import scatter
-from farout.views.chart.subject import ALONE, View, charted, dimension, is_labels, plane_subject, subject
+from farout.views.chart.view import View
 from farout.views.queue import Queue
 
 MOST_FENCES = 200
@@ -42,7 +50,7 @@ class Plotter:
         if not view.histogram and (plane := plane_of(result, view.across)):
             scored = ~np.isnan(result.scores)
             shown = Selection(table.rows, np.flatnonzero(scored if among is None else scored & among))
-            return scatter(plane_subject(plane), view, size, shown, self._far_rows(()), ())
+            return scatter(plane_data(plane), view, size, shown, self._far_rows(()), ())
         view = replace(view, column=charted(result, view))
         shown = Selection(table.rows, None if among is None else np.flatnonzero(among))
         if is_labels(result, view.column):
@@ -51,12 +59,12 @@ class Plotter:
         fences = values.placed(np.ravel(result.rough_fences(view.column) or ())[:MOST_FENCES]).tolist()
         if view.histogram:
             return histogram(values, view, size, shown, self._far_rows([view.column]), fences)
-        points = subject(result, view, self._course_of)
+        points = scatter_data(result, view, self._course_of)
         if points.rows is not None:
             shown = Selection(table.rows, points.rows if among is None else points.rows[among[points.rows]])
-        view = self._with_event(view, points.x) if points.is_about_moment else view
+        view = self._with_event(view, points.x) if points.is_around_centre else view
         is_far = self._far_rows([view.column, points.x.column, *view.evidence])
-        is_about_fences = points.y.column and not points.band and view.kind in ALONE
+        is_about_fences = points.y.column and not points.band and view.kind in SINGLE_COLUMN_KINDS
         return scatter(points, view, size, shown, is_far, fences if is_about_fences else ())
 
     def _with_event(self, view: View, times: Dimension) -> View:
@@ -88,4 +96,4 @@ def first_view(queue: Queue, result: Result) -> View:
     """The view of what is most unusual, flagged or not."""
     if not len(queue.hits):
         return View((result.measured or result.columns)[0])
-    return View("").about(queue.told(0, result))
+    return View("").about(queue.item(0, result))

@@ -7,10 +7,11 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints
 from farout.views.chart.axis import Axis
 from farout.views.chart.boundaries import boundaries
+from farout.views.chart.dimensions import SAMPLE, ScatterData, numbered
 from farout.views.chart.extents import Extents, Selection, window
 from farout.views.chart.plot import DOTS, Layer, Plot, canvas_width
-from farout.views.chart.subject import SAMPLE, Subject, View, numbered
 from farout.views.chart.ticks import moment
+from farout.views.chart.view import View
 
 FEW = 150  # so few points get a whole cell each, since a lone dot is faint
 PLAIN_SPREAD = 25  # and they are drawn to scale, unless the far ones are this many times as far as the rest
@@ -23,7 +24,7 @@ ROWS_A_CELL = 2  # around a moment
 
 
 def scatter(
-    subject: Subject,
+    data: ScatterData,
     view: View,
     size: tuple[int, int],
     every: Selection,
@@ -31,25 +32,25 @@ def scatter(
     fences: Sequence[float],
 ) -> Plot:
     """`is_far` tells the rows that may be pinned at an edge; `fences` are taken into view if near."""
-    (width, height), plane = size, subject.plane
+    (width, height), plane = size, data.plane
     bulk = bool(view.bulk) if plane else view.bulk  # the far rows are the point of a plane
     margin = PLANE_MARGIN if plane else 0
-    across = Extents.of(subject.x, every, is_far).widened(margin)
-    at_first = ROWS_A_CELL * width if subject.is_about_moment else None
-    stretch = window(subject.x, across.span(bulk), every, view, at_first)
-    shown = every.within(subject.x, stretch.span) if stretch.span else every
-    up = Extents.of(subject.y, shown if shown.size else every, is_far).widened(margin)
-    band = _band_in(subject, stretch.span)
+    across = Extents.of(data.x, every, is_far).widened(margin)
+    at_first = ROWS_A_CELL * width if data.is_around_centre else None
+    stretch = window(data.x, across.span(bulk), every, view, at_first)
+    shown = every.within(data.x, stretch.span) if stretch.span else every
+    up = Extents.of(data.y, shown if shown.size else every, is_far).widened(margin)
+    band = _band_in(data, stretch.span)
     if bulk is None and every.size <= FEW and not view.zoom and up.spread < PLAIN_SPREAD:
         bulk = False
     y = up.axis(
-        subject.y,
+        data.y,
         height,
         bulk,
         [*([] if view.zoom else fences), *((band[1].min(), band[2].max()) if band else ())],
     )
     cells = canvas_width(y, width)
-    x = Axis.over(subject.x, cells, stretch.span) if stretch.span else across.axis(subject.x, cells, bulk)
+    x = Axis.over(data.x, cells, stretch.span) if stretch.span else across.axis(data.x, cells, bulk)
 
     def cells_of(rows: Ints) -> Ints:
         drawn, columns, ups = _dots(x, y, rows)
@@ -57,10 +58,10 @@ def scatter(
         found[drawn] = ups // DOTS[1] * x.cells + columns // DOTS[0]
         return np.where(shown.has(rows), found, -1)
 
-    classes, names = _classes(subject)
+    classes, names = _classes(data)
     filled, rows = _binned(x, y, shown, classes, len(names))
     layers, captions = boundaries(plane, x, y) if plane else (_band_layers(x, y, band) if band else [], [])
-    if classes is None and _is_series(subject, every, is_far):
+    if classes is None and _is_series(data, every, is_far):
         # A line to each pinned value would hide the rest behind stripes.
         pinned = filled[0] & np.isin(np.arange(len(filled[0])), _dot(y, np.array(y.pinned), 1))[:, None]
         ups, columns = np.nonzero(pinned)
@@ -72,31 +73,31 @@ def scatter(
             layers.append(Layer(form, _along(x, columns, 0), _along(y, ups, 1), look, name))  # type: ignore[arg-type]
     if plane and shown.size > FEW:  # in a crowd, the lines go over the rows
         layers.sort(key=lambda layer: layer.form == "line")
-    judged = () if plane or not subject.y.column else (subject.y.column, subject.x.column)
-    is_centred = bool(stretch.span or subject.part or subject.is_about_moment)
-    how = stretch.zoom, stretch.pan, is_centred, bool(subject.band), bool(fences), captions
-    return Plot(_title(subject, x), x, y, layers, cells_of, rows, judged, *how)
+    judged = () if plane or not data.y.column else (data.y.column, data.x.column)
+    is_centred = bool(stretch.span or data.part or data.is_around_centre)
+    how = stretch.zoom, stretch.pan, is_centred, bool(data.band), bool(fences), captions
+    return Plot(_title(data, x), x, y, layers, cells_of, rows, judged, *how)
 
 
-def _title(subject: Subject, x: Axis) -> str:
-    word = {"names": "by", "whole": "by", "date": "over"}.get(subject.x.scale, "against")
-    across = subject.x.title.removeprefix("chance of ") if subject.plane else subject.x.title
-    years = {moment(end).year for end in (x.low, x.high)} if subject.x.scale == "date" else set()
-    part = subject.part if subject.own_group is None else ""
+def _title(data: ScatterData, x: Axis) -> str:
+    word = {"names": "by", "whole": "by", "date": "over"}.get(data.x.scale, "against")
+    across = data.x.title.removeprefix("chance of ") if data.plane else data.x.title
+    years = {moment(end).year for end in (x.low, x.high)} if data.x.scale == "date" else set()
+    part = data.part if data.own_group is None else ""
     return ", ".join(
         filter(
             None,
-            [f"{subject.y.title} {word} {across}", part, str(*years) if len(years) == 1 else ""],
+            [f"{data.y.title} {word} {across}", part, str(*years) if len(years) == 1 else ""],
         )
     )
 
 
-def _classes(subject: Subject) -> tuple[Ints | Bools | None, list[tuple[str, str]]]:
+def _classes(data: ScatterData) -> tuple[Ints | Bools | None, list[tuple[str, str]]]:
     """Each row's layer, and each layer's look and name."""
-    if plane := subject.plane:
+    if plane := data.plane:
         return plane.classes, [(f"class {place}", name) for place, name in enumerate(plane.class_names)]
-    if subject.own_group is not None:
-        return subject.own_group, [("others", "others"), ("data", subject.part)]
+    if data.own_group is not None:
+        return data.own_group, [("others", "others"), ("data", data.part)]
     return None, [("data", "")]
 
 
@@ -134,16 +135,16 @@ def _binned(
     return rows.reshape(layers, tall, wide) >= 0, by_cell.ravel()
 
 
-def _is_series(subject: Subject, every: Selection, is_far: Bools) -> bool:
+def _is_series(data: ScatterData, every: Selection, is_far: Bools) -> bool:
     """Whether values resemble their neighbours along x, so that a line between them means something."""
-    if subject.band or subject.x.scale not in SMOOTH:
-        return bool(subject.band)
+    if data.band or data.x.scale not in SMOOTH:
+        return bool(data.band)
     rows = every.part(slice(SAMPLE))
-    rows = rows[np.isfinite(subject.y.of(rows)) & ~is_far[rows]]
-    values = subject.y.of(rows[np.argsort(subject.x.of(rows), kind="stable")]) / 4 / max(len(rows), 1)
+    rows = rows[np.isfinite(data.y.of(rows)) & ~is_far[rows]]
+    values = data.y.of(rows[np.argsort(data.x.of(rows), kind="stable")]) / 4 / max(len(rows), 1)
     shuffled = np.random.default_rng(0).permutation(values)
     return len(rows) > 20 and bool(
-        np.abs(np.diff(values)).sum() < SMOOTH[subject.x.scale] * np.abs(np.diff(shuffled)).sum()
+        np.abs(np.diff(values)).sum() < SMOOTH[data.x.scale] * np.abs(np.diff(shuffled)).sum()
     )
 
 
@@ -160,11 +161,11 @@ def _line(x: Axis, y: Axis, filled: Bools) -> Layer:
     return Layer("line", _along(x, columns.repeat(2), 0), _along(y, ups, 1), joined=joined)
 
 
-def _band_in(subject: Subject, span: tuple[float, float] | None) -> tuple[Floats, Floats, Floats] | None:
-    if not subject.band:
+def _band_in(data: ScatterData, span: tuple[float, float] | None) -> tuple[Floats, Floats, Floats] | None:
+    if not data.band:
         return None
-    times, low, high = subject.band
-    low, high = subject.y.placed(low), subject.y.placed(high)
+    times, low, high = data.band
+    low, high = data.y.placed(low), data.y.placed(high)
     wanted = ~np.isnan(times + low + high) & ((times >= span[0]) & (times <= span[1]) if span else True)
     return (times[wanted], low[wanted], high[wanted]) if wanted.any() else None
 

@@ -12,10 +12,10 @@ from textual.widgets import DataTable, Static
 from farout.result import Result
 from farout.views.overview import ColumnSummary
 from farout.wording import figure, printable
-from farout_tui.explorer.looks import rich_text
 from farout_tui.explorer.screens.dialogs import Dialog
+from farout_tui.explorer.theme import rich_text
 from farout_tui.explorer.widgets.row_pane import spark
-from farout_tui.explorer.widgets.sentences import named
+from farout_tui.explorer.widgets.status_lines import named
 from farout_tui.text import fit
 
 BINS = 12
@@ -29,12 +29,12 @@ _ORDERS = {
 }
 
 
-class Chosen(NamedTuple):
+class ColumnChoice(NamedTuple):
     judged: tuple[str, ...] | None  # none is all; None leaves them as they are
     shown: str | None = None
 
 
-class ColumnsScreen(Dialog[Chosen]):
+class ColumnsScreen(Dialog[ColumnChoice]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "toggle_column"),
         Binding("a", "all"),
@@ -78,14 +78,14 @@ class ColumnsScreen(Dialog[Chosen]):
                         (fit(summary.name, 18 if width < 120 else 28).rstrip(), "" if is_judged else "faint"),
                     ]
                 ),
-                rich_text([("numbers" if summary.spread else summary.role.value, "faint")]),
+                rich_text([("numbers" if summary.sparkline else summary.role.value, "faint")]),
                 rich_text(
                     [(f"{summary.findings:,}" if summary.is_judged else "", "flagged" if top else "faint")],
                     "right",
                 ),
                 rich_text([(fit(worst, 10).rstrip(), "")], "right"),
                 rich_text([(f"{summary.gaps:,}" if summary.gaps else "", "")], "right"),
-                rich_text(spark(summary.spread)),
+                rich_text(spark(summary.sparkline)),
                 rich_text([(fit(top.reason if top else "", max(width - 96, 1)).rstrip(), "faint")]),
             ]
             table.add_row(*cells[: len(table.columns)])
@@ -123,13 +123,13 @@ class ColumnsScreen(Dialog[Chosen]):
 
     def on_data_table_row_selected(self) -> None:
         name = self._current.name
-        self.dismiss(Chosen(self._toggled or ((name,) if self._is_apart else None), name))
+        self.dismiss(ColumnChoice(self._toggled or ((name,) if self._is_apart else None), name))
 
     def action_view(self) -> None:
-        self.dismiss(Chosen(self._toggled, self._current.name))
+        self.dismiss(ColumnChoice(self._toggled, self._current.name))
 
     def action_all(self) -> None:
-        self.dismiss(Chosen(()))
+        self.dismiss(ColumnChoice(()))
 
     def action_close(self) -> None:
-        self.dismiss(Chosen(self._toggled) if self._toggled else None)
+        self.dismiss(ColumnChoice(self._toggled) if self._toggled else None)

@@ -15,8 +15,8 @@ from textual.widgets import Input, OptionList, Static
 
 from farout.errors import InputError
 from farout.wording import printable
-from farout_tui.explorer.keys import pressing, spelled
-from farout_tui.explorer.looks import content
+from farout_tui.explorer.keys import key_link, spelled
+from farout_tui.explorer.theme import content
 from farout_tui.text import Line, fit, width_of
 
 Answer = TypeVar("Answer")
@@ -38,7 +38,7 @@ class Dialog(ModalScreen[Answer | None]):
         with Vertical(classes="dialog") as frame:
             frame.border_title = Content(printable(self._heading))
             hints = {**self.HINTS, "escape": "close"}.items()
-            frame.border_subtitle = "  ".join(pressing(key, spelled(key), f" {does}") for key, does in hints)
+            frame.border_subtitle = "  ".join(key_link(key, spelled(key), f" {does}") for key, does in hints)
             yield from self.parts()
 
     def parts(self) -> Iterable[Widget]:
@@ -62,7 +62,7 @@ class Choice(NamedTuple):
     pick: Callable[[], object]
 
 
-class Choices(OptionList, can_focus=False):
+class ChoiceList(OptionList, can_focus=False):
     """The keys stay with the dialog's input line."""
 
     def fill(self, choices: Sequence[tuple[str, str]], highlighted: int = 0) -> None:
@@ -91,7 +91,7 @@ class Picker(Dialog[Choice]):
         if self._about:
             yield Static(Content(printable(self._about)), classes="about")
         yield Input(placeholder="Type to narrow the list", compact=True)
-        yield Choices()
+        yield ChoiceList()
 
     def on_mount(self) -> None:
         self._list(self._choices, self._current)
@@ -107,13 +107,13 @@ class Picker(Dialog[Choice]):
     def _list(self, choices: Sequence[Choice], current: str) -> None:
         self._listed = choices[:MOST_LISTED]
         place = next((place for place, choice in enumerate(self._listed) if choice.name == current), 0)
-        self.query_one(Choices).fill([choice[:2] for choice in self._listed], place)
+        self.query_one(ChoiceList).fill([choice[:2] for choice in self._listed], place)
 
     async def action_list(self, action: str) -> None:
-        await self.query_one(Choices).run_action(action)
+        await self.query_one(ChoiceList).run_action(action)
 
     def on_input_submitted(self) -> None:
-        self.query_one(Choices).action_select()
+        self.query_one(ChoiceList).action_select()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(self._listed[event.option_index])

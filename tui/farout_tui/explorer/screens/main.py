@@ -12,22 +12,22 @@ from textual.widgets import Footer
 from farout_tui.explorer import keys
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.screens import pages
-from farout_tui.explorer.screens.leaving import Leaving
-from farout_tui.explorer.screens.looking import Looking
-from farout_tui.explorer.screens.reviewing import Reviewing
+from farout_tui.explorer.screens.export_actions import ExportActions
+from farout_tui.explorer.screens.review_actions import ReviewActions
 from farout_tui.explorer.screens.row import RowScreen
-from farout_tui.explorer.screens.tuning import Tuning
-from farout_tui.explorer.widgets import sentences
+from farout_tui.explorer.screens.settings_actions import SettingsActions
+from farout_tui.explorer.screens.view_actions import ViewActions
+from farout_tui.explorer.widgets import status_lines
 from farout_tui.explorer.widgets.chart import ChartView
-from farout_tui.explorer.widgets.findings import Findings, Selector
-from farout_tui.explorer.widgets.lesson import Lesson
-from farout_tui.explorer.widgets.lines import Strips
+from farout_tui.explorer.widgets.findings import Findings, MethodBar
+from farout_tui.explorer.widgets.line_view import LineView
+from farout_tui.explorer.widgets.margin_table import MarginTable
 from farout_tui.explorer.widgets.row_pane import RowPane
 from farout_tui.explorer.widgets.rows import Rows
 from farout_tui.text import wrapped
 
 
-class MainScreen(Tuning, Reviewing, Looking, Leaving):
+class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.ALL]
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (60, "-normal"), (100, "-roomy"), (130, "-wide")]  # type: ignore[misc]
     VERTICAL_BREAKPOINTS: ClassVar = [(0, "-low"), (18, "-usual"), (32, "-tall")]  # type: ignore[misc]
@@ -37,9 +37,17 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
         super().__init__()
         self.controller, session = controller, controller.session
         self._footer_width = 0
-        self.status, self.reason, self.note = Strips(classes="status"), Strips(id="reason"), Strips(id="note")
-        self.findings, self.selector, self.chart = Findings(), Selector(), ChartView(classes="pane")
-        self.rows, self.lesson, self.row_pane = Rows(session), Lesson(classes="pane"), RowPane(session.table)
+        self.status, self.reason, self.note = (
+            LineView(classes="status"),
+            LineView(id="reason"),
+            LineView(id="note"),
+        )
+        self.findings, self.method_bar, self.chart = Findings(), MethodBar(), ChartView(classes="pane")
+        self.rows, self.margin_table, self.row_pane = (
+            Rows(session),
+            MarginTable(classes="pane"),
+            RowPane(session.table),
+        )
 
     def compose(self) -> ComposeResult:
         yield self.status
@@ -47,14 +55,14 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
             with Vertical(id="queue", classes="pane") as queue:
                 queue.border_title = "Findings"
                 yield self.findings
-                yield self.selector
+                yield self.method_bar
             yield self.chart
         with Vertical(id="words"):
             yield self.reason
             yield self.note
         with Horizontal(id="bottom"):
             yield self.rows
-            yield self.lesson
+            yield self.margin_table
             yield self.row_pane
         yield Footer(compact=True, show_command_palette=False)
 
@@ -62,7 +70,7 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
         self._footer_width = self.app.size.width
         self.controller.watchers.append(self._show)
         self.controller.note_watchers.append(self._show_note)
-        self.status.draw([sentences.status(self.session, self.app.size.width)])
+        self.status.draw([status_lines.status(self.session, self.app.size.width)])
 
     @property
     def active_bindings(self) -> dict[str, ActiveBinding]:
@@ -70,7 +78,7 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
         active = super().active_bindings
         shown = {key: len(own.binding.description) + 4 for key, own in active.items() if own.binding.show}
         shown.pop("ctrl+c", 0)  # the footer shows an action's first key alone
-        for key in keys.SPARE:
+        for key in keys.FOOTER_DROP_ORDER:
             if sum(shown.values()) - 4 > self.app.size.width and shown.pop(key, 0):
                 active[key] = active[key]._replace(binding=replace(active[key].binding, show=False))
         return active
@@ -92,13 +100,13 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
 
     def _show(self) -> None:
         session, width = self.session, self.app.size.width
-        self.status.draw([sentences.status(session, width)])
+        self.status.draw([status_lines.status(session, width)])
         self.findings.show(session)
-        self.selector.show_for(session, is_tall=self.has_class("-tall"))
+        self.method_bar.show_for(session, is_tall=self.has_class("-tall"))
         self.chart.show(session)
-        self.reason.draw(wrapped(sentences.reason(session), *self.reason.size))
+        self.reason.draw(wrapped(status_lines.reason(session), *self.reason.size))
         has_room = self.has_class("-tall") and self.app.size.width >= 100
-        self.set_class(self.lesson.show_for(session, has_room=has_room), "-teaching")
+        self.set_class(self.margin_table.show_for(session, has_room=has_room), "-margins")
         self._show_note()
         self.rows.show()
         if self.has_class("-wide"):
@@ -107,10 +115,10 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
     def _show_note(self) -> None:
         if job := self.controller.slow_job:
             self.note.draw(
-                [sentences.progress(job.doing, job.done, can_cancel=not self.controller.is_free.is_set())]
+                [status_lines.progress(job.doing, job.done, can_cancel=not self.controller.is_free.is_set())]
             )
         elif self.controller.is_free.is_set():
-            note = sentences.note(self.session, is_teaching=self.has_class("-teaching"))
+            note = status_lines.note(self.session, has_margin_table=self.has_class("-margins"))
             self.note.draw(wrapped(note, self.note.size.width, 1))
 
     # Moving
@@ -133,11 +141,11 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
         return self.focused is self.rows or not self.session.queue.size(self.session.cut)
 
     def action_move(self, steps: int) -> None:
-        session, listing = self.session, self.session.outlook.listing
+        session, listing = self.session, self.session.data.listing
         if not self._is_in_rows:
             self._go_to_line(session.queue.line_of(session.nearest_place) + steps)
         elif len(listing):
-            place = (listing.place(session.spot.row) or 0) + steps
+            place = (listing.place(session.cursor.row) or 0) + steps
             self._select(int(listing.rows[max(min(place, len(listing) - 1), 0)]))
 
     def action_page(self, pages: int) -> None:
@@ -157,9 +165,9 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
         self.controller.update()
 
     def action_column(self, steps: int) -> None:
-        table, spot = self.session.table, self.session.spot
+        table, cursor = self.session.table, self.session.cursor
         self._select(
-            spot.row, table.names[max(min(table.place(spot.column) + steps, len(table.names) - 1), 0)]
+            cursor.row, table.names[max(min(table.place(cursor.column) + steps, len(table.names) - 1), 0)]
         )
 
     def action_columns_page(self, direction: int) -> None:
@@ -203,7 +211,7 @@ class MainScreen(Tuning, Reviewing, Looking, Leaving):
         if event.row is not None:
             self._select(event.row, event.column)
         elif event.column:
-            self.session.select(self.session.spot.row, event.column)
+            self.session.select(self.session.cursor.row, event.column)
             self.sort_by(event.column)
         else:
             self.action_sort_by_score()

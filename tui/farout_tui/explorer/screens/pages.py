@@ -6,11 +6,11 @@ from textual.widgets import Static
 from farout.report.summary import Summary
 from farout.result import Result
 from farout.scoring.exhibits import Section
-from farout.views.queue import Fate
+from farout.views.queue import ReviewStatus
 from farout.wording import printable
 from farout_tui.explorer import keys
-from farout_tui.explorer.looks import FATES, content
 from farout_tui.explorer.screens.dialogs import Page
+from farout_tui.explorer.theme import STATUS_MARKS, content
 from farout_tui.text import EXPECTED, FENCE, FLAGGED, SELECTED, Line, section_lines
 
 WORDS = {
@@ -28,9 +28,9 @@ MARKERS = [
     ("⠒", "band", "a series' expected range"),
     ("━", "event", "an event, along the axis"),
     ("▲", "", "far values, pinned at the edge"),
-    (*FATES[Fate.DROPPED], "dropped by you"),
-    (*FATES[Fate.KEPT], "kept by you"),
-    (*FATES[Fate.CORRECTED], "corrected by you"),
+    (*STATUS_MARKS[ReviewStatus.DROPPED], "dropped by you"),
+    (*STATUS_MARKS[ReviewStatus.KEPT], "kept by you"),
+    (*STATUS_MARKS[ReviewStatus.CORRECTED], "corrected by you"),
     ("9", "offending", "the offending cell"),
     ("9", "evidence", "its evidence"),
 ]

@@ -9,24 +9,24 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import DataTable, Static
 
-from farout.views.opinions import opinions
-from farout.views.queue import Spot
+from farout.views.other_methods import flags_by_other_methods
+from farout.views.queue import Cursor
 from farout.views.rows import ShownRow, shown_rows
 from farout.wording import listing, printable
 from farout_tui.explorer import keys
 from farout_tui.explorer.controller import DIALOG, Controller
-from farout_tui.explorer.looks import content, rich_text
 from farout_tui.explorer.screens.dialogs import Dialog
-from farout_tui.explorer.screens.reviewing import Reviewing
-from farout_tui.explorer.widgets import sentences
-from farout_tui.explorer.widgets.row_pane import Spreads
+from farout_tui.explorer.screens.review_actions import ReviewActions
+from farout_tui.explorer.theme import content, rich_text
+from farout_tui.explorer.widgets import status_lines
+from farout_tui.explorer.widgets.row_pane import Sparklines
 from farout_tui.explorer.widgets.rows import cell_look, evidence_of
 from farout_tui.text import Line, fit
 
 MOST_COLUMNS = 2000
 
 
-class RowScreen(Dialog[None], Reviewing):
+class RowScreen(Dialog[None], ReviewActions):
     BINDINGS: ClassVar[list[BindingType]] = [
         *Dialog.BINDINGS,
         *keys.REVIEWING,
@@ -39,14 +39,14 @@ class RowScreen(Dialog[None], Reviewing):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__("Row")
-        self.controller, self._spreads = controller, Spreads(controller.session.table)
+        self.controller, self._sparklines = controller, Sparklines(controller.session.table)
         self._drawn: tuple[ShownRow, tuple[str, ...]] | None = None
-        self._asked: Spot | None = None
+        self._inputs: Cursor | None = None
 
     def parts(self) -> Iterable[Widget]:
         yield Static(id="reason")
         yield DataTable[Text](show_header=False, cursor_type="cell")
-        yield Static(id="opinions")
+        yield Static(id="other-methods")
 
     def on_mount(self) -> None:
         self.query_one(DataTable).add_columns("", "", "", "")
@@ -57,12 +57,12 @@ class RowScreen(Dialog[None], Reviewing):
         if self not in self.app.screen_stack:  # it is closing, and its parts may be gone
             return
         session, table = self.session, self.query_one(DataTable)
-        (shown,), names = shown_rows(session.queue, [session.spot.row]), session.table.names
+        (shown,), names = shown_rows(session.queue, [session.cursor.row]), session.table.names
         origin = session.table.source.origin(shown.row)
         title = f"Row {shown.row + 1:,} · {origin}" if origin else f"Row {shown.row + 1:,}"
         self.query_one(".dialog").border_title = Content(printable(title))
-        note = [sentences.message(session)] if session.message else []
-        self.query_one("#reason", Static).update(content(sentences.reason(session), *note))
+        note = [status_lines.message(session)] if session.message else []
+        self.query_one("#reason", Static).update(content(status_lines.reason(session), *note))
         evidence = evidence_of(session)
         if not self._drawn or (self._drawn[0][:2], self._drawn[0][3:], self._drawn[1]) != (
             shown[:2],
@@ -78,35 +78,37 @@ class RowScreen(Dialog[None], Reviewing):
                     table.add_row(
                         rich_text([(fit(name, 24).rstrip(), "")]),
                         rich_text([(fit(cell, 200).rstrip(), look)]),
-                        rich_text(self._spreads.line(name, shown.row, look)),
+                        rich_text(self._sparklines.line(name, shown.row, look)),
                         rich_text([(fit(was, 30).rstrip(), "faint")]),
                     )
         with table.prevent(DataTable.CellHighlighted):
-            table.move_cursor(row=session.table.place(session.spot.column), column=0)
-        self._ask_opinions()
+            table.move_cursor(row=session.table.place(session.cursor.column), column=0)
+        self._run_other_methods()
 
-    def _ask_opinions(self) -> None:
-        session, spot = self.session, self.session.spot
-        if spot == self._asked:
+    def _run_other_methods(self) -> None:
+        session, cursor = self.session, self.session.cursor
+        if cursor == self._inputs:
             return
-        self._asked, result = spot, session.result
-        if spot.column not in result.measured or session.place is None:
+        self._inputs, result = cursor, session.result
+        if cursor.column not in result.measured or session.place is None:
             self.controller.drop(DIALOG)
             self._tell()
             return
         self._tell([("Asking the other methods…", "faint")])
 
-        def told(found: list[tuple[str, bool]]) -> None:
+        def item(found: list[tuple[str, bool]]) -> None:
             sides = {
                 "Also flagged by ": [name for name, flags in found if flags],
                 "Not by ": [name for name, flags in found if not flags],
             }
             self._tell([(f"{says}{listing(names, 20)}. ", "faint") for says, names in sides.items() if names])
 
-        self.controller.run(lambda: list(opinions(result, spot.column, spot.row)), told, None, DIALOG)
+        self.controller.run(
+            lambda: list(flags_by_other_methods(result, cursor.column, cursor.row)), item, None, DIALOG
+        )
 
     def _tell(self, *lines: Line) -> None:
-        for line in self.query("#opinions").results(Static):
+        for line in self.query("#other-methods").results(Static):
             line.update(content(*lines))
 
     def on_unmount(self) -> None:
@@ -115,8 +117,8 @@ class RowScreen(Dialog[None], Reviewing):
 
     def on_data_table_cell_highlighted(self, event: DataTable.CellHighlighted) -> None:
         session = self.session
-        if (name := session.table.names[event.data_table.cursor_row]) != session.spot.column:
-            session.select(session.spot.row, name)
+        if (name := session.table.names[event.data_table.cursor_row]) != session.cursor.column:
+            session.select(session.cursor.row, name)
             self.controller.update()
 
     def action_move(self, step: int) -> None:

@@ -8,12 +8,12 @@ from textual.geometry import Offset
 from textual.message import Message
 
 from farout.wording import printable
-from farout_tui.explorer.looks import content
 from farout_tui.explorer.session import Session
-from farout_tui.explorer.widgets.lines import Strips
+from farout_tui.explorer.theme import content
+from farout_tui.explorer.widgets.line_view import LineView
 
 
-class ChartView(Strips):
+class ChartView(LineView):
     @dataclass
     class Clicked(Message):
         offset: Offset
@@ -26,9 +26,9 @@ class ChartView(Strips):
             self._titled = self.border_title = self.border_subtitle = None
             self.draw([])
             return
-        if picture.outlook.request.fit != session.outlook.request.fit:
+        if picture.data.request.fit != session.data.request.fit:
             return
-        result, row, plot = session.result, session.spot.row, picture.marks.plot
+        result, row, plot = session.result, session.cursor.row, picture.marks.plot
         if self._titled is not picture.chart:  # a new title sends the whole pane again
             self._titled, legend = (
                 picture.chart,
@@ -36,7 +36,7 @@ class ChartView(Strips):
             )
             zoom = f", zoomed {2**plot.zoom}×" if plot.zoom > 0 else ""
             self.border_title, self.border_subtitle = Content(printable(plot.title) + zoom), content(legend)
-        self.draw(picture.chart.lines(picture.marks, result, row, session.told))
+        self.draw(picture.chart.lines(picture.marks, result, row, session.item))
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is not None:

@@ -13,12 +13,12 @@ from textual.widgets import OptionList, Static
 
 from farout.findings import Event, Finding
 from farout.report import phrases
-from farout.views.queue import Fate, Queue
+from farout.views.queue import Queue, ReviewStatus
 from farout.wording import figure, printable
-from farout_tui.explorer.keys import pressing
-from farout_tui.explorer.looks import FATES, content
+from farout_tui.explorer.keys import key_link
 from farout_tui.explorer.session import Session
-from farout_tui.explorer.widgets.lines import Lines
+from farout_tui.explorer.theme import STATUS_MARKS, content
+from farout_tui.explorer.widgets.line_view import Lines
 from farout_tui.text import Line, fit, width_of, wrap
 
 ROOMY = 36  # cells; from here on, a line has its score too
@@ -38,7 +38,7 @@ class Findings(OptionList, inherit_bindings=False):
         super().__init__(compact=True)
         self.top = 0
         self._listed: list[Line] = []
-        self._told: tuple[Queue | None, dict[int, Finding | Event]] = None, {}
+        self._items: tuple[Queue | None, dict[int, Finding | Event]] = None, {}
 
     def show(self, session: Session) -> None:
         queue, (width, height) = session.queue, self.size
@@ -83,21 +83,21 @@ class Findings(OptionList, inherit_bindings=False):
 
     def _line(self, session: Session, line: int, width: int, *, is_current: bool) -> Line:
         queue, places = session.queue, session.queue.places(line)
-        if self._told[0] is not queue:
-            self._told = queue, {}
-        if is_current and session.told:
-            self._told[1][line] = session.told
-        elif line not in self._told[1]:
-            self._told[1][line] = queue.told(places.start, session.result)
-        told, fates = self._told[1][line], queue.fates[places]
-        waiting = int(np.count_nonzero(fates == Fate.OPEN))
-        sign, look = (" ", "") if waiting else FATES[Fate(fates[0])]
-        copies = f" ×{waiting or len(fates):,}" if len(fates) > 1 else ""
-        end = f" {told.kind}" + (f"{phrases.score(told.score):>7}" if width >= ROOMY else "")
+        if self._items[0] is not queue:
+            self._items = queue, {}
+        if is_current and session.item:
+            self._items[1][line] = session.item
+        elif line not in self._items[1]:
+            self._items[1][line] = queue.item(places.start, session.result)
+        item, statuses = self._items[1][line], queue.statuses[places]
+        waiting = int(np.count_nonzero(statuses == ReviewStatus.OPEN))
+        sign, look = (" ", "") if waiting else STATUS_MARKS[ReviewStatus(statuses[0])]
+        copies = f" ×{waiting or len(statuses):,}" if len(statuses) > 1 else ""
+        end = f" {item.kind}" + (f"{phrases.score(item.score):>7}" if width >= ROOMY else "")
         room = max(width - 3 - len(copies) - len(end), 0)
-        name, value = _name_and_value(told, room, is_one=len(fates) == 1 or queue.are_same(line))
+        name, value = _name_and_value(item, room, is_one=len(statuses) == 1 or queue.are_same(line))
         gap = " " * (room - width_of(name + value))
-        is_event = isinstance(told, Event)
+        is_event = isinstance(item, Event)
         spans = [
             (name + value, "" if waiting else "faint"),
             (copies + gap + end, "event" if is_event else "faint"),
@@ -116,10 +116,10 @@ class Findings(OptionList, inherit_bindings=False):
         self.post_message(self.Scrolled(-1))
 
 
-def _name_and_value(told: Finding | Event, room: int, *, is_one: bool) -> tuple[str, str]:
+def _name_and_value(item: Finding | Event, room: int, *, is_one: bool) -> tuple[str, str]:
     """The column's name gives way to a number, and a long text to the name."""
-    name, value = printable(told.column), told.value if isinstance(told, Finding) and is_one else None
-    text = " event" if isinstance(told, Event) else ""
+    name, value = printable(item.column), item.value if isinstance(item, Finding) and is_one else None
+    text = " event" if isinstance(item, Event) else ""
     if value is not None:
         text = f" {printable(value[:99]) if isinstance(value, str) else figure(value, 6)}"
     for_name = max(room - len(text), min(room, SHORTEST)) if isinstance(value, float) else room
@@ -128,12 +128,12 @@ def _name_and_value(told: Finding | Event, room: int, *, is_one: bool) -> tuple[
     return name, fit(text, left).rstrip() if left >= min(width_of(text), 2 * SHORTEST) else ""
 
 
-class Selector(Static):
+class MethodBar(Static):
     """A click presses the key that does the same."""
 
     def show_for(self, session: Session, *, is_tall: bool) -> None:
-        lower, higher = pressing("minus", " - "), pressing("plus", " + ")
-        markup = f"[dim]$label[/]{pressing('m', '$method ▾')}$gap{lower}[b]$threshold[/]{higher}"
+        lower, higher = key_link("minus", " - "), key_link("plus", " + ")
+        markup = f"[dim]$label[/]{key_link('m', '$method ▾')}$gap{lower}[b]$threshold[/]{higher}"
         method, threshold, width = session.method.name, f"{session.threshold:.12g}", self.size.width
         label = " Method " if len(method + threshold) + 16 <= width else " "
         gap = " " * (width - len(label + method + threshold) - 8)

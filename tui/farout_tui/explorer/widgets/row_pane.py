@@ -3,10 +3,10 @@
 import numpy as np
 
 from farout.table import Role, Table
-from farout.views.overview import Spread
+from farout.views.overview import Sparkline
 from farout.views.rows import shown_rows
 from farout_tui.explorer.session import Session
-from farout_tui.explorer.widgets.lines import Strips
+from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.explorer.widgets.rows import cell_look, evidence_of
 from farout_tui.text import Line, fit, width_of
 
@@ -14,14 +14,16 @@ BINS = 12
 _BARS = " ▁▂▃▄▅"  # no taller, so that one line's bars stand clear of the next
 
 
-def spark(spread: Spread | None) -> Line:
-    return [("".join(_BARS[n] for n in np.ceil(spread.heights * 5).astype(int)), "data")] if spread else []
+def spark(sparkline: Sparkline | None) -> Line:
+    return (
+        [("".join(_BARS[n] for n in np.ceil(sparkline.heights * 5).astype(int)), "data")] if sparkline else []
+    )
 
 
-class Spreads:
+class Sparklines:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._known: dict[str, Spread | None] = {}
+        self._known: dict[str, Sparkline | None] = {}
 
     def line(self, name: str, row: int, look: str) -> Line:
         """The column's histogram with this row's bar picked out, or with an arrow if it lies beyond."""
@@ -30,13 +32,13 @@ class Spreads:
             return []
         values = table.numbers(name).values
         if name not in self._known:
-            self._known[name] = Spread.of(values, BINS)
-        if not (spread := self._known[name]):
+            self._known[name] = Sparkline.of(values, BINS)
+        if not (sparkline := self._known[name]):
             return []
-        bars = f" {spark(spread)[0][0]} "
+        bars = f" {spark(sparkline)[0][0]} "
         if np.isnan(values[row]):
             return [(bars, "others")]
-        at = int(spread.bins(values[row : row + 1])[0]) + 1
+        at = int(sparkline.bins(values[row : row + 1])[0]) + 1
         own = "◀" if at == 0 else "▶" if at > BINS else bars[at].replace(" ", "▁")
         return [
             (bars[:at], "others"),
@@ -45,27 +47,27 @@ class Spreads:
         ]
 
 
-class RowPane(Strips):
+class RowPane(LineView):
     def __init__(self, table: Table) -> None:
         super().__init__(classes="pane")
-        self._spreads = Spreads(table)
+        self._sparklines = Sparklines(table)
 
     def show_for(self, session: Session) -> None:
         (shown,), names, (width, height) = (
-            shown_rows(session.queue, [session.spot.row]),
+            shown_rows(session.queue, [session.cursor.row]),
             session.table.names,
             self.size,
         )
         if self.border_title != (title := f"Row {shown.row + 1:,}"):
             self.border_title = title
-        current, evidence = session.table.place(session.spot.column), evidence_of(session)
+        current, evidence = session.table.place(session.cursor.column), evidence_of(session)
         first = max(min(current - height // 2, len(names) - height), 0)
         places = range(first, min(first + height, len(names)))
         label = min(max((width_of(names[place]) for place in places), default=0), width * 2 // 5)
         lines = []
         for place in places:
             look = cell_look(shown, names[place], session.cut, evidence)
-            bars = self._spreads.line(names[place], shown.row, look)
+            bars = self._sparklines.line(names[place], shown.row, look)
             room = max(width - label - 2 - (BINS + 2 if bars else 0), 0)
             cell = fit(shown.cells[place], room).rstrip()
             name = ("▸" if place == current else " ") + fit(names[place], label)

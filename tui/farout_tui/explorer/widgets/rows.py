@@ -12,12 +12,12 @@ from textual.scroll_view import ScrollView
 from farout.findings import Finding
 from farout.report import phrases
 from farout.table import Role
-from farout.views.queue import Fate, Queue
+from farout.views.queue import Queue, ReviewStatus
 from farout.views.rows import ShownRow, shown_rows
 from farout.wording import count, printable
-from farout_tui.explorer.looks import FATES
 from farout_tui.explorer.session import Session
-from farout_tui.explorer.widgets.lines import Strips
+from farout_tui.explorer.theme import STATUS_MARKS
+from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.text import Line, fit, width_of
 
 WIDEST = 24  # cells, of a column
@@ -26,16 +26,16 @@ SCORE = 7
 
 
 def evidence_of(session: Session) -> tuple[str, ...]:
-    return told.evidence if isinstance(told := session.told, Finding) else ()
+    return item.evidence if isinstance(item := session.item, Finding) else ()
 
 
 def cell_look(shown: ShownRow, name: str, cut: float, evidence: Sequence[str] = ()) -> str:
     if name in shown.corrected:
         return "expected"
-    if shown.verdict is Fate.DROPPED:
+    if shown.verdict is ReviewStatus.DROPPED:
         return "struck"
     if shown.scores.get(name, cut) > cut:
-        return "good" if shown.verdict is Fate.KEPT else "offending"
+        return "good" if shown.verdict is ReviewStatus.KEPT else "offending"
     return "evidence" if name in evidence else ""
 
 
@@ -62,7 +62,7 @@ def in_view(widths: Sequence[int], room: int, current: int, wanted: Sequence[int
     return sorted(set(chosen))
 
 
-class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
+class Rows(LineView, ScrollView, can_focus=True, inherit_bindings=False):
     @dataclass
     class Clicked(Message):
         row: int | None  # None for the header
@@ -84,10 +84,10 @@ class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
         self._spans: dict[int, range] = {}  # of the columns in view, across the screen
 
     def show(self) -> None:
-        session, listing, height = self._session, self._session.outlook.listing, max(self.size.height - 1, 0)
+        session, listing, height = self._session, self._session.data.listing, max(self.size.height - 1, 0)
         self.virtual_size = Size(0, len(listing) + 1)
-        top, place = round(self.scroll_y), listing.place(session.spot.row)
-        if (following := (session.spot.row, listing, height)) != self._followed and place is not None:
+        top, place = round(self.scroll_y), listing.place(session.cursor.row)
+        if (following := (session.cursor.row, listing, height)) != self._followed and place is not None:
             self._followed = following
             is_near = top - 1 <= place <= top + height and self.has_focus
             top = max(min(top, place), place - height + 1) if is_near else place - (height - 1) // 2
@@ -102,7 +102,7 @@ class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
             self._titled, self.border_title = title, Content(f" {title} ")
 
     def _title(self) -> str:
-        state, rows = self._session.state, len(self._session.outlook.listing)
+        state, rows = self._session.state, len(self._session.data.listing)
         if not (state.search or state.flagged_only):
             return "Rows"
         if rows == self._session.table.rows and not state.flagged_only:
@@ -113,7 +113,7 @@ class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
     def _table(self, page: list[ShownRow]) -> list[Line]:
         session, table, cut = self._session, self._session.table, self._session.cut
         current, evidence, sorting = (
-            table.place(session.spot.column),
+            table.place(session.cursor.column),
             evidence_of(session),
             session.state.sorting,
         )
@@ -144,7 +144,7 @@ class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
                 (fit(title, width, right=is_right), "key" if place == current else "strong"),
             ]
             for line, shown in zip(lines[1:], page, strict=True):
-                is_selected = shown.row == session.spot.row
+                is_selected = shown.row == session.cursor.row
                 look = cell_look(shown, name, cut, evidence if is_selected else ())
                 text = fit(shown.cells[place], width, right=is_right)
                 if is_selected and place == current:
@@ -160,10 +160,16 @@ class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
         return lines
 
     def _start(self, shown: ShownRow, number: int, has_score: bool) -> Line:
-        is_selected = shown.row == self._session.spot.row
-        is_open = shown.verdict in (Fate.OPEN, Fate.CORRECTED) and shown.is_flagged(self._session.cut)
+        is_selected = shown.row == self._session.cursor.row
+        is_open = shown.verdict in (ReviewStatus.OPEN, ReviewStatus.CORRECTED) and shown.is_flagged(
+            self._session.cut
+        )
         sign = (
-            FATES[Fate.OPEN] if is_open else (" ", "") if shown.verdict is Fate.OPEN else FATES[shown.verdict]
+            STATUS_MARKS[ReviewStatus.OPEN]
+            if is_open
+            else (" ", "")
+            if shown.verdict is ReviewStatus.OPEN
+            else STATUS_MARKS[shown.verdict]
         )
         text = f"{shown.row + 1:>{number},}" + (
             f" {phrases.score(shown.score):>{SCORE}}" if has_score else ""
@@ -172,7 +178,7 @@ class Rows(Strips, ScrollView, can_focus=True, inherit_bindings=False):
 
     def columns_to_page(self, direction: int) -> int:
         """How many columns away the first one out of view is."""
-        place = current = self._session.table.place(self._session.spot.column)
+        place = current = self._session.table.place(self._session.cursor.column)
         while place in self._spans:
             place += direction
         return place - current

@@ -9,7 +9,7 @@ from farout.spec import METHOD_OPTIONS, Params, Spec, fits_alike
 
 
 @dataclass(frozen=True)
-class Choices:
+class Settings:
     start: Spec
     method: str
     thresholds: Mapping[str, float | None]  # by method
@@ -24,7 +24,7 @@ class Choices:
     among: int = 1  # all the columns, which `auto` goes on allowing for when it judges some of them
 
     @classmethod
-    def of(cls, spec: Spec) -> "Choices":
+    def of(cls, spec: Spec) -> "Settings":
         is_apart, several = find_method(spec.method).by_column, spec.columns if spec.columns[1:] else ()
         return cls(
             start=replace(spec, verdicts=()),
@@ -66,17 +66,17 @@ class Choices:
             return replace(spec, params={"among": self.among, **spec.params})
         return spec
 
-    def with_method(self, name: str) -> "Choices":
+    def with_method(self, name: str) -> "Settings":
         return replace(self, method=name)
 
-    def with_threshold(self, threshold: float) -> "Choices":
+    def with_threshold(self, threshold: float) -> "Settings":
         return replace(self, thresholds={**self.thresholds, self.method: threshold})
 
-    def with_param(self, name: str, value: int | float | str | None) -> "Choices":
+    def with_param(self, name: str, value: int | float | str | None) -> "Settings":
         """None goes back to the default."""
         merged = {**self.params.get(self.method, {}), name: value}
         params = {name: value for name, value in merged.items() if value is not None}
         return replace(self, params={**self.params, self.method: params})
 
-    def with_columns(self, columns: tuple[str, ...]) -> "Choices":
+    def with_columns(self, columns: tuple[str, ...]) -> "Settings":
         return replace(self, apart=columns) if self.is_apart else replace(self, together=columns)

@@ -6,17 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, scratch
-from farout.findings import Event, Finding
 from farout.result import Result
 from farout.scoring.exhibits import Course, Plane
 from farout.scoring.scanning.calendar import on_calendar
 from farout.table import Role, Table
 from farout.table.durations import DAY, HOUR
 from farout.views.chart.axis import Dimension, Rows, logarithm
+from farout.views.chart.view import ROW, View
 
-ROW = ""  # in place of a column's name: the row's number
-OF_MOMENTS = ("spike", "stuck")  # the kinds of finding that only their neighbours in time explain
-ALONE = ("", "extreme", "code")  # those about a column by itself, and no finding at all
+TIME_KINDS = ("spike", "stuck")  # the kinds of finding that only their neighbours in time explain
+SINGLE_COLUMN_KINDS = ("", "extreme", "code")  # those about a column by itself, and no finding at all
 WIDE_RANGE = 30  # a ratio of high values to low ones, above which evidence shows better on a log scale
 FEW_VALUES = 20
 IN_ORDER = 0.95  # of its steps go forward, in a date column that serves as the table's time
@@ -24,47 +23,14 @@ SAMPLE = 2000
 
 
 @dataclass(frozen=True)
-class View:
-    """What to chart, and how the user has asked to see it."""
-
-    column: str
-    kind: str = ""  # of the finding or event that it shows, if any
-    evidence: tuple[str, ...] = ()
-    labels: tuple[str, ...] = ()  # that a chart of bars must show
-    centre: int = 0  # the row that a series or a zoom is about
-    last: int | None = None  # the last row of an event that starts at the centre
-    across: str | None = None  # None is whatever shows it best
-    histogram: bool = False
-    log: bool | None = None  # None is for evidence that spans powers of ten
-    bulk: bool | None = None  # pin far values at the edge; None does so if they would flatten the rest
-    zoom: int = 0  # each step halves the width
-    pan: int = 0  # in quarters of the width
-
-    def of(self, column: str, row: int) -> "View":
-        """The view of a cell. What the user asked for holds as long as the column is the same."""
-        same = replace(self, kind="", evidence=(), labels=(), centre=row, last=None, pan=0)
-        return same if column == self.column else View(column, centre=row, histogram=self.histogram)
-
-    def about(self, told: Finding | Event) -> "View":
-        if isinstance(told, Event):
-            return replace(
-                self.of(told.column, told.first_row - 1), kind=told.kind, last=told.last_row - 1, zoom=0
-            )
-        labels = tuple(text for text in (told.value, told.expected) if isinstance(text, str))
-        return replace(
-            self.of(told.column, told.row - 1), kind=told.kind, evidence=told.evidence, labels=labels
-        )
-
-
-@dataclass(frozen=True)
-class Subject:
+class ScatterData:
     """What a chart of points shows."""
 
     x: Dimension
     y: Dimension
     rows: Ints | None = None  # None is all
     part: str = ""  # what those rows are
-    is_about_moment: bool = False  # then it opens on the stretch around the centre
+    is_around_centre: bool = False  # then it opens on the stretch around the centre
     band: tuple[Floats, Floats, Floats] | None = None  # times, and the lowest and highest expected at each
     plane: Plane | None = None
     own_group: Bools | None = None  # the rows that the centre was judged with
@@ -88,39 +54,43 @@ def is_labels(result: Result, column: str) -> bool:
     return table.role(column) is not Role.IDENTIFIER or bool(np.isnan(table.numbers(column).values).all())
 
 
-def subject(result: Result, view: View, course_of: Callable[[str, int], Course | None]) -> Subject:
+def scatter_data(result: Result, view: View, course_of: Callable[[str, int], Course | None]) -> ScatterData:
     table, groups, column = result.table, result.groups, view.column
     y, x_name = dimension(result, column, log=bool(view.log)), view.across
     if x_name is None:
         x_name = next((name for name in view.evidence if name != column and name in table.names), None)
         is_dated = x_name is not None and table.role(x_name) is Role.DATE
         if x_name and is_dated and y.scale == "date":
-            return Subject(_ROW_NUMBERS, _duration(dimension(result, x_name), y, table.rows))
-        is_in_time = x_name is None or is_dated or view.kind in OF_MOMENTS
+            return ScatterData(_ROW_NUMBERS, _duration(dimension(result, x_name), y, table.rows))
+        is_in_time = x_name is None or is_dated or view.kind in TIME_KINDS
         if is_in_time and y.scale != "date" and (course := course_of(column, view.centre)):
-            return _series(course, y, table.rows, is_about_moment=bool(view.kind))
-    is_about_moment = view.across is None and (view.kind in OF_MOMENTS or view.last is not None)
-    if x_name is None and not is_about_moment:
+            return _series(course, y, table.rows, is_around_centre=bool(view.kind))
+    is_around_centre = view.across is None and (view.kind in TIME_KINDS or view.last is not None)
+    if x_name is None and not is_around_centre:
         x_name = result.partner(column) if view.kind in ("", "row") and column in result.columns else None
         if x_name is None and groups.by:
-            return Subject(_strips(" / ".join(groups.by), groups.codes, _titles(result)), y)
+            return ScatterData(_strips(" / ".join(groups.by), groups.codes, _titles(result)), y)
     if x_name is None:
         x_name = result.spec.order or _time_column(table, column)
     x = _ROW_NUMBERS if x_name == ROW else dimension(result, x_name)
-    if view.log is None and view.kind == "context" and _range_of(y, table.rows, view.centre) > WIDE_RANGE:
+    if (
+        view.log is None
+        and view.kind == "context"
+        and _high_over_low(y, table.rows, view.centre) > WIDE_RANGE
+    ):
         y = dimension(result, column, log=True)
         x = (
             dimension(result, x_name, log=True)
-            if _range_of(x, table.rows, view.centre) > WIDE_RANGE**0.5
+            if _high_over_low(x, table.rows, view.centre) > WIDE_RANGE**0.5
             else x
         )
-    x = _spread_out(x, table.rows)
+    x = _jittered(x, table.rows)
     if not groups.by or x.names:
-        return Subject(x, y, is_about_moment=is_about_moment)
+        return ScatterData(x, y, is_around_centre=is_around_centre)
     group = int(groups.codes[view.centre])
-    if is_about_moment:
-        return Subject(x, y, np.flatnonzero(groups.codes == group), groups.title(group), is_about_moment)
-    return Subject(x, y, part=groups.title(group), own_group=groups.codes == group)
+    if is_around_centre:
+        return ScatterData(x, y, np.flatnonzero(groups.codes == group), groups.title(group), is_around_centre)
+    return ScatterData(x, y, part=groups.title(group), own_group=groups.codes == group)
 
 
 def _sample(values: Dimension, rows: int) -> Floats:
@@ -128,7 +98,7 @@ def _sample(values: Dimension, rows: int) -> Floats:
     return np.sort(sample[np.isfinite(sample)])
 
 
-def _range_of(values: Dimension, rows: int, row: int) -> float:
+def _high_over_low(values: Dimension, rows: int, row: int) -> float:
     """High values over low ones; 0 where a log scale would not show this row."""
     if values.scale != "linear" or not len(sample := _sample(values, rows)):
         return 0
@@ -136,7 +106,7 @@ def _range_of(values: Dimension, rows: int, row: int) -> float:
     return float(high / low) if low > 0 and values.of(np.array([row]))[0] > 0 else 0
 
 
-def _spread_out(x: Dimension, rows: int) -> Dimension:
+def _jittered(x: Dimension, rows: int) -> Dimension:
     """A column of a few numbers would put all its rows on a few thin lines."""
     if (
         x.scale != "linear"
@@ -145,30 +115,30 @@ def _spread_out(x: Dimension, rows: int) -> Dimension:
     ):
         return x
     step = float(np.diff(seen / 2).min())
-    return replace(x, of=lambda rows: x.of(rows) + step * (_scattered(rows) - 0.5))
+    return replace(x, of=lambda rows: x.of(rows) + step * (_jitter(rows) - 0.5))
 
 
-def _scattered(rows: Rows) -> Floats:
+def _jitter(rows: Rows) -> Floats:
     """From 0 to 1. Steps of the golden ratio fill that evenly, whichever rows are taken."""
     return np.asarray(numbered(rows) * 0.6180339887 % 1, np.float64)
 
 
-def _series(course: Course, y: Dimension, rows: int, *, is_about_moment: bool) -> Subject:
+def _series(course: Course, y: Dimension, rows: int, *, is_around_centre: bool) -> ScatterData:
     times = scratch(rows)
     times[:] = np.nan
     times[course.rows] = course.times
     x = Dimension(course.across, times.__getitem__, "date" if course.in_seconds else "linear")
     band = course.times, course.low, course.high
-    return Subject(x, y, course.rows, " / ".join(course.group), is_about_moment, band)
+    return ScatterData(x, y, course.rows, " / ".join(course.group), is_around_centre, band)
 
 
-def plane_subject(plane: Plane) -> Subject:
+def plane_data(plane: Plane) -> ScatterData:
     columns = plane.titles if plane.columns else ("", "")
     x, y = (
         Dimension(title, values.__getitem__, column=column)
         for title, values, column in zip(plane.titles, plane.values, columns, strict=True)
     )
-    return Subject(x, y, plane=plane)
+    return ScatterData(x, y, plane=plane)
 
 
 def dimension(result: Result, name: str, *, log: bool = False) -> Dimension:
@@ -199,7 +169,7 @@ def _titles(result: Result) -> list[str]:
 
 def _strips(title: str, codes: Ints, names: Sequence[str]) -> Dimension:
     """A strip for each label."""
-    return Dimension(title, lambda rows: codes[rows] + 0.2 + 0.6 * _scattered(rows), "names", names)
+    return Dimension(title, lambda rows: codes[rows] + 0.2 + 0.6 * _jitter(rows), "names", names)
 
 
 def _duration(start: Dimension, end: Dimension, rows: int) -> Dimension:

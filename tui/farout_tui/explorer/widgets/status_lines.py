@@ -4,19 +4,19 @@ import re
 
 from farout.findings import Event
 from farout.report import phrases
-from farout.views.queue import Fate
+from farout.views.queue import ReviewStatus
 from farout.views.rows import shown_rows
 from farout.wording import count, printable
 from farout_tui.explorer.session import Session
 from farout_tui.text import Line, fit, width_of
 
 BAR = 20
-_FATES = {Fate.KEPT: ("Kept. ", "expected"), Fate.DROPPED: ("Dropped. ", "event")}
+_STATUS_WORDS = {ReviewStatus.KEPT: ("Kept. ", "expected"), ReviewStatus.DROPPED: ("Dropped. ", "event")}
 
 
 def status(session: Session, width: int) -> Line:
     """The count matters most, so on a narrow screen the rest gives way."""
-    table, spec = session.table, session.state.choices.spec
+    table, spec = session.table, session.state.settings.spec
     parts = {"name": (fit(table.name, 32).rstrip(), "strong")}
     if session.is_ready:
         flagged, reviewed = session.queue.flagged_rows(session.cut), session.queue.result.verdicts.reviewed
@@ -37,9 +37,13 @@ def status(session: Session, width: int) -> Line:
 
 
 def reason(session: Session) -> Line:
-    queue, place, told, (row, column, _) = session.queue, session.place, session.told, session.spot
+    queue, place, item, (row, column, _) = session.queue, session.place, session.item, session.cursor
     (shown,) = shown_rows(queue, [row])
-    line: Line = [_FATES[shown.verdict]] if shown.verdict in _FATES and not isinstance(told, Event) else []
+    line: Line = (
+        [_STATUS_WORDS[shown.verdict]]
+        if shown.verdict in _STATUS_WORDS and not isinstance(item, Event)
+        else []
+    )
     if column in shown.corrected:
         line.append(
             (
@@ -47,7 +51,7 @@ def reason(session: Session) -> Line:
                 "expected",
             )
         )
-    if told is None or place is None:
+    if item is None or place is None:
         if found := session.result.findings_in([row])[row]:
             return [*line, (printable("; ".join(named(why.column, why.reason) for why in found[:3])), "")]
         score = (
@@ -57,10 +61,10 @@ def reason(session: Session) -> Line:
         )
         return [*line, (f"Row {row + 1:,} {score}.", "faint")]
     line = [(f" {place + 1:,} of {queue.size(session.cut):,} ", "key+reverse"), (" ", ""), *line]
-    line.append((printable(told.reason if told.kind == "label" else named(told.column, told.reason)), ""))
+    line.append((printable(item.reason if item.kind == "label" else named(item.column, item.reason)), ""))
     if origin := session.table.source.origin(row):
         line.append((printable(f"  {origin}"), "faint"))
-    if (alike := len(queue.alike(place))) > 1 and queue.fates[place] == Fate.OPEN:
+    if (alike := len(queue.alike(place))) > 1 and queue.statuses[place] == ReviewStatus.OPEN:
         line += [
             ("  D", "key"),
             (", ", "faint"),
@@ -80,17 +84,17 @@ def message(session: Session) -> Line:
     return [(printable(session.message), "flagged" if session.is_problem else "good")]
 
 
-def note(session: Session, *, is_teaching: bool) -> Line:
+def note(session: Session, *, has_margin_table: bool) -> Line:
     """A message; or else what the flagged rows do to the charted column, and a pointer to the notes."""
     if session.message:
         return message(session)
-    headline = "" if is_teaching else session.outlook.headline
+    headline = "" if has_margin_table else session.data.headline
     line: Line = [(printable(f"{headline}  "), "faint")] if headline else []
-    if not line and (picture := session.picture) and picture.impacts and picture.outlook is session.outlook:
+    if not line and (picture := session.picture) and picture.impacts and picture.data is session.data:
         impact, name = picture.impacts.at(session.cut), fit(picture.view.column, 20).rstrip()
         if session.queue.flagged_rows(session.cut):
             line.append((f"{name} without the flagged rows: {phrases.impact(impact)}  ", "faint"))
-    if notes := session.outlook.notes:
+    if notes := session.data.notes:
         line += [("a", "key"), (f" {count(len(notes), 'note')}", "faint")]
     return line
 

@@ -3,7 +3,7 @@
 from farout.views.chart.boundaries import EXAMPLE, Sums
 from farout.wording import number
 from farout_tui.explorer.session import Session
-from farout_tui.explorer.widgets.lines import Lines
+from farout_tui.explorer.widgets.line_view import Lines
 from farout_tui.text import Line
 
 MARGINS = "A row's margin is its distance from a line, negative on the wrong side. "
@@ -16,7 +16,7 @@ AT_LENGTH += "and nearly 0 for one on the wrong side, however far. a shows the f
 TALL = 11  # lines
 
 
-class Lesson(Lines):
+class MarginTable(Lines):
     BORDER_TITLE = "Which line is better?"
 
     def show_for(self, session: Session, *, has_room: bool) -> bool:

@@ -10,7 +10,7 @@ from farout.spec import Spec
 MOST_ROWS_FOR_ROW_METHODS = 50_000  # a second opinion should come within seconds
 
 
-def opinions(result: Result, column: str, row: int) -> Iterator[tuple[str, bool]]:
+def flags_by_other_methods(result: Result, column: str, row: int) -> Iterator[tuple[str, bool]]:
     """Whether each other method that can judge the row flags it, at its default threshold."""
     table, spec = result.table, result.spec
     for method in map(find_method, NAMES):

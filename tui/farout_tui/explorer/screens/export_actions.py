@@ -16,9 +16,9 @@ from farout.report import phrases
 from farout.result import Result
 from farout.wording import count, listing, printable
 from farout_tui.explorer.controller import DIALOG, Controller
-from farout_tui.explorer.looks import content
 from farout_tui.explorer.screens.base import SessionScreen
-from farout_tui.explorer.screens.dialogs import Choice, Choices, Prompt
+from farout_tui.explorer.screens.dialogs import Choice, ChoiceList, Prompt
+from farout_tui.explorer.theme import content
 from farout_tui.options import command_line
 from farout_tui.text import Line
 
@@ -49,14 +49,14 @@ class Export(Prompt):
         self._action = ""
 
     def parts(self) -> Iterable[Widget]:
-        yield Choices()
+        yield ChoiceList()
         yield from super().parts()
 
     def on_mount(self) -> None:
-        self.query_one(Choices).fill(list(EXPORTS.items()))
+        self.query_one(ChoiceList).fill(list(EXPORTS.items()))
 
     def action_choose(self, step: int) -> None:
-        choices = self.query_one(Choices)
+        choices = self.query_one(ChoiceList)
         choices.highlighted = ((choices.highlighted or 0) + step) % len(EXPORTS)
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
@@ -87,7 +87,7 @@ class Export(Prompt):
             about.update(content(*lines))
 
 
-class Leaving(SessionScreen):
+class ExportActions(SessionScreen):
     def action_export(self) -> None:
         def accept(result: Result, action: str, typed: str) -> Callable[[], object]:
             return self._to_path(typed, partial(self._export, result, action))

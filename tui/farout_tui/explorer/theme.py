@@ -15,7 +15,7 @@ from textual.strip import Strip
 from textual.style import Style as TextualStyle
 from textual.theme import Theme
 
-from farout.views.queue import Fate
+from farout.views.queue import ReviewStatus
 from farout_tui.text import COLOURS, FLAGGED, Line, to_ascii
 
 THEME = Theme(
@@ -47,7 +47,7 @@ THEME = Theme(
 )
 
 _CLASSES = ("cyan", "yellow", "bright_blue", "red", "green", "magenta", "default", "bright_black")
-LOOKS = {
+STYLES = {
     "": "",
     "strong": "bold",
     "faint": "dim",
@@ -72,18 +72,18 @@ LOOKS = {
     **{colour: f"bold ansi_{colour}" for colour in COLOURS},
     "blue": "bold ansi_bright_blue",
 }
-FATES = {
-    Fate.OPEN: (FLAGGED, "flagged"),
-    Fate.KEPT: ("✓", "good"),
-    Fate.DROPPED: ("⊘", "event"),
-    Fate.CORRECTED: ("=", "good"),
+STATUS_MARKS = {
+    ReviewStatus.OPEN: (FLAGGED, "flagged"),
+    ReviewStatus.KEPT: ("✓", "good"),
+    ReviewStatus.DROPPED: ("⊘", "event"),
+    ReviewStatus.CORRECTED: ("=", "good"),
 }
 
 
 @cache
 def style(look: str) -> TextualStyle:
     """Looks are joined with +."""
-    return TextualStyle.parse(" ".join(LOOKS.get(part, "") for part in look.split("+")))
+    return TextualStyle.parse(" ".join(STYLES.get(part, "") for part in look.split("+")))
 
 
 def content(*lines: Line) -> Content:
@@ -107,24 +107,28 @@ def _rich_style(look: str) -> Style:
     return style(look).rich_style
 
 
-class WholeCells(ScrollBarRender):
+class WholeCellScrollBar(ScrollBarRender):
     """Part of a cell needs a background colour to draw in, and the terminal's own is not known."""
 
     VERTICAL_BARS: ClassVar[list[str]] = [" "] * 8
 
 
-ScrollBar.renderer = WholeCells
+ScrollBar.renderer = WholeCellScrollBar
 
 
-class ThriftFilter(LineFilter):
+class DefaultColourFilter(LineFilter):
     """Each run of text starts in the terminal's own colours, so naming those again only costs bytes."""
 
     def apply(self, segments: Iterable[Segment], background: Color) -> list[Segment]:
-        return list(Segment.simplify(Segment(text, _thrifty(look), *rest) for text, look, *rest in segments))
+        return list(
+            Segment.simplify(
+                Segment(text, _without_default_colours(look), *rest) for text, look, *rest in segments
+            )
+        )
 
 
 @lru_cache(1024)
-def _thrifty(look: Style | None) -> Style | None:
+def _without_default_colours(look: Style | None) -> Style | None:
     if not look:
         return look
     colours = (None if not colour or colour.is_default else colour for colour in (look.color, look.bgcolor))

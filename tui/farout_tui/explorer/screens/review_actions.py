@@ -16,7 +16,7 @@ MOST_AT_ONCE = 100_000  # verdicts; each is an entry in the recipe
 _DONE = {"keep": "Kept", "drop": "Dropped", "correct": "Corrected"}
 
 
-class Reviewing(SessionScreen):
+class ReviewActions(SessionScreen):
     def action_next(self, step: int) -> None:
         session = self.session
         if size := session.queue.size(session.cut):
@@ -32,15 +32,15 @@ class Reviewing(SessionScreen):
     def _rows(self, all_alike: bool) -> list[int]:
         """The rows that a verdict would be on; none, with the reason told, if it can't be given."""
         session, place = self.session, self.session.place
-        if session.spot.event and place is not None:
+        if session.cursor.event and place is not None:
             session.tell("An event flags no row, so there is nothing to decide.")
             self._move_on()
             return []
         if not all_alike or place is None:
-            return [session.spot.row]
+            return [session.cursor.row]
         rows = session.queue.alike(place)
         if len(rows) > MOST_AT_ONCE:
-            self.controller.complain(
+            self.controller.show_problem(
                 f"{len(rows):,} verdicts are too many for a recipe. Export with blank or drop instead."
             )
             self.controller.update()
@@ -49,32 +49,36 @@ class Reviewing(SessionScreen):
 
     def action_decide(self, action: Action, all_alike: bool = False) -> None:
         if rows := self._rows(all_alike):
-            self._give(rows, action)
+            self._record(rows, action)
 
     def action_correct(self, all_alike: bool = False) -> None:
         if rows := self._rows(all_alike):
-            offering = partial(proposal, self.session.result, rows, self.session.spot.column)
+            offering = partial(proposal, self.session.result, rows, self.session.cursor.column)
             self.controller.run(offering, partial(self._ask_correction, rows))
 
     def _ask_correction(self, rows: list[int], offered: Proposal | None) -> None:
-        session, told, (row, column, _) = self.session, self.session.told, self.session.spot
+        session, item, (row, column, _) = self.session, self.session.item, self.session.cursor
         old = session.table.cells([row])[0][session.table.place(column)].strip()
-        is_told = told is not None and told.column == column
-        now = told.reason if told and is_told else f"It is {fit(old, 50).rstrip() or 'empty'} in the file."
+        is_about_cell = item is not None and item.column == column
+        now = (
+            item.reason
+            if item and is_about_cell
+            else f"It is {fit(old, 50).rstrip() or 'empty'} in the file."
+        )
         about: list[Line] = [[(printable(now), "faint")], _offer(offered)]
 
         def accept(typed: str) -> Callable[[], None]:
             if typed:
-                return partial(self._give, rows, "correct", [typed.strip()] * len(rows))
+                return partial(self._record, rows, "correct", [typed.strip()] * len(rows))
             if offered:
-                return partial(self._give, rows, "correct", offered.texts)
+                return partial(self._record, rows, "correct", offered.texts)
             raise InputError("There is no suggestion for this cell.")
 
         default = offered.texts[0] if offered and len(set(offered.texts)) == 1 else ""
         self.prompt(Prompt(f"Correct {column} in {_where(rows)}", about, accept, default))
 
-    def _give(self, rows: list[int], action: Action, texts: Sequence[str] = ()) -> None:
-        session, column = self.session, self.session.spot.column
+    def _record(self, rows: list[int], action: Action, texts: Sequence[str] = ()) -> None:
+        session, column = self.session, self.session.cursor.column
         is_finding = session.place is not None
 
         def record(verdicts: list[Verdict]) -> None:
@@ -84,7 +88,7 @@ class Reviewing(SessionScreen):
             session.tell(f"{_DONE[action]} {what}{to}. u undoes that.")
             self.controller.update(self._move_on if is_finding else None)
 
-        self.controller.run(partial(session.analyses.verdicts, rows, column, action, texts), record)
+        self.controller.run(partial(session.cache.verdicts, rows, column, action, texts), record)
 
     def _move_on(self) -> None:
         session = self.session

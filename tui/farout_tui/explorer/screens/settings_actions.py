@@ -8,34 +8,34 @@ from farout.methods import NAMES, find_method
 from farout.scoring.method import Param
 from farout.table import Role
 from farout.views.overview import summarize
-from farout_tui.explorer.choices import Choices
 from farout_tui.explorer.screens.base import SessionScreen
-from farout_tui.explorer.screens.columns import BINS, MOST_COLUMNS, Chosen, ColumnsScreen
+from farout_tui.explorer.screens.columns import BINS, MOST_COLUMNS, ColumnChoice, ColumnsScreen
 from farout_tui.explorer.screens.dialogs import Choice
+from farout_tui.explorer.settings import Settings
 
 NONE = "(none)"
 
 
-class Tuning(SessionScreen):
+class SettingsActions(SessionScreen):
     @property
-    def choices(self) -> Choices:
-        return self.session.state.choices
+    def settings(self) -> Settings:
+        return self.session.state.settings
 
-    def choose(self, choices: Choices, failed: Callable[[str], object] | None = None) -> None:
-        self._note_thaw(choices)
-        self.session.choose(choices)
+    def choose(self, settings: Settings, failed: Callable[[str], object] | None = None) -> None:
+        self._warn_if_unfrozen(settings)
+        self.session.choose(settings)
         self.controller.update(failed=failed)
 
-    def _note_thaw(self, choices: Choices) -> None:
-        if self.choices.spec.is_frozen and not choices.spec.is_frozen:
+    def _warn_if_unfrozen(self, settings: Settings) -> None:
+        if self.settings.spec.is_frozen and not settings.spec.is_frozen:
             self.session.tell("The frozen fences are set aside; these are fitted to this file.")
 
     def set_threshold(self, threshold: float | None) -> None:
         if threshold is None:
             self.tell("The count changes no further that way.")
         else:
-            self._note_thaw(choices := self.choices.with_threshold(threshold))
-            self.change(choices=choices)
+            self._warn_if_unfrozen(settings := self.settings.with_threshold(threshold))
+            self.change(settings=settings)
 
     def action_step(self, steps: int) -> None:
         self.set_threshold(self.session.method.threshold.moved(self.session.threshold, steps))
@@ -47,7 +47,7 @@ class Tuning(SessionScreen):
             return
         fewer = (direction > 0) == (scale.cut(scale.moved(scale.default, 1)) > scale.cut(scale.default))
         self.controller.run(
-            partial(session.analyses.next_threshold, session.outlook, session.threshold, fewer=fewer),
+            partial(session.cache.next_threshold, session.data, session.threshold, fewer=fewer),
             self.set_threshold,
         )
 
@@ -62,74 +62,74 @@ class Tuning(SessionScreen):
         )
 
     def action_method(self) -> None:
-        choices = [Choice(name, find_method(name).purpose, partial(self._use_method, name)) for name in NAMES]
-        self.pick("Method", choices, current=self.choices.method)
+        listed = [Choice(name, find_method(name).purpose, partial(self._use_method, name)) for name in NAMES]
+        self.pick("Method", listed, current=self.settings.method)
 
     def action_next_method(self) -> None:
         """A method that can't run on this table is passed over."""
-        start = NAMES.index(self.choices.method)
+        start = NAMES.index(self.settings.method)
         names = [name for name in (*NAMES[start + 1 :], *NAMES[:start]) if not self._lacks_label(name)]
 
         def attempt(_: str = "") -> None:
             if names:
-                self.choose(self.choices.with_method(names.pop(0)), attempt)
+                self.choose(self.settings.with_method(names.pop(0)), attempt)
 
         attempt()
 
     def _lacks_label(self, name: str) -> bool:
-        return "label" in find_method(name).uses and not self.choices.label
+        return "label" in find_method(name).uses and not self.settings.label
 
     def _use_method(self, name: str) -> None:
         if self._lacks_label(name):
             self.pick_label(name)
-        elif name != self.choices.method:
-            self._try(self.choices.with_method(name))
+        elif name != self.settings.method:
+            self._try(self.settings.with_method(name))
 
-    def _try(self, choices: Choices) -> None:
+    def _try(self, settings: Settings) -> None:
         """If a method can't run as it is set, its parameters are offered beside the reason."""
-        has_params = find_method(choices.method).params
-        self.choose(choices, partial(self._pick_parameter, choices) if has_params else None)
+        has_params = find_method(settings.method).params
+        self.choose(settings, partial(self._pick_parameter, settings) if has_params else None)
 
     def pick_label(self, method: str = "squash") -> None:
         def label(name: str) -> None:
-            self.choose(replace(self.choices, label=name).with_method(method).with_param("positive", None))
+            self.choose(replace(self.settings, label=name).with_method(method).with_param("positive", None))
 
         self.pick(
             "Which column holds the classes?",
             self.column_choices(label, [Role.CATEGORY]),
-            current=self.choices.label or "",
+            current=self.settings.label or "",
         )
 
     def action_group(self) -> None:
         def group(*names: str) -> None:
-            self.choose(replace(self.choices, by=names))
+            self.choose(replace(self.settings, by=names))
 
         if "by" not in self.session.method.uses:
-            self.tell(f"{self.choices.method} fits one model to all the rows, so it has no groups.")
+            self.tell(f"{self.settings.method} fits one model to all the rows, so it has no groups.")
             return
-        choices = [
+        listed = [
             Choice(NONE, "judge all rows together", group),
             *self.column_choices(group, [Role.CATEGORY]),
         ]
-        self.pick("Judge each row within its group", choices, current=next(iter(self.choices.by), ""))
+        self.pick("Judge each row within its group", listed, current=next(iter(self.settings.by), ""))
 
     def action_parameters(self) -> None:
-        self._pick_parameter(self.choices)
+        self._pick_parameter(self.settings)
 
-    def _pick_parameter(self, choices: Choices, problem: str = "") -> None:
-        method, spec = find_method(choices.method), choices.spec
-        settings = method.settings(spec.params)
+    def _pick_parameter(self, settings: Settings, problem: str = "") -> None:
+        method, spec = find_method(settings.method), settings.spec
+        values = method.settings(spec.params)
         listed = [
             Choice(
                 param.name,
-                f"{_shown(settings[param.name])}: {param.meaning}",
-                partial(self._ask_parameter, choices, param),
+                f"{_shown(values[param.name])}: {param.meaning}",
+                partial(self._ask_parameter, settings, param),
             )
             for param in method.params
         ]
         if "order" in method.uses:
             listed.append(
-                Choice("order", f"{_shown(spec.order)}: the time column", partial(self._pick_order, choices))
+                Choice("order", f"{_shown(spec.order)}: the time column", partial(self._pick_order, settings))
             )
         if "label" in method.uses:
             listed.append(
@@ -146,50 +146,50 @@ class Tuning(SessionScreen):
         else:
             self.tell(f"{method.name} has no parameters but its threshold.")
 
-    def _ask_parameter(self, choices: Choices, param: Param) -> None:
+    def _ask_parameter(self, settings: Settings, param: Param) -> None:
         def accept(typed: str) -> Callable[[], None]:
-            return partial(self._try, choices.with_param(param.name, param.parse(typed) if typed else None))
+            return partial(self._try, settings.with_param(param.name, param.parse(typed) if typed else None))
 
         self.ask(param.name, f"{param.meaning.capitalize()}. Leave it empty for the default.", accept)
 
     def _ask_kinds(self, option: str, says: str) -> None:
         def accept(typed: str) -> Callable[[], None]:
-            choices = replace(self.choices, **{option: tuple(typed.replace(",", " ").split())})  # type: ignore[arg-type]
-            self.session.method.resolve(self.session.table, choices.spec)
-            return partial(self.choose, choices)
+            settings = replace(self.settings, **{option: tuple(typed.replace(",", " ").split())})  # type: ignore[arg-type]
+            self.session.method.resolve(self.session.table, settings.spec)
+            return partial(self.choose, settings)
 
         self.ask(
             option, f"{says.capitalize()}, such as: extreme code. Leave it empty for the default.", accept
         )
 
-    def _pick_order(self, choices: Choices) -> None:
+    def _pick_order(self, settings: Settings) -> None:
         def order(name: str | None) -> None:
-            self.choose(replace(choices, order=name))
+            self.choose(replace(settings, order=name))
 
         listed = [
             Choice(NONE, "leave it to the method", partial(order, None)),
             *self.column_choices(order, [Role.DATE]),
         ]
-        self.pick("Order the series by", listed, current=choices.order or "")
+        self.pick("Order the series by", listed, current=settings.order or "")
 
     def action_columns(self) -> None:
         result = self.session.result
         self.controller.run(
             lambda: summarize(result, BINS, MOST_COLUMNS),
             lambda summaries: self.app.push_screen(
-                ColumnsScreen(summaries, result, self.choices.is_apart), self._judge_columns
+                ColumnsScreen(summaries, result, self.settings.is_apart), self._judge_columns
             ),
         )
 
-    def _judge_columns(self, chosen: Chosen | None) -> None:
+    def _judge_columns(self, chosen: ColumnChoice | None) -> None:
         if chosen is None:
             return
-        if chosen.judged is None or chosen.judged == self.choices.spec.columns:
-            self.session.select(self.session.spot.row, chosen.shown)
+        if chosen.judged is None or chosen.judged == self.settings.spec.columns:
+            self.session.select(self.session.cursor.row, chosen.shown)
             self.controller.update()
         else:
-            among = self.choices.among if self.choices.spec.columns else len(self.session.result.columns)
-            self.choose(replace(self.choices, among=among).with_columns(chosen.judged))
+            among = self.settings.among if self.settings.spec.columns else len(self.session.result.columns)
+            self.choose(replace(self.settings, among=among).with_columns(chosen.judged))
 
 
 def _shown(value: object) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 
 from farout.errors import InputError
 from farout.table import Role
-from farout.views.chart.subject import ROW
+from farout.views.chart.view import ROW
 from farout.views.listing import Sorting
 from farout.views.search import equal_to
 from farout.wording import count
@@ -13,7 +13,7 @@ from farout_tui.explorer.screens.base import SessionScreen
 from farout_tui.explorer.screens.dialogs import Choice
 
 
-class Looking(SessionScreen):
+class ViewActions(SessionScreen):
     def went_to_rows(self) -> None:
         raise NotImplementedError
 
@@ -25,27 +25,27 @@ class Looking(SessionScreen):
         session, earlier = self.session, self.session.state
 
         def found() -> None:
-            if not len(session.outlook.listing):
+            if not len(session.data.listing):
                 session.state = earlier
-                self.controller.complain(f"No row matches {search}.")
+                self.controller.show_problem(f"No row matches {search}.")
             elif search and session.queue.size(session.cut):
                 session.go_to_top()
             elif search:
-                session.select(int(session.outlook.listing.rows[0]))
+                session.select(int(session.data.listing.rows[0]))
                 self.went_to_rows()
 
         session.change(search=search)
         self.controller.update(found)
 
     def action_filter(self) -> None:
-        search = equal_to(self.session.table, *self.session.spot[:2])
+        search = equal_to(self.session.table, *self.session.cursor[:2])
         self.change(search="" if search == self.session.state.search else search)
 
     def action_flagged_only(self) -> None:
         self.change(flagged_only=not self.session.state.flagged_only)
 
     def action_sort(self) -> None:
-        self.sort_by(self.session.spot.column)
+        self.sort_by(self.session.cursor.column)
 
     def sort_by(self, column: str) -> None:
         turns = {Sorting(column, True): Sorting(column, False), Sorting(column, False): None}
@@ -56,7 +56,7 @@ class Looking(SessionScreen):
 
     def _sort(self, sorting: Sorting | None) -> None:
         def to_top() -> None:
-            if sorting and len(listing := self.session.outlook.listing):
+            if sorting and len(listing := self.session.data.listing):
                 self.session.select(int(listing.rows[0]))
                 self.went_to_rows()
 
@@ -84,7 +84,7 @@ class Looking(SessionScreen):
         self.ask("Go to row", f"The table has {count(rows, 'row')}.", accept)
 
     def _go_to_row(self, row: int) -> None:
-        if self.session.outlook.listing.place(row) is None:
+        if self.session.data.listing.place(row) is None:
             self.session.change(search="", flagged_only=False)
         self.went_to_rows()
         self.controller.update(lambda: self.session.select(row))
@@ -94,7 +94,7 @@ class Looking(SessionScreen):
         self.controller.update()
 
     def action_zoom(self, steps: int) -> None:
-        view, row = self.session.state.view, self.session.spot.row
+        view, row = self.session.state.view, self.session.cursor.row
         if view.pan:  # stay on the stretch that was panned to
             self._look(zoom=view.zoom + steps, pan=round(view.pan * 2.0**steps), histogram=False)
         else:

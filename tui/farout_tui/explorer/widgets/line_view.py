@@ -9,7 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
 
-from farout_tui.explorer.looks import content, strip
+from farout_tui.explorer.theme import content, strip
 from farout_tui.text import Line, plain, width_of
 
 
@@ -30,7 +30,7 @@ class Lines(Static):
         self.post_message(self.Resized())
 
 
-class Strips(Widget):
+class LineView(Widget):
     """Lines for Textual's line API."""
 
     _lines: Sequence[Line] = ()

@@ -39,32 +39,32 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class ViewData:
     """The answer to a request."""
 
     request: Request
-    whole: Queue
+    full_queue: Queue
     queue: Queue  # what the search leaves of it
     listing: Listing
     plotter: Plotter
 
     @cached_property
     def headline(self) -> str:
-        return self.whole.result.headline
+        return self.full_queue.result.headline
 
     @cached_property
     def notes(self) -> list[str]:
-        return self.whole.result.data_notes
+        return self.full_queue.result.data_notes
 
 
-class Analyses:
+class AnalysisCache:
     def __init__(self, table: Table) -> None:
         self.table, self._cells = table, table.source.expected_rows * len(table.names)
         self.fit = lru_cache(4)(lambda spec: analyze(table, spec))
         self.queue = lru_cache(2)(lambda fit, floor: Queue(self.fit(fit), floor))
         self._found = lru_cache(2)(self._find)
         self._listing = lru_cache(2)(self._list)
-        self._head_start: threading.Thread | None = None
+        self._prefetch: threading.Thread | None = None
         self._progress = "Reading", 0.0
         self._places: dict[Verdict, tuple[int, str] | None] = {}
 
@@ -79,9 +79,9 @@ class Analyses:
         steps = next(steps for cells, steps in SPARE_STEPS if self._cells <= cells)
         return min(lowered(scale, threshold, steps), scale.default, key=scale.cut)
 
-    def next_threshold(self, outlook: Outlook, threshold: float, *, fewer: bool) -> float | None:
+    def next_threshold(self, data: ViewData, threshold: float, *, fewer: bool) -> float | None:
         """The roundest threshold that gives the next count of rows."""
-        queue, scale = outlook.whole, outlook.whole.result.method.threshold
+        queue, scale = data.full_queue, data.full_queue.result.method.threshold
         while (found := queue.next_threshold(threshold, fewer=fewer)) is None and not fewer:
             if (floor := self.floor(scale, queue.floor)) == queue.floor:
                 break
@@ -98,27 +98,35 @@ class Analyses:
             with suppress(Exception), watched(note):  # `outlook` meets the same error, and can report it
                 self.queue(request.fit, request.floor)
 
-        self._head_start = threading.Thread(target=work, daemon=True)
-        self._head_start.start()
+        self._prefetch = threading.Thread(target=work, daemon=True)
+        self._prefetch.start()
 
-    def outlook(self, request: Request, earlier: Outlook | None = None) -> Outlook:
-        while self._head_start and self._head_start.is_alive():
+    def view_data(self, request: Request, earlier: ViewData | None = None) -> ViewData:
+        while self._prefetch and self._prefetch.is_alive():
             advance(*self._progress)
-            self._head_start.join(0.05)
+            self._prefetch.join(0.05)
         fit, floor, search = request.fit, request.floor, request.search
-        whole = self.queue(fit, floor)
-        whole = whole.decided(self._decided(whole.result, request.verdicts)) if request.verdicts else whole
+        full_queue = self.queue(fit, floor)
+        full_queue = (
+            full_queue.decided(self._decided(full_queue.result, request.verdicts))
+            if request.verdicts
+            else full_queue
+        )
         rows, places = self._found(fit, floor, search)
         if request.flagged_at is not None:
             flagged = np.zeros(self.table.rows, bool)
-            flagged[whole.hits.rows[whole.are_findings & (whole.hits.scores > request.flagged_at)]] = True
-            flagged[whole.result.verdicts.rows("drop")] = True
-            listing = Listing(whole.result, request.sorting, flagged if rows is None else flagged & rows)
+            flagged[
+                full_queue.hits.rows[full_queue.are_findings & (full_queue.hits.scores > request.flagged_at)]
+            ] = True
+            flagged[full_queue.result.verdicts.rows("drop")] = True
+            listing = Listing(full_queue.result, request.sorting, flagged if rows is None else flagged & rows)
         else:
             listing = self._listing(fit, floor if search else None, search, request.sorting)
         is_alike = earlier and (earlier.request.fit, earlier.request.search) == (fit, search)
-        plotter = earlier.plotter if earlier and is_alike else Plotter(whole, rows)
-        return Outlook(request, whole, whole if places is None else whole.among(places), listing, plotter)
+        plotter = earlier.plotter if earlier and is_alike else Plotter(full_queue, rows)
+        return ViewData(
+            request, full_queue, full_queue if places is None else full_queue.among(places), listing, plotter
+        )
 
     def _find(self, fit: Spec, floor: float, search: str) -> tuple[Bools | None, Bools | None]:
         """The rows and the places in the queue that a search leaves; None for all."""
