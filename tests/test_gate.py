@@ -278,3 +278,41 @@ def test_the_distance_is_close_to_kolmogorov_and_smirnovs(shift):
 
     old, new = np.sort(np.random.default_rng(0).normal(size=(2, 5000))) + np.array([[0], [shift]])
     assert distance(middles(old), middles(new)) == pytest.approx(ks_2samp(old, new).statistic, abs=0.08)
+
+
+def write_days(pattern, names):
+    for number, name in enumerate(names):
+        frame = day(number).assign(batch=f"load {chr(97 + number)}", run=50 + number)
+        frame.to_csv(pattern.format(name), index=False)
+    day(20).assign(batch="load z", run=900).to_csv("today.csv", index=False)
+
+
+@pytest.mark.parametrize("names", [[f"2026-03-0{n}" for n in range(1, 6)], ["mon", "tue", "wed", "thu"]])
+@pytest.mark.parametrize("good", ["good", "good/*.csv"])
+def test_a_gate_frozen_on_several_days_judges_one_day(good, names, farout):
+    Path("good").mkdir()
+    write_days("good/orders-{}.csv", names)
+    day(21, 100).assign(batch="load y", run=901).to_csv("short.csv", index=False)
+    farout("analyze", good, "--freeze", "--save-recipe", "gate.toml")
+    for gate in (("--recipe", "gate.toml"), ("--against", good)):
+        runs = [
+            farout("analyze", name, *gate, "--fail-above=1%") for name in ("today.csv", good, "short.csv")
+        ]
+        assert [run.status for run in runs] == [0, 0, 1]
+        assert runs[0].err.endswith("Passed: no breaking change, 0 rows flagged, and --fail-above is 1%.\n")
+        assert "100 rows, where there were 400" in runs[2].err
+
+
+@pytest.mark.parametrize("names", [[f"part-{n}" for n in range(4)], ["north", "south", "east", "west"]])
+def test_the_pieces_of_one_delivery_are_frozen_together(names):
+    Path("good").mkdir()
+    write_days("good/{}.csv", names)
+    assert (
+        detect("today.csv", against="good").changes[0].reason.startswith("400 rows, where there were 1,600")
+    )
+
+
+def test_an_empty_export_is_named(gate, farout):
+    day(1)[:0].to_csv("nothing.csv", index=False)
+    run = farout("analyze", "nothing.csv", "--recipe", "gate.toml", "--fail-above", 0)
+    assert run.out.startswith("nothing.csv · 0 rows")

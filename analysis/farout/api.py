@@ -43,7 +43,7 @@ def detect(
         spec = spec if against is None else gate.against(_tables(against), spec)
         frame = snapshot(data)
         read = partial(read_table, data if frame is None else frame, spec.reading)
-        result = analyze(gate.read_batch(read, spec), spec)
+        result = analyze(gate.read_batch(read, spec, data), spec)
     return Detection.of(result, frame, is_lazy=is_lazy(data))
 
 

@@ -70,6 +70,14 @@ def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
 
 
+def count_codes(codes: Ints, kinds: int) -> Ints:
+    """`np.bincount` in blocks, since it copies its input to 8 bytes a code."""
+    counts = np.zeros(kinds, np.intp)
+    for block in blocks(len(codes), 1 << 20):
+        counts += np.bincount(codes[block], minlength=kinds)
+    return counts
+
+
 def among(wanted: Ints | slice, rows: Ints) -> tuple[Ints, Ints]:
     """Where the wanted rows and some others, which are in order, meet: as places in each."""
     if isinstance(wanted, slice):

@@ -1,10 +1,12 @@
 """A gate: frozen on good tables, it says whether another lets a pipeline go on."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -40,7 +42,7 @@ class Allowance(NamedTuple):
 
 def against(references: Sequence[object], spec: Spec) -> Spec:
     """The spec, frozen on these good tables."""
-    from farout.baseline.learning import merged
+    from farout.baseline.merging import merged
 
     if spec.is_frozen:
         raise InputError("The recipe is frozen already, and --against would replace that. Give one of them.")
@@ -54,7 +56,7 @@ def against(references: Sequence[object], spec: Spec) -> Spec:
     return merged(specs)
 
 
-def read_batch(read: Callable[[], Table], spec: Spec) -> Table:
+def read_batch(read: Callable[[], Table], spec: Spec, given: Any) -> Table:
     """The table under test. To a profile, an export with no rows is a broken table and not bad input."""
     try:
         return read()
@@ -64,7 +66,9 @@ def read_batch(read: Callable[[], Table], spec: Spec) -> Table:
     from farout.formats.arrow.reader import Columnar
 
     empty = pa.table({name: pa.nulls(0, pa.string()) for name in spec.profile.columns})
-    return Table(partial(Columnar, empty, "The file"), "The file", None, ReadOptions())
+    is_file = isinstance(given, str | os.PathLike) and os.path.isfile(given)  # noqa: PTH113 (never raises)
+    name = Path(given).name if is_file else "The table"  # an address may hold a password
+    return Table(partial(Columnar, empty, name), name, None, ReadOptions())
 
 
 def require_judged(result: Result) -> None:
@@ -89,8 +93,17 @@ def failures(result: Result, allowance: Allowance) -> list[str]:
     reasons = [f"{change.reason}." for change in result.changes if change.breaking]
     if more := reasons[MOST_REASONS:]:
         reasons[MOST_REASONS:] = [f"… and {count(len(more), 'more breaking change')}."]
-    flagged, rows = result.flagged_rows, result.table.rows
-    if flagged > allowance.rows(rows):
-        part = f" ({share(flagged, rows)})" if allowance.is_percentage else ""
-        reasons.append(f"{count(flagged, 'row')} flagged{part}, and --fail-above is {allowance.text}.")
+    if result.flagged_rows > allowance.rows(result.table.rows):
+        reasons.append(f"{_flagged(result, allowance)}.")
     return reasons
+
+
+def passed(result: Result, allowance: Allowance) -> str:
+    """The last line of a log that may list changes and findings, none of which stopped the table."""
+    return f"Passed: no breaking change, {_flagged(result, allowance)}."
+
+
+def _flagged(result: Result, allowance: Allowance) -> str:
+    flagged = result.flagged_rows
+    part = f" ({share(flagged, result.table.rows)})" if allowance.is_percentage and flagged else ""
+    return f"{count(flagged, 'row')} flagged{part}, and --fail-above is {allowance.text}"

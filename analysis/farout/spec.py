@@ -88,6 +88,7 @@ class Profile:
     rows: int
     min_rows: int | None = None
     max_rows: int | None = None
+    per_file: bool = False  # these numbers of rows are for each file, where a table has several
     repeated: float | None = None  # the share of rows that repeat another
     groups: float | None = None  # the share of rows in groups that have no fences
     limits: Mapping[TableLimit, float] = field(default_factory=dict)

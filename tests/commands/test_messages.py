@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 import pytest
@@ -11,3 +12,24 @@ def test_an_error_reaches_a_pipe(unbuffered):
     environment = {**os.environ, "PYTHONUNBUFFERED": unbuffered}
     run = subprocess.run([FAROUT, "analyze", "absent.csv"], env=environment, capture_output=True, text=True)
     assert run.returncode == 2 and "absent.csv" in run.stderr
+
+
+@pytest.mark.parametrize("command", ["explore", "analyze", "clean"])
+def test_help_leads_with_examples_and_groups_its_options(command):
+    plain = {"PATH": os.environ["PATH"], "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    shown = subprocess.check_output([FAROUT, command, "--help"], env=plain | {"PYTHONIOENCODING": "ascii"})
+    text = shown.decode("ascii")
+    assert max(map(len, text.splitlines())) <= 80 and "\\u" not in text and "\x1b" not in text
+    landmarks = ["Examples:", "Output", "What to look for", "--by", "Recipes and gates", "Reading", "--sep"]
+    places = [text.rindex(landmark) for landmark in landmarks]
+    assert places == sorted(places)
+
+
+def test_a_method_is_not_taken_for_a_misspelt_command(farout):
+    assert "farout analyze FILE -m scan" in farout("scan", "data.csv").err
+
+
+def test_the_methods_paragraph_of_clean_is_a_result(farout):
+    command = "clean", "sample:readings", "--action", "drop", "--statement", "-o"
+    assert re.fullmatch(r"We examined .* has \d+ of \d+ rows dropped \S+\n", farout(*command, "kept.csv").out)
+    assert "We examined" in farout(*command, "-").err

@@ -12,16 +12,18 @@ from typer.core import TyperGroup
 from farout import __version__
 from farout.addresses import hide_passwords
 from farout.errors import InputError, unknown
+from farout.methods import NAMES, find_method
+from farout.wording import printable
 from farout_tui import terminal
-from farout_tui.options import Options, with_options
+from farout_tui.options import Options, output_option, with_options
 
 if TYPE_CHECKING:
     from farout.result import Result
 
 FILE_HELP = "Files, a pattern, a folder, a postgresql:// address, - for standard input, or sample:NAME."
 Files = Annotated[list[str], typer.Argument(metavar="FILE...", help=FILE_HELP, show_default=False)]
-Ascii = Annotated[bool, typer.Option("--ascii", help="Draw with ASCII characters only.")]
-Statement = Annotated[bool, typer.Option("--statement", help="Print a methods paragraph for a paper.")]
+Ascii = Annotated[bool, output_option("--ascii", "Draw with ASCII characters only.")]
+Statement = Annotated[bool, output_option("--statement", "Print a methods paragraph for a paper.")]
 Format = StrEnum("Format", ["table", "json", "csv", "html"])
 Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap"])
 
@@ -32,16 +34,18 @@ class ExploreByDefault(TyperGroup):
         if ctx.resilient_parsing and not args:  # the shell is completing a command's name
             return super().parse_args(ctx, args)
         if len(args) > 1 and args[0] not in own and args[0].isalpha() and not Path(args[0]).exists():
+            if args[0] in NAMES:
+                raise InputError(f"{args[0]} is a method. Run: farout analyze FILE -m {args[0]}")
             raise unknown("command or file", args[0], list(self.commands))
         return super().parse_args(ctx, args if args and args[0] in own else ["explore", *args])
 
 
 app = typer.Typer(
     cls=ExploreByDefault,
-    rich_markup_mode=None,
+    rich_markup_mode="rich",
     pretty_exceptions_enable=False,
     subcommand_metavar="[FILE | COMMAND ...]",
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 
 
@@ -59,11 +63,11 @@ def about(
 ) -> None:
     """Find, understand and clean the outliers in a table.
 
-    \b
-      farout                                  try it on a sample
-      farout data.csv                         explore a file
-      farout analyze data.csv                 print its outliers
-      farout clean data.csv -o out.csv        write it with the outliers marked
+    Examples:
+    farout                                  try it on a sample
+    farout data.csv                         explore a file
+    farout analyze data.csv                 print its outliers
+    farout clean data.csv -o out.csv        write it with the outliers marked
     """
 
 
@@ -76,7 +80,13 @@ def explore(
     ] = None,
     ascii_only: Ascii = False,
 ) -> None:
-    """Look at the outliers and tune by key (the default)."""
+    """See the outliers and decide on them (the default).
+
+    Examples:
+    farout data.csv                       ? lists the keys, and q quits
+    farout data.csv -c price --by shop    one column, within each group
+    farout data.csv --recipe saved.toml   go on from saved decisions
+    """
     from farout_tui.explorer.launch import launch
 
     launch(files, options, ascii_only or terminal.needs_ascii())
@@ -88,22 +98,38 @@ def analyze(
     options: Options,
     files: Files,
     form: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="How to print it.")
+        Format,
+        output_option("--format FORMAT", "table (the default), json, csv or html.", case_sensitive=False),
     ] = Format.table,
-    top: Annotated[int | None, typer.Option(min=0, metavar="N", help="List only the N most unusual.")] = None,
-    chart: Annotated[bool, typer.Option("--chart", help="Print the scatter chart too.")] = False,
+    top: Annotated[
+        int | None, output_option("--top N", "List the N most unusual, one by one.", min=0)
+    ] = None,
+    key: Annotated[str | None, output_option("--key COLUMN", "Name each row by this column.")] = None,
+    chart: Annotated[bool, output_option("--chart", "Draw the top finding too.")] = False,
     fail_above: Annotated[
         str | None,
-        typer.Option(
-            metavar="N", help="Exit with 1 if more than N rows (or N%) are flagged, or a change is breaking."
+        output_option(
+            "--fail-above N",
+            "Exit with 1 if over N rows (or N%) are flagged, or a gate finds a breaking change.",
         ),
     ] = None,
-    key: Annotated[str | None, typer.Option(metavar="COLUMN", help="Name each row by this column.")] = None,
     statement: Statement = False,
     ascii_only: Ascii = False,
 ) -> None:
-    """Report the outliers, with a reason for each."""
-    from farout.gate import Allowance, failures, require_judged
+    """Report the outliers, with a reason for each.
+
+    Examples:
+      farout analyze data.csv
+      farout analyze data.csv -c price --by shop --chart
+      farout analyze data.csv --format html > report.html
+
+    To gate a nightly file, freeze on good days and then judge each new one:
+      farout analyze good/*.csv --freeze --save-recipe gate.toml
+      farout analyze today.csv --recipe gate.toml --fail-above 1%
+
+    The exit status is 1 if --fail-above stops the table, and 2 for bad input.
+    """
+    from farout.gate import Allowance, failures, passed, require_judged
     from farout.report.summary import Summary
 
     allowance = None if fail_above is None else Allowance.parse(fail_above)
@@ -136,6 +162,8 @@ def analyze(
     if allowance and (why := failures(result, allowance)):
         terminal.tell(why, "farout")
         raise typer.Exit(1)
+    if allowance and result.spec.profile:
+        terminal.tell([passed(result, allowance)], "farout")
 
 
 @app.command()
@@ -144,19 +172,32 @@ def clean(
     options: Options,
     files: Files,
     output: Annotated[
-        str,
-        typer.Option(
-            "-o", "--output", metavar="FILE", help="Its ending sets the format; - is standard output."
-        ),
+        str, output_option("-o --output FILE", "Its ending sets the format; - is standard output.")
     ],
     action: Annotated[
-        Action, typer.Option(case_sensitive=False, help="What to do with the outliers.")
+        Action,
+        output_option(
+            "--action ACTION",
+            "flag (the default) adds a column. drop removes the flagged rows, and extract keeps only them. "
+            "blank empties the flagged cells, and cap moves them to their fences.",
+            case_sensitive=False,
+        ),
     ] = Action.flag,
-    explain: Annotated[bool, typer.Option("--explain", help="Add each row's score and reason.")] = False,
-    log: Annotated[Path | None, typer.Option(metavar="FILE", help="List each change, as CSV.")] = None,
+    explain: Annotated[bool, output_option("--explain", "Add each row's score and reason.")] = False,
+    log: Annotated[Path | None, output_option("--log FILE", "List each change, as CSV.")] = None,
     statement: Statement = False,
 ) -> None:
-    """Write a copy with the outliers marked, removed or capped."""
+    """Write a copy with the outliers marked, removed or capped.
+
+    Examples:
+      farout clean data.csv -o marked.xlsx --explain
+      farout clean data.csv -o kept.parquet --action drop
+
+    For a paper, with a log, a methods paragraph and a recipe; and to repeat it:
+      farout clean data.csv -o clean.csv --action blank --log changes.csv \\
+        --statement --save-recipe paper.toml
+      farout clean data.csv -o again.csv --action blank --recipe paper.toml
+    """
     from farout.atomic import check_destination
     from farout.clean import output as cleaning
     from farout.formats.opening import is_several
@@ -182,7 +223,8 @@ def clean(
         if statement:
             from farout.report.summary import Summary
 
-            terminal.tell([Summary(result).paragraph(f"In the cleaned data, {changes.summary}.")])
+            paragraph = printable(Summary(result).paragraph(changes.summary))
+            print(paragraph, file=sys.stderr if output == "-" else sys.stdout)
 
 
 @app.command()
@@ -207,7 +249,6 @@ def sql(
     ] = False,
 ) -> None:
     """Print a frozen recipe as a WHERE condition for the flagged rows."""
-    from farout.methods import find_method
     from farout.recipes.sql import where_condition
     from farout.recipes.storage import load_recipe
 
@@ -223,7 +264,7 @@ def _run(files: list[str], options: Options, *, is_gate: bool = False) -> "Resul
 
     spec = options.spec(is_gate=is_gate)
     read = partial(read_given, files, spec.reading)
-    table = read_batch(read, spec) if is_gate else read()
+    table = read_batch(read, spec, files[0]) if is_gate else read()
     return (analyze_to_freeze if options.freeze else analyze)(table, spec)
 
 

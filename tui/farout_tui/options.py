@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,8 +22,17 @@ if TYPE_CHECKING:
     from farout.result import Result
 
 
-def _option(*names: str, shown: str | None = None, says: str, **more: Any) -> Any:
-    return typer.Option(*names, metavar=shown, help=says, show_default=False, **more)
+def _option(group: str, names: str, says: str, **more: Any) -> Any:
+    """`names` is as the help shows it: "-m --method NAME". The help has a panel for each group."""
+    words = names.split()
+    metavar = None if words[-1].startswith("-") else words.pop()
+    return typer.Option(*words, metavar=metavar, help=says, rich_help_panel=group, show_default=False, **more)
+
+
+output_option = partial(_option, "Output")
+_finding = partial(_option, "What to look for")
+_repeating = partial(_option, "Recipes and gates")
+_reading = partial(_option, "Reading (worked out from the file unless given)")
 
 
 def _methods(incomplete: str) -> list[str]:
@@ -33,88 +42,59 @@ def _methods(incomplete: str) -> list[str]:
 Text = str | None
 Texts = list[str] | None
 Whole = int | None
+File = Path | None
 
 
 @dataclass
 class Options:
     method: Annotated[
-        Text,
-        _option(
-            "-m",
-            "--method",
-            shown="NAME",
-            says="See `farout methods`. Default: scan.",
-            autocompletion=_methods,
-        ),
+        Text, _finding("-m --method NAME", "Default: scan. See `farout methods`.", autocompletion=_methods)
     ] = None
-    columns: Annotated[
-        Texts, _option("-c", "--column", shown="COLUMN", says="Repeatable. Default: every measurement.")
-    ] = None
-    by: Annotated[
-        Texts, _option("--by", shown="COLUMN", says="Judge each row within its group. Repeatable.")
-    ] = None
+    columns: Annotated[Texts, _finding("-c --column COLUMN", "Examine only this. Repeatable.")] = None
+    by: Annotated[Texts, _finding("--by COLUMN", "Judge rows within their group. Repeatable.")] = None
     threshold: Annotated[
-        float | None, _option("-t", "--threshold", shown="NUMBER", says="Default: the method's own.")
+        float | None, _finding("-t --threshold NUMBER", "The limit for a score. Default: 5 for scan.")
     ] = None
-    params: Annotated[
-        Texts, _option("--set", shown="NAME=VALUE", says="A method's parameter, such as k=5.")
-    ] = None
-    label: Annotated[Text, _option("--label", shown="COLUMN", says="The column of classes, for squash.")] = (
+    only: Annotated[Texts, _finding("--only KIND", "Such as extreme or spelling. Repeatable.")] = None
+    skip: Annotated[Texts, _finding("--skip KIND", "Don't look for this kind. Repeatable.")] = None
+    order: Annotated[Texts, _finding("--order COLUMN", "The time or sequence of a series.")] = None
+    label: Annotated[Text, _finding("--label COLUMN", "Look for wrong labels in this column.")] = None
+    params: Annotated[Texts, _finding("--set NAME=VALUE", "A method's parameter, such as k=5.")] = None
+
+    save_recipe: Annotated[File, _repeating("--save-recipe FILE", "Save how the outliers were found.")] = None
+    recipe: Annotated[File, _repeating("--recipe FILE", "Find them that way again; other options win.")] = (
         None
     )
-    order: Annotated[Texts, _option("--order", shown="COLUMN", says="The time or sequence of a series.")] = (
-        None
-    )
-    only: Annotated[
-        Texts, _option("--only", shown="KIND", says="Look only for this kind of finding. Repeatable.")
-    ] = None
-    skip: Annotated[Texts, _option("--skip", shown="KIND", says="Don't look for this kind. Repeatable.")] = (
-        None
-    )
-    recipe: Annotated[
-        Path | None, _option("--recipe", shown="FILE", says="Replay it; other options win.")
-    ] = None
-    save_recipe: Annotated[Path | None, _option("--save-recipe", shown="FILE", says="Save this run.")] = None
-    freeze: Annotated[bool, _option("--freeze", says="Save the fences and the table's profile too.")] = False
-    against: Annotated[
-        Texts, _option("--against", shown="FILE", says="Judge by this good file. Repeatable.")
-    ] = None
-    force: Annotated[bool, _option("--force", says="Replace files that exist.")] = False
-    missing: Annotated[
-        Texts,
-        _option(
-            "--missing",
-            shown="TEXT",
-            says="A code for a missing value, such as -999 or COLUMN=0. Repeatable.",
-        ),
-    ] = None
-    sep: Annotated[Text, _option("--sep", shown="CHAR", says="The separator, or tab, space or none.")] = None
-    decimal: Annotated[Text, _option("--decimal", shown="CHAR", says="The decimal mark: . or ,")] = None
-    encoding: Annotated[Text, _option("--encoding", shown="NAME", says="Such as utf-8 or cp1252.")] = None
-    sheet: Annotated[
-        Text, _option("--sheet", shown="NAME", says="A workbook's sheet, by name or number.")
-    ] = None
-    table: Annotated[Text, _option("--table", shown="NAME", says="A database's table or view.")] = None
-    query: Annotated[Text, _option("--query", shown="SQL", says="A SELECT to run, read-only.")] = None
-    header_row: Annotated[
-        Whole, _option("--header-row", shown="N", says="The line with the column names; 0 for none.")
-    ] = None
-    header_lines: Annotated[
-        Whole, _option("--header-lines", shown="N", says="2 for a second line of names or units.")
-    ] = None
-    footer_rows: Annotated[
-        Whole, _option("--footer-rows", shown="N", says="Rows of totals or notes below the data.")
-    ] = None
-    date_order: Annotated[Text, _option("--date-order", shown="dmy|mdy", says="Day or month first.")] = None
-    plain_numbers: Annotated[
-        bool, _option("--plain-numbers", says="Don't read $5, 1,000 or (12) as numbers.")
-    ] = False
-    exact_labels: Annotated[
-        bool, _option("--exact-labels", says="Let case and spaces tell groups apart.")
-    ] = False
-    keep_empty_rows: Annotated[bool, _option("--keep-empty-rows", says="Count rows of bare separators.")] = (
+    freeze: Annotated[bool, _repeating("--freeze", "Save a gate: this good table's limits and shape.")] = (
         False
     )
+    against: Annotated[Texts, _repeating("--against FILE", "Judge by this good table. Repeatable.")] = None
+    force: Annotated[bool, output_option("--force", "Replace files that exist.")] = False
+
+    missing: Annotated[Texts, _reading("--missing TEXT", "A gap, such as -999 or depth=0. Repeatable.")] = (
+        None
+    )
+    sheet: Annotated[Text, _reading("--sheet NAME", "A workbook's sheet, by name or number.")] = None
+    table: Annotated[Text, _reading("--table NAME", "A database's table or view.")] = None
+    query: Annotated[Text, _reading("--query SQL", "A SELECT to run, read-only.")] = None
+    sep: Annotated[Text, _reading("--sep CHAR", "The separator, or tab, space or none.")] = None
+    decimal: Annotated[Text, _reading("--decimal CHAR", "The decimal mark: . or ,")] = None
+    encoding: Annotated[Text, _reading("--encoding NAME", "Such as utf-8 or cp1252.")] = None
+    date_order: Annotated[Text, _reading("--date-order ORDER", "dmy or mdy: day or month first.")] = None
+    header_row: Annotated[Whole, _reading("--header-row N", "The line with the names; 0 for none.")] = None
+    header_lines: Annotated[Whole, _reading("--header-lines N", "2 for a second line of names or units.")] = (
+        None
+    )
+    footer_rows: Annotated[Whole, _reading("--footer-rows N", "Rows of totals or notes below the data.")] = (
+        None
+    )
+    plain_numbers: Annotated[
+        bool, _reading("--plain-numbers", "Don't read $5, 1,000 or (12) as numbers.")
+    ] = False
+    exact_labels: Annotated[bool, _reading("--exact-labels", "Let case and spaces tell groups apart.")] = (
+        False
+    )
+    keep_empty_rows: Annotated[bool, _reading("--keep-empty-rows", "Count rows of bare separators.")] = False
 
     def spec(self, *, is_gate: bool = False) -> Spec:
         base = Spec()

@@ -1,5 +1,6 @@
 """What `analyze` and `methods` print for people."""
 
+import math
 import sys
 from collections.abc import Iterable
 from typing import TextIO
@@ -12,7 +13,8 @@ from farout_tui import terminal
 from farout_tui.text import plain, section_lines, to_ascii, width_of, wrap
 
 SCREEN = 23  # lines, leaving one for the prompt
-BUDGETS = [(10, 8), (10, 4), (10, 0), (8, 0), (7, 0), (6, 0), (5, 0), (4, 0)]  # of findings, and of columns
+# Lines of findings and of columns, which are tried in turn until the report fits.
+BUDGETS = [(10, 8), (10, 4), (10, 0), (8, 0), (7, 0), (6, 0), (5, 0), (4, 0)]
 CHART_HEIGHT = 18
 
 
@@ -27,7 +29,7 @@ def print_report(summary: Summary, top: int | None, ascii_only: bool, *, stateme
         listed = summary.changes(others), summary.findings(findings, fold=top is None), summary.events(others)
         parts = [wrap(summary.status, width), *clear, *map(_lines, (*listed, summary.impact(columns))), foot]
         lines = [line for part in filter(None, parts) for line in ("", *part)][1:]
-        if sum(-(-width_of(line) // width) or 1 for line in (*lines, *notes)) <= SCREEN:
+        if sum(math.ceil(width_of(line) / width) or 1 for line in (*lines, *notes)) <= SCREEN:
             break
     extras = [*summary.models(whole=top is not None), *([Section(summary.paragraph())] if statement else [])]
     _print([*lines, *(line for section in extras for line in ("", *_lines(section)))], ascii_only)

@@ -12,26 +12,22 @@ Line = list[Span]
 FLAGGED, SELECTED, EXPECTED, FENCE = "×", "●", "○", "╌"
 CLASS_MARKERS = "•+*#%=o^"
 COLOURS = ("red", "blue", "green", "yellow", "magenta", "cyan")  # a class of such a name is drawn in it
+_HIGH_DOTS, _LOW_DOTS = 0x1B, 0xE4  # the bits of a braille character's upper and lower halves
+
+
+def _braille_in_ascii(dots: int) -> str:
+    if dots.bit_count() > 3:
+        return "#" if dots.bit_count() > 5 else "*"
+    if dots & _HIGH_DOTS:
+        return ":" if dots & _LOW_DOTS else "'"
+    return "." if dots else " "
+
 
 _ASCII = str.maketrans(
     dict.fromkeys(map(chr, range(0x2500, 0x2580)), "+")
     | dict(zip("─│╌╎·•●▸▲▼◀▶→←…×σ−≤√∞“”’▁▂▃▄▅▆▇█░±", '-|-:.**>^v<>><~xs-<V8""\'_..::###:~', strict=True))
     | dict(zip("━○✓⊘▾┊⏎↑↓≥–▌▐▏▎▍▋▊▉▔", "=ovdv:<^v>-||||||||-", strict=True))
-    # Braille: a few dots high in the cell, a few anywhere else, and many.
-    | {
-        chr(0x2800 + n): " "
-        if not n
-        else "#"
-        if n.bit_count() > 5
-        else "*"
-        if n.bit_count() > 3
-        else "'"
-        if not n & 0xE4
-        else "."
-        if not n & 0x1B
-        else ":"
-        for n in range(256)
-    }
+    | {chr(0x2800 + dots): _braille_in_ascii(dots) for dots in range(256)}
 )
 
 

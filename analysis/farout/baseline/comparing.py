@@ -29,7 +29,7 @@ def compare(table: Table, spec: Spec) -> tuple[list[Change], Spec, list[Fence]]:
     fenced = [name for name in dict.fromkeys(f.column for f in fences) if fold_label(name) not in lost]
     measured = measure(table, {found[name]: expected[name].holds for name in found}, fenced, by)
 
-    changes = list(_row_count(profile, table.rows))
+    changes = list(_row_count(profile, table))
     for name, was in expected.items():
         own = [] if name in found else [Change("missing", name, True, f"{name}: the column is gone")]
         if name in found and table.rows:
@@ -77,8 +77,10 @@ def _best(changes: list[Change]) -> list[Change]:
     return [change for change in changes if change.breaking][:1] or changes[:1]
 
 
-def _row_count(profile: Profile, rows: int) -> Iterator[Change]:
-    says = f"{count(rows, 'row')}, where there were {profile.rows:,}"
+def _row_count(profile: Profile, table: Table) -> Iterator[Change]:
+    files = max(len(table.source.file_names), 1) if profile.per_file else 1
+    rows = table.rows // files
+    says = f"{count(rows, 'row')}{' a file' if files > 1 else ''}, where there were {profile.rows:,}"
     if profile.min_rows is not None and rows < profile.min_rows:
         yield Change("rows", None, True, f"{says}; the fewest allowed is {profile.min_rows:,}")
     elif profile.max_rows is not None and rows > profile.max_rows:

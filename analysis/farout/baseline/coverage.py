@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from farout.arrays import blocks
+from farout.arrays import count_codes
 from farout.baseline.measuring import measure
 from farout.baseline.shares import percent
 from farout.findings import Change
 from farout.spec import Spec
 from farout.table import Table
-from farout.table.columns import fold_label
+from farout.table.columns import label_folding
 from farout.table.groups import Groups
 from farout.wording import listing
 
@@ -20,12 +20,9 @@ MOSTLY, NEARLY_ALL = 0.5, 0.9
 
 def unfenced_groups(table: Table, spec: Spec) -> tuple[float, str]:
     """The share of the rows whose group has no fences, and a sentence on them."""
-    fold = str if spec.reading.exact_labels else fold_label
-    groups, known = Groups.of(table, spec.by), {fence.group for fence in spec.fences}
-    known = {tuple(map(fold, group)) for group in known}
-    sizes = np.zeros(groups.count, np.intp)
-    for block in blocks(table.rows, 1 << 20):
-        sizes += np.bincount(groups.codes[block], minlength=groups.count)
+    fold = label_folding(spec.reading)
+    groups, known = Groups.of(table, spec.by), {tuple(map(fold, fence.group)) for fence in spec.fences}
+    sizes = count_codes(groups.codes, groups.count)
     largest = np.argsort(-sizes, kind="stable").tolist()
     unseen = [group for group in largest if tuple(map(fold, groups.labels(group))) not in known]
     share = int(sizes[unseen].sum()) / table.rows

@@ -9,7 +9,7 @@ from farout.methods import find_method
 from farout.scoring.scores import Scores
 from farout.spec import Fence, Spec
 from farout.table import Table
-from farout.table.columns import fold_label
+from farout.table.columns import label_folding
 
 REACH = 2  # how far a fence gives way, in multiples of its size, so that a run of wild values is flagged
 
@@ -22,7 +22,7 @@ def followed(table: Table, spec: Spec, scores: Scores, following: Collection[str
         return spec.fences
     own = method.run(table, method.resolve(table, Spec(method.name, crossed, spec.by, reading=spec.reading)))
     limits, groups = own.fences(method.threshold.default), own.groups
-    fold = str if spec.reading.exact_labels else fold_label
+    fold = label_folding(spec.reading)
     places = {tuple(map(fold, groups.labels(group))): group for group in range(groups.count)}
     ordinary = {}
     for name, (lower, upper) in limits.items():

@@ -16,10 +16,11 @@ CLOSE_FIT = 0.15  # and as a share of their spread, where one column is plainly 
 NARROW = 100  # spreads. Air pressure wanders, but never by so many
 NEAR_TEN = 0.25  # a factor that may be a power of ten by chance is called one, within this on a log scale
 MANY = 100  # values, for such a likeness to be no accident
-REROUNDED = (
-    0.7  # decimal places. Drift never changes how values are rounded, and a conversion nearly always does
-)
+# Decimal places. Drift never changes how values are rounded, and a conversion nearly always does.
+REROUNDED = 0.7
 SURE_OF_LEVEL, SURE_IF_REROUNDED = 4.0, 2.0  # standard errors
+LARGEST_SHIFT = 700  # on a log scale; a float holds no larger factor
+KOLMOGOROV = 2.2  # the statistic that chance passes about once in 10,000
 
 
 class Level(NamedTuple):
@@ -32,8 +33,7 @@ class Level(NamedTuple):
 class Scaling(NamedTuple):
     factor: float
     is_even: bool  # whether all values have about this factor
-    is_sure: bool  # whether it is beyond chance
-    is_rescaling: bool  # and beyond drift
+    is_rescaling: bool  # whether it is beyond both chance and drift
 
 
 def scaling(before: Level, now: Level) -> Scaling:
@@ -41,26 +41,29 @@ def scaling(before: Level, now: Level) -> Scaling:
     shift, misfit = float(np.mean(new - old)), float(np.std(new - old))
     spread = math.sqrt((old.var() + new.var()) / 2)
     error, size = spread * math.sqrt(1 / before.size + 1 / now.size), abs(shift)
-    is_rerounded = before.decimals is not None and now.decimals is not None
-    is_rerounded = is_rerounded and abs((before.decimals or 0) - (now.decimals or 0)) >= REROUNDED
+    is_rerounded = (
+        before.decimals is not None
+        and now.decimals is not None
+        and abs(before.decimals - now.decimals) >= REROUNDED
+    )
     is_signed = any(level.quantiles[0] < 0 < level.quantiles[-1] for level in (before, now))
     is_copy = misfit <= CLOSE_FIT * spread and min(before.size, now.size) >= MANY and not is_signed
-    is_tied = (
+    is_steady = (
         is_rerounded
         or is_copy
         or size > NARROW * spread > 0
         or not (before.wanders or now.wanders or is_signed)
     )
     is_sure = size > error * (SURE_IF_REROUNDED if is_rerounded else SURE_OF_LEVEL)
-    is_large = size > math.log(STEADY_FACTOR if is_tied else WANDERING_FACTOR)
+    is_large = size > math.log(STEADY_FACTOR if is_steady else WANDERING_FACTOR)
     fits = misfit < LOOSE_FIT * size
-    factor = math.exp(min(max(float(np.median(new - old)), -700), 700))
+    factor = math.exp(min(max(float(np.median(new - old)), -LARGEST_SHIFT), LARGEST_SHIFT))
     if (power := round(math.log10(factor))) and abs(shift - power * math.log(10)) <= min(3 * error, NEAR_TEN):
         factor = 10.0**power
-    return Scaling(factor, misfit < CLOSE_FIT * size, is_sure, is_sure and is_large and fits)
+    return Scaling(factor, misfit < CLOSE_FIT * size, is_sure and is_large and fits)
 
 
-def has_turned(before: Level, now: Level) -> bool:
+def has_changed_sign(before: Level, now: Level) -> bool:
     """Whether values of one sign have all taken the other, and did not just wander past 0."""
     old, new = before.quantiles, now.quantiles
     if not (old[0] > 0 > new[-1] or old[-1] < 0 < new[0]):
@@ -92,5 +95,5 @@ def label_distance(old: Mapping[str, float], new: Mapping[str, float]) -> float:
 
 
 def chance_distance(size: float, other_size: float) -> float:
-    """The distance that two samples of one population pass about once in 10,000."""
-    return 2.2 * math.sqrt(1 / size + 1 / other_size)
+    """The distance that two samples of one population hardly ever pass."""
+    return KOLMOGOROV * math.sqrt(1 / size + 1 / other_size)

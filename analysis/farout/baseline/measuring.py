@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from farout.arrays import Floats, Ints, blocks
+from farout.arrays import Floats, Ints, blocks, count_codes
 from farout.baseline.fingerprints import Fingerprints
 from farout.spec import Holds
 from farout.stats.repeats import row_hashes
@@ -23,7 +23,7 @@ LAGS = 12  # rows apart; so many series may be interleaved
 WANDERING = 0.4  # a correlation between nearby rows, above which one file shows only a stretch of a series
 PLACES = range(-6, 13)  # the decimal places that are told apart
 UNROUNDED = 1e12  # a value with this many steps was never rounded, whatever its size
-VARIED = 10  # distinct values, to show how a column is rounded
+VARIED, PLENTY = 10, 200  # distinct values: the fewest that show how a column is rounded, and the most needed
 
 
 class Column:
@@ -40,9 +40,7 @@ class Column:
             self._is_gap = np.array(
                 [is_missing(text) or bool(codes and fold_label(text) in codes) for text in self._names], bool
             )
-            self._counts = np.zeros(len(self._names), np.intp)
-            for block in blocks(table.rows, 1 << 20):
-                self._counts += np.bincount(self.values[block], minlength=len(self._names))
+            self._counts = count_codes(self.values, len(self._names))
             self._counts[self._is_gap] = 0
             self.filled = int(self._counts.sum())
         else:
@@ -111,7 +109,7 @@ class Column:
         values = self.distinct[0][self.distinct[0] != 0]
         if len(values) < VARIED:
             return None
-        some = values[:: len(values) // 200 + 1, None].clip(-1e15, 1e15) * 10.0 ** np.array(PLACES)
+        some = values[:: len(values) // PLENTY + 1, None].clip(-1e15, 1e15) * 10.0 ** np.array(PLACES)
         is_round = np.isclose(some, some.round(), rtol=1e-15, atol=0) & (np.abs(some) < UNROUNDED)
         return float(PLACES.stop - np.maximum.accumulate(is_round, axis=1).sum(axis=1).mean())
 

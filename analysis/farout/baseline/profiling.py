@@ -34,7 +34,7 @@ _CALENDAR_NAME = re.compile(
     r"|dow|doy|[mwy]day|(is ?)?(weekend|holiday))"
 )
 _RATE_NAME = re.compile(rf".*\b(per|a|last|this|each) ({_PERIOD})")
-_CALENDAR_LABEL = re.compile(
+CALENDAR_LABEL = re.compile(
     rf"{MONTH}|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|week(day|end)|(19|20)\d\d\W?[a-z]?\d*|q[1-4]"
 )
 
@@ -124,7 +124,7 @@ def _is_calendar(column: Column) -> bool:
     words = _words(column.name)
     is_named = bool(_CALENDAR_NAME.fullmatch(words) and not _RATE_NAME.fullmatch(words))
     if column.holds == "labels":
-        return is_named or all(_CALENDAR_LABEL.fullmatch(label.lower()) for label in column.labels)
+        return is_named or all(CALENDAR_LABEL.fullmatch(label.lower()) for label in column.labels)
     values = column.distinct[0]
     is_small = values[0] >= 0 and values[-1] <= 366
     is_year = any(1000 * scale <= values[0] and values[-1] < 2200 * scale for scale in (1, 100))

@@ -11,7 +11,7 @@ from farout.errors import InputError, unknown
 from farout.recipes.sql_labels import GroupColumn, number
 from farout.recipes.sql_sqlite import SqliteGroupColumn, sqlite_number, value_of
 from farout.spec import Fence, Spec
-from farout.table.columns import fold_label
+from farout.table.columns import label_folding
 from farout.table.missing import MISSING, codes_for
 
 DIALECTS = {
@@ -77,7 +77,7 @@ def _by_group(
         return infinite
     if depth == len(spec.by):
         return _outside(value, fences[-1], dialect)
-    fold = str if spec.reading.exact_labels else fold_label
+    fold = label_folding(spec.reading)
     by_fold = defaultdict(list)
     for fence in fences:
         by_fold[fold(fence.group[depth])].append(fence)

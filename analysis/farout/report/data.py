@@ -61,12 +61,10 @@ def write_json(summary: Summary, top: int | None, out: TextIO) -> None:
 
 def write_csv(summary: Summary, top: int | None, out: TextIO) -> None:
     """The findings, with nothing that a spreadsheet would run."""
-    writer, fields = (
-        csv.writer(out, lineterminator="\n"),
-        CSV_FIELDS
-        + (("key",) if summary.chosen_key else ())
-        + (Origin._fields if summary.result.table.source.file_names else ()),
-    )
+    fields = [*CSV_FIELDS, "key"] if summary.chosen_key else [*CSV_FIELDS]
+    if summary.result.table.source.file_names:
+        fields += Origin._fields
+    writer = csv.writer(out, lineterminator="\n")
     writer.writerow(fields)
     for record in _records(summary, summary.result.top(top)):
         record["score"] = float(f"{record['score']:.12g}")

@@ -32,7 +32,7 @@ def like_findings(result: Result, lines: int) -> list[LikeFindings]:
     if not len(result.hits) or not lines:
         return []
     hits = result.hits[np.argsort(result.hits.scorers, kind="stable")]
-    leads = np.diff(hits.scorers, prepend=-2) != 0
+    leads = np.diff(hits.scorers, prepend=-2) != 0  # each scorer's top hit; a verdict's scorer is -1
     starts = np.flatnonzero(leads | (np.diff(hits.scores, prepend=np.inf) != 0))  # of runs of equal findings
     if leads.sum() > 1:
         firsts = np.flatnonzero(leads[starts])

@@ -15,6 +15,7 @@ from farout.table import Role
 from farout.wording import count, listing, share
 
 MOST_TERMS = 8  # of a model, unless all are asked for
+EXAMPLES_AMONG = 999  # unreadable cells
 
 
 @dataclass(frozen=True)
@@ -135,19 +136,21 @@ class Summary:
         if cells := self.result.unreadable:
             firsts = {
                 text: f"{text[:30]!r} ({name}, {self.origin(row) or f'row {row}'})"
-                for row, name, text in reversed(cells[:999])
+                for row, name, text in reversed(cells[:EXAMPLES_AMONG])
             }
             examples = sorted(firsts.values())[:3]
             some = f"such as {listing(examples)}" if len(cells) > len(examples) else listing(examples)
             lines.append(f"Unreadable: {count(len(cells), 'cell')}, {some}.")
+        if self.result.spec.profile and (unfenced := list(self.result.skipped)):
+            return [*lines, f"Checked only for changes: {listing(unfenced, 6)}."]
         reasons = defaultdict(list)
         for name, why in self.result.skipped.items():
             reasons[why].append(name)
         kinds = [f"{listing(own, 3)} ({f'each {why}' if own[1:] else why})" for why, own in reasons.items()]
         return [*lines, f"Skipped: {'; '.join(kinds)}."] if kinds else lines
 
-    def paragraph(self, action: str = "") -> str:
-        """The methods paragraph of a paper. `action` is a sentence on what was done with the findings."""
+    def paragraph(self, cleaning: str = "") -> str:
+        """The methods paragraph of a paper. `cleaning` is what `clean` did, as in "3 of 90 rows dropped"."""
         result, rows = self.result, self.result.table.rows
         examined = (
             f"We examined {listing(result.columns, 12) or 'the table as a whole'} in {count(rows, 'row')}."
@@ -161,4 +164,4 @@ class Summary:
         codes = result.hits[result.are_codes(result.hits)]
         if found := phrases.distinct_values(result, codes):
             sentences.append(f"Of the findings, {len(codes):,} were codes for a missing value ({found}).")
-        return " ".join([*sentences, action] if action else sentences)
+        return " ".join([*sentences, f"The cleaned data has {cleaning}."] if cleaning else sentences)

@@ -90,9 +90,8 @@ class Chart:
         box = f"0 0 {WIDTH} {TOP + HEIGHT + FOOT}"
         named = {mark.name: mark for mark in drawn if mark.name}
         keys = (tag("span", _sample(mark), clipped(name, 2 * LONGEST_LABEL)) for name, mark in named.items())
-        return tag("svg", *parts, viewBox=box, role="img", aria_label=self.plot.title), tag(
-            "p", *keys, look="legend"
-        )
+        picture = tag("svg", *parts, viewBox=box, role="img", aria_label=self.plot.title)
+        return picture, tag("p", *keys, look="legend")
 
     def _axes(self) -> Iterator[Element]:
         grid, bottom, free = [], TOP + HEIGHT, -np.inf
@@ -109,11 +108,7 @@ class Chart:
         yield tag("path", d="".join(grid), look="grid")
 
     def _layer(self, layer: Layer) -> Mark:
-        look, stroke, places = (
-            layer.look.replace(" ", ""),
-            STROKES[layer.form],
-            self._binned(layer),
-        )
+        look, stroke, places = layer.look.replace(" ", ""), STROKES[layer.form], self._binned(layer)
         if layer.form == "bars":
             return Mark("".join(map(self._bar, places)), f"{look} bar", stroke)
         if layer.form == "line" or layer.look == "band":

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 
 from farout.arrays import Floats, Ints
+from farout.spec import ReadOptions
 
 # Not 01, 003.0 or 12e3, which are codes.
 _FRACTION = re.compile(r"-?(?:(?:0|[1-9]\d*)?\.\d+(?:e[-+]?\d{1,3})?|[1-9]e[-+]\d{1,3})")
@@ -48,6 +49,11 @@ def fold_label(text: str) -> str:
         return plain
     whole, _, fraction = f"{Decimal(plain) or Decimal(0):f}".partition(".")
     return f"{whole}.{fraction.rstrip('0')}".removesuffix(".")
+
+
+def label_folding(options: ReadOptions) -> Callable[[str], str]:
+    """`fold_label`, unless the labels are to be taken as they are."""
+    return str if options.exact_labels else fold_label
 
 
 def usable_names(header: Sequence[str]) -> tuple[str, ...]:

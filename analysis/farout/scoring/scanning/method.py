@@ -45,9 +45,7 @@ class ScanMethod(Method):
     def run(self, table: Table, spec: Spec) -> Scores:
         if spec.fences:
             scores = self.fencing.run(table, spec)
-            return replace(
-                scores, run_notes=[self.on_freezing], facts={"checked": ["values beyond the frozen fences"]}
-            )
+            return replace(scores, run_notes=[], facts={"checked": ["values beyond the frozen fences"]})
         scan, checks = Scan(table, spec), self.checks()
         found: dict[Check, list[Scorer]] = {}
         for done, check in enumerate(checks):

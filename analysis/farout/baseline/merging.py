@@ -12,10 +12,11 @@ from farout.baseline import levels
 from farout.baseline.measuring import middles
 from farout.baseline.profiling import ROWS_FACTOR, rounded, row_limits
 from farout.spec import ColumnLimit, ColumnProfile, Fence, Profile, Spec
-from farout.table.columns import fold_label
+from farout.table.columns import fold_label, label_folding
 
 LEAST_DRIFT = 0.2  # a distance that is always allowed
 LEAST_ROWS_FACTOR = 1.5
+MARGIN, MARGIN_IF_FEW = 1.5, 5
 
 Shape = TypeVar("Shape")
 
@@ -24,8 +25,9 @@ def merged(specs: Sequence[Spec]) -> Spec:
     """The widest fences, and a profile of the columns that all the tables have."""
     if len(specs) == 1:
         return specs[0]
-    profile = _profile([spec.profile for spec in specs if spec.profile])
-    names, fold = {fold_label(name): name for name in profile.columns}, _folding(specs[0])
+    profiles = [spec.profile for spec in specs if spec.profile]
+    profile = merged_profile(profiles, rows=[own.rows for own in profiles])
+    names, fold = {fold_label(name): name for name in profile.columns}, label_folding(specs[0].reading)
     fences: dict[tuple[str, ...], Fence] = {}
     for fence in (fence for spec in specs for fence in spec.fences):
         if name := names.get(fold_label(fence.column)):
@@ -35,22 +37,19 @@ def merged(specs: Sequence[Spec]) -> Spec:
     return replace(specs[0], fences=tuple(fences.values()), profile=profile)
 
 
-def _folding(spec: Spec) -> Callable[[str], str]:
-    return str if spec.reading.exact_labels else fold_label
-
-
 def _margin(tables: int) -> float:
     """How many times the most that was seen to allow. Few tables show little of what is usual."""
-    return 1.5 + 5 / tables
+    return MARGIN + MARGIN_IF_FEW / tables
 
 
-def _profile(profiles: Sequence[Profile]) -> Profile:
-    rows = [profile.rows for profile in profiles]
+def merged_profile(profiles: Sequence[Profile], rows: Sequence[int]) -> Profile:
+    """`rows` are the sizes that are usual."""
     factor = min(max((max(rows) / min(rows)) ** _margin(len(rows)), LEAST_ROWS_FACTOR), ROWS_FACTOR)
     by_name = [{fold_label(name): column for name, column in p.columns.items()} for p in profiles]
     return Profile(
         round(median(rows)),
         *row_limits(min(rows), max(rows), factor),
+        per_file=all(profile.per_file for profile in profiles),
         repeated=_highest(profile.repeated for profile in profiles),
         groups=_highest(profile.groups for profile in profiles),
         columns={
