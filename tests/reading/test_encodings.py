@@ -24,6 +24,8 @@ WORDS = [
     ("cp1252", "price_£ over£20k Cost£"),
     ("cp1252", "Température°C £ net"),
     ("cp1252", "°Brix µmol ½cup Acme™ volume_m³"),
+    ("cp1252", "Jalapeño Café £5 Crème"),
+    ("gbk", "朱冬梅 刘娜 邓伟"),
     ("cp1250", "Łukasz Michał Paweł Wrocław"),
     ("utf-8", "£5 °C"),
     ("utf-16", "北京 Köln"),

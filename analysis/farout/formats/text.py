@@ -15,13 +15,11 @@ _USUAL = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251
 _READ_IN_PLACE = re.compile(r"utf-8|ascii|cp125\d|iso8859-\d+|gb\w+|shift_jis|euc_\w+|cp9(32|49)")
 _MARKED = {"utf-16": ("utf-16-le", "utf-16-be"), "utf-32": ("utf-32-le", "utf-32-be")}
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
-_WORDS_APART = bytes.maketrans(bytes(range(ord("@"))), b" " * ord("@"))
-# A sign of cp1252 with ASCII on both sides, as in price_£ and °Brix. Before letters, £ may be cp1250's Ł.
-_SYMBOL = re.compile(
-    r"(?<![\x80-\xff])([\xa0€¢¥§©®™«»·°±²µ¼½]|([£º¾]|m³)(?![a-z]{2}))(?![\x80-\xff])".encode("cp1252")
-)
-# Words such as café and O’Neil, which are the same in cp1250 as in cp1252.
-_NEUTRAL = re.compile(rb"(?:[@-~]|[%s](?![\x80-\xff]))+" % "’“”–—…ßáâäçéëíîóôöúüÁÄÇÉÍÓÖÚÜ".encode("cp1252"))
+_MOST_CONTROLS = 0.02  # as a share of the bytes of text
+# Signs such as £ and letters such as é say nothing of the encoding while they stand alone, yet chardet, which
+# knows prose, takes a column of £ for Polish Ł. So it is shown only the lines that have something else.
+_SAY_NOTHING = "\xa0€£¢¥§©®™«»·°º±²µ¼½’“”–—…ßáâäçéëíîóôöúüÁÄÇÉÍÓÖÚÜ"
+_TELLING = rf"[\x80-\xff]{{2}}|[^\0-\x7f{_SAY_NOTHING}](?<!m³)".encode("cp1252")
 
 
 class Text:
@@ -32,7 +30,7 @@ class Text:
         self._noticed = b""
         head = stored.read(0, HEAD)
         if b"\0" in head and not encoding:
-            self._detect(head, "utf-8")
+            self._detect(head)
         self.notice(head if len(head) < HEAD else head[: max(head.rfind(b"\n"), 0) or None])
         if not _READ_IN_PLACE.fullmatch(self.encoding):
             # With the byte order spelled out, the mark is a character like any other, and is written back.
@@ -40,7 +38,7 @@ class Text:
             self.original = next((o for o in orders[1:] if head.startswith("\ufeff".encode(o))), orders[0])
             self.stored, self._encoding = spool(self._in_utf8(stored, self.original), self.name), "utf-8"
             head = self.stored.read(0, HEAD)
-        if len(_CONTROL.findall(head[:4096])) > max(len(head[:4096]) / 50, 2) or head[:4] == bytes(4):
+        if _is_binary(head[:4096]):
             raise InputError(
                 f"{self.name} is binary, not a table that farout reads. Save it as CSV, Parquet or xlsx."
             )
@@ -68,15 +66,15 @@ class Text:
         """Settle the encoding by the first part of the file that is more than plain ASCII."""
         if not self._encoding and not data.isascii():
             self._noticed = data
-            self._detect(data if data.startswith(codecs.BOM_UTF8) else _vocabulary(data), "cp1252")
+            self._detect(b"".join(filter(re.compile(_TELLING).search, data.splitlines(keepends=True))))
 
-    def _detect(self, sample: bytes, default: str) -> None:
+    def _detect(self, sample: bytes) -> None:
         import chardet
 
         found = chardet.detect(
-            sample, include_encodings=_USUAL.split(), compat_names=False, empty_input_encoding=default
+            sample, include_encodings=_USUAL.split(), compat_names=False, empty_input_encoding="cp1252"
         )
-        self._encoding = _codec_name(found["encoding"] or default)
+        self._encoding = _codec_name(found["encoding"] or "utf-8")  # None is for binary data
         if self._encoding != "utf-8":
             self._notes.append(f"Read the text as {self._encoding} (--encoding overrules)")
 
@@ -102,11 +100,9 @@ class Text:
             ) from error
 
 
-def _vocabulary(data: bytes) -> bytes:
-    """A table's words that could tell encodings apart. chardet knows prose, and takes a bare £ for Ł or Ј."""
-    words = dict.fromkeys(data.translate(_WORDS_APART).split())
-    telling = [word for word in words if not word.isascii() and not _SYMBOL.search(word)]
-    return b"" if all(map(_NEUTRAL.fullmatch, telling)) else b" ".join([*telling, b""])
+def _is_binary(start: bytes) -> bool:
+    controls = len(_CONTROL.findall(start))
+    return controls > max(_MOST_CONTROLS * len(start), 2) or start.startswith(bytes(4))
 
 
 def _codec_name(encoding: str) -> str:
