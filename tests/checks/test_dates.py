@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import farout
-from farout.table.date_forms import read_common_forms
+from farout.table.dates import DateStyle
 
 
 def days(rows=200, span=1500, start="2019-01-01", seed=0):
@@ -146,7 +146,7 @@ def test_common_forms_read_as_python_reads_them(form):
     seconds = np.random.default_rng(0).uniform(0, 2.5e11, 300)
     cells = [(datetime(1000, 1, 1) + timedelta(seconds=s)).strftime(form) for s in seconds]
     expected = [(datetime.strptime(cell, form) - datetime(1970, 1, 1)).total_seconds() for cell in cells]
-    assert read_common_forms(pa.array(cells), "dmy")[0] == pytest.approx(expected, abs=1e-3, rel=0)
+    assert DateStyle("dmy").read(pa.array(cells)).values == pytest.approx(expected, abs=1e-3, rel=0)
 
 
 def test_dates_with_gaps_need_no_pandas(tmp_path):

@@ -3,6 +3,7 @@
 import csv
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import openpyxl
@@ -56,7 +57,8 @@ def test_a_number_stays_a_number_and_a_text_stays_text(source, output, farout):
     if output == "jsonl":
         rows = list(map(json.loads, Path("o.jsonl").read_text().splitlines()))
     else:
-        read = {"parquet": pd.read_parquet, "xlsx": pd.read_excel, "csv": pd.read_csv}[output]
+        read_excel = partial(pd.read_excel, engine="openpyxl")
+        read = {"parquet": pd.read_parquet, "xlsx": read_excel, "csv": pd.read_csv}[output]
         rows = read(f"o.{output}").to_dict("records")
     assert (rows[5]["v"], rows[20]["w"]) == (11.55, 4)
     assert rows[0]["town"] == ("'=1+1" if output == "csv" else "=1+1")

@@ -1,44 +1,119 @@
-"""Dates in the common forms, read by their shape: quickly, in any year, and with no heavy import."""
+"""The ways in which a date or a time is written. A form is matched once, for all the cells of its shape."""
 
 import re
-from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from farout.arrays import Bools, Floats, Ints
-from farout.table import buffers, shapes
-from farout.table.durations import DAY, HOUR
-from farout.table.missing import is_missing
+from farout.arrays import Floats, Ints
+from farout.table import zones
+from farout.table.buffers import Bytes
 
+MINUTE, HOUR, DAY = 60, 3600, 86_400  # in seconds
 CENTURY_TURN = 70  # a two-digit year from here on is in the 1900s
-_CLOCK = (
-    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
-    r"(?: ?(?P<half>[AaPp])[Mm]|Z| GMT| UTC)?)? *"
+MONTH = (
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 )
-_YEAR_FIRST = re.compile(rf" *(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_CLOCK}", re.ASCII)
-_YEAR_LAST = {
-    order: re.compile(rf" *(?P<{a}>\d\d?)[-/.](?P<{b}>\d\d?)[-/.](?P<year>\d{{4}}|\d\d){_CLOCK}", re.ASCII)
-    for order, (a, b) in {"dmy": ("day", "month"), "mdy": ("month", "day")}.items()
-}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_NAMED = (
-    rf"(?P<day>\d\d?)[-/ ]?(?P<month>{shapes.MONTH})[-/ ]?(?P<year>\d{{4}}|\d\d)",
-    rf"(?P<month>{shapes.MONTH}) (?P<day>\d\d?),? (?P<year>\d{{4}})",
+_LEAP_YEAR = 1972  # for days that have no year, as in a system log
+_FRACTION_DIGITS = 9
+
+# `re` compiles each of these when it is first tried, so a file of ISO dates pays for few of them.
+_YEAR, _NAME, _ORDINAL = r"(?P<year>\d{4}|\d\d)", rf"(?P<month>{MONTH})\.?,?", r"(?:st|nd|rd|th)?"
+_DAYS = (
+    r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)(?:/\d{4}-\d\d-\d\d)?",  # or pandas' week
+    rf"(?P<left>\d\d?)([-/.])(?P<right>\d\d?)\2{_YEAR}",
+    r"(?P<left>\d\d?)/(?P<right>\d\d?)-(?P<year>\d{4})",
+    r"(?P<year>\d{4})(?:-(?P<month>\d\d)|-?q(?P<quarter>\d))",
+    rf"{_NAME} +(?P<day>\d\d?){_ORDINAL}(?:,? {_YEAR})?",
+    rf"{_NAME}[-/]?(?P<day>\d\d?){_ORDINAL},?[-/ ]{_YEAR}",
+    rf"(?:(?P<day>\d\d?){_ORDINAL}\.?[-/ ]?)?{_NAME}[-/ ]?{_YEAR}",
+    rf"(?P<year>\d{{4}})[-/ ]{_NAME}[-/ ](?P<day>\d\d?)",
+)
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +|[a-z]{2,10}\.?, "  # with a comma, in any language
+_CLOCK = (
+    r"(?:^|t|:|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
+    r" *(?P<half>[ap]m\b)?"
+)
+_AFTER_CLOCK = (
+    r" *[\[(]?(?P<zone>[a-z][a-z_/-]*?)?[\])]? *"
+    r"(?:(?P<sign>[+-])(?P<zone_hours>\d\d?):?(?P<zone_minutes>\d\d)?(?: *[\[(]?(?P<also>[a-z_/-]+)[\])]?)?)?"
+    r"(?: (?P<year>\d{4}))?"  # as the `date` command puts it
 )
 
 
-def read_common_forms(cells: pa.Array, order: str) -> tuple[Floats, Bools, Bools]:
-    """Seconds since 1970, which cells are gaps, and which have some other shape and so were not read."""
-    offsets, data = buffers.parts(cells)
-    values, (is_gap, is_other) = np.full(len(cells), np.nan), np.zeros((2, len(cells)), bool)
-    for shape, rows in _rows_by_shape(cells):
-        if found := _form(shape, order):
-            values[rows] = _read(found, data, offsets[rows])
+class DateForm(NamedTuple):
+    shape: str
+    spans: dict[str, tuple[int, int]]  # of the parts that it has, in bytes
+
+    def text(self, part: str) -> str:
+        return self.shape[slice(*self.spans.get(part, (0, 0)))]
+
+    def read(self, data: Bytes, starts: Ints, order: str) -> Floats:
+        """Seconds since 1970 of the cells that start here; NaN for a day or time that doesn't exist."""
+
+        def number(part: str, default: int = 0) -> Ints:
+            values = np.full(len(starts), 0 if part in self.spans else default)
+            for place in range(*self.spans.get(part, (0, 0)))[:_FRACTION_DIGITS]:
+                values = 10 * values + (data[starts + place] - ord("0"))
+            return values
+
+        hour, minute, second = map(number, ("hour", "minute", "second"))
+        if half := self.text("half").lower():
+            hour = np.where(hour > 12, hour, hour % 12 + 12 * (half == "pm"))
+        fraction = number("fraction") / 10 ** len(self.text("fraction")[:_FRACTION_DIGITS])
+        clock = hour * HOUR + minute * MINUTE + second + fraction
+        exists = (minute < 60) & (second <= 60) & (clock <= DAY)  # with leap seconds, and 24:00
+
+        year = number("year", _LEAP_YEAR if "month" in self.spans else 1970)
+        if len(self.text("year")) == 2:
+            year += np.where(year >= CENTURY_TURN, 1900, 2000)
+        if "left" in self.spans:
+            day, month = map(number, ("left", "right") if order == "dmy" else ("right", "left"))
+        elif (name := self.text("month")).isalpha():
+            day, month = number("day", 1), np.full(len(starts), _MONTHS.index(name[:3].lower()) + 1)
         else:
-            (is_gap if is_missing(shape) else is_other)[rows] = True
-    return values, is_gap, is_other
+            day, month = number("day", 1), number("month", 1) + 3 * (number("quarter", 1) - 1)
+        local = np.where(exists, midnights(year, month, day) + clock, np.nan)
+
+        if sign := self.text("sign"):  # beside a zone's name, the offset counts
+            return local - int(f"{sign}1") * (number("zone_hours") * HOUR + number("zone_minutes") * MINUTE)
+        return zones.in_utc(local, self.text("zone")) if "zone" in self.spans else local
+
+
+def date_form(shape: str) -> DateForm | None:
+    """None if the shape is no date or time."""
+    shape = re.sub(r"\s", lambda space: " " * len(space[0].encode()), shape)
+    if not shape.isascii() or not re.search(r"\d", shape):
+        return None
+    indent, text = len(shape) - len(shape.lstrip()), shape.strip().lower()
+    stop, matches = len(text), []
+    if clock := re.search(_CLOCK, text):
+        stop = clock.start()
+        matches.append(clock)
+        if clock.end() < len(text):
+            after = re.compile(_AFTER_CLOCK).fullmatch(text, clock.end())
+            if not after or not all(map(zones.is_zone, filter(None, after.group("zone", "also")))):
+                return None
+            matches.append(after)
+    if stop:
+        weekday = re.match(_WEEKDAY, text)
+        if not (day := _day(text, 0, stop) or (weekday and _day(text, weekday.end(), stop))):
+            return None
+        matches.append(day)
+    spans = {
+        part: (indent + found.start(part), indent + found.end(part))
+        for found in matches
+        for part in found.re.groupindex
+        if found[part]
+    }
+    return DateForm(shape, spans)
+
+
+def _day(text: str, start: int, stop: int) -> re.Match[str] | None:
+    is_possible = text[start : start + 1].isdigit() or text.startswith(_MONTHS, start)
+    matches = (re.compile(form).fullmatch(text, start, stop) for form in _DAYS if is_possible)
+    return next(filter(None, matches), None)
 
 
 def midnights(year: Ints, month: Ints, day: Ints) -> Floats:
@@ -47,37 +122,3 @@ def midnights(year: Ints, month: Ints, day: Ints) -> Floats:
     first, following = (start.astype("datetime64[D]").astype(float) for start in (months, months + 1))
     exists = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     return np.where(exists, (first + day - 1) * DAY, np.nan)
-
-
-def _form(shape: str, order: str) -> re.Match[str] | None:
-    named = (re.fullmatch(f" *{_WEEKDAY}{form}{_CLOCK}", shape, re.ASCII | re.IGNORECASE) for form in _NAMED)
-    in_digits = _YEAR_FIRST.fullmatch(shape) or _YEAR_LAST[order].fullmatch(shape)
-    return in_digits or next(filter(None, named), None)
-
-
-def _rows_by_shape(cells: pa.Array) -> Iterable[tuple[str, Ints]]:
-    offsets, data = buffers.parts(cells)
-    if len(cells) and (np.diff(offsets) == offsets[1]).all() and offsets[1]:
-        shaped = np.where(data - ord("0") < 10, ord("9"), data).reshape(len(cells), -1)
-        if (shaped == shaped[0]).all():  # the usual case, which needs no pyarrow.compute
-            return [(shaped[0].tobytes().decode(errors="replace"), np.arange(len(cells)))]
-    return shapes.rows_by_shape(cells)
-
-
-def _read(found: re.Match[str], data: buffers.Bytes, starts: Ints) -> Floats:
-    def field(name: str) -> Ints:
-        if (found[name] or "").isalpha():
-            return np.full(len(starts), _MONTHS.index(found[name][:3].lower()) + 1)
-        value = np.zeros(len(starts), np.int64)
-        for place in range(*found.span(name)):
-            value = 10 * value + (data[starts + place] - ord("0"))
-        return value
-
-    year, hour, minute, second = map(field, ("year", "hour", "minute", "second"))
-    if len(found["year"]) == 2:
-        year = year + np.where(year >= CENTURY_TURN, 1900, 2000)
-    if found["half"]:
-        hour = np.where(hour > 12, hour, hour % 12 + 12 * (found["half"] in "Pp"))
-    clock = hour * HOUR + minute * 60 + second + field("fraction") / 10 ** len(found["fraction"] or "")
-    exists = (minute < 60) & (second <= 60) & (clock <= DAY)  # with leap seconds, and 24:00
-    return np.where(exists, midnights(year, field("month"), field("day")) + clock, np.nan)

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -10,20 +10,21 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from farout.arrays import Floats
+from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
 from farout.table import buffers, shapes
 from farout.table.buffers import as_text
-from farout.table.date_forms import read_common_forms
+from farout.table.date_forms import MONTH, date_form
 from farout.table.loading import Loaded
-from farout.table.missing import MISSING
+from farout.table.missing import is_missing
 from farout.table.numerals import Reading
-from farout.table.zones import in_utc, split_zones
 from farout.wording import count
 
 WORTH_ARROW = 5000  # cells; its parser is quicker, once pyarrow.compute is imported
 ORDERS = ("dmy", "mdy")
-_YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
+# pandas reads the rare forms. It swaps day and month as it sees fit, so it gets none in which it could.
+_UNMISTAKABLE = rf"(?i) *\d{{4}}(-\d$|[-/.]\d\d?[-/.])|(?=.*\d).*{MONTH}"
+_YEAR_LAST = r"^(?:[A-Za-z]+\.?,? +)?(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
 
 
 def possible_orders(cells: Sequence[str]) -> tuple[str, ...]:
@@ -31,8 +32,8 @@ def possible_orders(cells: Sequence[str]) -> tuple[str, ...]:
     found = [match for cell in cells if (match := re.match(_YEAR_LAST, cell.strip()))]
     day_first = sum(int(match[1]) > 12 for match in found)
     month_first = sum(int(match[2]) > 12 for match in found)
-    is_open = found and day_first == month_first and "." not in found[0][0]  # points go with the day first
-    if is_open or not cells:
+    has_points = found and found[0].string[found[0].end(1)] == "."  # which go with the day first
+    if not cells or (found and day_first == month_first and not has_points):
         return ORDERS
     return ("mdy",) if month_first > day_first else ("dmy",)
 
@@ -65,43 +66,41 @@ class DateStyle:
             cells = cells.cast(pa.timestamp("ms"))
         if pa.types.is_timestamp(cells.type):
             return Reading(_seconds(cells))
-        cells = as_text(cells)
-        if self.missing:
-            return self._read_any(cells)
-        if len(cells) > WORTH_ARROW and (values := _from_iso(cells)) is not None:
+        cells = shapes.narrowed(as_text(cells))
+        if not self.missing and len(cells) > WORTH_ARROW and (values := _from_iso(cells)) is not None:
             return Reading(values)
-        values, is_gap, is_other = read_common_forms(cells, self.order)
-        if is_other.any():
-            rest = cells.filter(buffers.to_arrow(is_other))
-            reading = Reading(iso) if (iso := _from_iso(rest)) is not None else self._read_any(rest)
-            values[is_other], is_gap[is_other] = reading.values, True
-            is_gap[np.flatnonzero(is_other)[reading.unreadable]] = False
+        offsets, data = buffers.parts(cells)
+        values, is_gap, rare = np.full(len(cells), np.nan), self._is_coded(cells), []
+        for shape, rows in _rows_by_shape(cells):
+            if form := date_form(shape):
+                values[rows] = form.read(data, offsets[rows], self.order)
+            elif is_missing(shape):
+                is_gap[rows] = True
+            elif re.match(_UNMISTAKABLE, shape):
+                rare.append(rows)
+        if rare:
+            rows = np.concatenate(rare)
+            values[rows] = _from_any(cells.take(buffers.to_arrow(rows)))
+        values[is_gap] = np.nan
         return Reading(values, np.flatnonzero(np.isnan(values) & ~is_gap))
 
-    def _read_any(self, cells: pa.Array) -> Reading:
+    def _is_coded(self, cells: pa.Array) -> Bools:
+        if not self.missing:
+            return np.zeros(len(cells), bool)
         import pyarrow.compute as pc
 
-        text = pc.utf8_trim_whitespace(shapes.narrowed(cells))
-        gaps = [*MISSING, *(code.strip().lower() for code in self.missing)]
-        missing = pc.is_in(pc.utf8_lower(text), buffers.strings(gaps))
-        is_missing = buffers.view(missing.cast(pa.int8()), bool)
-        text, zones = split_zones(text)
-        has_quarters = b"q" in buffers.parts(text)[1].tobytes().lower()
-        for pattern, replacement in (
-            (_YEAR_LAST, r"\3-\2-\1" if self.order == "dmy" else r"\3-\1-\2"),
-            (r"^([7-9]\d-\d\d?-)", r"19\1"),
-            (r"^(\d\d-\d\d?-)", r"20\1"),
-            (r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?),?", r"\1-\2-\3"),
-            (r"^(\d\d?:)", r"1970-01-01 \1"),
-            (r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1"),  # a week, as pandas writes it
-            *((rf"^(\d{{4}})-?[Qq]{n + 1}$", rf"\1-{3 * n + 1:02}-01") for n in range(4) if has_quarters),
-        ):
-            text = pc.replace_substring_regex(text, pattern, replacement)
-        values = _from_iso(text)
-        if values is None:
-            values = _from_any(text)
-        values = in_utc(np.where(is_missing, np.nan, values), zones)
-        return Reading(values, np.flatnonzero(np.isnan(values) & ~is_missing))
+        codes = buffers.strings([code.strip().lower() for code in self.missing])
+        found = pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), codes)
+        return buffers.view(found.cast(pa.int8()), bool).copy()
+
+
+def _rows_by_shape(cells: pa.Array) -> Iterable[tuple[str, Ints]]:
+    offsets, data = buffers.parts(cells)
+    if len(cells) and (np.diff(offsets) == offsets[1]).all() and offsets[1]:
+        shaped = np.where(data - ord("0") < 10, ord("9"), data).reshape(len(cells), -1)
+        if (shaped == shaped[0]).all():  # the usual case, which needs no pyarrow.compute
+            return [(shaped[0].tobytes().decode(errors="replace"), np.arange(len(cells)))]
+    return shapes.rows_by_shape(cells)
 
 
 def _seconds(moments: pa.Array) -> Floats:
@@ -120,20 +119,6 @@ def _from_iso(text: pa.Array) -> Floats | None:
 def _from_any(text: pa.Array) -> Floats:
     import pandas as pd
 
-    encoded = text.dictionary_encode()  # dates repeat, and the lenient parser is slow
-    cells, values = encoded.dictionary.to_pandas(), np.full(len(encoded.dictionary), np.nan)
-    # Only dates with a month's name go to the lenient parser, which swaps day and month as it sees fit.
-    named = cells.str.contains(shapes.MONTH, case=False).to_numpy() & cells.str.contains(r"\d").to_numpy()
-    numeric = cells.str.match(r"\d{4}-").to_numpy()
-    formats = ["ISO8601", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M%p"]
-    formats += ["%Y-%m-%d %H:%M:%S,%f"]
-    attempts = [(numeric, form) for form in formats]
-    attempts += [
-        (named, form) for form in ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b-%y", "%b %d, %Y", "mixed")
-    ]
-    for which, form in attempts:
-        if (left := which & np.isnan(values)).any():
-            with warnings.catch_warnings(action="ignore"), suppress(ValueError, OverflowError):
-                moments = pd.to_datetime(cells[left], format=form, errors="coerce", utc=True)
-                values[left] = (moments - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds()
-    return values.take(buffers.view(encoded.indices, np.int32))
+    with warnings.catch_warnings(action="ignore"):
+        moments = pd.to_datetime(text.to_pandas(), format="mixed", errors="coerce", utc=True)
+    return np.asarray((moments - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds(), float)

@@ -7,11 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from farout.table import buffers, shapes
+from farout.table.date_forms import DAY as DAY
+from farout.table.date_forms import HOUR as HOUR
+from farout.table.date_forms import MINUTE
 from farout.table.missing import is_missing
 from farout.table.numerals import DURATION, NumberStyle, Reading
 
-_SECONDS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
-DAY, HOUR = _SECONDS["days"], _SECONDS["hours"]
+_SECONDS = {"days": DAY, "hours": HOUR, "minutes": MINUTE, "seconds": 1}
 
 
 @dataclass(frozen=True)

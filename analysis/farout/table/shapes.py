@@ -14,14 +14,12 @@ import pyarrow as pa
 
 from farout.arrays import Ints
 from farout.table import buffers
+from farout.table.date_forms import MONTH as MONTH
+from farout.table.date_forms import date_form
 from farout.table.missing import is_missing
-from farout.table.zones import NAMED_ZONE
 
 MINUS = "-−–"
 FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
-MONTH = (
-    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-)
 
 _LONGEST = 400  # the largest float, written in full
 _SIGNS = "$¢£¥₠-₿￥￡"
@@ -45,16 +43,6 @@ DURATION = re.compile(
     r" *(?P<minus>-)?(?:(?P<days>\d{1,6}) days?,? \+?)?"
     r"(?P<hours>\d{1,9}):(?P<minutes>\d\d):(?P<seconds>\d\d)(?:[.,](?P<fraction>\d{1,9}))? *",
     re.ASCII,
-)
-_ZONE = rf"z|(?:{NAMED_ZONE}\s*)?[+-]\d\d?:?(?:\d\d)?(?:\s*\[?{NAMED_ZONE}\]?)?|[\[(]?{NAMED_ZONE}[\])]?"
-_CLOCK = rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:{_ZONE})?"
-_DATE = re.compile(
-    rf"""\s*(?:{_CLOCK}|(?:[a-z]{{3,9}},?\ )?
-    (?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{{4}}|\d\d)|\d{{4}}-\d\d
-      |\d{{4}}-?q\d|\d{{4}}-\d\d-\d\d/\d{{4}}-\d\d-\d\d
-      |(?:\d\d?(?:st|nd|rd|th|\.)?[-/\ ]?)?{MONTH}\.?,?[-/\ ]?(?:\d\d?(?:st|nd|rd|th)?,?\ )?\d{{2,4}})
-    (?:(?:t|,?\ +){_CLOCK})?)\s*""",
-    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -124,7 +112,7 @@ def kind(shape: str) -> Kind:
         return Kind.MISSING
     if numeral(shape) or infinity(shape):
         return Kind.NUMBER
-    if len(text) <= _LONGEST and (_DATE.fullmatch(text) or DURATION.fullmatch(text)):
+    if len(text) <= _LONGEST and (date_form(text) or DURATION.fullmatch(text)):
         return Kind.DATE
     is_entry = re.match(r"[<>≤≥~]|#[A-Z/09]{3,}[!?]|#+$", text)
     return Kind.WORD if not is_entry and any(map(str.isalpha, text)) else Kind.OTHER

@@ -1,0 +1,57 @@
+"""Dates as programs and people write them, against moments worked out by hand."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from farout.table.dates import DateStyle
+from farout.table.shapes import Kind, kinds_of
+
+FORMS = {
+    "2024-05-07T15:04:09.25+02:00": "2024-05-07 13:04:09.25",
+    "2024-05-07 15:04 -0530": "2024-05-07 20:34",
+    "2024-05-07T15:04+01:00[Europe/Berlin]": "2024-05-07 14:04",
+    "2024-05-07 15:04 America/New_York": "2024-05-07 19:04",
+    "2024-05-07 15:04 GMT+2": "2024-05-07 13:04",
+    "7.5.69 12:30 am": "2069-05-07 00:30",
+    "7/5/70, 12:30\u202fPM": "1970-05-07 12:30",
+    "Dienstag, 07.05.2024": "2024-05-07",
+    "07/May/2024:15:04:09 -0700": "2024-05-07 22:04:09",
+    "Tue May  7 15:04:09 CEST 2024": "2024-05-07 13:04:09",
+    "September 3rd, 2024 at 3:04 PM": "2024-09-03 15:04",
+    "2024-Sep-03": "2024-09-03",
+    "Sep-24": "2024-09-01",
+    "Feb 29 10:00:00": "1972-02-29 10:00",
+    "2024Q3": "2024-07-01",
+    "2024-05-06/2024-05-12": "2024-05-06",
+    " 2024-12-31 24:00 ": "2025-01-01",
+    "9:30": "1970-01-01 09:30",
+}
+
+
+def seconds(moment):
+    return datetime.fromisoformat(moment).replace(tzinfo=UTC).timestamp()
+
+
+def test_forms_are_known_and_read_in_one_column():
+    assert kinds_of(list(FORMS)) == [Kind.DATE] * len(FORMS)
+    assert DateStyle("dmy").read(pa.array(list(FORMS))).values.tolist() == list(map(seconds, FORMS.values()))
+
+
+def test_rare_forms_gaps_codes_and_impossible_dates():
+    cells = ["7 May 2024 3pm", "NA", " 1900-01-01", "2023-02-29", "2024-05-07 10:60", "2024Q5", "soon"]
+    reading = DateStyle("dmy", ("1900-01-01",)).read(pa.array(cells))
+    np.testing.assert_array_equal(reading.values, [seconds("2024-05-07 15:00"), *[np.nan] * 6])
+    assert reading.unreadable.tolist() == [3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("cell", ["checked 2024-01-05", "12:30 lunch", "1.5-20", "May", "10:00 and/or"])
+def test_words_beside_a_date_are_no_date(cell):
+    assert kinds_of([cell]) != [Kind.DATE]
+
+
+def test_the_order_of_day_and_month_is_seen_behind_a_weekday(read):
+    table = read('day,v\n"Sat, 01/13/2024",1\n"Thu, 02/01/2024",2\n')
+    assert table.times("day").tolist() == [seconds("2024-01-13"), seconds("2024-02-01")]
