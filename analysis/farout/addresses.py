@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
 _HOST = r"(?:\[[^\]@]*\]|[\w.%-]*)(?::\d+)?"
-# People paste passwords with @, / or ? in them, so one ends only where a host and the rest can follow.
-_ADDRESS = re.compile(
-    rf"(?P<scheme>[a-z][\w+:.-]+://)(?:(?P<user>[^:/?]*?)(?::(?P<password>.*?))?@)??"
-    rf"(?P<place>{_HOST}(?:,{_HOST})*(?:/[^@?]*)?)(?:\?(?P<settings>[\w%]+=.*)?)?",
-    re.IGNORECASE | re.DOTALL,
+# People paste passwords with @, / or ? in them, which `urlsplit` would take for the host or the path and so
+# show. Here one ends only where a host and the rest can follow.
+_ADDRESS = (
+    r"(?is)(?P<scheme>[a-z][\w+:.-]+://)(?:(?P<user>[^:/?]*?)(?::(?P<password>.*?))?@)??"
+    rf"(?P<place>{_HOST}(?:,{_HOST})*(?:/[^@?]*)?)(?:\?(?P<settings>[\w%]+=.*)?)?"
 )
-_SECRET = re.compile(r"\w*password|pwd|\w+_secret|scram_\w+", re.IGNORECASE)
+_SECRET = r"(?i)\w*password|pwd|\w+_secret|scram_\w+"
 # Likewise, a password among the settings ends only at another setting that libpq knows.
-_KNOWN = re.compile(
+_KNOWN = (
     r"(host(addr)?|port|dbname|user|pass(word|file)|options|service|\w*application_name|channel_binding"
     r"|(ssl|gss|krb|keepalives|require|connect_|client_|tcp_|target_|load_|oauth_|scram_|m(in|ax)_)\w*)="
 )
@@ -22,7 +22,7 @@ _KNOWN = re.compile(
 def _settings(text: str) -> list[tuple[str, str]]:
     pairs: list[tuple[str, str]] = []
     for part in filter(None, text.split("&")):
-        if pairs and _SECRET.fullmatch(pairs[-1][0]) and not _KNOWN.match(part):
+        if pairs and re.fullmatch(_SECRET, pairs[-1][0]) and not re.match(_KNOWN, part):
             pairs[-1] = pairs[-1][0], f"{pairs[-1][1]}&{part}"
         else:
             key, _, value = part.partition("=")
@@ -37,7 +37,7 @@ def _escaped(text: str) -> str:
 def for_driver(address: str, **defaults: str) -> str | None:
     """With the user and passwords escaped, so that the driver can't take a part of one for a host, and quote
     it in an error. None if it is no address."""
-    if not (found := _ADDRESS.fullmatch(address)):
+    if not (found := re.fullmatch(_ADDRESS, address)):
         return None
     settings = defaults | {key: found[key] for key in ("user", "password") if found[key]}
     settings |= _settings(found["settings"] or "")
@@ -47,9 +47,9 @@ def for_driver(address: str, **defaults: str) -> str | None:
 
 def without_password(word: str) -> str:
     """An address that still connects, given PGPASSWORD or ~/.pgpass. Any other word stays as it is."""
-    if not (found := _ADDRESS.fullmatch(word)):
+    if not (found := re.fullmatch(_ADDRESS, word)):
         return re.sub(r"(?s)(://).*(?:@|password=).*|(\bpassword ?=).*", r"\1\2…", word)
-    kept = [pair for pair in _settings(found["settings"] or "") if not _SECRET.fullmatch(pair[0])]
+    kept = [pair for pair in _settings(found["settings"] or "") if not re.fullmatch(_SECRET, pair[0])]
     user, query = f"{found['user']}@" if found["user"] else "", "&".join(map("=".join, kept))
     return f"{found['scheme']}{user}{found['place']}?{query}".removesuffix("?")
 

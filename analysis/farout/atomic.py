@@ -1,13 +1,14 @@
 """Files that appear whole or not at all, never in place of an input, and no more open than it."""
 
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from farout.errors import InputError
 
@@ -28,16 +29,16 @@ def check_destination(path: str | Path, *, inputs: Inputs = (), force: bool = Fa
     if target and stat.S_ISDIR(target.st_mode):
         raise InputError(f"{path} is a folder. Give a file name.")
     if target and stat.S_ISREG(target.st_mode) and not force:
-        raise InputError(f"{path} already exists. Choose another name, or replace it with --force.")
+        raise _exists(path)
     if not target and not os.path.isdir(folder := Path(path).parent):  # noqa: PTH112 (never raises)
         raise InputError(f"Can't write {path}: there is no folder {folder}.")
 
 
 def _check_outside(path: str | Path, inputs: Inputs) -> None:
     """What is written into an input folder would be read as a part of it the next time."""
-    above = [status for folder in Path(os.path.realpath(path)).parents if (status := _status(folder, None))]
+    above = [status for folder in Path(os.path.realpath(path)).parents if (status := _status(folder))]
     for source in filter(None, inputs):
-        if (status := _status(source, None)) and any(os.path.samestat(status, own) for own in above):
+        if (status := _status(source)) and any(os.path.samestat(status, own) for own in above):
             raise InputError(f"{path} is inside {source}, which farout never changes. Choose another place.")
 
 
@@ -58,12 +59,17 @@ def check_folder(path: str | Path, *, inputs: Inputs = (), force: bool = False) 
                     f"{path} holds the input, which farout never changes. Choose another folder."
                 )
     if not force and any(target.iterdir()):
-        raise InputError(f"{path} already exists. Choose another name, or replace it with --force.")
+        raise _exists(path)
 
 
-def _status(path: str | Path, dash: object) -> os.stat_result | None:
+def _exists(path: str | Path) -> InputError:
+    return InputError(f"{path} already exists. Choose another name, or replace it with --force.")
+
+
+def _status(path: str | Path, dash: IO[str] | None = None) -> os.stat_result | None:
+    """Of a path, or for "-" of the stream `dash`. None if there is none."""
     with suppress(OSError, ValueError, AttributeError):
-        return os.fstat(dash.fileno()) if str(path) == "-" else Path(path).stat()  # type: ignore[attr-defined]
+        return os.fstat(dash.fileno()) if dash and str(path) == "-" else Path(path).stat()
     return None
 
 
@@ -123,8 +129,6 @@ def atomic_folder(
     except OSError as error:
         raise InputError(f"Can't write {path}: {error.strerror or error}.") from error
     finally:
-        import shutil
-
         if old.exists() and not target.exists():
             old.rename(target)
         for leftover in (draft, old):

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 import numpy as np
+import openpyxl
 import pyarrow as pa
 import pytest
 
@@ -55,3 +56,28 @@ def test_words_beside_a_date_are_no_date(cell):
 def test_the_order_of_day_and_month_is_seen_behind_a_weekday(read):
     table = read('day,v\n"Sat, 01/13/2024",1\n"Thu, 02/01/2024",2\n')
     assert table.times("day").tolist() == [seconds("2024-01-13"), seconds("2024-02-01")]
+
+
+@pytest.mark.parametrize(
+    ("cells", "moments"),
+    [
+        (["Nov 23", "Dec 23", "Jan 24"], ["2023-11-01", "2023-12-01", "2024-01-01"]),
+        (["Jan 98", "Jan 99", "Jan 00"], ["1998-01-01", "1999-01-01", "2000-01-01"]),
+        (["Jan 30", "Jan 31", "Feb 01"], ["1972-01-30", "1972-01-31", "1972-02-01"]),
+    ],
+)
+def test_the_number_after_a_month_is_a_year_if_it_changes_less_often(read, cells, moments):
+    table = read("when,v\n" + "".join(f"{cell},1\n" for cell in cells))
+    assert table.times("when").tolist() == list(map(seconds, moments))
+
+
+def test_a_dated_remark_under_a_sheet_is_no_row(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [
+        ["day", "v"],
+        *([datetime(2024, 1, day), day] for day in range(1, 5)),
+        ["checked 2024-01-05"],
+    ]:
+        book.active.append(row)
+    book.save(tmp_path / "sheet.xlsx")
+    assert read((tmp_path / "sheet.xlsx").read_bytes(), "data.xlsx").rows == 4

@@ -200,3 +200,31 @@ def test_words_in_place_of_readings_are_a_row(read, words):
     body = "".join(f"n{place}" + f",{place}.5" * width + "\n" for place in range(20))
     table = read(",".join(["name", *"abc"[:width]]) + f"\n{body}{words}\n{body}")
     assert list(table.numbers("a").unreadable) == [20]
+
+
+@pytest.mark.parametrize("names", ["town,amount", "site,Weight (kg)"])
+def test_a_narrow_header_is_known_by_the_name_of_a_quantity(read, names):
+    body = "".join(f"n{place},{place}.5\n" for place in range(20))
+    with pytest.raises(InputError, match=r"Line 22 .* another table"):
+        read(f"name,v\n{body}{names}\n{body}").measurements()
+
+
+@pytest.mark.parametrize(
+    ("header", "second", "rows"),
+    [
+        ("Ort,Betrag", "town,amount", 20),
+        ("who,q1,q2,q3", "Respondent,How old are you?,How tall?,How heavy?", 20),
+        ("name,v", "bob,refused", 21),
+        ("well,a,b,c", "north,ND,ND,BDL", 21),
+    ],
+)
+def test_a_second_line_of_new_names_is_no_row(read, header, second, rows):
+    body = "".join(f"n{place}" + f",{place}.5" * header.count(",") + "\n" for place in range(20))
+    table = read(f"{header}\n{second}\n{body}")
+    assert (list(table.names), table.rows) == (header.split(","), rows)
+
+
+@pytest.mark.parametrize("remark", ["checked 2024-01-05", "Approved by AB on 5.1.2024,,"])
+def test_a_dated_remark_is_no_row_unless_the_labels_are_like_it(read, remark):
+    assert read(f"name,a,b\nx,1,2\ny,3,4\nz,5,6\n{remark}\n").rows == 3
+    assert read(f"name,a,b\nrun 2024-01-03,1,2\nrun 2024-01-04,3,4\n{remark}\n").rows == 3

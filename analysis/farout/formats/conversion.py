@@ -56,10 +56,8 @@ class Conversion:
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """For formats in which each cell has a type of its own."""
         for rows, columns in self._own_values() if self.source.typed_cells(slice(1)) else self._values():
-            cells, kept = (
-                zip(*columns, *self.cleaned.added_values(rows), strict=True),
-                self.cleaned.kept(rows),
-            )
+            cells = zip(*columns, *self.cleaned.added_values(rows), strict=True)
+            kept = self.cleaned.kept(rows)
             yield from cells if kept is None else compress(cells, kept.tolist())
 
     def _find_types(self) -> dict[int, pa.DataType]:

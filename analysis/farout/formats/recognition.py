@@ -17,9 +17,9 @@ TABLE_SUFFIXES = (
 )
 _NUMBER = rb"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 _ITEM = rb"(?:%s|NA|nan|NaN|-?inf)" % _NUMBER
-_LIST = re.compile(rb"\s*+%s([,;\t ]) *+(?:%s(?:\1 *+|(?=\s*+\Z))){2,}+\s*+\Z" % (_ITEM, _ITEM))
+_LIST = rb"\s*+%s([,;\t ]) *+(?:%s(?:\1 *+|(?=\s*+\Z))){2,}+\s*+\Z" % (_ITEM, _ITEM)
 _OTHER_FILES = {
-    b"%PDF": "a PDF",
+    b"%pdf": "a PDF",
     b"<!doctyp": "a web page",
     b"<html": "a web page",
     b"<?xml": "XML",
@@ -53,7 +53,7 @@ def source_for(stored: Stored, suffix: str, options: ReadOptions) -> Source:
 
         return Parquet(stored) if start.startswith(b"PAR1") else read_arrow(stored)
     for magic, kind in _OTHER_FILES.items():
-        if start.lower().startswith(magic.lower()):
+        if start.lower().startswith(magic):
             raise InputError(
                 f"{stored.name} is {kind}, which farout doesn't read. Give it as CSV, Parquet or xlsx."
             )
@@ -89,7 +89,7 @@ def _split_list(text: Text, head: bytes) -> bytes:
     if not re.fullmatch(rb"\s*+[-+.\dNni][^\r\n]*+\s*+", head) or text.stored.size > MAX_RECORD:
         return b""
     data = text.stored.read(0, text.stored.size)
-    found = _LIST.match(data.replace(b",", b".") if b";" in head else data, text.start)
+    found = re.compile(_LIST).match(data.replace(b",", b".") if b";" in head else data, text.start)
     if found:
         text.stored = spool([data.replace(found[1], b"\n")], text.name)
     return found[1] if found else b""

@@ -14,8 +14,7 @@ from farout.formats.storage import PIECE, Stored, spool
 MAX_UNPACKED = 1 << 30
 MAX_RATIO = 500
 _MAGIC = {"gzip": rb"\x1f\x8b\x08", "zstd": rb"\x28\xb5\x2f\xfd", "bz2": rb"BZh[1-9]1AY"}
-_WORKBOOK_PART = re.compile(r"(.*[/\\])?(\[content_types\]\.xml|content\.xml|workbook\.(xml|bin))", re.I)
-_BYSTANDER = re.compile(r"__MACOSX/.*|.*/|(.*/)?(\.|readme|licen[cs]e)[^/]*|.*\.(md|pdf|html?|png|jpg)", re.I)
+_NO_TABLE = r"(?i)__MACOSX/.*|.*/|(.*/)?(\.|readme|licen[cs]e)[^/]*|.*\.(md|pdf|html?|png|jpg)"
 
 
 def unpacked(stored: Stored) -> tuple[Stored, str]:
@@ -42,8 +41,8 @@ def _unzipped(stored: Stored) -> tuple[Stored, str]:
         archive = zipfile.ZipFile(stored.file)
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
         return stored, stored.name
-    tables = [part for part in archive.infolist() if not _BYSTANDER.fullmatch(part.filename)]
-    if len(tables) != 1 or _WORKBOOK_PART.fullmatch(tables[0].filename):
+    tables = [part for part in archive.infolist() if not re.fullmatch(_NO_TABLE, part.filename)]
+    if len(tables) != 1:
         return stored, stored.name
     if tables[0].flag_bits & 1:
         raise InputError(f"{stored.name} has a password. Unzip it first.")

@@ -15,6 +15,7 @@ MONTH = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 )
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH_YEAR = "my"  # as an order, beside dmy and mdy: Jan 24 is a month of 2024
 _LEAP_YEAR = 1972  # for days that have no year, as in a system log
 _FRACTION_DIGITS = 9
 
@@ -49,6 +50,10 @@ class DateForm(NamedTuple):
     def text(self, part: str) -> str:
         return self.shape[slice(*self.spans.get(part, (0, 0)))]
 
+    @property
+    def lacks_year(self) -> bool:
+        return "month" in self.spans and "year" not in self.spans
+
     def read(self, data: Bytes, starts: Ints, order: str) -> Floats:
         """Seconds since 1970 of the cells that start here; NaN for a day or time that doesn't exist."""
 
@@ -65,13 +70,14 @@ class DateForm(NamedTuple):
         clock = hour * HOUR + minute * MINUTE + second + fraction
         exists = (minute < 60) & (second <= 60) & (clock <= DAY)  # with leap seconds, and 24:00
 
-        year = number("year", _LEAP_YEAR if "month" in self.spans else 1970)
-        if len(self.text("year")) == 2:
+        year_part, day_part = ("day", "") if order == MONTH_YEAR and self.lacks_year else ("year", "day")
+        year = number(year_part, _LEAP_YEAR if self.lacks_year else 1970)
+        if len(self.text(year_part)) == 2:
             year += np.where(year >= CENTURY_TURN, 1900, 2000)
         if "left" in self.spans:
             day, month = map(number, ("left", "right") if order == "dmy" else ("right", "left"))
         elif (name := self.text("month")).isalpha():
-            day, month = number("day", 1), np.full(len(starts), _MONTHS.index(name[:3].lower()) + 1)
+            day, month = number(day_part, 1), np.full(len(starts), _MONTHS.index(name[:3].lower()) + 1)
         else:
             day, month = number("day", 1), number("month", 1) + 3 * (number("quarter", 1) - 1)
         local = np.where(exists, midnights(year, month, day) + clock, np.nan)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
 from farout.table import buffers, shapes
 from farout.table.buffers import as_text
-from farout.table.date_forms import MONTH, date_form
+from farout.table.date_forms import MONTH, MONTH_YEAR, date_form
 from farout.table.loading import Loaded
 from farout.table.missing import is_missing
 from farout.table.numerals import Reading
@@ -29,6 +29,8 @@ _YEAR_LAST = r"^(?:[A-Za-z]+\.?,? +)?(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
 
 def possible_orders(cells: Sequence[str]) -> tuple[str, ...]:
     """The orders of day and month that these dates allow; just one where it makes no difference."""
+    if _are_months(cells):
+        return (MONTH_YEAR,)
     found = [match for cell in cells if (match := re.match(_YEAR_LAST, cell.strip()))]
     day_first = sum(int(match[1]) > 12 for match in found)
     month_first = sum(int(match[2]) > 12 for match in found)
@@ -36,6 +38,13 @@ def possible_orders(cells: Sequence[str]) -> tuple[str, ...]:
     if not cells or (found and day_first == month_first and not has_points):
         return ORDERS
     return ("mdy",) if month_first > day_first else ("dmy",)
+
+
+def _are_months(cells: Sequence[str]) -> bool:
+    """Whether cells such as Jan 24 name months: then the name changes more often than the number."""
+    pairs = [cell.split() for cell in cells if re.fullmatch(r"[A-Za-z]+\.? \d\d", cell)]
+    changes = sum((a[0] != b[0]) - (a[1] != b[1]) for a, b in pairwise(pairs))
+    return changes > 0 or any(int(number) > 31 for _, number in pairs)
 
 
 def choose_order(name: str, readings: Mapping[str, Loaded], example: str) -> tuple[Floats, list[str]]:

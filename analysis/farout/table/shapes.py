@@ -54,6 +54,9 @@ class Kind(Enum):
     OTHER = "other"  # such as <0.5 and #DIV/0!
 
 
+VALUES = frozenset({Kind.NUMBER, Kind.DATE})
+
+
 class Numeral(NamedTuple):
     """A shape that is a number under at least one decimal mark."""
 

@@ -2,24 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from farout.table.shapes import Kind, kind, kinds_of, numeral, shapes_of
 from farout.table.source import Row
 
-_VALUES = (Kind.NUMBER, Kind.DATE)
-_UNIT = re.compile(
-    r"""[(\[].*[)\]] | [^\w\s<>#?.]{1,2} | °\s?\w | deg\w*\ ?\w? | [ymd]{2,4}[-/.][ymd]+.* | hh:mm.*
+_SAMPLED = 30  # records that show what the columns hold; and how far below a record its like is sought
+LAST_HEADER_PLACE = 20  # for a header that has no values below it, or has numbers for names
+_FULL_WIDTH = 6  # columns, past which a wider record counts for no more
+_YEARS, _NEAR_YEARS = range(1750, 2101), range(1001, 3000)
+
+# Few files need these, so they are left for `re` to compile when one does.
+_UNIT = r"""(?ix) [(\[].*[)\]] | [^\w\s<>#?.]{1,2} | °\s?\w | deg\w*\ ?\w? | [ymd]{2,4}[-/.][ymd]+.* | hh:mm.*
     | units?|pcs|count|percent|pct|ppm|ppb|usd|eur|gbp|chf
     | (?: [kmcdhnµμu]?(?:m|g|s|l|w|wh|v|a|pa|hz|bar|mol|j|n|b) | [ctkfh] | min|sec|hrs?|days?|years?|yrs?
-        | lbs?|oz|ft|in|mi|mph|kph|kn|knots|psi|rpm|bpm|mmhg|db|kcal|lux ) [23²³]? (?:/\S{1,6})?""",
-    re.VERBOSE | re.IGNORECASE,
+        | lbs?|oz|ft|in|mi|mph|kph|kn|knots|psi|rpm|bpm|mmhg|db|kcal|lux ) [23²³]? (?:/\S{1,6})?"""
+_RULE = r"[-=:+_ ]*"
+_TITLE = r"(?i)#\s*\w|```|.*:|(\S+ ){2}|.*\b(report|export\w*|generated|created)\b"
+_DETAIL = r"(?i)(date|time|rows|records|count|version|source|author|user|by|period|from|to)\b"
+_QUANTITY = (
+    r"(?i)(value|amount|price|cost|count|quantity|qty|score|reading|result|rate|sales|revenue|people|age"
+    r"|weight|height|length|temp|temperature|date|time|timestamp|year|id)( ?[(\[].*)?"
 )
-_RULE = re.compile(r"[-=:+_ ]*")
-_TITLE = re.compile(r"#\s*\w|```|.*:|(\S+ ){2}|.*\b(report|export\w*|generated|created)\b", re.IGNORECASE)
-_DETAIL = re.compile(r"(date|time|rows|records|count|version|source|author|user|by|period|from|to)\b", re.I)
 
 
 class Tally(NamedTuple):
@@ -29,25 +35,25 @@ class Tally(NamedTuple):
     names: int
 
 
-class Head:
+class FirstRecords:
     """The first records that are not blank. A `place` counts among these, and `lines` in the file."""
 
     def __init__(self, rows: Sequence[Row], lines: Sequence[int]) -> None:
         self.rows, self.lines = [[cell.strip() for cell in row] for row in rows], lines
         widths = Counter(len(row) for row in rows if not row[0].startswith("#")) or Counter(map(len, rows))
         # Wide rows count for more, so that a short table outweighs the details above it.
-        self.width = max(widths, key=lambda width: (widths[width] * min(width, 6) ** 2, -width))
+        self.width = max(widths, key=lambda width: (widths[width] * min(width, _FULL_WIDTH) ** 2, -width))
         self._pad_short_rows()
         fitting = [row for row in self.rows if len(row) == self.width]
-        self._body = fitting[len(fitting) // 2 :][-30:]
-        self.valued: dict[int, Kind] = {}  # the columns of numbers or dates
+        self._body = fitting[len(fitting) // 2 :][-_SAMPLED:]
+        self.value_columns: dict[int, Kind] = {}  # the columns of numbers or dates
         self._with_units: set[int] = set()
         shapes = shapes_of([cell for row in self._body for cell in row])
         for column in range(self.width):
             kinds = Counter(map(kind, own := shapes[column :: self.width]))
-            usual = max(_VALUES, key=kinds.__getitem__)
+            usual = max((Kind.NUMBER, Kind.DATE), key=kinds.__getitem__)
             if kinds[usual] and kinds[usual] >= kinds[Kind.WORD]:
-                self.valued[column] = usual
+                self.value_columns[column] = usual
             if any(map(_has_lettered_unit, own)):
                 self._with_units.add(column)
         self._tallies: dict[int, Tally] = {}
@@ -71,10 +77,10 @@ class Head:
         if place not in self._tallies:
             row, values, names = self.aligned(place), 0, 0
             for column, (cell, shape) in enumerate(zip(row, shapes_of(row), strict=True)):
-                if column not in self.valued or cell.lower() == "inf":  # as likely to be short for inflation
+                if column not in self.value_columns or cell.lower() == "inf":  # it may be for inflation
                     continue
                 is_term = _has_lettered_unit(shape) and column not in self._with_units  # such as 3M or 5min
-                if kind(shape) is self.valued[column] and not is_term:
+                if kind(shape) is self.value_columns[column] and not is_term:
                     values += 1
                 elif is_term or kind(shape) in (Kind.WORD, Kind.DATE) or cell in ("Na", *"%#$€£"):
                     names += 1
@@ -96,7 +102,7 @@ class Head:
             return False
         first = [row[0] for row in self._body]
         counts = len(_whole_numbers(first)) == len(first) and _steps(_whole_numbers(first)) == {1}
-        names = 0 not in self.valued and len(set(first)) == len(first)
+        names = 0 not in self.value_columns and len(set(first)) == len(first)
         return (counts or names) and self.is_wordy(place) and any(row[-1] for row in self._body)
 
     def fits(self, place: int) -> bool:
@@ -114,14 +120,14 @@ class Head:
         return set(kinds_of(self.rows[place])) - {Kind.MISSING} == {Kind.WORD}
 
     def is_title(self, place: int) -> bool:
-        return bool(_TITLE.match(self.rows[place][0]))
+        return bool(re.match(_TITLE, self.rows[place][0]))
 
     def is_rule(self, place: int) -> bool:
-        return bool(_RULE.fullmatch("".join(self.rows[place]))) and max(map(len, self.rows[place])) > 2
+        return bool(re.fullmatch(_RULE, "".join(self.rows[place]))) and max(map(len, self.rows[place])) > 2
 
     def repeats_below(self, place: int) -> bool:
         """Whether one of the record's cells comes again in its column, as a name does not."""
-        row, below = self.rows[place], self.rows[place + 1 : place + 30]
+        row, below = self.rows[place], self.rows[place + 1 : place + _SAMPLED]
         return any(cell and cell == other for lower in below for cell, other in zip(row, lower, strict=False))
 
     def first_data(self) -> int | None:
@@ -136,11 +142,11 @@ class Head:
         """Whether this is an export detail such as `Rows,120`, with the real header still to come."""
         if any(self.rows[place][2:]) or kinds_of(self.rows[place][:1]) != [Kind.WORD]:
             return False
-        for later in range(place + 1, min(place + 30, len(self.rows) - 1)):
+        for later in range(place + 1, min(place + _SAMPLED, len(self.rows) - 1)):
             values, names = self.tally(later)
             is_wider = self.filled(later) > 2
             is_header = names and not values and self.fits(later) and self.rows[later][0] != "#"
-            if is_header and (is_wider or 0 in self.valued or self._ends_details(later)):
+            if is_header and (is_wider or 0 in self.value_columns or self._ends_details(later)):
                 return True
             if is_wider:
                 break
@@ -150,26 +156,26 @@ class Head:
         """Whether an empty line sets this record apart from some that are no table."""
         above = range(1, place)
         is_table = not self.tally(0).values and all(self.tally(other).values for other in above)
-        has_keys = all(self.is_title(other) or _DETAIL.match(self.rows[other][0]) for other in above)
+        has_keys = all(self.is_title(other) or re.match(_DETAIL, self.rows[other][0]) for other in above)
         return self.follows_gap(place) and (has_keys or not is_table)
 
     def has_numbers_for_names(self, place: int) -> bool:
         """Whether this is a header such as `country,2019,2020` or `sample,400,410,420`."""
         row, below = self.rows[place], self.rows[place + 1 : place + 6]
-        if place > 20 or not below or (place and self._continues_table(place)):
+        if place > LAST_HEADER_PLACE or not below or (place and self._continues_table(place)):
             return False
         if self.width > 1 and row == ["", *map(str, range(self.width - 1))]:  # as pandas writes
             return True
-        columns = [column for column, usual in self.valued.items() if usual is Kind.NUMBER]
+        columns = [column for column, usual in self.value_columns.items() if usual is Kind.NUMBER]
         numbers, *others = (_whole_numbers([r[c] for c in columns if c < len(r)]) for r in (row, *below))
         is_rising = min(_steps(numbers), default=0) > 0
         if self.tally(place).names:
             return is_rising or (len(numbers) > 1 and _steps(numbers) == {-1})
         if not numbers or len(numbers) < len(columns):
             return False
-        is_labelled = len(self.valued) < self.width
-        if all(1750 <= number <= 2100 for number in numbers) and len(set(numbers)) == len(numbers):
-            near = [1000 < number < 3000 for other in others for number in other]
+        is_labelled = len(self.value_columns) < self.width
+        if all(number in _YEARS for number in numbers) and len(set(numbers)) == len(numbers):
+            near = [number in _NEAR_YEARS for other in others for number in other]
             is_usual = 2 * sum(near) >= len(near) > 0
             return not is_usual and (len(numbers) > 1 or is_labelled)
         is_series = len(numbers) > 4 and len(_steps(numbers)) == 1 and len(_steps(others[0])) != 1
@@ -189,8 +195,8 @@ class Head:
         if not cells:  # dashes for "no unit", unless the table has them for gaps
             return not any("-" in lower for lower in self.rows[place + 1 :])
         kinds = dict(zip(cells, kinds_of(cells), strict=True))
-        units = {cell for cell in cells if _UNIT.fullmatch(cell) and kinds[cell] is not Kind.MISSING}
-        labels = [column for column in range(min(len(row), self.width)) if column not in self.valued]
+        units = {cell for cell in cells if re.fullmatch(_UNIT, cell) and kinds[cell] is not Kind.MISSING}
+        labels = [column for column in range(min(len(row), self.width)) if column not in self.value_columns]
         labelled = {row[column] for column in labels} & kinds.keys()
         # A row such as `Ann,(none)` or `A,m` is data: it has a label like the others.
         is_row = any(cell not in units or len(cell) == 1 for cell in labelled)
@@ -204,7 +210,7 @@ class Head:
 
     def is_second_names(self, place: int) -> bool:
         """Whether this record completes the names above it, which have gaps or repeats."""
-        upper = [cell for column, cell in enumerate(self.aligned(place - 1)) if column in self.valued]
+        upper = [cell for column, cell in enumerate(self.aligned(place - 1)) if column in self.value_columns]
         values, names = self.tally(place)
         return self.fits(place) and not values and names > 1 and len(set(upper) - {""}) < len(upper)
 
@@ -214,6 +220,20 @@ class Head:
         if self.follows_gap(place + 1) or len(row) != len(self.rows[place + 1]) or self.tally(place).values:
             return False
         return any(row[1:]) and not row[0].startswith("#") and not self.is_rule(place)
+
+
+def are_names(row: Row, value_columns: Collection[int], *, is_apart: bool = False) -> bool:
+    """Whether a record of the table's width names columns, though it shares no name with the header.
+
+    `bob,refused` and `well 5,ND,BDL` are rows. It takes more words than these in place of values, one in
+    place of the row's key, the names of quantities, or an empty line above.
+    """
+    cells = [cell.strip().casefold() for cell in row]
+    if not value_columns or len(set(cells)) < max(len(cells), 2) or set(kinds_of(row)) != {Kind.WORD}:
+        return False
+    are_many = len(value_columns) > (1 if 0 in value_columns else 2)
+    over_values = (cell for column, cell in enumerate(cells) if column in value_columns)
+    return is_apart or are_many or any(re.fullmatch(_QUANTITY, cell) for cell in over_values)
 
 
 def _has_lettered_unit(shape: str) -> bool:

@@ -4,15 +4,19 @@ import re
 from collections.abc import Sequence
 
 from farout.formats.delimited.total_labels import says_total
-from farout.table.shapes import Kind, kinds_of
+from farout.table.shapes import VALUES, Kind, kinds_of
 from farout.table.source import Row
 
-FOOTNOTE = re.compile(
-    r"```|[#*©†]+(?: |[^\W\d]+ )|[-=+_ |]{4,}$|[(\[]?\d[\d,]* (rows?|records?)\b|end of\b"
+_FOOTNOTE = (
+    r"(?i)```|[#*©†]+(?: |[^\W\d]+ )|[-=+_ |]{4,}$|[(\[]?\d[\d,]* (rows?|records?)\b|end of\b"
     r"|(sources?|notes?|quelle|stand)\b ?\d?[:.]"
-    r"|(generated|exported|created|printed|downloaded|last updated)\b.* ",
-    re.IGNORECASE,
+    r"|(generated|exported|created|printed|downloaded|last updated)\b.* "
 )
+_DATED = r"[^\W\d]{2}.* \d+([-/.])\d\d?\1\d\d+\b"  # such as: checked 2024-01-05
+
+
+def is_footnote(text: str) -> bool:
+    return bool(re.match(_FOOTNOTE, text))
 
 
 def count_footnotes(rows: Sequence[Row], after_gap: Sequence[bool], width: int) -> int:
@@ -23,10 +27,15 @@ def count_footnotes(rows: Sequence[Row], after_gap: Sequence[bool], width: int) 
         is_lone = not any(cell.strip() for cell in row[1:])
         if text.count('"') % 2 or not (is_lone or is_short) or taken == len(rows):
             break
-        has_values = not {Kind.NUMBER, Kind.DATE}.isdisjoint(kinds_of(row))  # then it is a short row
+        has_values = not VALUES.isdisjoint(kinds_of(row))  # then it is a short row
         is_prose = kinds_of([text]) == [Kind.WORD] and not has_values and (is_short or text.count(" ") > 2)
-        if FOOTNOTE.match(text) or (is_apart and is_prose) or (is_short and says_total(row)):
+        is_dated = is_lone and width > 1 and re.match(_DATED, text) and not _has_dated_labels(rows, width)
+        if is_footnote(text) or is_dated or (is_apart and is_prose) or (is_short and says_total(row)):
             found = taken
         elif not is_prose:
             break
     return found
+
+
+def _has_dated_labels(rows: Sequence[Row], width: int) -> bool:
+    return any(re.match(_DATED, row[0]) and "".join(row[1:width]).strip() for row in rows if row)

@@ -8,9 +8,9 @@ from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from farout.errors import InputError
-from farout.formats.delimited.first_records import Head
+from farout.formats.delimited.first_records import LAST_HEADER_PLACE, FirstRecords, are_names
 from farout.spec import ReadOptions
-from farout.table.shapes import Kind, kinds_of
+from farout.table.shapes import VALUES, Kind, kinds_of
 from farout.table.source import Row
 from farout.wording import count
 
@@ -18,6 +18,7 @@ _USUAL_NAME = re.compile(
     r"(.*[_ ])?(id|name|date|time|timestamp|year|month|day|label|group|category|type|item|sample|value|x)",
     re.IGNORECASE,
 )
+_MOST_HEADER_LINES = 4
 _MOST_DETAILS = 30  # lines such as `Latitude,59.9` in a row, above a header
 _MOST_UNDER_NAMES = 7  # of those, if the first might be their header
 
@@ -36,9 +37,9 @@ def find_header(
     rows: Sequence[Row], lines: Sequence[int], options: ReadOptions, file_name: str, notes: list[str]
 ) -> Header:
     """Find the header among a file's first rows, which stand on these lines."""
-    head = Head(rows, lines)
+    head = FirstRecords(rows, lines)
     if options.header_row == 0:
-        return Header([""] * len(rows[0]), 0, None, 0, frozenset(head.valued))
+        return Header([""] * len(rows[0]), 0, None, 0, frozenset(head.value_columns))
     data = head.first_data()
     main = 0 if options.header_row else _names_row(head, data)
     start = _first_without_header(head, data or 0) if main is None else main
@@ -66,7 +67,7 @@ def find_header(
     else:
         names, body = _below_names(head, names, main, len(rows) if data is None else data, notes)
     return Header(
-        [names[0].removeprefix("# "), *names[1:]], first, main, body, frozenset(head.valued), row_names
+        [names[0].removeprefix("# "), *names[1:]], first, main, body, frozenset(head.value_columns), row_names
     )
 
 
@@ -87,7 +88,7 @@ class _Table(NamedTuple):
     stop: int
 
 
-def _earlier_table(head: Head, stop: int, names: Row) -> _Table | None:
+def _earlier_table(head: FirstRecords, stop: int, names: Row) -> _Table | None:
     """A table among the records that would be skipped as a title. Data is never a title."""
     rows = head.rows[:stop]
     split = list(map(split_anyhow, rows))
@@ -95,7 +96,7 @@ def _earlier_table(head: Head, stop: int, names: Row) -> _Table | None:
     for width, group in groupby(range(len(rows)), widths.__getitem__):
         run = list(group)
         kinds = [kinds_of(split[place]) for place in run]
-        valued = [own for own in kinds if Kind.NUMBER in own or Kind.DATE in own]
+        valued = [own for own in kinds if VALUES.intersection(own)]
         shared, first = max((len(set(split[place]) & set(names) - {""}), -place) for place in run)
         below = run[-1] + first
         shares_names = below > 0 and (shared > 1 or (shared == 1 and len(valued) > 1))
@@ -110,9 +111,10 @@ def _earlier_table(head: Head, stop: int, names: Row) -> _Table | None:
     return None
 
 
-def _names_row(head: Head, data: int | None) -> int | None:
+def _names_row(head: FirstRecords, data: int | None) -> int | None:
     """The record above the data that best names the columns."""
-    above = [p for p in range(min(len(head.rows), 20) if data is None else data) if not head.is_rule(p)]
+    stop = min(len(head.rows), LAST_HEADER_PLACE) if data is None else data
+    above = [place for place in range(stop) if not head.is_rule(place)]
     if data is None:
         most = max(map(head.filled, above), default=0)
         return next((place for place in above if 2 * head.filled(place) > most), 0)
@@ -140,7 +142,7 @@ def _names_row(head: Head, data: int | None) -> int | None:
     return max(named, key=merit)
 
 
-def _first_without_header(head: Head, first: int) -> int:
+def _first_without_header(head: FirstRecords, first: int) -> int:
     def is_title(place: int) -> bool:
         has_words = Kind.WORD in kinds_of(head.rows[place]) and not head.tally(place).values
         return head.is_title(place) or (has_words and not (head.fits(place) and head.filled(place) > 1))
@@ -150,18 +152,18 @@ def _first_without_header(head: Head, first: int) -> int:
     return first
 
 
-def _no_header(head: Head, first: int, notes: list[str]) -> Header:
+def _no_header(head: FirstRecords, first: int, notes: list[str]) -> Header:
     if first:
         notes.append(f"Skipped {count(first, 'line')} above the data (--header-row overrules)")
     line = head.lines[first]
     notes.append(f"Found no header, so line {line} is data (--header-row {line} overrules)")
-    return Header([""] * len(head.rows[first]), first, None, first, frozenset(head.valued))
+    return Header([""] * len(head.rows[first]), first, None, first, frozenset(head.value_columns))
 
 
-def _below_names(head: Head, names: Row, main: int, data: int, notes: list[str]) -> tuple[Row, int]:
+def _below_names(head: FirstRecords, names: Row, main: int, data: int, notes: list[str]) -> tuple[Row, int]:
     """The names, completed by any second row of them, and where the data starts."""
     body, top = main + 1, head.lines[main]
-    while body < min(data, main + 4):
+    while body < min(data, main + _MOST_HEADER_LINES):
         line = head.lines[body]
         if head.is_rule(body):
             finding = f"Line {line} is a rule, not data"
@@ -169,6 +171,8 @@ def _below_names(head: Head, names: Row, main: int, data: int, notes: list[str])
             finding = f"Line {line} holds units, not data"
         elif body == main + 1 and head.is_second_names(body):
             finding, names = f"Lines {top} and {line} make one header", _joined(names, head.aligned(body))
+        elif body + 1 == data and head.fits(body) and are_names(head.aligned(body), head.value_columns):
+            finding = f"Line {line} holds more names, not data"
         else:
             break
         notes.append(f"{finding} (--header-lines {line - top} overrules)")

@@ -9,7 +9,7 @@ from farout.errors import InputError, NoRows
 from farout.formats.delimited.footnotes import count_footnotes
 from farout.formats.delimited.header import Header, find_header
 from farout.formats.delimited.non_rows import NonRows
-from farout.formats.delimited.records import ALIGNED, ONE_COLUMN, Dialect, Records
+from farout.formats.delimited.records import ALIGNED, MAX_RECORD, ONE_COLUMN, Dialect, Records
 from farout.formats.delimited.separator import aligned_dialect, find_dialect, given_separator
 from farout.formats.delimited.total_labels import TotalSigns, sum_labels, total_signs
 from farout.formats.text import HEAD, Text
@@ -17,7 +17,9 @@ from farout.spec import ReadOptions
 from farout.table.source import Row, check_width, sample_size
 from farout.wording import count
 
-_HEAD_ROWS = 300
+_HEAD_ROWS, TAIL_ROWS = 300, 60  # that are looked at
+_ENOUGH_LINES, _ENOUGH_LONG_LINES, _LONG_HEAD = 50, 3, 4 << 20  # a head of so many bytes needs fewer lines
+_ENOUGH_TAIL_ROWS = 5
 _SEP_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
 
 
@@ -144,7 +146,7 @@ def _head(text: Text, skipped: int) -> bytes:
     for chunk in Dialect(ONE_COLUMN).chunks(text, text.start, text.stored.size, HEAD):
         data += chunk.data
         lines += max(chunk.data.count(b"\n"), chunk.data.count(b"\r")) if chunk.data.strip() else 0
-        if lines > skipped + (50 if len(data) < 4 << 20 else 3):
+        if lines > skipped + (_ENOUGH_LINES if len(data) < _LONG_HEAD else _ENOUGH_LONG_LINES):
             break
     return bytes(data)
 
@@ -172,8 +174,8 @@ def _tail(text: Text, dialect: Dialect, first: int, extra: int) -> _Part:
         data = text.stored.read(offset, length)
         skip = 0 if offset == first else len(data.splitlines()[0])
         text.notice(data[skip:])
-        part = _part(text, data[skip:], offset + skip, dialect, 0, slice(-60 - extra, None))
-        if len(part.rows) > extra + 5 or offset == first or length > 64 << 20:
+        part = _part(text, data[skip:], offset + skip, dialect, 0, slice(-TAIL_ROWS - extra, None))
+        if len(part.rows) > extra + _ENOUGH_TAIL_ROWS or offset == first or length > MAX_RECORD:
             return part
         length *= 8
 

@@ -7,14 +7,14 @@ from itertools import islice
 
 import numpy as np
 
-from farout.formats.delimited.footnotes import FOOTNOTE
+from farout.formats.delimited.first_records import are_names
+from farout.formats.delimited.footnotes import is_footnote
 from farout.formats.delimited.header import Header, another_table, split_anyhow
 from farout.formats.delimited.records import Chunk, Dialect
 from farout.formats.text import Text
-from farout.table.shapes import Kind, kinds_of
+from farout.table.shapes import VALUES, Kind, kinds_of
 from farout.table.source import Row
 
-_VALUES = {Kind.NUMBER, Kind.DATE}
 # Not #12, a colour or #N/A. The hash comes first, since `re` is quick only with a literal start.
 _HASH = re.compile(rb"#(?<![^\r\n]#)(?![0-9A-Fa-f]+\b|N/A|[A-Z/0]+[!?])")
 _HASH_AND_SPACE = re.compile(rb"#(?<![^\r\n]#)#* ")
@@ -68,8 +68,10 @@ class NonRows:
         def has_new_names(row: int) -> bool:
             if not 1 < row < len(rows.starts) - 1:
                 return False
-            is_apart = rows.starts[row] > rows.ends[row - 1]
-            return self._has_new_names(cells(row), cells(row + 1), is_apart=bool(is_apart))
+            own, is_apart = _folded(cells(row)), bool(rows.starts[row] > rows.ends[row - 1])
+            if len(own) != len(self._header.names) or VALUES.isdisjoint(kinds_of(cells(row + 1))):
+                return False
+            return are_names(list(own), self._header.value_columns, is_apart=is_apart)
 
         for row in sorted(set((np.searchsorted(rows.starts, places + wordy, "right") - 1).tolist()) - {-1}):
             if kind := self.kind_of(own := cells(row)):
@@ -100,17 +102,6 @@ class NonRows:
         places = [found.start() + 1 for found in islice(lines, _MOST_WORDY + 1)]
         return places if len(places) <= _MOST_WORDY else []
 
-    def _has_new_names(self, row: Row, below: Row, *, is_apart: bool) -> bool:
-        """Whether a record heads another table, though it shares no name with the header.
-
-        `bob,refused` and `well 5,ND,BDL` are rows. It takes more words than these in place of values,
-        or one in place of the row's key, or an empty line above.
-        """
-        width, valued = len(self._header.names), self._header.value_columns
-        is_names = len(set(_folded(row))) == width > 1 and set(kinds_of(row[:width])) == {Kind.WORD}
-        is_telling = is_apart or len(valued) > (1 if 0 in valued else 2)
-        return is_names and is_telling and not _VALUES.isdisjoint(kinds_of(below)) and bool(valued)
-
     def kind_of(self, row: Row) -> NonRow | None:
         if not row:
             return None
@@ -126,7 +117,7 @@ class NonRows:
         if _HASH_AND_SPACE.match(start) and (not is_even or 0 in self._header.value_columns):
             return True
         kinds = kinds_of(row)
-        return _VALUES.isdisjoint(kinds) and (not is_even or self._has_word_for_value(kinds))
+        return VALUES.isdisjoint(kinds) and (not is_even or self._has_word_for_value(kinds))
 
     def is_other_header(self, row: Row) -> bool:
         """Whether the record names columns, though not those of the header in their order."""
@@ -149,9 +140,9 @@ class NonRows:
         cells, is_short = _folded(row), len(row) < len(self._header.names)
         if distance <= len(self._title) and cells[:1] == self._title[-distance][:1]:
             return True
-        if len(cells) == 1 and (FOOTNOTE.match(cells[0]) or cells[0].startswith("sep=")):
+        if len(cells) == 1 and (is_footnote(cells[0]) or cells[0].startswith("sep=")):
             return True
-        is_text, is_lone = _VALUES.isdisjoint(kinds_of(row)), len(cells) == 1
+        is_text, is_lone = VALUES.isdisjoint(kinds_of(row)), len(cells) == 1
         return is_text and (is_short or is_lone if distance <= len(self._title) else is_short and is_lone)
 
 

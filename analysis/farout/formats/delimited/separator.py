@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from farout.errors import InputError
 from farout.formats.delimited.records import ALIGNED, ONE_COLUMN, Dialect
-from farout.table.shapes import Kind, kinds_of
+from farout.table.shapes import VALUES, Kind, kinds_of
 
-NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}  # a comma is the likeliest in a cell
+_NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}  # a comma is the likeliest in a cell
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "space": ALIGNED, "none": ONE_COLUMN, "comma": ",", "semicolon": ";"}
-_LINES = 300
+_LINES = 300  # that are looked at
+_LAST_ROWS = 20  # of a run, which show whether its cells are numbers
+_WIDEST = 4096  # characters of aligned text
+_USUAL_TITLE_LINES = 6
 _MOST_TITLE_LINES = 10  # above a single column, with the same number of separators in each
 
 
@@ -28,7 +31,8 @@ class _Split(NamedTuple):
 
     @property
     def numeric_share(self) -> float:
-        kinds = kinds_of([cell for offset in self.run[-20:] for cell in self.rows[offset] if cell.strip()])
+        last = (self.rows[offset] for offset in self.run[-_LAST_ROWS:])
+        kinds = kinds_of([cell for row in last for cell in row if cell.strip()])
         return kinds.count(Kind.NUMBER) / max(len(kinds), 1)
 
     def divides(self, offset: int) -> bool:
@@ -43,7 +47,7 @@ def given_separator(text: str) -> str:
 
 
 def find_dialect(head: bytes, suffix: str, decimal: str | None, notes: list[str]) -> Dialect:
-    splits = [_split(head, Dialect(sep)) for sep in NAMES if sep.encode() in head]
+    splits = [_split(head, Dialect(sep)) for sep in _NAMES if sep.encode() in head]
     most = max((split.divided for split in splits), default=0)
     splits = [split for split in splits if split.run and 2 * split.divided >= most]
     best = next((split for split in splits if not any(_outdoes(other, split) for other in splits)), None)
@@ -58,7 +62,7 @@ def find_dialect(head: bytes, suffix: str, decimal: str | None, notes: list[str]
         return Dialect(ONE_COLUMN)
     sep = best.dialect.sep
     if sep != "," and (sep, suffix) != ("\t", ".tsv"):
-        notes.append(f"Columns are separated by {NAMES.get(sep, 'spaces')} (--sep overrules)")
+        notes.append(f"Columns are separated by {_NAMES.get(sep, 'spaces')} (--sep overrules)")
     return best.dialect
 
 
@@ -83,7 +87,7 @@ def _outdoes(other: _Split, split: _Split) -> bool:
 def _header_of(split: _Split) -> list[int]:
     """The last of the run's first rows to have no numbers in it."""
     header = split.run[:1]
-    for offset in split.run[1:10]:
+    for offset in split.run[1:_MOST_TITLE_LINES]:
         if Kind.NUMBER in kinds_of(split.rows[offset]):
             break
         header = [offset]
@@ -102,7 +106,7 @@ def _aligned(head: bytes, lines: int) -> _Split:
 
 def _edges(lines: Sequence[str]) -> tuple[int, ...]:
     """The middle of each gap that runs down through all the lines."""
-    width = min(max(map(len, lines)), 4096)
+    width = min(max(map(len, lines)), _WIDEST)
     ink = "".join(
         "x" if "".join(place).strip() else " "
         for place in zip(*(line[:width].ljust(width) for line in lines), strict=True)
@@ -111,7 +115,8 @@ def _edges(lines: Sequence[str]) -> tuple[int, ...]:
 
 
 def _is_better(aligned: _Split, best: _Split | None, lines: int) -> bool:
-    if not aligned.numeric_share or 3 * aligned.divided < 2 * lines - 12:
+    """Spaces must divide two thirds of the lines, a few of title aside, and give more numbers."""
+    if not aligned.numeric_share or 3 * aligned.divided < 2 * (lines - _USUAL_TITLE_LINES):
         return False
     if best is None:
         return True
@@ -124,7 +129,7 @@ def _is_one_column(
 ) -> bool:
     """Whether the lines are single values, such as 1,5 or 12 kg, that the separator only seems to divide."""
     kinds = dict(zip(lines, kinds_of([cells[0] for cells in lines.values()]), strict=True))
-    values = [offset for offset, kind in kinds.items() if kind in (Kind.NUMBER, Kind.DATE)]
+    values = [offset for offset, kind in kinds.items() if kind in VALUES]
     if not values or 2 * len(values) <= sum(offset >= values[0] for offset in lines):
         return False
     if len(set(best.run) - set(values)) > min(len(values), _MOST_TITLE_LINES):

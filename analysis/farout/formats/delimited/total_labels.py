@@ -21,8 +21,10 @@ _LABEL = re.compile(
     r"|(?P<other>count|median|min|max|minimum|maximum|sd|std|stdev))\W*",
     re.IGNORECASE,
 )
-_BARE_SUM = re.compile(rf"\W*{_SUM}\W*", re.IGNORECASE)
+_BARE_SUM = rf"(?i)\W*{_SUM}\W*"
 _MOST_LAST_TOTALS = 6
+_LABEL_COLUMNS, _LONGEST_LABEL = 8, 60
+_ROWS_ABOVE = 20  # that show whether a column is usually filled
 
 
 class Label(NamedTuple):
@@ -59,30 +61,30 @@ def _empty_column(rows: Sequence[Row]) -> int | None:
     if len(rows) < 4 or Kind.NUMBER not in kinds_of(rows[-1]):
         return None
     for column in (column for column, cell in enumerate(rows[-1]) if not cell.strip()):
-        above = kinds_of([row[column] for row in rows[-20:-1] if column < len(row)])
+        above = kinds_of([row[column] for row in rows[-_ROWS_ABOVE:-1] if column < len(row)])
         if 3 * above.count(Kind.MISSING) < len(above) and (column == 0 or Kind.NUMBER not in above):
             return column
     return None
 
 
 def label_of(row: Row) -> Label | None:
-    for column, cell in enumerate(row[:8]):
-        if len(cell) < 60 and (found := _LABEL.fullmatch(cell)) and (claim := found.lastgroup):
+    for column, cell in enumerate(row[:_LABEL_COLUMNS]):
+        if len(cell) < _LONGEST_LABEL and (found := _LABEL.fullmatch(cell)) and (claim := found.lastgroup):
             return Label(column, cell, "sum" if claim == "all" else claim, found[claim])
     return None
 
 
 def sum_labels(rows: Sequence[Row]) -> list[Label | None]:
     """Each row's label, if that has a word for a sum."""
-    text = " ".join(cell for row in rows for cell in row[:8]).lower()
+    text = " ".join(cell for row in rows for cell in row[:_LABEL_COLUMNS]).lower()
     if not any(word in text for word in _SUM_WORDS):
         return [None] * len(rows)
-    return [label if label and _BARE_SUM.fullmatch(label.word) else None for label in map(label_of, rows)]
+    return [label if label and re.fullmatch(_BARE_SUM, label.word) else None for label in map(label_of, rows)]
 
 
 def says_total(row: Row) -> bool:
     """Whether the label is a word for a sum and no more."""
-    return bool((label := label_of(row)) and _BARE_SUM.fullmatch(label.text))
+    return bool((label := label_of(row)) and re.fullmatch(_BARE_SUM, label.text))
 
 
 def places_of(word: bytes, data: bytes) -> Ints:

@@ -16,7 +16,9 @@ from farout.table.source import Row
 from farout.wording import count
 
 _MOST_MISSES = 1000  # when so many suspects have not added up, their label is a category
-_FEW_ROWS = 5
+_FEW_ROWS, _FEW_FOR_A_MEAN = 5, 7  # with no more, one column may add up by chance
+_LABELLED_SLACK, _UNLABELLED_SLACK = 2e-3, 1e-5  # the most that rounding may explain, as a share of the sum
+_BEYOND_CHANCE = 100  # a sum of so many steps of its last digit is seldom hit by accident
 _DECIMALS = re.compile(r"[.,](\d+)\D*$")
 _WHOLE_TABLE = 1 << 30  # as a level, above that of any subtotal
 
@@ -185,15 +187,16 @@ def _adds_up(label: Label | None, cells: Row, values: Floats, summary: Floats, r
         # The total is rounded as it is shown, and may be the sum of values that were rounded too.
         decimals = _DECIMALS.search(cell)
         step = 10.0 ** -min(len(decimals[1]), 15) if decimals else 1.0
-        slack = abs(total) * 1e-9 + min(step * amount**0.5, abs(total) * (2e-3 if label else 1e-5))
+        most = abs(total) * (_LABELLED_SLACK if label else _UNLABELLED_SLACK)
+        slack = abs(total) * 1e-9 + min(step * amount**0.5, most)
         is_sum = total != 0 and abs(claimed - total) <= slack and (label is not None or nonzero > 2)
         is_mean = amount > 1 and abs(claimed - total / amount) <= step * 0.51
         if is_sum or claimed != above or (label and label.claim == "mean"):  # else a key, such as the year
             claims, sums, means = claims + 1, sums + is_sum, means + is_mean
-        is_beyond_chance |= is_sum and nonzero > 2 and abs(total) > 100 * step
+        is_beyond_chance |= is_sum and nonzero > 2 and abs(total) > _BEYOND_CHANCE * step
     rows = summary[1].max(initial=0)
     if not label or (rows == 1 and label.claim == "sum"):
         return 0 < sums == claims
     if label.claim == "mean":  # a row named Average may well be near the mean, so it takes more to be sure
-        return 0 < means == claims and (means > 1 or rows > 7)
+        return 0 < means == claims and (means > 1 or rows > _FEW_FOR_A_MEAN)
     return label.claim == "sum" and sums > 0 and (is_beyond_chance or 2 * (sums + means) >= claims)

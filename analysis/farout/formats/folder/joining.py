@@ -31,7 +31,7 @@ _END = 1 << 13  # bytes, in which the last rows are looked at
 _LAST_ROWS = 20
 
 
-class Joint(ABC):
+class Joiner(ABC):
     @abstractmethod
     def piece(self, data: bytes) -> Any | None:
         """What a file adds, if it is like the first."""
@@ -41,17 +41,17 @@ class Joint(ABC):
         """The source, and the rows of each piece. None if they turn out not to belong together."""
 
 
-def joint_for(first: Source, options: ReadOptions) -> Joint | None:
+def joiner_for(first: Source, options: ReadOptions) -> Joiner | None:
     if isinstance(first, Parquet):
-        return _ParquetJoint(first)
+        return _ParquetJoiner(first)
     if isinstance(first, JsonRecords) and first.is_lines and not first.text.original:
-        return _LinesJoint(first, options)
+        return _LinesJoiner(first, options)
     if type(first) is Delimited and first.layout.stop == first.size and not first.text.original:
-        return None if first.list_sep or first.dialect.sep == ALIGNED else _DelimitedJoint(first, options)
+        return None if first.list_sep or first.dialect.sep == ALIGNED else _DelimitedJoiner(first, options)
     return None
 
 
-class _ParquetJoint(Joint):
+class _ParquetJoiner(Joiner):
     def __init__(self, first: Parquet) -> None:
         self._first = first
         self._schema: pa.Schema | None = None
@@ -90,7 +90,7 @@ def is_nameless_index(name: str) -> bool:
     return bool(re.fullmatch(r"__index_level_\d+__", name))
 
 
-class _TextJoint(Joint):
+class _TextJoiner(Joiner):
     def __init__(self, first: Delimited | JsonRecords, top: int, options: ReadOptions) -> None:
         self._name, self._options = first.text.name, options
         self._top = first.text.stored.read(0, top)  # which every file must start with
@@ -118,7 +118,7 @@ class _TextJoint(Joint):
         return source_for(stored, suffix, self._options)
 
 
-class _LinesJoint(_TextJoint):
+class _LinesJoiner(_TextJoiner):
     def __init__(self, first: JsonRecords, options: ReadOptions) -> None:
         super().__init__(first, first.text.start, options)
         self._keys = {str(path[0]) for path in first.paths}
@@ -142,7 +142,7 @@ class _LinesJoint(_TextJoint):
         return (source, counts) if is_alike and source.expected_rows == sum(counts) else None
 
 
-class _DelimitedJoint(_TextJoint):
+class _DelimitedJoiner(_TextJoiner):
     def __init__(self, first: Delimited, options: ReadOptions) -> None:
         super().__init__(first, first.layout.start, options)
         self._first = first

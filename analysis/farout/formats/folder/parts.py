@@ -10,7 +10,7 @@ from typing import Any
 from farout.errors import InputError, NoRows
 from farout.formats.delimited.parser import Contents
 from farout.formats.delimited.reader import Delimited
-from farout.formats.folder.joining import Joint, joint_for
+from farout.formats.folder.joining import Joiner, joiner_for
 from farout.formats.folder.listing import File
 from farout.formats.json.reader import JsonRecords
 from farout.formats.recognition import source_for
@@ -57,9 +57,9 @@ def open_parts(files: Sequence[File], options: ReadOptions) -> Iterator[Part]:
     while place < len(files):
         advance("Opening", place / len(files))
         run = [files[place]]
-        if (first := opened(files[place], options)) and (joint := joint_for(first, options)):
+        if (first := opened(files[place], options)) and (joiner := joiner_for(first, options)):
             run = []
-            if joined := _joined(joint, files, place, run):
+            if joined := _joined(joiner, files, place, run):
                 yield Part(joined[0], run, joined[1])
                 place += len(run)
                 continue
@@ -85,7 +85,7 @@ def _let_go(source: Source) -> Source:
 
 
 def _joined(
-    joint: Joint, files: Sequence[File], start: int, run: list[File]
+    joiner: Joiner, files: Sequence[File], start: int, run: list[File]
 ) -> tuple[Source, list[int]] | None:
     """The files from `start` on, for as long as they fit. `run` gets those that were tried together."""
 
@@ -95,7 +95,7 @@ def _joined(
             advance("Opening", place / len(files))
             if files[place].size > SMALL or (stored := files[place].unpacked()[0]).size > min(SMALL, room):
                 return
-            if (piece := joint.piece(stored.read(0, stored.size))) is None:
+            if (piece := joiner.piece(stored.read(0, stored.size))) is None:
                 return
             run.append(files[place])
             room -= stored.size
@@ -105,5 +105,5 @@ def _joined(
     if len(first_two := list(islice(rest, 2))) < 2:
         return None
     with suppress(InputError):  # read alone, the file at fault is named, with its own line
-        return joint.joined(chain(first_two, rest))
+        return joiner.joined(chain(first_two, rest))
     return None

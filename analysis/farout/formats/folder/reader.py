@@ -42,11 +42,8 @@ class Folder(Source):
             )
         self._mixed = columns.settle_marks(parts, options)
         self.size, self.expected_rows = sum(s.size for s in sources), sum(s.expected_rows for s in sources)
-        self.decimal, self.sheet, self.compression = (
-            sources[0].decimal,
-            sources[0].sheet,
-            sources[0].compression,
-        )
+        first = sources[0]
+        self.decimal, self.sheet, self.compression = first.decimal, first.sheet, first.compression
         self.encodes_labels = all(source.encodes_labels for source in sources)
         self.has_nulls = all(source.has_nulls for source in sources)
         self.sample, self.notes = self._sample(), self._notes()

@@ -64,8 +64,7 @@ def _document(cleaned: Cleaned, source: JsonRecords, document: Document) -> str:
     if document.label_name and 0 in cleaned.edits.columns:
         raise InputError(f"{document.label_name} holds the rows' keys, which can't be changed. Write CSV.")
     content = source.content(source.blocks[0])
-    text, rewrite = content.strip(), getattr(_Rewriter(cleaned, source.paths, document), document.layout)
-    new = changed_at(text, document.path, rewrite)
+    new = changed_at(content.strip(), document.path, _Rewriter(cleaned, source.paths, document).table)
     if document.has_schema:  # pandas reads only the columns that it lists
         fields = [
             {"name": name, "type": kind} for name, kind in zip(cleaned.added, _SCHEMA_TYPES, strict=False)
@@ -75,7 +74,7 @@ def _document(cleaned: Cleaned, source: JsonRecords, document: Document) -> str:
 
 
 class _Rewriter:
-    """For each layout of a document, a method that turns its table's text into the cleaned one."""
+    """Turns the text of a document's table into the cleaned one."""
 
     def __init__(self, cleaned: Cleaned, paths: list[KeyPath], document: Document) -> None:
         self._cleaned, self._paths, self._document = cleaned, paths, document
@@ -84,19 +83,24 @@ class _Rewriter:
         rows = {key: row for row, key in enumerate(document.keys)}
         self._kept = rows if kept is None else dict(compress(rows.items(), kept.tolist()))
 
-    def rows(self, text: str, paths: list[KeyPath] | None = None) -> str:
+    def table(self, text: str) -> str:
+        if self._document.layout == "rows":
+            return self._rows(text, self._paths)
+        return self._split(text) if self._document.layout == "split" else self._columns(text)
+
+    def _rows(self, text: str, paths: list[KeyPath]) -> str:
         records = {key: text[start:stop] for key, _, start, stop in members(text)}
-        texts = _rewritten(self._cleaned, paths or self._paths, list(records.values()), self._all)
+        texts = _rewritten(self._cleaned, paths, list(records.values()), self._all)
         return changed_members(text, lambda key, _: texts[self._kept[key]] if key in self._kept else None)
 
-    def split(self, text: str) -> str:
+    def _split(self, text: str) -> str:
         places = {name: place for place, name in enumerate(self._document.names())}
         paths = [(places.get(str(name), -1), *inner) for name, *inner in self._paths]
-        text = changed_at(text, ("data",), lambda old: self.rows(old, paths))
+        text = changed_at(text, ("data",), lambda old: self._rows(old, paths))
         text = changed_at(text, ("index",), lambda old: self._column(old, {}))
         return changed_at(text, ("columns",), lambda old: extended(old, (), self._cleaned.added))
 
-    def columns(self, text: str) -> str:
+    def _columns(self, text: str) -> str:
         cleaned, edits = self._cleaned, {name: dict[int, list[Any]]() for name in self._document.value}
         for row, column, value in cleaned.edits.each(0):
             edits[self._paths[column][0]].setdefault(row, []).append((column, value))

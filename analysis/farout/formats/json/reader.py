@@ -26,6 +26,7 @@ from farout.work import in_parallel
 
 MAX_DOCUMENT = 1 << 30
 BLOCK = 1 << 20
+_FIRST_RECORDS = 200  # that show the types of the values
 # A table has a cell for each record and key, filled or not.
 FREE_CELLS, CELLS_PER_BYTE = 2_000_000, 10
 
@@ -55,7 +56,7 @@ class JsonRecords(Source):
         self.blocks = list(self._cut())
         self._parsed = lru_cache(4)(self._parsed)  # type: ignore[method-assign]
         self._located = lru_cache(8)(self._located)  # type: ignore[method-assign]
-        first = self._parsed(self.blocks[0])[:200]
+        first = self._parsed(self.blocks[0])[:_FIRST_RECORDS]
         self._schema = _flat_schema(first) if self.is_lines else None
         counts, sizes = count_values(first), []
         keys = dict.fromkeys(key for record in first for key in record)

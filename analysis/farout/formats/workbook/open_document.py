@@ -53,11 +53,8 @@ _FROZEN_HEADER = f"""<office:document-settings xmlns:office="{_URN}:office:1.0" 
 def write_ods(conversion: Conversion, file: BinaryIO) -> None:
     from xlsxwriter.utility import xl_rowcol_to_cell
 
-    content, name, looks = (
-        zipfile.ZipInfo("content.xml"),
-        escape(sheet_name(conversion)),
-        cell_looks(conversion),
-    )
+    name, looks = escape(sheet_name(conversion)), cell_looks(conversion)
+    content = zipfile.ZipInfo("content.xml")
     content.compress_type = zipfile.ZIP_DEFLATED
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo("mimetype"), _TYPE)

@@ -1,13 +1,12 @@
 """A workbook's own parts, for what calamine doesn't tell."""
 
-import html
 import io
 import posixpath
 import re
 import zipfile
 from datetime import timedelta
 from typing import Any
-from xml.etree.ElementTree import iterparse
+from xml.etree.ElementTree import fromstring, iterparse
 
 from farout.errors import InputError
 from farout.wording import count
@@ -33,7 +32,7 @@ class Package:
             self._archive = zipfile.ZipFile(io.BytesIO(data))
             self._parts = {_plain_path(part.filename): part for part in self._archive.infolist()}
             self.size = sum(part.file_size for part in self._archive.infolist())
-            if not is_workbook(self._archive):
+            if not any(re.search(r"^content\.xml$|(^|/)workbook\.(xml|bin)$", path) for path in self._parts):
                 raise InputError(f"{name} is a zip archive, not a workbook. Unzip it first.")
         if self.size > MAX_UNPACKED:
             size = f"{self.size / (1 << 30):.1f} GB"
@@ -53,15 +52,12 @@ class Package:
         """An xlsx sheet's source; nothing in other formats."""
         books = (path for path in self._parts if posixpath.basename(path) == "workbook.xml")
         folder = posixpath.dirname(next(books, ""))
-        sheets, links = (
-            [
-                dict(re.findall(r'(\w+)="([^"]*)"', tag))
-                for tag in re.findall("<[^>]*>", self._read(f"{folder}/{part}").decode(errors="replace"))
-            ]
-            for part in ("workbook.xml", "_rels/workbook.xml.rels")
-        )
-        ids = [tag.get("id") for tag in sheets if "sheetId" in tag and html.unescape(tag["name"]) == name]
-        targets = [tag["Target"] for tag in links if tag.get("Id") in ids and "Target" in tag]
+        book, links = (self._read(f"{folder}/{part}") for part in ("workbook.xml", "_rels/workbook.xml.rels"))
+        if not (book and links):
+            return b""
+        sheets = [sheet for sheet in fromstring(book).iterfind(".//{*}sheet") if sheet.get("name") == name]
+        ids = [value for sheet in sheets for key, value in sheet.items() if key.endswith("}id")]
+        targets = [link.attrib["Target"] for link in fromstring(links) if link.get("Id") in ids]
         return self._read(posixpath.join(folder, targets[0])) if targets else b""
 
     def ods_extras(self, name: str) -> tuple[list[Span], dict[Any, timedelta]]:
@@ -74,11 +70,6 @@ class Package:
             )
             durations[text.decode()] = timedelta(seconds=-seconds if minus else seconds)
         return (_ods_merges(content, name) if b"rows-spanned" in content else []), durations
-
-
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    paths = list(map(_plain_path, archive.namelist()))
-    return "content.xml" in paths or any(re.search(r"(^|/)workbook\.(xml|bin)$", path) for path in paths)
 
 
 def _plain_path(path: str) -> str:

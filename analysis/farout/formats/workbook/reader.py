@@ -10,19 +10,17 @@ from itertools import accumulate
 from python_calamine import CellError
 
 from farout.formats.delimited.footnotes import count_footnotes
-from farout.formats.delimited.layout import find_layout, fitted
+from farout.formats.delimited.layout import TAIL_ROWS, find_layout, fitted
 from farout.formats.delimited.reader import Delimited
 from farout.formats.delimited.records import quoted
 from farout.formats.storage import Stored, spool
 from farout.formats.text import Text
-from farout.formats.workbook.sheet import Grid, Sheet, read_sheet
+from farout.formats.workbook.sheet import NUMBER_TYPES, TOP_ROWS, Grid, Sheet, read_sheet
 from farout.spec import ReadOptions
 from farout.table.buffers import timedelta_text
 from farout.table.shapes import Kind, kinds_of
 from farout.table.source import Row, plain
 from farout.wording import listing
-
-_LAST_ROWS = 60  # among which remarks are looked for
 
 
 class Workbook(Delimited):
@@ -46,7 +44,7 @@ class Workbook(Delimited):
                 lines[row] = _line(grid[row])
         super().__init__(text(), ".csv", options, notes)
         self._typed = {
-            c for row in grid[:300] for c, cell in enumerate(row) if type(cell) is float and cell % 1
+            c for row in grid[:TOP_ROWS] for c, cell in enumerate(row) if type(cell) is float and cell % 1
         }
         self._grid, self._line_starts = grid, list(accumulate(map(len, lines), initial=sheet.top))
 
@@ -108,7 +106,7 @@ def _fill_merges(
         value = grid[rows.start][column]
         if value == "" or rows.start < data[0] or column >= len(names):
             continue
-        is_number = type(value) in (int, float, timedelta)
+        is_number = type(value) in NUMBER_TYPES
         if is_number and Kind.NUMBER in kinds_of([row[column] for row in totals]):
             continue  # a number with a total is an amount, and to repeat it would multiply it
         for place in range(bisect_left(data, rows.start + 1), bisect_left(data, rows.stop)):
@@ -128,7 +126,7 @@ def _fill_merges(
 
 def _shorten_remarks(grid: Grid, lines: list[bytes]) -> None:
     """Take the padding off remarks under the table, which makes them the short lines that they are in CSV."""
-    last = [row for row, line in enumerate(lines) if line != b"\n"][-_LAST_ROWS:]
+    last = [row for row, line in enumerate(lines) if line != b"\n"][-TAIL_ROWS:]
     after_gap = [row > 0 and lines[row - 1] == b"\n" for row in last]
     rows = []
     for row, is_apart in zip(last, after_gap, strict=True):

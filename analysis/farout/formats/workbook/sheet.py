@@ -14,6 +14,8 @@ from farout.formats.workbook.package import Package, formula_notes, rectangle
 from farout.wording import listing
 
 Grid = list[list[Any]]
+NUMBER_TYPES = (int, float, timedelta)
+TOP_ROWS = 300  # that show what a sheet holds
 # calamine lays out the whole rectangle around the values, at 32 bytes a cell, empty or not.
 FREE_CELLS, CELLS_PER_BYTE = 2_000_000, 4
 
@@ -40,20 +42,20 @@ def read_sheet(stored: Stored, wanted: str | None, notes: list[str]) -> Sheet:
         package = Package(data, stored.name)
         book = _open(data, package, stored.name)
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        fallback = None
+        chosen = None
         for name in [_find_sheet(wanted, book.sheet_names)] if wanted else shown or book.sheet_names:
             xml = package.sheet_xml(name)
             sheet = _load(book, name, package, xml)
             grid: Grid = sheet.to_python(preserve_errors=True)
             # A cover sheet has no numbers to speak of.
-            has_data = sum(type(cell) in (int, float, timedelta) for row in grid[:300] for cell in row) > 2
-            if grid and (has_data or not fallback):
-                fallback = name, sheet, grid, xml
+            has_data = sum(type(cell) in NUMBER_TYPES for row in grid[:TOP_ROWS] for cell in row) > 2
+            if grid and (has_data or not chosen):
+                chosen = name, sheet, grid, xml
             if has_data:
                 break
-        if not fallback:
+        if not chosen:
             raise InputError(f"{f'Sheet {wanted!r} of ' if wanted else ''}{stored.name} is empty.")
-        name, sheet, grid, xml = fallback
+        name, sheet, grid, xml = chosen
         spans, durations = package.ods_extras(name) if package.is_ods else (sheet.merged_cell_ranges, {})
     if not wanted and (others := [other for other in book.sheet_names if other != name]):
         notes.append(f"Read sheet {name!r}, not {listing(others)} (--sheet overrules)")

@@ -76,10 +76,8 @@ def write_xlsx(conversion: Conversion, file: BinaryIO) -> None:
         widths = [0] * len(conversion.names)
         for number, row in enumerate(sheet_rows(conversion)):
             for column, value in enumerate(row):
-                kind, look = (
-                    next((k for k in _FORMATS if isinstance(value, k)), None),
-                    looks.get((number, column)),
-                )
+                kind = next((kind for kind in _FORMATS if isinstance(value, kind)), None)
+                look = looks.get((number, column))
                 _write_cell(sheet, number, column, value, style(kind, look) if kind or look else None)
             if is_report and (number < MEASURED or row[-1]):
                 widths = [max(width, len(str(value))) for width, value in zip(widths, row, strict=True)]
