@@ -24,8 +24,8 @@ APART = 2  # cells between a value and the one that was expected
 DEEPEST = 4  # zoom
 
 
-def figures(result: Result, most: int) -> Iterator[tuple[Finding | Event, tuple[Element, Element]]]:
-    """The top finding or event of each kind in each column, with its picture and legend."""
+def figures(result: Result, most: int) -> Iterator[tuple[Finding | Event, tuple[Element, ...]]]:
+    """The top finding or event of each kind in each column, with its chart."""
     findings: list[Finding | Event] = [like.first for like in like_findings(result, most)]
     leads: dict[tuple[str, str], Finding | Event] = {}
     for told in [*findings, *result.events[:most]]:

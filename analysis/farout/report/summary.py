@@ -157,7 +157,8 @@ class Summary:
         )
         flagged = f"This flagged {count(result.flagged_rows, 'row')} ({share(result.flagged_rows, rows)})"
         if counts := [f"{amount:,} in {name}" for name, amount in result.counts.items()]:
-            flagged += f", with {count(len(result.hits), 'finding')}: {listing(counts, 12)}"
+            where = f": {listing(counts, 12)}" if len(counts) > 1 else f" in {next(iter(result.counts))}"
+            flagged += f", with {count(len(result.hits), 'finding')}{where}"
         sentences = [examined, result.statement, f"{flagged}."]
         if declared := result.spec.reading.missing:
             sentences.append(f"Declared codes for a missing value were {listing(declared, 12)}.")

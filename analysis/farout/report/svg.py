@@ -18,11 +18,11 @@ from farout.wording import number
 
 MARGIN = 0.5  # cells beside the values that are in view
 # In pixels:
-WIDTH, TOP, HEIGHT, FOOT, RIGHT = 470, 26, 208, 24, 12
-LETTER, PINNED = 6.8, 24
+WIDTH, TOP, HEIGHT, FOOT, RIGHT = 470, 10, 208, 24, 12
+LETTER, PINNED = 7.6, 24  # a letter is widest on a phone
 STROKES = {"dots": 3, "points": 5.5, "line": 1.3, "bars": 13}
 FLAG, RING = 6.5, 6
-LONGEST_LABEL, LONGEST_TITLE = 18, 64  # characters
+LONGEST_LABEL, LONGEST_TITLE = 18, 120  # characters
 MOST_STRIPS = 50  # that get fences of their own
 OF_COLUMNS = ("extreme", "code")  # the kinds of finding that fences explain
 
@@ -78,20 +78,20 @@ class Chart:
     def _rows(self, rows: Ints) -> list[tuple[float, float]]:
         return self._places(self.plot.x.dimension.of(rows), self.plot.y.dimension.of(rows))
 
-    def elements(self, marks: Marks, result: Result, told: Finding | Event) -> tuple[Element, Element]:
-        """The picture and its legend."""
+    def elements(self, marks: Marks, result: Result, told: Finding | Event) -> tuple[Element, ...]:
+        """The title, the picture and its legend."""
         layers = list(map(self._layer, self.plot.layers))
         over = self._bar_marks(marks, result.cut) if self._has_bars else self._marks(marks, result, told)
         drawn = [
             mark for mark in (*self._events(marks, result.cut), self._cuts(), *layers, *over) if mark.path
         ]
-        title = tag("text", clipped(self.plot.title, LONGEST_TITLE), look="title", x=0, y=12)
-        parts = title, *self._axes(), *(mark.drawn() for mark in drawn), *self._counts()
+        title = tag("p", clipped(self.plot.title, LONGEST_TITLE), look="title")
+        parts = *self._axes(), *(mark.drawn() for mark in drawn), *self._counts()
         box = f"0 0 {WIDTH} {TOP + HEIGHT + FOOT}"
         named = {mark.name: mark for mark in drawn if mark.name}
         keys = (tag("span", _sample(mark), clipped(name, 2 * LONGEST_LABEL)) for name, mark in named.items())
         picture = tag("svg", *parts, viewBox=box, role="img", aria_label=self.plot.title)
-        return picture, tag("p", *keys, look="legend")
+        return title, picture, tag("p", *keys, look="legend")
 
     def _axes(self) -> Iterator[Element]:
         grid, bottom, free = [], TOP + HEIGHT, -np.inf
