@@ -11,6 +11,7 @@ from farout import detect
 from farout.samples import sample_path
 from farout.views import cache
 from farout.work import advance
+from farout_tui.explorer.keys import ALL
 from tests.explorer.driving import explore, in_event_loop
 
 SALES = pd.read_csv(sample_path("sales"))
@@ -254,3 +255,48 @@ async def test_a_file_that_changes_ends_the_explorer_with_a_reason():
         Path("x.csv").write_text("v\n1")
         await driver.press("end")
         assert "changed" in driver.app.controller.fatal_problem
+
+
+@pytest.mark.parametrize(
+    ("broken", "reason"),
+    [
+        (SALES.drop(columns="quantity"), "quantity: the column is gone"),
+        (SALES[["region"]], "the column is gone"),
+        (SALES.assign(quantity=SALES.quantity.where(SALES.index % 10 == 0)), "90% blank"),
+    ],
+)
+@in_event_loop
+async def test_a_gated_file_shows_the_changes_that_analyze_reports(broken, reason, farout):
+    farout("analyze", "sample:sales", "-c", "quantity", "--freeze", "--save-recipe", "r.toml")
+    broken.to_csv("x.csv", index=False)
+    changes = [change for change in detect("x.csv", recipe="r.toml").changes if change.breaking]
+    async with explore("x.csv", recipe=Path("r.toml")) as driver:
+        assert f"{len(changes)} breaking change" in driver.screen
+        assert "Nothing is flagged" not in driver.screen
+        await driver.press("a")
+        assert reason in driver.screen
+        await driver.press("escape", "e", "enter")
+        assert Path("x-flag.csv").exists() == ("quantity" in broken)  # as `clean` refuses it
+        await driver.press("escape", "right", "h", "enter", "escape", "c", "escape", "+", "d", "M")
+        assert not driver.has_ended
+
+
+@in_event_loop
+async def test_a_line_of_the_queue_has_the_best_detail_that_fits():
+    async with explore("sample:sales", (160, 48)) as driver:
+        assert "unit_price 30.5 (305?)" in driver.screen
+    values = np.random.default_rng(0).normal(20, 1, 200).round(1)
+    values[[5, 9]] = 990, 123456789012345
+    pd.DataFrame({"a_very_long_name_of_a_column": values}).to_csv("x.csv", index=False)
+    async with explore("x.csv", method="iqr", threshold=9) as driver:
+        assert "a_very_lo… row 10" in driver.screen and "a_very_long_… 990" in driver.screen
+
+
+@in_event_loop
+async def test_the_help_has_each_key_on_one_line_of_a_small_screen():
+    async with explore("sample:readings") as driver:
+        seen = ""
+        for key in ("?", "space", "space", "j", "space"):
+            await driver.press(key)
+            seen += driver.screen
+    assert [binding.tooltip for binding in ALL if binding.tooltip not in seen] == []

@@ -96,3 +96,21 @@ def test_one_huge_value_does_not_flatten_the_rest(result):
 def test_ticks_are_round(scale, low, high, labels):
     ticks = Axis.over(Dimension("", np.asarray, scale), 60, (low, high)).ticks(5)
     assert [label for _, label in ticks][: len(labels)] == labels
+
+
+def test_a_row_with_no_x_is_not_drawn_as_the_lowest_x():
+    rng = np.random.default_rng(0)
+    x = rng.random(400)
+    table = pd.DataFrame({"v": x, "x": np.where(np.arange(400) % 4, x, np.nan)})
+    result = detect(table, "zscore", ["v", "x"], threshold=99)
+    plot, chart, marks = drawn(result, View("v", across="x"))
+    inked = cells_with(chart, chart.lines(marks, result, None, None), lambda sign: sign != " ")
+    assert inked == set(map(plot.locate, np.flatnonzero(table.x.notna())))
+
+
+def test_a_crowd_is_drawn_dot_for_dot():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 2)), columns=["v", "x"])
+    result = detect(table, "zscore", ["v", "x"], threshold=99)
+    plot, chart, marks = drawn(result, View("v", across="x"))
+    signs = "".join(plain(line)[chart.left :] for line in chart.lines(marks, result, None, None)[:-2])
+    assert sum((ord(sign) - ord("⠀")).bit_count() for sign in signs if sign != " ") == len(plot.layers[0].xs)

@@ -11,14 +11,16 @@ import numpy as np
 import plotext
 from numpy.typing import ArrayLike
 
+from farout.arrays import Bools, Floats
 from farout.findings import Event, Finding
 from farout.result import Result
 from farout.views.chart.marks import Marks
-from farout.views.chart.plot import Cell, Layer, Plot, side_ticks
+from farout.views.chart.plot import DOTS, Cell, Layer, Plot, side_ticks
 from farout.wording import figure, printable
 from farout_tui.text import CLASS_MARKERS, COLOURS, EXPECTED, FENCE, FLAGGED, SELECTED, Line, fit, width_of
 
 AXIS_LINES = 2  # under the canvas
+TICK_CELLS = {"date": 14, "names": 5, "linear": 10}  # between labels along x
 _EIGHTHS = "▁▂▃▄▅▆▇█"
 _FIRST_INK = 16  # each layer is drawn in a colour of its own, by which its cells are told apart
 _RUN = re.compile(r"(?:\x1b\[38;5;(\d+)m)?([^\x1b]+)|\x1b\[0m")
@@ -103,7 +105,7 @@ class Chart:
             fences[:, 1::2] = False
         grid.put(fences, FENCE if plot.y.dimension.column else "╎", "fence")
         flagged = marks.flagged(result.cut)
-        grid.put(flagged, FLAGGED, grid.looks[flagged] if self._has_classes else "flagged")  # type: ignore[arg-type]
+        grid.put(flagged, FLAGGED, grid.looks[flagged] + "+strong" if self._has_classes else "flagged")
         if row is not None and (cell := plot.locate(row)):
             if isinstance(item, Finding):
                 self._label(grid, cell, item, marks.expected(row, item.column, item.expected))
@@ -148,22 +150,15 @@ def _marker(layer: Layer) -> str:
 
 def _draw(plot: Plot, gutter: int) -> list[str]:
     x, y = plot.x, plot.y
-    most = max(x.cells // (14 if x.dimension.scale == "date" else 5 if x.dimension.names else 10), 2)
+    most = max(x.cells // TICK_CELLS.get(x.dimension.scale, TICK_CELLS["linear"]), 2)
     x_ticks = x.ticks(most) or [(x.low, "")]
     room = max(x.cells // len(x_ticks) - 1, 1) if x.dimension.names else x.cells
-    rulers = {
-        "x": (
-            x,
-            [(at, fit(label, min(room, width_of(printable(label)))).strip() or "-") for at, label in x_ticks],
-        ),
-        "y": (
-            y,
-            [
-                (at, fit(label.strip() or "-", gutter, right=True))
-                for at, label in side_ticks(y) or [(y.low, "")]
-            ],
-        ),
-    }
+    x_ticks = [
+        (at, fit(label, min(room, width_of(printable(label)))).strip() or "-") for at, label in x_ticks
+    ]
+    y_ticks = [
+        (at, fit(label.strip() or "-", gutter, right=True)) for at, label in side_ticks(y) or [(y.low, "")]
+    ]
     with _one_figure:
         plotext.terminal.limit(False, False)
         canvas = plotext.figure
@@ -171,7 +166,7 @@ def _draw(plot: Plot, gutter: int) -> list[str]:
         canvas.theme("colorless")
         canvas.plot_size(gutter + 1 + x.cells, y.cells + AXIS_LINES)
         canvas.axes(False, axis="x", side="upper").axes(False, axis="y", side="right")
-        for name, (axis, ticks) in rulers.items():
+        for name, axis, ticks in (("x", x, x_ticks), ("y", y, y_ticks)):
             ruler = canvas.ruler(name)
             ruler.lim(*axis.limits)
             ruler.alignment(lim="edge")
@@ -189,12 +184,23 @@ def _signal(canvas: Any, plot: Plot, layer: Layer, ink: Any) -> Any:
         markers = {block: plotext.marker(block, pixel=ink) for block in set(blocks)}
         return canvas.signal(xs.tolist(), ys.tolist(), marker=[markers[block] for block in blocks])
     marker = plotext.marker(_marker(layer) if layer.form == "points" else "braille", pixel=ink)
+    joined = np.asarray(layer.joined or [layer.form == "line"] * len(xs))
+    if layer.form == "dots":
+        xs, ys, joined = _upright_runs(plot, xs, ys)
     signal = canvas.signal(xs.tolist(), ys.tolist(), marker=marker)
-    if layer.form == "line":
-        signal.lines()
-        for place in (place for place, is_joined in enumerate(layer.joined) if not is_joined):
-            signal.line(place, False)
+    for place in np.flatnonzero(joined).tolist():
+        signal.line(place, True)
     return signal
+
+
+def _upright_runs(plot: Plot, xs: Floats, ys: Floats) -> tuple[Floats, Floats, Bools]:
+    """Each upright run of dots as a line between its ends, since plotext takes its time over each point."""
+    order, (bottom, top) = np.lexsort((ys, xs)), plot.y.limits
+    xs, ys = xs[order], ys[order]
+    dots_apart = np.diff(ys) / (top - bottom) * plot.y.cells * DOTS[1]
+    joined = np.append(False, (xs[1:] == xs[:-1]) & (dots_apart.round() == 1))
+    is_end = ~(joined & np.append(joined[1:], False))
+    return xs[is_end], ys[is_end], joined[is_end]
 
 
 def _blocks(plot: Plot, layer: Layer) -> tuple[np.ndarray, np.ndarray, list[str]]:

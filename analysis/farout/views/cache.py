@@ -9,11 +9,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from farout.arrays import Bools
+from farout.findings import Change
 from farout.methods import find_method
 from farout.result import Result, analyze
 from farout.scoring.threshold import Threshold
 from farout.spec import Spec, Verdict
 from farout.table import Table
+from farout.table.respelling import respelled
 from farout.table.verdicts import Action, Verdicts, locate, verdicts_on
 from farout.views.chart.plotter import Plotter
 from farout.views.listing import Listing, Sorting
@@ -23,7 +25,8 @@ from farout.work import advance, watched
 
 QUICK_KINDS = ("code", "extreme")
 MANY_CELLS = 200_000  # in a larger table, the quick checks are shown while the others run
-SPARE_STEPS = ((MANY_CELLS, 8), (200_000_000, 3), (np.inf, 1))  # of the threshold, up to so many cells
+# How many steps below the threshold the findings are ranked, in a table of up to so many cells.
+SPARE_STEPS = ((MANY_CELLS, 8), (200_000_000, 3), (np.inf, 1))
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class ViewData:
-    """The answer to a request."""
+    """What the screens show for a request."""
 
     request: Request
     full_queue: Queue
@@ -55,6 +58,15 @@ class ViewData:
     @cached_property
     def notes(self) -> list[str]:
         return self.full_queue.result.data_notes
+
+    @cached_property
+    def breaking_changes(self) -> list[Change]:
+        return [change for change in self.full_queue.result.changes if change.breaking]
+
+
+def starting_spec(table: Table, spec: Spec) -> Spec:
+    """The spec with its names checked, as `analyze` would. A column that a profile misses is a change."""
+    return spec if spec.profile else find_method(spec.method).resolve(table, respelled(table, spec))
 
 
 class AnalysisCache:
@@ -95,7 +107,7 @@ class AnalysisCache:
             self._progress = doing, done
 
         def work() -> None:
-            with suppress(Exception), watched(note):  # `outlook` meets the same error, and can report it
+            with suppress(Exception), watched(note):  # `view_data` meets the same error, and can report it
                 self.queue(request.fit, request.floor)
 
         self._prefetch = threading.Thread(target=work, daemon=True)
@@ -106,27 +118,20 @@ class AnalysisCache:
             advance(*self._progress)
             self._prefetch.join(0.05)
         fit, floor, search = request.fit, request.floor, request.search
-        full_queue = self.queue(fit, floor)
-        full_queue = (
-            full_queue.decided(self._decided(full_queue.result, request.verdicts))
-            if request.verdicts
-            else full_queue
-        )
+        queue = self.queue(fit, floor)
+        if request.verdicts:
+            queue = queue.decided(self._decided(queue.result, request.verdicts))
         rows, places = self._found(fit, floor, search)
-        if request.flagged_at is not None:
-            flagged = np.zeros(self.table.rows, bool)
-            flagged[
-                full_queue.hits.rows[full_queue.are_findings & (full_queue.hits.scores > request.flagged_at)]
-            ] = True
-            flagged[full_queue.result.verdicts.rows("drop")] = True
-            listing = Listing(full_queue.result, request.sorting, flagged if rows is None else flagged & rows)
-        else:
+        if request.flagged_at is None:
             listing = self._listing(fit, floor if search else None, search, request.sorting)
+        else:  # kept and corrected rows stay listed, so that the cursor's row does not vanish
+            flagged = np.zeros(self.table.rows, bool)
+            flagged[queue.hits.rows[queue.are_findings & (queue.hits.scores > request.flagged_at)]] = True
+            flagged[queue.result.verdicts.rows("drop")] = True
+            listing = Listing(queue.result, request.sorting, flagged if rows is None else flagged & rows)
         is_alike = earlier and (earlier.request.fit, earlier.request.search) == (fit, search)
-        plotter = earlier.plotter if earlier and is_alike else Plotter(full_queue, rows)
-        return ViewData(
-            request, full_queue, full_queue if places is None else full_queue.among(places), listing, plotter
-        )
+        plotter = earlier.plotter if earlier and is_alike else Plotter(queue, rows)
+        return ViewData(request, queue, queue if places is None else queue.among(places), listing, plotter)
 
     def _find(self, fit: Spec, floor: float, search: str) -> tuple[Bools | None, Bools | None]:
         """The rows and the places in the queue that a search leaves; None for all."""

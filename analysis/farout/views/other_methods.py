@@ -1,4 +1,4 @@
-"""Asking other methods for a second opinion."""
+"""Whether the other methods flag a cell too."""
 
 from collections.abc import Iterator
 

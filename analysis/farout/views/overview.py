@@ -9,8 +9,11 @@ from farout.arrays import Floats, blocks
 from farout.findings import Finding
 from farout.result import Result
 from farout.table import Role, Table
+from farout.views.chart.axis import LARGEST
 
 SAMPLE = 5000
+BINS = 12
+MOST_COLUMNS = 2000  # that a dialog lists
 MOST_ROW_FINDINGS = 20_000  # findings about whole rows, whose columns are known only once they are worded
 
 
@@ -22,23 +25,23 @@ class Sparkline(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, values: Floats, bins: int) -> "Sparkline | None":
+    def of(cls, values: Floats) -> "Sparkline | None":
         sample = values[:: len(values) // SAMPLE + 1]
-        if not len(sample := np.sort(sample[np.abs(sample) < 1e300])):
+        if not len(sample := np.sort(sample[np.abs(sample) < LARGEST])):
             return None
-        first, third = sample[[len(sample) // 10, -1 - len(sample) // 10]]
-        if third > first:
-            sample = sample[(sample >= 2 * first - third) & (sample <= 2 * third - first)]
-        sparkline = cls(np.zeros(bins), float(sample[0]), float(sample[-1]))
-        counts = np.bincount(sparkline.bins(sample).astype(int), minlength=bins)
+        low, high = sample[[len(sample) // 10, -1 - len(sample) // 10]]
+        if high > low:  # leave out what lies beyond the first and last deciles by more than their distance
+            sample = sample[(sample >= 2 * low - high) & (sample <= 2 * high - low)]
+        sparkline = cls(np.zeros(BINS), float(sample[0]), float(sample[-1]))
+        counts = np.bincount(sparkline.bins(sample).astype(int), minlength=BINS)
         return sparkline._replace(heights=counts / counts.max())
 
     def bins(self, values: Floats) -> Floats:
         """Each value's bin: -1 below the first, and one past the last above it."""
-        size, inside = len(self.heights), values.clip(self.low, self.high)
+        inside = values.clip(self.low, self.high)
         shares = (inside - self.low) / (self.high - self.low) if self.high > self.low else inside * 0 + 0.5
         return np.select(
-            [values < self.low, values > self.high], [-1, size], np.minimum(shares * size // 1, size - 1)
+            [values < self.low, values > self.high], [-1, BINS], np.minimum(shares * BINS // 1, BINS - 1)
         )
 
 
@@ -52,7 +55,7 @@ class ColumnSummary(NamedTuple):
     sparkline: Sparkline | None
 
 
-def summarize(result: Result, bins: int, most: int) -> list[ColumnSummary]:
+def summarize(result: Result) -> list[ColumnSummary]:
     table, hits, judged = result.table, result.hits, set(result.columns)
     columns, firsts, amounts = np.unique(hits.columns, return_index=True, return_counts=True)
     counts = Counter({result.columns[c]: int(n) for c, n in zip(columns, amounts, strict=True) if c >= 0})
@@ -62,20 +65,19 @@ def summarize(result: Result, bins: int, most: int) -> list[ColumnSummary]:
     tops = {top.column: top for top in sorted(found, key=lambda finding: (finding.score, -finding.row))}
     names = sorted(
         table.names, key=lambda name: (-tops[name].score if name in tops else 1, name not in judged)
-    )[:most]
+    )[:MOST_COLUMNS]
     table.load(numbers=[name for name in names if table.likely_role(name) is Role.MEASUREMENT])
     return [
         ColumnSummary(
-            name, table.role(name), name in judged, counts[name], tops.get(name), *_numbers(table, name, bins)
+            name, table.role(name), name in judged, counts[name], tops.get(name), *_numbers(table, name)
         )
         for name in names
     ]
 
 
-def _numbers(table: Table, name: str, bins: int) -> tuple[int | None, Sparkline | None]:
+def _numbers(table: Table, name: str) -> tuple[int | None, Sparkline | None]:
     if table.role(name) is not Role.MEASUREMENT:
         return None, None
     values = table.numbers(name).values
-    return sum(int(np.count_nonzero(np.isnan(values[b]))) for b in blocks(len(values))), Sparkline.of(
-        values, bins
-    )
+    gaps = sum(int(np.count_nonzero(np.isnan(values[block]))) for block in blocks(len(values)))
+    return gaps, Sparkline.of(values)

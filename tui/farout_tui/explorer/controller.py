@@ -20,7 +20,8 @@ from farout_tui.explorer.session import Session
 
 Value = TypeVar("Value")
 PROGRESS_DELAY = 0.25  # seconds; work that ends sooner shows no progress
-# Keys wait for MAIN. CHECKS are those of a scan that fill in later, and DIALOG fills in a dialog.
+SMALLEST_CHART = (16, 4)
+# Groups of workers. Keys wait for MAIN; CHECKS is a scan's slower checks; DIALOG fills in a dialog.
 MAIN, CHART, CHECKS, DIALOG = "main", "chart", "checks", "dialog"
 
 
@@ -37,13 +38,16 @@ class _NoWaitExecutor(ThreadPoolExecutor):
 
 @dataclass(eq=False)
 class Job:
-    inputs: object
     then: Callable[[Any], object]
     failed: Callable[[str], object]
     doing: str = "Working"
     done: float = 0
     started: float = field(default_factory=time.monotonic)
     worker: Worker[None] | None = None
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.started
 
 
 class Controller:
@@ -56,11 +60,11 @@ class Controller:
         self.is_free = is_free  # of work that keys must wait for
         self.writing = threading.Lock()  # held while a file is half written
         self.chart_size = (0, 0)
-        self.fatal_problem = ""  # what is wrong with the table itself, which no key can mend
-        self._inputs: dict[str, object] = {}
+        self.fatal_problem = ""  # what is wrong with the table itself, which ends the explorer
+        self._inputs: dict[str, object] = {}  # of each group's last job, so that it is not done twice
         self._callbacks: list[Callable[[], object]] = []
         self._on_failure: Callable[[str], object] | None = None
-        self._needs_all = False
+        self._needs_all = False  # whether the callbacks wait for the slower checks too
 
     def start(self, then: Callable[[], object] | None) -> None:
         asyncio.get_running_loop().set_default_executor(_NoWaitExecutor())
@@ -70,7 +74,7 @@ class Controller:
     def update(
         self, then: Callable[[], object] | None = None, failed: Callable[[str], object] | None = None
     ) -> None:
-        """Call it after a change to the session. `then` is called when the outlook answers that change."""
+        """Call it after a change to the session. `then` is called once the data for that change is there."""
         self._callbacks += [then] if then else []
         self._on_failure = failed or self._on_failure
         with self.guarded():
@@ -114,7 +118,7 @@ class Controller:
             self._callbacks.pop(0)()
 
     def when_complete(self, then: Callable[[], object]) -> None:
-        """What leaves the explorer must hold what every check finds."""
+        """An export must hold what every check finds, so it waits for the slower ones."""
         self._needs_all = True
         self.update(then)
 
@@ -143,13 +147,13 @@ class Controller:
         def take(picture: Picture) -> None:
             session.picture, plot = picture, picture.marks.plot
             if session.state.view == view and (plot.zoom, plot.pan) != (view.zoom, view.pan):
-                session.look(zoom=plot.zoom, pan=plot.pan)
+                session.change_view(zoom=plot.zoom, pan=plot.pan)
 
         def failed(problem: str) -> None:
             session.picture = None
             self.show_problem(problem)
 
-        if min(size) < 4 or size[0] < 16:
+        if size[0] < SMALLEST_CHART[0] or size[1] < SMALLEST_CHART[1]:
             self.drop(CHART)
             session.picture = None
         elif self._inputs.get(CHART) != (inputs := (data, view, size)):
@@ -177,7 +181,7 @@ class Controller:
     ) -> None:
         """Do some work in a thread, in place of the group's last. An outdated answer is never taken."""
         self.drop(group)
-        job = self.jobs[group] = Job(inputs, then, failed or self.show_problem)
+        job = self.jobs[group] = Job(then, failed or self.show_problem)
         self._inputs[group] = inputs
         if group == MAIN:
             self.is_free.clear()
@@ -219,7 +223,7 @@ class Controller:
     def slow_job(self) -> Job | None:
         """The work whose progress is worth showing."""
         jobs = (self.jobs.get(group) for group in (MAIN, CHART))
-        return next((job for job in jobs if job and time.monotonic() > job.started + PROGRESS_DELAY), None)
+        return next((job for job in jobs if job and job.seconds > PROGRESS_DELAY), None)
 
     def show_note(self) -> None:
         for watcher in self.note_watchers:

@@ -8,9 +8,9 @@ _NAMES |= {key: key.capitalize() for key in ("enter", "tab", "home", "end", "spa
 _THRESHOLD = Binding.Group("threshold", compact=True)
 
 
-def _key(keys: str, action: str, label: str, says: str, *, shown_as: str | None = None) -> Binding:
+def _key(keys: str, action: str, label: str, says: str) -> Binding:
     """With a `label`, the footer shows it where there is room."""
-    return Binding(keys, action, label, show=bool(label), key_display=shown_as, tooltip=says)
+    return Binding(keys, action, label, show=bool(label), tooltip=says)
 
 
 TUNING = [
@@ -24,14 +24,14 @@ TUNING = [
     _key("m", "method", "method", "Pick a method"),
     _key("M", "next_method", "", "Try the next method"),
     _key("p", "parameters", "", "Set the method's parameters"),
-    _key("c", "columns", "columns", "See every column, and choose which to judge"),
+    _key("c", "columns", "columns", "See and choose the columns"),
     _key("b", "group", "group", "Judge each row within a group"),
 ]
 REVIEWING = [
     _key("n", "next(1)", "next", "Next finding"),
     _key("N", "next(-1)", "", "Previous finding"),
     _key("d", "decide('drop')", "drop", "Drop the row, and move on"),
-    _key("v", "decide('keep')", "keep", "Keep the row as valid, and move on"),
+    _key("v", "decide('keep')", "keep", "Keep the row, and move on"),
     _key("equals_sign", "correct", "correct", "Correct the cell, and move on"),
     _key("D", "decide('drop', True)", "", "Drop all like findings"),
     _key("V", "decide('keep', True)", "", "Keep all like findings"),
@@ -47,35 +47,35 @@ MOVING = [
     _key("end,G", "end(1)", "", "To the bottom"),
     _key("right", "column(1)", "", "Next column, and chart it"),
     _key("left", "column(-1)", "", "Previous column"),
-    _key("shift+right", "columns_page(1)", "", "A page of columns to the right"),
-    _key("shift+left", "columns_page(-1)", "", "A page of columns to the left"),
-    _key("tab,shift+tab", "other_pane", "", "Between the findings and the rows"),
+    _key("shift+right", "columns_page(1)", "", "Next page of columns"),
+    _key("shift+left", "columns_page(-1)", "", "Previous page of columns"),
+    _key("tab,shift+tab", "other_pane", "", "To the rows or the findings"),
     _key("enter", "row", "", "See the whole row"),
     _key("g", "go_to_row", "", "Go to a row"),
 ]
 BROWSING = [
-    _key("slash", "search", "search", "Search: text, a kind, or price > 100"),
-    _key("f", "filter", "filter", "Only the rows with this cell's value"),
+    _key("slash", "search", "search", "Search: text, or price > 100"),
+    _key("f", "filter", "filter", "Only the rows with this value"),
     _key("F", "flagged_only", "", "Only the flagged rows, or all"),
-    _key("s", "sort", "sort", "Sort by this column: down, up, or not"),
+    _key("s", "sort", "sort", "Sort by this column, or not"),
     _key("S", "sort_by_score", "", "Sort by score, or not"),
-    _key("escape", "back", "", "Clear the search, zoom or order; cancel work"),
+    _key("escape", "back", "", "Cancel; clear search or zoom"),
 ]
 CHARTING = [
     _key("i", "zoom(1)", "zoom", "Zoom in on the selected row"),
     _key("o", "zoom(-1)", "", "Zoom out"),
     _key("comma", "pan(-1)", "", "Pan left"),
     _key("full_stop", "pan(1)", "", "Pan right"),
-    _key("x", "across", "", "Choose what goes along the x axis"),
+    _key("x", "across", "", "Choose the x axis"),
     _key("h", "histogram", "", "Histogram, or points"),
     _key("l", "log", "", "Log scale, or linear"),
-    _key("z", "bulk", "", "Pin far values at the edge, or show the whole range"),
+    _key("z", "bulk", "", "Pin far values, or show them all"),
 ]
 SAVING = [
-    _key("e", "export", "export", "Export a cleaned file"),
+    _key("e", "export", "export", "Export a file or a report"),
     _key("w", "recipe", "save", "Save a recipe"),
-    _key("W", "recipe(True)", "", "Save a recipe with frozen fences"),
-    _key("a", "about", "", "About this result: notes, impact, models"),
+    _key("W", "recipe(True)", "", "Save a frozen recipe"),
+    _key("a", "about", "", "About: notes, impact, models"),
     _key("question_mark", "help", "help", "Help"),
     _key("colon,ctrl+p", "app.command_palette", "", "Find a command by name"),
     _key("ctrl+z", "app.suspend_process", "", "Suspend"),
@@ -87,7 +87,7 @@ SECTIONS = {
     "Moving": MOVING,
     "Looking around": BROWSING,
     "The chart": CHARTING,
-    "Saving and leaving": SAVING,
+    "Saving and quitting": SAVING,
 }
 ALL = [binding for section in SECTIONS.values() for binding in section]
 # As the screen narrows, the footer gives these up in turn.

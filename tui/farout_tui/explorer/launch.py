@@ -51,25 +51,21 @@ def explorer(given: str | list[str], options: Options, ascii_only: bool = False)
     files = [given] if isinstance(given, str) else given
     options.check_recipe_path(files)
     spec = options.spec()
-    if (
-        (sample := SAMPLES.get(files[0].removeprefix("sample:")))
-        and files[0].startswith("sample:")
-        and spec == Spec()
-    ):
-        spec = sample.spec
+    if spec == Spec():  # each sample opens with the options that suit it
+        spec = {f"sample:{name}": sample.spec for name, sample in SAMPLES.items()}.get(files[0], spec)
     with terminal.progress():
         table = read_given(files, spec.reading)
     needs_label = "label" in find_method(spec.method).uses and not spec.label
     spec = overrule(spec, method=Spec().method) if needs_label else spec
-    spec = find_method(spec.method).resolve(table, spec)
 
+    from farout.views.cache import starting_spec
     from farout_tui.explorer.session import Session
 
-    session = Session(files, table, spec)
+    session = Session(files, table, starting_spec(table, spec))
     session.recipe_path, session.freeze = str(options.save_recipe or options.recipe or ""), options.freeze
     session.cache.start(session.request)
 
-    from farout_tui.explorer.app import Explorer
+    from farout_tui.explorer.app import Explorer  # Textual loads while the analysis runs
 
     return Explorer(session, ascii_only, needs_label=needs_label)
 

@@ -1,6 +1,6 @@
 """A chart with all that goes with it, made away from the screen's thread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from farout.views.cache import ViewData
@@ -27,12 +27,12 @@ def make_picture(data: ViewData, view: View, size: tuple[int, int], earlier: Pic
     from farout_tui.chart import AXIS_LINES, Chart
 
     plot, result = data.plotter.plot(view, (size[0], size[1] - AXIS_LINES)), data.full_queue.result
-    if earlier and earlier.chart.plot is plot:
-        if earlier.data is data and earlier.view.column == view.column:
-            return Picture(data, view, earlier.chart, earlier.marks, earlier.impacts, earlier.sums)
-        chart = earlier.chart
+    chart = earlier.chart if earlier and earlier.chart.plot is plot else Chart(plot, size[0])
+    if earlier and earlier.data is data and earlier.view.column == view.column:
+        if chart is earlier.chart:
+            return replace(earlier, view=view)
+        impacts = earlier.impacts
     else:
-        chart = Chart(plot, size[0])
-    impacts = Impacts(data.full_queue, view.column) if view.column in result.measured else None
+        impacts = Impacts(data.full_queue, view.column) if view.column in result.measured else None
     plane = plane_of(result, view.across)
     return Picture(data, view, chart, Marks(plot, data.queue), impacts, sums(plane) if plane else [])

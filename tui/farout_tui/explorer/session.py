@@ -1,4 +1,4 @@
-"""What the explorer shows, with no widgets in it: a state, and the outlook that was worked out for it."""
+"""What the explorer shows, with no widgets in it: a state, and the data that was worked out for it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +14,7 @@ from farout.scoring.method import Method
 from farout.spec import Spec, Verdict
 from farout.table import Table
 from farout.views.cache import AnalysisCache, Request, ViewData
+from farout.views.chart.plot import Plot
 from farout.views.chart.plotter import first_view
 from farout.views.queue import Cursor, Queue, lowered
 from farout.wording import count
@@ -81,6 +82,10 @@ class Session:
     def result(self) -> Result:
         return self.queue.result.at(self.threshold)
 
+    @property
+    def plot(self) -> Plot | None:
+        return self.picture.marks.plot if self.picture else None
+
     def choose(self, settings: Settings) -> None:
         """Another fit, which starts again from its top finding."""
         self.change(settings=settings, cursor=None)
@@ -105,22 +110,12 @@ class Session:
 
     @property
     def request(self) -> Request:
-        state, scale, earlier = (
-            self.state,
-            self.method.threshold,
-            self.data.request if self.is_ready else None,
-        )
+        state, scale = self.state, self.method.threshold
         fit = self.fit if self.fit in self._complete else self.cache.quick(self.fit)
-        if fit.is_frozen:
-            floor = self.threshold
-        elif (
-            earlier
-            and earlier.fit in (fit, self.cache.quick(fit))
-            and scale.cut(earlier.floor) <= scale.cut(lowered(scale, self.threshold, 1))
-        ):
-            floor = earlier.floor
-        else:
-            floor = self.cache.floor(scale, self.threshold)
+        floor = self.threshold if fit.is_frozen else self.cache.floor(scale, self.threshold)
+        if self.is_ready and not fit.is_frozen and self.data.request.fit in (fit, self.cache.quick(fit)):
+            earlier = self.data.request.floor  # it serves until the next step would go below it
+            floor = earlier if scale.cut(earlier) <= scale.cut(lowered(scale, self.threshold, 1)) else floor
         return Request(
             fit, floor, state.verdicts, state.search, state.sorting, self.cut if state.flagged_only else None
         )
@@ -133,11 +128,10 @@ class Session:
             self.go_to(self.place)
 
     def settle(self) -> None:
-        """The outlook answers the state: put the cursor somewhere, and note the state as a good one."""
+        """The data now matches the state: put the cursor somewhere, and note the state as a good one."""
         cursor, view, listing = self.state.cursor, self.state.view, self.data.listing
-        if (
-            cursor is None or max(cursor.row, view.centre, view.last or 0) >= self.table.rows
-        ):  # it may have shrunk
+        # A restored cursor may lie past the end of a file that has shrunk since.
+        if cursor is None or max(cursor.row, view.centre, view.last or 0) >= self.table.rows:
             self.go_to_top()
         elif len(listing) and listing.place(cursor.row) is None and self.place is None:
             self.select(int(listing.rows[0]))
@@ -195,7 +189,7 @@ class Session:
 
     def select(self, row: int, column: str | None = None) -> None:
         """Go to a cell. The chart changes only for another column, a finding, or a row that it lacks."""
-        view, plot = self.state.view, self.picture and self.picture.marks.plot
+        view, plot = self.state.view, self.plot
         self.change(cursor=Cursor(row, column or self.cursor.column))
         if self.place is not None and (item := self.item) and item.column == self.cursor.column:
             self.go_to(self.place)
@@ -204,7 +198,7 @@ class Session:
         elif plot and plot.is_centred and plot.locate(row) is None:
             self.change(view=replace(view, centre=row, last=None, pan=0))
 
-    def look(self, **changes: Any) -> None:
+    def change_view(self, **changes: Any) -> None:
         self.change(view=replace(self.state.view, **changes))
 
     # Verdicts

@@ -1,4 +1,4 @@
-"""What the user has chosen. A choice outlives a visit to a method that has no use for it."""
+"""The method and its options. Each outlives a visit to a method that has no use for it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ class Settings:
     method: str
     thresholds: Mapping[str, float | None]  # by method
     params: Mapping[str, Params]
-    apart: tuple[str, ...]  # the columns for a method that judges them apart; none is all
+    apart: tuple[str, ...]  # the columns for a method that judges them apart; empty for all
     together: tuple[str, ...]  # the columns for the other methods
     by: tuple[str, ...]
     label: str | None

@@ -46,7 +46,8 @@ THEME = Theme(
     },
 )
 
-_CLASSES = ("cyan", "yellow", "bright_blue", "red", "green", "magenta", "default", "bright_black")
+# Red comes last, since it means flagged.
+_CLASSES = ("cyan", "yellow", "bright_blue", "magenta", "green", "default", "bright_black", "red")
 STYLES = {
     "": "",
     "strong": "bold",
@@ -82,7 +83,7 @@ STATUS_MARKS = {
 
 @cache
 def style(look: str) -> TextualStyle:
-    """Looks are joined with +."""
+    """`look` is a key of STYLES, or several joined with +."""
     return TextualStyle.parse(" ".join(STYLES.get(part, "") for part in look.split("+")))
 
 

@@ -111,7 +111,7 @@ class Axis:
 
     def pinned_ticks(self) -> list[Tick]:
         """The farthest value at each end that has any beyond it."""
-        return [(value, self._label(value)) for value in compress((self.least, self.most), self.pins)]
+        return [(value, self._label(value)) for value in self.pinned]
 
     def round_ticks(self, most: int) -> list[Tick]:
         scale, names = self.dimension.scale, self.dimension.names

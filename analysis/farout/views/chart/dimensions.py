@@ -17,9 +17,10 @@ from farout.views.chart.view import ROW, View
 TIME_KINDS = ("spike", "stuck")  # the kinds of finding that only their neighbours in time explain
 SINGLE_COLUMN_KINDS = ("", "extreme", "code")  # those about a column by itself, and no finding at all
 WIDE_RANGE = 30  # a ratio of high values to low ones, above which evidence shows better on a log scale
-FEW_VALUES = 20
+FEW_VALUES = 20  # along x; so few are jittered
 IN_ORDER = 0.95  # of its steps go forward, in a date column that serves as the table's time
 SAMPLE = 2000
+GOLDEN = 0.6180339887
 
 
 @dataclass(frozen=True)
@@ -79,11 +80,8 @@ def scatter_data(result: Result, view: View, course_of: Callable[[str, int], Cou
         and _high_over_low(y, table.rows, view.centre) > WIDE_RANGE
     ):
         y = dimension(result, column, log=True)
-        x = (
-            dimension(result, x_name, log=True)
-            if _high_over_low(x, table.rows, view.centre) > WIDE_RANGE**0.5
-            else x
-        )
+        if _high_over_low(x, table.rows, view.centre) > WIDE_RANGE**0.5:
+            x = dimension(result, x_name, log=True)
     x = _jittered(x, table.rows)
     if not groups.by or x.names:
         return ScatterData(x, y, is_around_centre=is_around_centre)
@@ -108,11 +106,9 @@ def _high_over_low(values: Dimension, rows: int, row: int) -> float:
 
 def _jittered(x: Dimension, rows: int) -> Dimension:
     """A column of a few numbers would put all its rows on a few thin lines."""
-    if (
-        x.scale != "linear"
-        or rows < 10 * FEW_VALUES
-        or not 1 < len(seen := np.unique(_sample(x, rows))) <= FEW_VALUES
-    ):
+    if x.scale != "linear" or rows < 10 * FEW_VALUES:
+        return x
+    if not 1 < len(seen := np.unique(_sample(x, rows))) <= FEW_VALUES:
         return x
     step = float(np.diff(seen / 2).min())
     return replace(x, of=lambda rows: x.of(rows) + step * (_jitter(rows) - 0.5))
@@ -120,7 +116,7 @@ def _jittered(x: Dimension, rows: int) -> Dimension:
 
 def _jitter(rows: Rows) -> Floats:
     """From 0 to 1. Steps of the golden ratio fill that evenly, whichever rows are taken."""
-    return np.asarray(numbered(rows) * 0.6180339887 % 1, np.float64)
+    return np.asarray(numbered(rows) * GOLDEN % 1, np.float64)
 
 
 def _series(course: Course, y: Dimension, rows: int, *, is_around_centre: bool) -> ScatterData:

@@ -13,6 +13,8 @@ from farout.views.chart.view import View
 from farout.work import advance
 
 FLATTENED = 2.5  # the bulk is shown alone when all the values span this many times as much
+EVENT_WIDTHS = 3  # a chart opens on an event, and as much again on either side
+NEARLY_ALL = 2 / 3  # of the data: a stretch wider than this shows it all
 FEWEST = 8  # rows in the deepest zoom
 
 
@@ -56,11 +58,8 @@ class Extents(NamedTuple):
         for rows in selection.pieces():
             values = dimension.of(rows)
             ends = _ends(values)
-            finite = (
-                ends
-                if np.isfinite(ends).all()
-                else _ends(values := np.where(np.isinf(values), np.nan, values))
-            )
+            if not np.isfinite(finite := ends).all():
+                finite = _ends(values := np.where(np.isinf(values), np.nan, values))
             bulk = _ends(values[~far]) if (far := is_far[rows]).any() else finite
             low, high = np.array([ends, finite, bulk]).T
             lows, highs = np.fmin(lows, low), np.fmax(highs, high)
@@ -109,20 +108,19 @@ def window(x: Dimension, whole: Span, selection: Selection, view: View, rows_at_
     low, high = whole
     if not high > low:
         return Window(None, 0, 0)
-    start, end = (
-        np.nan_to_num(x.of(np.array([view.centre, view.centre if view.last is None else view.last])), nan=low)
-        .clip(low, high)
-        .tolist()
-    )
+    ends = x.of(np.array([view.centre, view.centre if view.last is None else view.last]))
+    start, end = np.nan_to_num(ends, nan=low).clip(low, high).tolist()
     # Most rows may lie close together between long gaps, so the usual step tells how much they need.
     sample = np.sort(x.of(selection.part(slice(SAMPLE))))
     steps = np.diff(sample[np.isfinite(sample)].clip(low, high))
-    step = (
-        min(float(np.median(steps)) if len(steps) else 0, (high - low) / selection.size)
-        or (high - low) / selection.size
+    even = (high - low) / selection.size
+    step = min(float(np.median(steps)) if len(steps) else 0, even) or even
+    first = (
+        min(max(step * rows_at_first, EVENT_WIDTHS * abs(end - start)), high - low)
+        if rows_at_first
+        else high - low
     )
-    first = min(max(step * rows_at_first, 3 * abs(end - start)), high - low) if rows_at_first else high - low
-    first = first if first < (high - low) / 1.5 else high - low
+    first = first if first < (high - low) * NEARLY_ALL else high - low
     if not first > 0 or not step > 0:
         return Window(None, 0, 0)
     widest = -math.ceil(math.log2(high - low) - math.log2(first))

@@ -93,7 +93,9 @@ class Plotter:
 
 
 def first_view(queue: Queue, result: Result) -> View:
-    """The view of what is most unusual, flagged or not."""
+    """The view of what is most unusual, flagged or not; with no such thing, of a column that has changed."""
     if not len(queue.hits):
-        return View((result.measured or result.columns)[0])
+        changed = [change.column for change in result.changes if change.breaking]
+        names = [*changed, *result.measured, *result.columns, *result.table.names]
+        return View(next(name for name in names if name and name in result.table.names))
     return View("").about(queue.item(0, result))

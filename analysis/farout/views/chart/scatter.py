@@ -16,8 +16,8 @@ from farout.views.chart.view import View
 FEW = 150  # so few points get a whole cell each, since a lone dot is faint
 PLAIN_SPREAD = 25  # and they are drawn to scale, unless the far ones are this many times as far as the rest
 # In a series, a step to the next value is at most this share of a step to any other.
-# In a series, a step to the next value is at most this share of a step to any other.
 SMOOTH = {"date": 0.5, "whole": 0.25}
+FEWEST_IN_SERIES = 20  # rows
 BREAK = 5  # usual steps with no row, at which a line is broken
 PLANE_MARGIN = 0.04  # so that a line shows on both sides of the outermost rows
 ROWS_A_CELL = 2  # around a moment
@@ -43,17 +43,13 @@ def scatter(
     band = _band_in(data, stretch.span)
     if bulk is None and every.size <= FEW and not view.zoom and up.spread < PLAIN_SPREAD:
         bulk = False
-    y = up.axis(
-        data.y,
-        height,
-        bulk,
-        [*([] if view.zoom else fences), *((band[1].min(), band[2].max()) if band else ())],
-    )
+    wanted = [*([] if view.zoom else fences), *((band[1].min(), band[2].max()) if band else ())]
+    y = up.axis(data.y, height, bulk, wanted)
     cells = canvas_width(y, width)
     x = Axis.over(data.x, cells, stretch.span) if stretch.span else across.axis(data.x, cells, bulk)
 
     def cells_of(rows: Ints) -> Ints:
-        drawn, columns, ups = _dots(x, y, rows)
+        drawn, columns, ups = _dots(x, y, rows, needs_x=False)
         found = np.full(len(rows), -1)
         found[drawn] = ups // DOTS[1] * x.cells + columns // DOTS[0]
         return np.where(shown.has(rows), found, -1)
@@ -73,10 +69,21 @@ def scatter(
             layers.append(Layer(form, _along(x, columns, 0), _along(y, ups, 1), look, name))  # type: ignore[arg-type]
     if plane and shown.size > FEW:  # in a crowd, the lines go over the rows
         layers.sort(key=lambda layer: layer.form == "line")
-    judged = () if plane or not data.y.column else (data.y.column, data.x.column)
-    is_centred = bool(stretch.span or data.part or data.is_around_centre)
-    how = stretch.zoom, stretch.pan, is_centred, bool(data.band), bool(fences), captions
-    return Plot(_title(data, x), x, y, layers, cells_of, rows, judged, *how)
+    return Plot(
+        _title(data, x),
+        x,
+        y,
+        layers,
+        cells_of,
+        rows,
+        columns=() if plane or not data.y.column else (data.y.column, data.x.column),
+        zoom=stretch.zoom,
+        pan=stretch.pan,
+        is_centred=bool(stretch.span or data.part or data.is_around_centre),
+        is_series=bool(data.band),
+        has_fences=bool(fences),
+        captions=captions,
+    )
 
 
 def _title(data: ScatterData, x: Axis) -> str:
@@ -84,12 +91,8 @@ def _title(data: ScatterData, x: Axis) -> str:
     across = data.x.title.removeprefix("chance of ") if data.plane else data.x.title
     years = {moment(end).year for end in (x.low, x.high)} if data.x.scale == "date" else set()
     part = data.part if data.own_group is None else ""
-    return ", ".join(
-        filter(
-            None,
-            [f"{data.y.title} {word} {across}", part, str(*years) if len(years) == 1 else ""],
-        )
-    )
+    year = str(*years) if len(years) == 1 else ""
+    return ", ".join(filter(None, [f"{data.y.title} {word} {across}", part, year]))
 
 
 def _classes(data: ScatterData) -> tuple[Ints | Bools | None, list[tuple[str, str]]]:
@@ -101,10 +104,10 @@ def _classes(data: ScatterData) -> tuple[Ints | Bools | None, list[tuple[str, st
     return None, [("data", "")]
 
 
-def _dots(x: Axis, y: Axis, rows: Ints | slice) -> tuple[Bools, Ints, Ints]:
-    """Which rows are drawn, and their dots. A row with no x still shows, at the left edge."""
+def _dots(x: Axis, y: Axis, rows: Ints | slice, *, needs_x: bool) -> tuple[Bools, Ints, Ints]:
+    """Which rows have a place, and their dots. One with no x gets no dot; its mark goes at the left edge."""
     across, up = x.dimension.of(rows), y.dimension.of(rows)
-    drawn = ~np.isnan(up)
+    drawn = ~(np.isnan(up) | np.isnan(across)) if needs_x else ~np.isnan(up)
     if not drawn.all():
         across, up = across[drawn], up[drawn]
     return drawn, _dot(x, np.fmax(across, -np.inf), 0), _dot(y, up, 1)
@@ -128,7 +131,7 @@ def _binned(
     tall, wide = y.cells * DOTS[1], x.cells * DOTS[0]
     rows = np.full(layers * tall * wide, -1)
     for piece in shown.pieces():
-        drawn, columns, ups = _dots(x, y, piece)
+        drawn, columns, ups = _dots(x, y, piece, needs_x=True)
         layer = 0 if classes is None else classes[piece][drawn].astype(np.intp) * tall
         rows[(layer + ups) * wide + columns] = numbered(piece)[drawn]
     by_cell = rows.reshape(layers, y.cells, DOTS[1], x.cells, DOTS[0]).max(axis=(0, 2, 4))
@@ -141,9 +144,10 @@ def _is_series(data: ScatterData, every: Selection, is_far: Bools) -> bool:
         return bool(data.band)
     rows = every.part(slice(SAMPLE))
     rows = rows[np.isfinite(data.y.of(rows)) & ~is_far[rows]]
+    # Scaled down, so that the sums can't overflow.
     values = data.y.of(rows[np.argsort(data.x.of(rows), kind="stable")]) / 4 / max(len(rows), 1)
     shuffled = np.random.default_rng(0).permutation(values)
-    return len(rows) > 20 and bool(
+    return len(rows) > FEWEST_IN_SERIES and bool(
         np.abs(np.diff(values)).sum() < SMOOTH[data.x.scale] * np.abs(np.diff(shuffled)).sum()
     )
 

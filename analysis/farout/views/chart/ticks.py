@@ -9,16 +9,9 @@ from farout.wording import numbers_apart
 
 Tick = tuple[float, str]
 
-_CLOCK_STEPS = [
-    1,
-    5,
-    15,
-    60,
-    300,
-    900,
-    *(n * HOUR for n in (1, 3, 6, 12)),
-    *(n * DAY for n in (1, 2, 4, 7, 14)),
-]
+_CLOCK_STEPS = [1, 5, 15, 60, 300, 900]  # seconds between ticks
+_CLOCK_STEPS += [n * HOUR for n in (1, 3, 6, 12)] + [n * DAY for n in (1, 2, 4, 7, 14)]
+SLACK = 0.8  # a round step may be this share of the step asked for
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 and 9999
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -50,7 +43,7 @@ def moment(seconds: float) -> datetime:
 
 
 def date_ticks(low: float, high: float, most: int) -> list[Tick]:
-    least, start, end = 0.8 * (high - low) / most, moment(low), moment(high)
+    least, start, end = SLACK * (high - low) / most, moment(low), moment(high)
     if least <= _CLOCK_STEPS[-1]:
         step = next(step for step in _CLOCK_STEPS if step >= least)
         places = range(math.ceil(start.timestamp() / step), math.floor(end.timestamp() / step) + 1)
@@ -67,4 +60,4 @@ def date_ticks(low: float, high: float, most: int) -> list[Tick]:
 
 def _round_step(least: float) -> float:
     power = math.pow(10, math.floor(math.log10(max(least, 1e-300))))
-    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least * 0.8)
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least * SLACK)

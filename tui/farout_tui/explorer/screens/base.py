@@ -28,6 +28,11 @@ class SessionScreen(Screen[Any], inherit_bindings=False):
         self.session.tell(message)
         self.controller.update()
 
+    def focus_pane(self, selector: str) -> None:
+        """If this screen has it. `Widget.focus` would wait, and the next key may depend on it."""
+        for pane in self.query(selector):
+            self.set_focus(pane)
+
     def pick(self, heading: str, choices: Sequence[Choice], about: str = "", current: str = "") -> None:
         self.app.push_screen(
             Picker(heading, choices, about, current), lambda choice: choice and choice.pick()

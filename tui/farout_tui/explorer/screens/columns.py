@@ -12,14 +12,14 @@ from textual.widgets import DataTable, Static
 from farout.result import Result
 from farout.views.overview import ColumnSummary
 from farout.wording import figure, printable
-from farout_tui.explorer.screens.dialogs import Dialog
+from farout_tui.explorer.screens.dialogs import Dialog, KeyedTable
 from farout_tui.explorer.theme import rich_text
-from farout_tui.explorer.widgets.row_pane import spark
+from farout_tui.explorer.widgets.row_pane import bars_of
 from farout_tui.explorer.widgets.status_lines import named
 from farout_tui.text import fit
 
-BINS = 12
-MOST_COLUMNS = 2000
+WIDE = 120  # cells of screen, from which the table has each column's top reason
+BESIDE_REASON = 96  # cells that the rest of the dialog then takes
 _ORDERS = {
     "Column": lambda summary: summary.name.casefold(),
     "Holds": lambda summary: summary.role,
@@ -30,7 +30,7 @@ _ORDERS = {
 
 
 class ColumnChoice(NamedTuple):
-    judged: tuple[str, ...] | None  # none is all; None leaves them as they are
+    judged: tuple[str, ...] | None  # empty for all; None leaves them as they are
     shown: str | None = None
 
 
@@ -40,8 +40,6 @@ class ColumnsScreen(Dialog[ColumnChoice]):
         Binding("a", "all"),
         Binding("v", "view"),
         Binding("q,c", "close"),
-        Binding("j", "move(1)"),
-        Binding("k", "move(-1)"),
     ]
     HINTS: ClassVar = {"enter": "judge only this", "space": "add/remove", "a": "all", "v": "view"}
 
@@ -52,7 +50,7 @@ class ColumnsScreen(Dialog[ColumnChoice]):
         self._judged = set(result.columns)
 
     def parts(self) -> Iterable[Widget]:
-        yield DataTable[Text](cursor_type="row")
+        yield KeyedTable(cursor_type="row")
         yield Static(id="why")
 
     def on_mount(self) -> None:
@@ -62,7 +60,7 @@ class ColumnsScreen(Dialog[ColumnChoice]):
                 Text(heading, justify="right" if heading in ("Findings", "Worst", "Gaps") else "left"),
                 key=heading,
             )
-        if self.app.size.width >= 120:
+        if self.app.size.width >= WIDE:
             table.add_column("Why", key="Why")
         self._fill()
 
@@ -75,7 +73,10 @@ class ColumnsScreen(Dialog[ColumnChoice]):
                 rich_text(
                     [
                         ("✓ " if is_judged else "  ", "good"),
-                        (fit(summary.name, 18 if width < 120 else 28).rstrip(), "" if is_judged else "faint"),
+                        (
+                            fit(summary.name, 16 if width < WIDE else 28).rstrip(),
+                            "" if is_judged else "faint",
+                        ),
                     ]
                 ),
                 rich_text([("numbers" if summary.sparkline else summary.role.value, "faint")]),
@@ -85,8 +86,10 @@ class ColumnsScreen(Dialog[ColumnChoice]):
                 ),
                 rich_text([(fit(worst, 10).rstrip(), "")], "right"),
                 rich_text([(f"{summary.gaps:,}" if summary.gaps else "", "")], "right"),
-                rich_text(spark(summary.sparkline)),
-                rich_text([(fit(top.reason if top else "", max(width - 96, 1)).rstrip(), "faint")]),
+                rich_text([(bars_of(summary.sparkline) if summary.sparkline else "", "data")]),
+                rich_text(
+                    [(fit(top.reason if top else "", max(width - BESIDE_REASON, 1)).rstrip(), "faint")]
+                ),
             ]
             table.add_row(*cells[: len(table.columns)])
         table.move_cursor(row=cursor)
@@ -105,10 +108,6 @@ class ColumnsScreen(Dialog[ColumnChoice]):
     def on_data_table_header_selected(self, event: DataTable.HeaderSelected) -> None:
         self._summaries.sort(key=_ORDERS.get(event.column_key.value or "", _ORDERS["Worst"]))
         self._fill()
-
-    def action_move(self, step: int) -> None:
-        table = self.query_one(DataTable)
-        table.move_cursor(row=max(table.cursor_row + step, 0))
 
     def action_toggle_column(self) -> None:
         self._judged = self._judged ^ {self._current.name} or self._judged

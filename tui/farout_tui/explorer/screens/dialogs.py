@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, NamedTuple, TypeVar
 
+from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.await_complete import AwaitComplete
@@ -11,7 +12,7 @@ from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import DataTable, Input, OptionList, Static
 
 from farout.errors import InputError
 from farout.wording import printable
@@ -21,6 +22,7 @@ from farout_tui.text import Line, fit, width_of
 
 Answer = TypeVar("Answer")
 MOST_LISTED = 300
+WIDEST_NAME = 30
 
 
 class Dialog(ModalScreen[Answer | None]):
@@ -51,6 +53,10 @@ class Dialog(ModalScreen[Answer | None]):
     def action_close(self) -> None:
         self.dismiss(None)
 
+    async def action_list(self, action: str) -> None:
+        """Move in the dialog's list, which leaves the focus with the input line."""
+        await self.query_one(ChoiceList).run_action(action)
+
     def on_click(self, event: events.Click) -> None:
         if not self.query_one(".dialog").region.contains(*event.screen_offset):
             self.action_close()
@@ -63,10 +69,10 @@ class Choice(NamedTuple):
 
 
 class ChoiceList(OptionList, can_focus=False):
-    """The keys stay with the dialog's input line."""
+    """Names, each with a few words about it."""
 
     def fill(self, choices: Sequence[tuple[str, str]], highlighted: int = 0) -> None:
-        width = min(max((width_of(printable(name)) for name, _ in choices), default=0), 30)
+        width = min(max((width_of(printable(name)) for name, _ in choices), default=0), WIDEST_NAME)
         self.set_options(
             content([(fit(name, width), "strong"), (f"  {printable(about)}", "")]) for name, about in choices
         )
@@ -109,9 +115,6 @@ class Picker(Dialog[Choice]):
         place = next((place for place, choice in enumerate(self._listed) if choice.name == current), 0)
         self.query_one(ChoiceList).fill([choice[:2] for choice in self._listed], place)
 
-    async def action_list(self, action: str) -> None:
-        await self.query_one(ChoiceList).run_action(action)
-
     def on_input_submitted(self) -> None:
         self.query_one(ChoiceList).action_select()
 
@@ -152,22 +155,25 @@ class Prompt(Dialog[Callable[[], object]]):
             self.add_class("-refused")
 
 
-class Page(Dialog[None]):
+class KeyedTable(DataTable[Text]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "cursor_down"), Binding("k", "cursor_up")]
+
+
+class KeyedScroll(VerticalScroll):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q,enter,question_mark,a", "close", show=False),
-        Binding("j", "scroll_page('down')", show=False),
-        Binding("k", "scroll_page('up')", show=False),
-        Binding("space", "scroll_page('page')", show=False),
+        Binding("j", "scroll_down"),
+        Binding("k", "scroll_up"),
+        Binding("space", "page_down"),
     ]
-    HINTS: ClassVar = {"space": "more"}
+
+
+class Page(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,enter,question_mark,a", "close", show=False)]
+    HINTS: ClassVar = {"space": "scroll"}
 
     def __init__(self, heading: str, *parts: Widget) -> None:
         super().__init__(heading)
         self._parts = parts
 
     def parts(self) -> Iterable[Widget]:
-        yield VerticalScroll(*self._parts)
-
-    def action_scroll_page(self, way: str) -> None:
-        page = self.query_one(VerticalScroll)
-        page.scroll_relative(y={"up": -1, "down": 1}.get(way, page.size.height - 1), animate=False)
+        yield KeyedScroll(*self._parts)

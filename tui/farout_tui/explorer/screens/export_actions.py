@@ -1,4 +1,4 @@
-"""What leaves the explorer: a cleaned file, a recipe, and the user."""
+"""The keys that export a file, save a recipe, and quit."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -12,6 +12,7 @@ from textual.widgets import Input, OptionList, Static
 
 from farout.atomic import check_destination
 from farout.errors import InputError
+from farout.gate import require_cleanable
 from farout.report import phrases
 from farout.result import Result
 from farout.wording import count, listing, printable
@@ -32,12 +33,12 @@ EXPORTS = {
 }
 
 
-class Export(Prompt):
+class ExportDialog(Prompt):
     """The action, what it would change, and the file's name."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "choose(1)", show=False),
-        Binding("up", "choose(-1)", show=False),
+        Binding("down", "list('cursor_down')", show=False),
+        Binding("up", "list('cursor_up')", show=False),
     ]
     HINTS: ClassVar = {"down": "action", "tab": "edit name", "enter": "write"}
 
@@ -54,10 +55,6 @@ class Export(Prompt):
 
     def on_mount(self) -> None:
         self.query_one(ChoiceList).fill(list(EXPORTS.items()))
-
-    def action_choose(self, step: int) -> None:
-        choices = self.query_one(ChoiceList)
-        choices.highlighted = ((choices.highlighted or 0) + step) % len(EXPORTS)
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         from farout.clean.output import preview
@@ -90,10 +87,12 @@ class Export(Prompt):
 class ExportActions(SessionScreen):
     def action_export(self) -> None:
         def accept(result: Result, action: str, typed: str) -> Callable[[], object]:
+            if action != "report":
+                require_cleanable(result)
             return self._to_path(typed, partial(self._export, result, action))
 
         name = self.session.table.file_name
-        self.controller.when_complete(lambda: self.prompt(Export(self.controller, name, accept)))
+        self.controller.when_complete(lambda: self.prompt(ExportDialog(self.controller, name, accept)))
 
     def _export(self, result: Result, action: str, path: str, force: bool) -> None:
         from farout.clean.output import clean
@@ -144,8 +143,9 @@ class ExportActions(SessionScreen):
             [("These settings, as a command:", "")],
             [(command_line(session.files, spec), "key")],
         ]
-        held = {count(len(spec.verdicts), "verdict"): spec.verdicts, "frozen fences": spec.fences}
-        if extras := [name for name, some in held.items() if some]:
+        extras = [count(len(spec.verdicts), "verdict")] if spec.verdicts else []
+        extras += ["frozen fences"] if spec.fences else []
+        if extras:
             about.append([(f"The recipe also holds your {listing(extras)}; the command does not.", "")])
         heading = "Save the recipe, with frozen fences" if freeze else "Save the recipe"
         default = session.recipe_path or f"{session.table.file_name.partition('.')[0]}.toml"

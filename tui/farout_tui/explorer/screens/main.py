@@ -37,17 +37,11 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
         super().__init__()
         self.controller, session = controller, controller.session
         self._footer_width = 0
-        self.status, self.reason, self.note = (
-            LineView(classes="status"),
-            LineView(id="reason"),
-            LineView(id="note"),
-        )
+        self.status = LineView(classes="status")
         self.findings, self.method_bar, self.chart = Findings(), MethodBar(), ChartView(classes="pane")
-        self.rows, self.margin_table, self.row_pane = (
-            Rows(session),
-            MarginTable(classes="pane"),
-            RowPane(session.table),
-        )
+        self.reason, self.note = LineView(id="reason"), LineView(id="note")
+        self.rows, self.row_pane = Rows(session), RowPane(session.table)
+        self.margin_table = MarginTable(classes="pane")
 
     def compose(self) -> ComposeResult:
         yield self.status
@@ -94,7 +88,7 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
             self._footer_width = event.size.width
             self.refresh_bindings()
 
-    def on_lines_resized(self) -> None:
+    def on_line_view_resized(self) -> None:
         self.controller.chart_size = self.chart.size if self.chart.is_on_screen else (0, 0)
         self.controller.update()
 
@@ -105,7 +99,7 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
         self.method_bar.show_for(session, is_tall=self.has_class("-tall"))
         self.chart.show(session)
         self.reason.draw(wrapped(status_lines.reason(session), *self.reason.size))
-        has_room = self.has_class("-tall") and self.app.size.width >= 100
+        has_room = self.has_class("-tall") and (self.has_class("-roomy") or self.has_class("-wide"))
         self.set_class(self.margin_table.show_for(session, has_room=has_room), "-margins")
         self._show_note()
         self.rows.show()
@@ -113,28 +107,21 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
             self.row_pane.show_for(session)
 
     def _show_note(self) -> None:
+        is_free, width = self.controller.is_free.is_set(), self.note.size.width
         if job := self.controller.slow_job:
-            self.note.draw(
-                [status_lines.progress(job.doing, job.done, can_cancel=not self.controller.is_free.is_set())]
-            )
-        elif self.controller.is_free.is_set():
-            note = status_lines.note(self.session, has_margin_table=self.has_class("-margins"))
-            self.note.draw(wrapped(note, self.note.size.width, 1))
+            self.note.draw([status_lines.progress(job.doing, job.done, job.seconds, can_cancel=not is_free)])
+        elif is_free:
+            note = status_lines.note(self.session, width, has_margin_table=self.has_class("-margins"))
+            self.note.draw(wrapped(note, width, 1))
 
     # Moving
 
-    def went_to_finding(self) -> None:
-        self.set_focus(self.findings)
-
-    def went_to_rows(self) -> None:
-        self.set_focus(self.rows)
-
     def action_other_pane(self) -> None:
-        if self.focused is self.rows:
-            self._go_to_line(self.session.queue.line_of(self.session.nearest_place), stay=True)
-            self.went_to_finding()
-        else:
-            self.went_to_rows()
+        session = self.session
+        if self.focused is self.rows and session.queue.size(session.cut):
+            session.go_to(session.nearest_place)
+        self.set_focus(self.findings if self.focused is self.rows else self.rows)
+        self.controller.update()
 
     @property
     def _is_in_rows(self) -> bool:
@@ -154,10 +141,10 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
     def action_end(self, direction: int) -> None:
         self.action_move(direction * (self.session.table.rows + len(self.session.queue.hits)))
 
-    def _go_to_line(self, line: int, *, stay: bool = False) -> None:
+    def _go_to_line(self, line: int) -> None:
         session, queue = self.session, self.session.queue
         if lines := queue.lines(session.cut):
-            session.go_to(session.nearest_place if stay else queue.first_open(max(min(line, lines - 1), 0)))
+            session.go_to(queue.first_open(max(min(line, lines - 1), 0)))
         self.controller.update()
 
     def _select(self, row: int, column: str | None = None) -> None:

@@ -1,5 +1,8 @@
 """Two pages to read: the help, and what there is to know about the result."""
 
+from itertools import groupby
+from operator import itemgetter
+
 from textual.containers import Grid
 from textual.widgets import Static
 
@@ -13,6 +16,7 @@ from farout_tui.explorer.screens.dialogs import Page
 from farout_tui.explorer.theme import STATUS_MARKS, content
 from farout_tui.text import EXPECTED, FENCE, FLAGGED, SELECTED, Line, section_lines
 
+MOST_LINES = 50  # of a table
 WORDS = {
     "score": "How unusual a cell is. It is flagged above the threshold.",
     "fence": "The value at which a cell reaches the threshold.",
@@ -61,18 +65,18 @@ def about_sections(result: Result) -> list[tuple[str, Section]]:
     summary, method = Summary(result), result.method
     notes = [*result.notes, *summary.left_out]
     return [
+        ("Changes from the frozen table", summary.changes(MOST_LINES)),
         (method.name, Section(f"{summary.paragraph()} Source: {method.source}.")),
-        *(("" if place else "Notes", Section(note)) for place, note in enumerate(notes)),
-        ("Changes", summary.changes(50)),
-        ("What the flagged rows do", summary.impact(50)),
+        *(("Notes", Section(note)) for note in notes),
+        ("What the flagged rows do", summary.impact(MOST_LINES)),
         *(("Models", section) for section in summary.models(whole=True)),
     ]
 
 
 def about_page(sections: list[tuple[str, Section]]) -> Page:
     parts = []
-    for heading, section in sections:
-        if lines := section_lines(section):
-            parts += [Static(content([(printable(heading), "key")]), classes="heading")] if heading else []
-            parts.append(Static(content(*([(line, "")] for line in lines))))
+    for heading, own in groupby(sections, itemgetter(0)):
+        if texts := [lines for _, section in own if (lines := section_lines(section))]:
+            parts.append(Static(content([(printable(heading), "key")])))
+            parts += [Static(content(*([(line, "")] for line in lines)), classes="text") for lines in texts]
     return Page("About this result", *parts)

@@ -21,16 +21,13 @@ class ReviewActions(SessionScreen):
         session = self.session
         if size := session.queue.size(session.cut):
             session.go_to((session.nearest_place + (step if session.place is not None else 0)) % size)
-            self.went_to_finding()
+            self.focus_pane("Findings")
         else:
-            session.tell("There are no findings to go through. - lowers the threshold.")
+            session.tell("There are no findings to go through. Press - to lower the threshold.")
         self.controller.update()
 
-    def went_to_finding(self) -> None:
-        pass
-
     def _rows(self, all_alike: bool) -> list[int]:
-        """The rows that a verdict would be on; none, with the reason told, if it can't be given."""
+        """The rows that a verdict would be on; none, with a message, if it can't be given."""
         session, place = self.session, self.session.place
         if session.cursor.event and place is not None:
             session.tell("An event flags no row, so there is nothing to decide.")

@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import DataTable, Static
 
 from farout.views.other_methods import flags_by_other_methods
+from farout.views.overview import MOST_COLUMNS
 from farout.views.queue import Cursor
-from farout.views.rows import ShownRow, shown_rows
+from farout.views.rows import shown_rows
 from farout.wording import listing, printable
 from farout_tui.explorer import keys
 from farout_tui.explorer.controller import DIALOG, Controller
-from farout_tui.explorer.screens.dialogs import Dialog
+from farout_tui.explorer.screens.dialogs import Dialog, KeyedTable
 from farout_tui.explorer.screens.review_actions import ReviewActions
 from farout_tui.explorer.theme import content, rich_text
 from farout_tui.explorer.widgets import status_lines
@@ -23,29 +23,25 @@ from farout_tui.explorer.widgets.row_pane import Sparklines
 from farout_tui.explorer.widgets.rows import cell_look, evidence_of
 from farout_tui.text import Line, fit
 
-MOST_COLUMNS = 2000
-
 
 class RowScreen(Dialog[None], ReviewActions):
     BINDINGS: ClassVar[list[BindingType]] = [
         *Dialog.BINDINGS,
         *keys.REVIEWING,
         Binding("q,enter", "close", show=False, priority=True),
-        Binding("left,right", "move(0)", show=False, priority=True),
-        Binding("j", "move(1)", show=False),
-        Binding("k", "move(-1)", show=False),
+        Binding("left,right", "stay", show=False, priority=True),
     ]
     HINTS: ClassVar = {"n": "next", "d": "drop", "v": "keep", "equals_sign": "correct", "u": "undo"}
 
     def __init__(self, controller: Controller) -> None:
         super().__init__("Row")
         self.controller, self._sparklines = controller, Sparklines(controller.session.table)
-        self._drawn: tuple[ShownRow, tuple[str, ...]] | None = None
-        self._inputs: Cursor | None = None
+        self._drawn: object = None
+        self._compared: Cursor | None = None
 
     def parts(self) -> Iterable[Widget]:
         yield Static(id="reason")
-        yield DataTable[Text](show_header=False, cursor_type="cell")
+        yield KeyedTable(show_header=False, cursor_type="cell")
         yield Static(id="other-methods")
 
     def on_mount(self) -> None:
@@ -64,12 +60,8 @@ class RowScreen(Dialog[None], ReviewActions):
         note = [status_lines.message(session)] if session.message else []
         self.query_one("#reason", Static).update(content(status_lines.reason(session), *note))
         evidence = evidence_of(session)
-        if not self._drawn or (self._drawn[0][:2], self._drawn[0][3:], self._drawn[1]) != (
-            shown[:2],
-            shown[3:],
-            evidence,
-        ):
-            self._drawn = shown, evidence
+        if self._drawn != (drawn := (shown._replace(score=0), evidence)):  # a score of NaN equals no other
+            self._drawn = drawn
             with self.prevent(DataTable.CellHighlighted), table.prevent(DataTable.CellHighlighted):
                 table.clear()
                 for name, cell in zip(names[:MOST_COLUMNS], shown.cells, strict=False):
@@ -87,16 +79,16 @@ class RowScreen(Dialog[None], ReviewActions):
 
     def _run_other_methods(self) -> None:
         session, cursor = self.session, self.session.cursor
-        if cursor == self._inputs:
+        if cursor == self._compared:
             return
-        self._inputs, result = cursor, session.result
+        self._compared, result = cursor, session.result
         if cursor.column not in result.measured or session.place is None:
             self.controller.drop(DIALOG)
             self._tell()
             return
         self._tell([("Asking the other methods…", "faint")])
 
-        def item(found: list[tuple[str, bool]]) -> None:
+        def show(found: list[tuple[str, bool]]) -> None:
             sides = {
                 "Also flagged by ": [name for name, flags in found if flags],
                 "Not by ": [name for name, flags in found if not flags],
@@ -104,7 +96,7 @@ class RowScreen(Dialog[None], ReviewActions):
             self._tell([(f"{says}{listing(names, 20)}. ", "faint") for says, names in sides.items() if names])
 
         self.controller.run(
-            lambda: list(flags_by_other_methods(result, cursor.column, cursor.row)), item, None, DIALOG
+            lambda: list(flags_by_other_methods(result, cursor.column, cursor.row)), show, None, DIALOG
         )
 
     def _tell(self, *lines: Line) -> None:
@@ -121,6 +113,5 @@ class RowScreen(Dialog[None], ReviewActions):
             session.select(session.cursor.row, name)
             self.controller.update()
 
-    def action_move(self, step: int) -> None:
-        table = self.query_one(DataTable)
-        table.move_cursor(row=max(table.cursor_row + step, 0))
+    def action_stay(self) -> None:
+        """The cursor stays on the names: a cell cursor is used only to spare the values their colours."""

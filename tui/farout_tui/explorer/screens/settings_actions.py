@@ -9,7 +9,7 @@ from farout.scoring.method import Param
 from farout.table import Role
 from farout.views.overview import summarize
 from farout_tui.explorer.screens.base import SessionScreen
-from farout_tui.explorer.screens.columns import BINS, MOST_COLUMNS, ColumnChoice, ColumnsScreen
+from farout_tui.explorer.screens.columns import ColumnChoice, ColumnsScreen
 from farout_tui.explorer.screens.dialogs import Choice
 from farout_tui.explorer.settings import Settings
 
@@ -175,7 +175,7 @@ class SettingsActions(SessionScreen):
     def action_columns(self) -> None:
         result = self.session.result
         self.controller.run(
-            lambda: summarize(result, BINS, MOST_COLUMNS),
+            lambda: summarize(result),
             lambda summaries: self.app.push_screen(
                 ColumnsScreen(summaries, result, self.settings.is_apart), self._judge_columns
             ),

@@ -14,9 +14,6 @@ from farout_tui.explorer.screens.dialogs import Choice
 
 
 class ViewActions(SessionScreen):
-    def went_to_rows(self) -> None:
-        raise NotImplementedError
-
     def action_search(self) -> None:
         about = "Text in any cell; a comparison, such as price > 100; or a column or kind, for its findings."
         self.ask("Search", about, lambda typed: partial(self._search, typed.strip()))
@@ -32,7 +29,7 @@ class ViewActions(SessionScreen):
                 session.go_to_top()
             elif search:
                 session.select(int(session.data.listing.rows[0]))
-                self.went_to_rows()
+                self.focus_pane("Rows")
 
         session.change(search=search)
         self.controller.update(found)
@@ -58,7 +55,7 @@ class ViewActions(SessionScreen):
         def to_top() -> None:
             if sorting and len(listing := self.session.data.listing):
                 self.session.select(int(listing.rows[0]))
-                self.went_to_rows()
+                self.focus_pane("Rows")
 
         self.session.change(sorting=sorting)
         self.controller.update(to_top)
@@ -68,7 +65,7 @@ class ViewActions(SessionScreen):
         if state.search or state.flagged_only:
             self.change(search="", flagged_only=False)
         elif state.view.zoom or state.view.pan:
-            self._look(zoom=0, pan=0)
+            self._change_view(zoom=0, pan=0)
         else:
             self.change(sorting=None)
 
@@ -86,19 +83,19 @@ class ViewActions(SessionScreen):
     def _go_to_row(self, row: int) -> None:
         if self.session.data.listing.place(row) is None:
             self.session.change(search="", flagged_only=False)
-        self.went_to_rows()
+        self.focus_pane("Rows")
         self.controller.update(lambda: self.session.select(row))
 
-    def _look(self, **changes: object) -> None:
-        self.session.look(**changes)
+    def _change_view(self, **changes: object) -> None:
+        self.session.change_view(**changes)
         self.controller.update()
 
     def action_zoom(self, steps: int) -> None:
         view, row = self.session.state.view, self.session.cursor.row
         if view.pan:  # stay on the stretch that was panned to
-            self._look(zoom=view.zoom + steps, pan=round(view.pan * 2.0**steps), histogram=False)
+            self._change_view(zoom=view.zoom + steps, pan=round(view.pan * 2.0**steps), histogram=False)
         else:
-            self._look(
+            self._change_view(
                 zoom=view.zoom + steps,
                 centre=row,
                 last=view.last if row == view.centre else None,
@@ -106,22 +103,24 @@ class ViewActions(SessionScreen):
             )
 
     def action_pan(self, steps: int) -> None:
-        self._look(pan=self.session.state.view.pan + steps)
+        self._change_view(pan=self.session.state.view.pan + steps)
 
     def action_histogram(self) -> None:
-        self._look(histogram=not self.session.state.view.histogram)
+        self._change_view(histogram=not self.session.state.view.histogram)
 
     def action_log(self) -> None:
-        log, plot = self.session.state.view.log, self.session.picture and self.session.picture.marks.plot
-        self._look(log=not (bool(plot and plot.y.dimension.scale == "log") if log is None else log))
+        log, plot = self.session.state.view.log, self.session.plot
+        is_log = bool(plot and plot.y.dimension.scale == "log") if log is None else log
+        self._change_view(log=not is_log)
 
     def action_bulk(self) -> None:
-        bulk, plot = self.session.state.view.bulk, self.session.picture and self.session.picture.marks.plot
-        self._look(bulk=not (bool(plot and any([*plot.x.pins, *plot.y.pins])) if bulk is None else bulk))
+        bulk, plot = self.session.state.view.bulk, self.session.plot
+        is_pinned = bool(plot and any([*plot.x.pins, *plot.y.pins])) if bulk is None else bulk
+        self._change_view(bulk=not is_pinned)
 
     def action_across(self) -> None:
         def across(name: str | None) -> None:
-            self._look(across=name, histogram=False, zoom=0, pan=0)
+            self._change_view(across=name, histogram=False, zoom=0, pan=0)
 
         choices = [
             Choice("(best)", "whatever shows the finding best", partial(across, None)),

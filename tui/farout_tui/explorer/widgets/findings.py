@@ -11,24 +11,24 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.widgets import OptionList, Static
 
-from farout.findings import Event, Finding
+from farout.findings import Event, Finding, Value
 from farout.report import phrases
 from farout.views.queue import Queue, ReviewStatus
 from farout.wording import figure, printable
 from farout_tui.explorer.keys import key_link
 from farout_tui.explorer.session import Session
 from farout_tui.explorer.theme import STATUS_MARKS, content
-from farout_tui.explorer.widgets.line_view import Lines
+from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.text import Line, fit, width_of, wrap
 
 ROOMY = 36  # cells; from here on, a line has its score too
-SHORTEST = 7  # cells to which a name may be cut; a text needs twice as many
+SHORTEST = 9  # cells to which a column's name may be cut
 
 
 class Findings(OptionList, inherit_bindings=False):
     """The queue may be millions long, so the list holds only the lines in view."""
 
-    _only: Sequence[Region] = ()
+    _changed: Sequence[Region] = ()
 
     @dataclass
     class Scrolled(Message):
@@ -49,21 +49,7 @@ class Findings(OptionList, inherit_bindings=False):
         lines = range(self.top, min(self.top + height, total))
         is_there = session.place is not None
         listed = [self._line(session, line, width, is_current=is_there and line == current) for line in lines]
-        if not total:
-            says = "No findings here." if session.state.search else "Nothing is flagged."
-            more = (
-                "Esc clears the search."
-                if session.state.search
-                else "The cursor starts on the nearest miss. - lowers the threshold."
-                if len(queue.hits)
-                else "- lowers the threshold."
-            )
-            listed = [
-                [],
-                [(f" {says}", "expected")],
-                [],
-                *([(f" {line}", "faint")] for line in wrap(more, max(width - 2, 1))),
-            ][:height]
+        listed = listed or _empty_lines(session, width)[:height]
         self._list([*listed, *[[]] * (height - len(listed))])
         self.highlighted = current - self.top if is_there and listed else None
 
@@ -74,12 +60,12 @@ class Findings(OptionList, inherit_bindings=False):
             self.set_options(content(line or [(" ", "")]) for line in listed)
             return
         for y in (y for y, line in enumerate(listed) if line != olds[y]):
-            self._only = [Region(0, y, self.size.width, 1)]
+            self._changed = [Region(0, y, self.size.width, 1)]
             self.replace_option_prompt_at_index(y, content(listed[y] or [(" ", "")]))
-        self._only = []
+        self._changed = []
 
     def refresh(self, *regions: Region, **how: bool) -> Self:
-        return super().refresh(*(regions or self._only), **how)
+        return super().refresh(*(regions or self._changed), **how)
 
     def _line(self, session: Session, line: int, width: int, *, is_current: bool) -> Line:
         queue, places = session.queue, session.queue.places(line)
@@ -95,19 +81,20 @@ class Findings(OptionList, inherit_bindings=False):
         copies = f" ×{waiting or len(statuses):,}" if len(statuses) > 1 else ""
         end = f" {item.kind}" + (f"{phrases.score(item.score):>7}" if width >= ROOMY else "")
         room = max(width - 3 - len(copies) - len(end), 0)
-        name, value = _name_and_value(item, room, is_one=len(statuses) == 1 or queue.are_same(line))
-        gap = " " * (room - width_of(name + value))
-        is_event = isinstance(item, Event)
+        label = _label(item, room, has_value=len(statuses) == 1 or queue.are_same(line))
         spans = [
-            (name + value, "" if waiting else "faint"),
-            (copies + gap + end, "event" if is_event else "faint"),
+            (label, "" if waiting else "faint"),
+            (
+                (copies + end.rjust(room - width_of(label) + len(end))),
+                "event" if isinstance(item, Event) else "faint",
+            ),
         ]
         if is_current:  # the highlight colours it
             return [("▸ " + "".join(text for text, _ in spans), "")]
         return [(f"{sign} ", look), *spans]
 
     def on_resize(self) -> None:
-        self.post_message(Lines.Resized())
+        self.post_message(LineView.Resized())
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         self.post_message(self.Scrolled(1))
@@ -116,16 +103,42 @@ class Findings(OptionList, inherit_bindings=False):
         self.post_message(self.Scrolled(-1))
 
 
-def _name_and_value(item: Finding | Event, room: int, *, is_one: bool) -> tuple[str, str]:
-    """The column's name gives way to a number, and a long text to the name."""
-    name, value = printable(item.column), item.value if isinstance(item, Finding) and is_one else None
-    text = " event" if isinstance(item, Event) else ""
-    if value is not None:
-        text = f" {printable(value[:99]) if isinstance(value, str) else figure(value, 6)}"
-    for_name = max(room - len(text), min(room, SHORTEST)) if isinstance(value, float) else room
-    name = fit(name, min(width_of(name), for_name))
-    left = room - width_of(name)
-    return name, fit(text, left).rstrip() if left >= min(width_of(text), 2 * SHORTEST) else ""
+def _empty_lines(session: Session, width: int) -> list[Line]:
+    """What stands in place of an empty queue."""
+    if session.state.search:
+        heading, more = ("No findings here.", "expected"), "Esc clears the search."
+    elif changes := session.data.breaking_changes:
+        heading, more = ("The table has changed.", "flagged"), ". ".join(c.reason for c in changes[:9]) + "."
+    else:
+        heading, more = ("Nothing is flagged.", "expected"), "Press - to lower the threshold."
+        more = f"The cursor starts on the nearest miss. {more}" if len(session.queue.hits) else more
+    words = ([(f" {line}", "faint")] for line in wrap(more, max(width - 2, 1)))
+    return [[], [(" ", ""), heading], [], *words]
+
+
+def _label(item: Finding | Event, room: int, *, has_value: bool) -> str:
+    """The column, and the best detail that fits: the value with its suggestion, the value, or the row."""
+    name = printable(item.column)
+    if isinstance(item, Event):
+        details = [f"rows {item.first_row}–{item.last_row}", f"row {item.first_row}"]
+    elif not has_value:
+        details = []
+    elif item.value is None:
+        details = [f"row {item.row}"]
+    else:
+        details = [_short(item.value), f"row {item.row}"]
+    if isinstance(item, Finding) and has_value and None not in (item.value, item.suggested):
+        whole = f"{name} {details[0]} ({_short(item.suggested)}?)"
+        if width_of(whole) <= room:
+            return whole
+    for detail in details:
+        if (left := room - width_of(detail) - 1) >= min(width_of(name), SHORTEST):
+            return f"{fit(name, left).rstrip()} {detail}"
+    return fit(name, room).rstrip()
+
+
+def _short(value: Value) -> str:
+    return printable(value[:99]) if isinstance(value, str) else figure(value, 6)
 
 
 class MethodBar(Static):
@@ -146,11 +159,9 @@ class MethodBar(Static):
 
 def _counts(session: Session, width: int) -> Line:
     """How many rows the next threshold on either side would flag."""
-    scale, texts = session.method.threshold, []
-    for value in (scale.moved(session.threshold, step) for step in (-1, 1)):
-        texts.append(
-            f"{session.queue.flagged_rows(scale.cut(value)):,} at {value:.12g}"
-            if value != session.threshold
-            else ""
-        )
-    return [(fit(f" {texts[0]}".ljust(width - len(texts[1]) - 1) + texts[1], width), "faint")]
+    scale, threshold = session.method.threshold, session.threshold
+    lower, higher = (
+        f"{session.queue.flagged_rows(scale.cut(value)):,} at {value:.12g}" if value != threshold else ""
+        for value in (scale.moved(threshold, -1), scale.moved(threshold, 1))
+    )
+    return [(fit(f" {lower}".ljust(width - len(higher) - 1) + higher, width), "faint")]

@@ -1,4 +1,4 @@
-"""Widgets that send only what has changed, since over SSH every byte is time."""
+"""A widget that sends only what has changed, since over SSH every byte is time."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -7,31 +7,16 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
-from textual.widgets import Static
 
-from farout_tui.explorer.theme import content, strip
+from farout_tui.explorer.theme import strip
 from farout_tui.text import Line, plain, width_of
 
 
-class Lines(Static):
-    """Text of a size that the stylesheet fixes."""
+class LineView(Widget):
+    """Styled lines, drawn through Textual's line API."""
 
     class Resized(Message):
         """Some part of the screen has another size, and should be drawn for it."""
-
-    _lines: Sequence[Line] = ()
-
-    def show(self, *lines: Line) -> None:
-        if lines != self._lines:
-            self._lines = lines
-            self.update(content(*lines), layout=False)
-
-    def on_resize(self) -> None:
-        self.post_message(self.Resized())
-
-
-class LineView(Widget):
-    """Lines for Textual's line API."""
 
     _lines: Sequence[Line] = ()
 
@@ -47,4 +32,4 @@ class LineView(Widget):
         )
 
     def on_resize(self) -> None:
-        self.post_message(Lines.Resized())
+        self.post_message(self.Resized())

@@ -3,20 +3,20 @@
 from farout.views.chart.boundaries import EXAMPLE, Sums
 from farout.wording import number
 from farout_tui.explorer.session import Session
-from farout_tui.explorer.widgets.line_view import Lines
-from farout_tui.text import Line
+from farout_tui.explorer.widgets.line_view import LineView
+from farout_tui.text import Line, wrapped
 
 MARGINS = "A row's margin is its distance from a line, negative on the wrong side. "
 OF_EXAMPLE = "Added up as they are, one far row makes line 2 win. Squashed to 0–1 first, each has one vote."
 OF_FITS = "Squashing each to 0–1 stops a far row from dragging the line, as it does the ordinary one."
 AT_LENGTH = (
     "The squashed sum adds σ(margin), with σ(t) = 1/(1+e^-t): nearly 1 for a row well on its own side, "
+    "and nearly 0 for one on the wrong side, however far. Press a for the fitted models."
 )
-AT_LENGTH += "and nearly 0 for one on the wrong side, however far. a shows the fitted models."
 TALL = 11  # lines
 
 
-class MarginTable(Lines):
+class MarginTable(LineView):
     BORDER_TITLE = "Which line is better?"
 
     def show_for(self, session: Session, *, has_room: bool) -> bool:
@@ -28,25 +28,18 @@ class MarginTable(Lines):
             return False
         header: Line = [(f"{'':<12}{'errors':>6}{'sum':>8}  {'squashed':>9}", "faint")]
         rows = [_row(place, own, sums if is_example else []) for place, own in enumerate(sums)]
-        words: Line = [(MARGINS + (OF_EXAMPLE if is_example else OF_FITS), "")]
-        self.show(
-            header, *rows, *([[], words, [], [(AT_LENGTH, "faint")]] if self.size.height >= TALL else [words])
-        )
+        words = wrapped([(MARGINS + (OF_EXAMPLE if is_example else OF_FITS), "")], *self.size)
+        if self.size.height >= TALL:
+            words = [[], *words, [], *wrapped([(AT_LENGTH, "faint")], *self.size)]
+        self.draw([header, *rows, *words])
         return True
 
 
 def _row(place: int, own: Sums, rivals: list[Sums]) -> Line:
-    line: Line = [
-        (own.line.ljust(12), f"line {place}"),
-        (f"{own.errors:>6,}", ""),
-    ]
+    line: Line = [(own.line.ljust(12), f"line {place}"), (f"{own.errors:>6,}", "")]
     for name, width in (("plain", 8), ("squashed", 9)):
         value = getattr(own, name)
+        text = number(value, 3).replace("-", "−").rjust(width)
         wins = bool(rivals) and value == max(getattr(rival, name) for rival in rivals)
-        line.append(
-            (
-                f"{number(value, 3).replace('-', '−'):>{width}}{' ◀' if wins else '  '}",
-                "strong" if wins else "",
-            )
-        )
+        line.append((f"{text} ◀", "strong") if wins else (f"{text}  ", ""))
     return line

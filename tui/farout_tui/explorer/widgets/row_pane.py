@@ -3,21 +3,18 @@
 import numpy as np
 
 from farout.table import Role, Table
-from farout.views.overview import Sparkline
+from farout.views.overview import BINS, Sparkline
 from farout.views.rows import shown_rows
 from farout_tui.explorer.session import Session
 from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.explorer.widgets.rows import cell_look, evidence_of
 from farout_tui.text import Line, fit, width_of
 
-BINS = 12
 _BARS = " ▁▂▃▄▅"  # no taller, so that one line's bars stand clear of the next
 
 
-def spark(sparkline: Sparkline | None) -> Line:
-    return (
-        [("".join(_BARS[n] for n in np.ceil(sparkline.heights * 5).astype(int)), "data")] if sparkline else []
-    )
+def bars_of(sparkline: Sparkline) -> str:
+    return "".join(_BARS[n] for n in np.ceil(sparkline.heights * (len(_BARS) - 1)).astype(int))
 
 
 class Sparklines:
@@ -32,10 +29,10 @@ class Sparklines:
             return []
         values = table.numbers(name).values
         if name not in self._known:
-            self._known[name] = Sparkline.of(values, BINS)
+            self._known[name] = Sparkline.of(values)
         if not (sparkline := self._known[name]):
             return []
-        bars = f" {spark(sparkline)[0][0]} "
+        bars = f" {bars_of(sparkline)} "
         if np.isnan(values[row]):
             return [(bars, "others")]
         at = int(sparkline.bins(values[row : row + 1])[0]) + 1
@@ -53,11 +50,8 @@ class RowPane(LineView):
         self._sparklines = Sparklines(table)
 
     def show_for(self, session: Session) -> None:
-        (shown,), names, (width, height) = (
-            shown_rows(session.queue, [session.cursor.row]),
-            session.table.names,
-            self.size,
-        )
+        (shown,) = shown_rows(session.queue, [session.cursor.row])
+        names, (width, height) = session.table.names, self.size
         if self.border_title != (title := f"Row {shown.row + 1:,}"):
             self.border_title = title
         current, evidence = session.table.place(session.cursor.column), evidence_of(session)

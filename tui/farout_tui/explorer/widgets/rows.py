@@ -18,11 +18,12 @@ from farout.wording import count, printable
 from farout_tui.explorer.session import Session
 from farout_tui.explorer.theme import STATUS_MARKS
 from farout_tui.explorer.widgets.line_view import LineView
-from farout_tui.text import Line, fit, width_of
+from farout_tui.text import Line, fit, plain, width_of
 
 WIDEST = 24  # cells, of a column
-GAP = 2
-SCORE = 7
+GAP = 2  # cells between columns
+SCORE = 7  # cells for a score
+WIDE = 100  # cells of screen, from which each row has its score
 
 
 def evidence_of(session: Session) -> tuple[str, ...]:
@@ -112,28 +113,22 @@ class Rows(LineView, ScrollView, can_focus=True, inherit_bindings=False):
 
     def _table(self, page: list[ShownRow]) -> list[Line]:
         session, table, cut = self._session, self._session.table, self._session.cut
-        current, evidence, sorting = (
-            table.place(session.cursor.column),
-            evidence_of(session),
-            session.state.sorting,
-        )
-        number = len(f"{table.rows:,}") + 1
-        has_scores = self.size.width >= 100 or (sorting and sorting.column is None)
-        left = 2 + max(number, 4) + (SCORE + 1 if has_scores else 0)
+        current, evidence = table.place(session.cursor.column), evidence_of(session)
+        sorting = session.state.sorting
+        arrow = "" if not sorting else "▼" if sorting.falling else "▲"
+        is_by_score = sorting is not None and sorting.column is None
+        has_scores, digits = is_by_score or self.size.width >= WIDE, max(len(f"{table.rows:,}") + 1, 4)
+        header: Line = [("row".rjust(2 + digits), "faint")]
+        if has_scores:
+            header.append((f"score{arrow if is_by_score else ''}".rjust(SCORE + 1), "faint"))
+        left = width_of(plain(header))
         widths = [
             GAP + min(max([usual, *(len(shown.cells[place]) for shown in page)]), WIDEST)
             for place, usual in enumerate(self._usual)
         ]
         wanted = [table.place(name) for name in evidence if name in table.names]
         places, self._spans = in_view(widths, self.size.width - left - 2, current, wanted), {}
-        arrow = "" if not sorting else "▼" if sorting.falling else "▲"
-        header: Line = [("row".rjust(left - (SCORE + 1 if has_scores else 0)), "faint")]
-        header += (
-            [(f"score{arrow if sorting and sorting.column is None else ''}".rjust(SCORE + 1), "faint")]
-            if has_scores
-            else []
-        )
-        lines = [header, *(self._start(shown, max(number, 4), bool(has_scores)) for shown in page)]
+        lines = [header, *(self._gutter(shown, digits, has_scores) for shown in page)]
         for before, place in zip([-1, *places], places, strict=False):
             name, width = table.names[place], widths[place] - GAP
             self._spans[place] = range(left, left := left + widths[place])
@@ -159,22 +154,15 @@ class Rows(LineView, ScrollView, can_focus=True, inherit_bindings=False):
             header.append((" ┊", "faint"))
         return lines
 
-    def _start(self, shown: ShownRow, number: int, has_score: bool) -> Line:
+    def _gutter(self, shown: ShownRow, digits: int, has_score: bool) -> Line:
         is_selected = shown.row == self._session.cursor.row
-        is_open = shown.verdict in (ReviewStatus.OPEN, ReviewStatus.CORRECTED) and shown.is_flagged(
-            self._session.cut
-        )
-        sign = (
-            STATUS_MARKS[ReviewStatus.OPEN]
-            if is_open
-            else (" ", "")
-            if shown.verdict is ReviewStatus.OPEN
-            else STATUS_MARKS[shown.verdict]
-        )
-        text = f"{shown.row + 1:>{number},}" + (
-            f" {phrases.score(shown.score):>{SCORE}}" if has_score else ""
-        )
-        return [("▸" if is_selected else " ", "key"), sign, (text, "strong" if is_selected else "faint")]
+        if shown.verdict is not ReviewStatus.DROPPED and shown.is_flagged(self._session.cut):
+            sign = STATUS_MARKS[ReviewStatus.OPEN]
+        else:
+            sign = (" ", "") if shown.verdict is ReviewStatus.OPEN else STATUS_MARKS[shown.verdict]
+        score = f" {phrases.score(shown.score):>{SCORE}}" if has_score else ""
+        number = f"{shown.row + 1:>{digits},}{score}", "strong" if is_selected else "faint"
+        return [("▸" if is_selected else " ", "key"), sign, number]
 
     def columns_to_page(self, direction: int) -> int:
         """How many columns away the first one out of view is."""
