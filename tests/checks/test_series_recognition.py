@@ -157,6 +157,32 @@ def test_orders_with_a_date_are_no_series(resolution, rows):
     assert not is_series(detect(frame))
 
 
+def test_a_race_time_is_no_clock_but_a_log_of_uneven_times_is():
+    rng = np.random.default_rng(0)
+    time = rng.lognormal(0, 0.7, 80)
+    frame = pd.DataFrame({"time": time, "distance": 7 * time * rng.lognormal(0, 0.05, 80)})
+    assert not is_series(detect(frame))
+    assert is_series(detect(frame.sort_values("time")))
+
+
+@pytest.mark.parametrize("label", ["weekday", "remark"])
+def test_a_weekday_or_a_remark_names_no_device(label):
+    frame = cycle(700, "D")
+    is_high = frame.time.dt.day_of_week >= 5 if label == "weekday" else frame.index % 100 >= 80
+    frame["kind"] = frame.time.dt.day_name() if label == "weekday" else np.where(is_high, "war", "")
+    frame["value"] += 20 * is_high
+    frame.loc[306, "value"] += 200
+    assert next(detect(frame).top()).reason.endswith("is expected")
+
+
+def test_a_year_and_its_quarter():
+    frame = cycle(120, "QS", start="1990-01-01")
+    frame = frame.assign(year=frame.time.dt.year, quarter=frame.pop("time").dt.quarter)
+    frame["value"] += 30 * (frame.quarter == 4)
+    frame.loc[43, "value"] -= 30
+    assert ["at 2000 Q4" in each.reason for each in detect(frame, only="spike").top()] == [True]
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(40))
 def test_awkward_series_give_no_error(seed, farout):

@@ -14,8 +14,7 @@ from farout.scoring.scanning.check import Check
 from farout.scoring.scanning.scan import FLOOR, LIMIT, Scan
 from farout.scoring.scores import Scorer
 from farout.stats.repeats import Column, Keys, as_keys, by_chance, repeats, row_hashes, text_hashes
-from farout.stats.series.gaps import in_clock_change
-from farout.stats.series.seasons import DAY
+from farout.stats.series.times import DAY, in_clock_change
 from farout.table import Role, Table, buffers
 from farout.table.source import Batch, Want
 

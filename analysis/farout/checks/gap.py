@@ -1,5 +1,6 @@
 """Outages: stretches in which a series has no rows, or a column no values."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -7,26 +8,37 @@ import numpy as np
 
 from farout.arrays import Floats, Ints, blocks, scratch
 from farout.scoring.scanning.check import Check
-from farout.scoring.scanning.episodes import LEAST, NO_ROWS, Episodes, Stretch, points, serial_columns
+from farout.scoring.scanning.duration import length_of_time
+from farout.scoring.scanning.episodes import (
+    LEAST,
+    NO_ROWS,
+    Episodes,
+    Stretch,
+    misdated,
+    points,
+    serial_columns,
+)
 from farout.scoring.scanning.scan import Scan
-from farout.scoring.scanning.timeline import Timeline
+from farout.scoring.scanning.timeline import LONGEST_PIECE, Timeline
 from farout.scoring.scores import Scorer
-from farout.stats.series.gaps import FEWEST_MISSED, pauses
+from farout.stats.series.gaps import ALWAYS, FEWEST_MISSED, pauses
+from farout.stats.series.windows import median
 from farout.wording import count
 
 FILLED = 0.5  # a column that has values in fewer of a series' rows is no steady reading
+SAMPLE = 1000  # rows that show a device's schedule
+LEEWAY = 0.1  # of its length, by which the times of one outage may differ between series
 MOST_APART = 3  # series that stop together are reported one by one, up to so many
 
 
 def run(scan: Scan) -> Iterable[Scorer]:
     timeline = scan.timeline
     # Pauses in a count of steps, or between loosely timed noise, are no outages: two of these must hold.
-    if (
-        not timeline
-        or [timeline.is_regular, timeline.clock.in_seconds, bool(timeline.serial)].count(True) < 2
-    ):
+    if not timeline or sum([timeline.is_regular, timeline.clock.in_seconds, bool(timeline.serial)]) < 2:
         return
-    yield Episodes.of(None, timeline, stretches=_folded(timeline, list(_missing_rows(timeline))))
+    wrong = set(misdated(scan).tolist())  # the pause up to one is no outage
+    outages = [gap for gap in _missing_rows(timeline) if not {gap.first, gap.last} & wrong]
+    yield Episodes.of(None, timeline, stretches=_folded(timeline, [*outages, *_silences(timeline)]))
     blanks: defaultdict[tuple[int, int], dict[str, Stretch]] = defaultdict(dict)
     for name in serial_columns(scan):
         for stretch in _folded(timeline, list(_blanks(scan, timeline, name))):
@@ -50,25 +62,44 @@ def _missing_rows(timeline: Timeline) -> Iterator[Stretch]:
         places, strengths = pauses(own, _step(timeline, own), timeline.clock.in_seconds, LEAST)
         for place, score in zip(places.tolist(), points(strengths).tolist(), strict=True):
             first, last = timeline.rows(np.array([start + place, start + place + 1])).tolist()
-            length = timeline.length(times[last] - times[first])
-            yield Stretch("gap", first, last, score, f"no rows for {length}")
+            length = f" for {length_of_time(times[last] - times[first])}" if timeline.seconds else ""
+            yield Stretch("gap", first, last, score, f"no rows{length}")
+
+
+def _silences(timeline: Timeline) -> Iterator[Stretch]:
+    """Devices that stop for good, while half or more run on. Firms and patients may leave a panel."""
+    if not timeline.is_log or timeline.count < 2:
+        return
+    times, (starts, stops) = timeline.clock.times, (timeline.bounds[:-1], timeline.bounds[1:])
+    lasts = timeline.rows(stops - 1)
+    begun, end = median(times[timeline.rows(starts)]), np.sort(times[lasts])[timeline.count // 2]
+    if 2 * np.count_nonzero(np.abs(times[lasts] - end) <= ALWAYS * timeline.step) < timeline.count:
+        return
+    for series in np.flatnonzero((begun < times[lasts]) & (times[lasts] < end - ALWAYS * timeline.step)):
+        latest = slice(max(starts[series], stops[series] - LONGEST_PIECE), stops[series])
+        own, last = np.append(timeline.along(times, latest), end), int(lasts[series])
+        places, strengths = pauses(own, _step(timeline, own), True, LEAST)
+        if len(places) and places[-1] == len(own) - 2:
+            what = f"no rows for the last {length_of_time(end - times[last])}"
+            yield Stretch("gap", last, last, float(points(strengths[-1])), what)
 
 
 def _step(timeline: Timeline, times: Floats) -> float:
     """A device may keep a slower schedule than the rest."""
-    steps = np.sort(np.diff(times[:1000]))
-    return max(float(steps[len(steps) // 2]), timeline.step)
+    return max(float(median(np.diff(times[:SAMPLE]))), timeline.step)
 
 
 def _blanks(scan: Scan, timeline: Timeline, name: str) -> Iterator[Stretch]:
     values = scan.measures[name].values
     if not np.isnan(values.min()):
         return
-    places = _places(timeline)
+    places, stops = _places(timeline), timeline.pieces[1]
     for batch in timeline.batches(values, NO_ROWS, 2):
         spots = places[batch.rows].astype(float)
-        lengths = spots[:, -1] - spots[:, 0] + 1
-        for own in spots[(lengths > spots.shape[1] + FEWEST_MISSED) & (spots.shape[1] >= FILLED * lengths)]:
+        is_filled = spots.shape[1] >= FILLED * (spots[:, -1] - spots[:, 0] + 1)
+        if timeline.is_log:  # blanks may run to the end
+            spots = np.column_stack([spots, stops[stops.searchsorted(spots[:, -1], "right")]])
+        for own in spots[is_filled & (spots[:, -1] - spots[:, 0] >= spots.shape[1] + FEWEST_MISSED)]:
             found, strengths = pauses(own, 1, False, LEAST)
             for place, score in zip(found.tolist(), points(strengths).tolist(), strict=True):
                 before, after = own[place : place + 2].astype(np.intp).tolist()
@@ -86,15 +117,32 @@ def _places(timeline: Timeline) -> Ints:
 
 
 def _folded(timeline: Timeline, stretches: list[Stretch]) -> list[Stretch]:
-    """An outage of many series at once is one event."""
-    times, together = timeline.clock.times, defaultdict(list)
-    for stretch in stretches:
-        together[times[stretch.first] // timeline.step, times[stretch.last] // timeline.step].append(stretch)
+    """An outage of many series at once, or of all, is one event. Their times may differ by a few steps."""
+    times = timeline.clock.times
+    outages: list[list[Stretch]] = []
+    for stretch in sorted(stretches, key=lambda each: times[each.first]):
+        start, end = times[stretch.first], times[stretch.last]
+        leeway = min(FEWEST_MISSED * timeline.step, LEEWAY * (end - start))
+        recent = outages[bisect_left(outages, start - leeway, key=lambda same: times[same[0].first]) :]
+        if same := next((same for same in recent if abs(end - times[same[0].last]) <= leeway), None):
+            same.append(stretch)
+        else:
+            outages.append([stretch])
     folded = []
-    for same in together.values():
-        first = same[0]._replace(what=f"{same[0].what} in {len(same):,} series", is_shared=True)
-        folded += same if len(same) <= MOST_APART else [first]
+    for same in outages:
+        is_many = len(same) > MOST_APART or len(same) == timeline.count > 1
+        folded += [_as_one(timeline, same)] if is_many else same
     return folded
+
+
+def _as_one(timeline: Timeline, same: list[Stretch]) -> Stretch:
+    """The shortest stands for all. It names any label that they share, such as their device's."""
+    times, groups = timeline.clock.times, timeline.groups
+    shortest = min(same, key=lambda each: times[each.last] - times[each.first])
+    labels = zip(*(groups.labels(int(groups.codes[each.first])) for each in same), strict=True)
+    whose = "".join(f" of {own[0]}" for own in labels if len(set(own)) == 1)
+    which = f"{'all ' if len(same) == timeline.count else ''}{len(same):,} series{whose}"
+    return shortest._replace(what=f"{shortest.what} in {which}", is_shared=True)
 
 
 CHECK = Check(kinds=("gap",), seeks="gaps in time", run=run)

@@ -11,11 +11,12 @@ from farout.scoring.scanning.check import Check, Suspects
 from farout.scoring.scanning.scan import LIMIT, Scan
 from farout.scoring.scanning.timeline import Timeline
 from farout.scoring.scores import Scorer
-from farout.stats.series.gaps import in_clock_change
-from farout.stats.series.seasons import DAY
+from farout.stats.series.times import in_clock_change
 
 SCORE = 1.2 * LIMIT
 MOST = 0.05  # of the rows; more, and the times are just coarse
+SAMPLE = 2048  # rows
+MOST_CLOSE = 0.05  # of the steps are under half the usual one; of random arrivals, 0.29 are
 
 
 @dataclass(eq=False)
@@ -34,10 +35,15 @@ class RepeatedTimes(Suspects):
 
 def run(scan: Scan) -> Iterable[Scorer]:
     timeline = scan.timeline
-    if not timeline or not timeline.is_regular or len(timeline.repeats) > max(MOST * scan.table.rows, 1):
+    if not timeline or not 0 < len(timeline.repeats) <= max(MOST * scan.table.rows, 1):
         return
     pairs = timeline.repeats[np.argsort(timeline.repeats[:, 0])]
-    if timeline.clock.in_seconds and timeline.step < DAY:
+    if not timeline.is_regular:  # off a strict schedule, only a reading that was sent twice is surely wrong
+        if not _is_spaced(timeline):
+            return
+        for values in (scan.measures[name].values for name in timeline.measured):
+            pairs = pairs[np.isclose(values[pairs[:, 0]], values[pairs[:, 1]], 0, 0, equal_nan=True)]
+    if timeline.is_log:
         pairs = pairs[~in_clock_change(timeline.clock.times[pairs[:, 0]])]
     pairs = pairs[~np.isin(pairs[:, 0], scan.flagged.get(("duplicate", None), []))]
     groups = timeline.groups  # rows with no device may be those of several
@@ -46,6 +52,13 @@ def run(scan: Scan) -> Iterable[Scorer]:
         yield RepeatedTimes(
             timeline.column, pairs[:, 0], np.full(len(pairs), SCORE), 0, timeline, pairs[:, 1]
         )
+
+
+def _is_spaced(timeline: Timeline) -> bool:
+    """Whether readings keep their distance, however they jitter, so that no two meet by chance."""
+    steps = np.diff(timeline.along(timeline.clock.times, slice(SAMPLE)))
+    is_close = (steps >= 0) & (steps <= timeline.step / 2)
+    return timeline.is_log and bool(is_close.mean() < MOST_CLOSE)
 
 
 CHECK = Check(kinds=("duplicate",), seeks="repeated times", run=run)

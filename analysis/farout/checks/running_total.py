@@ -3,18 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from farout.arrays import Ints
 from farout.findings import Explanation
 from farout.scoring.scanning.check import Check
 from farout.scoring.scanning.episodes import LEAST, Episodes, Span, batches, points, serial_columns
 from farout.scoring.scanning.scan import Scan
 from farout.scoring.scores import Scorer
-from farout.stats.series.totals import count_moves, falls, is_counter, only_rises
+from farout.stats.series.totals import Moves, count_moves, falls
 from farout.wording import numbers_apart
 
 FEWEST = 4  # values in a series
+MOST_FALLS, MOST_IN_DOUBT = 0.04, 0.01  # as shares of the rises
 _TOTAL = re.compile(
     r"total|cum|running|odometer|mileage|meter_?reading|counter|to[ _]?date|ytd", re.IGNORECASE
 )
@@ -22,22 +20,20 @@ _TOTAL = re.compile(
 
 def run(scan: Scan) -> Iterable[Scorer]:
     for name in serial_columns(scan):
-        moves = np.zeros(3, np.intp)
-        for batch in batches(scan, name, FEWEST):
-            moves += count_moves(batch.values)
-            if moves[2] > moves[0] / 2 + 100:
-                break
-        is_sure = is_counter(moves) or bool(_TOTAL.search(name))
-        if scan.timeline and only_rises(moves, is_sure):
-            if is_sure:
+        moves = count_moves(batch.values for batch in batches(scan, name, FEWEST))
+        is_named = bool(_TOTAL.search(name))
+        may_be_total = is_named or moves.are_a_counter
+        if scan.timeline and moves.only_rise(MOST_FALLS if may_be_total else MOST_IN_DOUBT):
+            if may_be_total:
                 scan.timeline.serial.remove(name)  # its level and its standstills mean nothing
-            spans = list(_falls(scan, name, moves, is_sure))
-            yield Episodes.of(scan.measures[name], scan.timeline, spans)
+            # A tax or a wage also stands still and rises, but falls more often than a counter.
+            is_sure = is_named or (moves.are_a_counter and moves.falls <= MOST_IN_DOUBT * moves.rises)
+            yield Episodes.of(scan.measures[name], scan.timeline, list(_falls(scan, name, moves, is_sure)))
 
 
-def _falls(scan: Scan, name: str, moves: Ints, is_sure: bool) -> Iterator[Span]:
+def _falls(scan: Scan, name: str, moves: Moves, is_sure: bool) -> Iterator[Span]:
     assert scan.timeline
-    rule = f"{name} falls in only {moves[2]:,} of {moves.sum():,} steps"
+    rule = f"{name} falls in only {moves.falls:,} of {sum(moves):,} steps"
     for batch in batches(scan, name, FEWEST):
         found = (each.tolist() for each in falls(batch.values, is_sure))
         for series, place, is_high, strength in zip(*found, strict=True):

@@ -11,11 +11,7 @@ import numpy as np
 from farout.arrays import Ints
 from farout.scoring.exhibits import Course
 from farout.scoring.scanning.check import Check
-from farout.scoring.scanning.episodes import (
-    NO_ROWS,
-    Episodes,
-    known_wrong,
-)
+from farout.scoring.scanning.episodes import NO_ROWS, Episodes, known_wrong
 from farout.scoring.scanning.scan import Scan
 from farout.scoring.scanning.timeline import Timeline
 from farout.scoring.scores import Scorer

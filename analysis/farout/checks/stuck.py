@@ -9,10 +9,13 @@ from farout.scoring.scanning.episodes import LEAST, Episodes, Span, Stretch, bat
 from farout.scoring.scanning.scan import Scan
 from farout.scoring.scores import Scorer
 from farout.stats.series.frozen import FEWEST_CHANGES, frozen_runs
+from farout.stats.series.times import YEAR
 
 
 def run(scan: Scan) -> Iterable[Scorer]:
-    if not (timeline := scan.timeline):
+    timeline = scan.timeline
+    # Yearly figures come from no instrument: one that holds still is a policy, an index or an estimate.
+    if not timeline or timeline.clock.is_yearly or (timeline.seconds or 0) > YEAR / 2:
         return
     spans: dict[str, list[Span]] = {name: [] for name in serial_columns(scan)}
     together: defaultdict[tuple[int, int], list[tuple[str, Span]]] = defaultdict(list)
@@ -22,12 +25,8 @@ def run(scan: Scan) -> Iterable[Scorer]:
                 # The first of the run is the last true reading.
                 rows, value = batch.rows[series, start + 1 : stop], float(batch.values[series, start])
                 reason = f"stuck at {scan.measures[name].show(value)} for {stop - start:,} readings"
-                why = Explanation(
-                    name,
-                    value,
-                    reason + timeline.groups.suffix(int(rows[0])).replace("for", "of", 1),
-                    "stuck",
-                )
+                whose = timeline.groups.suffix(int(rows[0])).replace("for", "of", 1)
+                why = Explanation(name, value, reason + whose, "stuck")
                 spans[name].append(Span(rows, float(points(strength)), why))
                 together[int(rows[0]), int(rows[-1])].append((reason, spans[name][-1]))
     stretches = defaultdict(list)

@@ -12,6 +12,7 @@ from farout.scoring.matrices import nothing_to_judge
 from farout.scoring.method import Method, Settings, examined
 from farout.scoring.scores import Scorer, Scores
 from farout.spec import Spec
+from farout.stats.series.windows import argsort_present
 from farout.table import Table
 from farout.table.groups import Groups, lay_out
 from farout.wording import count, numbers_apart
@@ -40,7 +41,7 @@ class SeriesMethod(Method):
     def run(self, table: Table, spec: Spec) -> Scores:
         names = examined(table, spec, [spec.order] if spec.order else [])
         groups, settings = Groups.of(table, spec.by), self.settings(spec.params)
-        order = sequence(table.times(spec.order)) if spec.order else None
+        order = argsort_present(table.times(spec.order)) if spec.order else None
         # One array for all the columns, so that a wide table spills though each column is short.
         rooms = scratch(len(names) * 2 * table.rows).reshape(len(names), 2, -1)
         scorers = [
@@ -50,11 +51,6 @@ class SeriesMethod(Method):
         timeless = 0 if order is None else table.rows - len(order)
         notes = [f"{count(timeless, 'row')} with no {spec.order} not scored"] if timeless else []
         return Scores(names, scorers, groups, names, notes)
-
-
-def sequence(times: Floats) -> Ints:
-    """The rows that have a time, earliest first."""
-    return np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
 
 
 class FittedSeries(Scorer):

@@ -5,14 +5,20 @@ import re
 import numpy as np
 
 from farout.arrays import Floats, blocks, scratch
+from farout.stats.series.times import DAY
+from farout.stats.series.windows import sorted_sample
 from farout.table import Table
 from farout.table.columns import Numbers
 from farout.table.date_forms import midnights
-from farout.table.durations import DAY
 from farout.table.shapes import Kind
 
+SAMPLE = 2000  # values
 CENTURY = 36_525 * DAY
 SERIAL_1970 = 25_569  # as spreadsheets count days
+# The usual value of a column of dates, in each way of writing them as numbers.
+SECONDS = (3e8, 4e9)  # 1979 to 2096
+PACKED = (1.8e7, 2.1e7)  # 1800 to 2100, as in 20240131
+SERIAL = (3e4, 6e4)  # 1982 to 2064
 _CLOCK = re.compile(r"\d\d?:")
 _SHORT_YEAR = re.compile(r"(\d\d?[-/. ])?(\d\d?|[A-Za-z]+)[-/. ]\d\d(?![\d,/.-])")
 
@@ -31,8 +37,7 @@ def on_calendar(table: Table, name: str) -> Numbers | None:
 
 def _in_one_century(seconds: Floats) -> Floats:
     """Two-digit years go round a circle, which is cut where it is emptiest: 65 comes before 70."""
-    sample = np.sort(seconds[:: len(seconds) // 10_000 + 1])
-    sample = sample[~np.isnan(sample)]
+    sample = sorted_sample(seconds, SAMPLE)
     gaps = np.diff(sample, append=sample[:1] + CENTURY)
     if not len(gaps) or (widest := int(gaps.argmax())) == len(gaps) - 1:
         return seconds
@@ -44,11 +49,11 @@ def _in_one_century(seconds: Floats) -> Floats:
 
 def _from_numbers(numbers: Numbers) -> Numbers | None:
     """The size of the numbers tells 20240131 from a spreadsheet's days and from ticks since 1970."""
-    sample = np.sort(numbers.values[:: len(numbers.values) // 1000 + 1])
+    sample = sorted_sample(numbers.values, SAMPLE)
     sample = sample[sample > 0]
     usual = sample[len(sample) // 2] if len(sample) else 0
-    ticks = next((10.0**power for power in (0, 3, 6, 9) if 3e8 < usual / 10**power < 4e9), None)
-    is_packed, is_serial = 1.8e7 < usual < 2.1e7, 3e4 < usual < 6e4
+    ticks = next((10.0**power for power in (0, 3, 6, 9) if SECONDS[0] < usual / 10**power < SECONDS[1]), None)
+    is_packed, is_serial = PACKED[0] < usual < PACKED[1], SERIAL[0] < usual < SERIAL[1]
     if not (ticks or is_packed or is_serial):
         return None
     seconds, unreadable = scratch(len(numbers.values)), dict(numbers.unreadable.items())

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from farout.arrays import Floats, blocks, scratch
-from farout.scoring.scanning.calendar import on_calendar
+from farout.scoring.scanning.calendar import SAMPLE, on_calendar
 from farout.scoring.scanning.timeline import Clock
+from farout.stats.series.times import DAY
+from farout.stats.series.windows import sorted_sample
 from farout.table import Table
 from farout.table.date_forms import midnights
-from farout.table.durations import DAY
 
 MOST_DATES = 3  # columns that are tried
 _COUNT = re.compile(
@@ -29,11 +30,10 @@ def clocks(
         yield Clock((order,), table.times(order), False)
         return
     of_day = [name for name in dates if table.survey.has_clocks(table.place(name))]
-    for name in (
-        [order] if order else [name for name in dates if name not in of_day][:MOST_DATES] or of_day[:1]
-    ):
+    calendars = [name for name in dates if name not in of_day][:MOST_DATES]
+    for name in [order] if order else calendars or of_day[:1]:
         known = on_calendar(table, name)
-        if known and of_day and not (known.values[:1000] % DAY > 0).any():
+        if known and of_day and not (sorted_sample(known.values, SAMPLE) % DAY > 0).any():
             seconds = scratch(table.rows)
             yield Clock((name, of_day[0]), np.add(known.values, dates[of_day[0]], out=seconds), True)
         else:
@@ -44,6 +44,9 @@ def clocks(
     if "year" in named and "month" in named:
         parts = tuple(named[part] for part in ("year", "month", "day") if part in named)
         yield Clock(parts, _from_parts([numbers[name] for name in parts]), True)
+    if "year" in named and "quarter" in named:
+        year, quarter = named["year"], named["quarter"]
+        yield Clock((year, quarter), _from_parts([numbers[year], 3 * numbers[quarter] - 2]), True)
     for folded, name in named.items():
         if _COUNT.fullmatch(folded):
             yield Clock((name,), numbers[name], False)

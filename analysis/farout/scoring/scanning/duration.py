@@ -8,16 +8,15 @@ import numpy as np
 from farout.arrays import Floats, blocks, scratch
 from farout.findings import Explanation
 from farout.scoring.scanning.measure import Measure
+from farout.stats.series.times import DAY, HOUR, MINUTE, YEAR
 from farout.table import Table
-from farout.table.durations import DAY, HOUR
 from farout.wording import number
 
-YEAR = 365.25 * DAY
 SAMPLE = 2000  # rows that decide which columns pair up
 FEWEST = 12  # rows with both dates
 IN_ORDER = 0.9  # the share of rows in which a start is not after its end
 REACH = 6  # date columns on each side among which an end's start is sought
-_UNITS = (("years", YEAR, 2), ("days", DAY, 2), ("h", HOUR, 1.5), ("min", 60, 1.5))  # each from so many
+_UNITS = (("years", YEAR, 2), ("days", DAY, 2), ("h", HOUR, 1.5), ("min", MINUTE, 1.5))  # each from so many
 
 
 @dataclass(eq=False, kw_only=True)

@@ -24,9 +24,14 @@ def points(strengths: Floats | float) -> Floats:
     return np.asarray(LIMIT * (np.minimum(strengths, 1) + np.log2(np.clip(strengths, 1, 1024)) / 2))
 
 
+def misdated(scan: Scan) -> Ints:
+    """The rows whose time is a finding."""
+    return scan.flagged.get(("date", scan.timeline.column), NO_ROWS) if scan.timeline else NO_ROWS
+
+
 def known_wrong(scan: Scan, name: str) -> Ints:
     found = (rows for (kind, own), rows in scan.flagged.items() if own == name and kind not in OPEN_TO_DOUBT)
-    return np.concatenate([NO_ROWS, *found])
+    return np.concatenate([misdated(scan), *found])
 
 
 def serial_columns(scan: Scan) -> list[str]:
@@ -95,11 +100,9 @@ class Episodes(Suspects):
         found, places = [], self.places(rows)
         for row, owner, meant in zip(rows.tolist(), self.owners[places], self.meant[places], strict=True):
             why = self.reasons[owner]._replace(value=float(self.values[row]))
-            if why.kind == "spike":
-                reason = why.reason.replace("{when}", self.timeline.when(row)) + self.timeline.groups.suffix(
-                    row
-                )
-                why = why._replace(reason=reason)
+            if why.kind == "spike":  # its time is read from the file, so only when asked
+                reason = why.reason.replace("{when}", self.timeline.moment(row))
+                why = why._replace(reason=reason + self.timeline.groups.suffix(row))
             if not np.isnan(meant):
                 why = why._replace(expected=float(f"{meant:.6g}"), suggested=float(f"{meant:.6g}"))
             found.append(why)
@@ -111,6 +114,8 @@ class Episodes(Suspects):
     def _event(self, stretch: Stretch) -> Event:
         kind, first, last, score, what, is_shared = stretch
         timeline, groups = self.timeline, self.timeline.groups
-        reason = f"{what}, {timeline.between(first, last)}{'' if is_shared else groups.suffix(first)}"
+        is_open = kind == "gap" and first == last  # no row comes after it
+        when = f"after {timeline.moment(last)}" if is_open else timeline.between(first, last)
+        reason = f"{what}, {when}{'' if is_shared else groups.suffix(first)}"
         group = () if is_shared else groups.labels(int(groups.codes[first]))
         return Event(kind, self.column or timeline.column, group, first + 1, last + 1, score, reason)

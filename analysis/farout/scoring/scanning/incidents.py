@@ -27,7 +27,7 @@ from farout.stats.series.recurrence import recurs
 from farout.stats.series.scatter import errors_among
 from farout.stats.series.search import find_incidents
 from farout.stats.series.spikes import usual_miss
-from farout.wording import number, numbers_apart
+from farout.wording import number
 
 LARGEST = 1e60  # so that no square overflows
 
@@ -114,14 +114,16 @@ def _spans(name: str, found: Found) -> Iterator[Span]:
     for place, (value, level) in enumerate(zip(found.values.tolist(), found.expected.tolist(), strict=True)):
         is_bare = abs(value - level) >= abs(incident.seen - incident.expected) / 2
         usual = level if is_bare else incident.expected  # else its neighbours are raised too
-        reason = f"{number(value)} at {{when}}, when about {_rough(usual, value)} is usual"
+        reason = f"{number(value)} at {{when}}, when about {_rough(usual, value)} is expected"
         yield Span(
             found.rows[place : place + 1], found.score, Explanation(name, None, reason, "spike", usual)
         )
 
 
 def _rough(level: float, beside: float) -> str:
-    return number(level, 3) if abs(level - beside) > abs(level) / 50 else numbers_apart(level, beside)[0]
+    """A level to three figures, or as many more as set it apart from the value beside it."""
+    digits = next((n for n in range(3, 15) if abs(level - beside) > 20 * abs(level) / 10**n), 15)
+    return number(float(f"{level:.{digits}g}"), digits)
 
 
 def _stretch(found: Found) -> Stretch:
@@ -130,7 +132,7 @@ def _stretch(found: Found) -> Stretch:
     if kind == "shift":
         what = f"{'rises' if is_up else 'falls'} from about {old} to {new} and stays there"
     elif kind == "burst":
-        what = f"{'up' if is_up else 'down'} to {new}, when about {old} is usual"
+        what = f"{'up' if is_up else 'down'} to {number(seen)}, when about {old} is usual"
     elif kind == "habit":
         what = f"starts to {'peak at' if is_up else 'dip to'} about {new}, having never passed {old}"
     else:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks, scratch
-from farout.scoring.scanning.duration import length_of_time
-from farout.stats.series.windows import spanned
+from farout.stats.series.times import DAY
+from farout.stats.series.windows import argsort_present, spanned
 from farout.table import Table
 from farout.table.groups import Groups
-from farout.wording import number
 
 LONGEST_PIECE = 1 << 17  # rows: a longer series is judged in pieces, each by itself
+PLACE_BITS = 40
 
 
 class Clock(NamedTuple):
@@ -23,6 +23,10 @@ class Clock(NamedTuple):
     columns: tuple[str, ...]  # a date may be spread over several
     times: Floats
     in_seconds: bool  # since 1970; otherwise plain numbers, such as years
+
+    @property
+    def is_yearly(self) -> bool:
+        return not self.in_seconds and self.columns[0].casefold() in ("year", "yr")
 
 
 class Batch(NamedTuple):
@@ -58,6 +62,11 @@ class Timeline:
     def seconds(self) -> float | None:
         """The step, if the times are those of a clock."""
         return self.step if self.clock.in_seconds else None
+
+    @property
+    def is_log(self) -> bool:
+        """Whether readings come more often than daily."""
+        return self.clock.in_seconds and self.step < DAY
 
     def extent(self, row: int) -> tuple[float, float]:
         """The first and last time of a row's series."""
@@ -116,40 +125,38 @@ class Timeline:
     def when(self, row: int) -> str:
         """A row's time, as it is typed."""
         cells = self.table.cells([row])[0]
-        joint = " " if self.table.role(self.column) == "date" else "-"
+        is_quarterly = self.clock.columns[-1].casefold() == "quarter"
+        joint = " " if self.table.role(self.column) == "date" else " Q" if is_quarterly else "-"
         text = joint.join(cells[self.table.place(name)].strip() for name in self.clock.columns)
         if self.clock.in_seconds and text.replace(".", "").isdigit() and len(text) > len("20240131"):
             return str(np.datetime64(int(self.clock.times[row]), "s")).replace("T", " ")  # ticks since 1970
         return text
 
+    def moment(self, row: int) -> str:
+        """The same within a sentence, where a plain number needs its column's name."""
+        return self.when(row) if self.clock.in_seconds else f"{self.column} {self.when(row)}"
+
     def between(self, first: int, last: int) -> str:
-        start, end = self.when(first), self.when(last)
-        day, space, _ = start.partition(" ")
-        return f"from {start} to {end.removeprefix(day + space) if space and len(day) > 7 else end}"
-
-    def length(self, time: float) -> str:
-        return length_of_time(time) if self.clock.in_seconds else number(time)
+        day, _, hour = self.when(first).partition(" ")
+        end = self.when(last).removeprefix(f"{day} ") if ":" in hour[:3] else self.when(last)
+        return f"from {self.moment(first)} to {end}"
 
 
-def in_order(times: Floats, codes: Ints | None) -> Ints | None:
+def _in_order(times: Floats, codes: Ints | None) -> Ints | None:
     """The rows that have a time, by series and then time; None if that is all of them, as they stand."""
     if _is_sorted(times, codes):
         return None
-    by_time = (
-        None
-        if _is_sorted(times, None)
-        else np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
-    )
+    by_time = None if _is_sorted(times, None) else argsort_present(times)
     if codes is None:
         return by_time
     # With the place in the low bits, one plain sort keeps each series in order of time.
     order = scratch(len(times if by_time is None else by_time), np.int64)
     for block in blocks(len(order)):
         own = codes[block if by_time is None else by_time[block]]
-        order[block] = own.astype(np.int64) << 40 | np.arange(block.start, block.stop)
+        order[block] = own.astype(np.int64) << PLACE_BITS | np.arange(block.start, block.stop)
     order.sort()
     for block in blocks(len(order)):
-        places = order[block] & (1 << 40) - 1
+        places = order[block] & (1 << PLACE_BITS) - 1
         order[block] = places if by_time is None else by_time[places]
     return order
 
@@ -171,12 +178,9 @@ def lay_out(
 ) -> Timeline:
     """With `ties`, rows may share a time."""
     codes = groups.codes if groups.count > 1 else None
-    order = in_order(clock.times, codes)
-    size, firsts, again = (
-        table.rows if order is None else len(order),
-        [np.zeros(1, np.intp)],
-        [np.empty(0, np.intp)],
-    )
+    order = _in_order(clock.times, codes)
+    size = table.rows if order is None else len(order)
+    firsts, again = [np.zeros(1, np.intp)], [np.empty(0, np.intp)]
     for block in blocks(size - 1):
         span = slice(block.start, block.stop + 1)
         rows = span if order is None else order[span]

@@ -12,6 +12,7 @@ from farout.scoring.scanning.cells import CellSuspects, tempered
 from farout.scoring.scanning.duration import SAMPLE, Duration, length_of_time
 from farout.scoring.scanning.scan import FLOOR, LIMIT, Scan
 from farout.scoring.scores import Scorer
+from farout.stats.series.windows import sorted_sample
 
 FEW_NEGATIVE = 0.05  # of the rows; more, and the end may well come first
 NEGATIVE = 2 * LIMIT  # the least score of an end before its start
@@ -67,8 +68,7 @@ def wrong_durations(
 
 
 def _is_unusual(dates: Floats, rows: Ints) -> Bools:
-    sample = np.sort(dates[:: len(dates) // SAMPLE + 1])
-    if not len(sample := sample[~np.isnan(sample)]):
+    if not len(sample := sorted_sample(dates, SAMPLE)):
         return np.zeros(len(rows), bool)
     outer = min(int(RARE * len(sample)) + 1, len(sample) - 1)
     unusual: Bools = (dates[rows] < sample[outer]) | (dates[rows] > sample[-1 - outer])

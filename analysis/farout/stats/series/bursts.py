@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats
-from farout.stats.series.expectation import Expectation, slow_trend
+from farout.stats.series.expectation import TREND_PARTS, Expectation, slow_trend
 from farout.stats.series.incident import LONGEST_SPIKE, Incident
 from farout.stats.series.standing import BLOCKS, standing
 from farout.stats.series.windows import TINY, centre, median, moving_mean, runs
@@ -16,9 +16,8 @@ RESTLESS_WIDTHS = (16, 64)
 WINDOWS = 12  # a series must be this many windows long
 MARGIN, RESTLESS_MARGIN = 0.5, 0.7  # by which a stretch passes the usual peak, in multiples of that
 FIRST_MARGIN = 1.6  # times those, for a series' first burst
-LOPSIDED_MARGIN = (
-    2.5  # more again, if its peaks are all high ones, unless it has a season and the burst is a record
-)
+# More again, if its peaks are all high ones, unless it has a season and the burst is a record.
+LOPSIDED_MARGIN = 2.5
 RETURNING = 0.65  # a series has a level if it moves this share as far in a short time as in a long one
 SAME_INCIDENT = 16  # bursts with no more values than this between them are one
 ABRUPT = 2 / 3  # a peak that is this much of its height above its own neighbours is a spike
@@ -32,7 +31,7 @@ class Burst(NamedTuple):
     width: int  # of the window that found it
 
 
-def find_bursts(rest: Floats, grain: Floats, least: float) -> tuple[dict[int, list[Burst]], Floats]:
+def find_bursts(rest: Floats, resolution: Floats, least: float) -> tuple[dict[int, list[Burst]], Floats]:
     """For series without their seasons: the bursts of more than this strength, and the level they leave."""
     size = rest.shape[1]
     found: dict[int, list[Burst]] = {}
@@ -43,11 +42,12 @@ def find_bursts(rest: Floats, grain: Floats, least: float) -> tuple[dict[int, li
     away = rest - level
     # A random walk has no level to leave, and a trend is not known at its ends.
     weight = np.minimum(_returning(away) / RETURNING, 1) ** 2 * np.ones(size)
-    weight[~is_level[:, 0], : size // 8] = weight[~is_level[:, 0], -(size // 8) :] = 0
+    end = size // TREND_PARTS // 2
+    weight[~is_level[:, 0], :end] = weight[~is_level[:, 0], -end:] = 0
     steps = np.abs(np.diff(away, prepend=away[:, :1]))
     for signal, widths in ((away, WIDTHS), (steps, RESTLESS_WIDTHS)):
         for width in (width for width in widths if size >= WINDOWS * width):
-            strengths = standing(moving_mean(signal, width), grain, width)
+            strengths = standing(moving_mean(signal, width), resolution, width)
             if signal is away:
                 strengths *= weight[:, width // 2 :][:, : strengths.shape[1]] / MARGIN
             else:
@@ -61,9 +61,9 @@ def find_bursts(rest: Floats, grain: Floats, least: float) -> tuple[dict[int, li
     return found, level
 
 
-def heights(rest: Floats, grain: Floats) -> Floats:
+def lone_strengths(rest: Floats, resolution: Floats) -> Floats:
     """The strength that each value of one series has as a burst by itself."""
-    return np.asarray(np.abs(standing(rest[None], grain))[0] / (MARGIN * FIRST_MARGIN))
+    return np.asarray(np.abs(standing(rest[None], resolution))[0] / (MARGIN * FIRST_MARGIN))
 
 
 def _returning(values: Floats) -> Floats:
@@ -99,19 +99,31 @@ def as_incidents(bursts: list[Burst], fit: Expectation, level: Floats, allowed: 
     """One series' bursts, each once. A series with many peaks on one side needs more to show the first."""
     if not bursts:
         return []
-    found = [_told(burst, fit, level) for burst in _merged(bursts)]
-    away = np.sort(fit.values - level)
-    middle, outer = median(away), len(away) // 100 + 1
-    low, high = middle - away[outer], away[-1 - outer] - middle
-    lopsided = float(np.clip(2 * (high - low) / (high + low + TINY), -1, 1))
+    found = [_as_incident(burst, fit, level) for burst in _merged(bursts)]
+    lopsided = _lopsidedness(fit.values - level)
     first = FIRST_MARGIN + LOPSIDED_MARGIN * max(lopsided, 0)
-    heights = [burst.strength for burst in bursts if burst.width <= WIDTHS[1] and fit.season.any()]
+    records = [burst.strength for burst in bursts if burst.width <= WIDTHS[1] and fit.season.any()]
     # As in a step-down test: once one has cleared the margin for chance, the rest need not.
     has_first = (
-        max(max(each.strength for each in found) / first, max(heights, default=0) / FIRST_MARGIN) > allowed
+        max(max(each.strength for each in found) / first, max(records, default=0) / FIRST_MARGIN) > allowed
     )
     margin = 1 + (FIRST_MARGIN - 1) * (1 - abs(lopsided)) if has_first else first
     return [each._replace(strength=each.strength / (margin * allowed)) for each in found]
+
+
+def with_margin(step: Incident, rest: Floats) -> Incident:
+    """A rise that is soon undone is a burst, and needs a first burst's margin where high peaks are usual."""
+    if step.kind != "burst" or step.seen < step.expected:
+        return step
+    return step._replace(strength=step.strength / (1 + (FIRST_MARGIN - 1) * max(_lopsidedness(rest), 0)))
+
+
+def _lopsidedness(values: Floats) -> float:
+    """From -1, where a series' peaks are all low ones, to 1."""
+    ordered, outer = np.sort(values), len(values) // 100 + 1
+    middle = median(ordered)
+    low, high = middle - ordered[outer], ordered[-1 - outer] - middle
+    return float(np.clip(2 * (high - low) / (high + low + TINY), -1, 1))
 
 
 def _merged(bursts: list[Burst]) -> list[Burst]:
@@ -137,7 +149,7 @@ def _merged(bursts: list[Burst]) -> list[Burst]:
     return merged
 
 
-def _told(burst: Burst, fit: Expectation, level: Floats) -> Incident:
+def _as_incident(burst: Burst, fit: Expectation, level: Floats) -> Incident:
     start, stop, side, strength, _ = burst
     if not side:
         steps = np.abs(np.diff(fit.values))

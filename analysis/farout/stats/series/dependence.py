@@ -13,9 +13,12 @@ RUN_ODDS = 7  # a run on one side of the median counts when its chance is one in
 
 def ranks(values: Floats) -> Floats:
     """From -0.5 to 0.5, with ties alike and 0 for a gap."""
-    ordered = np.sort(values[~np.isnan(values)])
-    places = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
-    return np.where(np.isnan(values), 0, places / max(2 * len(ordered), 1) - 0.5)
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    ordered, found = values[order], np.zeros(len(values))
+    # Keys that are in order are found several times sooner.
+    found[order] = (ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")) / 2
+    found[order] = found[order] / len(order) - 0.5
+    return found
 
 
 def correlation(first: Floats, second: Floats) -> float:

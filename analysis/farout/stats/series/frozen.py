@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Floats, Ints
 from farout.stats.series.windows import median, runs, spread
 
 SHORTEST = 6  # values
 BEYOND = 4  # times the longest run that chance, or the series' habits, would give
 RIVAL = 0.002  # the longest runs, as a share of all and at least three, may be stuck too
 FEWEST_CHANGES = 10  # in a series that otherwise varies
+NEAR_ZERO = 4  # spreads between 0 and the median
 HABIT = 3  # a series that comes to its floor or ceiling so often rests there, as a rain gauge does at 0
 
 
@@ -19,7 +20,12 @@ def frozen_runs(values: Floats, least: float) -> Iterator[tuple[int, int, int, f
     """Series, start, stop and strength, where 1 is the least that counts."""
     same = values[:, 1:] == values[:, :-1]
     starts, stops = runs(np.pad(same, ((0, 0), (0, 1))).ravel())
-    for series in np.unique(starts[stops - starts + 1 >= SHORTEST] // values.shape[1]).tolist():
+    lingering = starts[stops - starts + 1 >= SHORTEST]
+    owners = lingering // values.shape[1]
+    # A scale's floor or ceiling shows in all the series that rest there.
+    ends = (values.min(), values.max()) if len(lingering) else ()
+    rests = [end for end in ends if len(np.unique(owners[values.ravel()[lingering] == end])) >= HABIT]
+    for series in np.unique(owners).tolist():
         own = values[series]
         firsts = np.flatnonzero(np.concatenate([[True], ~same[series]]))
         lengths, levels = np.diff(firsts, append=len(own)), own[firsts]
@@ -28,7 +34,7 @@ def frozen_runs(values: Floats, least: float) -> Iterator[tuple[int, int, int, f
         usual = _longest_usual(lengths, values.size)
         for run in np.flatnonzero(lengths > max(least * BEYOND * usual, SHORTEST - 1)).tolist():
             others = np.delete(lengths, run)[np.delete(levels, run) == levels[run]]
-            if _is_resting(levels, levels[run], len(others)):
+            if levels[run] in rests or _is_resting(levels, levels[run], len(others)):
                 continue
             # A value at which the series often lingers, such as a set point, is judged by its own runs.
             limit = max(usual, _longest_usual(others, values.size) if len(others) > HABIT else 0)
@@ -38,13 +44,13 @@ def frozen_runs(values: Floats, least: float) -> Iterator[tuple[int, int, int, f
             yield series, int(firsts[run]), int(firsts[run] + lengths[run]), float(strength)
 
 
-def _longest_usual(lengths: np.ndarray, total: int) -> float:
+def _longest_usual(lengths: Ints, total: int) -> float:
     rival = float(np.sort(lengths)[-min(max(int(RIVAL * len(lengths)), 3) + 1, len(lengths))])
     repeats = 1 - 1 / np.minimum(lengths, rival).mean()
     return max(rival, 1 + math.log(total) / -math.log(repeats) / 2 if repeats else 1)
 
 
 def _is_resting(levels: Floats, level: float, returns: int) -> bool:
-    if level == 0 == levels.min() and (median(levels) < 4 * spread(levels) or not (levels % 1).any()):
+    if level == 0 == levels.min() and (median(levels) < NEAR_ZERO * spread(levels) or not (levels % 1).any()):
         return True  # a count of nothing, or a size that is often near nothing
     return returns >= HABIT - 1 and (level == 0 or level in (levels.min(), levels.max()))

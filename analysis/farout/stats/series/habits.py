@@ -14,7 +14,9 @@ NEW = 2  # a new peak is this many times the farthest before it
 CHANCE = 0.007  # that so many peaks all come so late, in a table that always had them
 
 
-def find_habits(away: Floats, level: Floats, grain: Floats, series: int, least: float) -> dict[int, Incident]:
+def find_habits(
+    away: Floats, level: Floats, resolution: Floats, series: int, least: float
+) -> dict[int, Incident]:
     """For distances from a level: each series' plainest new habit, in a table of so many series."""
     size = away.shape[1] // WIDTH
     found: dict[int, Incident] = {}
@@ -23,7 +25,7 @@ def find_habits(away: Floats, level: Floats, grain: Floats, series: int, least: 
     windows = away[:, : size * WIDTH].reshape(len(away), size, WIDTH)
     sides = np.stack([windows.max(axis=2), -windows.min(axis=2)], axis=1)
     records = np.maximum.accumulate(sides.max(axis=1), axis=1)
-    bars = NEW * (records + grain)
+    bars = NEW * (records + resolution)
     # The window just before a peak may hold its rise, and so sets no bar.
     for one, side, before in np.argwhere(sides[:, :, 2:] > bars[:, None, :-2]).tolist():
         sign, peaks, bar = 1 - 2 * side, sides[one, side], bars[one, before]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from farout.arrays import Bools, Floats
-from farout.stats.series.seasons import DAY, HOUR, MONTH, WEEK, YEAR
+from farout.stats.series.times import DAY, HOUR, MONTH, WEEK, YEAR
 
 # Each period, and how early or late its peak may come: clocks change, and month ends avoid weekends.
 LEEWAYS = {HOUR: 120, DAY: 1.1 * HOUR, WEEK: 1.1 * HOUR, MONTH: 3.5 * DAY, YEAR: 2 * DAY}

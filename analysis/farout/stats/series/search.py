@@ -5,53 +5,58 @@ from farout.stats.series import bursts, shifts
 from farout.stats.series.expectation import Expectation
 from farout.stats.series.habits import find_habits
 from farout.stats.series.incident import Incident
-from farout.stats.series.seasons import DAY, at_weekend, knows_weekends
+from farout.stats.series.seasons import knows_weekends
 from farout.stats.series.spikes import BARE, find_spikes
 from farout.stats.series.standing import allowance
+from farout.stats.series.times import DAY, at_weekend
+
+DWARFS = 3  # times the size of the burst around it
 
 
 def find_incidents(
-    fit: Expectation, times: Floats, step: float, is_clock: bool, series: int, least: float
+    fit: Expectation, times: Floats, step: float, in_seconds: bool, series: int, least: float
 ) -> dict[int, list[Incident]]:
     """Each series' incidents of more than the least strength, in a table of so many series."""
     allowed, rest = allowance(series), fit.values - fit.season
     # Spikes, and then shifts, are taken out before the next search, which would take them for its own.
-    spikes = find_spikes(fit, series, least)
+    spikes = find_spikes(fit, times, series, least)
     for one, found in spikes.items():
-        places = [spike.start for spike in found if spike.strength > 1 and _is_bare(spike, fit.of(one))]
-        if places:  # so each keeps the strength that it would have had there
-            heights = dict(
-                zip(places, bursts.heights(rest[one], fit.grain[one])[places] / allowed, strict=True)
-            )
-            spikes[one] = [
-                each._replace(strength=max(each.strength, heights.get(each.start, 0))) for each in found
-            ]
-            rest[one, places] = fit.local[one, places]
+        spikes[one] = _take_out(found, fit.of(one), rest[one], allowed)
     steps = {}
-    for one, own in shifts.find_shifts(rest, fit.grain, least * allowed).items():
+    for one, own in shifts.find_shifts(rest, fit.resolution, least * allowed).items():
         own = [shift._replace(strength=shift.strength / allowed) for shift in own]
         steps[one] = own, shifts.offsets(rest[one], [shift for shift in own if shift.strength > 1])
         rest[one] -= steps[one][1]
-    swings, levels = bursts.find_bursts(rest, fit.grain, least * allowed)
-    habits = find_habits(rest - levels, fit.values - rest + levels, fit.grain, series, least)
+    found_bursts, levels = bursts.find_bursts(rest, fit.resolution, least * allowed)
+    habits = find_habits(rest - levels, fit.values - rest + levels, fit.resolution, series, least)
     incidents = {}
-    for one in sorted({*steps, *swings, *spikes, *habits}):
+    for one in sorted({*steps, *found_bursts, *spikes, *habits}):
         moves, offsets = steps.get(one, ([], 0))
-        moves = [move for move in moves if not shifts.is_explained(move.place, times[one], step, is_clock)]
+        moves = [move for move in moves if not shifts.is_explained(move.place, times[one], step, in_seconds)]
         level = fit.season[one] + levels[one] + offsets
         distinct = _distinct(
-            list(shifts.as_incidents(moves, fit.of(one))),
-            bursts.as_incidents(swings.get(one, []), fit.of(one), level, allowed),
+            [bursts.with_margin(each, rest[one]) for each in shifts.as_incidents(moves, fit.of(one))],
+            bursts.as_incidents(found_bursts.get(one, []), fit.of(one), level, allowed),
             spikes.get(one, []),
         )
-        if one in habits and not _is_told(habits[one], distinct):
+        if one in habits and not _is_within_event(habits[one], distinct):
             distinct.append(habits[one])
-        if is_clock and step < DAY and not knows_weekends(times[one]):
+        if in_seconds and step < DAY and not knows_weekends(times[one]):
             distinct = [
                 each for each in distinct if not _is_day_off(each, fit.of(one), levels[one], times[one])
             ]
         incidents[one] = [each for each in distinct if each.strength > least]
     return incidents
+
+
+def _take_out(spikes: list[Incident], fit: Expectation, rest: Floats, allowed: float) -> list[Incident]:
+    """Level the bare spikes in `rest`. Each keeps any greater strength that it would have had as a burst."""
+    places = [spike.start for spike in spikes if spike.strength > 1 and _is_bare(spike, fit)]
+    if not places:
+        return spikes
+    as_bursts = dict(zip(places, bursts.lone_strengths(rest, fit.resolution)[places] / allowed, strict=True))
+    rest[places] = fit.local[places]
+    return [each._replace(strength=max(each.strength, as_bursts.get(each.start, 0))) for each in spikes]
 
 
 def _is_day_off(incident: Incident, fit: Expectation, level: Floats, times: Floats) -> bool:
@@ -63,7 +68,7 @@ def _is_day_off(incident: Incident, fit: Expectation, level: Floats, times: Floa
     return bool(incident.kind in ("burst", "shift") and is_within and is_usual)
 
 
-def _is_told(habit: Incident, others: list[Incident]) -> bool:
+def _is_within_event(habit: Incident, others: list[Incident]) -> bool:
     """Whether it begins within another event: the noise often grows with the level."""
     events = (other for other in others if other.kind != "spike" and other.strength > 1)
     return any(event.start - shifts.HELD <= habit.start < event.stop for event in events)
@@ -76,16 +81,16 @@ def _is_bare(spike: Incident, fit: Expectation) -> bool:
     return bool((away / (spike.seen - spike.expected)).max() < BARE)
 
 
-def _distinct(steps: list[Incident], swings: list[Incident], spikes: list[Incident]) -> list[Incident]:
+def _distinct(steps: list[Incident], found_bursts: list[Incident], spikes: list[Incident]) -> list[Incident]:
     """Less what a longer account of the same moment covers."""
     edges = [edge for step in steps if step.strength > 1 for edge in (step.start, step.stop)]
-    swings = [
-        swing
-        for swing in _outside(swings, steps)
-        if swing.kind == "spike"
-        or not any(swing.start - shifts.HELD <= at <= swing.stop + shifts.HELD for at in edges)
+    found_bursts = [
+        burst
+        for burst in _outside(found_bursts, steps)
+        if burst.kind == "spike"
+        or not any(burst.start - shifts.HELD <= at <= burst.stop + shifts.HELD for at in edges)
     ]
-    return [*steps, *swings, *_outside(spikes, [*steps, *swings])]
+    return [*steps, *found_bursts, *_outside(spikes, [*steps, *found_bursts])]
 
 
 def _outside(found: list[Incident], others: list[Incident]) -> list[Incident]:
@@ -96,7 +101,7 @@ def _outside(found: list[Incident], others: list[Incident]) -> list[Incident]:
         for each in found
         if not any(
             span.start <= each.start < span.stop
-            and (span.kind == "restless" or _size(each) < 3 * _size(span))
+            and (span.kind == "restless" or _size(each) < DWARFS * _size(span))
             for span in spans
         )
     ]

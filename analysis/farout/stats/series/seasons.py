@@ -1,15 +1,15 @@
 """The part of a series that repeats with the clock and the calendar."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints
+from farout.arrays import Floats, Ints
+from farout.stats.series.times import DAY, HOUR, MONTH, WEEK, YEAR, at_weekend, days, first_day, months
 from farout.stats.series.windows import TINY, centre, moving_mean, trend
 
-MINUTE, HOUR, DAY = 60, 3600, 86_400
-WEEK, MONTH, YEAR = 7 * DAY, 30.44 * DAY, 365.25 * DAY
 FEWEST_CYCLES = 4  # so that a value has three like it, and one wrong among them does no harm
 LAST_DAYS = 4  # of a month, which each have a level of their own
 SAMPLE = 20_000  # values, which are enough for a median
@@ -19,29 +19,13 @@ LEAST_GAIN = 0.03  # the share of the error that a pattern must remove
 GAIN_IN_ONE = 0.4  # and that share in a series of one cycle
 
 
-def _days(times: Floats) -> Ints:
-    return np.asarray(times // DAY).astype(np.int64)
-
-
-def _months(days: Ints) -> Ints:
-    return days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-
-
-def _first_day(months: Ints) -> Ints:
-    return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+def knows_weekends(times: Floats) -> bool:
+    """Whether one series has enough Saturdays and Sundays to have taught their own pattern."""
+    return len(np.unique(days(times[at_weekend(times)]))) >= FEWEST_CYCLES
 
 
 def _within(period: float, times: Floats, width: float) -> Ints:
     return np.asarray(times % period // width).astype(np.int64)
-
-
-def at_weekend(times: Floats) -> Bools:
-    return (_days(times) + 3) % 7 >= 5  # 1970 began on a Thursday
-
-
-def knows_weekends(times: Floats) -> bool:
-    """Whether one series has enough Saturdays and Sundays to have taught their own pattern."""
-    return len(np.unique(_days(times[at_weekend(times)]))) >= FEWEST_CYCLES
 
 
 def _of_working_day(times: Floats, width: float) -> Ints:
@@ -49,27 +33,15 @@ def _of_working_day(times: Floats, width: float) -> Ints:
 
 
 def _from_month_start(times: Floats, _: float) -> Ints:
-    return _days(times) - _first_day(_months(_days(times)))
+    return days(times) - first_day(months(times))
 
 
 def _to_month_end(times: Floats, _: float) -> Ints:
-    return (_first_day(_months(_days(times)) + 1) - _days(times)).clip(0, LAST_DAYS + 1)
+    return (first_day(months(times) + 1) - days(times)).clip(0, LAST_DAYS + 1)
 
 
 def _of_year(times: Floats, width: float) -> Ints:
-    return _months(_days(times)) % 12 if width > 2 * WEEK else _within(YEAR, times, width)
-
-
-def _of_hour(times: Floats, width: float) -> Ints:
-    return _within(HOUR, times, width)
-
-
-def _of_day(times: Floats, width: float) -> Ints:
-    return _within(DAY, times, width)
-
-
-def _of_week(times: Floats, width: float) -> Ints:
-    return _within(WEEK, times, width)
+    return months(times) % 12 if width > 2 * WEEK else _within(YEAR, times, width)
 
 
 class Pattern(NamedTuple):
@@ -80,10 +52,10 @@ class Pattern(NamedTuple):
 
 
 PATTERNS = (
-    Pattern(_of_hour, HOUR, 1),
-    Pattern(_of_day, DAY, 5),
+    Pattern(partial(_within, HOUR), HOUR, 1),
+    Pattern(partial(_within, DAY), DAY, 5),
     Pattern(_of_working_day, WEEK, 5, cycles=1.8),
-    Pattern(_of_week, WEEK, 10),
+    Pattern(partial(_within, WEEK), WEEK, 10),
     Pattern(_to_month_end, MONTH, DAY),
     Pattern(_from_month_start, MONTH, DAY),
     Pattern(_of_year, YEAR, DAY),
@@ -106,8 +78,8 @@ def season(values: Floats, times: Floats, step: float) -> Floats:
     longest, jumps = 0, np.diff(times, prepend=times[:, :1]) / step
     while slotted:
         rest = values - found
-        wobbles = {cycle: rest - trend(rest, cycle) for cycle in {cycle for cycle, _ in slotted}}
-        tried = [_profile(wobbles[cycle], slots, jumps, cycle) for cycle, slots in slotted]
+        detrended = {cycle: rest - trend(rest, cycle) for cycle in {cycle for cycle, _ in slotted}}
+        tried = [_profile(detrended[cycle], slots, jumps, cycle) for cycle, slots in slotted]
         gains = np.array([gain for _, gain in tried])
         best = int(gains.sum(axis=1).argmax())
         found += tried[best][0] * (gains[best] > 0)[:, None]
@@ -116,18 +88,18 @@ def season(values: Floats, times: Floats, step: float) -> Floats:
     return _grown(values, found, longest) if longest else found
 
 
-def _profile(wobble: Floats, slots: Ints, jumps: Floats, cycle: int) -> tuple[Floats, Floats]:
+def _profile(detrended: Floats, slots: Ints, jumps: Floats, cycle: int) -> tuple[Floats, Floats]:
     """The pattern, as smooth as serves best, and the share of each series' error that it removes."""
-    sharp = _others_median(wobble, slots)
+    sharp = _others_median(detrended, slots)
     profiles = [
         sharp,
         *(_smoothed(sharp, jumps, width) for width in SMOOTHINGS if SMOOTH_PARTS * width <= cycle),
     ]
-    errors = np.array([_error(wobble - profile) for profile in profiles])
+    errors = np.array([_error(detrended - profile) for profile in profiles])
     best = int(errors.sum(axis=1).argmin())
-    gains = 1 - (errors[best] + TINY) / (_error(wobble) + TINY)
+    gains = 1 - (errors[best] + TINY) / (_error(detrended) + TINY)
     # Over few values, or few cycles, chance alone gains something.
-    least = max(LEAST_GAIN, wobble.shape[1] ** -0.5, GAIN_IN_ONE * cycle / wobble.shape[1])
+    least = max(LEAST_GAIN, detrended.shape[1] ** -0.5, GAIN_IN_ONE * cycle / detrended.shape[1])
     return profiles[best], np.where(gains > least, gains, 0)
 
 
@@ -143,11 +115,11 @@ def _smoothed(profile: Floats, jumps: Floats, width: int) -> Floats:
 def _grown(values: Floats, pattern: Floats, cycle: int) -> Floats:
     """The pattern, swelling with the series' level as far as the values bear that out."""
     level = trend(values - pattern, 2 * cycle)
-    swell, rest = pattern * (level - centre(level)), values - pattern - level
+    growth, rest = pattern * (level - centre(level)), values - pattern - level
     most = np.sort(np.abs(rest))[:, -rest.shape[1] // 5, None]  # a shift leaves wild values at its edges
-    rate = (swell * rest.clip(-most, most)).sum(axis=1) / ((swell**2).sum(axis=1) + TINY)
+    rate = (growth * rest.clip(-most, most)).sum(axis=1) / ((growth**2).sum(axis=1) + TINY)
     rate /= np.mean(np.abs(rest) <= most, axis=1)
-    return np.asarray(pattern + rate[:, None] * swell)
+    return np.asarray(pattern + rate[:, None] * growth)
 
 
 def _error(residuals: Floats) -> Floats:

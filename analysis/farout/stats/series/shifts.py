@@ -8,8 +8,8 @@ import numpy as np
 from farout.arrays import Floats
 from farout.stats.series.expectation import Expectation
 from farout.stats.series.incident import Incident
-from farout.stats.series.seasons import DAY, WEEK
 from farout.stats.series.standing import standing
+from farout.stats.series.times import DAY, SATURDAY, WEEK, since_monday
 from farout.stats.series.windows import TINY, centre, median, moving_mean, runs
 
 WIDTHS = (4, 16, 64)  # values on each side: a narrow window finds a sharp step, a wide one a slight step
@@ -18,6 +18,7 @@ RIVAL = 8  # a step shows in up to two blocks
 MARGIN = 2.2  # by which a step passes the usual largest one, in multiples of that
 HELD = 8  # values for which a new level must hold
 LONGEST_BURST = 0.1  # of a series; a level that holds for longer is a shift
+MOST_STRAYS = 1 / 3  # the share of the values on each side that may be at the other level
 LONG_GAP = 10  # steps, across which a series may well move
 
 
@@ -28,14 +29,14 @@ class Shift(NamedTuple):
     strength: float  # 1 is the least that counts
 
 
-def find_shifts(values: Floats, grain: Floats, least: float) -> dict[int, list[Shift]]:
+def find_shifts(values: Floats, resolution: Floats, least: float) -> dict[int, list[Shift]]:
     """Each series' shifts of more than this strength, in order."""
     found: dict[int, list[Shift]] = {}
     size, noise = values.shape[1], np.abs(np.diff(values)).mean(axis=1)
     for width in (width for width in WIDTHS if size >= WINDOWS * width):
         means = moving_mean(values - centre(values), width)
         steps = means[:, width:] - means[:, :-width]
-        strengths = np.abs(standing(np.abs(steps - centre(steps)), grain, width, RIVAL).clip(0)) / MARGIN
+        strengths = np.abs(standing(np.abs(steps - centre(steps)), resolution, width, RIVAL).clip(0)) / MARGIN
         for series in np.flatnonzero(strengths.max(axis=1) > least).tolist():
             for start, stop in zip(*runs(strengths[series] > least), strict=True):
                 peak = int(start + strengths[series, start:stop].argmax())
@@ -57,7 +58,7 @@ def _located(values: Floats, near: int, width: int, strength: float, noise: floa
     is_new = ((values[start:stop] - before) / (after - before)).clip(0, 1)
     place = start + 1 + int(np.cumsum(is_new - 0.5).argmin())
     sides = is_new[: place - start], 1 - is_new[place - start :]
-    if min(map(len, sides)) < HELD or max(side.mean() for side in sides) > 1 / 3:
+    if min(map(len, sides)) < HELD or max(side.mean() for side in sides) > MOST_STRAYS:
         return None
     old, new = values[start:place], values[place:stop]
     rise = float(median(new) - median(old))
@@ -90,13 +91,13 @@ def offsets(values: Floats, shifts: list[Shift]) -> Floats:
     return np.asarray(np.repeat(levels, list(map(len, parts))) - median(values))
 
 
-def is_explained(place: int, times: Floats, step: float, is_clock: bool) -> bool:
+def is_explained(place: int, times: Floats, step: float, in_seconds: bool) -> bool:
     """Whether a step comes with a gap, or with a weekend in a series too short to have taught its weeks."""
     if np.diff(times[max(place - 2, 0) : place + 2]).max() > LONG_GAP * step:
         return True
-    since_monday = (times[place] + 3 * DAY) % WEEK
-    at_weekend = min(since_monday, (since_monday - 5 * DAY) % WEEK) < step
-    return bool(is_clock and step < DAY and at_weekend and times[-1] - times[0] < 2 * WEEK)
+    into_week = float(since_monday(times[place]))
+    at_weekend = min(into_week, (into_week - SATURDAY) % WEEK) < step
+    return bool(in_seconds and step < DAY and at_weekend and times[-1] - times[0] < 2 * WEEK)
 
 
 def as_incidents(shifts: list[Shift], fit: Expectation) -> Iterator[Incident]:

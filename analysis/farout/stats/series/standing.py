@@ -11,9 +11,7 @@ from farout.arrays import Floats
 from farout.stats.series.windows import centre
 
 BLOCKS = 30
-RIVAL = (
-    4  # the block with the fourth highest peak sets the standard, so three incidents can't hide each other
-)
+RIVAL = 4  # the fourth highest block sets the standard, so that three incidents can't hide each other
 FEW_WINDOWS = 60  # a series with this many windows needs twice the margin of a long one
 
 
@@ -23,7 +21,7 @@ def usual_peak(signal: Floats, rival: int = RIVAL) -> Floats:
     return np.sort(np.maximum.reduceat(signal, edges, axis=1))[:, -rival, None]
 
 
-def standing(signal: Floats, grain: Floats, width: int = 1, rival: int = RIVAL) -> Floats:
+def standing(signal: Floats, resolution: Floats, width: int = 1, rival: int = RIVAL) -> Floats:
     """By how many times the usual peak each value passes it: positive above, negative below, else 0.
 
     `signal` has been averaged over `width` values.
@@ -31,7 +29,7 @@ def standing(signal: Floats, grain: Floats, width: int = 1, rival: int = RIVAL) 
     signal, size = signal - centre(signal), signal.shape[1]
     high, low = usual_peak(signal, rival), -usual_peak(-signal, rival)
     # The short side of a skewed series is judged by the whole range, or any lull would be a dip.
-    half, least = (high - low) / 2, grain / math.sqrt(width)
+    half, least = (high - low) / 2, resolution / math.sqrt(width)
     doubt = 1 + math.sqrt(FEW_WINDOWS * math.sqrt(width) / size)
     excess = signal - signal.clip(low, high)
     return np.asarray(

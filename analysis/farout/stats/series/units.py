@@ -1,21 +1,24 @@
 """Stretches of a series that are in another unit: the level and the noise change by one known factor."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Bools, Floats
 from farout.stats.series.shifts import HELD, find_shifts
-from farout.stats.series.windows import grain, median, spanned, spread
+from farout.stats.series.windows import median, resolution, spanned, spread
 
 LEAST_SHIFT = 0.5  # the strength of a step that is worth a look; the factor is the real evidence
 NOISE = 3  # spreads by which the two sides may still differ, once they are in one unit
 MOST_MISMATCH = 0.3  # of the step, and of the level
 APART = 0.8  # the share of the values that must show it
 TAME = 5  # times its median, above which a series seldom goes
+WILD_STEP = 6  # spreads, to which a step is held when the noise is measured
+NOISE_MISFIT, LEAST_MISFIT = 0.45, 0.3  # of the change in noise, as a share of the log factor, and in logs
+OUTER = 0.02  # the share of values at each end that may be wrong
 NEAR = 64  # values on each side that show the noise
 
 
@@ -33,14 +36,15 @@ class Conversion(NamedTuple):
         return (values - self.offset) / self.factor
 
 
-def other_units(values: Floats, known: Sequence[Conversion]) -> Iterator[tuple[int, int, int, Conversion]]:
+def other_units(values: Floats, known: Sequence[Conversion]) -> list[tuple[int, int, int, Conversion]]:
     """Series, start, stop and conversion. The unit that most values have is the usual one."""
-    least = grain(values)
+    least = resolution(values)
     # Sizes on a log scale, which the values near 0 can't stretch.
     floor = np.maximum(np.sort(np.abs(values))[:, values.shape[1] // 10, None] / 2, least)
     logs = np.log(np.abs(values) + floor)
     both_ways = [each for conversion in known for each in (conversion, conversion.inverse())]
-    for series, shifts in find_shifts(logs, grain(logs), LEAST_SHIFT).items():
+    found_in = {}
+    for series, shifts in find_shifts(logs, resolution(logs), LEAST_SHIFT).items():
         own = values[series]
         ends = [0, *(shift.place for shift in shifts), len(own)]
         changes = [
@@ -49,8 +53,8 @@ def other_units(values: Floats, known: Sequence[Conversion]) -> Iterator[tuple[i
             if (found := _conversion(own[start:place][-NEAR:], own[place:stop][:NEAR], both_ways))
         ]
         # There and back again, any number of times; anything else is no mere change of unit.
-        if not changes or any(
-            abs(math.log(a.factor * b.factor)) > 0.01 for (_, a), (_, b) in pairwise(changes)
+        if not changes or not all(
+            math.isclose(a.factor * b.factor, 1) for (_, a), (_, b) in pairwise(changes)
         ):
             continue
         parts = list(pairwise([0, *(place for place, _ in changes), len(own)]))
@@ -58,15 +62,31 @@ def other_units(values: Floats, known: Sequence[Conversion]) -> Iterator[tuple[i
         odd, conversion = (parts[1::2], changes[0][1]) if is_later else (parts[::2], changes[0][1].inverse())
         places = spanned(*np.array(odd).T)
         if _fits_throughout(np.delete(own, places), own[places], conversion):
-            yield from ((series, start, stop, conversion) for start, stop in odd)
+            found_in[series] = [(series, start, stop, conversion) for start, stop in odd]
+    if not found_in:
+        return []
+    # Where most of the other series range over powers of ten, a leap by one of them needs no new unit.
+    is_wild = ~_is_tame(np.delete(values, list(found_in), axis=0))
+    is_telling = 2 * np.count_nonzero(is_wild) <= len(values)
+    return [each for own in found_in.values() for each in own if is_telling or each[-1].offset]
+
+
+def _range(values: Floats) -> tuple[Floats, Floats]:
+    """Without the outer few, along the last axis."""
+    ordered, outer = np.sort(values), int(OUTER * values.shape[-1])
+    return ordered[..., outer], ordered[..., -1 - outer]
+
+
+def _is_tame(values: Floats) -> Bools:
+    return np.asarray(_range(values)[1] < TAME * np.abs(median(values)))
 
 
 def _fits_throughout(usual: Floats, other: Floats, conversion: Conversion) -> bool:
     """Whether the values are unlike the usual ones as they stand, and like them once converted."""
-    low, high = np.sort(usual)[[len(usual) // 50, -1 - len(usual) // 50]]
+    low, high = _range(usual)
     undone, reach = conversion.undo(other), (high - low) / 2
     # A series that ranges over powers of ten can leap by one of itself.
-    is_tame = bool(conversion.offset) or high < TAME * abs(median(usual))
+    is_tame = bool(conversion.offset) or _is_tame(usual)
     is_apart = np.mean((other < low) | (other > high)) > APART
     return bool(is_apart and np.mean((undone > low - reach) & (undone < high + reach)) > APART and is_tame)
 
@@ -74,7 +94,7 @@ def _fits_throughout(usual: Floats, other: Floats, conversion: Conversion) -> bo
 def _conversion(old: Floats, new: Floats, known: Sequence[Conversion]) -> Conversion | None:
     if min(len(old), len(new)) < HELD:
         return None
-    noises = [float(np.abs(np.diff(side)).clip(0, 6 * spread(side) or np.inf).mean()) for side in (old, new)]
+    noises = _noise(old), _noise(new)
     fitting = []
     for conversion in known if min(noises) else ():
         undone, size = conversion.undo(new), abs(math.log(conversion.factor))
@@ -88,6 +108,11 @@ def _conversion(old: Floats, new: Floats, known: Sequence[Conversion]) -> Conver
             MOST_MISMATCH * min(step, level),
         )
         is_level = miss <= allowed and worst <= 2 * MOST_MISMATCH * min(step, level)
-        if is_level and abs(math.log(noises[1] / noises[0] / conversion.factor)) < max(0.45 * size, 0.3):
+        misfit = abs(math.log(noises[1] / noises[0] / conversion.factor))
+        if is_level and misfit < max(NOISE_MISFIT * size, LEAST_MISFIT):
             fitting.append((miss, conversion))
     return min(fitting)[1] if fitting else None
+
+
+def _noise(values: Floats) -> float:
+    return float(np.abs(np.diff(values)).clip(0, WILD_STEP * spread(values) or np.inf).mean())

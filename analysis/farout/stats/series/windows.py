@@ -7,6 +7,8 @@ from farout.arrays import Bools, Floats, Ints
 
 TINY = 1e-100  # keeps a ratio of two zeros finite
 ROUNDING = 1e-7  # of single-precision numbers
+SLOPE_WIDTH = 32  # steps, from which the slope at a value is taken
+GOLDEN = (5**0.5 - 1) / 2
 NEIGHBOURS = 3  # on each side: enough that two wrong values in a row don't vouch for each other
 
 
@@ -51,7 +53,7 @@ def either_side(values: Floats) -> tuple[Floats, Floats, Floats]:
     first, last = centre(steps[:, : 3 * NEIGHBOURS]), centre(steps[:, -3 * NEIGHBOURS :])
     head = values[:, reach + NEIGHBOURS] - (2 * reach + NEIGHBOURS) * first
     tail = values[:, -1 - reach - NEIGHBOURS] + (2 * reach + NEIGHBOURS) * last
-    padded, slope = np.concatenate([head[:, ::-1], values, tail], axis=1), trend(steps, 32)
+    padded, slope = np.concatenate([head[:, ::-1], values, tail], axis=1), trend(steps, SLOPE_WIDTH)
     slope = np.concatenate([slope, slope[:, -1:]], axis=1)
     near = [padded[:, NEIGHBOURS + k :][:, :size] - k * slope for k in (*-reach, *reach)]
     return _middle(*near[:NEIGHBOURS]), _middle(*near[NEIGHBOURS:]), median(np.stack(near, axis=-1))
@@ -73,7 +75,7 @@ def spanned(starts: Ints, stops: Ints) -> Ints:
     return np.asarray(np.repeat(stops - np.cumsum(sizes), sizes) + np.arange(sizes.sum()))
 
 
-def grain(values: Floats) -> Floats:
+def resolution(values: Floats) -> Floats:
     """The least difference between each series' values, as a column. No miss of this size means anything."""
     ordered = np.sort(values)
     steps = np.diff(ordered)
@@ -86,3 +88,16 @@ def grain(values: Floats) -> Floats:
 def spread(values: Floats) -> Floats:
     """The median distance from the median, along the last axis."""
     return median(np.abs(values - median(values)[..., None]))
+
+
+def sorted_sample(values: Floats, size: int) -> Floats:
+    """The finite ones among so many values, taken at uneven steps, which can't fall in with a cycle."""
+    parts = np.arange(size)
+    places = ((parts + parts * GOLDEN % 1) * (len(values) / size)).astype(np.intp)
+    sample = values[places] if len(values) > size else values
+    return np.sort(sample[np.isfinite(sample)])
+
+
+def argsort_present(values: Floats) -> Ints:
+    """The places that have a value, the least first. Ties keep their order."""
+    return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
