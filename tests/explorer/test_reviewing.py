@@ -135,3 +135,15 @@ async def test_the_report_is_exported_as_analyze_prints_it(farout):
         Path("x-report.html").read_text()
         == farout("analyze", "x.csv", "-m", "zscore", "--format", "html").out
     )
+
+
+@in_event_loop
+async def test_the_row_view_reaches_every_column_by_key_and_by_mouse():
+    pd.DataFrame(np.arange(900).reshape(9, 100)).add_prefix("c").to_csv("x.csv", index=False)
+    async with explore("x.csv", method="iqr", columns=["c0"]) as driver:
+        await driver.press("enter", "j", "down", "k")
+        assert "column 2 of 100" in driver.screen and "▸c1 " in driver.screen
+        await driver.click("c7 ", after="▸c1 ")
+        assert driver.session.cursor.column == "c7"
+        await driver.press(*["pagedown"] * 8)
+        assert "▸c99" in driver.screen

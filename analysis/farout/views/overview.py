@@ -13,7 +13,7 @@ from farout.views.chart.axis import LARGEST
 
 SAMPLE = 5000
 BINS = 12
-MOST_COLUMNS = 2000  # that a dialog lists
+MOST_COLUMNS = 2000  # that the overview lists
 MOST_ROW_FINDINGS = 20_000  # findings about whole rows, whose columns are known only once they are worded
 
 

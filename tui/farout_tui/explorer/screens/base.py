@@ -11,6 +11,7 @@ from farout.wording import printable
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.screens.dialogs import Choice, Picker, Prompt
 from farout_tui.explorer.session import Session
+from farout_tui.explorer.widgets.row_pane import RowPane
 
 
 class SessionScreen(Screen[Any], inherit_bindings=False):
@@ -27,6 +28,24 @@ class SessionScreen(Screen[Any], inherit_bindings=False):
     def tell(self, message: str) -> None:
         self.session.tell(message)
         self.controller.update()
+
+    def select_cell(self, row: int, column: str | None = None) -> None:
+        self.session.select(row, column)
+        self.controller.update()
+
+    def action_column(self, steps: int) -> None:
+        table, cursor = self.session.table, self.session.cursor
+        place = max(min(table.place(cursor.column) + steps, len(table.names) - 1), 0)
+        self.select_cell(cursor.row, table.names[place])
+
+    @property
+    def takes_clicks(self) -> bool:
+        """While work is under way, what was clicked may be about to change."""
+        return self.controller.is_free.is_set()
+
+    def on_row_pane_moved(self, event: RowPane.Moved) -> None:
+        if self.takes_clicks:
+            self.action_column(event.steps)
 
     def focus_pane(self, selector: str) -> None:
         """If this screen has it. `Widget.focus` would wait, and the next key may depend on it."""

@@ -12,7 +12,7 @@ from textual.widgets import DataTable, Static
 from farout.result import Result
 from farout.views.overview import ColumnSummary
 from farout.wording import figure, printable
-from farout_tui.explorer.screens.dialogs import Dialog, KeyedTable
+from farout_tui.explorer.screens.dialogs import Dialog
 from farout_tui.explorer.theme import rich_text
 from farout_tui.explorer.widgets.row_pane import bars_of
 from farout_tui.explorer.widgets.status_lines import named
@@ -32,6 +32,10 @@ _ORDERS = {
 class ColumnChoice(NamedTuple):
     judged: tuple[str, ...] | None  # empty for all; None leaves them as they are
     shown: str | None = None
+
+
+class KeyedTable(DataTable[Text]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "cursor_down"), Binding("k", "cursor_up")]
 
 
 class ColumnsScreen(Dialog[ColumnChoice]):

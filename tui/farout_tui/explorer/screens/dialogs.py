@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, NamedTuple, TypeVar
 
-from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.await_complete import AwaitComplete
@@ -12,7 +11,7 @@ from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import DataTable, Input, OptionList, Static
+from textual.widgets import Input, OptionList, Static
 
 from farout.errors import InputError
 from farout.wording import printable
@@ -153,10 +152,6 @@ class Prompt(Dialog[Callable[[], object]]):
         except InputError as error:
             self.query_one(".problem", Static).update(Content(printable(str(error))))
             self.add_class("-refused")
-
-
-class KeyedTable(DataTable[Text]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "cursor_down"), Binding("k", "cursor_up")]
 
 
 class KeyedScroll(VerticalScroll):

@@ -40,7 +40,7 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
         self.status = LineView(classes="status")
         self.findings, self.method_bar, self.chart = Findings(), MethodBar(), ChartView(classes="pane")
         self.reason, self.note = LineView(id="reason"), LineView(id="note")
-        self.rows, self.row_pane = Rows(session), RowPane(session.table)
+        self.rows, self.row_pane = Rows(session), RowPane(session.table, classes="pane")
         self.margin_table = MarginTable(classes="pane")
 
     def compose(self) -> ComposeResult:
@@ -133,7 +133,7 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
             self._go_to_line(session.queue.line_of(session.nearest_place) + steps)
         elif len(listing):
             place = (listing.place(session.cursor.row) or 0) + steps
-            self._select(int(listing.rows[max(min(place, len(listing) - 1), 0)]))
+            self.select_cell(int(listing.rows[max(min(place, len(listing) - 1), 0)]))
 
     def action_page(self, pages: int) -> None:
         self.action_move(pages * max((self.rows if self._is_in_rows else self.findings).size.height - 1, 1))
@@ -146,16 +146,6 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
         if lines := queue.lines(session.cut):
             session.go_to(queue.first_open(max(min(line, lines - 1), 0)))
         self.controller.update()
-
-    def _select(self, row: int, column: str | None = None) -> None:
-        self.session.select(row, column)
-        self.controller.update()
-
-    def action_column(self, steps: int) -> None:
-        table, cursor = self.session.table, self.session.cursor
-        self._select(
-            cursor.row, table.names[max(min(table.place(cursor.column) + steps, len(table.names) - 1), 0)]
-        )
 
     def action_columns_page(self, direction: int) -> None:
         self.action_column(self.rows.columns_to_page(direction))
@@ -172,31 +162,27 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
             lambda: pages.about_sections(result), lambda found: self.app.push_screen(pages.about_page(found))
         )
 
-    # The mouse. While work is under way, what was clicked may be about to change.
-
-    @property
-    def _takes_clicks(self) -> bool:
-        return self.controller.is_free.is_set()
+    # The mouse
 
     def on_option_list_option_selected(self, event: Findings.OptionSelected) -> None:
-        if self._takes_clicks:
+        if self.takes_clicks:
             self._go_to_line(self.findings.top + event.option_index)
 
     def on_findings_scrolled(self, event: Findings.Scrolled) -> None:
-        if self._takes_clicks:
+        if self.takes_clicks:
             self._go_to_line(self.session.queue.line_of(self.session.nearest_place) + event.lines)
 
     def on_chart_view_clicked(self, event: ChartView.Clicked) -> None:
-        if self._takes_clicks and (picture := self.session.picture):
+        if self.takes_clicks and (picture := self.session.picture):
             row = picture.marks.nearest(picture.chart.cell_at(*event.offset), self.session.cut)
             if row is not None:
-                self._select(row)
+                self.select_cell(row)
 
     def on_rows_clicked(self, event: Rows.Clicked) -> None:
-        if not self._takes_clicks:
+        if not self.takes_clicks:
             return
         if event.row is not None:
-            self._select(event.row, event.column)
+            self.select_cell(event.row, event.column)
         elif event.column:
             self.session.select(self.session.cursor.row, event.column)
             self.sort_by(event.column)
@@ -204,6 +190,6 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
             self.action_sort_by_score()
 
     def on_rows_scrolled(self) -> None:
-        if self._takes_clicks:
+        if self.takes_clicks:
             with self.controller.guarded():
                 self.rows.show()

@@ -185,8 +185,7 @@ class SettingsActions(SessionScreen):
         if chosen is None:
             return
         if chosen.judged is None or chosen.judged == self.settings.spec.columns:
-            self.session.select(self.session.cursor.row, chosen.shown)
-            self.controller.update()
+            self.select_cell(self.session.cursor.row, chosen.shown)
         else:
             among = self.settings.among if self.settings.spec.columns else len(self.session.result.columns)
             self.choose(replace(self.settings, among=among).with_columns(chosen.judged))

@@ -1,6 +1,10 @@
-"""On a wide screen: every cell of the selected row, and where each number stands in its column."""
+"""Every cell of the selected row, and where each number stands in its column."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from textual import events
+from textual.message import Message
 
 from farout.table import Role, Table
 from farout.views.overview import BINS, Sparkline
@@ -10,6 +14,7 @@ from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.explorer.widgets.rows import cell_look, evidence_of
 from farout_tui.text import Line, fit, width_of
 
+USUAL_CELL = 24  # cells for the values, unless one is longer: so the histograms seldom move
 _BARS = " ▁▂▃▄▅"  # no taller, so that one line's bars stand clear of the next
 
 
@@ -45,9 +50,15 @@ class Sparklines:
 
 
 class RowPane(LineView):
-    def __init__(self, table: Table) -> None:
-        super().__init__(classes="pane")
-        self._sparklines = Sparklines(table)
+    """The row view's body, and a pane of a wide screen. Only the lines around the cursor exist."""
+
+    @dataclass
+    class Moved(Message):
+        steps: int  # columns from the cursor's
+
+    def __init__(self, table: Table, classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self._sparklines, self._cursor_line = Sparklines(table), 0
 
     def show_for(self, session: Session) -> None:
         (shown,) = shown_rows(session.queue, [session.cursor.row])
@@ -56,21 +67,30 @@ class RowPane(LineView):
             self.border_title = title
         current, evidence = session.table.place(session.cursor.column), evidence_of(session)
         first = max(min(current - height // 2, len(names) - height), 0)
-        places = range(first, min(first + height, len(names)))
-        label = min(max((width_of(names[place]) for place in places), default=0), width * 2 // 5)
+        self._cursor_line, cells = current - first, {}
+        for name, cell in zip(names[first : first + height], shown.cells[first:], strict=False):
+            was = f"  was {shown.corrected[name] or 'empty'}" if name in shown.corrected else ""
+            cells[name] = cell, was
+        label = min(max(map(width_of, cells), default=0), width * 2 // 5)
+        widest = max([USUAL_CELL, *(width_of(cell[:width] + was) for cell, was in cells.values())])
         lines = []
-        for place in places:
-            look = cell_look(shown, names[place], session.cut, evidence)
-            bars = self._sparklines.line(names[place], shown.row, look)
-            room = max(width - label - 2 - (BINS + 2 if bars else 0), 0)
-            cell = fit(shown.cells[place], room).rstrip()
-            name = ("▸" if place == current else " ") + fit(names[place], label)
-            lines.append(
-                [
-                    (f"{name} ", "strong" if place == current else "faint"),
-                    (cell, look),
-                    (" " * (room - width_of(cell)), ""),
-                    *bars,
-                ]
-            )
+        for name, (cell, was) in cells.items():
+            look = cell_look(shown, name, session.cut, evidence)
+            bars = self._sparklines.line(name, shown.row, look)
+            room = max(width - label - 3, 0)
+            room = max(min(room - BINS - 2, widest), 0) if bars else room
+            text = fit(cell, room).rstrip()
+            sign, name_look = ("▸", "key") if name == names[current] else (" ", "faint")
+            after = fit(was, room - width_of(text))
+            lines.append([(f"{sign}{fit(name, label)}  ", name_look), (text, look), (after, "faint"), *bars])
         self.draw(lines)
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) is not None:
+            self.post_message(self.Moved(offset.y - self._cursor_line))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.post_message(self.Moved(1))
+
+    def on_mouse_scroll_up(self) -> None:
+        self.post_message(self.Moved(-1))
