@@ -65,8 +65,8 @@ class LabelScores(Scores):
     def headline(self) -> str:
         models = [self.comparison.models[name] for name in DRAWN]
         fields = {"errors": "errors", "sum": "margin_sum", "squashed sum": "squashed_sum"}
-        return "ordinary | squashed: " + ", ".join(
-            f"{name} {' | '.join(figure(getattr(model, field), 3) for model in models)}"
+        return "Ordinary → squashed: " + ", ".join(
+            f"{name} {' → '.join(figure(getattr(model, field), 3) for model in models)}"
             for name, field in fields.items()
         )
 
@@ -75,8 +75,8 @@ class LabelScores(Scores):
         classes = self.class_codes, self.class_names
         if len(self.class_names) > 2:
             given, likely = self.suspects.given_and_likely()
-            titles = "chance of the given class", "chance of the likeliest other"
-            return Plane(titles, (given, likely), *classes, {"squashed": (0, -1, 1)})
+            titles = "chance of its label", "chance of another class"
+            return Plane(titles, (given, likely), *classes, {"equal chances": (0, -1, 1)})
         models, log_odds = self.comparison.models, self.comparison.log_odds
         names = sorted(self.columns, key=lambda name: name != across)
         if len(names) == 2 and set(models["ordinary"].coefficients) == {*names, INTERCEPT}:
