@@ -11,6 +11,7 @@ from tests.explorer.driving import explore
 
 async def screenshot():
     async with explore("sample:sensor", (112, 32)) as driver:
+        # On to a temperature that is ordinary by day, and wrong at night.
         await driver.press("=", *"19.2", "enter", "v", "D", "j")
         picture = driver.app.export_screenshot(title="farout sample:sensor")
     picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)

@@ -66,6 +66,15 @@ async def test_with_no_suggestion_enter_alone_changes_nothing():
 
 
 @in_event_loop
+async def test_a_column_of_numbers_is_corrected_only_to_a_number_or_a_gap():
+    async with explore("x.csv", method="iqr") as driver:
+        await driver.press("=", *"2l.5", "enter")
+        assert "not a number" in driver.screen and not driver.session.state.verdicts
+        await driver.press("ctrl+u", *"NA", "enter")
+        assert [verdict.text for verdict in driver.session.state.verdicts] == ["NA"]
+
+
+@in_event_loop
 async def test_the_keys_work_in_the_row_view():
     async with explore("x.csv", method="iqr") as driver:
         await driver.press("enter")

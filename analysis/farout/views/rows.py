@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farout.errors import InputError
 from farout.findings import Finding, Value
 from farout.result import Result
-from farout.table import Table
+from farout.table import Role, Table
+from farout.table.missing import is_missing
+from farout.table.verdicts import corrected_number
 from farout.views.queue import Queue, ReviewStatus
 
 SAMPLE = 2000
@@ -53,6 +56,13 @@ def shown_rows(queue: Queue, rows: Sequence[int]) -> list[ShownRow]:
             status = ReviewStatus.KEPT if verdict.action == "keep" else ReviewStatus.DROPPED
         shown.append(ShownRow(row, cells, tops.get(row, math.nan), scores[row], corrected, status))
     return shown
+
+
+def check_correction(table: Table, column: str, text: str) -> None:
+    """One stray word would make other programs read a column of numbers as text."""
+    is_number_wanted = text and not is_missing(text) and table.role(column) is Role.MEASUREMENT
+    if is_number_wanted and math.isnan(corrected_number(table, column, text)):
+        raise InputError(f"{text!r} is not a number as {column} writes them. A space empties the cell.")
 
 
 class Proposal(NamedTuple):

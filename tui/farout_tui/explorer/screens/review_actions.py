@@ -6,7 +6,7 @@ from functools import partial
 from farout.errors import InputError
 from farout.spec import Verdict
 from farout.table.verdicts import Action
-from farout.views.rows import Proposal, proposal
+from farout.views.rows import Proposal, check_correction, proposal
 from farout.wording import count, printable
 from farout_tui.explorer.screens.base import SessionScreen
 from farout_tui.explorer.screens.dialogs import Prompt
@@ -66,6 +66,7 @@ class ReviewActions(SessionScreen):
 
         def accept(typed: str) -> Callable[[], None]:
             if typed:
+                check_correction(session.table, column, typed.strip())
                 return partial(self._record, rows, "correct", [typed.strip()] * len(rows))
             if offered:
                 return partial(self._record, rows, "correct", offered.texts)

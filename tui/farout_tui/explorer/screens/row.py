@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
+from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widget import Widget
@@ -19,6 +20,8 @@ from farout_tui.explorer.theme import content
 from farout_tui.explorer.widgets import status_lines
 from farout_tui.explorer.widgets.row_pane import RowPane
 from farout_tui.text import Line
+
+AROUND_CELLS = 9  # lines for the frame, the reason and the other methods
 
 
 class RowScreen(Dialog[None], ReviewActions):
@@ -44,9 +47,13 @@ class RowScreen(Dialog[None], ReviewActions):
         yield Static(id="other-methods")
 
     def on_mount(self) -> None:
-        self._cells.styles.height = len(self.session.table.names)
         self.controller.watchers.append(self._show)
         self.controller.update()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self._cells.styles.height = max(
+            min(len(self.session.table.names), event.size.height - AROUND_CELLS), 1
+        )
 
     def _show(self) -> None:
         if self not in self.app.screen_stack:  # it is closing, and its parts may be gone

@@ -73,19 +73,22 @@ def note(session: Session, width: int, *, has_margin_table: bool) -> Line:
     """A message; or else the main thing to know about the result, and how much more `a` shows."""
     if session.message:
         return message(session)
-    data, picture, text, look = session.data, session.picture, "", "faint"
+    data, picture, look = session.data, session.picture, "faint"
+    changes = len(data.queue.result.changes)
+    more = count(changes, "change") if changes else count(len(data.notes), "note") if data.notes else ""
+    pointer: Line = [(f"{more} (", "faint"), ("a", "key"), (")", "faint")] if more else []
+    room = max(width - width_of(plain(pointer)) - 2, 0) if more else width
     if data.breaking_changes:
         text, look = data.breaking_changes[0].reason, "flagged"
     elif data.headline and not has_margin_table:
         text = data.headline
     elif picture and picture.impacts and picture.data is data and session.queue.flagged_rows(session.cut):
-        name, impact = fit(picture.view.column, 20).rstrip(), picture.impacts.at(session.cut)
-        text = f"{name} without the flagged rows: {phrases.impact(impact)}"
-    changes = len(data.queue.result.changes)
-    more = count(changes, "change") if changes else count(len(data.notes), "note") if data.notes else ""
-    pointer: Line = [(f"{more} (", "faint"), ("a", "key"), (")", "faint")] if more else []
-    text = fit(text, max(width - width_of(plain(pointer)) - 2, 0) if more else width).rstrip()
-    return [(f"{text}  ", look), *pointer] if text else pointer
+        impact = phrases.impact(picture.impacts.at(session.cut))
+        text = f"{picture.view.column} without the flagged rows: {impact}"
+        text = text if width_of(text) <= room else f"Without the flagged rows: {impact}"
+    else:
+        return pointer
+    return [(f"{fit(text, room).rstrip()}  ", look), *pointer]
 
 
 def progress(doing: str, done: float, seconds: float, *, can_cancel: bool) -> Line:
