@@ -7,13 +7,17 @@ import pandas as pd
 import pytest
 
 from farout import detect
+from farout.arrays import BLOCK
 from farout.table.verdicts import verdict_on
 from farout.views.chart.axis import Axis, Dimension
 from farout.views.chart.marks import Marks
 from farout.views.chart.plotter import Plotter
 from farout.views.chart.view import View
 from farout.views.impacts import Impacts
+from farout.views.overview import Sparkline
 from farout.views.queue import Queue
+from farout.views.rows import proposal
+from farout.views.search import matching
 from farout_tui.chart import Chart
 from farout_tui.text import plain
 
@@ -114,3 +118,41 @@ def test_a_crowd_is_drawn_dot_for_dot():
     plot, chart, marks = drawn(result, View("v", across="x"))
     signs = "".join(plain(line)[chart.left :] for line in chart.lines(marks, result, None, None)[:-2])
     assert sum((ord(sign) - ord("⠀")).bit_count() for sign in signs if sign != " ") == len(plot.layers[0].xs)
+
+
+def test_a_score_at_the_threshold_is_not_flagged():
+    result = detect([1, 2, 3, 4, 5, 6, 7, 8, 90], "iqr")
+    queue, top = Queue(result, 0), result.scores.max()
+    assert (queue.flagged_rows(top), queue.flagged_rows(np.nextafter(top, 0))) == (0, 1)
+
+
+def test_a_histogram_counts_every_block_of_rows():
+    values = np.arange(BLOCK + 1000) % 7
+    plot, _, _ = drawn(detect(values, "zscore"), View("value", histogram=True))
+    assert plot.layers[0].ys.tolist() == np.bincount(values).tolist()
+
+
+def test_a_duration_is_charted_forwards_from_either_date():
+    start = pd.date_range("2026-01-01", periods=30)
+    result = detect(pd.DataFrame({"start": start, "end": start + pd.Timedelta(hours=5), "v": range(30)}))
+    for column, other in (("end", "start"), ("start", "end")):
+        y = drawn(result, View(column, evidence=(other,)))[0].y.dimension
+        assert (y.title, set(y.of(np.arange(30)))) == ("hours from start to end", {5})
+
+
+def test_dates_are_searched_as_dates():
+    days = pd.date_range("2026-01-01", periods=30).strftime("%d %b %Y")
+    table = detect(pd.DataFrame({"day": days})).table
+    assert np.flatnonzero(matching(table, "day < 2026-01-04")).tolist() == [0, 1, 2]
+
+
+def test_an_expected_value_is_offered_with_the_decimals_of_its_column():
+    result = detect("sample:sensor")
+    (finding,) = result.findings_in([437])[437]
+    assert proposal(result, [437], "temperature").texts == [f"{finding.expected:.1f}"]
+
+
+def test_a_sparkline_has_the_usual_values_and_sets_the_others_beyond_its_ends():
+    sparkline = Sparkline.of(np.array([*range(120), 1e6]))
+    assert sparkline.heights.tolist() == [1] * 12
+    assert sparkline.bins(np.array([-1, 0, 60, 119, 120.0])).tolist() == [-1, 0, 6, 11, 12]
