@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
+from unicodedata import east_asian_width
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -19,7 +20,8 @@ from farout.wording import number
 MARGIN = 0.5  # cells beside the values that are in view
 # In pixels:
 WIDTH, TOP, HEIGHT, FOOT, RIGHT = 470, 10, 208, 24, 12
-LETTER, PINNED = 7.6, 24  # a letter is widest on a phone
+LETTER, CAPITAL, IDEOGRAPH = 7.6, 10, 13  # widths on a phone, where the type is largest
+PINNED = 24
 STROKES = {"dots": 3, "points": 5.5, "line": 1.3, "bars": 13}
 FLAG, RING = 6.5, 6
 LONGEST_LABEL, LONGEST_TITLE = 18, 120  # characters
@@ -45,7 +47,7 @@ class Chart:
     def __init__(self, plot: Plot) -> None:
         self.plot, self._has_bars = plot, any(layer.form == "bars" for layer in plot.layers)
         self._ups = _ticks(plot.y, plot.y.cells if self._has_bars else 5)
-        self._left = 8 + LETTER * max((len(label) for _, label in self._ups), default=2)
+        self._left = 8 + max((_width(label) for _, label in self._ups), default=2 * LETTER)
 
     def _x(self, cells: Floats) -> Floats:
         return (self._left + _pixels(self.plot.x, cells, WIDTH - RIGHT - self._left)).round(1)
@@ -100,7 +102,7 @@ class Chart:
             grid += [] if self._has_bars else [f"M{self._left:g} {y:g}H{WIDTH - RIGHT}"]
             yield tag("text", label, x=self._left - 6, y=y + 4, text_anchor="end")
         for cell, label in sorted(_ticks(self.plot.x, 8 if self.plot.x.dimension.names else 5)):
-            x, half = float(self._x(np.array(cell))), LETTER * len(label) / 2
+            x, half = float(self._x(np.array(cell))), _width(label) / 2
             if (middle := min(x, WIDTH - half)) - half >= free:
                 free = middle + half + LETTER
                 grid.append(f"M{x:g} {bottom + 4}V{bottom if self.plot.x.dimension.names else TOP}")
@@ -169,6 +171,12 @@ class Chart:
             fences = y.dimension.placed(np.array([limits[0][group], limits[1][group]]))
             for height in self._y(y.position(fences[(fences >= y.low) & (fences <= y.high)])).tolist():
                 yield f"M{left:g} {height:g}H{right:g}"
+
+
+def _width(label: str) -> float:
+    return sum(
+        IDEOGRAPH if east_asian_width(c) in "WF" else CAPITAL if c.isupper() else LETTER for c in label
+    )
 
 
 def _pixels(axis: Axis, cells: Floats, length: float) -> Floats:
