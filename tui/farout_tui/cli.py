@@ -275,7 +275,7 @@ def run(args: list[str] | None = None) -> int:
     except InputError as error:
         message = str(error)
     except typer.TyperException as error:
-        message = f"{' '.join(error.format_message().split())} See --help."
+        message = f"{' '.join(error.format_message().split()).rstrip('.?')}. See --help."
     except MemoryError:
         message = "There is not enough memory. Choose fewer columns with -c, or a column method such as auto."
     except OSError as error:
