@@ -152,3 +152,32 @@ def test_an_amount_that_is_many_times_off_matters_though_the_column_is_wide():
     found = farout.detect("sample:sales").findings
     assert sorted(found.row) == [57, 212, 390, 481]
     assert found.set_index("row").suggested[[57, 212]].tolist() == [4.49, 305]
+
+
+def test_near_misses_raise_the_limit():
+    suspects = [8.0, 8.0, 8.0]
+    assert least_odds(np.array(suspects), 100_000) == pytest.approx(np.log(100_000 / 2.015) - 4.5)
+    assert least_odds(np.array(suspects + [4.0] * 6), 100_000) > 8
+
+
+def test_neighbours_that_disagree_accuse_no_row():
+    rng = np.random.default_rng(0)
+    levels = np.repeat(np.tile([10.0, 90.0], 4), 100) + rng.normal(0, 0.3, 800)
+    levels[[0, 200]] = 90, 50  # a group of one row at the start, and another between two groups
+    levels[[450, 650]] = 90
+    frame = pd.DataFrame({"level": levels.round(1)})
+    assert sorted(cells(farout.detect(frame, only="context"))) == [(451, "level"), (651, "level")]
+
+
+def test_the_order_is_no_evidence_where_many_rows_stand_alone():
+    rng = np.random.default_rng(0)
+    runs = np.repeat(rng.lognormal(5, 1, 100), 40) * rng.normal(1, 0.01, 4000)
+    runs[rng.choice(4000, 200, replace=False)] *= 10
+    assert not farout.detect(pd.DataFrame({"size": runs.round()}), only="context").flagged.any()
+
+
+def test_a_like_error_in_many_rows_is_not_taken_for_a_long_tail():
+    frame = stones(5000)
+    rows = frame.x.nlargest(50).index
+    frame.loc[rows, "z"] = (frame.z[rows] / 10).round(2)
+    assert set(cells(farout.detect(frame, only="context"))) == {(row + 1, "z") for row in rows}

@@ -118,3 +118,21 @@ def test_a_mean_of_like_scores_is_not_taken_for_a_product(seed):
     reading = rng.normal(650, 20, 400).round(1)
     maths = (reading + 5 * rng.standard_t(5, 400)).round(1)
     assert not rules(pd.DataFrame({"mean": (reading + maths) / 2, "reading": reading, "maths": maths}))
+
+
+def test_columns_that_merely_differ_in_size_make_no_order():
+    rng, crossed = np.random.default_rng(0), 0
+    for _ in range(10):
+        hours = rng.lognormal(5, 2.5, 500)
+        frame = pd.DataFrame({"hours": hours, "wage": hours * rng.lognormal(-3.5, 1.2, 500)})
+        crossed += (frame.wage > frame.hours).any()
+        assert not rules(frame)
+    assert crossed > 3
+
+
+def test_a_short_table_does_not_show_that_an_order_is_remote():
+    rng = np.random.default_rng(0)
+    south = rng.uniform(10, 100, 70)
+    frame = pd.DataFrame({"south": south, "east": south * rng.normal(0.6, 0.03, 70)}).round(1)
+    frame.loc[3] = 30.0, 36.0
+    assert not rules(frame)

@@ -195,6 +195,8 @@ def test_a_mistyped_name_gets_a_suggestion(read):
             (name, [7, 3, 12, 9, 4, 30], Role.IDENTIFIER)
             for name in ("id", "CustomerID", "order_no", "Invoice #", "flight", "rownames", "status code")
         ],
+        *[(name, [7, 3, 12, 9, 4, 30], Role.IDENTIFIER) for name in ("schoolid", "famid", "dcode")],
+        *[(name, [7, 3, 12, 9, 4, 30], Role.MEASUREMENT) for name in ("paid", "lipid", "humid", "decode")],
         ("zip", [10001, 10002, 94105], Role.IDENTIFIER),
         ("area", ["01234", "00501", "94105"], Role.IDENTIFIER),
         ("x", [1234567890123456789 + n * 7 for n in range(5)], Role.IDENTIFIER),

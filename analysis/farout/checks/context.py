@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -132,7 +133,12 @@ def _rounded(expected: float, value: float) -> float:
     return round(expected, 1 - math.floor(math.log10(size))) if 0 < size < math.inf else expected
 
 
-Found = tuple[Evidence, ContextModel, Suspicions]
+class Search(NamedTuple):
+    """A panel's model, and the cells that it suspects."""
+
+    evidence: Evidence
+    model: ContextModel
+    found: Suspicions
 
 
 def run(scan: Scan) -> Iterator[Scorer]:
@@ -147,11 +153,11 @@ def learn(scan: Scan) -> Callable[[Block], Iterator[Scorer]]:
     return partial(_judge, fits, _least_odds(fits) if fits else 0)
 
 
-def _judge(fits: Sequence[Found], least: float, block: Block) -> Iterator[Scorer]:
+def _judge(fits: Sequence[Search], least: float, block: Block) -> Iterator[Scorer]:
     return _scorers([_search(evidence.on(block), model) for evidence, model, _ in fits], least)
 
 
-def _fits(scan: Scan, *, is_ordered: bool) -> list[Found]:
+def _fits(scan: Scan, *, is_ordered: bool) -> list[Search]:
     categories, fits = dict(list((scan.categories | scan.keys).items())[:MOST_CATEGORIES]), []
     for panel in panels(scan) if scan.table.rows >= FEWEST else ():
         evidence = Evidence(panel, categories)
@@ -164,12 +170,12 @@ def _fits(scan: Scan, *, is_ordered: bool) -> list[Found]:
     return fits
 
 
-def _least_odds(fits: Sequence[Found]) -> float:
+def _least_odds(fits: Sequence[Search]) -> float:
     cells = sum(evidence.panel.rows * len(model.columns) for evidence, model, _ in fits)
-    return least_odds(np.concatenate([found.odds for *_, found in fits]), cells)
+    return least_odds(np.concatenate([fit.found.odds for fit in fits]), cells)
 
 
-def _scorers(fits: Sequence[Found], least: float) -> Iterator[Scorer]:
+def _scorers(fits: Sequence[Search], least: float) -> Iterator[Scorer]:
     for evidence, model, found in fits:
         found = found.where(np.argsort(found.places, kind="stable"))
         points = LIMIT + 2 * np.arcsinh((found.odds - least) / ODDS_A_POINT / 2)
@@ -187,7 +193,7 @@ def _scorers(fits: Sequence[Found], least: float) -> Iterator[Scorer]:
             )
 
 
-def _search(evidence: Evidence, model: ContextModel) -> Found:
+def _search(evidence: Evidence, model: ContextModel) -> Search:
     panel = evidence.panel
     has_model = np.isin(np.arange(len(panel.measures)), list(model.columns))
 
@@ -205,7 +211,7 @@ def _search(evidence: Evidence, model: ContextModel) -> Found:
         suspect = np.concatenate(list(in_parallel(screen, spans, "Predicting", len(spans))))
         parts = [suspect[block] for block in blocks(len(suspect), LOOKED_INTO)]
         found = list(in_parallel(look_into, parts, "Weighing", len(parts)))
-    return evidence, model, Suspicions.joined(found)
+    return Search(evidence, model, Suspicions.joined(found))
 
 
 CHECK = Check(

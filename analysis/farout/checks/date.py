@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -132,12 +133,18 @@ def _impossible(dates: Numbers, present: int) -> Iterator[tuple[int, int]]:
         yield from ((row, copies[text]) for row, text in dates.unreadable.items() if text in copies)
 
 
-Far = tuple[Ints, Floats, Ints, float, float]
-_NOTHING: Far = np.empty(0, np.intp), np.empty(0), np.empty(0, np.intp), 0.0, 0.0
+class FarDates(NamedTuple):
+    rows: Ints
+    points: Floats
+    copies: Ints  # of each row's date, if it is a placeholder; else 0
+    first: float  # ordinary day
+    last: float
 
 
-def _far(seconds: Floats) -> Far:
-    """Suspect rows, their scores, their copies if they are placeholders, and the ordinary days' ends."""
+_NOTHING = FarDates(np.empty(0, np.intp), np.empty(0), np.empty(0, np.intp), 0.0, 0.0)
+
+
+def _far(seconds: Floats) -> FarDates:
     ends = np.fmin.reduce(seconds), np.fmax.reduce(seconds)
     sample = np.sort(np.append(seconds[:: len(seconds) // SAMPLE + 1], ends)) // DAY
     has_known = ((ends[0] // DAY <= far_days.PLACEHOLDERS) & (ends[1] // DAY >= far_days.PLACEHOLDERS)).any()
@@ -154,7 +161,7 @@ def _far(seconds: Floats) -> Far:
     day = days.searchsorted(seconds[rows] // DAY)
     _, moment, repeats = np.unique(seconds[rows], return_inverse=True, return_counts=True)
     is_code = known[day] | ((repeats[moment] > 1) & (scores[day] > LIMIT))
-    return rows, scores[day], np.where(is_code, repeats[moment], 0), first, last
+    return FarDates(rows, scores[day], np.where(is_code, repeats[moment], 0), first, last)
 
 
 def _days(seconds: Floats) -> tuple[Floats, Ints]:

@@ -27,6 +27,7 @@ FEW_BUT_FOR_ID = 0.02
 SOME = 3
 MOST = 2_000_000  # repeats that are held in memory
 RUN = 4  # rows that repeat others in the same order were pasted, however many they are
+FIRST_IDS, NEARLY_UNIQUE = 1000, 0.75  # an id names rows if this share of its first so many differ
 SAMPLE_CELLS = 1_000_000
 
 Columns = Mapping[str, NDArray[Any]]
@@ -130,9 +131,8 @@ def _judged(scan: Scan, columns: Columns, counter: str | None) -> list[Scorer]:
 
 def _is_nearly_unique(keys: Keys) -> bool:
     """Whether it names rows, though some were entered twice."""
-    some = keys[:1000]
-    counts = np.unique(some, return_counts=True)[1]
-    return len(counts) > 0.75 * len(some)
+    some = keys[:FIRST_IDS]
+    return len(np.unique(some)) > NEARLY_UNIQUE * len(some)
 
 
 def _are_alike_in_text(scan: Scan, rows: Ints, firsts: Ints) -> Bools:

@@ -19,8 +19,10 @@ FENCE = 5.0  # the score at the fence: about where it lies in standard deviation
 EDGE = 3.5  # the most that the last ordinary value scores
 MAD_IN_SD = 0.6745
 SHORT_OF = 0.99  # of the way to a code: the furthest that a fence may lie
-CLUSTER = 5  # flagged values, and 1% of all, that are worth a remark
-SKEWED = 15  # as is a tail so many times as long as the other
+CLUSTER, CLUSTER_SHARE = 5, 0.01  # flagged values that are worth a remark
+SKEWED, FEWEST_SKEWED = 15, 12  # as is a tail so many times as long as the other, among so many values
+ALIKE = 2.5  # a cluster whose relative spread is within this factor of the rest's may be in another unit
+COUNT_STEPS = 5  # a median within so many steps of 0 is that of counts, which have no unit
 WORTH_REMARKS = 25  # among more columns and groups, some are skewed by chance
 MOST_SAMPLES = 300  # allowing for more would blind it, to spare a few rows in ten thousand
 GROUPS_AT_ONCE = 8192  # keeps temporaries in the cache
@@ -102,7 +104,7 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
     # Edges score about as they would in standard deviations, so lower thresholds reach long tails first.
     reach, typical = rest.distance_to(edge), rest.distance(rest.length // 2)
     short, long = np.sort(reach.reshape(2, -1), axis=0)
-    clustered = outside >= np.maximum(CLUSTER, size[tails.row] / 100)
+    clustered = outside >= np.maximum(CLUSTER, CLUSTER_SHARE * size[tails.row])
     rescaled = clustered & _is_rescaled(rest, outside) if clustered.any() else clustered
     mostly_equal = 2 * (rest.length + rest.far_length) < np.abs(rest.end - rest.far_end)
     return AutoFit(
@@ -110,7 +112,7 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
         edge=edge.reshape(2, -1),
         edge_score=np.where(reach > 0, np.fmin(MAD_IN_SD * reach / typical, EDGE), 0).reshape(2, -1),
         allowance=np.fmin(np.abs(fence - edge), HUGE).clip(TINY).reshape(2, -1),
-        skewed=(short > 0) & (long > SKEWED * short) & (size >= 12) & (samples <= WORTH_REMARKS),
+        skewed=(short > 0) & (long > SKEWED * short) & (size >= FEWEST_SKEWED) & (samples <= WORTH_REMARKS),
         clustered=clustered.reshape(2, -1).any(axis=0),
         rescaled=rescaled.reshape(2, -1).any(axis=0),
         mostly_equal=(mostly_equal & (outside > 0)).reshape(2, -1).any(axis=0),
@@ -122,8 +124,8 @@ def _is_rescaled(rest: Tails, depth: Ints) -> Bools:
     outer, middle, inner = rest.value(depth * np.array([[1], [2], [3]]) // 4 - depth)
     quartiles = rest.distance(rest.length // 2) + rest.opposite().distance(rest.far_length // 2)
     likeness: Floats = np.abs(outer - inner) / quartiles * (rest.median / middle)
-    counts = np.abs(rest.median) <= 5 * rest.distance(rest.length - 1)
-    return (likeness > 0.4) & (likeness < 2.5) & ~counts
+    counts = np.abs(rest.median) <= COUNT_STEPS * rest.distance(rest.length - 1)
+    return (likeness > 1 / ALIKE) & (likeness < ALIKE) & ~counts
 
 
 METHOD = CodeAwareMethod(

@@ -10,9 +10,10 @@ from farout.arrays import Floats
 Density = Callable[[Floats], Floats]
 
 # The shares of errors of each kind. Detection changes little with them.
-TENFOLD, SWAPPED_DIGITS, WRONG_DIGIT, OTHER_ROW, ZERO, ANYTHING = 0.3, 0.1, 0.2, 0.1, 0.02, 0.28
+TENFOLD, SWAPPED_DIGITS, WRONG_DIGIT, OTHER_ROW, ZERO, ANYTHING = 0.3, 0.1, 0.2, 0.1, 0.04, 0.26
 SLIP_SHARES = np.array([TENFOLD / 2 / 10, TENFOLD / 2 * 10, SWAPPED_DIGITS, *[WRONG_DIGIT / 9] * 9])[:, None]
 NORMAL_IQR = 1.349
+EVIDENT = 0.9  # of a value's density as an error, that one slip must explain to be suggested
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,8 @@ def error_densities(values: Floats, expected: Floats, true: Density, column: Mar
     return np.vstack([slips, rest])
 
 
-def evident_slip(values: Floats, densities: Floats, certainty: float = 0.9) -> Floats:
+def evident_slip(values: Floats, densities: Floats) -> Floats:
     """The true value, where one slip explains nearly all of a value's density as an error; else NaN."""
     best, each = densities[:-1].argmax(axis=0), np.arange(len(values))
-    is_evident = densities[best, each] > certainty * densities.sum(axis=0)
+    is_evident = densities[best, each] > EVIDENT * densities.sum(axis=0)
     return np.where(is_evident, slip_sources(values)[best, each], np.nan)

@@ -19,16 +19,19 @@ _THINGS = (
     "|patient|product|receipt|record|ref|reference|room|row|sample|serial|station|store|student|subject|tail"
     "|ticket|tracking|transaction|user"
 )
+# Words such as paid, acid and humid. Any other name that ends in "id" runs it on, as schoolid does.
+_WORDS_IN_ID = r".*(aid|[ouvwx]id|cid|[^e]rid|(?<!jo)bid|(?<![co])kid|(\b|hu|pyra)mid|(va|so)lid|(li|ra)pid)"
 # Names are matched as lower-case words with a space between them.
 _IDENTIFIER = re.compile(
     rf"""(.*\ )?(id|uid|uuid|guid|key|sku|isbn|ean|upc|ssn|imei|barcode|rownames?|identifier)|id\ .*
-    |({_THINGS}|movie|cust|emp|obj|object|geo|event)id|(.*\ )?({_THINGS})\ ?(no|nr|num|number)|.+\ nr|.*nummer
+    |({_THINGS}|geo)id|(?!{_WORDS_IN_ID}$).*id
+    |(.*\ )?({_THINGS})\ ?(no|nr|num|number)|.+\ nr|.*nummer
     |account|customer|employee|flight|invoice|participant|patient|serial|subject|ticket|index\ level\ \d""",
     re.VERBOSE,
 )
 _CODE = re.compile(
     r"(?!.*\b(of|per|price|bill|calls?)\b)(.* )?"
-    r"(code|zip|zip ?code|post ?code|postal|plz|fips|(tele)?phone|fax)( ?(no|number|\d))?"
+    r"(\w*(?<!en)(?<!de)(?<!byte)code|zip|postal|plz|fips|(tele)?phone|fax)( ?(no|number|\d))?"
 )
 _DOTTED_CODE = re.compile(r"(.* )?(icd ?\d*( cm)?( code)?|(diagnosis|diag|dx) code|version)")  # 250.00, 1.10
 _SERIAL_DAY = re.compile(r"4\d{4}([.,]\d+)?")  # as spreadsheets count, from 2009 to 2036
@@ -57,6 +60,7 @@ class Judgement(NamedTuple):
 MEASUREMENT = Judgement(Role.MEASUREMENT, "is left out, as the notes say")
 _IS_DATE = Judgement(Role.DATE, "holds dates or times")
 _IS_IDENTIFIER = Judgement(Role.IDENTIFIER, "looks like an identifier")
+_IS_CODE = Judgement(Role.IDENTIFIER, "looks like a code")
 _IS_CONSTANT = Judgement(Role.CONSTANT, "is constant")
 
 
@@ -152,21 +156,18 @@ def _by_name(words: str, numbers: list[str], texts: list[str]) -> Judgement | No
     if (_DATE.fullmatch(words) and usual >= 5) or (_TIME.fullmatch(words) and (is_epoch or is_serial)):
         return _IS_DATE
     if _DOTTED_CODE.fullmatch(words):
-        return Judgement(Role.IDENTIFIER, "looks like a code")
+        return _IS_CODE
     if not all(re.fullmatch(r"-?\d[\d ]*", cell) for cell in digits):
         return None
     if _CODE.fullmatch(words):
-        return Judgement(Role.IDENTIFIER, "looks like a code")
+        return _IS_CODE
     if _IDENTIFIER.fullmatch(words) or (min(lengths) == max(lengths) >= 15 and len(set(digits)) > 2):
         return _IS_IDENTIFIER
     if min(lengths) == max(lengths) >= 5 and any(cell[0] == "0" for cell in digits):
         return Judgement(Role.IDENTIFIER, "looks like a code: it has leading zeros")
     rises = all((len(a), a) < (len(b), b) for a, b in pairwise(digits))
-    return (
-        _IS_IDENTIFIER
-        if _COUNTER.fullmatch(words) and rises and not texts and digits[0] in ("0", "1")
-        else None
-    )
+    is_counter = _COUNTER.fullmatch(words) and rises and not texts and digits[0] in ("0", "1")
+    return _IS_IDENTIFIER if is_counter else None
 
 
 def _of_text(name: str, texts: list[str]) -> Judgement:

@@ -16,13 +16,17 @@ from farout.stats.slips import Marginal, error_densities, evident_slip
 NOTABLE = 2  # spreads; a smaller residual is no evidence of anything
 BANDWIDTH = 0.2  # of the smoothing of the logs of the residuals that other rows have
 OPPOSITE = 0.25  # the weight of those of the other sign
-GRID = np.arange(np.log(NOTABLE), 25, BANDWIDTH / 4)
+GRID = np.arange(np.log(NOTABLE), 25, BANDWIDTH / 4)  # logs of residuals
+KERNEL = np.exp(-((np.arange(-12, 13) / 4) ** 2) / 2)  # normal, to 3 bandwidths in steps of the grid
+# A tail that has so many rows, and this share of them, at each step out to a residual is the column's own.
+CROWD, CROWD_SHARE = 7, 0.002
+CROWD_POWER = 4  # how steeply the odds fall beyond that
 PILE = 0.1  # a value that this share of the column has is never an error here
 TRIFLE = 1.5  # robust standard deviations of the column; a smaller miss does no harm...
 FACTOR = 2  # ...unless it is an amount that is this many times off
 VAGUE = 0.25  # of a prediction: with a larger spread, no factor is remarkable
 LESSER = 2.0  # log odds that such a miss needs beyond a large one
-PRECISE = 0.4  # of the column's own spread
+PRECISE = 0.4  # of the column's own spread: a vaguer prediction suggests no correction
 NO_EVIDENCE = -10.0
 
 
@@ -42,7 +46,7 @@ class ColumnModel:
     fit: Regression
     marginal: Marginal
     # How many of the surveyed rows have about each residual on the GRID, below and above; and of how many.
-    company: Floats = field(default_factory=lambda: np.zeros((2, len(GRID))))
+    residual_counts: Floats = field(default_factory=lambda: np.zeros((2, len(GRID))))
     surveyed: int = 1
     groups: GroupSpreads | None = None
 
@@ -51,12 +55,14 @@ class ColumnModel:
         z = self._residuals(values, self.fit.predict(terms))
         if groups := GroupSpreads.of(z, labels):
             z /= groups.at(labels)
-        edges, reach = np.append(GRID, np.inf), np.arange(-12, 13) / 4
-        kernel = np.exp(-(reach**2) / 2)
+        edges = np.append(GRID, np.inf)
         counts = [np.histogram(np.log(side[side > NOTABLE]), edges)[0] for side in (-z, z)]
-        company = np.array([np.convolve(side, kernel, "same") for side in counts])
+        residual_counts = np.array([np.convolve(side, KERNEL, "same") for side in counts])
         return replace(
-            self, groups=groups, company=company, surveyed=max(int(np.count_nonzero(~np.isnan(z))), 1)
+            self,
+            groups=groups,
+            residual_counts=residual_counts,
+            surveyed=max(int(np.count_nonzero(~np.isnan(z))), 1),
         )
 
     def judge(self, values: Floats, terms: Floats, labels: Ints, notable: float = NOTABLE) -> Weighing:
@@ -66,13 +72,14 @@ class ColumnModel:
         if len(far := np.flatnonzero(np.abs(z) > notable)):
             own, own_prediction = values[far], Prediction(*(part[far] for part in prediction))
             wrong = np.log(self._error_densities(own, own_prediction).sum(axis=0))
-            true = self.fit.tail.density(z[far]) + self._density_of_company(z[far])
+            true = self.fit.tail.density(z[far]) + self._observed_density(z[far])
             true *= self.fit.scale.slope(own) / own_prediction.spread
             odds[far] = np.nan_to_num(wrong - np.log(true + 1e-300), nan=NO_EVIDENCE, neginf=NO_EVIDENCE)
             guilt[far] = wrong - np.log(self.marginal.density(own))
         slightness = self.slightness(values, expected)
         is_vague = prediction.spread > VAGUE * self.fit.scale.slope(expected) * np.abs(expected)
         case = odds - np.where(is_vague & (slightness > 0), np.inf, slightness)
+        case[far] -= self._crowding(z[far])
         case[far[self.marginal.share(values[far]) >= PILE]] = NO_EVIDENCE
         return Weighing(odds, guilt, expected, case)
 
@@ -107,10 +114,22 @@ class ColumnModel:
         expected = self.fit.scale.back(prediction.centre)
         return error_densities(values, expected, partial(self._density, prediction), self.marginal)
 
-    def _density_of_company(self, z: Floats) -> Floats:
+    def _observed_density(self, z: Floats) -> Floats:
         """The density of these residuals among those of the other rows."""
-        side, place = (z > 0).astype(int), GRID.searchsorted(np.log(np.abs(z)), "right") - 1
-        others = np.maximum(self.company[side, place] - 1, 0)
-        count = (1 - OPPOSITE) * others + OPPOSITE * self.company[1 - side, place]
+        side, place = _on_grid(z)
+        others = np.maximum(self.residual_counts[side, place] - 1, 0)
+        count = (1 - OPPOSITE) * others + OPPOSITE * self.residual_counts[1 - side, place]
         density: Floats = count / (self.surveyed * BANDWIDTH * np.sqrt(2 * np.pi) * np.abs(z))
         return density
+
+    def _crowding(self, z: Floats) -> Floats:
+        """The log odds that a residual loses to a crowd that reaches it with no gap. Errors stand apart."""
+        thinnest = np.minimum.accumulate(self.residual_counts, axis=1)
+        others = np.maximum(thinnest[_on_grid(z)] - 1, 0)
+        lost: Floats = np.log1p((others / max(CROWD, CROWD_SHARE * self.surveyed)) ** CROWD_POWER)
+        return lost
+
+
+def _on_grid(z: Floats) -> tuple[Ints, Ints]:
+    """Where these residuals are counted in a model's `residual_counts`."""
+    return (z > 0).astype(int), GRID.searchsorted(np.log(np.abs(z)), "right") - 1

@@ -4,10 +4,12 @@ import numpy as np
 
 from farout.arrays import Floats
 
-# Log odds. The models' tails are heavier than those of most data, so their odds are understated.
-UNDERSTATED = 3.3
-LEAST = 2.6  # however many errors the table has
-LONE = 0.95  # of the first suspect, that is not counted as an error
+# These were fitted together. After changing one, run `python -m tests.benchmarks scan_quality`.
+UNDERSTATED = 4.5  # log odds: the models' tails are heavier than those of light-tailed data
+LEAST = 2.4  # log odds, however many errors the table has
+LONE = 0.985  # of the first suspect, that is not counted as an error
+NEAR = 3.0  # log odds short of the limit, within which a suspect is a near miss
+CAUTION = 2.0  # log odds that the limit rises by, for each unit of log(1 + near misses per error)
 
 
 def least_odds(odds: Floats, cells: int) -> float:
@@ -15,8 +17,12 @@ def least_odds(odds: Floats, cells: int) -> float:
 
     The k-th best suspect must outweigh the prior odds that k errors among the cells give, as in the
     procedure of Benjamini and Hochberg. The first counts for little, so that a clean table stays quiet.
+    Heavy-tailed noise gives many near misses for each suspect that passes, so those raise the limit.
     """
-    ranks = np.arange(1, max(len(odds), 1) + 1)
-    needed = np.maximum(np.log(cells / (ranks - LONE)) - UNDERSTATED, LEAST)
-    passing = np.flatnonzero(-np.sort(-odds) > needed[: len(odds)])
+    rising, ranks = np.sort(odds), np.arange(1, max(len(odds), 1) + 1)
+    needed = np.log(cells / (ranks - LONE)) - UNDERSTATED
+    weaker = np.minimum(rising.searchsorted(needed), len(odds) - ranks)
+    near_misses = (weaker - rising.searchsorted(needed - NEAR)).clip(0)
+    needed = np.maximum(needed + CAUTION * np.log1p(near_misses / ranks), LEAST)
+    passing = np.flatnonzero(rising[::-1] > needed[: len(odds)])
     return float(needed[passing[-1] if len(passing) else 0])

@@ -12,7 +12,7 @@ from farout.arrays import Bools, Floats, Ints
 from farout.stats.context.judging import NO_EVIDENCE, ColumnModel, Weighing
 from farout.stats.context.regression import Regression
 from farout.stats.context.selection import capped, forward_selection
-from farout.stats.context.terms import Rows, Term, Terms
+from farout.stats.context.terms import Rows, Term, Terms, breaks_a_run
 from farout.stats.slips import Marginal
 
 FITTED = 2048  # rows
@@ -20,8 +20,11 @@ FEWEST = 30
 FEWEST_VALUES = 8  # a column of fewer different ones is evidence, but is not predicted
 PILED = 0.2  # a value with this share of a column, such as a zero, is left out of its fit
 SCREENED = 3  # spreads; a row with no larger residual is not looked into
+ROUGHNESS = 1.5  # the true miss may be so many times that of a rough prediction
+NARROW = 0.05  # the quantile of a model's spreads by which rows are screened
+WHOLE = 0.3  # the least share of rows that must have all of a model's terms
 LONG = 10_000  # rows
-SUSPECT = 2.0  # log odds; nor is one with no higher ones
+SUSPECT = 2.0  # log odds; a row with no higher ones is not looked into
 MOST_IN_A_ROW = 3  # errors
 GROSS = 3.0  # log odds from which a cell is kept out of the second fit
 
@@ -42,7 +45,7 @@ class Suspicions(NamedTuple):
 
 @dataclass(frozen=True)
 class ContextModel:
-    """It is small, and scores any block of rows."""
+    """A model for each column that the others predict. It pickles, and scores any block of rows."""
 
     terms: Terms
     columns: dict[int, ColumnModel]
@@ -94,7 +97,7 @@ class ContextModel:
             if fits:
                 fit, chosen = max(fits, key=lambda pair: pair[0].likelihood)
                 models[column] = ColumnModel(column, [offered[place] for place in chosen], fit, marginal)
-                narrowest.append(np.sort(fit.predict(matrix[chosen]).spread)[len(values) // 20])
+                narrowest.append(np.sort(fit.predict(matrix[chosen]).spread)[int(NARROW * len(values))])
         return cls(terms, models, np.array(narrowest))
 
     def for_table_of(self, rows: int) -> "ContextModel":
@@ -169,7 +172,7 @@ class ContextModel:
                 np.abs(matrix[self._lines[column][0]] - centre) > self.least_residual * narrowest
             )
             some = some[~suspect[some]]
-            some = some[own.slightness(values[some], scale.back(centre[some]), leeway=1.5) < np.inf]
+            some = some[own.slightness(values[some], scale.back(centre[some]), leeway=ROUGHNESS) < np.inf]
             weighed = own.judge(
                 values[some],
                 matrix[np.ix_(self._lines[column][1:], some)],
@@ -180,7 +183,7 @@ class ContextModel:
         return np.flatnonzero(suspect)
 
     def _blamed(self, rows: Rows, weighed: Weighing, is_odd: Bools) -> Suspicions:
-        odds = np.where(is_odd, weighed.case, NO_EVIDENCE)
+        odds = self._with_fair_neighbours(rows, np.where(is_odd, weighed.case, NO_EVIDENCE))
         # Try each odd cell as the wrong one: the right choice leaves the rest of its row unremarkable.
         columns, places = np.nonzero((odds > 0) & (odds.max(axis=0) > SUSPECT))
         tried = rows[places].without(columns, np.arange(len(places)))
@@ -190,6 +193,19 @@ class ContextModel:
         # A row that stays odd without its worst cell may only be a row of another kind.
         doubt = np.minimum(unexplained[best], GROSS)
         return Suspicions(places[best], columns[best], odds[columns[best], places[best]] - doubt)
+
+    def _with_fair_neighbours(self, rows: Rows, odds: Floats) -> Floats:
+        """Neighbours that disagree with each other accuse no cell: the other terms must do so alone."""
+        for column, own in self.columns.items():
+            is_neighbour = np.array([term.kind == "neighbour" for term in own.terms])
+            if is_neighbour.any():
+                places = np.flatnonzero((odds[column] > 0) & ~breaks_a_run(rows, column, own.fit.scale))
+                some = rows[places]
+                terms = self.terms.matrix(some, own.terms)
+                terms[is_neighbour] = np.nan
+                alone = own.judge(some.values[column], terms, some.labels).case
+                odds[column, places] = np.minimum(odds[column, places], alone)
+        return odds
 
     def _weighed(self, rows: Rows, wanted: np.ndarray | None = None) -> Weighing:
         """Of all cells, or of the wanted ones, with a line for each column."""
@@ -211,7 +227,7 @@ class ContextModel:
 def _mostly_known(matrix: Floats, chosen: list[int]) -> list[int]:
     """The terms, less those whose gaps would leave too few whole rows to fit to."""
     gaps = np.isnan(matrix[chosen])
-    while chosen and np.count_nonzero(~gaps.any(axis=0)) < max(0.3 * matrix.shape[1], FEWEST):
+    while chosen and np.count_nonzero(~gaps.any(axis=0)) < max(WHOLE * matrix.shape[1], FEWEST):
         worst = int(gaps.sum(axis=1).argmax())
         chosen, gaps = chosen[:worst] + chosen[worst + 1 :], np.delete(gaps, worst, axis=0)
     return chosen

@@ -14,6 +14,9 @@ FIT_DF = 4  # the fit is that of Student's t with these degrees of freedom
 ROUNDS = 3  # of reweighting, before the spread is let vary and again after
 SPREAD_RIDGE = 10  # rows' worth of belief that the spread is constant
 ERRORS = 0.01  # the share of wild values allowed for in comparing fits
+ONE_SD = 0.7  # about the share of normal residuals within one standard deviation
+MOST_LEVERAGE = 0.8  # a row that a fit passes through would else have an infinite residual
+SCORING_STEP = 0.8  # near the inverse of the Fisher information of the log of Student's scale
 ROUNDED = math.sqrt(12)  # a value rounded to a step has a standard deviation of step / √12
 
 
@@ -59,22 +62,22 @@ class Regression:
         rounding = step * scale.slope(values) / ROUNDED
         # A wrong predictor is a far one, and would pull the fit through its own row.
         nearness = (CAP / np.maximum(np.abs(terms).max(axis=0), CAP)) ** 2
-        say = nearness * (CAP / np.maximum(np.abs(target), CAP)) ** 2
+        row_weights = nearness * (CAP / np.maximum(np.abs(target), CAP)) ** 2
         for _ in range(ROUNDS):
-            weights, uncertainty, centre, residuals = _weighted_fit(design, target, say)
-            spread = np.hypot(_quantile(np.abs(residuals), 0.7), rounding)
-            say = nearness * _student_weights(residuals, spread)
+            weights, uncertainty, centre, residuals = _weighted_fit(design, target, row_weights)
+            spread = np.hypot(_quantile(np.abs(residuals), ONE_SD), rounding)
+            row_weights = nearness * _student_weights(residuals, spread)
         near = terms.clip(-CAP * 1.5, CAP * 1.5)
         usual = _quantile(centre, ERRORS * 2), _quantile(centre, 1 - ERRORS * 2)
         least = _quantile(np.abs(values[values != 0]), 0.1)
         moments = near.mean(axis=1), np.atleast_2d(np.cov(near))
         fit = cls(scale, step, weights, uncertainty, *moments, usual, least, np.empty(0))
         for _ in range(ROUNDS - 1):
-            weights, uncertainty, centre, residuals = _weighted_fit(design, target, say)
-            signs = fit._signs_of_spread(centre)
-            spread_weights = _fit_spread(signs, residuals**2 + rounding**2, np.log(spread))
-            spread = np.hypot(np.exp(spread_weights @ signs), rounding)
-            say = nearness * _student_weights(residuals, spread)
+            weights, uncertainty, centre, residuals = _weighted_fit(design, target, row_weights)
+            spread_terms = fit._spread_terms(centre)
+            spread_weights = _fit_spread(spread_terms, residuals**2 + rounding**2, np.log(spread))
+            spread = np.hypot(np.exp(spread_weights @ spread_terms), rounding)
+            row_weights = nearness * _student_weights(residuals, spread)
 
         size = _quantile(np.abs(residuals / spread), MATCHED)
         widths = {tail: max(size / tail.quantile, 0.5) for tail in TAILS}
@@ -97,12 +100,12 @@ class Regression:
             self.weights[0] + self.weights[1:] @ self.term_means + (weights[patterns].T * offsets).sum(axis=0)
         )
         design = np.vstack([np.ones(len(centre)), offsets + self.term_means[:, None]])
-        own = np.exp(2 * self.spread_weights @ self._signs_of_spread(centre))
+        own = np.exp(2 * self.spread_weights @ self._spread_terms(centre))
         rounding = self.step * self.scale.slope(self.scale.back(centre)) / ROUNDED
         doubt = doubts[patterns] + np.einsum("ij,ij->j", self.uncertainty @ design, design)
         return Prediction(centre, np.sqrt(own + doubt + rounding**2))
 
-    def _signs_of_spread(self, centre: Floats) -> Floats:
+    def _spread_terms(self, centre: Floats) -> Floats:
         centre = centre.clip(*self.usual)
         size = np.log(np.abs(self.scale.back(centre)) / self.least_size + 1)
         return np.array([np.ones(len(centre)), centre, size])
@@ -121,12 +124,14 @@ class Regression:
         return weights - lost + regained, np.abs(doubt)
 
 
-def _weighted_fit(design: Floats, target: Floats, say: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def _weighted_fit(
+    design: Floats, target: Floats, row_weights: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
     """Weights, their covariance, the predictions, and each row's residual had it been left out."""
-    weighted = design * say
-    inverse = np.linalg.inv(weighted @ design.T + 1e-7 * say.sum() * np.eye(len(design)))
+    weighted = design * row_weights
+    inverse = np.linalg.inv(weighted @ design.T + 1e-7 * row_weights.sum() * np.eye(len(design)))
     weights = inverse @ (weighted @ target)
-    leverage = np.minimum(np.einsum("ij,ij->j", inverse @ design, weighted), 0.8)
+    leverage = np.minimum(np.einsum("ij,ij->j", inverse @ design, weighted), MOST_LEVERAGE)
     centre = weights @ design
     return weights, inverse, centre, (target - centre) / (1 - leverage)
 
@@ -137,14 +142,18 @@ def _student_weights(residuals: Floats, spread: Floats) -> Floats:
     return np.minimum(weights, _quantile(weights, MATCHED))
 
 
-def _fit_spread(signs: Floats, squares: Floats, start: Floats) -> Floats:
-    """The log of Student's scale as a linear function of the signs, by Fisher scoring."""
-    ridge = SPREAD_RIDGE * np.diag(signs.var(axis=1) + np.array([0, 1e-9, 1e-9]))
-    inverse = np.linalg.inv(signs @ signs.T + ridge)
-    weights: Floats = inverse @ (signs @ start)
+def _fit_spread(spread_terms: Floats, squares: Floats, start: Floats) -> Floats:
+    """The log of Student's scale as a linear function of the terms, by Fisher scoring."""
+    ridge = SPREAD_RIDGE * np.diag(spread_terms.var(axis=1) + np.array([0, 1e-9, 1e-9]))
+    inverse = np.linalg.inv(spread_terms @ spread_terms.T + ridge)
+    weights: Floats = inverse @ (spread_terms @ start)
     for _ in range(ROUNDS + 1):
-        ratio = squares * np.exp(-2 * weights @ signs)
-        weights += 0.8 * inverse @ (signs @ ((FIT_DF + 1) * ratio / (FIT_DF + ratio) - 1) - ridge @ weights)
+        ratio = squares * np.exp(-2 * weights @ spread_terms)
+        weights += (
+            SCORING_STEP
+            * inverse
+            @ (spread_terms @ ((FIT_DF + 1) * ratio / (FIT_DF + ratio) - 1) - ridge @ weights)
+        )
     return weights
 
 

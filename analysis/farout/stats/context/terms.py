@@ -6,14 +6,20 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Bools, Floats, Ints
 from farout.stats.slips import Marginal
 
-SMOOTH = 0.3  # with this correlation between neighbouring rows, their order is evidence
-TELLING = 0.3  # and with this one between values and their groups' medians, so are the groups
+# With this correlation between neighbouring rows, their order is evidence. With less, the nearer of two
+# neighbours predicts mostly by having been chosen.
+SMOOTH = 0.6
+# Nor is it if more rows than these stray from both neighbours, by a standard deviation and by so many
+# usual misses: the table then mixes runs with single rows.
+STRAYS, STRAY_SHARE, STRAY_MISSES = 10, 0.02, 8
+GROUPED = 0.3  # with this one between values and their groups' medians, the groups are evidence
 FEWEST_IN_GROUP = 5
 MOST_LEVELS = 12  # a category with no more has a term for each
 RARE = 0.02  # zeros and negative values up to this share don't keep a column from the log scale
+NORMAL_90 = 1.645  # standard deviations within which 90% of normal values lie
 CAP = 4  # standard deviations; no farther value has more say in choosing terms
 
 
@@ -60,7 +66,7 @@ class Scale(NamedTuple):
         values = self.forward(ordered)
         centre = values[len(values) // 2]
         distances = np.sort(np.abs(values - centre))
-        spread = distances[len(values) * 9 // 10] / 1.645 or distances.mean() or 1
+        spread = distances[len(values) * 9 // 10] / NORMAL_90 or distances.mean() or 1
         return Scale(self.knee, float(centre), float(spread))
 
     def forward(self, values: Floats) -> Floats:
@@ -101,13 +107,13 @@ class Terms:
         smooth, medians = [], {}
         for column, (values, (_, log)) in enumerate(zip(rows.values, scales, strict=True)):
             own = log.forward(values)
-            if _correlation(own, log.forward(rows.before[column])) > SMOOTH:
+            if _is_smooth(rows, column, log):
                 smooth.append(column)
             order = np.argsort(values)[: len(columns[column].ordered)]
             for category, labels in enumerate(rows.labels):
                 if len(sizes[category]) > 2:
                     found = _medians(values[order], labels[order], len(sizes[category]))
-                    if _correlation(own, log.forward(found)[labels]) > TELLING:
+                    if _correlation(own, log.forward(found)[labels]) > GROUPED:
                         medians[category, column] = found
         levels = [
             Term("level", category=category, level=level)
@@ -147,6 +153,25 @@ def _nearer_neighbour(rows: Rows, column: int) -> Floats:
     is_after = (np.abs(after - values) < np.abs(before - values)) | np.isnan(before)
     nearer: Floats = np.where(is_after, after, before)
     return nearer
+
+
+def _is_smooth(rows: Rows, column: int, scale: Scale) -> bool:
+    own = scale.forward(rows.values[column])
+    if _correlation(own, scale.forward(rows.before[column])) <= SMOOTH:
+        return False
+    misses = np.abs(own - scale.forward(_nearer_neighbour(rows, column)))
+    misses = np.sort(misses[~np.isnan(misses)])
+    strays = np.count_nonzero(misses > max(1, STRAY_MISSES * misses[len(misses) // 2]))
+    return bool(strays <= STRAYS + STRAY_SHARE * len(misses))
+
+
+def breaks_a_run(rows: Rows, column: int, scale: Scale) -> Bools:
+    """Whether the rows above and below agree with each other better than with this one.
+
+    If not, a group may start here, or the sorted values may merely thin out.
+    """
+    own, before, after = (scale.forward(lines[column]) for lines in (rows.values, rows.before, rows.after))
+    return np.less(np.abs(after - before), np.minimum(np.abs(own - before), np.abs(own - after)))
 
 
 def _medians(rising: Floats, labels: Ints, levels: int) -> Floats:

@@ -12,6 +12,7 @@ FEWEST = 40  # rows
 TRIED = 512
 MOSTLY = 0.95  # a bound that so many of the tried rows obey is worth checking in all
 CROWDED = 0.1  # the share of rows that would cross the bound if nothing stopped them
+OUTERMOST = 0.02  # the share of rows nearest to the bound, from which their tail is followed
 SLIGHT = 0.02  # of their sum: columns that differ by less may be in either order
 MOST_ORDERS = 40  # with more, the columns are of one kind, and merely differ in size
 GOLDEN = 0.6180339887  # its multiples shuffle rows, with no wait for numpy.random to load
@@ -35,16 +36,30 @@ class Bound(Rule):
 
     def is_sharp(self, excess: Floats, rows: int) -> bool:
         """Either the rows crowd up to the bound and stop, or their tail ends far short of it."""
-        rooms = self.rooms
-        least, low, middle, high = rooms[
-            (len(rooms) * np.array([CROWDED / 5, CROWDED, 0.5, 1 - CROWDED])).astype(int)
-        ]
-        near = np.count_nonzero(rooms <= np.median(excess)) / len(rooms)
+        usual = float(np.median(excess))
+        # A short table can't show where a tail ends, so there it is allowed no extra breaks.
+        is_rare = len(excess) <= self.most_broken * rows
+        return self.is_crowded(usual, len(excess), rows) or (
+            is_rare and usual > SLIGHT and self.is_remote(rows)
+        )
+
+    def is_crowded(self, excess: float, breaks: int, rows: int) -> bool:
+        """Whether far more rows lie just within the bound than just beyond it."""
+        near = np.count_nonzero(self.rooms <= excess) / len(self.rooms)
         # Rows that spread as far toward the bound as they do away from it would often cross it.
-        if high > 2 * middle and near >= CROWDED / 2 and near * rows >= MIRRORED * len(excess):
-            return True
-        by_chance = rows * CROWDED / 5 * 5 ** (-least / (low - least))  # if the tail is exponential
-        return bool(len(self.columns) > 1 and by_chance < REMOTE and np.median(excess) > SLIGHT)
+        would_cross = self._room_at(1 - CROWDED) > 2 * self._room_at(0.5)
+        return bool(would_cross and near >= CROWDED / 2 and near * rows >= MIRRORED * breaks)
+
+    def is_remote(self, rows: int) -> bool:
+        """Whether an exponential tail of the log of two columns' ratio would end short of the bound."""
+        if len(self.columns) == 1:
+            return False
+        # A relative room can't pass 1, which would make any wide gap look tight.
+        outer, inner = np.arctanh([self._room_at(OUTERMOST), self._room_at(CROWDED)])
+        return bool(rows * OUTERMOST * (OUTERMOST / CROWDED) ** (outer / (inner - outer)) < REMOTE)
+
+    def _room_at(self, share: float) -> float:
+        return float(self.rooms[int(share * len(self.rooms))])
 
 
 def find_bounds(values: Floats) -> list[Bound]:
@@ -77,5 +92,5 @@ def _if_obeyed(columns: Ints, values: Floats) -> Iterator[Bound]:
     rooms = np.sort(rooms[~np.isnan(rooms)])
     if len(rooms) >= FEWEST and rooms[int((1 - MOSTLY) * len(rooms))] >= 0:
         bound = Bound(columns, rooms[rooms >= 0])
-        if bound.is_sharp(rooms[-1:] + 1, len(rooms)):  # else no break could count
+        if bound.is_crowded(np.inf, 1, len(rooms)) or bound.is_remote(len(rooms)):  # else no break counts
             yield bound

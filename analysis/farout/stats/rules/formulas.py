@@ -15,6 +15,9 @@ TIGHT = 0.1  # of a column's spread: the most that a formula may leave unexplain
 MOSTLY = 0.9  # a formula that so many rows obey is worth checking in all of them
 NEARLY = 0.5  # and one that so many do is worth mending by a term
 MARGIN = 2  # times the rounding: a smaller miss is no break
+MOST_DECIMALS = 6
+ROUNDED = 0.98  # the share of a column that shows its decimals
+KEPT = 0.95  # of the rows, in each round of leaving out those that may break a formula
 PRECISION = 1e-6  # of numbers that were once single floats
 
 
@@ -39,16 +42,11 @@ class Formula(Rule):
         return values[self.columns] * np.exp(change) if self.is_product else values[self.columns] + change
 
     def worded(self, names: Sequence[str]) -> str:
-        powers, constant = (
-            dict(zip(self.columns.tolist(), (-self.weights).tolist(), strict=True)),
-            self.constant,
-        )
-        *_, result = powers
+        powers = dict(zip(self.columns.tolist(), (-self.weights).tolist(), strict=True))
+        result, constant = int(self.columns[-1]), self.constant
+        plus = [column for column, power in powers.items() if power > 0]
         # `whole = part + part` reads better than `part = whole − part`.
-        if (
-            len(plus := [column for column in powers if powers[column] > 0]) == 1 < len(powers) - 1
-            and powers[plus[0]] == 1
-        ):
+        if len(plus) == 1 and powers[plus[0]] == 1 and len(powers) > 2:
             result, powers, constant = plus[0], {c: -power for c, power in powers.items()}, -constant
         terms = [(names[c] + ("²" if abs(p) == 2 else ""), p > 0) for c, p in powers.items() if c != result]
         if constant:
@@ -77,18 +75,13 @@ def find_formulas(values: Floats) -> Iterator[Formula]:
         if len(columns) < 2:
             continue
         gram = _gram_without_breaks(rows)
-        tight = (
-            np.linalg.cholesky(gram + 1e-10 * np.diag(gram.diagonal())).diagonal() ** 2
-            < TIGHT**2 * gram.diagonal()
-        )
+        unexplained = np.linalg.cholesky(_ridged(gram)).diagonal() ** 2 / gram.diagonal()
         basis = list(range(len(columns)))
-        for last in np.flatnonzero(tight).tolist():
+        for last in np.flatnonzero(unexplained < TIGHT**2).tolist():
             earlier = [place for place in basis if place < last]
-            square = gram[np.ix_(earlier, earlier)]
+            fitted = np.linalg.solve(_ridged(gram[np.ix_(earlier, earlier)]), gram[earlier, last])
             weights = np.zeros(len(values))
-            weights[columns[earlier]] = -np.rint(
-                np.linalg.solve(square + 1e-10 * np.diag(square.diagonal()), gram[earlier, last])
-            )
+            weights[columns[earlier]] = -np.rint(fitted)
             weights[np.abs(weights) > 1 + is_product] = 0
             formula = _confirmed(values, int(columns[last]), weights, is_product, rounding)
             if formula and not (is_product and _is_rather_a_sum(some[formula.columns])):
@@ -96,6 +89,11 @@ def find_formulas(values: Floats) -> Iterator[Formula]:
                 if (key := frozenset(formula.columns.tolist())) not in given:  # a = b is a product too
                     given.add(key)
                     yield formula
+
+
+def _ridged(gram: Floats) -> Floats:
+    """Exact relations make the matrix singular."""
+    return gram + 1e-10 * np.diag(gram.diagonal())
 
 
 def _is_rather_a_sum(factors: Floats) -> bool:
@@ -114,14 +112,14 @@ def _logs(values: Floats) -> Floats:
 
 
 def _half_digit(values: Floats) -> float:
+    """Half of the last decimal place that nearly all values are written to; 0 if they are not rounded."""
     known = values[~np.isnan(values)]
-    shifted = known * 10.0 ** np.arange(7)[:, None]
-    is_whole = (np.abs(shifted - np.rint(shifted)) <= np.minimum(PRECISION * np.abs(shifted), 0.01)).sum(
-        axis=1
-    )
-    return next(
-        (0.5 * 10.0**-decimals for decimals in range(7) if is_whole[decimals] >= 0.98 * len(known)), 0
-    )
+    for decimals in range(MOST_DECIMALS + 1):
+        shifted = known * 10.0**decimals
+        is_whole = np.abs(shifted - np.rint(shifted)) <= np.minimum(PRECISION * np.abs(shifted), 0.01)
+        if np.count_nonzero(is_whole) >= ROUNDED * len(known):
+            return 0.5 * 10.0**-decimals
+    return 0
 
 
 def _whole_part(values: Floats) -> tuple[Ints, Floats]:
@@ -143,7 +141,7 @@ def _gram_without_breaks(rows: Floats) -> Floats:
     for _ in range(3):
         centred = rows - rows.mean(axis=1, keepdims=True)
         leverage = np.einsum("ij,ij->j", np.linalg.solve(centred @ centred.T + ridge, centred), centred)
-        rows = rows[:, np.argsort(leverage)[: int(0.95 * len(leverage))]]
+        rows = rows[:, np.argsort(leverage)[: int(KEPT * len(leverage))]]
     centred = rows - rows.mean(axis=1, keepdims=True)
     gram: Floats = (centred @ centred.T + ridge) * np.outer(spreads, spreads)
     return gram
