@@ -58,7 +58,7 @@ def test_freezing_keeps_the_fences_and_says_so(farout):
     assert "fences" in farout("analyze", "x.csv", "--freeze", "--save-recipe", "r.toml").err
     replay = farout("analyze", "x.csv", "--recipe", "r.toml", "--format", "json").json
     assert {finding["row"] for finding in replay["findings"]} == {8, *range(101, 107)}
-    assert any("are frozen" in note for note in replay["notes"])
+    assert replay["checked"] == ["values beyond the frozen fences"]
     sql = farout("sql", "r.toml")
     assert '"noise"' in sql.out and "fences" in sql.err
 
@@ -97,7 +97,7 @@ def test_a_clean_table_says_what_was_checked_and_what_came_nearest(farout):
 
 def test_the_methods_paragraph(farout):
     troubled().to_csv("x.csv", index=False)
-    told = farout("clean", "x.csv", "--action", "blank", "-o", "out.csv", "--statement").err
+    told = farout("clean", "x.csv", "--action", "blank", "-o", "out.csv", "--statement").out
     for part in (
         "x, y, z, mass and noise in 600 rows",
         "flagged 8 rows",
