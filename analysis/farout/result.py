@@ -26,9 +26,6 @@ from farout.work import in_parallel
 if TYPE_CHECKING:
     import pandas as pd
 
-NEAR_MISSES = 3
-NEARNESS = (0.9, 0.5)  # near misses are sought above these shares of the cut, in turn
-
 
 class Impact(NamedTuple):
     """A column's mean and population standard deviation, with and without the flagged rows."""
@@ -187,13 +184,13 @@ class Result(ScoredTable):
     @cached_property
     def near(self) -> list[Finding]:
         """The few highest scores under the threshold."""
-        for nearness in NEARNESS:
+        for nearness in self.method.nearness:
             hits = self._scores.above(cut := nearness * self.cut)
             hits = hits[~self.flagged[hits.rows] & (hits.scores <= self.cut) & (hits.scores != EXCUSED)]
-            if len(hits) >= NEAR_MISSES:
+            if len(hits) >= self.method.near_misses:
                 break
         lowered = replace(self, spec=replace(self.spec, threshold=self.method.threshold.at_cut(cut)))
-        return lowered.explain(hits.ranked()[:NEAR_MISSES])
+        return lowered.explain(hits.ranked()[: self.method.near_misses])
 
     @cached_property
     def counts(self) -> dict[str, int]:

@@ -119,7 +119,10 @@ class ScoredTable:
         used = {*self.columns, *self.spec.by, self._used("label"), self._used("order")}
         frozen = "has no frozen fences" if self.spec.fences else ""
         frozen = "is checked only for changes" if self.spec.profile else frozen
-        return {name: frozen or self.table.why_skipped(name) for name in self.table.names if name not in used}
+        unused = (name for name in self.table.names if name not in used)
+        return {
+            name: frozen or self._scores.left_out.get(name) or self.table.why_skipped(name) for name in unused
+        }
 
     def _used(self, option: str) -> Any:
         """An option's value, if the method heeds it."""

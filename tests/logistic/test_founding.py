@@ -29,7 +29,7 @@ def test_one_far_row_misleads_only_the_ordinary_fit(red, blue):
     assert result.models["squashed"].errors == result.models["refit"].errors == 1
     assert result.models["ordinary"].errors >= 4
     assert list(result.findings.row) == [len(table)]
-    assert result.findings.reason[0].startswith("labelled blue, but looks like red: ")
+    assert result.findings.reason[0].startswith("labelled blue, but looks like red (")
     assert result.conclusion.startswith("Outliers changed the conclusion")
 
 

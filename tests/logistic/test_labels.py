@@ -42,7 +42,7 @@ def test_a_suspect_is_named_with_its_chance_and_left_out_of_the_refit(table):
     result = squash(table)
     [finding] = result.top()
     assert finding[:3] == (1, "y", "No")
-    assert re.fullmatch(r"labelled No, but looks like Yes: an? [7-9]\d% chance that it is", finding.reason)
+    assert re.fullmatch(r"labelled No, but looks like Yes \([7-9]\d% likely\)", finding.reason)
     assert (finding.kind, finding.expected) == ("label", "Yes")
     assert result.models["refit"].coefficients == pytest.approx(clean.coefficients)
     assert result.models["refit"].std_errors == pytest.approx(clean.std_errors, rel=1e-4)
@@ -106,7 +106,7 @@ def test_rows_with_gaps_are_scored_if_labelled_and_left_out_of_the_models(table)
 def test_a_mostly_empty_column_costs_itself_and_not_the_rows(table):
     result = squash(table.assign(rare=table.a.where(table.index < 50) ** 2))
     assert list(result.columns) == ["a", "b"]
-    assert "rare is left out" in said(result)
+    assert result.skipped == {"rare": "is mostly empty in one class"}
 
 
 @pytest.mark.parametrize("columns", [None, ["id", "a", "b", "y"]])

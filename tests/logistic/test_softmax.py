@@ -11,9 +11,9 @@ from sklearn.preprocessing import StandardScaler
 
 from farout import SquashedLogisticRegression, squashed_sum
 from farout.stats.logistic.boundary import Training, fit_boundary
+from farout.stats.logistic.features import KernelFeatures, NormalScores
+from farout.stats.logistic.label_noise import LabelSample, even_transitions
 from farout.stats.logistic.margins import label_margins
-from farout.stats.logistic.noise import Labelled, even_transitions
-from farout.stats.logistic.shapes import Curved, NormalScores
 from farout.stats.logistic.softmax import likelihood, softmax, squashed
 from tests.logistic.planting import plant, simulated_classes
 
@@ -62,12 +62,12 @@ def test_far_mislabelled_rows_cost_little(classes, shape, share, distance):
 def test_held_out_scores_are_near_those_of_a_refit_without_the_row(classes):
     X, y = simulated_classes(80, 3, classes)
     columns = X.T.astype(np.float32)
-    shape = Curved.of(NormalScores.of(columns), columns, np.ones(3, np.float32))
+    kernel = KernelFeatures.of(NormalScores.of(columns), columns, np.ones(3, np.float32))
 
     def fit(rows):
-        sample = Labelled(y[rows], np.ones(rows.sum(), np.float32), classes)
+        sample = LabelSample(y[rows], np.ones(rows.sum(), np.float32), classes)
         flat = np.zeros((classes, rows.sum()), np.float32)
-        return fit_boundary(shape, Training(columns[:, rows], None, sample), flat)
+        return fit_boundary(kernel, Training(columns[:, rows], None, sample), flat)
 
     whole = fit(np.ones(80, bool))
     refits = [replace(fit(np.arange(80) != row), calibration=whole.calibration) for row in range(30)]

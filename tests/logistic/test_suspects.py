@@ -1,5 +1,7 @@
 """Which labels squash names on tables of any number of classes, and what it says of them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,7 +87,7 @@ def test_a_rare_class_is_not_flagged_wholesale_among_wrong_labels():
     result = squash(pd.concat([table, apart, within, within[:1].assign(label="f", x0=0)], ignore_index=True))
     assert result.flagged[len(table) :].sum() <= 1
     assert f1_score(wrong, result.flagged[: len(table)]) > 0.9
-    assert "No row labelled e and f is flagged" in " ".join(result.notes)
+    assert "too like other classes: e (24 rows) and f (1 row)" in " ".join(result.notes)
 
 
 def test_a_positive_class_is_judged_among_all_the_classes():
@@ -146,3 +148,57 @@ def test_labels_that_nothing_predicts_are_left_alone():
     result = squash(clusters([150] * 5, apart=0))
     assert (result.flagged_rows, result.facts["boundary"]) == (0, "straight")
     assert "can't tell the classes apart" in " ".join(result.notes)
+
+
+def test_with_no_flag_the_least_likely_labels_are_shown_and_the_silence_is_bounded():
+    table = clusters([200, 200], apart=2)
+    result = squash(table)
+    against = np.where(table.label == "a", 1, -1) * (table.x1 - table.x0)  # by the true boundary
+    assert (result.flagged_rows, len(result.near)) == (0, 5)
+    assert {finding.row - 1 for finding in result.near} < set(np.argsort(-against)[:20])
+    assert all(finding.reason.endswith("% of such rows have this label)") for finding in result.near)
+
+    def unseen(table):
+        return float(re.search(r"up to about ([\d.]+)%", squash(table).sections()[0].closing)[1])
+
+    # With no error among 400 plain rows, a rate r has the likelihood exp(-400 r), too low from 0.5%.
+    assert unseen(clusters([200, 200], apart=12)) in (0.5, 1)
+    assert unseen(table) > 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_outcome_that_no_row_makes_likely_is_not_called_mislabelled(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.random(5000)
+    happens = rng.random(5000) < 0.05 + 0.3 * x**6
+    assert squash(pd.DataFrame({"x": x, "label": happens})).flagged_rows == 0
+
+
+def test_a_misspelt_class_is_a_finding_and_no_class():
+    table = clusters([100, 100]).replace({"a": "Adelie", "b": "Chinstrap"})
+    table.loc[[3, 150], "label"] = "Adelei", "Chinstrp"
+    result = squash(table)
+    found = {finding.row: (finding.kind, finding.suggested) for finding in result.top()}
+    assert found == {4: ("spelling", "Adelie"), 151: ("spelling", "Chinstrap")}
+    assert result.facts["classes"] == ["Adelie", "Chinstrap"]
+    assert result.sections()[0].title == "No sign of other wrong labels"
+
+
+@pytest.mark.parametrize("codes", [{"a": "p", "b": "q", "c": "r"}, {"a": 0.5, "b": 2.5, "c": 1.5}])
+def test_a_copy_of_the_label_does_not_hide_its_errors(codes):
+    table, wrong = spoil(clusters([150] * 3, apart=7), 0.05)
+    table["copy"] = table.label.map(codes)
+    result = squash(table)
+    assert f1_score(wrong, result.flagged) > 0.9
+    assert result.skipped == {"copy": "repeats label, and would hide its errors"}
+    assert "Every label follows from copy" in " ".join(squash(table, columns=["x0", "copy"]).notes)
+
+
+def test_a_column_that_fixes_every_label_is_named_and_one_that_nearly_does_ranks_the_exception_first():
+    table = clusters([600] * 2, apart=1)
+    table["town"] = table.label + np.array(["x", "y"])[table.index % 2]
+    assert "Every label follows from town" in " ".join(squash(table).notes)
+    table.loc[1150, "label"] = "a"
+    result = squash(table)
+    assert np.argmax(result.scores) == 1150
+    assert "follows from" not in " ".join(result.notes)

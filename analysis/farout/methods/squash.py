@@ -1,9 +1,21 @@
 """Squashed logistic regression. The fit is in farout.stats.logistic."""
 
+from collections.abc import Sequence
+
+from farout.checks.spelling import find_slips
 from farout.scoring.labelled.method import LabelMethod
+from farout.scoring.labelled.predictors import MOST_CLASSES
 from farout.scoring.method import Param
+from farout.scoring.scanning.scan import LIMIT
 from farout.scoring.threshold import Threshold
-from farout.stats.logistic.judge import SUSPECT
+from farout.stats.logistic.label_chances import SUSPECT
+
+
+def find_misspelt(names: Sequence[str], counts: Sequence[int]) -> dict[int, tuple[float, int]]:
+    """The labels that `scan` calls misspelt. As classes they would be too rare to check."""
+    slips = find_slips(names, counts) if 1 < len(names) <= MOST_CLASSES else {}
+    return {code: (slip.score / LIMIT, slip.meant) for code, slip in slips.items() if slip.score > LIMIT}
+
 
 METHOD = LabelMethod(
     name="squash",
@@ -15,6 +27,7 @@ METHOD = LabelMethod(
         f"scaled to be 1 at a {SUSPECT:.0%} chance that the label is wrong)"
     ),
     threshold=Threshold(1.0, f"surprise at a label, where 1 is a {SUSPECT:.0%} chance of error", step=0.1),
-    all_clear="No label is less likely than chance explains. A lower -t lists the least likely ones.",
+    all_clear="No label is flagged, which does not prove them right. A lower -t lists the least likely.",
+    find_misspelt=find_misspelt,
     params=(Param("positive", "the class to set against all the others", str),),
 )

@@ -120,6 +120,7 @@ class Scores:
     measured: Sequence[str]  # the columns that were read as numbers
     run_notes: Sequence[str] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)  # further keys of the JSON report
+    left_out: Mapping[str, str] = field(default_factory=dict)  # columns that the method passed over, and why
 
     @cached_property
     def of_rows(self) -> Floats:

@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from farout.arrays import Ints
 from farout.scoring.exhibits import Plane, Section
-from farout.scoring.labelled.models import Comparison
+from farout.scoring.labelled.models import Comparison, Model
+from farout.scoring.labelled.problem import INTERCEPT
 from farout.scoring.labelled.suspects import Suspects
 from farout.scoring.scores import Scores
-from farout.stats.logistic.model import INTERCEPT, Model
+from farout.stats.logistic.label_chances import LabelChances
 from farout.table import Table
 from farout.wording import count, figure, share
 
 DRAWN = ("ordinary", "squashed")
-BOUNDARIES = {
-    "straight": "Labels were judged out of fold by a straight boundary; a curve is not clearly better.",
-    "curved": "Labels were judged out of fold by a curved boundary, which fits better than a straight one.",
-}
 
 
 @dataclass(eq=False, kw_only=True)
@@ -27,15 +25,16 @@ class LabelScores(Scores):
     class_codes: Ints
     suspects: Suspects
     comparison: Comparison
+    chances: LabelChances
 
     def sections(self, most: int | None) -> Sequence[Section]:
         return [self._wrong_labels(most), self._three_models(most)]
 
     def _wrong_labels(self, most: int | None) -> Section:
         confusions, wrong = self.facts["confusions"], self.facts["wrong_share"]
-        boundary = BOUNDARIES[self.facts["boundary"]]
+        boundary = f"Each label was judged by a {self.facts['boundary']} boundary, fitted to the other rows."
         if not (expected := round(wrong * self.suspects.judged)) and not confusions:
-            return Section("No sign of wrong labels", closing=boundary)
+            return self._no_sign(boundary)
         title = f"About {share(wrong, 1)} of the labels look wrong, or {count(max(expected, 1), 'row')}"
         rows = [[pair["label"], pair["likely"], f"{pair['rows']:,}"] for pair in confusions[:most]]
         if len(rows) < len(confusions):
@@ -44,19 +43,44 @@ class LabelScores(Scores):
             boundary += " A wrong label near the boundary can't be told from a true one, and is not flagged."
         return Section(title, [["Labelled", "Looks like", "Suspects"], *rows] if rows else (), boundary)
 
+    def _no_sign(self, boundary: str) -> Section:
+        """What silence can and can't mean."""
+        if not self.chances.recognised.any():
+            return Section(
+                "No label could be checked", closing="The other columns don't predict the classes."
+            )
+        hidden = "Where classes overlap, a wrong label looks like chance, so"
+        if (most := self.chances.ruled_out) is None:
+            hidden += " here even a large share of them would not show."
+        else:
+            hidden += (
+                f" up to about {share(most, 1)} could be wrong unseen, or more if they follow a pattern."
+            )
+        misspelt = "spelling" in {fault.why.kind for fault in self.suspects.faults.values()}
+        return Section(
+            f"No sign of {'other ' if misspelt else ''}wrong labels", closing=f"{boundary} {hidden}"
+        )
+
     def _three_models(self, most: int | None) -> Section:
         models, clearest = self.comparison.models.values(), self.comparison.clearest
         chosen = set(clearest[:most])
         shown = [term for term in self.comparison.models["refit"].coefficients if term in chosen]
         two = len(self.class_names) == 2
         rows = [["Coefficient ± error" if two else "Coefficient", *self.comparison.models]]
-        rows += [[f"  {term}", *(_coefficient(m, term) for m in models)] for term in shown]
         if two:
+            rows += [[f"  {term}", *(_coefficient(m, term) for m in models)] for term in shown]
             rows.append([f"  {INTERCEPT}", *(_coefficient(m, INTERCEPT) for m in models)])
             rows.append(["Odds ratio", "", "", ""])
             rows += [[f"  {term}", *(figure(m.odds_ratios[term], 5) for m in models)] for term in shown]
+        else:
+            for name, terms in groupby(shown, self.comparison.classes.get):
+                rows.append([f"  {name}", "", "", ""])  # apart, or a long name would crowd out the terms
+                for term in terms:
+                    rows.append(
+                        [f"    {term.removeprefix(f'{name}: ')}", *(_coefficient(m, term) for m in models)]
+                    )
         for name in ("errors", "precision", "recall", "margin_sum", "squashed_sum"):
-            rows.append([name.replace("_", " ").capitalize(), *(figure(getattr(m, name), 3) for m in models)])
+            rows.append([name.replace("_", " ").capitalize(), *(_measure(getattr(m, name)) for m in models)])
         title = f"Predicting {self.label} = {self.class_names[1]}" if two else f"Predicting {self.label}"
         if len(shown) < len(clearest):
             title += f"; showing {len(shown)} of {len(clearest)} terms (--top N shows all)"
@@ -93,3 +117,8 @@ class LabelScores(Scores):
 def _coefficient(model: Model, term: str) -> str:
     error = (model.std_errors or {}).get(term)
     return figure(model.coefficients[term], 3) + (f" ± {figure(error, 2)}" if error else "")
+
+
+def _measure(value: float | None) -> str:
+    """A sum is never a year, so it always gets its comma."""
+    return f"{value:,.0f}" if value and abs(value) >= 1000 else figure(value, 3)

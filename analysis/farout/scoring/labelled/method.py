@@ -8,7 +8,7 @@ from farout.errors import InputError
 from farout.scoring.labelled.display import LabelScores
 from farout.scoring.labelled.models import compare_models
 from farout.scoring.labelled.predictors import Classes
-from farout.scoring.labelled.problem import Problem, read_problem
+from farout.scoring.labelled.problem import FindMisspelt, Problem, read_problem
 from farout.scoring.labelled.suspects import Suspects
 from farout.scoring.method import Method
 from farout.scoring.scores import Scores
@@ -24,6 +24,9 @@ from farout.wording import count, listing
 class LabelMethod(Method):
     looks_at = "rows and a label"
     uses = ("label",)
+    near_misses, nearness = 5, (0.5, 0.25, 0.1, 0.02)  # no flag may mean little, so show the most doubtful
+
+    find_misspelt: FindMisspelt
 
     def resolve(self, table: Table, spec: Spec) -> Spec:
         if spec.label is None:
@@ -37,18 +40,19 @@ class LabelMethod(Method):
                 f"{self.name} fits one model to all rows, so it takes no --by. "
                 f"To allow for {listing(spec.by)}, make it a predictor with -c."
             )
-        problem = read_problem(table, spec, spec.label, self.settings(spec.params)["positive"])
+        positive = self.settings(spec.params)["positive"]
+        problem = read_problem(table, spec, spec.label, positive, self.find_misspelt)
         classes, predicted = problem.classes, problem.predicted
         with one_blas_thread(problem.values):
             fit = _fit(problem, classes, may_curve=True)
-            suspects = Suspects(problem, table.labels(spec.label), fit.judgement, fit.scores)
+            suspects = Suspects(problem, table.labels(spec.label), fit.label_chances, fit.scores)
             lines = fit if predicted.names == classes.names else _fit(problem, predicted, may_curve=False)
             far = ~fit.kept & ~lines.kept & (fit.scores <= 1)
             comparison = compare_models(problem, lines, ~suspects.flagged & ~far)
         notes = [*problem.notes, *_unrecognised(classes, fit), *comparison.notes]
-        if left_out := int(np.count_nonzero(far & problem.modelled)):
+        if dropped := int(np.count_nonzero(far & problem.modelled)):
             notes.append(
-                f"The refit also leaves out {count(left_out, 'row')} far from the rest, which would tilt it"
+                f"The refit also leaves out {count(dropped, 'row')} far from the rest, which would tilt it"
             )
         return LabelScores(
             problem.columns,
@@ -58,19 +62,21 @@ class LabelMethod(Method):
             notes,
             {
                 "classes": list(classes.names),
-                "boundary": "curved" if fit.judgement.curved else "straight",
-                "wrong_share": fit.judgement.wrong_share(),
+                "boundary": "curved" if fit.label_chances.curved else "straight",
+                "wrong_share": fit.label_chances.wrong_share(),
                 "confusions": suspects.confusions(),
                 "models": comparison.models,
                 "positive": predicted.names[1] if len(predicted.names) == 2 else None,
                 "conclusion": comparison.conclusion,
             },
+            left_out=problem.left_out,
             table=table,
             label=spec.label,
             class_names=predicted.names,
             class_codes=np.nan_to_num(problem.for_all_rows(predicted.codes)).astype(np.intp),
             suspects=suspects,
             comparison=comparison,
+            chances=fit.label_chances,
         )
 
 
@@ -83,9 +89,8 @@ def _fit(problem: Problem, classes: Classes, may_curve: bool) -> RobustFit:
 
 
 def _unrecognised(classes: Classes, fit: RobustFit) -> list[str]:
-    names = [name for name, known in zip(classes.names, fit.judgement.recognised, strict=True) if not known]
-    if len(names) == len(classes.names):
-        return ["The other columns can't tell the classes apart, so no label is flagged"]
-    if names:
-        return [f"No row labelled {listing(names)} is flagged: such rows are too few, or too like the others"]
-    return []
+    unknown, sizes = np.flatnonzero(~fit.label_chances.recognised), np.bincount(classes.codes)
+    if len(unknown) == len(sizes):
+        return ["The other columns can't tell the classes apart, so no label could be checked"]
+    names = listing([f"{classes.names[code]} ({count(int(sizes[code]), 'row')})" for code in unknown])
+    return [f"Not checked, for being too few or too like other classes: {names}"] if names else []

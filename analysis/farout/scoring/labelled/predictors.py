@@ -1,6 +1,6 @@
 """A table as logistic regression needs it: the label as classes, and the predictors as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +11,11 @@ from farout.spec import Spec
 from farout.table import Table
 from farout.table.columns import Labels, Role
 from farout.table.missing import MISSING, codes_for
-from farout.wording import count
 
 AFFIRMATIVE = frozenset({"yes", "y", "true", "t", "positive", "pos", "+"})
 MOST_LEVELS = 100
+FEWEST_TO_FIX = 30  # rows
+FIRST_LOOK = 1000  # rows; they show of most columns that they don't fix the label
 MOST_CLASSES = 500
 ROWS_PER_CLASS = 3  # with fewer on average, the column is a name or a measurement
 
@@ -56,9 +57,8 @@ class Predictor:
         if self.levels:
             return np.equal.outer(np.arange(1, len(self.levels)), self.values).astype(float)
         gaps = np.isnan(self.values)
-        return (np.where(gaps, np.median(self.values[~gaps]), self.values) if gaps.any() else self.values)[
-            None
-        ]
+        filled = np.where(gaps, np.median(self.values[~gaps]), self.values) if gaps.any() else self.values
+        return filled[None]
 
     def on(self, rows: Bools, modelled: Bools) -> "Predictor":
         """For these rows alone. A category has the `modelled` rows' levels, the commonest first."""
@@ -72,10 +72,24 @@ class Predictor:
         return Predictor(self.name, places[codes[rows]], [self.levels[code] for code in order])
 
 
-def read_classes(table: Table, spec: Spec, label: str) -> Classes:
+def fixes_label(predictor: Predictor, classes: Classes) -> bool:
+    """Whether this column alone gives every row's class: by its level, or by ranges that don't overlap."""
+    known = np.flatnonzero(np.isfinite(predictor.values) & (classes.codes >= 0))
+    for rows in (known[:FIRST_LOOK], known):
+        rows = rows[np.argsort(predictor.values[rows])]
+        values = predictor.values[rows]
+        steps, changes = values[1:] > values[:-1], np.diff(classes.codes[rows]) != 0
+        if (changes & ~steps).any() or (not predictor.levels and changes.sum() >= len(classes.names)):
+            return False
+    # With few rows, or few to a level, chance would do it.
+    return bool(changes.any()) and len(known) >= max(FEWEST_TO_FIX, ROWS_PER_CLASS * len(predictor.levels))
+
+
+def read_classes(table: Table, spec: Spec, label: str, misspelt: Iterable[int]) -> Classes:
+    """The `misspelt` labels, given by their codes, are no classes."""
     labels = table.labels(label)
     keys = [_key(name) for name in labels.names]
-    gaps = _gaps(spec, label)
+    gaps = _gaps(spec, label) | {keys[code] for code in misspelt}
     if len(set(keys) - gaps) == 1:  # then - beside +, or None beside Some, is the other class
         gaps -= {"-"} if "+" in keys else {"none"}
     classes = {
@@ -99,7 +113,8 @@ def find_class(classes: Classes, label: str, wanted: str) -> str:
     raise unknown(f"class of {label}", wanted, sorted(classes.names))
 
 
-def read_predictors(table: Table, spec: Spec, label: str, notes: list[str]) -> list[Predictor]:
+def read_predictors(table: Table, spec: Spec, label: str, left_out: dict[str, str]) -> list[Predictor]:
+    """Columns that are no use go into `left_out`, with the reason."""
     if spec.columns:
         names = [name for name in spec.columns if name != label]
     else:
@@ -113,16 +128,14 @@ def read_predictors(table: Table, spec: Spec, label: str, notes: list[str]) -> l
     )
     predictors = []
     for name, role in roles.items():
-        if role is Role.IDENTIFIER:
-            notes.append(f"{name} is left out: it looks like an identifier, which predicts nothing")
-        elif role is Role.CONSTANT:
-            notes.append(f"{name} is left out: it is constant")
+        if role in (Role.IDENTIFIER, Role.CONSTANT):
+            left_out[name] = table.why_skipped(name)
         elif role is Role.DATE:
             predictors.append(Predictor(name, table.times(name)))
         elif role is Role.MEASUREMENT or _all_numbers(table.labels(name), _gaps(spec, name)):
             predictors.append(Predictor(name, table.numbers(name).values))
         elif len((labels := table.labels(name)).names) > MOST_LEVELS:
-            notes.append(f"{name} is left out: {count(len(labels.names), 'level')}, of at most {MOST_LEVELS}")
+            left_out[name] = f"has over {MOST_LEVELS} levels"
         else:
             gaps = _gaps(spec, name) - {"none", "-"}  # among words these are levels, and cost no rows
             codes = [np.nan if _key(text) in gaps else code for code, text in enumerate(labels.names)]

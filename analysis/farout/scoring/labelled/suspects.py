@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks
-from farout.findings import TOP_SCORE, Explanation
+from farout.findings import Explanation
 from farout.scoring.labelled.problem import Problem
 from farout.scoring.scores import Scorer
-from farout.stats.logistic.judge import Judgement, held_under
+from farout.stats.logistic.label_chances import LabelChances, demoted
 from farout.table.columns import Labels
 
 CERTAIN = 0.999  # the chance from which the likely class is suggested as a correction
@@ -18,20 +18,20 @@ CERTAIN = 0.999  # the chance from which the likely class is suggested as a corr
 class Suspects(Scorer):
     column = None
 
-    def __init__(self, problem: Problem, labels: Labels, judgement: Judgement, scores: Floats) -> None:
+    def __init__(self, problem: Problem, labels: Labels, label_chances: LabelChances, scores: Floats) -> None:
         self._label, self._labels, self._names = problem.label, labels, problem.classes.names
-        self._judgement, self._infinities = judgement, problem.infinities
+        self._chances, self.faults = label_chances, problem.faults
         self._rows = np.flatnonzero(problem.judged)
-        self._rivals = np.concatenate([judgement.rivals(some) for some in blocks(len(scores))])
+        self._rivals = np.concatenate([label_chances.rivals(some) for some in blocks(len(scores))])
         if problem.predicted.names != self._names:  # a mix-up within the rest is none of this run's business
             positive = self._names.index(problem.predicted.names[1])
-            concerned = (judgement.labels == positive) | (self._rivals == positive)
-            scores = np.where(concerned, scores, held_under(scores))
+            concerned = (label_chances.labels == positive) | (self._rivals == positive)
+            scores = np.where(concerned, scores, demoted(scores))
         scores = scores[problem.first_twins()]  # or rounding and sampling would tell equal rows apart
         self.flagged = scores > 1
         self._scores = problem.for_all_rows(scores)
-        self._scores[list(self._infinities)] = TOP_SCORE
-        self.judged = len(scores) + len(self._infinities)
+        self._scores[list(self.faults)] = [fault.score for fault in self.faults.values()]
+        self.judged = len(scores) + len(self.faults)
 
     def scores(self, rows: Ints | slice) -> Floats:
         return self._scores[rows]
@@ -39,26 +39,32 @@ class Suspects(Scorer):
     def explain(self, rows: Ints, cut: float) -> list[Explanation]:
         places = self._rows.searchsorted(rows).clip(max=len(self._rows) - 1)
         each, rivals = np.arange(len(rows)), self._rivals[places]
-        chances = self._judgement.chances(places)
-        looks_right = chances[self._judgement.labels[places], each] >= chances[rivals, each]
-        posterior = self._judgement.posterior(places)[rivals, each]
+        chances = self._chances.chances(places)
+        own = chances[self._chances.labels[places], each]
+        posterior = self._chances.posterior(places)[rivals, each]
+        found = zip(*(a.tolist() for a in (rows, rivals, own, chances[rivals, each], posterior)), strict=True)
         return [
-            self._infinities.get(row) or self._explain(row, *more)
-            for row, *more in zip(*(a.tolist() for a in (rows, rivals, posterior, looks_right)), strict=True)
+            self.faults[row].why if row in self.faults else self._explain(row, *more) for row, *more in found
         ]
 
-    def _explain(self, row: int, rival: int, chance: float, looks_right: bool) -> Explanation:
+    def _explain(self, row: int, rival: int, own: float, other: float, posterior: float) -> Explanation:
+        """The chances of the label and the rival by the other columns, and of the rival given the label."""
         label, likely = self._labels.names[self._labels.codes[row]], self._names[rival]
-        if looks_right:
+        if own >= other:
             return Explanation(self._label, label, f"labelled {label}, and looks it", "label", label)
-        reason = f"labelled {label}, but looks like {likely}: {_worded(chance)} that it is"
-        certain = chance > CERTAIN and self._scores[row] > 1
-        return Explanation(self._label, label, reason, "label", likely, likely if certain else None)
+        is_suspect = self._scores[row] > 1
+        # Where wrong labels are rare the posterior trusts nearly any label, and would tell no rows apart.
+        why = (
+            f"{_percent(posterior)} likely" if is_suspect else f"{_percent(own)} of such rows have this label"
+        )
+        suggested = likely if is_suspect and posterior > CERTAIN else None
+        reason = f"labelled {label}, but looks like {likely} ({why})"
+        return Explanation(self._label, label, reason, "label", likely, suggested)
 
     def confusions(self) -> tuple[dict[str, Any], ...]:
         """How many suspects with each label look like each other class, the commonest first."""
         pairs = zip(
-            self._judgement.labels[self.flagged].tolist(), self._rivals[self.flagged].tolist(), strict=True
+            self._chances.labels[self.flagged].tolist(), self._rivals[self.flagged].tolist(), strict=True
         )
         return tuple(
             {"label": self._names[label], "likely": self._names[rival], "rows": rows}
@@ -69,13 +75,10 @@ class Suspects(Scorer):
         """For all rows, the chance of the label and of the likeliest other class, from the other columns."""
         found = np.full((2, len(self._scores)), np.nan)
         for some in blocks(len(self._rows)):
-            classes = np.array([self._judgement.labels[some], self._rivals[some]])
-            found[:, self._rows[some]] = np.take_along_axis(self._judgement.chances(some), classes, axis=0)
+            classes = np.array([self._chances.labels[some], self._rivals[some]])
+            found[:, self._rows[some]] = np.take_along_axis(self._chances.chances(some), classes, axis=0)
         return found
 
 
-def _worded(chance: float) -> str:
-    if not 0.01 <= chance <= 0.99:
-        return "under a 1% chance" if chance < 0.01 else "over a 99% chance"
-    percent = f"{chance:.0%}"
-    return f"{'an' if percent.startswith(('8', '11', '18')) else 'a'} {percent} chance"
+def _percent(chance: float) -> str:
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from farout.arrays import Floats, Ints
-from farout.stats.logistic.softmax import Singles, of_labels
+from farout.stats.logistic.softmax import AnyFloats, of_labels
 
 
 def sigmoid(values: Floats) -> Floats:
@@ -18,11 +18,11 @@ def class_scores(by_line: Floats) -> Floats:
     return np.vstack([np.zeros_like(scores), scores]) if len(scores) == 1 else scores
 
 
-def label_margins(scores: Singles, labels: Ints) -> Singles:
+def label_margins(scores: AnyFloats, labels: Ints) -> AnyFloats:
     """The log-odds of each row's label, which is the margin for any number of classes."""
     others = np.where(np.equal.outer(np.arange(len(scores)), labels), -np.inf, scores)
     top = others.max(axis=0)
-    margins: Singles = of_labels(scores, labels) - top - np.log(np.exp(others - top).sum(axis=0))
+    margins: AnyFloats = of_labels(scores, labels) - top - np.log(np.exp(others - top).sum(axis=0))
     return margins
 
 

@@ -46,8 +46,12 @@ class Objective:
     def at(self, line: Floats) -> Point:
         def of_block(rows: slice) -> tuple[Floats, Floats, Floats]:
             design, signs, weights = self.design[:, rows], self.signs[rows], self.weights[rows]
-            gain, slope, bend = self.gain(signs * (line @ design))
-            return weights @ gain, design @ (weights * signs * slope), (design * (weights * bend)) @ design.T
+            gain, slope, curvature = self.gain(signs * (line @ design))
+            return (
+                weights @ gain,
+                design @ (weights * signs * slope),
+                (design * (weights * curvature)) @ design.T,
+            )
 
         ridge = np.full(len(line), self.ridge, float)
         ridge[-1] = 0

@@ -1,4 +1,4 @@
-"""Ordinary logistic regression, by maximum likelihood."""
+"""Ordinary logistic regression of two classes, by maximum likelihood."""
 
 import math
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ import numpy as np
 from farout.arrays import Bools, Floats
 from farout.stats.collinearity import redundant_terms
 from farout.stats.logistic.newton import Objective, Point
-from farout.stats.logistic.softmax import Singles
+from farout.stats.logistic.softmax import AnyFloats
 
+SIGNIFICANT = 1.96  # standard errors: the 5% level
 RIDGE = 1.0  # a normal prior of one unit of log-odds for each spread of a column
 REDUNDANT = 1e-11  # with less of a term unexplained by the others, its coefficient is mostly rounding
 
@@ -21,9 +22,9 @@ def log_likelihood(margins: Floats) -> tuple[Floats, Floats, Floats]:
     return np.minimum(margins, 0) + np.log(likelier), np.where(margins > 0, rarer, likelier), rarer * likelier
 
 
-def surprise(margins: Singles) -> Singles:
+def surprise(margins: AnyFloats) -> AnyFloats:
     """Minus the log of each label's chance."""
-    slight: Singles = np.log1p(np.exp(-np.minimum(np.abs(margins), 80)))
+    slight: AnyFloats = np.log1p(np.exp(-np.minimum(np.abs(margins), 80)))
     return slight - np.minimum(margins, 0)
 
 
@@ -45,7 +46,7 @@ def standard_ridge(design: Floats) -> Floats:
     return RIDGE * np.where(variance > 1e-12, np.minimum(variance, 1), 1)
 
 
-def rival(
+def own_fit(
     line: Floats, design: Floats, signs: Floats, weights: Floats | Bools, ridge: float = RIDGE
 ) -> tuple[Floats, float]:
     """These rows' own line, and the log-likelihood that they lose by taking the given one instead."""
@@ -68,7 +69,7 @@ def predicts(design: Floats, signs: Floats, weights: Floats) -> bool:
     """Whether the columns say more about the label than chance would."""
     flat = np.zeros(len(design))
     flat[-1] = np.log(weights[signs > 0].sum() / weights[signs < 0].sum())
-    return rival(flat, design, signs, weights)[1] > chance_gain(len(design) - 1)
+    return own_fit(flat, design, signs, weights)[1] > chance_gain(len(design) - 1)
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,16 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
-from farout.stats.logistic.gaps import fill_gaps
-from farout.stats.logistic.judge import Judgement, judge_labels
-from farout.stats.logistic.many_classes import fit_plain
-from farout.stats.logistic.ordinary import chance_gain, fit_penalised, leverage, rival, standard_ridge
-from farout.stats.logistic.placing import place_rows
-from farout.stats.logistic.scaling import Scaling
+from farout.stats.logistic.far_rows import find_far_rows
+from farout.stats.logistic.label_chances import LabelChances, estimate_chances
+from farout.stats.logistic.multinomial import fit_multinomial
+from farout.stats.logistic.ordinary import chance_gain, fit_penalised, leverage, own_fit, standard_ridge
+from farout.stats.logistic.scaling import Scaling, fill_gaps
 
 MOST_PREDICTORS = 1000
-SLIGHT = 0.05  # a ridge that shrinks no coefficient by more than this share is not needed
+SLIGHT_SHRINKAGE = 0.05  # a ridge that shrinks no coefficient by more than this share is not needed
 SEARCH_ROWS = 5000  # enough to find the right peak
-POLISH_ROWS = 50_000  # enough to place it well
+FIT_ROWS = 50_000  # enough to place it well
 RARE_ROWS = 100  # of each class, at least, in each sample
 
 
@@ -27,17 +26,17 @@ class RobustFit:
     design: Floats  # with its gaps filled
     squashed: Floats  # a line, or with more than two classes a line for each
     kept: Bools  # the rows of the refit
-    judgement: Judgement
+    label_chances: LabelChances
     scores: Floats  # above 1 for a suspect
     sample: Ints
 
     @cached_property
     def refit(self) -> Floats:
         """Shaped as `squashed` is. With many classes it takes long, and not every caller needs it."""
-        labels, classes = self.judgement.labels, len(self.judgement.recognised)
+        labels, classes = self.label_chances.labels, len(self.label_chances.recognised)
         if classes == 2:
             return _refit(self.design, 2.0 * labels - 1, self.kept, self.sample)
-        return fit_plain(self.design.compress(self.kept, axis=1), labels[self.kept], classes)
+        return fit_multinomial(self.design.compress(self.kept, axis=1), labels[self.kept], classes)
 
 
 def require_size(predictors: int) -> None:
@@ -62,30 +61,30 @@ def fit_robust(
     `modelled` rows, if they are given, and every row is judged.
     """
     require_size(values.shape[1])
-    samples = search, polish = _samples(labels)
+    samples = search, sample = _samples(labels)
     if modelled is not None:
         search = np.flatnonzero(modelled)[_samples(labels[modelled])[0]]
     scaling = Scaling.of(values[search])
     design = scaling.design(values)
-    placing = place_rows(scaling, design, labels, search)
-    aside = placing.remote | placing.misplaced
+    far = find_far_rows(design, labels, search)
+    aside = far.remote | far.in_wrong_group
     if gaps is not None:
-        fill_gaps(design, gaps, polish[~aside[polish]])
-    judgement = judge_labels(design, gaps, labels, aside, placing.squashed, samples, may_curve)
-    scores = judgement.scores()
+        fill_gaps(design, gaps, sample[~aside[sample]])
+    label_chances = estimate_chances(design, gaps, labels, aside, far.squashed, samples, may_curve)
+    scores = label_chances.scores()
 
-    kept, remote = (scores <= 1) & ~aside, placing.remote & ~placing.misplaced
-    if len(judgement.recognised) > 2:
-        kept[remote] = judgement.log_chances[:, remote].argmax(axis=0) == labels[remote]
-    elif remote.any() and _harmless(design, 2.0 * labels - 1, kept, remote, polish):
+    kept, remote = (scores <= 1) & ~aside, far.remote & ~far.in_wrong_group
+    if len(label_chances.recognised) > 2:
+        kept[remote] = label_chances.log_chances[:, remote].argmax(axis=0) == labels[remote]
+    elif remote.any() and _harmless(design, 2.0 * labels - 1, kept, remote, sample):
         kept |= remote & (scores <= 1)
-    return RobustFit(scaling, design, placing.squashed, kept, judgement, scores, polish)
+    return RobustFit(scaling, design, far.squashed, kept, label_chances, scores, sample)
 
 
 def _samples(labels: Ints) -> tuple[Ints, Ints]:
-    """The rows to search on and the rows to polish on; all the rows, of a small table."""
+    """The rows to search on and the rows to fit to; all the rows, of a small table."""
     rng, sizes = np.random.default_rng(0), np.bincount(labels)
-    drawn = rng.choice(len(labels), min(POLISH_ROWS, len(labels)), replace=False)
+    drawn = rng.choice(len(labels), min(FIT_ROWS, len(labels)), replace=False)
     search = drawn[:SEARCH_ROWS]
     for label in np.flatnonzero(np.bincount(labels[search], minlength=len(sizes)) < sizes.clip(0, RARE_ROWS)):
         search = np.append(search, rng.permutation(np.flatnonzero(labels == label))[:RARE_ROWS])
@@ -98,7 +97,7 @@ def _harmless(design: Floats, signs: Floats, sound: Bools, remote: Bools, sample
     design, signs, sound, remote = design.take(rows, axis=1), signs[rows], sound[rows], remote[rows]
     ridge = min((len(design) - 1) / 50, 1)  # heavier with more columns to overfit
     wider = fit_penalised(design, signs, sound | remote, ridge=ridge)
-    _, cost = rival(wider.line, design, signs, sound, ridge)
+    _, cost = own_fit(wider.line, design, signs, sound, ridge)
     return cost < chance_gain(leverage(wider, design, signs, remote))
 
 
@@ -108,7 +107,7 @@ def _refit(design: Floats, signs: Floats, kept: Bools, sample: Ints) -> Floats:
     some = design.take(rows, axis=1)
     ridge = standard_ridge(some)
     top = fit_penalised(some, signs[rows], np.ones(len(rows)), ridge=ridge)
-    if np.max((np.diag(top.covariance()) * ridge)[:-1]) < SLIGHT:
+    if np.max((np.diag(top.covariance()) * ridge)[:-1]) < SLIGHT_SHRINKAGE:
         ridge[:] = 0
     # From this near, the last step needs no pass over the rows to check it.
     top = fit_penalised(design, signs, kept, top.line, ridge, tolerance=0.5)

@@ -1,11 +1,11 @@
-"""Where the bulk of the rows lies, so that columns can be compared and far rows known."""
+"""The design: columns scaled by the bulk of the rows, so that far rows can be known, and gaps filled."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, blocks
+from farout.arrays import Bools, Floats, Ints, blocks
 from farout.stats.logistic.newton import ROWS_AT_ONCE
 from farout.stats.spread import FARTHEST, standardise
 from farout.work import in_parallel
@@ -14,13 +14,15 @@ CENTRAL_SHARE = 0.7  # of the rows are taken to be in their proper place
 REACH = 10.0  # spreads beyond the usual distance from the centre, past which a row is remote
 GAP = 1.3  # a row this many times as far out as the last of the bulk is not part of its tail
 LARGEST = 1e250  # a spread between this and its inverse leaves coefficients finite in any units
+MOST_GROWTHS = 30  # of the bulk
+FILL_SHRINKAGE = 0.05  # of the correlations that fill gaps, which keeps the guesses tame
+FILL_SWEEPS = 4
 
 
 @dataclass(frozen=True)
 class Scaling:
     centre: Floats
     spread: Floats
-    stride: Floats  # the spreads that make one unit of distance
 
     @classmethod
     def of(cls, values: Floats) -> "Scaling":
@@ -32,10 +34,10 @@ class Scaling:
         values = np.clip(values, -LARGEST, LARGEST)
         centre = np.median(values, axis=0)
         typical = np.maximum([_typical(offsets) for offsets in np.abs(values - centre).T], 1 / LARGEST)
-        squares = cls(centre, typical, np.ones(len(centre))).design(values)[:-1] ** 2
+        squares = cls(centre, typical).design(values)[:-1] ** 2
         distance = np.sqrt(squares.sum(axis=0))
         bulk = distance <= np.quantile(distance, CENTRAL_SHARE)
-        for _ in range(30):
+        for _ in range(MOST_GROWTHS):
             varied = np.count_nonzero(squares[:, bulk], axis=1)
             variance = np.where(varied, squares @ bulk / np.maximum(varied, 1), 1).clip(FARTHEST**-2)
             distance = np.sqrt(1 / variance @ squares)
@@ -43,12 +45,7 @@ class Scaling:
             if np.array_equal(grown, bulk):
                 break
             bulk = grown
-        stride = [_stride(offsets) for offsets in np.sqrt(squares / variance[:, None])]
-        return cls(centre, typical * np.sqrt(variance), np.array(stride, float))
-
-    def distances(self, design: Floats) -> Floats:
-        distance: Floats = np.sqrt(np.einsum("i,ij,ij->j", self.stride**-2, design[:-1], design[:-1]))
-        return distance
+        return cls(centre, typical * np.sqrt(variance))
 
     def design(self, values: Floats) -> Floats:
         design = np.empty((len(self.centre) + 1, len(values)))
@@ -74,17 +71,10 @@ def _typical(offsets: Floats) -> float:
     return float(np.quantile(moved, 0.5 if 2 * len(moved) >= len(offsets) else 0.1)) if len(moved) else 1
 
 
-def _stride(offsets: Floats) -> float:
-    """In a mostly-zero column, a few entries of 0.003 must not make each 1 remote: use its whole spread.
-
-    Flags and counts go in whole steps, so there the smallest is a sound unit and a 99 is truly far.
-    """
-    moved = offsets[offsets > 0]
-    if not 0 < 2 * len(moved) < len(offsets):
-        return 1
-    steps = moved / moved.min()
-    is_count = np.all(np.abs(steps - np.round(steps)) < 1e-4)
-    return 1 if is_count else max(math.sqrt(np.mean(offsets**2)), 1)
+def distances(design: Floats) -> Floats:
+    """Of each row from the centre."""
+    distance: Floats = np.sqrt(np.einsum("ij,ij->j", design[:-1], design[:-1]))
+    return distance
 
 
 def is_remote(distance: Floats, columns: int) -> Bools:
@@ -95,3 +85,18 @@ def nearness(distance: Floats) -> Floats:
     """A weight for each row: 1 for the central ones, and falling fast beyond them."""
     edge = max(float(np.quantile(distance, CENTRAL_SHARE)), 1.0)
     return np.maximum(edge / np.maximum(distance, edge), 1e-6) ** 4
+
+
+def fill_gaps(design: Floats, gaps: Bools, sample: Ints) -> None:
+    """Put in each gap its expected value if the columns were jointly normal."""
+    columns = design[:-1]
+    holed = [(term, np.flatnonzero(gaps[term])) for term in np.flatnonzero(gaps.any(axis=1))]
+    for _ in range(FILL_SWEEPS):
+        some = columns[:, sample]
+        centre = some.mean(axis=1)
+        products = np.atleast_2d(np.cov(some, bias=True))
+        precision = np.linalg.inv(products + np.diag(FILL_SHRINKAGE * products.diagonal() + 1e-9))
+        for term, rows in holed:
+            pull = precision[term] / precision[term, term]
+            guess = columns[term, rows] - (pull @ columns[:, rows] - pull @ centre)
+            columns[term, rows] = guess.clip(some[term].min(), some[term].max())

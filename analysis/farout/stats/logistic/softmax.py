@@ -1,6 +1,6 @@
 """Linear scores for any number of classes, fitted to the largest sum of gains less a unit ridge.
 
-Newton's method would need a matrix of (classes × terms)² entries, so this is L-BFGS, steered by the
+Newton's method would need a matrix of (classes × terms)² entries, so this is L-BFGS, preconditioned by the
 curvature that the classes share. It works in single precision, which halves the time.
 """
 
@@ -13,35 +13,38 @@ from numpy.typing import NDArray
 
 from farout.arrays import Ints
 
-Singles = NDArray[np.floating[Any]]
-Gain = Callable[[Singles], tuple[Singles, Singles]]  # chances → each row's gain, and its slope in the scores
+AnyFloats = NDArray[np.floating[Any]]  # single or double
+Gain = Callable[
+    [AnyFloats], tuple[AnyFloats, AnyFloats]
+]  # chances → each row's gain, and its slope in the scores
 
 LEAST_LOG = -30.0  # smaller chances would multiply to subnormal numbers, which are slow
 LEAST_CURVATURE = 0.003
-MEMORY = 8
+TOLERANCE = 0.02  # of log-likelihood
+MEMORY = 8  # steps
 MOST_STEPS = 100
 
 
-def softmax(scores: Singles) -> Singles:
-    chances: Singles = np.exp(np.maximum(scores - scores.max(axis=0), LEAST_LOG))
+def softmax(scores: AnyFloats) -> AnyFloats:
+    chances: AnyFloats = np.exp(np.maximum(scores - scores.max(axis=0), LEAST_LOG))
     chances /= chances.sum(axis=0)
     return chances
 
 
-def of_labels(by_class: Singles, labels: Ints) -> Singles:
+def of_labels(by_class: AnyFloats, labels: Ints) -> AnyFloats:
     """Each row's entry for its own label."""
     return by_class.take(labels * len(labels) + np.arange(len(labels)))
 
 
-def likelihood(labels: Ints, transitions: Singles) -> Gain:
+def likelihood(labels: Ints, transitions: AnyFloats) -> Gain:
     """The log-likelihood, if a row of class i is labelled j with the chance `transitions[i, j]`.
 
     As wrong labels grow common it takes the shape of the squashed sum, and with none it is the ordinary one.
     """
-    routes = transitions.astype(np.float32).take(labels, axis=1)
+    label_given_class = transitions.astype(np.float32).take(labels, axis=1)
 
-    def gain(chances: Singles) -> tuple[Singles, Singles]:
-        joint = chances * routes
+    def gain(chances: AnyFloats) -> tuple[AnyFloats, AnyFloats]:
+        joint = chances * label_given_class
         total = joint.sum(axis=0)
         return np.log(total), joint / total - chances
 
@@ -52,38 +55,36 @@ def squashed(labels: Ints, classes: int) -> Gain:
     """The chance of the given label, which with two classes is σ(margin)."""
     given = np.equal.outer(np.arange(classes), labels)
 
-    def gain(chances: Singles) -> tuple[Singles, Singles]:
+    def gain(chances: AnyFloats) -> tuple[AnyFloats, AnyFloats]:
         own = of_labels(chances, labels)
         return own, own * (given - chances)
 
     return gain
 
 
-class Top(NamedTuple):
-    place: Singles
+class Optimum(NamedTuple):
+    point: AnyFloats
     value: float
 
 
-def fit_softmax(
-    gain: Gain, features: Singles, weights: Singles, near: Singles, tolerance: float = 0.02
-) -> Top:
+def fit_softmax(gain: Gain, features: AnyFloats, weights: AnyFloats, near: AnyFloats) -> AnyFloats:
     """Coefficients, classes × features. The search starts from those that best copy the scores `near`."""
 
-    def at(coefficients: Singles) -> tuple[float, Singles]:
+    def at(coefficients: AnyFloats) -> tuple[float, AnyFloats]:
         gains, slopes = gain(softmax(coefficients @ features))
         value = (weights * gains).sum(dtype=float) - np.square(coefficients).sum(dtype=float) / 2
         return float(value), (weights * slopes) @ features.T - coefficients
 
     chances = softmax(near)
-    bend = weights * ((chances * (1 - chances)).sum(axis=0) / (len(near) - 1) + LEAST_CURVATURE)
-    steer = covariance(features, bend)
-    start = ((near - near.mean(axis=0)) * bend) @ features.T @ steer
-    return climb(at, start, lambda gradient: gradient @ steer, tolerance)
+    curvature = weights * ((chances * (1 - chances)).sum(axis=0) / (len(near) - 1) + LEAST_CURVATURE)
+    inverse = covariance(features, curvature)
+    start = ((near - near.mean(axis=0)) * curvature) @ features.T @ inverse
+    return climb(at, start, lambda gradient: gradient @ inverse, TOLERANCE).point
 
 
-def covariance(features: Singles, bend: Singles) -> Singles:
+def covariance(features: AnyFloats, curvature: AnyFloats) -> AnyFloats:
     """The inverse of the information that rows of this curvature, and the ridge, give."""
-    scaled = features * np.sqrt(bend)
+    scaled = features * np.sqrt(curvature)
     information = (scaled @ scaled.T).astype(float)
     # Rounding must not outweigh the ridge where columns are collinear.
     information[np.diag_indices_from(information)] *= 1 + 10 * np.finfo(features.dtype).eps
@@ -91,38 +92,40 @@ def covariance(features: Singles, bend: Singles) -> Singles:
 
 
 def climb(
-    at: Callable[[Singles], tuple[float, Singles]],
-    place: Singles,
-    steer: Callable[[Singles], Singles],
+    at: Callable[[AnyFloats], tuple[float, AnyFloats]],
+    point: AnyFloats,
+    precondition: Callable[[AnyFloats], AnyFloats],
     tolerance: float,
-) -> Top:
-    """Go uphill until a step promises less than `tolerance`. `steer` turns a gradient into a rough step."""
-    value, gradient = at(place)
-    past: deque[tuple[Singles, Singles]] = deque(maxlen=MEMORY)
+) -> Optimum:
+    """Go uphill until a step promises less than `tolerance`. `precondition` makes a gradient a step."""
+    value, gradient = at(point)
+    past: deque[tuple[AnyFloats, AnyFloats]] = deque(maxlen=MEMORY)
     for _ in range(MOST_STEPS):
-        step = _step(gradient, past, steer)
-        while np.vdot(step, gradient) > tolerance and not (trial := at(place + step))[0] > value:
+        step = _step(gradient, past, precondition)
+        while np.vdot(step, gradient) > tolerance and not (trial := at(point + step))[0] > value:
             step /= 3
         if not np.vdot(step, gradient) > tolerance:
             break
         if np.vdot(step, turn := gradient - trial[1]) > 0:
             past.append((step, turn))
-        place, (value, gradient) = place + step, trial
-    return Top(place, value)
+        point, (value, gradient) = point + step, trial
+    return Optimum(point, value)
 
 
 def _step(
-    gradient: Singles, past: deque[tuple[Singles, Singles]], steer: Callable[[Singles], Singles]
-) -> Singles:
+    gradient: AnyFloats,
+    past: deque[tuple[AnyFloats, AnyFloats]],
+    precondition: Callable[[AnyFloats], AnyFloats],
+) -> AnyFloats:
     """The two-loop recursion, over past steps and the turns of the gradient that they caused."""
     step, shares = gradient, []
     for moved, turn in reversed(past):
         shares.append(np.vdot(moved, step) / np.vdot(moved, turn))
         step = step - shares[-1] * turn
-    step = steer(step)
+    step = precondition(step)
     if past:
         moved, turn = past[-1]
-        step *= np.vdot(moved, turn) / np.vdot(turn, steer(turn))
+        step *= np.vdot(moved, turn) / np.vdot(turn, precondition(turn))
     for (moved, turn), share in zip(past, reversed(shares), strict=True):
         step += moved * (share - np.vdot(turn, step) / np.vdot(moved, turn))
     return step

@@ -1,19 +1,21 @@
-"""The line with the largest squashed sum."""
+"""The line with the largest squashed sum, or with more than two classes a line for each."""
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Bools, Floats, Ints
 from farout.stats.logistic.margins import sigmoid
+from farout.stats.logistic.multinomial import FARTHEST, INTERCEPT_SD
 from farout.stats.logistic.newton import Objective
 from farout.stats.logistic.ordinary import fit_penalised
+from farout.stats.logistic.softmax import fit_softmax, likelihood, squashed
 
 RIDGE_PER_ROW = 0.002  # without a ridge the sum has no maximum: a longer w always scores more
 
 
 def squash(margins: Floats) -> tuple[Floats, Floats, Floats]:
-    squashed = sigmoid(np.clip(margins, -200, 200))
-    slope = squashed * (1 - squashed)
-    return squashed, slope, slope * (2 * squashed - 1)
+    chance = sigmoid(np.clip(margins, -200, 200))
+    slope = chance * (1 - chance)
+    return chance, slope, slope * (2 * chance - 1)
 
 
 def squashed_objective(design: Floats, signs: Floats, weights: Floats) -> Objective:
@@ -21,17 +23,9 @@ def squashed_objective(design: Floats, signs: Floats, weights: Floats) -> Object
 
 
 def fit_squashed(design: Floats, signs: Floats, nearness: Floats) -> Floats:
-    """The sum has several peaks, so climb from several starts and keep the highest."""
+    """The sum has several peaks, so climb from the likelihood fit to the near rows."""
     objective = squashed_objective(design, signs, nearness)
-    starts = [
-        fit_penalised(design, signs, balanced(nearness**power, signs), ridge=objective.ridge).line
-        for power in (1, 4)
-    ]
-    medians = [np.median(design[:, signs == sign], axis=1) for sign in (1, -1)]
-    between = medians[0] - medians[1]
-    between[-1] = -between @ (medians[0] + medians[1]) / 2
-    starts.append(between / max(1, float(np.linalg.norm(between[:-1]))))
-    return max((objective.climb(start) for start in starts), key=lambda top: top.value).line
+    return objective.climb(fit_penalised(design, signs, objective.weights, ridge=objective.ridge).line).line
 
 
 def balanced(weights: Floats, labels: Floats | Ints) -> Floats:
@@ -40,3 +34,16 @@ def balanced(weights: Floats, labels: Floats | Ints) -> Floats:
     totals = np.bincount(codes, weights)
     even: Floats = weights / totals[codes] * len(codes) / len(totals)
     return even
+
+
+def fit_squashed_lines(design: Floats, labels: Ints, nearness: Floats | Bools, classes: int) -> Floats:
+    """The largest summed chance of the given labels, climbed from the likelihood fit to the near rows."""
+    # Two lines that differ by one have half its squared length, and more classes share out the rows.
+    unit = (4 * RIDGE_PER_ROW * len(labels) / classes) ** -0.5
+    units = np.append(np.full(len(design) - 1, unit), INTERCEPT_SD)
+    features = (design.clip(-FARTHEST, FARTHEST) * units[:, None]).astype(np.float32)
+    weights = balanced(np.add(nearness, 1e-12), labels).astype(np.float32)
+    flat = np.zeros((classes, len(labels)), np.float32)
+    start = fit_softmax(likelihood(labels, np.eye(classes)), features, weights, flat)
+    lines: Floats = fit_softmax(squashed(labels, classes), features, weights, start @ features) * units
+    return lines

@@ -1,30 +1,29 @@
-"""The squashed fit, and the rows that lie too far out, or too plainly against it, to be learnt from."""
+"""The squashed fit, and the rows to set aside: remote ones, and mislabelled groups."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.stats.logistic.many_classes import fit_squashed_lines
+from farout.stats.logistic.mislabelled_groups import find_mislabelled_group
 from farout.stats.logistic.ordinary import predicts
-from farout.stats.logistic.scaling import Scaling, is_remote, nearness
-from farout.stats.logistic.squashed import fit_squashed, squashed_objective
-from farout.stats.logistic.wrong_groups import find_wrong_group
+from farout.stats.logistic.scaling import distances, is_remote, nearness
+from farout.stats.logistic.squashed import fit_squashed, fit_squashed_lines, squashed_objective
 
-DEPTH = 6.0  # log-odds; among many pairs of classes, a true second mode often passes for a shallower group
+LEAST_DEPTH = 6.0  # log-odds; among many classes, a true second mode often passes for a shallower group
 MOST_GROUPS = 3  # for each class but one; and as many pairs of classes are searched in vain
 
 
 @dataclass(frozen=True)
-class Placing:
+class FarRows:
     squashed: Floats  # a line, or with more than two classes a line for each
-    remote: Bools
-    misplaced: Bools
+    remote: Bools  # far from the centre, whatever their labels
+    in_wrong_group: Bools
 
 
-def place_rows(scaling: Scaling, design: Floats, labels: Ints, search: Ints) -> Placing:
-    distance = scaling.distances(design)
-    remote, misplaced = is_remote(distance, len(design) - 1), np.zeros(len(labels), bool)
+def find_far_rows(design: Floats, labels: Ints, search: Ints) -> FarRows:
+    distance = distances(design)
+    remote, in_wrong_group = is_remote(distance, len(design) - 1), np.zeros(len(labels), bool)
     some, own, weights = design.take(search, axis=1), labels[search], nearness(distance[search])
     classes = int(own.max()) + 1
     for label in range(classes):
@@ -33,34 +32,34 @@ def place_rows(scaling: Scaling, design: Floats, labels: Ints, search: Ints) -> 
             weights[spared[search]], remote[spared] = 1, False
 
     def fit() -> Floats:
-        say = weights * ~misplaced[search]
+        weight = weights * ~in_wrong_group[search]
         if classes == 2:
-            return fit_squashed(some, 2.0 * own - 1, say)
-        return fit_squashed_lines(some, own, say, classes)
+            return fit_squashed(some, 2.0 * own - 1, weight)
+        return fit_squashed_lines(some, own, weight, classes)
 
     squashed, searched = fit(), np.tri(classes, dtype=bool)
-    depth = 0 if classes == 2 else DEPTH
+    depth = 0 if classes == 2 else LEAST_DEPTH
     for _ in range(MOST_GROUPS * (classes - 1)):
         if searched.all() or np.triu(searched, 1).sum() == MOST_GROUPS:
             break
-        left = ~(remote | misplaced)[search]
+        left = ~(remote | in_wrong_group)[search]
         first, second, line = _most_confused(squashed, some[:, left], own[left], searched)
         pair = (labels == first) | (labels == second)
         left &= pair[search]
         signs = np.where(own[left] == second, 1.0, -1.0)
-        if tails := find_wrong_group(some.compress(left, axis=1), signs, line, scaling.stride, depth):
-            misplaced |= tails.holds(design) & pair
+        if tails := find_mislabelled_group(some.compress(left, axis=1), signs, line, depth):
+            in_wrong_group |= tails.holds(design) & pair
             squashed = fit()
         else:
             searched[first, second] = True
 
     # Nearness has done its work of finding the right peak; on it, the rows in place count alike.
-    placed = ~(remote | misplaced)[search]
+    in_place = ~(remote | in_wrong_group)[search]
     if classes == 2:
-        squashed = squashed_objective(some, 2.0 * own - 1, placed.astype(float)).climb(squashed).line
+        squashed = squashed_objective(some, 2.0 * own - 1, in_place.astype(float)).climb(squashed).line
     else:
-        squashed = fit_squashed_lines(some, own, placed, classes)
-    return Placing(squashed, remote, misplaced)
+        squashed = fit_squashed_lines(some, own, in_place, classes)
+    return FarRows(squashed, remote, in_wrong_group)
 
 
 def _most_confused(

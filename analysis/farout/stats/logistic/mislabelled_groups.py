@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats
-from farout.stats.logistic.ordinary import chance_gain, fit_penalised, leverage, rival
+from farout.stats.logistic.ordinary import chance_gain, fit_penalised, leverage, own_fit
 from farout.stats.logistic.scaling import CENTRAL_SHARE
 
 SEEDS = 16  # rows whose directions are tried
 WIDE = 100  # with more columns, a row's direction is mostly noise
-WRONG = 0.7  # the least share of the group that the other rows' fit gets wrong
+WRONG_SHARE = 0.7  # the least share of the group that the other rows' fit gets wrong
 APART = 2.5  # the least distance of its middle from the other rows, in their standard deviations
 IMPOSSIBLE = 8.0  # a group this far on the wrong side needs no more against it
 WELL_APART = 3.5  # any other must be this far off,
@@ -35,28 +35,26 @@ class Tails:
         return (along <= self.low) | (along >= self.high)
 
 
-def find_wrong_group(
-    design: Floats, signs: Floats, squashed: Floats, stride: Floats, depth: float
-) -> Tails | None:
-    """The costliest group whose middle lies `depth` on the wrong side. `stride` is the scaling's."""
+def find_mislabelled_group(design: Floats, signs: Floats, squashed: Floats, depth: float) -> Tails | None:
+    """The costliest group whose middle lies `depth` on the wrong side."""
     if len(signs) < 2 * len(design):
         return None  # so few rows fit any labels
     whole = fit_penalised(design, signs, np.ones(len(signs)))
-    columns = design[:-1] / stride[:, None]
+    columns = design[:-1]
     between = columns @ (signs - signs.mean())  # from one class's mean to the other's
-    normals = np.array([whole.line[:-1] * stride, squashed[:-1] * stride, between])
+    normals = np.array([whole.line[:-1], squashed[:-1], between])
     found, highest = None, 0.0
-    for direction in _directions(columns, normals) / stride:
-        if tails := _wrong_tails(design, signs, direction, whole.line):
+    for direction in _directions(columns, normals):
+        if tails := _mislabelled_tails(design, signs, direction, whole.line):
             group = tails.holds(design)
-            theirs, cost = rival(whole.line, design, signs, ~group)
+            theirs, cost = own_fit(whole.line, design, signs, ~group)
             margins = (signs * (theirs @ design))[group]
             apart = _apart(direction @ design[:-1], group)
             grave = (apart > APART and np.median(margins) < -IMPOSSIBLE) or (
                 apart > WELL_APART and cost > COST * len(margins)
             )
             chance = chance_gain(leverage(whole, design, signs, group))
-            wrong = np.mean(margins < 0) > WRONG and np.median(margins) < -depth
+            wrong = np.mean(margins < 0) > WRONG_SHARE and np.median(margins) < -depth
             if grave and wrong and cost > max(highest, chance):
                 found, highest = tails, cost
     return found
@@ -81,7 +79,7 @@ def _directions(columns: Floats, normals: Floats) -> Floats:
     return np.vstack(found)
 
 
-def _wrong_tails(design: Floats, signs: Floats, direction: Floats, line: Floats) -> Tails | None:
+def _mislabelled_tails(design: Floats, signs: Floats, direction: Floats, line: Floats) -> Tails | None:
     along = direction @ design[:-1]
     rest = _inner(np.abs(along - np.median(along)))
     # The first fit may leave out too much, so a second confirms what it finds.
@@ -116,7 +114,7 @@ def _edge(along: Floats, wrong: Bools) -> float:
     """Where the upper tail of mostly wrong rows begins, if there is one."""
     order = np.argsort(-along)
     ranked = along[order]
-    excess = np.cumsum(wrong[order] - WRONG)[:-1]
+    excess = np.cumsum(wrong[order] - WRONG_SHARE)[:-1]
     excess[ranked[:-1] == ranked[1:]] = 0  # equal rows stay together
     last = int(np.argmax(excess[: max(int((1 - CENTRAL_SHARE) * len(along)), 1)]))
     return float(ranked[last : last + 2].mean()) if excess[last] > np.sqrt(last + 1) / 2 else np.inf

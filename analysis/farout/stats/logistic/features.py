@@ -1,4 +1,4 @@
-"""The shapes that a boundary may take, as features of the columns. A larger feature has a lighter ridge."""
+"""Features for straight and for curved boundaries. All have a unit ridge, so their size sets their prior."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from farout.stats.logistic.softmax import Singles
+from farout.stats.logistic.softmax import AnyFloats
 
 INTERCEPT_SIZE = 5.0  # the prior's standard deviation, in log-odds
 CURVE_SIZE = 4.0  # likewise, of the curve about its trend
@@ -17,41 +17,41 @@ JITTER = 1e-3  # lets landmarks coincide
 KNOTS = 65  # quantiles that stand for a column
 
 
-class Shape(Protocol):
-    def features(self, columns: Singles) -> Singles: ...
+class Features(Protocol):
+    def __call__(self, columns: AnyFloats) -> AnyFloats: ...
 
-    def effects(self, columns: Singles, coefficients: Singles, bends: Singles) -> Singles:
-        """How much each column moves the scores: their variance by it, where `bends` says it matters."""
+    def effects(self, columns: AnyFloats, coefficients: AnyFloats, curvatures: AnyFloats) -> AnyFloats:
+        """How much each column moves the scores: their variance by it, where `curvatures` says it matters."""
 
 
 @dataclass(frozen=True)
-class Standard:
+class Standardiser:
     """Columns with a mean of 0 and a variance of 1. A flag steps by 2, so a rare one is not blown up."""
 
-    centre: Singles
-    spread: Singles
+    centre: AnyFloats
+    spread: AnyFloats
 
     @classmethod
-    def of(cls, columns: Singles) -> "Standard":
+    def of(cls, columns: AnyFloats) -> "Standardiser":
         low, high = columns.min(axis=1, keepdims=True), columns.max(axis=1, keepdims=True)
         is_flag = ((columns == low) | (columns == high)).all(axis=1, keepdims=True)
         spread = np.where(is_flag, (high - low) / 2, columns.std(axis=1, keepdims=True))
         return cls(columns.mean(axis=1, keepdims=True), np.where(spread > 1e-6, spread, np.inf))
 
-    def __call__(self, columns: Singles) -> Singles:
+    def __call__(self, columns: AnyFloats) -> AnyFloats:
         return (columns - self.centre) / self.spread
 
 
 @dataclass(frozen=True)
-class Straight:
-    standard: Standard
+class LinearFeatures:
+    standard: Standardiser
     size: float  # the prior's standard deviation of a score
 
-    def features(self, columns: Singles) -> Singles:
+    def __call__(self, columns: AnyFloats) -> AnyFloats:
         return _with_intercept(self.standard(columns) * self._unit)
 
-    def effects(self, columns: Singles, coefficients: Singles, bends: Singles) -> Singles:
-        squares: Singles = bends.sum(axis=1) @ coefficients[:, :-1] ** 2 / bends.sum()
+    def effects(self, columns: AnyFloats, coefficients: AnyFloats, curvatures: AnyFloats) -> AnyFloats:
+        squares: AnyFloats = curvatures.sum(axis=1) @ coefficients[:, :-1] ** 2 / curvatures.sum()
         return squares * self._unit**2
 
     @property
@@ -63,11 +63,11 @@ class Straight:
 class NormalScores:
     """Each column's ranks, spread as normal values are, so that skew and far values don't count."""
 
-    knots: list[tuple[Singles, Singles]]
-    standard: Standard
+    knots: list[tuple[AnyFloats, AnyFloats]]
+    standard: Standardiser
 
     @classmethod
-    def of(cls, columns: Singles) -> "NormalScores":
+    def of(cls, columns: AnyFloats) -> "NormalScores":
         ordered, normal = np.sort(columns), NormalDist()
         rows = columns.shape[1]
         shares = np.array([normal.cdf(z) for z in np.linspace(-3, 3, KNOTS)])
@@ -76,23 +76,23 @@ class NormalScores:
             values = np.unique(column[(shares * rows).astype(int)])
             ranks = (column.searchsorted(values) + column.searchsorted(values, "right")) / (2 * rows)
             knots.append((values, np.array([normal.inv_cdf(rank) for rank in ranks.tolist()])))
-        return cls(knots, Standard.of(_interpolate(columns, knots)))
+        return cls(knots, Standardiser.of(_interpolate(columns, knots)))
 
-    def __call__(self, columns: Singles) -> Singles:
+    def __call__(self, columns: AnyFloats) -> AnyFloats:
         return self.standard(_interpolate(columns, self.knots))
 
 
 @dataclass(frozen=True)
-class Curved:
+class KernelFeatures:
     """A trend plus a Gaussian process with a Matérn 3/2 kernel, in Nyström's approximation."""
 
     normal: NormalScores
-    stretch: Singles  # each column's say in the distance between rows
-    landmarks: Singles
-    whitening: Singles
+    stretch: AnyFloats  # each column's weight in the distance between rows
+    landmarks: AnyFloats
+    whitening: AnyFloats
 
     @classmethod
-    def of(cls, normal: NormalScores, columns: Singles, relevance: Singles) -> "Curved":
+    def of(cls, normal: NormalScores, columns: AnyFloats, relevance: AnyFloats) -> "KernelFeatures":
         """Two rows lie a little under one length of the kernel apart, mostly by the more relevant columns."""
         rows = columns.shape[1]
         chosen = normal(columns[:, np.random.default_rng(0).permutation(rows)[:LANDMARKS]])
@@ -102,23 +102,23 @@ class Curved:
         whitening = CURVE_SIZE * np.linalg.inv(np.linalg.cholesky(among))
         return cls(normal, stretch, landmarks, whitening.astype(np.float32))
 
-    def features(self, columns: Singles) -> Singles:
+    def __call__(self, columns: AnyFloats) -> AnyFloats:
         points = self.normal(columns) * self.stretch
         return _with_intercept(self.whitening @ _kernel(self.landmarks, points)[0], TREND_SIZE * points)
 
-    def effects(self, columns: Singles, coefficients: Singles, bends: Singles) -> Singles:
+    def effects(self, columns: AnyFloats, coefficients: AnyFloats, curvatures: AnyFloats) -> AnyFloats:
         points, count = self.normal(columns) * self.stretch, len(self.whitening)
         fall = _kernel(self.landmarks, points)[1]
         squares = np.zeros(len(points), np.float32)
-        for own, bend in zip(coefficients, bends, strict=True):
+        for own, curvature in zip(coefficients, curvatures, strict=True):
             heights = own[:count] @ self.whitening
             slopes = 3 * ((self.landmarks * heights) @ fall - points * (heights @ fall))
-            squares += (slopes + TREND_SIZE * own[count:-1, None]) ** 2 @ bend
-        effects: Singles = squares * self.stretch[:, 0] ** 2 / bends.sum()
+            squares += (slopes + TREND_SIZE * own[count:-1, None]) ** 2 @ curvature
+        effects: AnyFloats = squares * self.stretch[:, 0] ** 2 / curvatures.sum()
         return effects
 
 
-def _kernel(landmarks: Singles, points: Singles) -> tuple[Singles, Singles]:
+def _kernel(landmarks: AnyFloats, points: AnyFloats) -> tuple[AnyFloats, AnyFloats]:
     """(1 + r)·exp(-r) with r = √3 × distance, and the exp(-r) that its gradient needs."""
     apart = (-6 * landmarks.T) @ points
     apart += 3 * np.square(points).sum(axis=0)
@@ -131,9 +131,9 @@ def _kernel(landmarks: Singles, points: Singles) -> tuple[Singles, Singles]:
     return apart, fall
 
 
-def _interpolate(columns: Singles, knots: list[tuple[Singles, Singles]]) -> Singles:
+def _interpolate(columns: AnyFloats, knots: list[tuple[AnyFloats, AnyFloats]]) -> AnyFloats:
     return np.array([np.interp(own, *pair) for own, pair in zip(columns, knots, strict=True)], np.float32)
 
 
-def _with_intercept(*parts: Singles) -> Singles:
+def _with_intercept(*parts: AnyFloats) -> AnyFloats:
     return np.vstack([*parts, np.full((1, parts[0].shape[1]), INTERCEPT_SIZE, np.float32)])
