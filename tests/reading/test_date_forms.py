@@ -42,7 +42,7 @@ def test_forms_are_known_and_read_in_one_column():
 
 
 def test_rare_forms_gaps_codes_and_impossible_dates():
-    cells = ["7 May 2024 3pm", "NA", " 1900-01-01", "2023-02-29", "2024-05-07 10:60", "2024Q5", "soon"]
+    cells = ["7 May 2024 3pm", "NA", " 1900-01-01", "2023-02-29", "2024-05-07 10:60", "2024Q5", "9:00:61"]
     reading = DateStyle("dmy", ("1900-01-01",)).read(pa.array(cells))
     np.testing.assert_array_equal(reading.values, [seconds("2024-05-07 15:00"), *[np.nan] * 6])
     assert reading.unreadable.tolist() == [3, 4, 5, 6]

@@ -107,3 +107,8 @@ def test_small_groups_with_no_label_need_another_total_beside_them(read):
     groups = "g,v\nN,11\nN,12\nN,13\n,36\nS,14\nS,15\nS,19\n,48\n"
     assert read(groups + "Total,84\n").rows == 6
     assert read(groups).rows == 8
+
+
+@pytest.mark.parametrize(("total", "rows"), [("1010.1", 4), ("1011.0", 5)])
+def test_a_total_may_be_off_by_the_rounding_of_its_rows(read, total, rows):
+    assert read(f"name,v\na,101.1\nb,202.2\nc,303.3\nd,403.4\nTotal,{total}\n").rows == rows

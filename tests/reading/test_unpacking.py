@@ -53,3 +53,10 @@ def test_unpacking_has_a_limit(read, monkeypatch):
     monkeypatch.setattr("farout.formats.unpacking.MAX_UNPACKED", 1 << 20)
     with pytest.raises(InputError, match="past the limit"):
         read(lzma.compress(TABLE * 300_000, preset=0))
+
+
+def test_a_zip_with_a_password_says_so(read):
+    data = bytearray(zipped({"a.csv": TABLE}))
+    data[data.index(b"PK\1\2") + 8] |= 1  # the flag for encryption, in the zip's directory
+    with pytest.raises(InputError, match="password"):
+        read(bytes(data))

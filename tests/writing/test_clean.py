@@ -21,6 +21,8 @@ from farout.formats.opening import read_table
 from farout.formulas import inert
 from farout.result import analyze
 from farout.spec import Spec
+from farout.table.precision import inward
+from farout.table.verdicts import locate, verdict_on
 
 LIMITS = Spec("range", ("v",), params={"min": -1500.5, "max": 2000.5})
 TOP = "Prices,,,\r\n\r\nzip,country,v,id\r\n,,€,\r\n"
@@ -266,3 +268,14 @@ def test_a_failure_leaves_no_half_file(cleaned, tmp_path, failure, raised):
         cleaned(TEXT, "drop", force=True, log=tmp_path / "log.csv")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv"]
     assert (tmp_path / "out.csv").read_text() == "mine"
+
+
+def test_fences_are_rounded_inward_even_where_outward_is_nearer():
+    low, high = inward(read_table({"v": [1.1, 2.3, 3.7]}), "v", np.array([0.51]), np.array([4.29]))
+    assert (low.tolist(), high.tolist()) == ([0.6], [4.2])
+
+
+def test_a_verdict_on_one_of_identical_rows_lapses_when_another_comes():
+    before, after = read_table({"v": [1, 2, 9, 9]}), read_table({"v": [9, 1, 2, 9, 9]})
+    verdict = verdict_on(before, 3, "v", "keep")
+    assert (list(locate(before, [verdict])), list(locate(after, [verdict]))) == ([3], [])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from farout import InputError
 from farout.atomic import atomic
 
 
@@ -45,3 +46,10 @@ def test_another_group_does_not_get_the_rights_of_the_inputs_group(monkeypatch):
     with atomic("out.csv", inputs=[table_with(0o640)]):
         pass
     assert mode_of("out.csv") == 0o600
+
+
+def test_a_file_that_appears_while_writing_is_not_replaced(tmp_path):
+    with pytest.raises(InputError, match="already exists"), atomic(path := tmp_path / "out.csv") as file:
+        file.write(b"ours")
+        path.write_text("theirs")
+    assert [found.read_text() for found in tmp_path.glob("*out.csv*")] == ["theirs"]
