@@ -15,12 +15,12 @@ from farout.stats.multivariate.scaling import by_ninth_decile, sample
 from farout.stats.multivariate.subsamples import Subsamples
 
 SAMPLE = 4096  # rows that the model is fitted to
-WILD = 2  # times its own column's limit: the least at which one value flags its row
+GROSS = 2  # times its own column's limit: the least at which one value flags its row
 FINEST = 0.01  # subsample distances are float32, and below this mostly rounding
 
 
 class Measures:
-    """What ordinary rows look like, as they are and with their tails drawn in by asinh."""
+    """What ordinary rows look like, as they are and with their tails compressed by asinh."""
 
     def __init__(self, stack: Stack, seed: int) -> None:
         scaled = stack.scaling(stack.values[:, sample(stack.values.shape[1], SAMPLE, seed)])
@@ -30,41 +30,46 @@ class Measures:
         apart = distances > limit(distances, core.grain, most=rows // 4)
         self.has_crowd_apart = apart.sum(axis=1) > most_outliers(rows)
         self.covariance = core.widened(scaled)
-        self.usual_size = np.maximum(np.quantile(_sizes(scaled), CORE, axis=1, keepdims=True), 1)
-        self.column_limits = np.stack(list(map(_limit_of, np.moveaxis(scaled, 2, 0), step.T)), axis=2)
+        self.usual_length = np.maximum(np.quantile(_lengths(scaled), CORE, axis=1, keepdims=True), 1)
+        self.column_limits = np.stack(list(map(_column_limit, np.moveaxis(scaled, 2, 0), step.T)), axis=2)
 
-        whole = np.arcsinh(self.covariance.filled(scaled))
-        self.everyone = Subsamples(whole, random)
+        filled = np.arcsinh(self.covariance.filled(scaled))
+        self.everyone = Subsamples(filled, random)
         # Having neighbours isn't enough to be ordinary, or a tight far bunch would be the most ordinary.
-        doubt = np.where(apart, np.inf, self.everyone.distances(whole)[0])
-        ordinary = np.argsort(~core_of(doubt), kind="stable")[:, : math.ceil(CORE * rows), None]
-        self.ordinary = Subsamples(np.take_along_axis(whole, ordinary, axis=1), random)
+        isolation = np.where(apart, np.inf, self.everyone.distances(filled)[0])
+        ordinary = np.argsort(~core_of(isolation), kind="stable")[:, : math.ceil(CORE * rows), None]
+        self.ordinary = Subsamples(np.take_along_axis(filled, ordinary, axis=1), random)
         # A rare value of a coarse column is too little to flag a row, but should raise its rank.
-        self.drawn_in = RobustCovariance.around_core(
-            np.arcsinh(scaled), np.minimum(step, whole.std(axis=1)), doubt
+        self.compressed = RobustCovariance.around_core(
+            np.arcsinh(scaled), np.minimum(step, filled.std(axis=1)), isolation
         )
 
         grain = self.covariance.grain
         # One for each measure that can flag a row. A limit is at least two grains.
         self.grains = np.stack(
-            [np.full_like(grain, WILD / 2), grain, grain, np.maximum(step.max(axis=1, keepdims=True), FINEST)]
+            [
+                np.full_like(grain, GROSS / 2),
+                grain,
+                grain,
+                np.maximum(step.max(axis=1, keepdims=True), FINEST),
+            ]
         )
 
     def __call__(self, scaled: Floats) -> Floats:
         """Five measures of each row: one that ranks it, and four that can flag it."""
-        drawn_in = np.arcsinh(scaled)
-        remoteness, _ = self.ordinary.distances(drawn_in)
-        _, alone = self.everyone.distances(drawn_in)
-        far = self.covariance.distances(scaled)
-        rank = np.cbrt(remoteness**2 * self.drawn_in.distances(drawn_in))
+        compressed = np.arcsinh(scaled)
+        to_ordinary, _ = self.ordinary.distances(compressed)
+        _, to_nearest = self.everyone.distances(compressed)
+        distance = self.covariance.distances(scaled)
+        rank = np.cbrt(to_ordinary**2 * self.compressed.distances(compressed))
         # In long-tailed columns, rows that are merely large would hide a small one that breaks a relation.
-        askew = far / np.maximum(_sizes(scaled) / self.usual_size, 1)
-        # One column's long tail would hide a wild value in another.
-        wild = np.fmax.reduce(np.abs(scaled) / self.column_limits, axis=2)
-        return np.stack([rank, wild, far, askew, alone])
+        relative = distance / np.maximum(_lengths(scaled) / self.usual_length, 1)
+        # One column's long tail would hide a gross value in another.
+        gross = np.fmax.reduce(np.abs(scaled) / self.column_limits, axis=2)
+        return np.stack([rank, gross, distance, relative, to_nearest])
 
 
-def _limit_of(column: Floats, step: Floats) -> Floats:
+def _column_limit(column: Floats, step: Floats) -> Floats:
     known = ~np.isnan(column)
     counts, limits = known.sum(axis=1), np.full((len(column), 1), np.inf)
     for count in set(counts[counts >= FEWEST].tolist()):
@@ -73,9 +78,9 @@ def _limit_of(column: Floats, step: Floats) -> Floats:
     return limits
 
 
-def _sizes(scaled: Floats) -> Floats:
-    sizes: Floats = np.sqrt(np.fmax(np.square(scaled), 0).sum(axis=2))
-    return sizes
+def _lengths(scaled: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.fmax(np.square(scaled), 0).sum(axis=2))
+    return lengths
 
 
 class Model:
@@ -83,19 +88,22 @@ class Model:
 
     def __init__(self, measures: Measures, measured: Floats) -> None:
         self.measures, self.limits = measures, limit(measured[1:], measures.grains)
-        reach = self._reach(measured)
-        self.top_rank, self.closest_call = (
-            each.max(axis=1, keepdims=True, where=reach <= 1, initial=1e-100) for each in (measured[0], reach)
+        over_limits = self._over_limits(measured)
+        self.top_rank, self.top_unflagged = (
+            each.max(axis=1, keepdims=True, where=over_limits <= 1, initial=1e-100)
+            for each in (measured[0], over_limits)
         )
 
-    def _reach(self, measured: Floats) -> Floats:
-        reach: Floats = (measured[1:] / self.limits).max(axis=0)
-        return reach
+    def _over_limits(self, measured: Floats) -> Floats:
+        over_limits: Floats = (measured[1:] / self.limits).max(axis=0)
+        return over_limits
 
     def combined(self, measured: Floats) -> Floats:
         """Rows past a limit score how far past it they are. The rest follow, in order of rank."""
-        reach = self._reach(measured)
-        return np.where(reach > 1, reach, np.minimum(measured[0] / self.top_rank, 1) * self.closest_call)
+        over_limits = self._over_limits(measured)
+        return np.where(
+            over_limits > 1, over_limits, np.minimum(measured[0] / self.top_rank, 1) * self.top_unflagged
+        )
 
     def scores(self, scaled: Floats) -> Floats:
         return self.combined(self.measures(scaled))
@@ -105,10 +113,10 @@ def fit(stack: Stack, settings: Settings) -> Learned:
     measures = Measures(stack, settings["seed"])
     measured = stack.measured(measures)
     model, crowd = Model(measures, measured), measures.has_crowd_apart
+    is_wide = len(stack.scaling.columns) > PANEL
     remarks: Remarks = {
         "Some rows lie apart from the rest, but are too many to be outliers. Try --by.": crowd,
-        f"Correlations were sought only within sets of up to {PANEL} columns.": len(stack.scaling.columns)
-        > PANEL,
+        f"Correlations were sought only within sets of up to {PANEL} columns.": is_wide,
     }
     return Learned(model, model.combined(measured), remarks)
 

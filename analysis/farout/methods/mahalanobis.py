@@ -1,15 +1,8 @@
 """The classical distance from the mean, allowing for correlations."""
 
-from farout.scoring.method import Settings
 from farout.scoring.rowwise.chi_square import QUANTILE, chance, classical, fit_distances, too_few
-from farout.scoring.rowwise.fit import Learned, Stack
 from farout.scoring.rowwise.method import RowMethod
 from farout.stats.multivariate.scaling import by_median_deviation
-
-
-def fit(stack: Stack, settings: Settings) -> Learned:
-    return fit_distances(stack, classical)
-
 
 METHOD = RowMethod(
     name="mahalanobis",
@@ -21,7 +14,7 @@ METHOD = RowMethod(
     ),
     threshold=QUANTILE,
     chance=chance,
-    fit=fit,
+    fit=lambda stack, _: fit_distances(stack, classical),
     spread=by_median_deviation,
     too_few=too_few,
 )

@@ -65,8 +65,7 @@ class RowFit:
 
     @np.errstate(over="ignore", invalid="ignore")
     def scores(self, stack: Floats) -> Floats:
-        if self.model is None:
-            raise TypeError("This method scores only the rows that it was fitted to.")
+        assert self.model is not None
         with one_blas_thread(stack):
             return self.model.scores(self.scaling(stack))
 

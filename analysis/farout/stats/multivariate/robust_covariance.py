@@ -12,6 +12,8 @@ from farout.stats.multivariate.scaling import in_own_order
 
 PANEL = 128  # columns whose correlations are estimated together, so that cost is linear in the columns
 CORE = 0.75  # the share of the rows that is taken to be ordinary
+GAP_ROUNDS = 7
+WIDENINGS = 3
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,14 @@ class RobustCovariance:
         fit = fit._refit(rows, core_of(fit.distances(rows)))
         # What fills the gaps and what is fitted to them depend on each other, and take longer to settle.
         gapped = np.isnan(rows).reshape(len(rows), -1).any(axis=1, keepdims=True)
-        for _ in range(7 if gapped.any() else 0):
+        for _ in range(GAP_ROUNDS if gapped.any() else 0):
             fit = fit._refit(rows, np.where(gapped, core_of(fit.distances(rows)), fit.fitted))
         return fit
 
     def widened(self, rows: Floats) -> "RobustCovariance":
         """Take in all the rows but the outliers."""
         fit = self
-        for _ in range(3):
+        for _ in range(WIDENINGS):
             distances = fit.distances_left_out(rows)
             ordinary = distances <= limit(distances, fit.grain)
             if np.array_equal(ordinary, fit.fitted) and not np.isnan(rows).any():
