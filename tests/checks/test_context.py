@@ -181,3 +181,12 @@ def test_a_like_error_in_many_rows_is_not_taken_for_a_long_tail():
     rows = frame.x.nlargest(50).index
     frame.loc[rows, "z"] = (frame.z[rows] / 10).round(2)
     assert set(cells(farout.detect(frame, only="context"))) == {(row + 1, "z") for row in rows}
+
+
+@pytest.mark.parametrize(("zeros", "flagged"), [(6, 6), (150, 0)])
+def test_a_few_zeros_are_errors_and_many_mean_none(zeros, flagged):
+    rng = np.random.default_rng(0)
+    days = rng.normal(5, 1.5, 5000)
+    frame = pd.DataFrame({"days": days, "cost": days + rng.normal(0, 0.3, 5000)}).round(4)
+    frame.loc[np.flatnonzero(days > 4)[:: 3000 // zeros][:zeros], "cost"] = 0
+    assert farout.detect(frame, only="context").flagged.sum() == flagged

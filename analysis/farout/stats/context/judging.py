@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Bools, Floats, Ints
 from farout.stats.context.group_spreads import GroupSpreads
 from farout.stats.context.regression import Prediction, Regression
 from farout.stats.context.terms import RARE, Term
@@ -22,6 +22,7 @@ KERNEL = np.exp(-((np.arange(-12, 13) / 4) ** 2) / 2)  # normal, to 3 bandwidths
 CROWD, CROWD_SHARE = 7, 0.002
 CROWD_POWER = 4  # how steeply the odds fall beyond that
 PILE = 0.1  # a value that this share of the column has is never an error here
+USUAL_ZEROS = 50  # nor is 0, if so many rows have it and it is not RARE: it then means "none"
 TRIFLE = 1.5  # robust standard deviations of the column; a smaller miss does no harm...
 FACTOR = 2  # ...unless it is an amount that is this many times off
 VAGUE = 0.25  # of a prediction: with a larger spread, no factor is remarkable
@@ -80,7 +81,7 @@ class ColumnModel:
         is_vague = prediction.spread > VAGUE * self.fit.scale.slope(expected) * np.abs(expected)
         case = odds - np.where(is_vague & (slightness > 0), np.inf, slightness)
         case[far] -= self._crowding(z[far])
-        case[far[self.marginal.share(values[far]) >= PILE]] = NO_EVIDENCE
+        case[far[self._is_pile(values[far])]] = NO_EVIDENCE
         return Weighing(odds, guilt, expected, case)
 
     def slightness(self, values: Floats, expected: Floats, leeway: float = 1) -> Floats:
@@ -88,6 +89,10 @@ class ColumnModel:
         miss = leeway * np.abs(values - expected)
         is_multiple = (miss > (1 - 1 / FACTOR) * np.maximum(values, expected)) & self._is_amount
         return np.select([miss > TRIFLE * self.marginal.spread, is_multiple], [0, LESSER], np.inf)
+
+    def _is_pile(self, values: Floats) -> Bools:
+        least_for_zero = np.clip(USUAL_ZEROS / len(self.marginal.ordered), RARE, PILE)
+        return self.marginal.share(values) >= np.where(values == 0, least_for_zero, PILE)
 
     @property
     def _is_amount(self) -> bool:
