@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from farout.errors import InputError
-from farout.formats.delimited.records import MAX_RECORD
 from farout.formats.storage import COMPRESSIONS, Stored, spool
-from farout.formats.text import Text
+from farout.formats.text import MAX_RECORD, Text
 from farout.spec import ReadOptions
 from farout.table.source import Source
 

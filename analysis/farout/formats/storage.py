@@ -20,6 +20,7 @@ from farout.work import advance
 
 PIECE = 1 << 20
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+_LONGEST_COMPLAINT = 120
 
 
 class Stored:
@@ -68,6 +69,11 @@ def _stamp(file: IO[bytes]) -> tuple[int, int]:
 
 def changed(name: str) -> InputError:
     return InputError(f"{name} changed while farout was reading it. Run again, or use a copy.")
+
+
+def complaint(error: BaseException) -> str:
+    """The start of a library's message, which may run to pages."""
+    return str(error).partition("\n")[0][:_LONGEST_COMPLAINT]
 
 
 def mapped(file: IO[bytes]) -> pa.Buffer:

@@ -9,6 +9,7 @@ from farout.errors import InputError
 from farout.formats.storage import Stored, spool
 
 HEAD = 64 << 10
+MAX_RECORD = 64 << 20
 # With no limit on its choice, chardet takes a table's few words for rare encodings.
 _USUAL = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 gb18030 cp932 cp949"
 # In the others, a quote, a line end or a comma need not be its ASCII byte.
@@ -90,6 +91,10 @@ class Text:
         for piece in self.stored.pieces(offset):
             feeds, returns = feeds + piece.count(b"\n"), returns + piece.count(b"\r")
         return 1 + (feeds or returns)
+
+    def too_long(self, offset: int) -> InputError:
+        limit = f"longer than the limit of {MAX_RECORD >> 20} MB"
+        return InputError(f"Line {self.line_at(offset):,} of {self.name} is {limit}. Is it a table?")
 
     def _in_utf8(self, stored: Stored, encoding: str) -> Iterator[bytes]:
         try:

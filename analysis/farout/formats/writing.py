@@ -13,7 +13,7 @@ import pyarrow as pa
 from farout.errors import InputError
 from farout.formats.cleaned import Cleaned
 from farout.formats.recognition import suffix_of
-from farout.formats.storage import COMPRESSIONS
+from farout.formats.storage import COMPRESSIONS, complaint
 from farout.table import Table
 
 COPY = "copy"  # text that is written as it came
@@ -69,7 +69,7 @@ def write(cleaned: Cleaned, kind: str, file: BinaryIO, output: Path) -> list[str
         try:
             resolve_name(f"farout.formats.{_WRITERS[kind]}")(conversion, packed)
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid, pa.ArrowTypeError) as error:
-            reason = str(error).partition("\n")[0][:120]
+            reason = complaint(error)
             raise InputError(f"Can't write this table as {kind} ({reason}). Try another format.") from error
         return notes + conversion.notes
 

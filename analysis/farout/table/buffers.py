@@ -26,6 +26,11 @@ def floats(array: pa.Array) -> Floats:
     return np.where(present(array), values, np.nan) if array.null_count else values
 
 
+def seconds(times: pa.Array) -> Floats:
+    """Durations, or timestamps since 1970; NaN for null."""
+    return floats(times.cast(pa.int64()).cast(pa.float64(), safe=False)) / PER_SECOND[times.type.unit]
+
+
 def present(array: pa.Array) -> Bools:
     bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
     return bits[array.offset : array.offset + len(array)].view(bool)
@@ -100,9 +105,9 @@ def _far_moment(text: str, unit: Any) -> str:
 
 def clock(ticks: int, per_second: int) -> str:
     """A duration as H:MM:SS, also past 24 hours, with the fraction of a second that it needs."""
-    seconds, rest = divmod(abs(ticks), per_second)
+    whole, rest = divmod(abs(ticks), per_second)
     fraction = f".{str(per_second + rest)[1:]}".rstrip("0") if rest else ""
-    return f"{'-' if ticks < 0 else ''}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}{fraction}"
+    return f"{'-' if ticks < 0 else ''}{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}{fraction}"
 
 
 def timedelta_text(duration: timedelta) -> str:

@@ -74,7 +74,7 @@ class DateStyle:
         if pa.types.is_date(cells.type):
             cells = cells.cast(pa.timestamp("ms"))
         if pa.types.is_timestamp(cells.type):
-            return Reading(_seconds(cells))
+            return Reading(buffers.seconds(cells))
         cells = shapes.narrowed(as_text(cells))
         if not self.missing and len(cells) > WORTH_ARROW and (values := _from_iso(cells)) is not None:
             return Reading(values)
@@ -112,16 +112,11 @@ def _rows_by_shape(cells: pa.Array) -> Iterable[tuple[str, Ints]]:
     return shapes.rows_by_shape(cells)
 
 
-def _seconds(moments: pa.Array) -> Floats:
-    ticks = buffers.floats(moments.cast(pa.int64()).cast(pa.float64(), safe=False))
-    return ticks / buffers.PER_SECOND[moments.type.unit]
-
-
 def _from_iso(text: pa.Array) -> Floats | None:
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             text[:1].cast(pa.timestamp("us", zone))  # a failing cast is slow, so try one cell first
-            return _seconds(text.cast(pa.timestamp("us", zone)))
+            return buffers.seconds(text.cast(pa.timestamp("us", zone)))
     return None
 
 

@@ -20,8 +20,7 @@ _SECONDS = {"days": DAY, "hours": HOUR, "minutes": MINUTE, "seconds": 1}
 class DurationStyle(NumberStyle):
     def _read(self, cells: pa.Array) -> Reading:
         if pa.types.is_duration(cells.type):
-            ticks = buffers.floats(cells.cast(pa.int64()).cast(pa.float64(), safe=False))
-            return Reading(ticks / buffers.PER_SECOND[cells.type.unit], forms=frozenset([DURATION]))
+            return Reading(buffers.seconds(cells), forms=frozenset([DURATION]))
         return self._from_text(buffers.as_text(cells))
 
     def _from_text(self, typed: pa.Array) -> Reading:

@@ -5,11 +5,11 @@ import pyarrow as pa
 
 from farout.arrays import BLOCK, Floats
 from farout.table import buffers
+from farout.table.source import EXACT
 from farout.table.table import Table
 
 MOST_PLACES = 15
 USUAL_SHARE = 0.95  # of a column's values: a few such as 0.30000000000000004 don't set its precision
-_EXACT = 1e15  # whole numbers up to here are exact in a double
 
 
 def inward(table: Table, name: str, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
@@ -41,7 +41,7 @@ def _places_in_use(table: Table, name: str, dtype: str) -> int | None:
     """The decimals that the values need, or that all cells show, as 125.00 does; None for full precision."""
     values = table.numbers(name).values
     values = values[:: len(values) // BLOCK + 1]
-    values = np.unique(values[abs(values) < _EXACT])
+    values = np.unique(values[abs(values) < EXACT])
     decimal, numerals = table.style(name).decimal, table.survey.numerals(table.place(name))
     shown = {found.places(decimal) for found in numerals if not found.exponent} - {0}
     # One place may be no more than the way that a program prints a whole float: 125.0.
@@ -61,4 +61,4 @@ def _rounded(lower: Floats, upper: Floats, places: int | None) -> tuple[Floats, 
 def _down(fence: Floats, scale: float) -> Floats:
     steps = np.rint(fence * scale)
     steps -= steps / scale > fence
-    return np.where(abs(steps) < _EXACT, steps / scale, fence)
+    return np.where(abs(steps) < EXACT, steps / scale, fence)

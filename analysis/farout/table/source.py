@@ -17,6 +17,7 @@ Row = list[str]
 Want = Literal["raw", "stored", "labels", ".", ","]
 
 MAX_COLUMNS = 100_000
+EXACT = 1e15  # whole numbers below this keep every digit in a double, and in a spreadsheet
 
 
 class Batch(NamedTuple):
@@ -94,6 +95,12 @@ def sample_size(columns: int) -> int:
     return max(30, min(200, 20_000 // max(columns, 1)))
 
 
+def sampled_rows(rows: int, columns: int) -> tuple[range, range]:
+    """The first rows of a table, and a quarter as many of its last."""
+    size = sample_size(columns)
+    return range(min(size, rows)), range(max(size, rows - size // 4), rows)
+
+
 def plain(value: Any) -> Any:
     """A whole float as an int."""
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < EXACT else value

@@ -14,9 +14,9 @@ from farout.arrays import blocks
 from farout.errors import InputError
 from farout.formats.arrow.dialects import period_frequency, period_texts, range_index, without_views
 from farout.formats.arrow.spooling import spooled
-from farout.formats.storage import Stored, mapped
+from farout.formats.storage import Stored, complaint, mapped
 from farout.table.buffers import as_text, view
-from farout.table.source import Batch, Outcome, Row, Source, Want, check_width, sample_size
+from farout.table.source import Batch, Outcome, Row, Source, Want, check_width, sampled_rows
 from farout.work import in_parallel
 
 TOP_ROWS = 10_000  # of a Parquet file, kept at hand
@@ -45,9 +45,8 @@ class Columnar(Source):
 
     @cached_property
     def sample(self) -> Sequence[Row]:  # type: ignore[override]
-        table, top = self.table, sample_size(len(self.header))
-        ends = [range(min(top, len(table))), range(max(top, len(table) - top // 4), len(table))]
-        return [row for end in ends for row in self._rows(table[end.start : end.stop], end)]
+        ends = sampled_rows(len(self.table), len(self.header))
+        return [row for end in ends for row in self._rows(self.table[end.start : end.stop], end)]
 
     def is_typed(self, column: int) -> bool:
         kind = self._types[column]
@@ -189,7 +188,7 @@ def _guarded(name: str, kind: str) -> Iterator[None]:
     try:
         yield
     except (OSError, UnicodeError, pa.ArrowException) as error:
-        reason = str(error).partition("\n")[0][:120]
+        reason = complaint(error)
         raise InputError(f"{name} is cut off or damaged: it can't be read as {kind} ({reason}).") from error
 
 

@@ -9,10 +9,10 @@ from farout.errors import InputError, NoRows
 from farout.formats.delimited.footnotes import count_footnotes
 from farout.formats.delimited.header import Header, find_header
 from farout.formats.delimited.non_rows import NonRows
-from farout.formats.delimited.records import ALIGNED, MAX_RECORD, ONE_COLUMN, Dialect, Records
+from farout.formats.delimited.records import ALIGNED, ONE_COLUMN, Dialect, Records
 from farout.formats.delimited.separator import aligned_dialect, find_dialect, given_separator
 from farout.formats.delimited.total_labels import TotalSigns, sum_labels, total_signs
-from farout.formats.text import HEAD, Text
+from farout.formats.text import HEAD, MAX_RECORD, Text
 from farout.spec import ReadOptions
 from farout.table.source import Row, check_width, sample_size
 from farout.wording import count

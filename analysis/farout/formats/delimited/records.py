@@ -14,10 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Ints
-from farout.errors import InputError
-from farout.formats.text import Text
+from farout.formats.text import MAX_RECORD, Text
 
-MAX_RECORD = 64 << 20
 ONE_COLUMN = "\x1f"  # as a separator, it splits nothing
 ALIGNED = " "
 _QUOTE, _FEED, _RETURN = b'"\n\r'
@@ -198,8 +196,7 @@ class Dialect:
                 yield chunk
                 start, length = start + len(chunk.data), size
             elif length >= MAX_RECORD:
-                limit = f"longer than the limit of {MAX_RECORD >> 20} MB"
-                raise InputError(f"Line {text.line_at(start):,} of {text.name} is {limit}. Is it a table?")
+                raise text.too_long(start)
             else:
                 length = min(length * 4, MAX_RECORD)
 

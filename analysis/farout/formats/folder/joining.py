@@ -3,6 +3,7 @@
 A file joins only if it would be read alone as it is read among the others. In doubt it is left alone.
 """
 
+import codecs
 import json
 import re
 from abc import ABC, abstractmethod
@@ -105,7 +106,7 @@ class _TextJoiner(Joiner):
                 return None
             self._is_utf8 = is_utf8
         body = data[len(self._top) :]
-        if body.startswith(b"\xef\xbb\xbf") or (body.strip() and not self._fits(body)):
+        if body.startswith(codecs.BOM_UTF8) or (body.strip() and not self._fits(body)):
             return None
         return body if body.endswith(b"\n") or not body else body + b"\n"
 

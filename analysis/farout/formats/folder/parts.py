@@ -56,16 +56,14 @@ def open_parts(files: Sequence[File], options: ReadOptions) -> Iterator[Part]:
     place = 0
     while place < len(files):
         advance("Opening", place / len(files))
-        run = [files[place]]
-        if (first := opened(files[place], options)) and (joiner := joiner_for(first, options)):
-            run = []
-            if joined := _joined(joiner, files, place, run):
-                yield Part(joined[0], run, joined[1])
-                place += len(run)
-                continue
-        sources = chain([first], (opened(file, options) for file in run[1:]))
-        run = run or [files[place]]
-        yield from (Part(source, [file]) for file, source in zip(run, sources, strict=True) if source)
+        first, run = opened(files[place], options), list[File]()
+        joiner = joiner_for(first, options) if first else None
+        if joiner and (joined := _joined(joiner, files, place, run)):
+            yield Part(joined[0], run, joined[1])
+        else:
+            run = run or [files[place]]
+            sources = chain([first], (opened(file, options) for file in run[1:]))
+            yield from (Part(source, [file]) for file, source in zip(run, sources, strict=True) if source)
         place += len(run)
 
 

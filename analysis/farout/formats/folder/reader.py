@@ -17,7 +17,7 @@ from farout.formats.folder.listing import Listing
 from farout.formats.folder.parts import SMALL, Part, open_parts
 from farout.spec import ReadOptions
 from farout.table import buffers
-from farout.table.source import Batch, Origin, Outcome, Row, Source, Want, sample_size
+from farout.table.source import Batch, Origin, Outcome, Row, Source, Want, sample_size, sampled_rows
 from farout.wording import count, listing
 from farout.work import in_parallel, watched
 
@@ -106,15 +106,14 @@ class Folder(Source):
 
     def _files_of(self, number: int, rows: Any) -> Any:
         """Which of the table's files these rows of a part are in."""
-        return self._first_files[number] + np.cumsum(self.parts[number].counts[:-1]).searchsorted(
-            rows, "right"
-        )
+        ends = np.cumsum(self.parts[number].counts[:-1])
+        return self._first_files[number] + ends.searchsorted(rows, "right")
 
     @cached_property
     def first_rows(self) -> list[int]:
         """Of each file, and then the number of rows."""
-        for _ in () if all(part.counts for part in self.parts) else self._batches({}):
-            pass
+        if not all(part.counts for part in self.parts):
+            list(self._batches({}))  # a pass counts them
         return list(accumulate(chain.from_iterable(part.counts for part in self.parts), initial=0))
 
     def origin(self, row: int) -> Origin:
@@ -172,15 +171,15 @@ class Folder(Source):
             (reversed(range(len(self.parts))), size // 4),
         ):
             for number in numbers:
-                samples[number] = self._part_sample(number, size)
+                samples[number] = self._part_sample(number)
                 if (enough := enough - len(samples[number])) <= 0:
                     break
         rows = [row for number in sorted(samples) for row in samples[number]]
-        return rows[:size] + rows[size:][-(size // 4) :]
+        return [rows[place] for place in chain(*sampled_rows(len(rows), len(self.header)))]
 
-    def _part_sample(self, number: int, size: int) -> list[Row]:
-        part, total = self.parts[number], sum(self.parts[number].counts)
-        rows = [*range(min(size, total)), *range(max(size, total - size // 4), total)]
+    def _part_sample(self, number: int) -> list[Row]:
+        part = self.parts[number]
+        rows = list(chain(*sampled_rows(sum(part.counts), len(self.header))))
         sample = part.source.cells(rows) if part.counts else part.source.sample
         files = self._files_of(number, rows if part.counts else [0] * len(sample)).tolist()
         return [self._with_partitions(_arranged(part, row), f) for row, f in zip(sample, files, strict=True)]

@@ -15,11 +15,10 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from farout.errors import InputError
-from farout.formats.delimited.records import MAX_RECORD
 from farout.formats.json.columns import column_paths, count_values
 from farout.formats.json.document import Document, fields_of, find_document
 from farout.formats.json.syntax import DECODER, KeyPath, Number, cell_text, skip, value_at
-from farout.formats.text import HEAD, Text
+from farout.formats.text import HEAD, MAX_RECORD, Text
 from farout.table import buffers
 from farout.table.source import Batch, Outcome, Row, Source, Want, check_width, sample_size
 from farout.work import in_parallel
@@ -97,20 +96,18 @@ class JsonRecords(Source):
             )
 
     def _cut(self) -> Iterator[Block]:
+        if not self.is_lines and self.size > MAX_DOCUMENT:
+            limit = f"the limit of {MAX_DOCUMENT >> 30} GB for one JSON value"
+            raise InputError(f"{self.text.name} is past {limit}. Save it as JSON Lines.")
         offset, length = self.text.start, BLOCK if self.is_lines else MAX_DOCUMENT
         while offset < self.size:
-            if not self.is_lines and self.size > MAX_DOCUMENT:
-                raise InputError(
-                    f"{self.text.name} is past the limit of 1 GB for one JSON value. Save it as JSON Lines."
-                )
             data = self.text.stored.read(offset, min(length, self.size - offset))
             if end := len(data) if offset + len(data) == self.size else data.rfind(b"\n") + 1:
                 self.text.notice(data[:end])
                 yield Block(offset, end)
                 offset, length = offset + end, BLOCK
             elif (length := length * 2) > MAX_RECORD:
-                limit = f"longer than the limit of {MAX_RECORD >> 20} MB"
-                raise InputError(f"Line {self.text.line_at(offset):,} of {self.text.name} is {limit}.")
+                raise self.text.too_long(offset)
 
     def content(self, block: Block) -> str:
         return self.text.decode(self.text.stored.read(*block), "surrogateescape")

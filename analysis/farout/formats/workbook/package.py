@@ -35,8 +35,8 @@ class Package:
             if not any(re.search(r"^content\.xml$|(^|/)workbook\.(xml|bin)$", path) for path in self._parts):
                 raise InputError(f"{name} is a zip archive, not a workbook. Unzip it first.")
         if self.size > MAX_UNPACKED:
-            size = f"{self.size / (1 << 30):.1f} GB"
-            raise InputError(f"{name} unpacks to {size}, past the limit of 2 GB. Save the sheet as CSV.")
+            size = f"{self.size / (1 << 30):.1f} GB, past the limit of {MAX_UNPACKED >> 30} GB"
+            raise InputError(f"{name} unpacks to {size}. Save the sheet as CSV.")
         self.is_ods = "content.xml" in self._parts
 
     def _read(self, path: str) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from farout.errors import InputError, unknown
-from farout.formats.storage import Stored
+from farout.formats.storage import Stored, complaint
 from farout.formats.workbook.package import Package, formula_notes, rectangle
 from farout.wording import listing
 
@@ -110,5 +110,5 @@ def _guarded(name: str) -> Iterator[None]:
         # The libraries raise many kinds of error on a damaged file, and a Rust panic is no Exception.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
-        reason = str(error).partition("\n")[0][:120]
+        reason = complaint(error)
         raise InputError(f"{name} can't be read as a workbook ({reason}). Save the sheet as CSV.") from error

@@ -13,6 +13,7 @@ import numpy as np
 from farout.errors import InputError
 from farout.formats.cleaned import GAP
 from farout.formats.conversion import Conversion, strict
+from farout.table.source import EXACT
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
@@ -44,7 +45,7 @@ def sheet_rows(conversion: Conversion) -> Iterator[list[Any]]:
 
 
 def _sheet_value(value: Any) -> Any:
-    is_exact = not isinstance(value, int) or abs(value) < 1e15
+    is_exact = not isinstance(value, int) or abs(value) < EXACT
     is_moment = (
         isinstance(value, tuple(_FORMATS))
         and not getattr(value, "tzinfo", None)
