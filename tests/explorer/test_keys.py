@@ -151,9 +151,20 @@ async def test_the_palette_runs_a_command():
 async def test_a_method_that_cannot_run_says_why_and_can_be_mended():
     async with explore("sample:readings") as driver:
         await driver.press("m", *"range", "enter")
-        assert "needs a limit" in driver.screen
+        assert "needs a limit: set min" in driver.screen and "--set" not in driver.screen
         await driver.press(*"max", "enter", *"14", "enter")
         assert "range 0 · 6 flagged" in driver.screen
+
+
+@in_event_loop
+async def test_advice_names_no_option_that_the_explorer_has_a_way_for():
+    async with explore("sample:sales") as driver:
+        await driver.press("m", *"squash", "enter", *"order_id", "enter")
+        assert driver.session.message.endswith("too many to be classes. Choose another column.")
+    async with explore("sample:readings", method="zscore", threshold=0.2) as driver:
+        await driver.press("e", "down")
+        await driver.until(lambda: "blank empties only" in driver.screen)
+        assert "--action" not in driver.screen
 
 
 @in_event_loop

@@ -15,6 +15,7 @@ from textual.worker import Worker, get_current_worker
 
 from farout.errors import InputError
 from farout.work import watched
+from farout_tui.explorer.advice import as_keys
 from farout_tui.explorer.picture import Picture, make_picture
 from farout_tui.explorer.session import Session
 
@@ -134,7 +135,7 @@ class Controller:
             self.show_problem(problem)
 
     def show_problem(self, problem: str) -> None:
-        self.session.tell(problem, is_problem=True)
+        self.session.tell(as_keys(problem), is_problem=True)
 
     def exit_with(self, why: str) -> None:
         self.fatal_problem = why

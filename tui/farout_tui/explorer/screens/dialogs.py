@@ -15,6 +15,7 @@ from textual.widgets import Input, OptionList, Static
 
 from farout.errors import InputError
 from farout.wording import printable
+from farout_tui.explorer.advice import as_keys
 from farout_tui.explorer.keys import key_link, spelled
 from farout_tui.explorer.theme import content
 from farout_tui.text import Line, fit, width_of
@@ -150,7 +151,7 @@ class Prompt(Dialog[Callable[[], object]]):
         try:
             self.dismiss(self._accept(event.value or self.default))
         except InputError as error:
-            self.query_one(".problem", Static).update(Content(printable(str(error))))
+            self.query_one(".problem", Static).update(Content(printable(as_keys(str(error)))))
             self.add_class("-refused")
 
 

@@ -16,6 +16,7 @@ from farout.gate import require_cleanable
 from farout.report import phrases
 from farout.result import Result
 from farout.wording import count, listing, printable
+from farout_tui.explorer.advice import as_keys
 from farout_tui.explorer.controller import DIALOG, Controller
 from farout_tui.explorer.screens.base import SessionScreen
 from farout_tui.explorer.screens.dialogs import Choice, ChoiceList, Prompt
@@ -71,9 +72,10 @@ class ExportDialog(Prompt):
         self._controller.run(
             lambda: preview(self._result, action),
             lambda changes: self._show(
-                [(f"{changes.summary}.", "strong")], *([(printable(note), "faint")] for note in changes.notes)
+                [(f"{changes.summary}.", "strong")],
+                *([(printable(as_keys(note)), "faint")] for note in changes.notes),
             ),
-            lambda problem: self._show([(printable(problem), "flagged")]),
+            lambda problem: self._show([(printable(as_keys(problem)), "flagged")]),
             DIALOG,
         )
 

@@ -12,6 +12,7 @@ from farout.scoring.exhibits import Section
 from farout.views.queue import ReviewStatus
 from farout.wording import printable
 from farout_tui.explorer import keys
+from farout_tui.explorer.advice import as_keys
 from farout_tui.explorer.screens.dialogs import Page
 from farout_tui.explorer.theme import STATUS_MARKS, content
 from farout_tui.text import EXPECTED, FENCE, FLAGGED, SELECTED, Line, section_lines
@@ -67,7 +68,7 @@ def about_sections(result: Result) -> list[tuple[str, Section]]:
     return [
         ("Changes from the frozen table", summary.changes(MOST_LINES)),
         (method.name, Section(f"{summary.paragraph()} Source: {method.source}.")),
-        *(("Notes", Section(note)) for note in notes),
+        *(("Notes", Section(as_keys(note))) for note in notes),
         ("What the flagged rows do", summary.impact(MOST_LINES)),
         *(("Models", section) for section in summary.models(whole=True)),
     ]

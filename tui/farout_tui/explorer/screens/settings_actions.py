@@ -8,6 +8,7 @@ from farout.methods import NAMES, find_method
 from farout.scoring.method import Param
 from farout.table import Role
 from farout.views.overview import summarize
+from farout_tui.explorer.advice import as_keys
 from farout_tui.explorer.screens.base import SessionScreen
 from farout_tui.explorer.screens.columns import ColumnChoice, ColumnsScreen
 from farout_tui.explorer.screens.dialogs import Choice
@@ -142,7 +143,7 @@ class SettingsActions(SessionScreen):
                     Choice(option, f"{_shown(kinds)}: {says}", partial(self._ask_kinds, option, says))
                 )
         if listed:
-            self.pick(f"Parameters of {method.name}", listed, problem)
+            self.pick(f"Parameters of {method.name}", listed, as_keys(problem))
         else:
             self.tell(f"{method.name} has no parameters but its threshold.")
 
