@@ -1,6 +1,6 @@
 """Dates as programs and people write them, against moments worked out by hand."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import openpyxl
@@ -18,6 +18,7 @@ FORMS = {
     "2024-05-07 15:04 GMT+2": "2024-05-07 13:04",
     "7.5.69 12:30 am": "2069-05-07 00:30",
     "7/5/70, 12:30\u202fPM": "1970-05-07 12:30",
+    "07/05/2024 3:04 p.m.": "2024-05-07 15:04",
     "Dienstag, 07.05.2024": "2024-05-07",
     "07/May/2024:15:04:09 -0700": "2024-05-07 22:04:09",
     "Tue May  7 15:04:09 CEST 2024": "2024-05-07 13:04:09",
@@ -56,6 +57,34 @@ def test_words_beside_a_date_are_no_date(cell):
 def test_the_order_of_day_and_month_is_seen_behind_a_weekday(read):
     table = read('day,v\n"Sat, 01/13/2024",1\n"Thu, 02/01/2024",2\n')
     assert table.times("day").tolist() == [seconds("2024-01-13"), seconds("2024-02-01")]
+
+
+@pytest.mark.parametrize("form", ["%y-%m-%d", "%y/%m/%d %H:%M", "%d-%m-%y", "%m/%d/%y", "%m/%d/%YT%H:%M:%SZ"])
+@pytest.mark.parametrize("step", [5, -5])
+def test_a_series_shows_the_order_of_its_dates(read, form, step):
+    days = [datetime(2023, 11, 3, tzinfo=UTC) + timedelta(step * row) for row in range(40)]
+    table = read("day,v\n" + "".join(f"{day:{form}},1\n" for day in days))
+    assert table.times("day").tolist() == [day.timestamp() for day in days]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "15/11/23 15/12/23 15/01/24",
+        "31/12/19 31/12/20 31/12/21",
+        "20/01/24 21/01/14 22/01/24 23/01/24",
+        "01/01/20 01/01/21 01/01/22 01/02/20 13/02/21",
+    ],
+)
+def test_months_year_ends_a_slip_and_sorting_as_text_keep_the_year_last(read, cells):
+    table = read("day,v\n" + "".join(f"{cell},1\n" for cell in cells.split()))
+    days = [datetime.strptime(cell, "%d/%m/%y").replace(tzinfo=UTC) for cell in cells.split()]
+    assert table.times("day").tolist() == [day.timestamp() for day in days]
+
+
+def test_the_year_can_be_declared_first(read):
+    table = read("day,v\n24-03-01,1\n09-12-31,2\n", date_order="ymd")
+    assert table.times("day").tolist() == [seconds("2024-03-01"), seconds("2009-12-31")]
 
 
 @pytest.mark.parametrize(

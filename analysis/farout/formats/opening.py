@@ -13,7 +13,6 @@ from farout.formats.recognition import TABLE_SUFFIXES, WILD, engine_of, source_f
 from farout.formats.storage import open_stored
 from farout.formats.unpacking import unpacked
 from farout.spec import FromRecipe, ReadOptions
-from farout.table.dates import ORDERS
 from farout.table.table import Table
 
 _DEFAULTS = ReadOptions()
@@ -123,5 +122,5 @@ def _check(options: ReadOptions) -> None:
             raise InputError(f"--{name.replace('_', '-')} must be {least} or more, not {value}.")
     if options.decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be '.' or ',', not {options.decimal!r}.")
-    if options.date_order not in (None, *ORDERS):
-        raise InputError(f"--date-order must be dmy or mdy, not {options.date_order!r}.")
+    if options.date_order not in (None, "dmy", "mdy", "ymd"):
+        raise InputError(f"--date-order must be dmy, mdy or ymd, not {options.date_order!r}.")

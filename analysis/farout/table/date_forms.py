@@ -16,6 +16,7 @@ MONTH = (
 )
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH_YEAR = "my"  # as an order, beside dmy and mdy: Jan 24 is a month of 2024
+YEAR_FIRST = "ymd"  # as an order: 24-01-31 is a day of 2024
 _LEAP_YEAR = 1972  # for days that have no year, as in a system log
 _FRACTION_DIGITS = 9
 
@@ -34,7 +35,7 @@ _DAYS = (
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +|[a-z]{2,10}\.?, "  # with a comma, in any language
 _CLOCK = (
     r"(?:^|t|:|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
-    r" *(?P<half>[ap]m\b)?"
+    r" *(?:(?P<half>[ap])\.?m\b\.?)?"
 )
 _AFTER_CLOCK = (
     r" *[\[(]?(?P<zone>[a-z][a-z_/-]*?)?[\])]? *"
@@ -54,6 +55,16 @@ class DateForm(NamedTuple):
     def lacks_year(self) -> bool:
         return "month" in self.spans and "year" not in self.spans
 
+    def _year_and_day(self, order: str) -> tuple[str, str]:
+        """The parts that hold them, in this order."""
+        if order == MONTH_YEAR and self.lacks_year:
+            return "day", ""
+        if "left" not in self.spans:
+            return "year", "day"
+        if order == YEAR_FIRST and len(self.text("left")) == len(self.text("year")):
+            return "left", "year"
+        return "year", "right" if order == "mdy" else "left"
+
     def read(self, data: Bytes, starts: Ints, order: str) -> Floats:
         """Seconds since 1970 of the cells that start here; NaN for a day or time that doesn't exist."""
 
@@ -65,17 +76,17 @@ class DateForm(NamedTuple):
 
         hour, minute, second = map(number, ("hour", "minute", "second"))
         if half := self.text("half").lower():
-            hour = np.where(hour > 12, hour, hour % 12 + 12 * (half == "pm"))
+            hour = np.where(hour > 12, hour, hour % 12 + 12 * (half == "p"))
         fraction = number("fraction") / 10 ** len(self.text("fraction")[:_FRACTION_DIGITS])
         clock = hour * HOUR + minute * MINUTE + second + fraction
         exists = (minute < 60) & (second <= 60) & (clock <= DAY)  # with leap seconds, and 24:00
 
-        year_part, day_part = ("day", "") if order == MONTH_YEAR and self.lacks_year else ("year", "day")
+        year_part, day_part = self._year_and_day(order)
         year = number(year_part, _LEAP_YEAR if self.lacks_year else 1970)
         if len(self.text(year_part)) == 2:
             year += np.where(year >= CENTURY_TURN, 1900, 2000)
         if "left" in self.spans:
-            day, month = map(number, ("left", "right") if order == "dmy" else ("right", "left"))
+            day, month = number(day_part), number("left" if order == "mdy" else "right")
         elif (name := self.text("month")).isalpha():
             day, month = number(day_part, 1), np.full(len(starts), _MONTHS.index(name[:3].lower()) + 1)
         else:

@@ -14,7 +14,7 @@ from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
 from farout.table import buffers, shapes
 from farout.table.buffers import as_text
-from farout.table.date_forms import MONTH, MONTH_YEAR, date_form
+from farout.table.date_forms import MONTH, MONTH_YEAR, YEAR_FIRST, date_form
 from farout.table.loading import Loaded
 from farout.table.missing import is_missing
 from farout.table.numerals import Reading
@@ -24,7 +24,7 @@ WORTH_ARROW = 5000  # cells; its parser is quicker, once pyarrow.compute is impo
 ORDERS = ("dmy", "mdy")
 # pandas reads the rare forms. It swaps day and month as it sees fit, so it gets none in which it could.
 _UNMISTAKABLE = rf"(?i) *\d{{4}}(-\d$|[-/.]\d\d?[-/.])|(?=.*\d).*{MONTH}"
-_YEAR_LAST = r"^(?:[A-Za-z]+\.?,? +)?(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
+_YEAR_LAST = r"^(?:[A-Za-z]+\.?,? +)?(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?!\d)"
 
 
 def possible_orders(cells: Sequence[str]) -> tuple[str, ...]:
@@ -32,12 +32,27 @@ def possible_orders(cells: Sequence[str]) -> tuple[str, ...]:
     if _are_months(cells):
         return (MONTH_YEAR,)
     found = [match for cell in cells if (match := re.match(_YEAR_LAST, cell.strip()))]
+    if _have_year_first(found):
+        return (YEAR_FIRST,)
     day_first = sum(int(match[1]) > 12 for match in found)
     month_first = sum(int(match[2]) > 12 for match in found)
     has_points = found and found[0].string[found[0].end(1)] == "."  # which go with the day first
     if not cells or (found and day_first == month_first and not has_points):
         return ORDERS
     return ("mdy",) if month_first > day_first else ("dmy",)
+
+
+def _have_year_first(found: Sequence[re.Match[str]]) -> bool:
+    """Whether dates such as 24-01-31 are in order only so, and have more days than years that way."""
+    dates = [tuple(map(int, match.groups())) for match in found]
+    if not dates or not all(year > 12 >= month and day <= 31 for year, month, day in dates):
+        return False
+    years, _, days = map(set, zip(*dates, strict=True))
+    return len(days) > len(years) and _in_order(dates) and not _in_order([date[::-1] for date in dates])
+
+
+def _in_order(dates: list[tuple[int, ...]]) -> bool:
+    return sorted(dates) in (dates, dates[::-1])
 
 
 def _are_months(cells: Sequence[str]) -> bool:
@@ -57,7 +72,7 @@ def choose_order(name: str, readings: Mapping[str, Loaded], example: str) -> tup
     notes = []
     if re.match(_YEAR_LAST, example):
         reading = "are ambiguous but sort alike either way: read" if tied else "are read"
-        first = "day" if order == "dmy" else "month"
+        first = {"dmy": "day", "mdy": "month", YEAR_FIRST: "year"}[order]
         notes.append(f"Dates in {name} {reading} with the {first} first (--date-order overrules)")
     for row, text in islice(best.unreadable.items(), 1):
         cells = count(len(best.unreadable), "cell")
