@@ -11,7 +11,7 @@ WORDS = [
     ("cp1251", "Москва Казань Омск"),
     ("cp1251", "Київ Львів Одеса"),
     ("cp1250", "Łódź Kraków Gdańsk Poznań"),
-    ("cp1250", "Plzeň Přerov Ústí"),
+    ("cp1252", "Genève Guimarães Perù Bodø"),
     ("gbk", "北京 上海 广州 深圳"),
     ("shift_jis", "東京 大阪 名古屋 ポンプ"),
     ("euc_kr", "서울 부산 대구 인천"),

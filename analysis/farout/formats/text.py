@@ -19,7 +19,7 @@ _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _MOST_CONTROLS = 0.02  # as a share of the bytes of text
 # Signs such as £ and letters such as é say nothing of the encoding while they stand alone, yet chardet, which
 # knows prose, takes a column of £ for Polish Ł. So it is shown only the lines that have something else.
-_SAY_NOTHING = "\xa0€£¢¥§©®™«»·°º±²µ¼½’“”–—…ßáâäçéëíîóôöúüÁÄÇÉÍÓÖÚÜ"
+_SAY_NOTHING = "\xa0€£¢¥§©®™«»·°º±²µ¼½’“”–—…À-ÿ"
 _TELLING = rf"[\x80-\xff]{{2}}|[^\0-\x7f{_SAY_NOTHING}](?<!m³)".encode("cp1252")
 
 
