@@ -243,6 +243,16 @@ def test_an_outage_is_one_event():
     assert "no rows for 41 h" in min(result.events, key=lambda event: event.first_row).reason
 
 
+@pytest.mark.parametrize("missed", [150, 360, 1000])
+def test_a_trend_that_runs_on_through_an_outage_leaves_no_burst(missed):
+    frame = cycle(6000, "min", swing=0)
+    frame["value"] -= frame.index / 60
+    frame = frame.drop(range(2000, 2000 + missed))
+    assert events(detect(frame)) == [("gap", 2000, 2001)]
+    frame.loc[2000 + missed + 20 : 2000 + missed + 30, "value"] += 40
+    assert [event.kind for event in detect(frame).events].count("burst") == 1
+
+
 @pytest.mark.parametrize(("step", "rows"), [("min", 20_000), ("h", 1000), ("D", 300)])
 def test_nights_and_weekends_are_no_gaps(step, rows):
     frame = cycle(rows, step, swing=0)

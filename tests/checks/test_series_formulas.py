@@ -17,7 +17,7 @@ from farout.stats.series.recurrence import recurs
 from farout.stats.series.seasons import season
 from farout.stats.series.standing import allowance
 from farout.stats.series.times import DAY, HOUR
-from farout.stats.series.units import Conversion
+from farout.stats.series.units import Conversion, other_units
 
 SEEDS = pytest.mark.parametrize("seed", range(5))
 
@@ -126,6 +126,12 @@ def test_a_conversion_and_its_inverse():
     to_fahrenheit = Conversion(1.8, 32)
     assert to_fahrenheit.undo(np.array([212.0, -40])) == pytest.approx([100, -40])
     assert to_fahrenheit.inverse().undo(np.array([100.0, 0])) == pytest.approx([212, 32])
+
+
+def test_chance_in_the_noise_seldom_hides_a_change_to_fahrenheit():
+    values = 20 + np.random.default_rng(0).normal(size=(100, 1500))
+    values[:, 1000:] = 1.8 * values[:, 1000:] + 32
+    assert len(other_units(values, [Conversion(1.8, 32)])) >= 99
 
 
 def test_a_brief_rise_needs_more_where_high_peaks_are_usual():

@@ -1,5 +1,7 @@
 """Shifts, bursts and spikes, told apart so that each incident is reported once."""
 
+import numpy as np
+
 from farout.arrays import Floats
 from farout.stats.series import bursts, shifts
 from farout.stats.series.expectation import Expectation
@@ -32,13 +34,18 @@ def find_incidents(
     incidents = {}
     for one in sorted({*steps, *found_bursts, *spikes, *habits}):
         moves, offsets = steps.get(one, ([], 0))
+        levelled = [move.place for move in moves if move.strength > 1]
         moves = [move for move in moves if not shifts.is_explained(move.place, times[one], step, in_seconds)]
         level = fit.season[one] + levels[one] + offsets
         distinct = _distinct(
             [bursts.with_margin(each, rest[one]) for each in shifts.as_incidents(moves, fit.of(one))],
             bursts.as_incidents(found_bursts.get(one, []), fit.of(one), level, allowed),
             spikes.get(one, []),
+            levelled,
         )
+        distinct = [
+            each for each in distinct if not _is_drift(each, rest[one], levels[one], times[one], step)
+        ]
         if one in habits and not _is_within_event(habits[one], distinct):
             distinct.append(habits[one])
         if in_seconds and step < DAY and not knows_weekends(times[one]):
@@ -57,6 +64,16 @@ def _take_out(spikes: list[Incident], fit: Expectation, rest: Floats, allowed: f
     as_bursts = dict(zip(places, bursts.lone_strengths(rest, fit.resolution)[places] / allowed, strict=True))
     rest[places] = fit.local[places]
     return [each._replace(strength=max(each.strength, as_bursts.get(each.start, 0))) for each in spikes]
+
+
+def _is_drift(incident: Incident, rest: Floats, level: Floats, times: Floats, step: float) -> bool:
+    """Whether a burst is just the step that a trend leaves at a gap, as a battery runs down in an outage."""
+    if incident.kind != "burst":
+        return False
+    span, length = slice(incident.start, incident.stop), incident.stop - incident.start
+    missed = np.diff(times[max(span.start - length, 0) : span.stop + length]).max(initial=0) / step - 1
+    slope = abs(level[-1] - level[0]) / len(level)
+    return bool(missed > shifts.LONG_GAP and abs((rest[span] - level[span]).mean()) < slope * missed)
 
 
 def _is_day_off(incident: Incident, fit: Expectation, level: Floats, times: Floats) -> bool:
@@ -81,9 +98,11 @@ def _is_bare(spike: Incident, fit: Expectation) -> bool:
     return bool((away / (spike.seen - spike.expected)).max() < BARE)
 
 
-def _distinct(steps: list[Incident], found_bursts: list[Incident], spikes: list[Incident]) -> list[Incident]:
-    """Less what a longer account of the same moment covers."""
-    edges = [edge for step in steps if step.strength > 1 for edge in (step.start, step.stop)]
+def _distinct(
+    steps: list[Incident], found_bursts: list[Incident], spikes: list[Incident], levelled: list[int]
+) -> list[Incident]:
+    """Less what a longer account of the same moment covers, or levelling a step has left at its place."""
+    edges = levelled + [edge for step in steps if step.strength > 1 for edge in (step.start, step.stop)]
     found_bursts = [
         burst
         for burst in _outside(found_bursts, steps)

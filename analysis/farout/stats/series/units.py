@@ -19,7 +19,7 @@ TAME = 5  # times its median, above which a series seldom goes
 WILD_STEP = 6  # spreads, to which a step is held when the noise is measured
 NOISE_MISFIT, LEAST_MISFIT = 0.45, 0.3  # of the change in noise, as a share of the log factor, and in logs
 OUTER = 0.02  # the share of values at each end that may be wrong
-NEAR = 64  # values on each side that show the noise
+NEAR = 256  # values on each side that show the noise; enough that chance seldom hides its change by 1.8
 
 
 class Conversion(NamedTuple):
