@@ -11,11 +11,11 @@ from farout.scoring.scanning.clocks import clocks
 from farout.scoring.scanning.duration import durations
 from farout.stats.series import bursts, dependence, gaps, shifts, spikes, times, windows
 from farout.stats.series.expectation import expect, noise_scale
-from farout.stats.series.frozen import frozen_runs
 from farout.stats.series.incident import Incident
+from farout.stats.series.peaks import margin_for_many
 from farout.stats.series.recurrence import recurs
 from farout.stats.series.seasons import season
-from farout.stats.series.standing import allowance
+from farout.stats.series.stuck import stuck_runs
 from farout.stats.series.times import DAY, HOUR
 from farout.stats.series.units import Conversion, other_units
 
@@ -73,7 +73,7 @@ def test_the_band_allows_for_the_number_of_series():
     assert (spikes.band(fit, 1000) / spikes.band(fit, 1)).mean() == pytest.approx(
         among_many / alone, rel=0.03
     )
-    assert allowance(1) == 1 < allowance(10) < allowance(1000)
+    assert margin_for_many(1) == 1 < margin_for_many(10) < margin_for_many(1000)
 
 
 def test_noise_grows_with_the_level():
@@ -107,7 +107,7 @@ def test_a_stuck_run_is_four_times_the_others(length, is_stuck):
     lengths = np.tile([1, 1, 1, 1, 1, 1, 1, 1, 1, 8], 20)
     lengths[104] = length
     values = np.repeat(np.random.default_rng(0).normal(50, 1, 200), lengths)
-    assert any(strength > 1 for *_, strength in frozen_runs(values[None], 0.5)) == is_stuck
+    assert any(strength > 1 for *_, strength in stuck_runs(values[None], 0.5)) == is_stuck
 
 
 @pytest.mark.parametrize(("others", "places"), [(1, [500]), (30, [])])

@@ -12,6 +12,7 @@ from farout.arrays import Floats, Ints, blocks, count_codes
 from farout.baseline.fingerprints import Fingerprints
 from farout.spec import Holds
 from farout.stats.repeats import row_hashes
+from farout.stats.series.windows import uneven_places
 from farout.table import Table
 from farout.table.columns import fold_label
 from farout.table.missing import is_missing
@@ -153,7 +154,7 @@ def measure(
         labels=[*labels, *(name for name in holds if holds[name] == "labels")],
         others={n: _style(table, n, kind) for n, kind in holds.items() if kind not in ("numbers", "labels")},
     )
-    rows = _spread(table.rows)
+    rows = uneven_places(table.rows, SAMPLE)
     return Measured(table.rows, {name: Column(table, name, kind, rows) for name, kind in holds.items()})
 
 
@@ -172,15 +173,6 @@ def usual_kind(kinds: Mapping[Holds, float]) -> Holds:
 def middles(ordered: Floats, amount: int = QUANTILES) -> Floats:
     """The middle value of each of so many equal parts."""
     return ordered[((np.arange(amount) + 0.5) / amount * len(ordered)).astype(np.intp)]
-
-
-def _spread(rows: int) -> Ints | slice:
-    """A row from each of SAMPLE stretches. The golden ratio places them so that no cycle is in step."""
-    if rows <= SAMPLE:
-        return slice(None)
-    places = np.arange(SAMPLE)
-    spread: Ints = ((places + places * (5**0.5 - 1) / 2 % 1) * (rows / SAMPLE)).astype(np.intp)
-    return spread
 
 
 def _style(table: Table, name: str, holds: Holds | None) -> Fingerprints:

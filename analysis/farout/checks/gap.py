@@ -21,7 +21,7 @@ from farout.scoring.scanning.episodes import (
 from farout.scoring.scanning.scan import Scan
 from farout.scoring.scanning.timeline import LONGEST_PIECE, Timeline
 from farout.scoring.scores import Scorer
-from farout.stats.series.gaps import ALWAYS, FEWEST_MISSED, pauses
+from farout.stats.series.gaps import ENOUGH_MISSED, FEWEST_MISSED, pauses
 from farout.stats.series.windows import median
 from farout.wording import count
 
@@ -73,9 +73,10 @@ def _silences(timeline: Timeline) -> Iterator[Stretch]:
     times, (starts, stops) = timeline.clock.times, (timeline.bounds[:-1], timeline.bounds[1:])
     lasts = timeline.rows(stops - 1)
     begun, end = median(times[timeline.rows(starts)]), np.sort(times[lasts])[timeline.count // 2]
-    if 2 * np.count_nonzero(np.abs(times[lasts] - end) <= ALWAYS * timeline.step) < timeline.count:
+    leeway = ENOUGH_MISSED * timeline.step
+    if 2 * np.count_nonzero(np.abs(times[lasts] - end) <= leeway) < timeline.count:
         return
-    for series in np.flatnonzero((begun < times[lasts]) & (times[lasts] < end - ALWAYS * timeline.step)):
+    for series in np.flatnonzero((begun < times[lasts]) & (times[lasts] < end - leeway)):
         latest = slice(max(starts[series], stops[series] - LONGEST_PIECE), stops[series])
         own, last = np.append(timeline.along(times, latest), end), int(lasts[series])
         places, strengths = pauses(own, _step(timeline, own), True, LEAST)

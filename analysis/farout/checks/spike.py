@@ -54,7 +54,7 @@ def run(scan: Scan) -> Iterable[Scorer]:
 
 
 def _has_rhythm(scan: Scan, timeline: Timeline, name: str) -> bool:
-    """Whether the far values of what seems noise come in a run, or by the clock."""
+    """Whether the far values of what seems noise come at a steady interval."""
     far = scan.flagged.get(("extreme", name), NO_ROWS)
     return is_rhythmic(np.sort(timeline.clock.times[far]))
 

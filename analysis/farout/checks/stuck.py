@@ -8,7 +8,7 @@ from farout.scoring.scanning.check import Check
 from farout.scoring.scanning.episodes import LEAST, Episodes, Span, Stretch, batches, points, serial_columns
 from farout.scoring.scanning.scan import Scan
 from farout.scoring.scores import Scorer
-from farout.stats.series.frozen import FEWEST_CHANGES, frozen_runs
+from farout.stats.series.stuck import FEWEST_CHANGES, stuck_runs
 from farout.stats.series.times import YEAR
 
 
@@ -21,7 +21,7 @@ def run(scan: Scan) -> Iterable[Scorer]:
     together: defaultdict[tuple[int, int], list[tuple[str, Span]]] = defaultdict(list)
     for name in spans:
         for batch in batches(scan, name, FEWEST_CHANGES):
-            for series, start, stop, strength in frozen_runs(batch.values, LEAST):
+            for series, start, stop, strength in stuck_runs(batch.values, LEAST):
                 # The first of the run is the last true reading.
                 rows, value = batch.rows[series, start + 1 : stop], float(batch.values[series, start])
                 reason = f"stuck at {scan.measures[name].show(value)} for {stop - start:,} readings"

@@ -7,12 +7,14 @@ from farout.findings import Explanation
 from farout.scoring.scanning.check import Check
 from farout.scoring.scanning.episodes import Episodes, Span, batches, serial_columns
 from farout.scoring.scanning.scan import LIMIT, Scan
+from farout.scoring.scanning.timeline import Timeline
 from farout.scoring.scores import Scorer
 from farout.stats.series.shifts import HELD
 from farout.stats.series.units import Conversion, other_units
 from farout.wording import number
 
 SCORE = 2 * LIMIT
+FEWEST = 4 * HELD  # values in a series
 ANYWHERE = [Conversion(factor) for factor in (10, 100, 1000, 1e6)]
 # A level can double for many reasons, so a small factor needs the column's name beside it.
 BY_NAME = {
@@ -36,25 +38,24 @@ BY_NAME = {
 
 
 def run(scan: Scan) -> Iterable[Scorer]:
-    for name in serial_columns(scan):
-        assert scan.timeline
-        yield Episodes.of(scan.measures[name], scan.timeline, list(_spans(scan, name)))
+    if timeline := scan.timeline:
+        for name in serial_columns(scan):
+            yield Episodes.of(scan.measures[name], timeline, list(_spans(scan, timeline, name)))
 
 
-def _spans(scan: Scan, name: str) -> Iterator[Span]:
-    assert scan.timeline
+def _spans(scan: Scan, timeline: Timeline, name: str) -> Iterator[Span]:
     named = (own for words, own in BY_NAME.items() if re.search(words, name, re.IGNORECASE))
     known = [*ANYWHERE, *(conversion for own in named for conversion in own)]
-    for batch in batches(scan, name, 4 * HELD):
+    for batch in batches(scan, name, FEWEST):
         for series, start, stop, conversion in other_units(batch.values, known):
             rows = batch.rows[series, start:stop]
             first, last = int(rows[0]), int(rows[-1])
-            when = f"{scan.timeline.between(first, last)}{scan.timeline.groups.suffix(first)}"
-            why = Explanation(name, None, f"{_told(conversion)} {when}: likely another unit", "unit")
+            when = f"{timeline.between(first, last)}{timeline.groups.suffix(first)}"
+            why = Explanation(name, None, f"{_described(conversion)} {when}: likely another unit", "unit")
             yield Span(rows, SCORE, why, conversion.undo(batch.values[series, start:stop]))
 
 
-def _told(conversion: Conversion) -> str:
+def _described(conversion: Conversion) -> str:
     factor, _, (usual, other) = conversion
     if usual:
         return f"values fit {other}, not {usual},"

@@ -15,13 +15,14 @@ from farout.scoring.scanning.timeline import Batch, Timeline
 from farout.wording import listing
 
 LEAST = FLOOR / LIMIT  # the least strength worth keeping, where 1 is the limit
+STRONGEST = 1024  # a greater strength scores no more
 OPEN_TO_DOUBT = ("extreme", "context")  # what these flag may be right for its moment
 NO_ROWS: Ints = np.empty(0, np.intp)
 
 
 def points(strengths: Floats | float) -> Floats:
     """A strength as a score. Past the limit, each doubling adds the same."""
-    return np.asarray(LIMIT * (np.minimum(strengths, 1) + np.log2(np.clip(strengths, 1, 1024)) / 2))
+    return np.asarray(LIMIT * (np.minimum(strengths, 1) + np.log2(np.clip(strengths, 1, STRONGEST)) / 2))
 
 
 def misdated(scan: Scan) -> Ints:
@@ -104,7 +105,8 @@ class Episodes(Suspects):
                 reason = why.reason.replace("{when}", self.timeline.moment(row))
                 why = why._replace(reason=reason + self.timeline.groups.suffix(row))
             if not np.isnan(meant):
-                why = why._replace(expected=float(f"{meant:.6g}"), suggested=float(f"{meant:.6g}"))
+                converted = float(f"{meant:.6g}")
+                why = why._replace(expected=converted, suggested=converted)
             found.append(why)
         return found
 

@@ -23,8 +23,8 @@ from farout.scoring.scanning.timeline import Batch, Timeline
 from farout.stats.series.dependence import is_rhythmic
 from farout.stats.series.expectation import FEWEST, Expectation, expect
 from farout.stats.series.incident import LONGEST_SPIKE, Incident
+from farout.stats.series.lone_errors import errors_among
 from farout.stats.series.recurrence import recurs
-from farout.stats.series.scatter import errors_among
 from farout.stats.series.search import find_incidents
 from farout.stats.series.spikes import usual_miss
 from farout.wording import number
@@ -32,7 +32,9 @@ from farout.wording import number
 LARGEST = 1e60  # so that no square overflows
 
 
-class Found(NamedTuple):
+class Placed(NamedTuple):
+    """An incident, with its rows in the table."""
+
     incident: Incident
     rows: Ints
     values: Floats
@@ -73,14 +75,14 @@ def judge(scan: Scan, timeline: Timeline, name: str, series: int) -> tuple[list[
     return spans, list(map(_stretch, events)), np.setdiff1d(np.concatenate(excused), np.concatenate(errors))
 
 
-def _search(timeline: Timeline, batch: Batch, fit: Expectation, series: int) -> Iterator[Found]:
+def _search(timeline: Timeline, batch: Batch, fit: Expectation, series: int) -> Iterator[Placed]:
     found = find_incidents(fit, batch.times, timeline.step, timeline.clock.in_seconds, series, LEAST)
     for one, incidents in found.items():
         own = fit.of(one)
         for incident in incidents:
             span = slice(incident.start, incident.stop)
             expected = own.season[span] + own.local[span]
-            yield Found(incident, batch.rows[one, span].copy(), own.values[span].copy(), expected)
+            yield Placed(incident, batch.rows[one, span].copy(), own.values[span].copy(), expected)
 
 
 def _errors(timeline: Timeline, fit: Expectation, times: Floats, is_far: Bools) -> Ints:
@@ -91,7 +93,7 @@ def _errors(timeline: Timeline, fit: Expectation, times: Floats, is_far: Bools) 
     return places
 
 
-def _irregular(timeline: Timeline, found: list[Found]) -> list[Found]:
+def _irregular(timeline: Timeline, found: list[Placed]) -> list[Placed]:
     """Those of a series' incidents that don't come round with the clock."""
     if len(found) < 2:
         return found
@@ -109,7 +111,7 @@ def _irregular(timeline: Timeline, found: list[Found]) -> list[Found]:
     return [each for each, is_regular in zip(found, regular, strict=True) if not is_regular]
 
 
-def _spans(name: str, found: Found) -> Iterator[Span]:
+def _spans(name: str, found: Placed) -> Iterator[Span]:
     incident = found.incident
     for place, (value, level) in enumerate(zip(found.values.tolist(), found.expected.tolist(), strict=True)):
         is_bare = abs(value - level) >= abs(incident.seen - incident.expected) / 2
@@ -126,7 +128,7 @@ def _rough(level: float, beside: float) -> str:
     return number(float(f"{level:.{digits}g}"), digits)
 
 
-def _stretch(found: Found) -> Stretch:
+def _stretch(found: Placed) -> Stretch:
     kind, *_, seen, expected = found.incident
     new, old, is_up = _rough(seen, expected), _rough(expected, seen), seen > expected
     if kind == "shift":

@@ -12,6 +12,7 @@ from farout.scoring.scanning.scan import Scan
 
 WIDEST = 100  # columns; in a wider table, relations are sought within each stretch of so many
 SURVEYED = 1 << 14  # rows
+CELLS_AT_ONCE, FEWEST_AT_ONCE = 12 * BLOCK, 1024  # cells, and rows
 LARGEST = 1e100  # a larger value is a gap here, as its square would overflow
 
 
@@ -39,7 +40,7 @@ class Panel:
         return Panel([block.measures[own.name] for own in self.measures], block.table.rows, self.surveyed[:0])
 
     def blocks(self) -> list[slice]:
-        return list(blocks(self.rows, max(12 * BLOCK // len(self.measures), 1024)))
+        return list(blocks(self.rows, max(CELLS_AT_ONCE // len(self.measures), FEWEST_AT_ONCE)))
 
 
 def panels(scan: Scan) -> Iterator[Panel]:

@@ -17,6 +17,8 @@ from farout.table import Role, Table
 from farout.table.groups import Groups
 
 SAMPLE = 2048  # rows
+LARGEST_SAMPLE = 16 * SAMPLE  # where many rows share a time
+ROWS_AT_ONCE = 1 << 18  # rows, in the search for a run
 FEWEST = 8  # rows in the average series
 MOST_REPEATS = 0.1  # the share of rows that may repeat a time of their series
 REGULAR, STRICT = 0.5, 0.9  # shares of the steps that keep to the usual one
@@ -110,7 +112,7 @@ def _sample(times: Floats, codes: Ints | None, count: int) -> Ints:
             found.append(
                 block.start + np.flatnonzero(inside if codes is None else inside & (codes[block] < kept))
             )
-    return np.concatenate(found)[: 16 * SAMPLE]
+    return np.concatenate(found)[:LARGEST_SAMPLE]
 
 
 def _is_series(trial: Trial, clock: Clock, evidence: Sequence[Floats]) -> bool:
@@ -231,4 +233,4 @@ def _is_serial(timeline: Timeline, values: Floats) -> bool:
     if not len(sample := sorted_sample(values, SAMPLE)):
         return False
     middle = float(sample[len(sample) // 2])
-    return any(has_run(timeline.along(values, block), middle, size) for block in blocks(size, 1 << 18))
+    return any(has_run(timeline.along(values, block), middle, size) for block in blocks(size, ROWS_AT_ONCE))

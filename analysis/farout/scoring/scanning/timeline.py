@@ -14,7 +14,7 @@ from farout.table import Table
 from farout.table.groups import Groups
 
 LONGEST_PIECE = 1 << 17  # rows: a longer series is judged in pieces, each by itself
-PLACE_BITS = 40
+PLACE_BITS = 40  # of a sort key; the series takes the rest
 
 
 class Clock(NamedTuple):
@@ -71,9 +71,8 @@ class Timeline:
     def extent(self, row: int) -> tuple[float, float]:
         """The first and last time of a row's series."""
         series = self._owners.searchsorted(self.groups.codes[row])
-        first, last = self.clock.times[
-            self.rows(np.array([self.bounds[series], self.bounds[series + 1] - 1]))
-        ].tolist()
+        ends = self.rows(np.array([self.bounds[series], self.bounds[series + 1] - 1]))
+        first, last = self.clock.times[ends].tolist()
         return first, last
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 from farout.arrays import Floats
 from farout.stats.series.expectation import TREND_PARTS, Expectation, slow_trend
 from farout.stats.series.incident import LONGEST_SPIKE, Incident
-from farout.stats.series.standing import BLOCKS, standing
+from farout.stats.series.peaks import BLOCKS, FEWEST_FOR_PEAKS, excess_over_peaks
 from farout.stats.series.windows import TINY, centre, median, moving_mean, runs
 
 WIDTHS = (1, 4, 16, 64)
@@ -21,6 +21,7 @@ LOPSIDED_MARGIN = 2.5
 RETURNING = 0.65  # a series has a level if it moves this share as far in a short time as in a long one
 SAME_INCIDENT = 16  # bursts with no more values than this between them are one
 ABRUPT = 2 / 3  # a peak that is this much of its height above its own neighbours is a spike
+SUSTAINED = 1 / 3  # the least ratio of a restless stretch's median step to its mean one
 
 
 class Burst(NamedTuple):
@@ -35,7 +36,7 @@ def find_bursts(rest: Floats, resolution: Floats, least: float) -> tuple[dict[in
     """For series without their seasons: the bursts of more than this strength, and the level they leave."""
     size = rest.shape[1]
     found: dict[int, list[Burst]] = {}
-    if size < 2 * BLOCKS:
+    if size < FEWEST_FOR_PEAKS:
         return found, rest
     is_level = _returning(rest) > RETURNING
     level = np.where(is_level, centre(rest), slow_trend(rest))
@@ -45,25 +46,20 @@ def find_bursts(rest: Floats, resolution: Floats, least: float) -> tuple[dict[in
     end = size // TREND_PARTS // 2
     weight[~is_level[:, 0], :end] = weight[~is_level[:, 0], -end:] = 0
     steps = np.abs(np.diff(away, prepend=away[:, :1]))
-    for signal, widths in ((away, WIDTHS), (steps, RESTLESS_WIDTHS)):
-        for width in (width for width in widths if size >= WINDOWS * width):
-            strengths = standing(moving_mean(signal, width), resolution, width)
-            if signal is away:
-                strengths *= weight[:, width // 2 :][:, : strengths.shape[1]] / MARGIN
-            else:
-                strengths = strengths.clip(0) / RESTLESS_MARGIN
-            for series in np.flatnonzero(np.abs(strengths).max(axis=1) > least).tolist():
-                for burst in _stretches(signal[series], strengths[series], width, least):
-                    if signal is away or _is_sustained(steps[series], burst):
-                        found.setdefault(series, []).append(
-                            burst if signal is away else burst._replace(side=0)
-                        )
+    for width, strengths in _by_width(away, WIDTHS, resolution):
+        strengths *= weight[:, width // 2 :][:, : strengths.shape[1]] / MARGIN
+        for series, burst in _strong(away, strengths, width, least):
+            found.setdefault(series, []).append(burst)
+    for width, strengths in _by_width(steps, RESTLESS_WIDTHS, resolution):
+        for series, burst in _strong(steps, strengths.clip(0) / RESTLESS_MARGIN, width, least):
+            if _is_sustained(steps[series], burst):
+                found.setdefault(series, []).append(burst._replace(side=0))
     return found, level
 
 
 def lone_strengths(rest: Floats, resolution: Floats) -> Floats:
     """The strength that each value of one series has as a burst by itself."""
-    return np.asarray(np.abs(standing(rest[None], resolution))[0] / (MARGIN * FIRST_MARGIN))
+    return np.asarray(np.abs(excess_over_peaks(rest[None], resolution))[0] / (MARGIN * FIRST_MARGIN))
 
 
 def _returning(values: Floats) -> Floats:
@@ -72,6 +68,18 @@ def _returning(values: Floats) -> Floats:
         for lag in (values.shape[1] // (2 * BLOCKS), values.shape[1] // 4)
     )
     return np.asarray((short + TINY) / (long + TINY))
+
+
+def _by_width(signal: Floats, widths: tuple[int, ...], resolution: Floats) -> Iterator[tuple[int, Floats]]:
+    for width in widths:
+        if signal.shape[1] >= WINDOWS * width:
+            yield width, excess_over_peaks(moving_mean(signal, width), resolution, width)
+
+
+def _strong(signal: Floats, strengths: Floats, width: int, least: float) -> Iterator[tuple[int, Burst]]:
+    for series in np.flatnonzero(np.abs(strengths).max(axis=1) > least).tolist():
+        for burst in _stretches(signal[series], strengths[series], width, least):
+            yield series, burst
 
 
 def _stretches(signal: Floats, strengths: Floats, width: int, least: float) -> Iterator[Burst]:
@@ -92,7 +100,7 @@ def _stretches(signal: Floats, strengths: Floats, width: int, least: float) -> I
 def _is_sustained(steps: Floats, burst: Burst) -> bool:
     """Whether most of a stretch is restless, and not just the edges of a spike."""
     inside = steps[burst.start : burst.stop]
-    return len(inside) >= RESTLESS_WIDTHS[0] // 2 and bool(np.median(inside) > inside.mean() / 3)
+    return len(inside) >= RESTLESS_WIDTHS[0] // 2 and bool(np.median(inside) > SUSTAINED * inside.mean())
 
 
 def as_incidents(bursts: list[Burst], fit: Expectation, level: Floats, allowed: float) -> list[Incident]:

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from farout.arrays import Bools, Floats
+from farout.stats.series.stuck import SHORTEST_RUN
 
 SIGNIFICANT = 3.5  # standard errors
-STUCK_RUN = 6  # equal values, which are worth a closer look
+ON_TIME = 0.1  # of the usual interval, by which one of a rhythm may differ
 RUN_ODDS = 7  # a run on one side of the median counts when its chance is one in two to this power
 
 
@@ -34,7 +35,7 @@ def has_run(values: Floats, middle: float, total: int) -> bool:
     """Whether some of `total` values stay equal, or on one side of the median, longer than noise would."""
     above = values > middle
     length = math.ceil(math.log2(total)) + RUN_ODDS
-    return _holds(above[1:] == above[:-1], length) or _holds(values[1:] == values[:-1], STUCK_RUN - 1)
+    return _holds(above[1:] == above[:-1], length) or _holds(values[1:] == values[:-1], SHORTEST_RUN - 1)
 
 
 def _holds(marked: Bools, length: int) -> bool:
@@ -50,4 +51,4 @@ def is_rhythmic(times: Floats) -> bool:
     """Whether these moments, in order, mostly follow each other at one interval."""
     steps = np.diff(times)
     usual = np.sort(steps)[len(steps) // 2] if len(steps) else 0
-    return bool(np.count_nonzero(np.abs(steps - usual) <= usual / 10) >= max(len(steps) / 2, 2))
+    return bool(np.count_nonzero(np.abs(steps - usual) <= ON_TIME * usual) >= max(len(steps) / 2, 2))

@@ -11,6 +11,7 @@ from farout.stats.series.windows import TINY, either_side, resolution, trend
 FEWEST = 12  # values, to expect anything
 TREND_PARTS = 4  # a series is this many windows of its slow trend long
 LONE = 0.9  # the share of a lone value's distance that neither side's level explains
+WILD_ONE_IN, FEWEST_WILD = 50, 3  # the largest residuals, which are held down when noise is measured
 LEAST_SCALE = 0.5  # the noise at a low level is taken to be at least this share of the average
 
 
@@ -62,7 +63,7 @@ def slow_trend(values: Floats) -> Floats:
 def noise_scale(residuals: Floats, level: Floats) -> Floats:
     """How the noise grows with the level, as that of counts and prices does."""
     sizes, size = np.abs(residuals), residuals.shape[1]
-    sizes = np.minimum(sizes, np.sort(sizes)[:, -max(size // 50, 3), None])
+    sizes = np.minimum(sizes, np.sort(sizes)[:, -max(size // WILD_ONE_IN, FEWEST_WILD), None])
     height = level - level.mean(axis=1, keepdims=True)
     slope = (height * sizes).sum(axis=1) / ((height**2).sum(axis=1) + TINY)
     return np.asarray(np.maximum(1 + height * (slope / (sizes.mean(axis=1) + TINY))[:, None], LEAST_SCALE))

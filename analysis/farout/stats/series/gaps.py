@@ -13,9 +13,9 @@ from farout.stats.series.times import (
     since_monday,
 )
 
-MATTERS = 0.02  # the share of a series that a gap must miss
-FEWEST_MISSED, ALWAYS = 3, 20  # rows: fewer never matter, and more always do
-RIVAL = 8  # the eighth longest pause shows how ragged a series' schedule is
+MISSED_SHARE = 0.02  # the share of a series that a gap must miss
+FEWEST_MISSED, ENOUGH_MISSED = 3, 20  # rows: fewer never matter, and more always do
+PAUSE_RANK = 8  # the eighth longest pause shows how ragged a series' schedule is
 BEYOND = 4  # times that pause
 USUAL_WEEKEND = 2.5 * DAY  # give or take a day
 OPEN_AT_WEEKENDS = 0.1  # a series with this share of its rows there has an outage if it misses one
@@ -26,11 +26,11 @@ LONGEST_CLOSURE = 4.5 * DAY  # a night, or a weekend with its holidays
 def pauses(times: Floats, step: float, in_seconds: bool, least: float) -> tuple[Ints, Floats]:
     """The places that one series' gaps follow, and each gap as a multiple of the longest that is usual."""
     steps = np.diff(times)
-    missed = np.clip(MATTERS * len(times), FEWEST_MISSED, ALWAYS) + 1
+    missed = np.clip(MISSED_SHARE * len(times), FEWEST_MISSED, ENOUGH_MISSED) + 1
     places = np.flatnonzero(steps > least * missed * step)
     if not len(places):
         return places, steps[places]
-    ragged = np.sort(steps)[-min(RIVAL, len(steps) // 4 + 1)]
+    ragged = np.sort(steps)[-min(PAUSE_RANK, len(steps) // 4 + 1)]
     if in_seconds:
         places = places[~_are_scheduled(times, places, step)]
     strengths = steps[places] / max(missed * step, BEYOND * ragged)

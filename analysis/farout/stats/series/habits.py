@@ -6,7 +6,7 @@ import numpy as np
 
 from farout.arrays import Floats
 from farout.stats.series.incident import Incident
-from farout.stats.series.standing import BLOCKS, RIVAL
+from farout.stats.series.peaks import BLOCKS, PEAK_RANK
 from farout.stats.series.windows import median, runs
 
 WIDTH = 8  # values, of which only the farthest counts
@@ -31,7 +31,7 @@ def find_habits(
         sign, peaks, bar = 1 - 2 * side, sides[one, side], bars[one, before]
         starts = runs(peaks > bar)[0]
         strength = len(starts) * math.log(size / (size - starts[0])) / math.log(series / CHANCE)
-        if len(starts) >= RIVAL and strength > (found[one].strength if one in found else least):
+        if len(starts) >= PEAK_RANK and strength > (found[one].strength if one in found else least):
             start, last = np.flatnonzero(sign * away[one] > bar)[[0, -1]].tolist()
             sizes = sign * np.array([median(peaks[peaks > bar]), records[one, before]])
             found[one] = Incident("habit", start, last + 1, strength, *(level[one, start] + sizes).tolist())

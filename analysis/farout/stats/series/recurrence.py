@@ -8,6 +8,7 @@ from farout.stats.series.times import DAY, HOUR, MONTH, WEEK, YEAR
 # Each period, and how early or late its peak may come: clocks change, and month ends avoid weekends.
 LEEWAYS = {HOUR: 120, DAY: 1.1 * HOUR, WEEK: 1.1 * HOUR, MONTH: 3.5 * DAY, YEAR: 2 * DAY}
 CYCLES = np.array([-2, -1, 1, 2])
+FEWEST_STEPS = 4  # in a period
 COINCIDENCE = 0.1  # the leeway shrinks until so many moments would meet by chance no more often than this
 ALIKE = 1.5  # a peak is no precedent for one that is more than this many times its size
 
@@ -18,7 +19,7 @@ def recurs(times: Floats, sizes: Floats, first: float, last: float, step: float)
     if len(times) < 2:
         return found
     for period, leeway in LEEWAYS.items():
-        if period < 4 * step or period > last - first:
+        if period < FEWEST_STEPS * step or period > last - first:
             continue
         # Where a peak comes in every cycle, its own returns are not chance.
         others = max(len(times) - 2 * (last - first) / period, 1)

@@ -7,9 +7,9 @@ from farout.stats.series import bursts, shifts
 from farout.stats.series.expectation import Expectation
 from farout.stats.series.habits import find_habits
 from farout.stats.series.incident import Incident
+from farout.stats.series.peaks import margin_for_many
 from farout.stats.series.seasons import knows_weekends
 from farout.stats.series.spikes import BARE, find_spikes
-from farout.stats.series.standing import allowance
 from farout.stats.series.times import DAY, at_weekend
 
 DWARFS = 3  # times the size of the burst around it
@@ -19,7 +19,7 @@ def find_incidents(
     fit: Expectation, times: Floats, step: float, in_seconds: bool, series: int, least: float
 ) -> dict[int, list[Incident]]:
     """Each series' incidents of more than the least strength, in a table of so many series."""
-    allowed, rest = allowance(series), fit.values - fit.season
+    allowed, rest = margin_for_many(series), fit.values - fit.season
     # Spikes, and then shifts, are taken out before the next search, which would take them for its own.
     spikes = find_spikes(fit, times, series, least)
     for one, found in spikes.items():

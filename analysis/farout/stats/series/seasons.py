@@ -145,7 +145,6 @@ def _others_median(values: Floats, slots: Ints) -> Floats:
         ordered.take(low + (low >= own), mode="clip") + ordered.take(high + (high >= own), mode="clip")
     ) / 2
     profile = np.empty(values.shape)
-    np.put_along_axis(
-        profile, order, np.where(size >= FEWEST_CYCLES, middle, 0).reshape(values.shape), axis=1
-    )
+    middle[size < FEWEST_CYCLES] = 0
+    np.put_along_axis(profile, order, middle.reshape(values.shape), axis=1)
     return profile

@@ -8,17 +8,18 @@ import numpy as np
 from farout.arrays import Floats
 from farout.stats.series.expectation import Expectation
 from farout.stats.series.incident import Incident
-from farout.stats.series.standing import standing
+from farout.stats.series.peaks import excess_over_peaks
 from farout.stats.series.times import DAY, SATURDAY, WEEK, since_monday
 from farout.stats.series.windows import TINY, centre, median, moving_mean, runs
 
 WIDTHS = (4, 16, 64)  # values on each side: a narrow window finds a sharp step, a wide one a slight step
 WINDOWS = 8  # a series must be this many windows long
-RIVAL = 8  # a step shows in up to two blocks
+PEAK_RANK = 8  # a step shows in up to two blocks
 MARGIN = 2.2  # by which a step passes the usual largest one, in multiples of that
 HELD = 8  # values for which a new level must hold
 LONGEST_BURST = 0.1  # of a series; a level that holds for longer is a shift
 MOST_STRAYS = 1 / 3  # the share of the values on each side that may be at the other level
+SLIGHT = 1 / 8  # a step with this share of another's strength does not end it
 LONG_GAP = 10  # steps, across which a series may well move
 
 
@@ -36,13 +37,14 @@ def find_shifts(values: Floats, resolution: Floats, least: float) -> dict[int, l
     for width in (width for width in WIDTHS if size >= WINDOWS * width):
         means = moving_mean(values - centre(values), width)
         steps = means[:, width:] - means[:, :-width]
-        strengths = np.abs(standing(np.abs(steps - centre(steps)), resolution, width, RIVAL).clip(0)) / MARGIN
+        strengths = (
+            excess_over_peaks(np.abs(steps - centre(steps)), resolution, width, PEAK_RANK).clip(0) / MARGIN
+        )
         for series in np.flatnonzero(strengths.max(axis=1) > least).tolist():
             for start, stop in zip(*runs(strengths[series] > least), strict=True):
                 peak = int(start + strengths[series, start:stop].argmax())
-                if shift := _located(
-                    values[series], peak + width, width, float(strengths[series, peak]), noise[series]
-                ):
+                strength = float(strengths[series, peak])
+                if shift := _located(values[series], peak + width, width, strength, noise[series]):
                     found.setdefault(series, []).append(shift)
     return {series: _strongest(shifts) for series, shifts in found.items()}
 
@@ -106,10 +108,8 @@ def as_incidents(shifts: list[Shift], fit: Expectation) -> Iterator[Incident]:
     brief = LONGEST_BURST * len(rest)
     while waiting:
         start, old, new, strength = waiting.pop()
-        rivals = (
-            other for other in waiting[::-1] if other.strength > max(min(1, strength / 2), strength / 8)
-        )
-        later = next(rivals, None)
+        least = max(min(1, strength / 2), SLIGHT * strength)
+        later = next((other for other in reversed(waiting) if other.strength > least), None)
         kind, stop = "shift", later.place if later else len(rest)
         if later and abs(later.after - later.before + new - old) < abs(new - old) / 2:
             waiting.remove(later)

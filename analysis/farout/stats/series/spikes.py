@@ -7,11 +7,12 @@ import numpy as np
 from farout.arrays import Floats, Ints
 from farout.stats.series.expectation import Expectation
 from farout.stats.series.incident import Incident
-from farout.stats.series.scatter import are_errors
-from farout.stats.series.standing import BLOCKS, allowance, standing, usual_peak
+from farout.stats.series.lone_errors import are_errors
+from farout.stats.series.peaks import BLOCKS, FEWEST_FOR_PEAKS, excess_over_peaks, margin_for_many, usual_peak
 from farout.stats.series.windows import TINY, either_side, median, spread
 
-WRONG_SHARE = 0.03  # of the values may be spikes without changing the noise that they are judged by
+# So many of the values may be spikes without changing the noise that they are judged by.
+WRONG_SHARE, FEWEST_WRONG = 0.03, 3
 CHANCE = 0.0003  # of any spike in a table of normal noise
 HEAVINESS = 10  # the power by which a tail that is heavier than the normal's widens the band
 PLAINLY = 5.5  # standard deviations
@@ -20,6 +21,8 @@ FEWEST_POOLED = 10  # series
 MOST_BORROWED = 0.9  # the share of its noise that a series may take from the others
 MARGIN = 2  # by which a spike passes the usual peak, in a series whose noise is too wild for a band
 GROSS = 5  # the same, for a spike among many
+QUIET_RANK = BLOCKS // 3  # of the block that then sets the standard
+MOST_PAIRED = 1 / 4  # of the far values have another next to them, unless the series is bursty
 BARE = 1 / 3  # the most that the values beside a lone spike are raised, as a share of its height
 NEARBY = 6  # steps on each side, which show how restless a series is at the moment
 AT_END = 2  # times as wrong is a level that is carried on from one side
@@ -29,7 +32,7 @@ RESTLESS = 4  # a spike is at least this many times their spread
 def find_spikes(fit: Expectation, times: Floats, series: int, least: float) -> dict[int, list[Incident]]:
     """Each series' spikes of more than this strength, in a table of so many series."""
     by_band = np.abs(fit.misses) / band(fit, series)
-    by_peaks = np.maximum(_against_peaks(fit), _against_quiet_blocks(fit)) / allowance(series)
+    by_peaks = np.maximum(_against_peaks(fit), _against_quiet_blocks(fit)) / margin_for_many(series)
     found = {}
     for one in np.flatnonzero(np.maximum(by_band, by_peaks).max(axis=1) > least).tolist():
         own = fit.of(one)
@@ -50,25 +53,28 @@ def band(fit: Expectation, series: int) -> Floats:
     size = sizes.shape[1]
     plain = np.maximum(median(sizes) / _normal_size(0.5), fit.resolution[:, 0])
     # The tail is measured without the few values that are plainly beyond it.
-    outer = max(round(WRONG_SHARE * size), 3)
+    outer = _most_wrong(size)
     beyond = np.minimum(np.count_nonzero(sizes > PLAINLY * plain[:, None], axis=1), outer // 2)
     tail = sizes[np.arange(len(sizes)), -outer - beyond] / _normal_size((outer - 0.5) / size)
     sd = np.maximum(tail, fit.resolution[:, 0] / 2)
     heavy = sd / plain
     sd, freedom = _pooled(sd, np.abs(median(fit.values)), EFFICIENCY * size)
-    if len(heavy) >= FEWEST_POOLED and size < BLOCKS * 2:  # too short to show tails of their own
+    if len(heavy) >= FEWEST_POOLED and size < FEWEST_FOR_PEAKS:  # too short to show tails of their own
         heavy = np.full(len(heavy), median(heavy))
     reach = math.sqrt(freedom * ((size * series / CHANCE) ** (2 / freedom) - 1))  # about Student's quantile
-    return np.asarray(
-        (reach * sd * np.maximum(heavy - 2 / math.sqrt(size), 1) ** HEAVINESS)[:, None] * fit.noise_scale
-    )
+    widening = np.maximum(heavy - 2 / math.sqrt(size), 1) ** HEAVINESS  # less what chance gives
+    return np.asarray((reach * sd * widening)[:, None] * fit.noise_scale)
 
 
 def usual_miss(fit: Expectation) -> Floats:
     """How far from what is expected the values lie, all but those that stand out: the band to draw."""
     sizes = np.sort(np.abs(fit.residuals))
-    widest = (1 + MARGIN) * sizes[:, -max(round(WRONG_SHARE * sizes.shape[1]), 3), None]
+    widest = (1 + MARGIN) * sizes[:, -_most_wrong(sizes.shape[1]), None]
     return np.asarray(np.minimum(band(fit, 1), np.maximum(widest, fit.resolution) * fit.noise_scale))
+
+
+def _most_wrong(size: int) -> int:
+    return max(round(WRONG_SHARE * size), FEWEST_WRONG)
 
 
 def _normal_size(share: float) -> float:
@@ -92,24 +98,27 @@ def _pooled(sd: Floats, level: Floats, freedom: float) -> tuple[Floats, float]:
 
 def _against_peaks(fit: Expectation) -> Floats:
     """Each miss as a multiple of what it takes to stand out from the series' other misses."""
-    if fit.values.shape[1] < 2 * BLOCKS:
+    if fit.values.shape[1] < FEWEST_FOR_PEAKS:
         return np.zeros(fit.values.shape)
     stands = np.minimum(
-        *(np.abs(standing(each, fit.resolution)) for each in (fit.residuals, fit.values - fit.expected))
+        *(
+            np.abs(excess_over_peaks(each, fit.resolution))
+            for each in (fit.residuals, fit.values - fit.expected)
+        )
     )
     return np.where(fit.is_lone, stands / MARGIN, 0)
 
 
 def _against_quiet_blocks(fit: Expectation) -> Floats:
     """The same for gross misses, which may be in as many as a third of the blocks."""
-    if fit.values.shape[1] < 4 * BLOCKS:
+    if fit.values.shape[1] < 2 * FEWEST_FOR_PEAKS:
         return np.zeros(fit.values.shape)
-    away = standing(fit.values - fit.season, fit.resolution, rival=BLOCKS // 3)
-    strengths = np.abs(standing(fit.values - fit.expected, fit.resolution, rival=BLOCKS // 3))
+    away = excess_over_peaks(fit.values - fit.season, fit.resolution, rank=QUIET_RANK)
+    strengths = np.abs(excess_over_peaks(fit.values - fit.expected, fit.resolution, rank=QUIET_RANK))
     strengths = np.minimum(strengths, 2 * np.abs(away)) / GROSS
     is_out = np.abs(away) > GROSS / 4
     in_pairs = np.count_nonzero(is_out[:, 1:] & is_out[:, :-1], axis=1, keepdims=True)
-    is_bursty = 4 * in_pairs > np.count_nonzero(is_out, axis=1, keepdims=True)
+    is_bursty = in_pairs > MOST_PAIRED * np.count_nonzero(is_out, axis=1, keepdims=True)
     return np.where(fit.is_lone & ~is_bursty, strengths, 0)
 
 
@@ -124,7 +133,7 @@ def _against_nearby_steps(fit: Expectation, places: Ints) -> Floats:
 
 def _against_onsets(fit: Expectation, places: Ints) -> Floats:
     """The same, of the series' usual leaps, for misses that begin a leap, as a burst's first value does."""
-    if len(fit.values) < 2 * BLOCKS or not len(places):
+    if len(fit.values) < FEWEST_FOR_PEAKS or not len(places):
         return np.full(len(places), np.inf)
     before, after, _ = either_side((fit.values - fit.season)[None])
     leaps, sizes = np.abs(after - before), np.abs(fit.misses[places])
@@ -134,7 +143,7 @@ def _against_onsets(fit: Expectation, places: Ints) -> Floats:
 def _against_floor(fit: Expectation, places: Ints) -> Floats:
     """The same, of the usual peak, in a series that mostly rests at its floor, as a rain gauge does."""
     heights = fit.values - fit.values.min()
-    if len(heights) < 2 * BLOCKS or median(heights) > 0:
+    if len(heights) < FEWEST_FOR_PEAKS or median(heights) > 0:
         return np.full(len(places), np.inf)
     return np.asarray(heights[places] / (MARGIN * usual_peak(heights[None])[0] + TINY))
 

@@ -10,9 +10,10 @@ from farout.stats.series.windows import TINY, median, spread
 
 FEWEST_RISES = 20
 IDLE = 0.05  # a column that stands still in this share of its steps, and otherwise rises, is a counter
-APART = 6  # spreads below the usual rise, which set a fall apart from the ups and downs of a trend
-SURPLUS_FALLS = 100
+FALL_SPREADS = 6  # spreads below the usual rise, which set a fall apart from the ups and downs of a trend
+SURPLUS_FALLS = 100  # beyond half the rises, which rule out a total
 LEAST_IF_SURE, STRONGEST = 1.2, 8  # strengths of a fall
+NEAR_START = 1 / 4  # of the value before
 RESTARTS = 3  # a counter that goes back to the start so often is meant to
 
 
@@ -51,7 +52,7 @@ def count_moves(batches: Iterable[Floats]) -> Moves:
 
 def _is_fall(values: Floats) -> Bools:
     """For each step. Falls to near nothing don't count, in the series that have them regularly."""
-    to_start = (values[:, 1:] >= 0) & (values[:, 1:] < values[:, :-1] / 4)
+    to_start = (values[:, 1:] >= 0) & (values[:, 1:] < NEAR_START * values[:, :-1])
     to_start[:, :-1] &= values[:, 2:] < values[:, :-2]
     is_restart = to_start & (to_start.sum(axis=1, keepdims=True) >= RESTARTS)
     return np.asarray((np.diff(values) < 0) & ~is_restart)
@@ -63,7 +64,7 @@ def falls(values: Floats, is_sure: bool) -> Falls:
     series, places = np.nonzero(_is_fall(values))
     usual, noise = median(steps)[series], spread(steps)[series]
     drops = -steps[series, places]
-    strengths = (usual + drops) / (APART * noise + TINY)
+    strengths = (usual + drops) / (FALL_SPREADS * noise + TINY)
     if is_sure:
         strengths = np.maximum(strengths, LEAST_IF_SURE)
     else:  # a slow decline is a turn of the trend, and a slight one is a price's or a rate's own move

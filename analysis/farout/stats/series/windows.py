@@ -90,11 +90,17 @@ def spread(values: Floats) -> Floats:
     return median(np.abs(values - median(values)[..., None]))
 
 
+def uneven_places(length: int, most: int) -> Ints | slice:
+    """A place in each of so many stretches. The golden ratio sets them so that no cycle is in step."""
+    if length <= most:
+        return slice(None)
+    parts = np.arange(most)
+    return np.asarray((parts + parts * GOLDEN % 1) * (length / most)).astype(np.intp)
+
+
 def sorted_sample(values: Floats, size: int) -> Floats:
-    """The finite ones among so many values, taken at uneven steps, which can't fall in with a cycle."""
-    parts = np.arange(size)
-    places = ((parts + parts * GOLDEN % 1) * (len(values) / size)).astype(np.intp)
-    sample = values[places] if len(values) > size else values
+    """The finite ones among so many values."""
+    sample = values[uneven_places(len(values), size)]
     return np.sort(sample[np.isfinite(sample)])
 
 

@@ -9,6 +9,7 @@ from farout.arrays import Bools, Floats, Ints, scratch
 from farout.result import Result
 from farout.scoring.exhibits import Course, Plane
 from farout.scoring.scanning.calendar import on_calendar
+from farout.stats.series.windows import GOLDEN
 from farout.table import Role, Table
 from farout.table.durations import DAY, HOUR
 from farout.views.chart.axis import Dimension, Rows, logarithm
@@ -20,7 +21,6 @@ WIDE_RANGE = 30  # a ratio of high values to low ones, above which evidence show
 FEW_VALUES = 20  # along x; so few are jittered
 IN_ORDER = 0.95  # of its steps go forward, in a date column that serves as the table's time
 SAMPLE = 2000
-GOLDEN = 0.6180339887
 
 
 @dataclass(frozen=True)

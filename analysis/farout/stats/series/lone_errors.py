@@ -5,7 +5,7 @@ import numpy as np
 from farout.arrays import Floats, Ints
 from farout.stats.series.expectation import Expectation
 from farout.stats.series.incident import LONGEST_SPIKE
-from farout.stats.series.standing import RIVAL
+from farout.stats.series.peaks import PEAK_RANK
 from farout.stats.series.windows import NEIGHBOURS, median
 
 LONE_SHARE = 2 / 3  # of errors have no other beside them
@@ -32,7 +32,7 @@ def errors_among(fit: Expectation, far: Ints) -> Ints:
     """Of the values that are far from their column, those that are alone and clear of all the rest."""
     sizes = np.abs(fit.misses[far])
     is_lone = 2 * sizes > np.abs(fit.values[far] - median(fit.values))
-    others = np.sort(np.abs(np.delete(fit.misses, far)))[-RIVAL:]
+    others = np.sort(np.abs(np.delete(fit.misses, far)))[-PEAK_RANK:]
     is_clear = sizes > CLEAR * (others[0] if len(others) else 0)
     return np.asarray(far[is_lone & is_clear & _are_alone(far)])
 
