@@ -8,7 +8,7 @@ import numpy as np
 from farout.baseline import levels
 from farout.baseline.levels import Level
 from farout.baseline.measuring import SAMPLE, Column, middles, sampled_kinds, usual_kind
-from farout.baseline.shares import CLEAR, LARGE, MARKED, SLIGHT, SWEEPING, Share, percent, rise
+from farout.baseline.shares import CLEAR, LARGE, MARKED, SLIGHT, SWEEPING, Share, judge_rise, percent, rise
 from farout.findings import Change
 from farout.spec import ColumnLimit, ColumnProfile
 from farout.table.columns import label_folding
@@ -53,12 +53,9 @@ class Comparison:
     def _risen(
         self, kind: ColumnLimit, before: Share, now: Share, breaks: float, says: str
     ) -> Iterator[Change]:
-        """A change, if the share has risen. It is breaking past the recipe's limit, or else by its size."""
-        size, limit = rise(self._independent(before), self._independent(now)), self.was.limits.get(kind)
-        if limit is not None and now.part > limit:
-            yield self._change(kind, True, f"{says}; the limit is {percent(limit)}")
-        elif size >= SLIGHT:
-            yield self._change(kind, limit is None and size >= breaks, says)
+        before, now = self._independent(before), self._independent(now)
+        if judged := judge_rise(before, now, self.was.limits.get(kind), breaks, says):
+            yield self._change(kind, *judged)
 
     def _independent(self, share: Share) -> Share:
         """The share, as resting on fewer rows if each row resembles its neighbours."""

@@ -8,7 +8,7 @@ import numpy as np
 from farout.baseline.column_changes import Comparison
 from farout.baseline.coverage import unfenced_groups
 from farout.baseline.measuring import Measured, measure
-from farout.baseline.shares import MARKED, SLIGHT, Share, percent, rise
+from farout.baseline.shares import MARKED, Share, judge_rise, percent
 from farout.findings import Change
 from farout.spec import ColumnProfile, Fence, Profile, Spec, TableLimit
 from farout.table import Table
@@ -89,11 +89,9 @@ def _row_count(profile: Profile, table: Table) -> Iterator[Change]:
 
 def _shares_of_rows(table: Table, profile: Profile, whole: Measured | None, spec: Spec) -> Iterator[Change]:
     def risen(kind: TableLimit, column: str | None, was: float, now: float, says: str) -> Iterator[Change]:
-        size, limit = rise(Share(was, profile.rows), Share(now, table.rows)), profile.limits.get(kind)
-        if limit is not None and now > limit:
-            yield Change(kind, column, True, f"{says}; the limit is {percent(limit)}")
-        elif size >= SLIGHT:
-            yield Change(kind, column, limit is None and size >= MARKED, says)
+        shares = Share(was, profile.rows), Share(now, table.rows)
+        if judged := judge_rise(*shares, profile.limits.get(kind), MARKED, says):
+            yield Change(kind, column, *judged)
 
     if whole and whole.columns and (profile.repeated is not None or "repeated" in profile.limits):
         was, now = profile.repeated or 0, whole.repeated

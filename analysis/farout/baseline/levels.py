@@ -15,6 +15,7 @@ LOOSE_FIT = 0.5  # the quantiles' disagreement about the factor, as a share of i
 CLOSE_FIT = 0.15  # and as a share of their spread, where one column is plainly a copy of the other
 NARROW = 100  # spreads. Air pressure wanders, but never by so many
 NEAR_TEN = 0.25  # a factor that may be a power of ten by chance is called one, within this on a log scale
+SURE_OF_TEN = 3  # standard errors, by which chance may move it
 MANY = 100  # values, for such a likeness to be no accident
 # Decimal places. Drift never changes how values are rounded, and a conversion nearly always does.
 REROUNDED = 0.7
@@ -58,7 +59,9 @@ def scaling(before: Level, now: Level) -> Scaling:
     is_large = size > math.log(STEADY_FACTOR if is_steady else WANDERING_FACTOR)
     fits = misfit < LOOSE_FIT * size
     factor = math.exp(min(max(float(np.median(new - old)), -LARGEST_SHIFT), LARGEST_SHIFT))
-    if (power := round(math.log10(factor))) and abs(shift - power * math.log(10)) <= min(3 * error, NEAR_TEN):
+    if (power := round(math.log10(factor))) and abs(shift - power * math.log(10)) <= min(
+        SURE_OF_TEN * error, NEAR_TEN
+    ):
         factor = 10.0**power
     return Scaling(factor, misfit < CLOSE_FIT * size, is_sure and is_large and fits)
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from farout.arrays import Floats
 from farout.baseline import levels
 from farout.baseline.measuring import middles
 from farout.baseline.profiling import ROWS_FACTOR, rounded, row_limits
@@ -16,7 +17,7 @@ from farout.table.columns import fold_label, label_folding
 
 LEAST_DRIFT = 0.2  # a distance that is always allowed
 LEAST_ROWS_FACTOR = 1.5
-MARGIN, MARGIN_IF_FEW = 1.5, 5
+MARGIN, MARGIN_IF_FEW = 1.5, 5  # the second is divided by the number of tables
 
 Shape = TypeVar("Shape")
 
@@ -91,7 +92,7 @@ def _column(every: Sequence[ColumnProfile]) -> ColumnProfile:
 
 
 def _with_levels(column: ColumnProfile, every: Sequence[ColumnProfile]) -> ColumnProfile:
-    def pooled(sets: Sequence[np.ndarray]) -> np.ndarray:
+    def pooled(sets: Sequence[Floats]) -> Floats:
         return middles(np.sort(np.concatenate(sets)), len(sets[0]))
 
     sets = [np.array(own.quantiles) for own in every]

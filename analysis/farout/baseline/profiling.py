@@ -24,6 +24,8 @@ NEARLY_UNIQUE = 0.05  # the share of repeats in a column of keys
 MOMENTARY = 0.1  # the most rows that share a time stamp
 MOST_COLUMNS = 0.6  # if more than this share wander, so do the rest, though one short file may not show it
 MANY_EPISODES, UNEVEN = 8, 0.3  # labels, and the coefficient of variation of their counts
+DAYS_IN_YEAR = 366
+YEARS = (1000, 2200)  # alone, or with a month or week after them, as in 202401
 IN_STEP = 0.99  # a counter's correlation with the row number
 
 _PRIVATE = re.compile(r"@|://|\d{5}|\d{3}\W\d{2,4}\W\d{3}|(\d+\.){3}\d")  # addresses and serial numbers
@@ -126,8 +128,8 @@ def _is_calendar(column: Column) -> bool:
     if column.holds == "labels":
         return is_named or all(CALENDAR_LABEL.fullmatch(label.lower()) for label in column.labels)
     values = column.distinct[0]
-    is_small = values[0] >= 0 and values[-1] <= 366
-    is_year = any(1000 * scale <= values[0] and values[-1] < 2200 * scale for scale in (1, 100))
+    is_small = values[0] >= 0 and values[-1] <= DAYS_IN_YEAR
+    is_year = any(YEARS[0] * scale <= values[0] and values[-1] < YEARS[1] * scale for scale in (1, 100))
     return is_named and _are_whole(column) and bool(is_small or is_year)
 
 

@@ -32,6 +32,16 @@ def rise(before: Share, now: Share) -> float:
     return _angle(now.part) - _angle(before.part) if evidence > SURE**2 else 0.0
 
 
+def judge_rise(
+    before: Share, now: Share, limit: float | None, breaks: float, says: str
+) -> tuple[bool, str] | None:
+    """Whether a rise is breaking, and what to say of it. A recipe's limit decides, or else its size."""
+    if limit is not None and now.part > limit:
+        return True, f"{says}; the limit is {percent(limit)}"
+    size = rise(before, now)
+    return (limit is None and size >= breaks, says) if size >= SLIGHT else None
+
+
 def percent(part: float) -> str:
     """Never 0% or 100% unless it is."""
     for decimals in range(5):

@@ -14,6 +14,7 @@ from farout.spec import Fence, Spec
 from farout.table.columns import label_folding
 from farout.table.missing import MISSING, codes_for
 
+LONGEST_CHAIN = 50  # of ORs, since parsers recurse on each
 DIALECTS = {
     "duckdb": "duckdb",
     "postgres": "postgres",
@@ -38,9 +39,11 @@ def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bo
     if dialect == "spark" and any("${" in name for name in (*names, *spec.by)):
         raise InputError("Spark would read the ${ in a column's name as a variable. Rename the column.")
     tests = [_column_test(name, spec, dialect) for name in names]
-    # Balanced, because parsers recurse on a long chain of ORs.
-    while len(tests) > 50:
-        tests = [exp.paren(exp.or_(*tests[start : start + 50])) for start in range(0, len(tests), 50)]
+    while len(tests) > LONGEST_CHAIN:
+        tests = [
+            exp.paren(exp.or_(*tests[start : start + LONGEST_CHAIN]))
+            for start in range(0, len(tests), LONGEST_CHAIN)
+        ]
     condition = exp.Coalesce(this=exp.or_(*tests, copy=False), expressions=[exp.false()])
     return condition.sql(dialect, pretty=True, copy=False)
 

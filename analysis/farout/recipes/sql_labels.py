@@ -49,10 +49,8 @@ class GroupColumn:
             self._text = self._folded(self._text)
 
     def _describe(self, name: str) -> None:
-        column, function = (
-            exp.column(name, quoted=True),
-            "pg_typeof" if self._dialect == "postgres" else "typeof",
-        )
+        column = exp.column(name, quoted=True)
+        function = "pg_typeof" if self._dialect == "postgres" else "typeof"
         self._type = exp.Lower(this=exp.cast(exp.Anonymous(this=function, expressions=[column]), "text"))
         self._is_typed: exp.Expr = exp.not_(_like(self._type, "char|text|string|enum"))
         # Every type casts to text, so the condition is valid whichever the column has.
@@ -197,9 +195,9 @@ def _like(value: exp.Expr, pattern: str) -> exp.Condition:
     return exp.RegexpLike(this=value.copy(), expression=text(pattern))
 
 
-def text(text: str) -> exp.Expression:
+def text(value: str) -> exp.Expression:
     # Spark fills in ${variables} even inside quotes, so the two characters are kept apart.
-    parts: list[exp.Expression] = [exp.Literal.string(part) for part in re.split(r"(?<=\$)(?=\{)", text)]
+    parts: list[exp.Expression] = [exp.Literal.string(part) for part in re.split(r"(?<=\$)(?=\{)", value)]
     return reduce(lambda left, right: exp.DPipe(this=left, expression=right), parts)
 
 

@@ -28,17 +28,17 @@ def figures(result: Result, most: int) -> Iterator[tuple[Finding | Event, tuple[
     """The top finding or event of each kind in each column, with its chart."""
     findings: list[Finding | Event] = [like.first for like in like_findings(result, most)]
     leads: dict[tuple[str, str], Finding | Event] = {}
-    for told in [*findings, *result.events[:most]]:
-        if told.kind != "duplicate":  # no value of a repeated row is out of place
-            leads.setdefault((told.kind, told.column), told)
+    for item in [*findings, *result.events[:most]]:
+        if item.kind != "duplicate":  # no value of a repeated row is out of place
+            leads.setdefault((item.kind, item.column), item)
     plotter = Plotter(queue := Queue(result, result.threshold))
-    for told in leads.values():
-        plot = _plot(plotter, result, told)
-        yield told, Chart(plot).elements(Marks(plot, queue), result, told)
+    for item in leads.values():
+        plot = _plot(plotter, result, item)
+        yield item, Chart(plot).elements(Marks(plot, queue), result, item)
 
 
-def _plot(plotter: Plotter, result: Result, told: Finding | Event) -> Plot:
-    view = View(told.column).about(told)
+def _plot(plotter: Plotter, result: Result, item: Finding | Event) -> Plot:
+    view = View(item.column).about(item)
     if is_labels(result, column := charted(result, view)) and not result.plane():
         labels = len(result.table.labels(column).names)
         return plotter.plot(view, (ACROSS, min(max(labels, FEWEST_BARS), MOST_BARS)))
@@ -46,9 +46,9 @@ def _plot(plotter: Plotter, result: Result, told: Finding | Event) -> Plot:
     across = plot.x.dimension.of(np.array([view.centre]))[0]
     if across < plot.x.low or across > plot.x.high:  # pinned there, the row would show nothing
         plot = plotter.plot(view := replace(view, bulk=False), (ACROSS, UP))
-    if not (isinstance(told, Finding) and isinstance(told.value, float) and isinstance(told.expected, float)):
+    if not (isinstance(item, Finding) and isinstance(item.value, float) and isinstance(item.expected, float)):
         return plot
-    miss = float(np.ptp(plot.y.position(np.array([told.value, told.expected]))))
+    miss = float(np.ptp(plot.y.position(np.array([item.value, item.expected]))))
     if not 0 < miss < APART or plot.x.dimension.names:
         return plot
     return plotter.plot(

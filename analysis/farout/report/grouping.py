@@ -10,6 +10,7 @@ from farout.result import Result
 
 MOST_ALIKE = 3  # lines for one check in one column, if others found something too
 MOST_WORDED = 300  # findings, among which those with one reason are folded
+SPARE = 4  # findings that are worded for each line, since some will share one
 AS_EVENT = "stuck"  # findings of this kind are told by their event, and so use up no line
 
 
@@ -39,7 +40,7 @@ def like_findings(result: Result, lines: int) -> list[LikeFindings]:
         ranks = np.arange(len(starts)) - firsts[np.cumsum(leads[starts]) - 1]
         starts = starts[ranks < MOST_ALIKE]
     offered = starts[np.lexsort((hits.rows[starts], -hits.scores[starts], ~leads[starts]))]
-    offered = offered[: min(int(leads.sum()), MOST_WORDED) + 4 * lines]
+    offered = offered[: min(int(leads.sum()), MOST_WORDED) + SPARE * lines]
     shown: dict[tuple[str, ...], dict[int, Finding]] = defaultdict(dict)
     for start, finding in zip(offered.tolist(), result.explain(hits[offered]), strict=True):
         likeness = finding.kind, finding.reason, "" if finding.kind == "code" else finding.column

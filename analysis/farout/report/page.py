@@ -66,8 +66,8 @@ def _section(heading: str, *contents: Content) -> Element | None:
 
 def _charts(summary: Summary) -> Element | None:
     shown = [
-        tag("figure", tag("figcaption", _where(summary, told), clipped(told.reason, LONGEST)), *picture)
-        for told, picture in figures(summary.result, LINES)
+        tag("figure", tag("figcaption", _where(summary, item), clipped(item.reason, LONGEST)), *picture)
+        for item, picture in figures(summary.result, LINES)
     ]
     return tag("div", *shown, look="charts") if shown else None
 
@@ -101,12 +101,12 @@ def _folded(found: Sequence[Finding]) -> list[Finding]:
     return [same[0]._replace(column=listing([each.column for each in same])) for same in alike.values()]
 
 
-def _where(summary: Summary, told: Finding | Event, key: str = "") -> Element:
-    if isinstance(told, Event):
-        rows, origin = f"Rows {told.first_row}-{told.last_row}", summary.origin(told.first_row)
+def _where(summary: Summary, item: Finding | Event, key: str = "") -> Element:
+    if isinstance(item, Event):
+        rows, origin = f"Rows {item.first_row}-{item.last_row}", summary.origin(item.first_row)
     else:
-        rows, origin = f"Row {told.row}", summary.origin(told.row)
-    facts = (origin, key, told.column, told.kind, f"score {phrases.score(told.score)}")
+        rows, origin = f"Row {item.row}", summary.origin(item.row)
+    facts = (origin, key, item.column, item.kind, f"score {phrases.score(item.score)}")
     return tag("div", tag("b", rows), *(f" · {clipped(f, LONGEST)}" for f in facts if f), look="where")
 
 

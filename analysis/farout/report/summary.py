@@ -16,6 +16,7 @@ from farout.wording import count, listing, share
 
 MOST_TERMS = 8  # of a model, unless all are asked for
 EXAMPLES_AMONG = 999  # unreadable cells
+LONGEST_EXAMPLE = 30  # characters
 
 
 @dataclass(frozen=True)
@@ -99,16 +100,12 @@ class Summary:
             [f"{e.first_row}-{e.last_row}", e.column, e.kind, phrases.score(e.score), e.reason]
             for e in events[:lines]
         ]
-        more = len(events) - len(rows)
-        closing = f"… and {count(more, 'more event')}; --top N or --format json lists them." if more else ""
-        return Section("", [["Rows", "Column", "Event", "Score", "Reason"], *rows] if rows else [], closing)
+        return _first_of(len(events), "event", ["Rows", "Column", "Event", "Score", "Reason"], rows)
 
     def changes(self, lines: int) -> Section:
         changes = sorted(self.result.changes, key=lambda change: not change.breaking)
         rows = [["breaking" if change.breaking else "noted", change.reason] for change in changes[:lines]]
-        more = len(changes) - len(rows)
-        closing = f"… and {count(more, 'more change')}; --top N or --format json lists them." if more else ""
-        return Section("", [["Change", "Reason"], *rows] if rows else [], closing)
+        return _first_of(len(changes), "change", ["Change", "Reason"], rows)
 
     def impact(self, lines: int) -> Section:
         """The columns with findings: their fences, and what the flagged rows do to them."""
@@ -135,7 +132,7 @@ class Summary:
         lines = []
         if cells := self.result.unreadable:
             firsts = {
-                text: f"{text[:30]!r} ({name}, {self.origin(row) or f'row {row}'})"
+                text: f"{text[:LONGEST_EXAMPLE]!r} ({name}, {self.origin(row) or f'row {row}'})"
                 for row, name, text in reversed(cells[:EXAMPLES_AMONG])
             }
             examples = sorted(firsts.values())[:3]
@@ -166,3 +163,9 @@ class Summary:
         if found := phrases.distinct_values(result, codes):
             sentences.append(f"Of the findings, {len(codes):,} were codes for a missing value ({found}).")
         return " ".join([*sentences, f"The cleaned data has {cleaning}."] if cleaning else sentences)
+
+
+def _first_of(total: int, noun: str, header: list[str], rows: list[list[str]]) -> Section:
+    more = total - len(rows)
+    closing = f"… and {count(more, f'more {noun}')}; --top N or --format json lists them." if more else ""
+    return Section("", [header, *rows] if rows else [], closing)

@@ -80,10 +80,10 @@ class Chart:
     def _rows(self, rows: Ints) -> list[tuple[float, float]]:
         return self._places(self.plot.x.dimension.of(rows), self.plot.y.dimension.of(rows))
 
-    def elements(self, marks: Marks, result: Result, told: Finding | Event) -> tuple[Element, ...]:
+    def elements(self, marks: Marks, result: Result, item: Finding | Event) -> tuple[Element, ...]:
         """The title, the picture and its legend."""
         layers = list(map(self._layer, self.plot.layers))
-        over = self._bar_marks(marks, result.cut) if self._has_bars else self._marks(marks, result, told)
+        over = self._bar_marks(marks, result.cut) if self._has_bars else self._marks(marks, result, item)
         drawn = [
             mark for mark in (*self._events(marks, result.cut), self._cuts(), *layers, *over) if mark.path
         ]
@@ -143,26 +143,26 @@ class Chart:
             left, right = self._x(np.array([first, last])).tolist()
             yield Mark(f"M{left:g} {TOP + HEIGHT / 2:g}H{right:g}", "event bar", HEIGHT, kind, "M1 7h14")
 
-    def _marks(self, marks: Marks, result: Result, told: Finding | Event) -> Iterator[Mark]:
-        if isinstance(told, Finding) and told.kind in OF_COLUMNS and not self.plot.is_series:
-            yield Mark("".join(self._fences(result, told)), "fence", 1, "fences", "M0 7h16")
+    def _marks(self, marks: Marks, result: Result, item: Finding | Event) -> Iterator[Mark]:
+        if isinstance(item, Finding) and item.kind in OF_COLUMNS and not self.plot.is_series:
+            yield Mark("".join(self._fences(result, item)), "fence", 1, "fences", "M0 7h16")
         yield Mark(_dots(self._rows(marks.flagged_rows(result.cut)), 0), "flagged", FLAG, "flagged")
-        if isinstance(told, Event) or self.plot.locate(told.row - 1) is None:
+        if isinstance(item, Event) or self.plot.locate(item.row - 1) is None:
             return
-        row, up = np.array([told.row - 1]), self.plot.y.dimension
+        row, up = np.array([item.row - 1]), self.plot.y.dimension
         ((x, y),) = self._rows(row)
-        if isinstance(told.expected, float) and np.isfinite(told.expected) and up.column == told.column:
-            ((_, meant),) = self._places(self.plot.x.dimension.of(row), up.placed(np.array([told.expected])))
+        if isinstance(item.expected, float) and np.isfinite(item.expected) and up.column == item.column:
+            ((_, meant),) = self._places(self.plot.x.dimension.of(row), up.placed(np.array([item.expected])))
             yield Mark(f"M{x:g} {y:g}V{meant:g}", "miss", 1.2)
-            yield Mark(_diamond(x, meant), "expected", 2, f"expected {number(told.expected)}", _diamond(8, 7))
-        yield Mark(_ring(x, y), "flagged", 1.4, f"row {told.row}", _ring(8, 7))
+            yield Mark(_diamond(x, meant), "expected", 2, f"expected {number(item.expected)}", _diamond(8, 7))
+        yield Mark(_ring(x, y), "flagged", 1.4, f"row {item.row}", _ring(8, 7))
 
-    def _fences(self, result: Result, told: Finding) -> Iterator[str]:
+    def _fences(self, result: Result, item: Finding) -> Iterator[str]:
         """Each strip's own, or else those of the finding's group."""
         x, y, groups = self.plot.x, self.plot.y, result.groups
-        if y.dimension.column != told.column or not (limits := result.rough_fences(told.column)):
+        if y.dimension.column != item.column or not (limits := result.rough_fences(item.column)):
             return
-        own = int(groups.codes[told.row - 1])
+        own = int(groups.codes[item.row - 1])
         spans = {own: np.array([0.0, x.cells])}
         if x.dimension.names and x.dimension.title == " / ".join(groups.by) and groups.count <= MOST_STRIPS:
             spans = {group: x.position(group + np.array([0.05, 0.95])) for group in range(groups.count)}

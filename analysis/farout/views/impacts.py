@@ -24,8 +24,6 @@ class Impacts:
     def at(self, cut: float) -> Impact:
         start = self._queue.flagged_rows(cut)
         span = -(-start // SPAN)
-        whole, rest = (
-            self._from_span[0],
-            self._from_span[span] + Moments.of(self._queued[start : span * SPAN]),
-        )
+        whole = self._from_span[0]
+        rest = self._from_span[span] + Moments.of(self._queued[start : span * SPAN])
         return Impact(self._column, whole.count, whole.mean, whole.sd, rest.mean, rest.sd)

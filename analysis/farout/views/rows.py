@@ -75,10 +75,8 @@ class Proposal(NamedTuple):
 def proposal(result: Result, rows: Sequence[int], column: str) -> Proposal | None:
     """For the findings in these cells, if each has one."""
     hits = result.hits_in(np.array(rows, np.intp))
-    hits = hits[
-        (hits.columns < 0)
-        | np.isin(hits.columns, [n for n, name in enumerate(result.columns) if name == column])
-    ]
+    places = [place for place, name in enumerate(result.columns) if name == column]
+    hits = hits[(hits.columns < 0) | np.isin(hits.columns, places)]
     by_row = {finding.row - 1: finding for finding in result.explain(hits) if finding.column == column}
     findings = [by_row[row] for row in rows if row in by_row]
     if len(findings) < len(rows):

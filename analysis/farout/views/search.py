@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from farout.arrays import Bools, Floats
+from farout.arrays import Bools
 from farout.errors import InputError
 from farout.scoring.scanning.calendar import on_calendar
 from farout.table import Role, Table, buffers
@@ -38,7 +38,9 @@ def _compared(table: Table, column: str, sign: str, text: str) -> Bools:
         values = table.numbers(column).values
         if role is Role.DATE and np.isnan(value) and (dates := on_calendar(table, column)):
             values, value = dates.values, _seconds(text)
-        return _ordered(values, sign, value, f"{column} {sign} needs a number or a date, not {text!r}.")
+        if np.isnan(value):
+            raise InputError(f"{column} {sign} needs a number or a date, not {text!r}.")
+        return np.asarray(_ORDERS[sign](values, value))
     if role is Role.MEASUREMENT and not np.isnan(value):
         found = table.numbers(column).values == value
     elif role is Role.CATEGORY:
@@ -47,12 +49,6 @@ def _compared(table: Table, column: str, sign: str, text: str) -> Bools:
     else:
         found = _with_text(table, [table.place(column)], text, is_whole=True)
     return np.asarray(found ^ (sign == "!="))
-
-
-def _ordered(values: Floats, sign: str, limit: float, problem: str) -> Bools:
-    if np.isnan(limit):
-        raise InputError(problem)
-    return np.asarray(_ORDERS[sign](values, limit))
 
 
 def _seconds(text: str) -> float:

@@ -7,7 +7,14 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.scoring.labelled.problem import INTERCEPT, Problem
-from farout.stats.logistic.margins import class_scores, label_margins, margin_sum, squashed_sum
+from farout.stats.logistic.margins import (
+    LARGEST_EXPONENT,
+    as_signs,
+    class_scores,
+    label_margins,
+    margin_sum,
+    squashed_sum,
+)
 from farout.stats.logistic.multinomial import fit_multinomial
 from farout.stats.logistic.ordinary import SIGNIFICANT, OrdinaryFit, fit_ordinary
 from farout.stats.logistic.robust import RobustFit
@@ -48,7 +55,7 @@ class Model:
         )
         return cls(
             coefficients=dict(zip(terms, line.tolist(), strict=True)),
-            odds_ratios=named(np.exp(np.where(line < 700, line, np.nan))),
+            odds_ratios=named(np.exp(np.where(line < LARGEST_EXPONENT, line, np.nan))),
             std_errors=None if std_errors is None else named(std_errors),
             errors=int(np.count_nonzero(predicted != labels)),
             precision=float(np.mean(found[called > 0] / called[called > 0])) if called.any() else None,
@@ -75,7 +82,7 @@ def compare_models(problem: Problem, fit: RobustFit, kept: Bools) -> Comparison:
     lines, errors, notes = {"ordinary": fit.refit, "squashed": fit.squashed, "refit": fit.refit}, {}, []
     if len(names) == 2:
         classes: dict[str, str] = {}
-        terms, signs = problem.terms, 2.0 * labels - 1
+        terms, signs = problem.terms, as_signs(labels)
         ordinary = refit = fit_ordinary(design, signs, fit.refit)
         if not kept.all():
             refit = fit_ordinary(design.compress(kept, axis=1), signs[kept], fit.refit)

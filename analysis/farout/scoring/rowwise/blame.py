@@ -18,6 +18,8 @@ ORDINARY = 0.8  # the share with the lowest scores counts as ordinary
 NEIGHBOURS = 16  # how many of them, the nearest, say what to expect of a row
 CAP = 3  # spreads
 RELATED = 0.25  # the least squared correlation at which one column is evidence against another
+OUTER_ONE_IN = 20  # values at each end are not among "most"
+RIDGE = 0.01  # with as many rows as columns
 ROWS_AT_ONCE = 2048
 
 
@@ -56,10 +58,11 @@ class _Panel:
             stack, places = self.rows[None], np.arange(len(self.rows), dtype=np.float64)[None]
             self.rows = RobustCovariance.around_core(stack, scaling.step, places).filled(stack)[0]
         ordered = np.sort(ordinary[:, scaling.columns], axis=0)  # gaps come last
-        ends = np.take_along_axis(ordered, np.array([known // 20, known - 1 - known // 20]), axis=0)
+        outer = known // OUTER_ONE_IN
+        ends = np.take_along_axis(ordered, np.array([outer, known - 1 - outer]), axis=0)
         self.low, self.high = np.where(known > 0, ends, scaling.centre)
         # Few rows a column can't show correlations, so the fewer there are the less they are trusted.
-        ridge = 0.01 * self.rows.shape[1] / len(self.rows) + step**2 / 12
+        ridge = RIDGE * self.rows.shape[1] / len(self.rows) + step**2 / 12
         self.unexplained = Ellipsoid.around(self.rows - self._neighbours_mean(self.rows), ridge)
         self.precision = self.unexplained.whitener @ self.unexplained.whitener.T
         overall = Ellipsoid.around(self.rows, ridge)

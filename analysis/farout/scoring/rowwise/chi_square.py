@@ -15,6 +15,7 @@ from farout.stats.multivariate.scaling import alike
 from farout.wording import count
 
 QUANTILE = Quantile(0.975, "quantile of the chi-square distribution")
+FAR, MOST_FAR = 0.999, 0.25  # a quantile, and the share of rows past it that shows the model to be wrong
 
 
 def chance(quantile: float, _: Settings) -> float:
@@ -59,7 +60,7 @@ def fit_distances(stack: Stack, estimator: Callable[[Floats], tuple[Ellipsoid, R
             remarks.setdefault(remark, np.zeros(len(scaled), bool))[tables] = holds
     model = Model(parts)
     scores = stack.measured(model.scores)
-    many = np.mean(scores > QUANTILE.cut(0.999), axis=1) > 0.25
+    many = np.mean(scores > QUANTILE.cut(FAR), axis=1) > MOST_FAR
     advice = "These rows are far from one normal cloud, as this method assumes; try joint."
     return Learned(model, scores, {**remarks, advice: many})
 

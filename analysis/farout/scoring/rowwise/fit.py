@@ -14,6 +14,9 @@ from farout.stats.multivariate.scaling import Scaling
 from farout.wording import listing
 from farout.work import in_parallel
 
+CELLS_AT_ONCE = 1 << 20
+FEWEST_AT_ONCE, MOST_AT_ONCE = 64, 8192  # rows
+
 Remarks = dict[str, Bools | bool]  # what the user should know, and of which tables it is true
 
 
@@ -35,7 +38,7 @@ class Stack(NamedTuple):
     def measured(self, measure: Callable[[Floats], Floats]) -> Floats:
         """A function of scaled rows, whose last axis is the rows, taken in blocks."""
         _, rows, columns = self.values.shape
-        parts = list(blocks(rows, min(max((1 << 20) // columns, 64), 8192)))
+        parts = list(blocks(rows, min(max(CELLS_AT_ONCE // columns, FEWEST_AT_ONCE), MOST_AT_ONCE)))
         found = in_parallel(
             lambda part: measure(self.scaling(self.values[:, part])), parts, "Scoring rows", len(parts)
         )

@@ -137,7 +137,7 @@ class FittedRows(Scorer):
     def explain(self, rows: Ints, cut: float) -> list[Explanation]:
         cells = np.array([column[rows] for column in self._values]).T
         infinite = np.isinf(cells)
-        told = [
+        reasons = [
             Explanation(self.columns[column], float(row[column]), "not scored", KIND)
             for row, column in zip(cells, infinite.argmax(axis=1), strict=True)
         ]
@@ -148,8 +148,8 @@ class FittedRows(Scorer):
             fit, table = self.fits[group]
             where = f", in {self.groups.title(group)}" if self.groups.by else ""
             for place, why in zip(places, fit.explain(cells[places], table), strict=True):
-                told[place] = why._replace(reason=why.reason + where)
-        return told
+                reasons[place] = why._replace(reason=why.reason + where)
+        return reasons
 
     def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
         return dict(sorted(self._remarks.items(), key=lambda remark: min(remark[1])))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
+from farout.stats.logistic.margins import as_signs
 from farout.stats.logistic.mislabelled_groups import find_mislabelled_group
 from farout.stats.logistic.ordinary import predicts
 from farout.stats.logistic.scaling import distances, is_remote, nearness
@@ -34,7 +35,7 @@ def find_far_rows(design: Floats, labels: Ints, search: Ints) -> FarRows:
     def fit() -> Floats:
         weight = weights * ~in_wrong_group[search]
         if classes == 2:
-            return fit_squashed(some, 2.0 * own - 1, weight)
+            return fit_squashed(some, as_signs(own), weight)
         return fit_squashed_lines(some, own, weight, classes)
 
     squashed, searched = fit(), np.tri(classes, dtype=bool)
@@ -46,7 +47,7 @@ def find_far_rows(design: Floats, labels: Ints, search: Ints) -> FarRows:
         first, second, line = _most_confused(squashed, some[:, left], own[left], searched)
         pair = (labels == first) | (labels == second)
         left &= pair[search]
-        signs = np.where(own[left] == second, 1.0, -1.0)
+        signs = as_signs(own[left] == second)
         if tails := find_mislabelled_group(some.compress(left, axis=1), signs, line, depth):
             in_wrong_group |= tails.holds(design) & pair
             squashed = fit()
@@ -56,7 +57,7 @@ def find_far_rows(design: Floats, labels: Ints, search: Ints) -> FarRows:
     # Nearness has done its work of finding the right peak; on it, the rows in place count alike.
     in_place = ~(remote | in_wrong_group)[search]
     if classes == 2:
-        squashed = squashed_objective(some, 2.0 * own - 1, in_place.astype(float)).climb(squashed).line
+        squashed = squashed_objective(some, as_signs(own), in_place.astype(float)).climb(squashed).line
     else:
         squashed = fit_squashed_lines(some, own, in_place, classes)
     return FarRows(squashed, remote, in_wrong_group)
@@ -78,4 +79,4 @@ def _distance_is_the_signal(design: Floats, members: Bools, weights: Floats, rem
     """Whether far rows make up this class in their own right, as faults and frauds often do."""
     if remote[members].all():
         return True
-    return bool(weights[members].mean() < 0.5) and not predicts(design, 2.0 * members - 1, weights)
+    return bool(weights[members].mean() < 0.5) and not predicts(design, as_signs(members), weights)

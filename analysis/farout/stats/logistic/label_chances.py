@@ -18,10 +18,9 @@ from farout.stats.logistic.label_noise import (
     weigh_rates,
 )
 from farout.stats.logistic.margins import class_scores, label_margins
-from farout.stats.logistic.newton import ROWS_AT_ONCE
+from farout.stats.logistic.newton import ROWS_AT_ONCE, in_blocks
 from farout.stats.logistic.ordinary import surprise
-from farout.stats.logistic.softmax import AnyFloats, likelihood, of_labels, softmax
-from farout.work import in_parallel
+from farout.stats.logistic.softmax import AnyFloats, likelihood, of_labels, one_hot, softmax
 
 PAIR_GAIN = 0.2  # the log-likelihood that a pair's own rate must gain for each label that it calls wrong
 UNCHECKED = 0.01  # the highest score of a label that can't be checked
@@ -51,7 +50,7 @@ class LabelChances:
 
     def rivals(self, rows: Ints | slice) -> Ints:
         """The likeliest class but the label."""
-        given = np.equal.outer(np.arange(len(self.recognised)), self.labels[rows])
+        given = one_hot(self.labels[rows], len(self.recognised))
         rivals: Ints = np.where(given, -np.inf, self.log_chances[:, rows]).argmax(axis=0)
         return rivals
 
@@ -67,8 +66,7 @@ class LabelChances:
             scores: AnyFloats = surprise(before) / np.log1p(SUSPECT / (1 - SUSPECT) * trust)
             return np.where(self.recognised[labels], scores, demoted(scores))
 
-        parts = list(blocks(len(self.labels), ROWS_AT_ONCE))
-        return np.concatenate(list(in_parallel(of_block, parts, "Judging labels", len(parts))), dtype=float)
+        return np.concatenate(list(in_blocks(of_block, len(self.labels), "Judging labels")), dtype=float)
 
     def wrong_share(self) -> float:
         """The expected share of wrong labels, flagged or not."""
@@ -134,8 +132,7 @@ def estimate_chances(
         log_chances[:, rows] = noise.calibration(boundary.scores(*cells(rows)))
 
     if len(fitted) + aside.sum() < len(labels):
-        parts = list(blocks(len(labels), ROWS_AT_ONCE))
-        list(in_parallel(score, parts, "Judging labels", len(parts)))
+        list(in_blocks(score, len(labels), "Judging labels"))
     elif aside.any():
         score(np.flatnonzero(aside))
     log_chances[:, fitted] = held_out = noise.calibration(boundary.held_out)

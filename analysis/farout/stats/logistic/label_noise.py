@@ -8,7 +8,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.stats.logistic.ordinary import SIGNIFICANT
-from farout.stats.logistic.softmax import AnyFloats, climb, likelihood, of_labels, softmax
+from farout.stats.logistic.softmax import AnyFloats, climb, likelihood, of_labels, one_hot, softmax
 
 RATES = (0.0001, 0.0005, 0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.27)
 EVIDENCE = 1.5  # the log-likelihood that wrong labels must gain before any are believed in
@@ -20,6 +20,7 @@ SURE = 0.75  # the chance that some row must have of a class, for it to show how
 PAIR_EVIDENCE = 3.0  # the log-likelihood by which a pair must stand out, beyond what choosing a pair gives
 PAIR_STEADINESS = 0.4  # of a pair's rate must remain among the surest rows
 MOST_OUTFLOW = 0.4  # of a class may bear other labels
+TOLERANCE = 0.01  # of log-likelihood, in a calibration
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def calibrate(
     chances = softmax(Calibration(first, 0)(scores))
     spread = (chances * (scores - (chances * scores).sum(axis=0)) ** 2).sum(axis=0)
     curvature = np.append(spread @ weights, 2 * (chances * (1 - chances)) @ weights) + 1
-    return Calibration(*climb(at, first, lambda gradient: gradient / curvature, 0.01))
+    return Calibration(*climb(at, first, lambda gradient: gradient / curvature, TOLERANCE))
 
 
 class Noise(NamedTuple):
@@ -124,7 +125,7 @@ def weigh_rates(log_likelihoods: Floats) -> tuple[float, float]:
 def recognised(scores: AnyFloats, sample: LabelSample) -> Bools:
     """The classes that the scores tell from the rest. Any other would pass for nothing but mistakes."""
     chances = softmax(scores).astype(float)
-    own = np.equal.outer(np.arange(sample.classes), sample.labels)
+    own = one_hot(sample.labels, sample.classes)
 
     def odds(rows: Bools) -> Floats:
         weights = rows * sample.weights

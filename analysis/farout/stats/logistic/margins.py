@@ -3,12 +3,18 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from farout.arrays import Floats, Ints
-from farout.stats.logistic.softmax import AnyFloats, of_labels
+from farout.arrays import Bools, Floats, Ints
+from farout.stats.logistic.softmax import AnyFloats, of_labels, one_hot
+
+LARGEST_EXPONENT = 700  # e to a larger power overflows
+
+
+def as_signs(labels: Ints | Bools) -> Floats:
+    return np.where(labels, 1.0, -1.0)
 
 
 def sigmoid(values: Floats) -> Floats:
-    odds_against: Floats = np.exp(-np.clip(values, -700, 700))
+    odds_against: Floats = np.exp(-np.clip(values, -LARGEST_EXPONENT, LARGEST_EXPONENT))
     return 1 / (1 + odds_against)
 
 
@@ -20,7 +26,7 @@ def class_scores(by_line: Floats) -> Floats:
 
 def label_margins(scores: AnyFloats, labels: Ints) -> AnyFloats:
     """The log-odds of each row's label, which is the margin for any number of classes."""
-    others = np.where(np.equal.outer(np.arange(len(scores)), labels), -np.inf, scores)
+    others = np.where(one_hot(labels, len(scores)), -np.inf, scores)
     top = others.max(axis=0)
     margins: AnyFloats = of_labels(scores, labels) - top - np.log(np.exp(others - top).sum(axis=0))
     return margins

@@ -15,6 +15,9 @@ from farout.stats.logistic.scaling import CENTRAL_SHARE
 
 SEEDS = 16  # rows whose directions are tried
 WIDE = 100  # with more columns, a row's direction is mostly noise
+TURNS, OUTER_SHARE = 4, 0.1  # how often a direction is turned, and toward what share of the rows
+SHRINKAGE = 0.05  # keeps the covariance of collinear columns invertible
+LEAST_GROUP = 0.02  # the share of the rows that must lie beyond a gap
 WRONG_SHARE = 0.7  # the least share of the group that the other rows' fit gets wrong
 APART = 2.5  # the least distance of its middle from the other rows, in their standard deviations
 IMPOSSIBLE = 8.0  # a group this far on the wrong side needs no more against it
@@ -61,19 +64,19 @@ def find_mislabelled_group(design: Floats, signs: Floats, squashed: Floats, dept
 
 
 def _directions(columns: Floats, normals: Floats) -> Floats:
-    """Where to look: across the lines and toward some rows, each turned to face its own outer tenth."""
+    """Where to look: across the lines and toward some rows, each turned to face its own outer rows."""
     centred = columns - columns.mean(axis=1, keepdims=True)
     terms, rows = centred.shape
     seeds = np.random.default_rng(0).integers(rows, size=SEEDS if terms <= WIDE else 0)
     starts = np.vstack([normals, -normals, centred[:, seeds].T])
     # Among correlated columns, a group may stand out only once the correlation is taken away.
-    whitening = np.linalg.inv(centred @ centred.T / rows + 0.05 * np.eye(terms))
+    whitening = np.linalg.inv(centred @ centred.T / rows + SHRINKAGE * np.eye(terms))
     found = [normals]
     for metric in (np.eye(terms), whitening):
         directions = starts
-        for _ in range(4):
+        for _ in range(TURNS):
             along = directions @ centred
-            outer = along >= np.quantile(along, 0.9, axis=1, keepdims=True)
+            outer = along >= np.quantile(along, 1 - OUTER_SHARE, axis=1, keepdims=True)
             directions = outer @ centred.T @ metric
         found.append(np.unique(directions, axis=0))
     return np.vstack(found)
@@ -100,7 +103,7 @@ def _inner(out: Floats) -> Bools:
     outer = np.sort(out)[int(CENTRAL_SHARE * len(out)) - 1 :]
     gaps = np.diff(outer)
     widest = int(np.argmax(gaps * np.arange(len(gaps), 0, -1)))
-    clear = gaps[widest] > outer[widest] / 2 and len(gaps) - widest > len(out) / 50
+    clear = gaps[widest] > outer[widest] / 2 and len(gaps) - widest > LEAST_GROUP * len(out)
     inside: Bools = out <= (outer[widest] if clear else np.quantile(out, 0.75))
     return inside
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks
+from farout.arrays import Floats, Ints
+from farout.stats.logistic.newton import in_blocks
 from farout.stats.logistic.softmax import AnyFloats, climb, covariance, of_labels, softmax
-from farout.work import in_parallel
 
 INTERCEPT_SD = 30.0  # of an intercept's prior, which spares it
 FARTHEST = 1e6  # spreads
@@ -18,7 +18,6 @@ def fit_multinomial(design: Floats, labels: Ints, classes: int, start: Floats | 
     spread = features.std(axis=1)
     units = np.append(1 / np.where(spread > 1e-6, np.minimum(spread, 1), 1)[:-1], INTERCEPT_SD)
     features *= units[:, None]
-    parts = list(blocks(len(labels), CHANCES_AT_ONCE // classes))
 
     def at(coefficients: AnyFloats) -> tuple[float, AnyFloats]:
         def of_block(rows: slice) -> tuple[float, AnyFloats]:
@@ -29,7 +28,8 @@ def fit_multinomial(design: Floats, labels: Ints, classes: int, start: Floats | 
             chances[own, np.arange(len(own))] -= 1
             return float(value), -chances @ features[:, rows].T
 
-        values, gradients = zip(*in_parallel(of_block, parts, "Fitting", len(parts)), strict=True)
+        parts = in_blocks(of_block, len(labels), "Fitting", CHANCES_AT_ONCE // classes)
+        values, gradients = zip(*parts, strict=True)
         return sum(values) - float(np.square(coefficients).sum()) / 2, sum(gradients) - coefficients
 
     flat = np.zeros((classes, len(features)))

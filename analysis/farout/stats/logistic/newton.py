@@ -1,7 +1,8 @@
-"""The one optimiser: Newton's method on a weighted sum of gains, one for each margin, less a ridge."""
+"""Newton's method for two classes, on a weighted sum of gains, one for each margin, less a ridge."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,7 +12,19 @@ from farout.work import in_parallel
 Gain = Callable[[Floats], tuple[Floats, Floats, Floats]]  # margins → gain, its slope, minus its curvature
 
 ROWS_AT_ONCE = 1 << 14
+TOLERANCE = 1e-3  # of the objective
 MOST_STEPS = 100
+MOST_CUTS = 40  # of a step that does not lead uphill
+
+Outcome = TypeVar("Outcome")
+
+
+def in_blocks(
+    function: Callable[[slice], Outcome], rows: int, doing: str, size: int = ROWS_AT_ONCE
+) -> Iterator[Outcome]:
+    """A function of each block of so many rows, in threads."""
+    parts = list(blocks(rows, size))
+    return in_parallel(function, parts, doing, len(parts))
 
 
 @dataclass(frozen=True)
@@ -56,12 +69,11 @@ class Objective:
         ridge = np.full(len(line), self.ridge, float)
         ridge[-1] = 0
         value, gradient, information = -ridge @ line**2 / 2, -ridge * line, np.diag(ridge)
-        parts = list(blocks(len(self.signs), ROWS_AT_ONCE))
-        for more in in_parallel(of_block, parts, "Fitting", len(parts)):
+        for more in in_blocks(of_block, len(self.signs), "Fitting"):
             value, gradient, information = value + more[0], gradient + more[1], information + more[2]
         return Point(line, float(value), gradient, information)
 
-    def climb(self, start: Floats, tolerance: float = 1e-3) -> Point:
+    def climb(self, start: Floats, tolerance: float = TOLERANCE) -> Point:
         """Go uphill until a step promises less than `tolerance`."""
         point = self.at(start)
         for _ in range(MOST_STEPS):
@@ -70,7 +82,7 @@ class Objective:
                 break
             # Where the gains are flat, Newton's step is far too long.
             step *= min(1, (3 + np.linalg.norm(point.line)) / np.linalg.norm(step))
-            trials = (self.at(point.line + step / 3**cuts) for cuts in range(40))
+            trials = (self.at(point.line + step / 3**cuts) for cuts in range(MOST_CUTS))
             better = next((trial for trial in trials if trial.value >= point.value), point)
             if better.value == point.value:
                 return better

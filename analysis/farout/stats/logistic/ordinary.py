@@ -7,7 +7,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats
 from farout.stats.collinearity import redundant_terms
-from farout.stats.logistic.newton import Objective, Point
+from farout.stats.logistic.newton import TOLERANCE, Objective, Point
 from farout.stats.logistic.softmax import AnyFloats
 
 SIGNIFICANT = 1.96  # standard errors: the 5% level
@@ -34,7 +34,7 @@ def fit_penalised(
     weights: Floats | Bools,
     start: Floats | None = None,
     ridge: Floats | float = RIDGE,
-    tolerance: float = 1e-3,
+    tolerance: float = TOLERANCE,
 ) -> Point:
     start = np.zeros(len(design)) if start is None else start
     return Objective(log_likelihood, design, signs, weights, ridge).climb(start, tolerance)

@@ -9,12 +9,14 @@ from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
 from farout.stats.logistic.far_rows import find_far_rows
 from farout.stats.logistic.label_chances import LabelChances, estimate_chances
+from farout.stats.logistic.margins import as_signs
 from farout.stats.logistic.multinomial import fit_multinomial
 from farout.stats.logistic.ordinary import chance_gain, fit_penalised, leverage, own_fit, standard_ridge
 from farout.stats.logistic.scaling import Scaling, fill_gaps
 
 MOST_PREDICTORS = 1000
 SLIGHT_SHRINKAGE = 0.05  # a ridge that shrinks no coefficient by more than this share is not needed
+MANY_COLUMNS = 50  # up to so many, each makes the ridge heavier, as there is more to overfit
 SEARCH_ROWS = 5000  # enough to find the right peak
 FIT_ROWS = 50_000  # enough to place it well
 RARE_ROWS = 100  # of each class, at least, in each sample
@@ -35,7 +37,7 @@ class RobustFit:
         """Shaped as `squashed` is. With many classes it takes long, and not every caller needs it."""
         labels, classes = self.label_chances.labels, len(self.label_chances.recognised)
         if classes == 2:
-            return _refit(self.design, 2.0 * labels - 1, self.kept, self.sample)
+            return _refit(self.design, as_signs(labels), self.kept, self.sample)
         return fit_multinomial(self.design.compress(self.kept, axis=1), labels[self.kept], classes)
 
 
@@ -76,7 +78,7 @@ def fit_robust(
     kept, remote = (scores <= 1) & ~aside, far.remote & ~far.in_wrong_group
     if len(label_chances.recognised) > 2:
         kept[remote] = label_chances.log_chances[:, remote].argmax(axis=0) == labels[remote]
-    elif remote.any() and _harmless(design, 2.0 * labels - 1, kept, remote, sample):
+    elif remote.any() and _harmless(design, as_signs(labels), kept, remote, sample):
         kept |= remote & (scores <= 1)
     return RobustFit(scaling, design, far.squashed, kept, label_chances, scores, sample)
 
@@ -95,7 +97,7 @@ def _harmless(design: Floats, signs: Floats, sound: Bools, remote: Bools, sample
     """Whether the sound rows lose no more by making room for the remote ones than they would by chance."""
     rows = np.union1d(sample, np.flatnonzero(remote)[:SEARCH_ROWS])
     design, signs, sound, remote = design.take(rows, axis=1), signs[rows], sound[rows], remote[rows]
-    ridge = min((len(design) - 1) / 50, 1)  # heavier with more columns to overfit
+    ridge = min((len(design) - 1) / MANY_COLUMNS, 1)
     wider = fit_penalised(design, signs, sound | remote, ridge=ridge)
     _, cost = own_fit(wider.line, design, signs, sound, ridge)
     return cost < chance_gain(leverage(wider, design, signs, remote))

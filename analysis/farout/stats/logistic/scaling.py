@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, blocks
-from farout.stats.logistic.newton import ROWS_AT_ONCE
+from farout.arrays import Bools, Floats, Ints
+from farout.stats.logistic.newton import in_blocks
 from farout.stats.spread import FARTHEST, standardise
-from farout.work import in_parallel
 
 CENTRAL_SHARE = 0.7  # of the rows are taken to be in their proper place
 REACH = 10.0  # spreads beyond the usual distance from the centre, past which a row is remote
@@ -54,8 +53,7 @@ class Scaling:
         def fill(rows: slice) -> None:
             standardise(values[rows], self.centre, self.spread, out=design[:-1, rows].T)
 
-        parts = list(blocks(len(values), ROWS_AT_ONCE))
-        list(in_parallel(fill, parts, "Scaling", len(parts)))
+        list(in_blocks(fill, len(values), "Scaling"))
         return design
 
     def to_own_units(self) -> Floats:

@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from farout.arrays import Ints
+from farout.arrays import Bools, Ints
 
 AnyFloats = NDArray[np.floating[Any]]  # single or double
-Gain = Callable[
-    [AnyFloats], tuple[AnyFloats, AnyFloats]
-]  # chances → each row's gain, and its slope in the scores
+# From chances: each row's gain, and its slope in the scores.
+Gain = Callable[[AnyFloats], tuple[AnyFloats, AnyFloats]]
 
 LEAST_LOG = -30.0  # smaller chances would multiply to subnormal numbers, which are slow
 LEAST_CURVATURE = 0.003
@@ -29,6 +28,11 @@ def softmax(scores: AnyFloats) -> AnyFloats:
     chances: AnyFloats = np.exp(np.maximum(scores - scores.max(axis=0), LEAST_LOG))
     chances /= chances.sum(axis=0)
     return chances
+
+
+def one_hot(labels: Ints, classes: int) -> Bools:
+    """Classes × rows: whether each row has each label."""
+    return np.equal.outer(np.arange(classes), labels)
 
 
 def of_labels(by_class: AnyFloats, labels: Ints) -> AnyFloats:
@@ -53,7 +57,7 @@ def likelihood(labels: Ints, transitions: AnyFloats) -> Gain:
 
 def squashed(labels: Ints, classes: int) -> Gain:
     """The chance of the given label, which with two classes is σ(margin)."""
-    given = np.equal.outer(np.arange(classes), labels)
+    given = one_hot(labels, classes)
 
     def gain(chances: AnyFloats) -> tuple[AnyFloats, AnyFloats]:
         own = of_labels(chances, labels)

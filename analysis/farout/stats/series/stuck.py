@@ -46,9 +46,8 @@ def stuck_runs(values: Floats, least: float) -> Iterator[tuple[int, int, int, fl
 
 def _longest_usual(lengths: Ints, total: int) -> float:
     """The longest run but for a few, or half the longest that chance repeats give among `total` values."""
-    longest = float(
-        np.sort(lengths)[-min(max(int(STUCK_SHARE * len(lengths)), FEWEST_STUCK) + 1, len(lengths))]
-    )
+    stuck = max(int(STUCK_SHARE * len(lengths)), FEWEST_STUCK)
+    longest = float(np.sort(lengths)[-min(stuck + 1, len(lengths))])
     repeats = 1 - 1 / np.minimum(lengths, longest).mean()
     return max(longest, 1 + math.log(total) / -math.log(repeats) / 2 if repeats else 1)
 

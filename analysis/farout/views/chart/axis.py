@@ -15,6 +15,7 @@ from farout.wording import number
 Rows = Ints | slice
 Span = tuple[float, float]
 LARGEST = 1e300  # so that no span overflows
+INSET = 0.4  # cells from the edge to the outermost value
 
 
 @dataclass(frozen=True)
@@ -70,23 +71,21 @@ class Axis:
         if self.dimension.names:
             return 0, self.cells
         gap = 1.7 if self.cells >= 10 else 0.8 if self.cells > 3 else 0  # beside a pinned cell
-        return 0.4 + gap * self.pins[0], self.cells - 0.4 - gap * self.pins[1]
+        return INSET + gap * self.pins[0], self.cells - INSET - gap * self.pins[1]
 
     def position(self, values: Floats) -> Floats:
         """How far along each value is, in cells."""
         first, last = self._ends
-        at: Floats = first + (values.clip(self.low, self.high) - self.low) / (self.high - self.low) * (
-            last - first
-        )
+        shares = (values.clip(self.low, self.high) - self.low) / (self.high - self.low)
+        at: Floats = first + shares * (last - first)
         if any(self.pins):
-            at[values < self.low], at[values > self.high] = 0.4, self.cells - 0.4
+            at[values < self.low], at[values > self.high] = INSET, self.cells - INSET
         return at
 
     def value(self, positions: ArrayLike) -> Floats:
         first, last = self._ends
-        return self.low + (np.asarray(positions, np.float64) - first) / (last - first) * (
-            self.high - self.low
-        )
+        shares = (np.asarray(positions, np.float64) - first) / (last - first)
+        return self.low + shares * (self.high - self.low)
 
     @property
     def limits(self) -> Span:

@@ -7,7 +7,7 @@ import numpy as np
 from farout.result import Result
 from farout.samples import sample_path
 from farout.scoring.exhibits import Plane
-from farout.stats.logistic.margins import margin_sum, squashed_sum
+from farout.stats.logistic.margins import as_signs, margin_sum, squashed_sum
 from farout.views.chart.axis import Axis
 from farout.views.chart.plot import Cell, Layer
 
@@ -38,7 +38,7 @@ def sums(plane: Plane) -> list[Sums]:
     if len(plane.class_names) != 2:
         return []
     drawn = np.isfinite(plane.values[0]) & np.isfinite(plane.values[1])
-    (across, up), signs = (values[drawn] for values in plane.values), 2 * plane.classes[drawn] - 1
+    (across, up), signs = (values[drawn] for values in plane.values), as_signs(plane.classes[drawn])
     with np.errstate(all="ignore"):  # values near the largest float
         margins = {name: signs * (a + b * across + c * up) for name, (a, b, c) in plane.lines.items()}
         return [
@@ -58,10 +58,7 @@ def boundaries(plane: Plane, x: Axis, y: Axis) -> tuple[list[Layer], list[tuple[
         if len(inside):
             ends = inside[np.lexsort((-ys[inside], xs[inside]))[[0, -1]]]
             layers.append(Layer("line", xs[ends], ys[ends], f"line {place}", name))
-            along = (
-                np.array([1 - (share := NAMED_AT[place % 2]), share])
-                @ np.array([x.position(xs[ends]), y.position(ys[ends])]).T
-            )
-            across, up = along.astype(int).tolist()
+            cells, share = np.array([x.position(xs[ends]), y.position(ys[ends])]), NAMED_AT[place % 2]
+            across, up = (cells @ [1 - share, share]).astype(int).tolist()
             captions.append(((across, up), name, f"line {place}"))
     return layers, captions

@@ -9,9 +9,9 @@ from farout.arrays import Bools, Floats, Ints, scratch
 from farout.result import Result
 from farout.scoring.exhibits import Course, Plane
 from farout.scoring.scanning.calendar import on_calendar
+from farout.stats.series.times import DAY, HOUR, MINUTE
 from farout.stats.series.windows import GOLDEN
 from farout.table import Role, Table
-from farout.table.durations import DAY, HOUR
 from farout.views.chart.axis import Dimension, Rows, logarithm
 from farout.views.chart.view import ROW, View
 
@@ -175,7 +175,11 @@ def _duration(start: Dimension, end: Dimension, rows: int) -> Dimension:
     if usual < 0:
         start, end = end, start
     unit, size = (
-        ("days", DAY) if abs(usual) > 2 * DAY else ("hours", HOUR) if abs(usual) > HOUR else ("minutes", 60)
+        ("days", DAY)
+        if abs(usual) > 2 * DAY
+        else ("hours", HOUR)
+        if abs(usual) > HOUR
+        else ("minutes", MINUTE)
     )
     return Dimension(
         f"{unit} from {start.title} to {end.title}", lambda rows: (end.of(rows) - start.of(rows)) / size

@@ -42,9 +42,8 @@ class Marks:
         x = self.plot.x
         if x.dimension.scale not in ("date", "whole") and not self.plot.is_series:
             return None
-        ends = np.sort(
-            x.dimension.of(np.array([event.first_row, event.last_row]) - 1)
-        )  # NaN in another series
+        rows = np.array([event.first_row, event.last_row]) - 1
+        ends = np.sort(x.dimension.of(rows))  # NaN in another series
         if not (ends[1] >= x.low and ends[0] <= x.high):
             return None
         first, last = x.position(ends.clip(x.low, x.high)).astype(int).tolist()

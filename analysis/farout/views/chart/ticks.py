@@ -4,7 +4,7 @@ import math
 import re
 from datetime import UTC, datetime, timedelta
 
-from farout.table.durations import DAY, HOUR
+from farout.stats.series.times import DAY, HOUR, MINUTE
 from farout.wording import numbers_apart
 
 Tick = tuple[float, str]
@@ -48,7 +48,7 @@ def date_ticks(low: float, high: float, most: int) -> list[Tick]:
         step = next(step for step in _CLOCK_STEPS if step >= least)
         places = range(math.ceil(start.timestamp() / step), math.floor(end.timestamp() / step) + 1)
         moments = [moment(place * step) for place in places]
-        form = "%b %d" if step >= DAY else "%b %d %H:%M" if step >= 60 else "%H:%M:%S"
+        form = "%b %d" if step >= DAY else "%b %d %H:%M" if step >= MINUTE else "%H:%M:%S"
     else:
         months = next((n for n in (1, 2, 3, 6) if n * 30.5 * DAY >= least), 0)
         months = months or 12 * math.ceil(_round_step(least / 365 / DAY))
