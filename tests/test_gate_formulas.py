@@ -71,6 +71,14 @@ def test_what_shows_that_a_series_was_rescaled(quantiles, size, decimals, is_res
     assert levels.scaling(before, now).is_rescaling == is_rescaling
 
 
+@pytest.mark.parametrize(
+    ("size_before", "size_now", "is_rescaling"), [(5000, 8, False), (8, 5000, False), (500, 500, True)]
+)
+def test_a_few_skewed_values_may_double_by_chance(size_before, size_now, is_rescaling):
+    before, now = Level(SKEWED, size_before), Level(2 * SKEWED, size_now)
+    assert levels.scaling(before, now).is_rescaling == is_rescaling
+
+
 def test_a_series_may_wander_past_zero():
     warm, cold = np.linspace(0.5, 9, 10), np.linspace(-3, -0.2, 10)
     assert levels.has_changed_sign(Level(warm, 24), Level(cold, 24))
@@ -124,7 +132,9 @@ def test_a_fence_follows_a_series_only_so_far():
     def weather(level):
         return pd.DataFrame({"temp": (level + 3 * np.sin(np.arange(48) / 8)).round(1)})
 
-    assert [detect(weather(level), against=weather(30)).flagged_rows for level in (70, 400)] == [0, 48]
+    (fence,) = gate.against([weather(30)], Spec()).fences
+    near_the_reach = [round(3 * fence.upper) + offset for offset in (-5, 5)]
+    assert [detect(weather(level), against=weather(30)).flagged_rows for level in near_the_reach] == [0, 48]
 
 
 def test_the_sample_is_not_in_step_with_a_cycle():
@@ -143,6 +153,13 @@ def blanked(table, rows):
 
 def test_a_sparse_column_that_empties_is_stopped():
     assert breaking(blanked(noise(1000), 1000), blanked(noise(1000), 900)) == ["blank"]
+
+
+def test_unreadable_cells_are_a_share_of_those_with_something_in_them():
+    good = blanked(noise(1000), 500)
+    today = good.assign(x=good.x.astype(object).mask(good.index >= 950, "broken"))
+    (change,) = detect(today, against=good).changes
+    assert "from 0% to 10% unreadable" in change.reason
 
 
 def test_a_series_gets_more_room_for_gaps():

@@ -110,6 +110,14 @@ def test_a_stuck_run_is_four_times_the_others(length, is_stuck):
     assert any(strength > 1 for *_, strength in stuck_runs(values[None], 0.5)) == is_stuck
 
 
+@pytest.mark.parametrize(("length", "is_stuck"), [(16, False), (40, True)])
+def test_a_series_that_often_repeats_may_do_so_for_longer_by_chance(length, is_stuck):
+    lengths = np.tile([2, 3], 10)
+    lengths[10] = length
+    values = np.repeat(np.random.default_rng(0).normal(50, 1, 20), lengths)
+    assert any(strength > 1 for *_, strength in stuck_runs(values[None], 0.5)) == is_stuck
+
+
 @pytest.mark.parametrize(("others", "places"), [(1, [500]), (30, [])])
 def test_a_gap_is_four_times_the_other_pauses(others, places):
     steps = np.ones(1000)

@@ -33,25 +33,21 @@ def find_incidents(
     habits = find_habits(rest - levels, fit.values - rest + levels, fit.resolution, series, least)
     incidents = {}
     for one in sorted({*steps, *found_bursts, *spikes, *habits}):
-        moves, offsets = steps.get(one, ([], 0))
-        levelled = [move.place for move in moves if move.strength > 1]
-        moves = [move for move in moves if not shifts.is_explained(move.place, times[one], step, in_seconds)]
+        own_fit, own_times, (moves, offsets) = fit.of(one), times[one], steps.get(one, ([], 0))
+        explained = [move for move in moves if shifts.is_explained(move.place, own_times, step, in_seconds)]
+        moves = [move for move in moves if move not in explained]
         level = fit.season[one] + levels[one] + offsets
         distinct = _distinct(
-            [bursts.with_margin(each, rest[one]) for each in shifts.as_incidents(moves, fit.of(one))],
-            bursts.as_incidents(found_bursts.get(one, []), fit.of(one), level, allowed),
+            [bursts.with_margin(each, rest[one]) for each in shifts.as_incidents(moves, own_fit)],
+            bursts.as_incidents(found_bursts.get(one, []), own_fit, level, allowed),
             spikes.get(one, []),
-            levelled,
+            [move.place for move in explained if move.strength > 1],
         )
-        distinct = [
-            each for each in distinct if not _is_drift(each, rest[one], levels[one], times[one], step)
-        ]
+        distinct = [each for each in distinct if not _is_drift(each, rest[one], levels[one], own_times, step)]
         if one in habits and not _is_within_event(habits[one], distinct):
             distinct.append(habits[one])
-        if in_seconds and step < DAY and not knows_weekends(times[one]):
-            distinct = [
-                each for each in distinct if not _is_day_off(each, fit.of(one), levels[one], times[one])
-            ]
+        if in_seconds and step < DAY and not knows_weekends(own_times):
+            distinct = [each for each in distinct if not _is_day_off(each, own_fit, levels[one], own_times)]
         incidents[one] = [each for each in distinct if each.strength > least]
     return incidents
 
@@ -99,10 +95,10 @@ def _is_bare(spike: Incident, fit: Expectation) -> bool:
 
 
 def _distinct(
-    steps: list[Incident], found_bursts: list[Incident], spikes: list[Incident], levelled: list[int]
+    steps: list[Incident], found_bursts: list[Incident], spikes: list[Incident], explained: list[int]
 ) -> list[Incident]:
-    """Less what a longer account of the same moment covers, or levelling a step has left at its place."""
-    edges = levelled + [edge for step in steps if step.strength > 1 for edge in (step.start, step.stop)]
+    """Less what a longer account of the same moment covers, or an `explained` step has left at its place."""
+    edges = explained + [edge for step in steps if step.strength > 1 for edge in (step.start, step.stop)]
     found_bursts = [
         burst
         for burst in _outside(found_bursts, steps)
