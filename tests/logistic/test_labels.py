@@ -33,6 +33,7 @@ def test_clean_data_is_left_alone(table):
     result = squash(table)
     assert not result.flagged.any()
     assert result.models["refit"] == result.models["ordinary"]
+    assert result.sections(None)[-1].rows[0][1:] == ["ordinary", "squashed"]
     assert result.conclusion.startswith("Outliers did not change the conclusion")
 
 

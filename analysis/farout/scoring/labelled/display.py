@@ -62,19 +62,22 @@ class LabelScores(Scores):
         )
 
     def _three_models(self, most: int | None) -> Section:
-        models, clearest = self.comparison.models.values(), self.comparison.clearest
+        named, clearest = dict(self.comparison.models), self.comparison.clearest
+        if named["refit"] == named["ordinary"]:  # the conclusion says so
+            del named["refit"]
+        models, blanks = named.values(), [""] * len(named)
         chosen = set(clearest[:most])
-        shown = [term for term in self.comparison.models["refit"].coefficients if term in chosen]
+        shown = [term for term in named["ordinary"].coefficients if term in chosen]
         two = len(self.class_names) == 2
-        rows = [["Coefficient ± error" if two else "Coefficient", *self.comparison.models]]
+        rows = [["Coefficient ± error" if two else "Coefficient", *named]]
         if two:
             rows += [[f"  {term}", *(_coefficient(m, term) for m in models)] for term in shown]
             rows.append([f"  {INTERCEPT}", *(_coefficient(m, INTERCEPT) for m in models)])
-            rows.append(["Odds ratio", "", "", ""])
+            rows.append(["Odds ratio", *blanks])
             rows += [[f"  {term}", *(figure(m.odds_ratios[term], 5) for m in models)] for term in shown]
         else:
             for name, terms in groupby(shown, self.comparison.classes.get):
-                rows.append([f"  {name}", "", "", ""])  # apart, or a long name would crowd out the terms
+                rows.append([f"  {name}", *blanks])  # apart, or a long name would crowd out the terms
                 for term in terms:
                     rows.append(
                         [f"    {term.removeprefix(f'{name}: ')}", *(_coefficient(m, term) for m in models)]

@@ -150,7 +150,7 @@ def _balance_notes(names: Sequence[str], signs: Floats) -> list[str]:
     if min(sizes) >= UNEVEN * len(signs):
         return []
     return [
-        f"Only {share(min(sizes), len(signs))} of rows are {names[sizes.index(min(sizes))]}. "
+        f"Only {share(min(sizes), len(signs))} of rows are labelled {names[sizes.index(min(sizes))]}. "
         "The squashed line weighs both classes equally, so judge it by recall and precision"
     ]
 

@@ -50,13 +50,14 @@ class Suspects(Scorer):
     def _explain(self, row: int, rival: int, own: float, other: float, posterior: float) -> Explanation:
         """The chances of the label and the rival by the other columns, and of the rival given the label."""
         label, likely = self._labels.names[self._labels.codes[row]], self._names[rival]
+        usual = f"{_percent(own)} of such rows have this label"
         if own >= other:
-            return Explanation(self._label, label, f"labelled {label}, and looks it", "label", label)
+            return Explanation(
+                self._label, label, f"labelled {label}, and looks it ({usual})", "label", label
+            )
         is_suspect = self._scores[row] > 1
         # Where wrong labels are rare the posterior trusts nearly any label, and would tell no rows apart.
-        why = (
-            f"{_percent(posterior)} likely" if is_suspect else f"{_percent(own)} of such rows have this label"
-        )
+        why = f"{_percent(posterior)} likely" if is_suspect else usual
         suggested = likely if is_suspect and posterior > CERTAIN else None
         reason = f"labelled {label}, but looks like {likely} ({why})"
         return Explanation(self._label, label, reason, "label", likely, suggested)

@@ -37,9 +37,8 @@ def find_shifts(values: Floats, resolution: Floats, least: float) -> dict[int, l
     for width in (width for width in WIDTHS if size >= WINDOWS * width):
         means = moving_mean(values - centre(values), width)
         steps = means[:, width:] - means[:, :-width]
-        strengths = (
-            excess_over_peaks(np.abs(steps - centre(steps)), resolution, width, PEAK_RANK).clip(0) / MARGIN
-        )
+        sizes = np.abs(steps - centre(steps))
+        strengths = excess_over_peaks(sizes, resolution, width, PEAK_RANK).clip(0) / MARGIN
         for series in np.flatnonzero(strengths.max(axis=1) > least).tolist():
             for start, stop in zip(*runs(strengths[series] > least), strict=True):
                 peak = int(start + strengths[series, start:stop].argmax())
