@@ -190,3 +190,26 @@ def test_a_few_zeros_are_errors_and_many_mean_none(zeros, flagged):
     frame = pd.DataFrame({"days": days, "cost": days + rng.normal(0, 0.3, 5000)}).round(4)
     frame.loc[np.flatnonzero(days > 4)[:: 3000 // zeros][:zeros], "cost"] = 0
     assert farout.detect(frame, only="context").flagged.sum() == flagged
+
+
+def test_a_row_that_leaves_its_neighbours_in_two_columns_is_a_record_of_its_own():
+    rng = np.random.default_rng(0)
+    waves = {"a": np.linspace(10, 90, 400), "b": 50 + 30 * np.cos(np.arange(400) * np.pi / 50)}
+    frame = (pd.DataFrame(waves) + rng.normal(0, 0.3, (400, 2))).round(1)
+    frame.loc[[20, 100], "a"] = 84.0
+    frame.loc[100, "b"] = 21.0
+    assert cells(farout.detect(frame, only="context")) == [(21, "a")]
+
+
+def test_a_prediction_far_beyond_the_column_accuses_no_value():
+    rng = np.random.default_rng(0)
+    size = rng.uniform(10, 100, 500)
+    frame = pd.DataFrame({"size": size, "rooms": size / 2 + rng.normal(0, 1, 500)}).round(1)
+
+    def rows(values):
+        return Rows(values, values * np.nan, values * np.nan, np.empty((0, values.shape[1]), int))
+
+    model = ContextModel.of(rows(frame.T.to_numpy()))
+    rooms, tried = model.columns[1], rows(np.array([[100.0, 400.0], [5.0, 20.0]]))
+    usual, beyond = rooms.judge(tried.values[1], model.terms.matrix(tried, rooms.terms), tried.labels).case
+    assert usual > 0 > beyond

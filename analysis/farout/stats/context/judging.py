@@ -28,6 +28,7 @@ FACTOR = 2  # ...unless it is an amount that is this many times off
 VAGUE = 0.25  # of a prediction: with a larger spread, no factor is remarkable
 LESSER = 2.0  # log odds that such a miss needs beyond a large one
 PRECISE = 0.4  # of the column's own spread: a vaguer prediction suggests no correction
+BEYOND = 2  # times as far from the median as the column reaches
 NO_EVIDENCE = -10.0
 
 
@@ -81,7 +82,7 @@ class ColumnModel:
         is_vague = prediction.spread > VAGUE * self.fit.scale.slope(expected) * np.abs(expected)
         case = odds - np.where(is_vague & (slightness > 0), np.inf, slightness)
         case[far] -= self._crowding(z[far])
-        case[far[self._is_pile(values[far])]] = NO_EVIDENCE
+        case[far[self._is_pile(values[far]) | self._is_unheard_of(expected[far])]] = NO_EVIDENCE
         return Weighing(odds, guilt, expected, case)
 
     def slightness(self, values: Floats, expected: Floats, leeway: float = 1) -> Floats:
@@ -93,6 +94,13 @@ class ColumnModel:
     def _is_pile(self, values: Floats) -> Bools:
         least_for_zero = np.clip(USUAL_ZEROS / len(self.marginal.ordered), RARE, PILE)
         return self.marginal.share(values) >= np.where(values == 0, least_for_zero, PILE)
+
+    def _is_unheard_of(self, expected: Floats) -> Bools:
+        """A prediction far beyond all that the column holds shows that the model fails there."""
+        low, median, high = self.marginal.ordered[[0, len(self.marginal.ordered) // 2, -1]]
+        return np.greater(expected - median, BEYOND * (high - median)) | (
+            median - expected > BEYOND * (median - low)
+        )
 
     @property
     def _is_amount(self) -> bool:

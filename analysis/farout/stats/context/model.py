@@ -12,7 +12,7 @@ from farout.arrays import Bools, Floats, Ints
 from farout.stats.context.judging import NO_EVIDENCE, ColumnModel, Weighing
 from farout.stats.context.regression import Regression
 from farout.stats.context.selection import capped, forward_selection
-from farout.stats.context.terms import Rows, Term, Terms, breaks_a_run
+from farout.stats.context.terms import Rows, Term, Terms
 from farout.stats.slips import Marginal
 
 FITTED = 2048  # rows
@@ -199,7 +199,8 @@ class ContextModel:
         for column, own in self.columns.items():
             is_neighbour = np.array([term.kind == "neighbour" for term in own.terms])
             if is_neighbour.any():
-                places = np.flatnonzero((odds[column] > 0) & ~breaks_a_run(rows, column, own.fit.scale))
+                places = np.flatnonzero(odds[column] > 0)
+                places = places[~self.terms.breaks_a_run(rows[places], column, own.fit.scale)]
                 some = rows[places]
                 terms = self.terms.matrix(some, own.terms)
                 terms[is_neighbour] = np.nan

@@ -1,6 +1,6 @@
 """What a cell may be predicted from: other columns, plain or logged; its neighbour; and its groups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -12,8 +12,9 @@ from farout.stats.slips import Marginal
 # With this correlation between neighbouring rows, their order is evidence. With less, the nearer of two
 # neighbours predicts mostly by having been chosen.
 SMOOTH = 0.6
-# Nor is it if more rows than these stray from both neighbours, by a standard deviation and by so many
-# usual misses: the table then mixes runs with single rows.
+LEAP = 1  # standard deviations between neighbouring rows
+# Nor is it if more rows than these stray from both neighbours, by a leap and by so many usual misses: the
+# table then mixes runs with single rows.
 STRAYS, STRAY_SHARE, STRAY_MISSES = 10, 0.02, 8
 GROUPED = 0.3  # with this one between values and their groups' medians, the groups are evidence
 FEWEST_IN_GROUP = 5
@@ -146,6 +147,21 @@ class Terms:
                 line[:] = forward(rows.values[column])
         return matrix
 
+    def breaks_a_run(self, rows: Rows, column: int, scale: Scale) -> Bools:
+        """Whether the rows above and below agree with each other better than with this cell, and with the
+        rest of its row. If not, a group may start here, or the sorted values may merely thin out.
+        """
+        own, before, after = _in_turn(rows, column, scale)
+        breaks = np.less(np.abs(after - before), np.minimum(np.abs(own - before), np.abs(own - after)))
+        for other in self.smooth[self.smooth != column].tolist():
+            own, before, after = _in_turn(rows, other, self.scales[other][1])
+            breaks &= ~(np.fmax(np.abs(own - before), np.abs(own - after)) > LEAP)
+        return breaks
+
+
+def _in_turn(rows: Rows, column: int, scale: Scale) -> Iterator[Floats]:
+    return (scale.forward(lines[column]) for lines in (rows.values, rows.before, rows.after))
+
 
 def _nearer_neighbour(rows: Rows, column: int) -> Floats:
     """Taking the nearer of the two passes over an error, or the end of a group."""
@@ -161,17 +177,8 @@ def _is_smooth(rows: Rows, column: int, scale: Scale) -> bool:
         return False
     misses = np.abs(own - scale.forward(_nearer_neighbour(rows, column)))
     misses = np.sort(misses[~np.isnan(misses)])
-    strays = np.count_nonzero(misses > max(1, STRAY_MISSES * misses[len(misses) // 2]))
+    strays = np.count_nonzero(misses > max(LEAP, STRAY_MISSES * misses[len(misses) // 2]))
     return bool(strays <= STRAYS + STRAY_SHARE * len(misses))
-
-
-def breaks_a_run(rows: Rows, column: int, scale: Scale) -> Bools:
-    """Whether the rows above and below agree with each other better than with this one.
-
-    If not, a group may start here, or the sorted values may merely thin out.
-    """
-    own, before, after = (scale.forward(lines[column]) for lines in (rows.values, rows.before, rows.after))
-    return np.less(np.abs(after - before), np.minimum(np.abs(own - before), np.abs(own - after)))
 
 
 def _medians(rising: Floats, labels: Ints, levels: int) -> Floats:

@@ -28,7 +28,7 @@ class NearestRows:
         for own, others in zip(rows.T, self._reference.T, strict=True):
             squares += (others[places] - own[:, None]) ** 2
         order = squares.argsort(axis=1, kind="stable")
-        squares, places = (np.take_along_axis(found, order, axis=1) for found in (squares, places))
+        squares, places = np.take_along_axis(squares, order, 1), np.take_along_axis(places, order, 1)
         distances, farthest = np.sqrt(squares), squares[:, -1]
         # The product subtracts squared lengths, so it blurs rows that are far out and close together.
         blur = 4 * np.finfo(precision).eps * np.einsum("ij,ij->i", rows, rows)
