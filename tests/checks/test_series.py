@@ -245,7 +245,7 @@ def test_an_outage_is_one_event():
 
 @pytest.mark.parametrize("missed", [150, 360, 1000])
 def test_a_trend_that_runs_on_through_an_outage_leaves_no_burst(missed):
-    frame = cycle(6000, "min", swing=0)
+    frame = cycle(6000, "min", swing=0, seed=4)
     frame["value"] -= frame.index / 60
     frame = frame.drop(range(2000, 2000 + missed))
     assert events(detect(frame)) == [("gap", 2000, 2001)]
