@@ -195,10 +195,10 @@ def test_a_few_zeros_are_errors_and_many_mean_none(zeros, flagged):
 def test_a_row_that_leaves_its_neighbours_in_two_columns_is_a_record_of_its_own():
     rng = np.random.default_rng(0)
     waves = {"a": np.linspace(10, 90, 400), "b": 50 + 30 * np.cos(np.arange(400) * np.pi / 50)}
-    frame = (pd.DataFrame(waves) + rng.normal(0, 0.3, (400, 2))).round(1)
-    frame.loc[[20, 100], "a"] = 84.0
+    frame = (pd.DataFrame(waves) + rng.normal(0, 0.05, (400, 2))).round(2)
+    frame.loc[[20, 60, 100, 130], "a"] = 84.0
     frame.loc[100, "b"] = 21.0
-    assert cells(farout.detect(frame, only="context")) == [(21, "a")]
+    assert sorted(cells(farout.detect(frame, only="context"))) == [(21, "a"), (61, "a"), (131, "a")]
 
 
 def test_a_prediction_far_beyond_the_column_accuses_no_value():

@@ -98,9 +98,8 @@ class ColumnModel:
     def _is_unheard_of(self, expected: Floats) -> Bools:
         """A prediction far beyond all that the column holds shows that the model fails there."""
         low, median, high = self.marginal.ordered[[0, len(self.marginal.ordered) // 2, -1]]
-        return np.greater(expected - median, BEYOND * (high - median)) | (
-            median - expected > BEYOND * (median - low)
-        )
+        reach = np.where(expected > median, high - median, median - low)
+        return np.greater(np.abs(expected - median), BEYOND * reach)
 
     @property
     def _is_amount(self) -> bool:

@@ -19,6 +19,7 @@ GAP_CHANCE = 0.001
 SPACINGS = 16  # that show what gaps chance leaves
 SUBPOPULATION = 0.1  # with this share of the values, they must stand twice as far apart
 NEARLY_PLAIN = 0.5  # of the median: if no value is lower, ratios tell little more than differences
+STRIDES = 256
 SLACK = 1.001  # so that rounding never decides
 
 
@@ -135,9 +136,17 @@ def _counts_to_try(tails: Tails, most: Ints) -> Ints:
     counts = [np.full(len(tails.row), count) for count in range(1, start + 1)]
     while start < deepest:
         stop = min(2 * start, start + BLOCK, deepest)
-        stretch = np.arange(start, stop + 1)[:, None]
-        distances = tails.distance(stretch)
-        jumps = np.where((distances[1:] > 0) & (stretch[1:] <= most), distances[:-1] / distances[1:], 0)
-        counts.append(start + 1 + jumps.argmax(axis=0))
+        counts.append(1 + _greatest_jump(tails, start, stop, most))
         start = stop
     return np.array([*counts, tails.length.clip(1)])
+
+
+def _greatest_jump(tails: Tails, start: int, stop: int, most: Ints) -> Ints:
+    """The depth after which the distance falls most. A long stretch is narrowed down in strides."""
+    depth, span = np.full(len(tails.row), start), stop - start
+    last = np.minimum(most, tails.length - 1).clip(max=stop)
+    while span > 1:
+        stride = -(-span // STRIDES)
+        distances = tails.distance(np.minimum(depth + np.arange(0, span + stride, stride)[:, None], last))
+        depth, span = depth + stride * (distances[:-1] / distances[1:]).argmax(axis=0), stride
+    return depth
