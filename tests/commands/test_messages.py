@@ -23,6 +23,7 @@ def test_help_leads_with_examples_and_groups_its_options(command):
     landmarks = ["Examples:", "Output", "What to look for", "--by", "Recipes and gates", "Reading", "--sep"]
     places = [text.rindex(landmark) for landmark in landmarks]
     assert places == sorted(places)
+    assert re.search(r"--force +Replace", text) and "...}..." not in text
 
 
 def test_a_method_is_not_taken_for_a_misspelt_command(farout):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from farout.result import Result
 
 FILE_HELP = "Files, a pattern, a folder, a postgresql:// address, - for standard input, or sample:NAME."
-Files = Annotated[list[str], typer.Argument(metavar="FILE...", help=FILE_HELP, show_default=False)]
+Files = Annotated[list[str], typer.Argument(metavar="FILE", help=FILE_HELP, show_default=False)]
 Ascii = Annotated[bool, output_option("--ascii", "Draw with ASCII characters only.")]
 Statement = Annotated[bool, output_option("--statement", "Print a methods paragraph for a paper.")]
 Format = StrEnum("Format", ["table", "json", "csv", "html"])
@@ -58,16 +58,16 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def about(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+        bool, typer.Option("--version", metavar="", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
     """Find, understand and clean the outliers in a table.
 
     Examples:
-    farout                                  try it on a sample
-    farout data.csv                         explore a file
-    farout analyze data.csv                 print its outliers
-    farout clean data.csv -o out.csv        write it with the outliers marked
+      farout                                  try it on a sample
+      farout data.csv                         explore a file
+      farout analyze data.csv                 print its outliers
+      farout clean data.csv -o out.csv        write it with the outliers marked
     """
 
 
@@ -76,16 +76,16 @@ def about(
 def explore(
     options: Options,
     files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE...]", help=FILE_HELP, show_default=False)
+        list[str] | None, typer.Argument(metavar="FILE", help=FILE_HELP, show_default=False)
     ] = None,
     ascii_only: Ascii = False,
 ) -> None:
     """See the outliers and decide on them (the default).
 
     Examples:
-    farout data.csv                       ? lists the keys, and q quits
-    farout data.csv -c price --by shop    one column, within each group
-    farout data.csv --recipe saved.toml   go on from saved decisions
+      farout data.csv                       ? lists the keys, and q quits
+      farout data.csv -c price --by shop    one column, within each group
+      farout data.csv --recipe saved.toml   go on from saved decisions
     """
     from farout_tui.explorer.launch import launch
 
@@ -245,7 +245,7 @@ def sql(
         str, typer.Option(metavar="NAME", help="duckdb, postgres, spark or sqlite.")
     ] = "duckdb",
     without_verdicts: Annotated[
-        bool, typer.Option("--without-verdicts", help="Leave out the recipe's verdicts on single rows.")
+        bool, typer.Option("--without-verdicts", metavar="", help="Leave out the verdicts on single rows.")
     ] = False,
 ) -> None:
     """Print a frozen recipe as a WHERE condition for the flagged rows."""

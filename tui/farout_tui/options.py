@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def _option(group: str, names: str, says: str, **more: Any) -> Any:
     """`names` is as the help shows it: "-m --method NAME". The help has a panel for each group."""
     words = names.split()
-    metavar = None if words[-1].startswith("-") else words.pop()
+    metavar = "" if words[-1].startswith("-") else words.pop()  # or a switch would seem to take a <bool>
     return typer.Option(*words, metavar=metavar, help=says, rich_help_panel=group, show_default=False, **more)
 
 
