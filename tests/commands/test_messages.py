@@ -1,9 +1,11 @@
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
 
+from farout.samples import sample_path
 from tests.conftest import FAROUT
 
 
@@ -34,3 +36,14 @@ def test_the_methods_paragraph_of_clean_is_a_result(farout):
     command = "clean", "sample:readings", "--action", "drop", "--statement", "-o"
     assert re.fullmatch(r"We examined .* has \d+ of \d+ rows dropped \S+\n", farout(*command, "kept.csv").out)
     assert "We examined" in farout(*command, "-").err
+
+
+def test_good_files_that_a_shell_spread_after_against_are_not_judged(farout):
+    for number in (1, 2, 3):
+        shutil.copy(sample_path("loans"), f"day-{number}.csv")
+    today, good = "day-3.csv", ("--against", "day-1.csv", "day-2.csv")
+    for words in ((today, *good), (*good, today)):
+        status, _, err = farout("analyze", *words)
+        assert status == 2 and "Quote a pattern" in err
+    for words in (good, (today, "--against", "day-[12].csv"), (today, "day-2.csv", *good[:2])):
+        assert farout("analyze", *words).status == 0

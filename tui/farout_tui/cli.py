@@ -15,7 +15,7 @@ from farout.errors import InputError, unknown
 from farout.methods import NAMES, find_method
 from farout.wording import printable
 from farout_tui import terminal
-from farout_tui.options import Options, output_option, with_options
+from farout_tui.options import Options, TableCommand, output_option, with_options
 
 if TYPE_CHECKING:
     from farout.result import Result
@@ -71,7 +71,7 @@ def about(
     """
 
 
-@app.command()
+@app.command(cls=TableCommand)
 @with_options
 def explore(
     options: Options,
@@ -92,7 +92,7 @@ def explore(
     launch(files, options, ascii_only or terminal.needs_ascii())
 
 
-@app.command()
+@app.command(cls=TableCommand)
 @with_options
 def analyze(
     options: Options,
@@ -166,7 +166,7 @@ def analyze(
         terminal.tell([passed(result, allowance)], "farout")
 
 
-@app.command()
+@app.command(cls=TableCommand)
 @with_options
 def clean(
     options: Options,

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from farout.addresses import without_password
 from farout.errors import InputError
@@ -160,6 +161,21 @@ def _parameter(setting: str) -> tuple[str, str]:
     if not equals:
         raise InputError(f"--set takes NAME=VALUE, such as k=5, not {setting!r}.")
     return name.strip().casefold(), value
+
+
+class TableCommand(TyperCommand):
+    """A shell turns `--against good/*.csv` into one good file, and others that would be judged with FILE."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        beyond = [word for option, word in zip(args, args[2:], strict=False) if option == "--against"]
+        rest = super().parse_args(ctx, args)
+        files = ctx.params.get("files") or ()
+        if len(files) > 1 and set(beyond) & set(files) and not ctx.resilient_parsing:
+            raise InputError(
+                "--against is followed by several files, and takes one. Quote a pattern, as in "
+                "--against 'good/*.csv', and name the files to judge before it."
+            )
+        return rest
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
