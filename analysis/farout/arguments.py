@@ -10,7 +10,7 @@ from farout.spec import OPTIONS, ReadOptions
 _NAMES = {f"--{name.replace('_', '-')}": name for name in (*OPTIONS, "recipe", "against")}
 _NAMES |= {"-m": "method", "-c": "columns", "--column": "columns", "-t": "threshold"}
 _SWITCHES = {name for name, default in vars(ReadOptions()).items() if default is False}
-_VALUE = r"-?\d+|[.,](?= )|[A-Z]{2,}|none|dmy|mdy"
+_VALUE = r"-?\d+|[.,](?= )|[A-Z]{2,}|none|dmy|mdy|ymd"
 # Quoted text is the user's own, and is passed over.
 _OPTION = re.compile(rf"(?<!\w)'[^']*'|--set |(?<![\w-])({'|'.join(_NAMES)})(?![\w-])(?: ({_VALUE})(?!\w))?")
 

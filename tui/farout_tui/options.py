@@ -81,7 +81,7 @@ class Options:
     sep: Annotated[Text, _reading("--sep CHAR", "The separator, or tab, space or none.")] = None
     decimal: Annotated[Text, _reading("--decimal CHAR", "The decimal mark: . or ,")] = None
     encoding: Annotated[Text, _reading("--encoding NAME", "Such as utf-8 or cp1252.")] = None
-    date_order: Annotated[Text, _reading("--date-order ORDER", "dmy or mdy: day or month first.")] = None
+    date_order: Annotated[Text, _reading("--date-order ORDER", "dmy, mdy or ymd: what comes first.")] = None
     header_row: Annotated[Whole, _reading("--header-row N", "The line with the names; 0 for none.")] = None
     header_lines: Annotated[Whole, _reading("--header-lines N", "2 for a second line of names or units.")] = (
         None
