@@ -13,7 +13,7 @@ from farout.arrays import Ints, among, blocks
 from farout.findings import Explanation
 from farout.scoring.block import Block
 from farout.scoring.scanning.check import Check, NoSuspects, Suspects
-from farout.scoring.scanning.panels import Panel, panels
+from farout.scoring.scanning.panels import FEWEST_AT_ONCE, Panel, panels
 from farout.scoring.scanning.scan import FLOOR, LIMIT, Scan
 from farout.scoring.scores import Scorer
 from farout.stats.context.limit import least_odds
@@ -22,10 +22,10 @@ from farout.stats.context.terms import Rows, Term
 from farout.stats.multivariate.blas import one_blas_thread
 from farout.table.columns import Labels
 from farout.wording import listing
-from farout.work import in_parallel
+from farout.work import Item, Outcome, in_parallel
 
 MOST_CATEGORIES = 20
-LOOKED_INTO = 4096  # suspect rows at a time
+SCREENED, LOOKED_INTO = 1 << 19, 1 << 16  # cells at a time: with fewer, the threads wait for each other
 ODDS_A_POINT = 2.0  # log odds, near the limit; far from it, scores grow more slowly
 TELLING = 0.6  # a prediction with a larger spread, in the column's standard units, adds little to `extreme`
 SECOND_WITNESS = 0.3  # a second column is named if it has this share of the first one's weight
@@ -46,7 +46,8 @@ class Evidence:
         if isinstance(rows, slice):
             start, stop = max(rows.start - 1, 0), min(rows.stop + 1, panel.rows)
             ends = (1 - (rows.start - start), 1 - (stop - rows.stop))
-            wider = np.pad(panel.values(slice(start, stop)), ((0, 0), ends), constant_values=np.nan)
+            wider = panel.values(slice(start, stop))
+            wider = np.pad(wider, ((0, 0), ends), constant_values=np.nan) if any(ends) else wider
             values, before, after = wider[:, 1:-1], wider[:, :-2], wider[:, 2:]
         else:
             values, before, after = (panel.values((rows + step) % panel.rows) for step in (0, -1, 1))
@@ -197,20 +198,28 @@ def _search(evidence: Evidence, model: ContextModel) -> Search:
     panel = evidence.panel
     has_model = np.isin(np.arange(len(panel.measures)), list(model.columns))
 
-    @np.errstate(all="ignore")
-    def screen(block: slice) -> Ints:
-        return np.arange(block.start, block.stop)[model.screened(evidence.rows(block))]
+    def predict(block: slice) -> Ints:
+        return block.start + model.missed(evidence.rows(block))
 
-    @np.errstate(all="ignore")
+    def screen(rows: Ints) -> Ints:
+        return rows[model.screened(evidence.rows(rows))]
+
     def look_into(rows: Ints) -> Suspicions:
         some = model.suspicions(evidence.rows(rows), panel.flagged(rows) & ~has_model[:, None])
         return some._replace(places=rows[some.places])
 
+    def each(step: Callable[[Item], Outcome], parts: Sequence[Item], doing: str) -> list[Outcome]:
+        return list(in_parallel(np.errstate(all="ignore")(step), parts, doing, len(parts)))
+
+    def regrouped(parts: Sequence[Ints], cells: int) -> list[Ints]:
+        rows = np.concatenate([panel.surveyed[:0], *parts])
+        return [rows[block] for block in blocks(len(rows), max(cells // len(panel.measures), FEWEST_AT_ONCE))]
+
     spans = panel.blocks()
     with one_blas_thread(panel.values(spans[0])):
-        suspect = np.concatenate(list(in_parallel(screen, spans, "Predicting", len(spans))))
-        parts = [suspect[block] for block in blocks(len(suspect), LOOKED_INTO)]
-        found = list(in_parallel(look_into, parts, "Weighing", len(parts)))
+        missed = each(predict, spans, "Predicting")
+        suspect = each(screen, regrouped(missed, SCREENED), "Screening")
+        found = each(look_into, regrouped(suspect, LOOKED_INTO), "Weighing")
     return Search(evidence, model, Suspicions.joined(found))
 
 

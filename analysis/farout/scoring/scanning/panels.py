@@ -12,7 +12,7 @@ from farout.scoring.scanning.scan import Scan
 
 WIDEST = 100  # columns; in a wider table, relations are sought within each stretch of so many
 SURVEYED = 1 << 14  # rows
-CELLS_AT_ONCE, FEWEST_AT_ONCE = 12 * BLOCK, 1024  # cells, and rows
+CELLS_AT_ONCE, FEWEST_AT_ONCE = 4 * BLOCK, 1024  # cells, and rows
 LARGEST = 1e100  # a larger value is a gap here, as its square would overflow
 
 

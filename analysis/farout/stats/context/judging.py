@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +82,7 @@ class ColumnModel:
         is_vague = prediction.spread > VAGUE * self.fit.scale.slope(expected) * np.abs(expected)
         case = odds - np.where(is_vague & (slightness > 0), np.inf, slightness)
         case[far] -= self._crowding(z[far])
-        case[far[self._is_pile(values[far]) | self._is_unheard_of(expected[far])]] = NO_EVIDENCE
+        case[far[np.isin(values[far], self._piles) | self._is_unheard_of(expected[far])]] = NO_EVIDENCE
         return Weighing(odds, guilt, expected, case)
 
     def slightness(self, values: Floats, expected: Floats, leeway: float = 1) -> Floats:
@@ -91,9 +91,12 @@ class ColumnModel:
         is_multiple = (miss > (1 - 1 / FACTOR) * np.maximum(values, expected)) & self._is_amount
         return np.select([miss > TRIFLE * self.marginal.spread, is_multiple], [0, LESSER], np.inf)
 
-    def _is_pile(self, values: Floats) -> Bools:
-        least_for_zero = np.clip(USUAL_ZEROS / len(self.marginal.ordered), RARE, PILE)
-        return self.marginal.share(values) >= np.where(values == 0, least_for_zero, PILE)
+    @cached_property
+    def _piles(self) -> Floats:
+        ordered = self.marginal.ordered
+        values = np.append(ordered[:: max(int(PILE * len(ordered)), 1)], 0)  # a pile spans one of these
+        least_for_zero = np.clip(USUAL_ZEROS / len(ordered), RARE, PILE)
+        return values[self.marginal.share(values) >= np.where(values == 0, least_for_zero, PILE)]
 
     def _is_unheard_of(self, expected: Floats) -> Bools:
         """A prediction far beyond all that the column holds shows that the model fails there."""
@@ -144,4 +147,5 @@ class ColumnModel:
 
 def _on_grid(z: Floats) -> tuple[Ints, Ints]:
     """Where these residuals are counted in a model's `residual_counts`."""
-    return (z > 0).astype(int), GRID.searchsorted(np.log(np.abs(z)), "right") - 1
+    steps = (np.log(np.abs(z)) - GRID[0]) / (GRID[1] - GRID[0])
+    return (z > 0).astype(int), np.minimum(steps, len(GRID) - 1).astype(int)

@@ -131,13 +131,19 @@ class ContextModel:
             column: np.array([places[term] for term in terms]) for column, terms in self._terms_of.items()
         }
 
+    @property
+    def _units(self) -> Floats:
+        """For each model, the least miss that is looked into."""
+        return self.least_residual * self.narrowest
+
     @cached_property
-    def _weights(self) -> Floats:
-        """A line for each model: its intercept, and a weight for each needed term."""
+    def _miss_weights(self) -> Floats:
+        """A line for each model, that gives its miss in units: an intercept, and a weight for each term."""
         weights = np.zeros((len(self.columns), 1 + len(self._needed)))
         for line, (column, own) in zip(weights, self.columns.items(), strict=True):
-            line[np.append(0, 1 + self._lines[column][1:])] = own.fit.weights
-        return weights
+            itself, *terms = 1 + self._lines[column]
+            line[itself], line[[0, *terms]] = 1, -own.fit.weights
+        return weights / self._units[:, None]
 
     def suspicions(self, rows: Rows, doubted: Bools | None = None) -> Suspicions:
         """In each row, the cell that best explains what is odd in it; then the same again without that cell.
@@ -161,26 +167,32 @@ class ContextModel:
             gaps = blamed.columns, np.arange(len(places))
         return Suspicions.joined(found)
 
+    def missed(self, rows: Rows) -> Ints:
+        """The rows with a cell that a rough prediction misses. That is all that most rows cost."""
+        return np.flatnonzero((np.abs(self._misses(self.terms.matrix(rows, self._needed))) > 1).any(axis=0))
+
     def screened(self, rows: Rows) -> Ints:
-        """The rows with a suspect cell. A rough prediction, with gaps at 0, is all that most cells cost."""
-        matrix = self.terms.matrix(rows, self._needed)
-        rough = self._weights[:, :1] + self._weights[:, 1:] @ np.where(np.isnan(matrix), 0, matrix)
-        suspect = np.zeros(len(rows), bool)
-        for (column, own), centre, narrowest in zip(self.columns.items(), rough, self.narrowest, strict=True):
-            values, scale = rows.values[column], own.fit.scale
-            some = np.flatnonzero(
-                np.abs(matrix[self._lines[column][0]] - centre) > self.least_residual * narrowest
-            )
-            some = some[~suspect[some]]
-            some = some[own.slightness(values[some], scale.back(centre[some]), leeway=ROUGHNESS) < np.inf]
+        """The rows with a suspect cell."""
+        matrix, suspect = self.terms.matrix(rows, self._needed), np.zeros(len(rows), bool)
+        misses = self._misses(matrix)
+        for (column, own), miss, unit in zip(self.columns.items(), misses, self._units, strict=True):
+            values, (itself, *terms) = rows.values[column], self._lines[column]
+            some = np.flatnonzero((np.abs(miss) > 1) & ~suspect)
+            rough = own.fit.scale.back(matrix[itself, some] - miss[some] * unit)
+            some = some[own.slightness(values[some], rough, leeway=ROUGHNESS) < np.inf]
             weighed = own.judge(
-                values[some],
-                matrix[np.ix_(self._lines[column][1:], some)],
-                rows.labels[:, some],
-                self.least_residual,
+                values[some], matrix[np.ix_(terms, some)], rows.labels[:, some], self.least_residual
             )
             suspect[some[weighed.case > SUSPECT]] = True
         return np.flatnonzero(suspect)
+
+    def _misses(self, matrix: Floats) -> Floats:
+        """Of rough predictions, which take gaps for 0: a line for each model, in its units."""
+        gaps = np.isnan(matrix)
+        misses: Floats = self._miss_weights[:, 1:] @ (np.where(gaps, 0, matrix) if gaps.any() else matrix)
+        misses += self._miss_weights[:, :1]
+        misses[gaps[[lines[0] for lines in self._lines.values()]]] = 0
+        return misses
 
     def _blamed(self, rows: Rows, weighed: Weighing, is_odd: Bools) -> Suspicions:
         odds = self._with_fair_neighbours(rows, np.where(is_odd, weighed.case, NO_EVIDENCE))
