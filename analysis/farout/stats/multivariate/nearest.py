@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from farout.arrays import Floats, Ints, blocks
 
-CACHE_BYTES = 2 << 20  # of rough distances at a time
+AT_ONCE = 64  # rows: their rough distances then stay in the cache
 TOLERANCE = 1e-3  # of a squared distance; where rounding may pass it, a tree decides instead
 Nearest = tuple[Floats, Ints]  # for each row, the distances to its neighbours, rising, and their places
 
@@ -41,16 +41,16 @@ class NearestRows:
         depth = math.isqrt(size // k)  # rows in a bunch: then both selections are about as long
         bunches = -(-size // depth)
         # With a 1 after each row, the product is the squared distance less the row's own squared length.
-        others = np.zeros((columns + 1, depth * bunches), precision)
-        others[:-1, :size], others[-1] = -2 * self._reference.T, np.finfo(precision).max
-        others[-1, :size] = np.einsum("ij,ij->i", self._reference, self._reference)
+        others = np.zeros((depth * bunches, columns + 1), precision)
+        others[:size, :-1], others[size:, -1] = -2 * self._reference, np.finfo(precision).max
+        others[:size, -1] = np.einsum("ij,ij->i", self._reference, self._reference)
         extended = np.column_stack([rows, np.ones(len(rows))]).astype(precision)
         places = np.empty((len(rows), k), np.intp)
-        for block in blocks(len(rows), max(CACHE_BYTES // others[0].nbytes, 1)):
-            rough = (extended[block] @ others).reshape(-1, depth, bunches)
-            each = np.arange(len(rough))[:, None]
-            best = rough.min(axis=1).argpartition(k - 1)[:, :k]
-            chosen = rough[each, :, best].reshape(len(rough), -1).argpartition(k - 1)[:, :k]
+        for block in blocks(len(rows), AT_ONCE):
+            rough = (others @ extended[block].T).reshape(depth, bunches, -1)
+            each = np.arange(rough.shape[2])[:, None]
+            best = rough.min(axis=0).T.argpartition(k - 1)[:, :k]
+            chosen = rough.T[each, best].reshape(len(each), -1).argpartition(k - 1)[:, :k]
             places[block] = best[each, chosen // depth] + bunches * (chosen % depth)
         return places
 

@@ -48,6 +48,13 @@ class Neighbours:
 
 def distinct_rows(scaled: Floats) -> tuple[Ints, Ints]:
     """The first row of each kind, in the table's order, and for every row the first that equals it."""
-    keys = np.ascontiguousarray(scaled + 0.0).view(f"V{scaled.shape[1] * scaled.itemsize}").ravel()
+    bits, twins = np.ascontiguousarray(scaled + 0.0).view(np.uint64), np.arange(len(scaled))
+    # Whole rows sort slowly, so only those that share a hash are compared.
+    hashes = bits @ np.random.default_rng(0).integers(1 << 63, size=bits.shape[1], dtype=np.uint64)
+    order = hashes.argsort()
+    repeats = np.flatnonzero(np.diff(hashes[order]) == 0)
+    alike = np.union1d(order[repeats], order[repeats + 1])
+    keys = bits[alike].view(f"V{bits.shape[1] * bits.itemsize}").ravel()
     _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    return np.sort(firsts), firsts[kinds]
+    twins[alike] = alike[firsts[kinds]]
+    return np.flatnonzero(twins == np.arange(len(twins))), twins
