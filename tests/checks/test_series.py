@@ -201,6 +201,14 @@ def test_resting_is_not_stuck():
     assert not detect(frame, only="stuck").flagged_rows
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_series_at_its_ceiling_is_judged_as_its_mirror_image_at_the_floor(seed):
+    rng, frame = np.random.default_rng(seed), cycle(2000)
+    fog = ((rng.random(2000) < 0.01) * rng.exponential(3, 2000)).round()
+    floor, ceiling = (detect(frame.assign(sight=own), only="spike").flagged for own in (fog, 50 - fog))
+    assert np.array_equal(floor, ceiling)
+
+
 def test_a_freeze_is_found_in_plain_noise():
     frame = cycle(swing=0)
     frame.loc[500:511, "value"] = 50.25

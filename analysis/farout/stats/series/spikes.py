@@ -38,7 +38,7 @@ def find_spikes(fit: Expectation, times: Floats, series: int, least: float) -> d
         own = fit.of(one)
         strengths = np.maximum(by_band[one] * are_errors(own, by_band[one]), by_peaks[one])
         places = np.flatnonzero(strengths > least)
-        doubts = [each(own, places) for each in (_against_nearby_steps, _against_onsets, _against_floor)]
+        doubts = [each(own, places) for each in (_against_nearby_steps, _against_onsets, _against_limit)]
         strengths = np.min([strengths[places], *doubts], axis=0)
         if not own.is_steady:
             strengths /= _remoteness(times[one], places)
@@ -140,11 +140,12 @@ def _against_onsets(fit: Expectation, places: Ints) -> Floats:
     return np.where(leaps[0, places] > BARE * sizes, sizes / (MARGIN * usual_peak(leaps)[0] + TINY), np.inf)
 
 
-def _against_floor(fit: Expectation, places: Ints) -> Floats:
-    """The same, of the usual peak, in a series that mostly rests at its floor, as a rain gauge does."""
-    heights = fit.values - fit.values.min()
-    if len(heights) < FEWEST_FOR_PEAKS or median(heights) > 0:
+def _against_limit(fit: Expectation, places: Ints) -> Floats:
+    """The same, of the usual peak, in a series that rests at its floor or ceiling: rain, or visibility."""
+    rest = median(fit.values)
+    if len(fit.values) < FEWEST_FOR_PEAKS or fit.values.min() < rest < fit.values.max():
         return np.full(len(places), np.inf)
+    heights = np.abs(fit.values - rest)
     return np.asarray(heights[places] / (MARGIN * usual_peak(heights[None])[0] + TINY))
 
 
