@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from farout.arrays import BLOCK, Bools, Floats, Ints
+from farout.stats.tails.tails import count_below
 from farout.table.groups import Groups
 
 Part = tuple[Ints, Floats]  # some groups, and their values
@@ -21,7 +22,7 @@ def sorted_groups(values: Floats, groups: Groups, only: Sequence[float] = ()) ->
     by_count = defaultdict(list)
     for run in groups.layout.runs:
         matrix = arranged[run.span].reshape(len(run.groups), run.size)
-        if only and run.size > LONG and np.isfinite([matrix.min(), matrix.max()]).all():
+        if only and run.size > LONG and np.isfinite(matrix).all():
             _put_in_place(matrix, only)
         else:
             matrix.sort()  # gaps go last
@@ -30,7 +31,7 @@ def sorted_groups(values: Floats, groups: Groups, only: Sequence[float] = ()) ->
             if np.isneginf(matrix[:, 0]).any():
                 matrix[np.isinf(matrix)] = np.nan
                 matrix.sort()
-            counts = np.count_nonzero(matrix < np.inf, axis=1)
+            counts = count_below(matrix, np.full(len(matrix), np.inf))
         distinct = set(counts.tolist())
         for count in distinct - {0}:
             these = slice(None) if len(distinct) == 1 else counts == count

@@ -13,8 +13,6 @@ from farout.wording import count, listing
 if TYPE_CHECKING:
     from farout.table import Table
 
-PAST_THE_CACHE = 3_000_000  # values
-
 
 @dataclass(frozen=True)
 class Run:
@@ -35,9 +33,7 @@ class Layout:
         arranged = scratch(len(values))
         if self.order is None:
             arranged[:] = values
-        elif len(values) < PAST_THE_CACHE:
-            values.take(self.order, out=arranged, mode="wrap")  # unlike the default mode, it makes no copy
-        else:  # reading in turn and writing to each group's place is then three times as quick
+        else:  # reading in turn and writing to each group's place is up to three times as quick as gathering
             arranged[self._destinations] = values
         return arranged
 
