@@ -61,7 +61,7 @@ class Driver:
     @property
     def _is_calm(self):
         app = self.app
-        waits = app.screen._layout_required or app._resize_timer
+        waits = app.screen._layout_required or app._resize_timer or app.animator._animations
         queued = any(node.message_queue_size for node in (app, *app.screen.walk_children(with_self=True)))
         return app.typed.is_idle and not (app.controller.jobs or waits or queued)
 
