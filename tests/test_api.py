@@ -72,7 +72,6 @@ def test_bad_options(options, message):
 def test_arrays_spilled_to_disk_give_the_same_answer(method, monkeypatch, tmp_path):
     in_memory = farout.detect("sample:sales", method, by="product").findings
     monkeypatch.setattr(arrays, "SPILL_BYTES", 1)
-    monkeypatch.setattr("farout.table.groups.PAST_THE_CACHE", 1)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     assert farout.detect("sample:sales", method, by="product").findings.equals(in_memory)
     assert not list(tmp_path.iterdir())
@@ -110,3 +109,8 @@ def test_notes_and_errors_name_arguments():
     assert "Columns are separated by semicolons (`sep` overrules)" in farout.detect("x.csv").notes
     with pytest.raises(farout.InputError, match=r"^`header_row` must be"):
         farout.detect("x.csv", header_row=-1)
+
+
+def test_limits_that_were_given_are_not_called_usual():
+    reasons = farout.detect([5, -1, 150], "range", min=0, max=100).findings.reason
+    assert list(reasons) == ["150 is above the limit of 100", "-1 is below the limit of 0"]

@@ -77,7 +77,8 @@ def require_judged(result: Result) -> None:
         return
     # A profile judges the table by itself, unless it was meant to have the help of fences.
     if not result.spec.profile or (result.spec.fences and not result.changes):
-        raise InputError(f"Nothing in {result.table.name} could be judged. {'. '.join(result.data_notes)}.")
+        why = " ".join(f"{note.rstrip('.')}." for note in result.data_notes)
+        raise InputError(f"Nothing in {result.table.name} could be judged. {why}")
 
 
 def require_cleanable(result: Result) -> None:

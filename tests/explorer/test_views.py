@@ -8,7 +8,6 @@ import pytest
 
 from farout import detect
 from farout.arrays import BLOCK
-from farout.table.verdicts import verdict_on
 from farout.views.chart.axis import Axis, Dimension
 from farout.views.chart.marks import Marks
 from farout.views.chart.plotter import Plotter
@@ -20,6 +19,7 @@ from farout.views.rows import proposal
 from farout.views.search import matching
 from farout_tui.chart import Chart
 from farout_tui.text import plain
+from tests.verdicts import verdict_on
 
 
 @pytest.fixture(params=range(2))

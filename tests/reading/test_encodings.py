@@ -5,7 +5,7 @@ import pytest
 from farout.clean.output import clean
 from farout.result import analyze
 from farout.spec import Spec
-from farout.table.verdicts import verdict_on
+from tests.verdicts import verdict_on
 
 WORDS = [
     ("cp1251", "Москва Казань Омск"),

@@ -22,7 +22,8 @@ from farout.formulas import inert
 from farout.result import analyze
 from farout.spec import Spec
 from farout.table.precision import inward
-from farout.table.verdicts import locate, verdict_on
+from farout.table.verdicts import locate
+from tests.verdicts import verdict_on
 
 LIMITS = Spec("range", ("v",), params={"min": -1500.5, "max": 2000.5})
 TOP = "Prices,,,\r\n\r\nzip,country,v,id\r\n,,€,\r\n"

@@ -8,8 +8,8 @@ import pytest
 from farout import InputError, detect
 from farout.recipes.storage import load_recipe, save_recipe
 from farout.spec import Fence, ReadOptions, Spec, Verdict
-from farout.table.verdicts import verdict_on
 from tests.conftest import as_json
+from tests.verdicts import verdict_on
 
 # Every later release must open this, whole.
 FORMAT_1 = """

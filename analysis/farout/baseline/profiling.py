@@ -12,8 +12,8 @@ from farout.baseline.measuring import Column, measure, sampled_kinds, usual_kind
 from farout.baseline.shares import SURE
 from farout.spec import ColumnProfile, Holds, Profile, Spec
 from farout.table import Role, Table
+from farout.table.date_forms import MONTH
 from farout.table.missing import is_missing
-from farout.table.shapes import MONTH
 
 ROWS_FACTOR = 3  # so many times fewer or more rows are far too few or too many
 COMMON_SHARE, COMMON_COUNT = 0.02, 5  # a label is stored only if it has both

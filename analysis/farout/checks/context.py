@@ -199,7 +199,7 @@ def _search(evidence: Evidence, model: ContextModel) -> Search:
     has_model = np.isin(np.arange(len(panel.measures)), list(model.columns))
 
     def predict(block: slice) -> Ints:
-        return block.start + model.missed(evidence.rows(block))
+        return np.arange(block.start, block.stop)[model.missed(evidence.rows(block))]
 
     def screen(rows: Ints) -> Ints:
         return rows[model.screened(evidence.rows(rows))]

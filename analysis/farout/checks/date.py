@@ -20,8 +20,8 @@ from farout.scoring.scanning.wrong_durations import wrong_durations
 from farout.scoring.scores import Scorer
 from farout.stats import far_days
 from farout.stats.edits import one_edit
+from farout.stats.series.times import DAY
 from farout.table.columns import Numbers
-from farout.table.durations import DAY
 from farout.wording import count
 
 CERTAIN = 3 * LIMIT  # the score of a placeholder, and of a day that the calendar lacks

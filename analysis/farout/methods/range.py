@@ -16,6 +16,8 @@ from farout.scoring.threshold import Threshold
 class Limits(ColumnFit):
     """Scores the distance beyond a limit, in the column's own units."""
 
+    is_given = True
+
     lower: Floats
     upper: Floats
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 
 from farout.findings import Finding
@@ -14,6 +14,7 @@ from farout.scoring.exhibits import Section
 from farout.table import Role
 from farout.wording import count, listing, share
 
+IN_A_PARAGRAPH = 60  # names: a paper must give them all, unless the table is very wide
 MOST_TERMS = 8  # of a model, unless all are asked for
 EXAMPLES_AMONG = 999  # unreadable cells
 LONGEST_EXAMPLE = 30  # characters
@@ -149,16 +150,15 @@ class Summary:
     def paragraph(self, cleaning: str = "") -> str:
         """The methods paragraph of a paper. `cleaning` is what `clean` did, as in "3 of 90 rows dropped"."""
         result, rows = self.result, self.result.table.rows
-        examined = (
-            f"We examined {listing(result.columns, 12) or 'the table as a whole'} in {count(rows, 'row')}."
-        )
+        in_full = partial(listing, most=IN_A_PARAGRAPH)
+        examined = f"We examined {in_full(result.columns) or 'the table as a whole'} in {count(rows, 'row')}."
         flagged = f"This flagged {count(result.flagged_rows, 'row')} ({share(result.flagged_rows, rows)})"
         if counts := [f"{amount:,} in {name}" for name, amount in result.counts.items()]:
-            where = f": {listing(counts, 12)}" if len(counts) > 1 else f" in {next(iter(result.counts))}"
+            where = f": {in_full(counts)}" if len(counts) > 1 else f" in {next(iter(result.counts))}"
             flagged += f", with {count(len(result.hits), 'finding')}{where}"
         sentences = [examined, result.statement, f"{flagged}."]
         if declared := result.spec.reading.missing:
-            sentences.append(f"Declared codes for a missing value were {listing(declared, 12)}.")
+            sentences.append(f"Declared codes for a missing value were {in_full(declared)}.")
         codes = result.hits[result.are_codes(result.hits)]
         if found := phrases.distinct_values(result, codes):
             sentences.append(f"Of the findings, {len(codes):,} were codes for a missing value ({found}).")

@@ -19,6 +19,8 @@ from farout.wording import number, numbers_apart
 class ColumnFit(ABC):
     """The fits of one column in several groups. Arrays have an entry for each group."""
 
+    is_given = False  # its bounds are the user's limits, and say nothing of what is usual
+
     @abstractmethod
     def score(self, values: Floats, group: Ints | int) -> Floats:
         """Score finite values, each by its own group's fit: 0 or more, or NaN where it can't judge."""
@@ -176,7 +178,8 @@ class FittedColumn(Scorer):
         cells = zip(
             values.tolist(), lower[group].tolist(), upper[group].tolist(), is_code.tolist(), strict=True
         )
-        explain = cache(partial(_explain, self.column, self._decimals))
+        is_given = any(fit.is_given for _, fit in self._batches)
+        explain = cache(partial(_explain, self.column, self._decimals, is_given))
         return [
             explain(*cell, self._groups.suffix(row)) for cell, row in zip(cells, rows.tolist(), strict=True)
         ]
@@ -195,13 +198,20 @@ class FittedColumn(Scorer):
 
 
 def _explain(
-    column: str, decimals: int | None, value: float, low: float, high: float, is_code: bool, group: str
+    column: str,
+    decimals: int | None,
+    is_given: bool,
+    value: float,
+    low: float,
+    high: float,
+    is_code: bool,
+    group: str,
 ) -> Explanation:
     if not (low <= high):
         return Explanation(column, value, f"{number(value)} was not judged{group}", "extreme")
     shown, lowest, highest = numbers_apart(value, low, high)
     side = "above" if value > high else "below" if value < low else "within"
-    if high - low == np.inf and side != "within":
+    if (is_given or high - low == np.inf) and side != "within":
         limit = highest if value > high else lowest
         return Explanation(column, value, f"{shown} is {side} the limit of {limit}{group}", "extreme")
     if max(value - high, low - value) > (high - low) / 2:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints
+from farout.stats.series.times import DAY, HOUR, MINUTE
 from farout.table import zones
 from farout.table.buffers import Bytes
 
-MINUTE, HOUR, DAY = 60, 3600, 86_400  # in seconds
 CENTURY_TURN = 70  # a two-digit year from here on is in the 1900s
 MONTH = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from farout.stats.series.times import DAY, HOUR, MINUTE
 from farout.table import buffers, shapes
-from farout.table.date_forms import DAY as DAY
-from farout.table.date_forms import HOUR as HOUR
-from farout.table.date_forms import MINUTE
 from farout.table.missing import is_missing
 from farout.table.numerals import DURATION, NumberStyle, Reading
 

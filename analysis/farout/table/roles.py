@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, blocks
+from farout.stats.series.times import DAY, HOUR
 from farout.table import shapes
 from farout.table.columns import Role
-from farout.table.durations import DAY, HOUR
 from farout.table.loading import Unreadable
 from farout.table.shapes import Kind
 from farout.table.survey import Survey

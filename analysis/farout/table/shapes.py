@@ -14,8 +14,7 @@ import pyarrow as pa
 
 from farout.arrays import Ints
 from farout.table import buffers
-from farout.table.date_forms import MONTH as MONTH
-from farout.table.date_forms import date_form
+from farout.table.date_forms import MONTH, date_form
 from farout.table.missing import is_missing
 
 MINUS = "-−–"

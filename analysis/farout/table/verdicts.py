@@ -63,10 +63,6 @@ def verdicts_on(
     ]
 
 
-def verdict_on(table: Table, row: int, column: str, action: Action, text: str | None = None) -> Verdict:
-    return verdicts_on(table, [int(row)], column, action, text)[0]
-
-
 def corrected_number(table: Table, column: str, text: str) -> float:
     """What a correction means in a column of numbers, read as its cells are; else NaN."""
     if table.role(column) is not Role.MEASUREMENT:

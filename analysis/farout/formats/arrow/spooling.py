@@ -1,6 +1,6 @@
 """Batches that come once, kept in a temporary file where any row is quick to reach and none takes memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
@@ -13,12 +13,18 @@ _LEAST_BYTES = 2 << 20  # smaller batches are put together, since each costs the
 def spooled(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> pa.Table:
     with temporary_file() as file:
         with pa.ipc.new_stream(file, schema) as writer:
-            waiting, size = [], 0
-            for batch in batches:
-                waiting.append(batch)
-                if (size := size + batch.get_total_buffer_size()) >= _LEAST_BYTES:
-                    writer.write_table(pa.Table.from_batches(waiting, schema).combine_chunks())
-                    waiting, size = [], 0
-            writer.write_table(pa.Table.from_batches(waiting, schema).combine_chunks())
+            for table in gathered(batches, _LEAST_BYTES, schema):
+                writer.write_table(table.combine_chunks())
         file.flush()
         return pa.ipc.open_stream(mapped(file)).read_all()
+
+
+def gathered(batches: Iterable[pa.RecordBatch], least_bytes: int, schema: pa.Schema) -> Iterator[pa.Table]:
+    waiting, size = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        if (size := size + batch.nbytes) >= least_bytes:
+            yield pa.Table.from_batches(waiting, schema)
+            waiting, size = [], 0
+    if waiting:
+        yield pa.Table.from_batches(waiting, schema)

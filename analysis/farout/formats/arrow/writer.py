@@ -1,10 +1,10 @@
 """Parquet and Arrow files."""
 
-from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
 
+from farout.formats.arrow.spooling import gathered
 from farout.formats.conversion import Conversion
 
 _GROUP_BYTES = 64 << 20
@@ -17,19 +17,8 @@ def write_parquet(conversion: Conversion, file: BinaryIO) -> None:
     # Trying a dictionary on numbers and times takes most of the time, and seldom pays.
     repetitive = [field.name for field in schema if not pa.types.is_primitive(field.type)]
     with parquet.ParquetWriter(file, schema, compression=compression, use_dictionary=repetitive) as writer:
-        for group in _gathered(batches):
+        for group in gathered(batches, _GROUP_BYTES, schema):
             writer.write_table(group)
-
-
-def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    waiting, size = [], 0
-    for batch in batches:
-        waiting.append(batch)
-        if (size := size + batch.nbytes) > _GROUP_BYTES:
-            yield pa.Table.from_batches(waiting)
-            waiting, size = [], 0
-    if waiting:
-        yield pa.Table.from_batches(waiting)
 
 
 def write_arrow(conversion: Conversion, file: BinaryIO) -> None:

@@ -96,13 +96,14 @@ class ColumnModel:
         ordered = self.marginal.ordered
         values = np.append(ordered[:: max(int(PILE * len(ordered)), 1)], 0)  # a pile spans one of these
         least_for_zero = np.clip(USUAL_ZEROS / len(ordered), RARE, PILE)
-        return values[self.marginal.share(values) >= np.where(values == 0, least_for_zero, PILE)]
+        return values.compress(self.marginal.share(values) >= np.where(values == 0, least_for_zero, PILE))
 
     def _is_unheard_of(self, expected: Floats) -> Bools:
         """A prediction far beyond all that the column holds shows that the model fails there."""
         low, median, high = self.marginal.ordered[[0, len(self.marginal.ordered) // 2, -1]]
         reach = np.where(expected > median, high - median, median - low)
-        return np.greater(np.abs(expected - median), BEYOND * reach)
+        is_beyond: Bools = np.abs(expected - median) > BEYOND * reach
+        return is_beyond
 
     @property
     def _is_amount(self) -> bool:
