@@ -136,3 +136,17 @@ def test_a_short_table_does_not_show_that_an_order_is_remote():
     frame = pd.DataFrame({"south": south, "east": south * rng.normal(0.6, 0.03, 70)}).round(1)
     frame.loc[3] = 30.0, 36.0
     assert not rules(frame)
+
+
+def test_two_questions_that_the_same_people_skipped_are_not_one():
+    rng = np.random.default_rng(0)
+    answers = np.where(rng.random((1600, 1)) < 0.5, 2, rng.random((1600, 2)) < 0.01)
+    assert not rules(pd.DataFrame(answers, columns=["pica", "diabetes"]))
+
+
+def test_the_rounding_of_a_calculation_breaks_no_order():
+    rng = np.random.default_rng(0)
+    died = rng.uniform(1, 12, 400)
+    frame = pd.DataFrame({"ill": died * np.minimum(rng.uniform(0.2, 1.3, 400), 1), "died": died})
+    frame.loc[[3, 7], "ill"] = died[3] + 2e-13, died[7] + 0.5
+    assert [finding.row for finding in rules(frame)] == [8]

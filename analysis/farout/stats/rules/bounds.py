@@ -14,6 +14,7 @@ MOSTLY = 0.95  # a bound that so many of the tried rows obey is worth checking i
 CROWDED = 0.1  # the share of rows that would cross the bound if nothing stopped them
 OUTERMOST = 0.02  # the share of rows nearest to the bound, from which their tail is followed
 SLIGHT = 0.02  # of their sum: columns that differ by less may be in either order
+ARITHMETIC = 1e-11  # of the usual room: a smaller break is the rounding of a calculation
 MOST_ORDERS = 40  # with more, the columns are of one kind, and merely differ in size
 GOLDEN = 0.6180339887  # its multiples shuffle rows, with no wait for numpy.random to load
 REMOTE = 0.05  # rows that may cross a bound by chance
@@ -28,7 +29,7 @@ class Bound(Rule):
     rooms: Floats  # the tried rows' distances from the bound
 
     def excess(self, values: Floats) -> Floats:
-        return -_room(values[self.columns])
+        return -_room(values[self.columns]) - ARITHMETIC * self._room_at(1 - CROWDED)
 
     def worded(self, names: Sequence[str]) -> str:
         upper, *lower = (names[column] for column in self.columns.tolist())
