@@ -29,7 +29,8 @@ class Bound(Rule):
     rooms: Floats  # the tried rows' distances from the bound
 
     def excess(self, values: Floats) -> Floats:
-        return -_room(values[self.columns]) - ARITHMETIC * self._room_at(1 - CROWDED)
+        room = _room(values[self.columns])
+        return np.where(np.abs(room) < ARITHMETIC * self._room_at(1 - CROWDED), 0, -room)
 
     def worded(self, names: Sequence[str]) -> str:
         upper, *lower = (names[column] for column in self.columns.tolist())
