@@ -12,6 +12,7 @@ from farout.scoring.scores import Scorer
 from farout.stats.series.shifts import HELD
 from farout.stats.series.units import Conversion, other_units
 from farout.wording import number
+from farout.work import in_parallel
 
 SCORE = 2 * LIMIT
 FEWEST = 4 * HELD  # values in a series
@@ -38,9 +39,11 @@ BY_NAME = {
 
 
 def run(scan: Scan) -> Iterable[Scorer]:
-    if timeline := scan.timeline:
-        for name in serial_columns(scan):
-            yield Episodes.of(scan.measures[name], timeline, list(_spans(scan, timeline, name)))
+    if not (timeline := scan.timeline):
+        return []
+    names = serial_columns(scan)
+    found = in_parallel(lambda name: list(_spans(scan, timeline, name)), names, "Checking", len(names))
+    return [Episodes.of(scan.measures[name], timeline, own) for name, own in zip(names, found, strict=True)]
 
 
 def _spans(scan: Scan, timeline: Timeline, name: str) -> Iterator[Span]:

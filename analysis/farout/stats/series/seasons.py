@@ -12,7 +12,7 @@ from farout.stats.series.windows import TINY, centre, moving_mean, trend
 
 FEWEST_CYCLES = 4  # so that a value has three like it, and one wrong among them does no harm
 LAST_DAYS = 4  # of a month, which each have a level of their own
-SAMPLE = 20_000  # values, which are enough for a median
+SLOT_BITS = 16  # no pattern has more slots than they can number
 SMOOTHINGS = (3, 9, 27)  # values over which a pattern may be averaged
 SMOOTH_PARTS = 8  # a cycle is at least this many times as long
 LEAST_GAIN = 0.03  # the share of the error that a pattern must remove
@@ -25,7 +25,7 @@ def knows_weekends(times: Floats) -> bool:
 
 
 def _within(period: float, times: Floats, width: float) -> Ints:
-    return np.asarray(times % period // width).astype(np.int64)
+    return np.asarray((times - np.floor(times / period) * period) / width).astype(np.int64)  # % is slow
 
 
 def _of_working_day(times: Floats, width: float) -> Ints:
@@ -124,27 +124,34 @@ def _grown(values: Floats, pattern: Floats, cycle: int) -> Floats:
 
 def _error(residuals: Floats) -> Floats:
     """The mean size, with the few largest held down so that a wild value can't hide a pattern."""
-    sizes = np.abs(residuals - centre(residuals[:, :: residuals.shape[1] // SAMPLE + 1]))
+    sizes = np.abs(residuals - centre(residuals))
     most = np.partition(sizes, -FEWEST_CYCLES + 1)[:, -FEWEST_CYCLES + 1, None]
     return np.asarray(np.minimum(sizes, most).mean(axis=1))
 
 
 def _others_median(values: Floats, slots: Ints) -> Floats:
     """For each value, the median of the others in its series and slot; 0 where they are too few."""
-    by_value = np.argsort(values, axis=1)
-    keys = np.take_along_axis(slots, by_value, axis=1).astype(np.uint16)
-    by_slot = np.argsort(keys, axis=1, kind="stable")
-    order = np.take_along_axis(by_value, by_slot, axis=1)
-    ordered = np.take_along_axis(values, order, axis=1).ravel()
-    is_first = np.diff(np.take_along_axis(keys, by_slot, axis=1), axis=1, prepend=-1).ravel() != 0
+    order = (_by_slot_and_value(values, slots) + values.shape[1] * np.arange(len(values))[:, None]).ravel()
+    ordered, is_first = values.take(order), np.diff(slots.take(order), prepend=-1) != 0
+    is_first[:: values.shape[1]] = True
     starts = np.flatnonzero(is_first)
     sizes = np.diff(starts, append=len(ordered))
-    first, size, own = np.repeat(starts, sizes), np.repeat(sizes, sizes), np.arange(len(ordered))
-    low, high = first + (size - 2) // 2, first + (size - 1) // 2
-    middle = (
-        ordered.take(low + (low >= own), mode="clip") + ordered.take(high + (high >= own), mode="clip")
-    ) / 2
-    profile = np.empty(values.shape)
-    middle[size < FEWEST_CYCLES] = 0
-    np.put_along_axis(profile, order, middle.reshape(values.shape), axis=1)
-    return profile
+    # Leaving a value out moves the median up if it is in the lower half, and down if it is in the upper.
+    middles = np.array([ordered.take(starts + sizes // 2 + step, mode="clip") for step in (1, 0, -1)])
+    is_odd = sizes % 2
+    medians = np.where(is_odd, (middles + middles[[1, 1, 1]]) / 2, middles[[1, 1, 2]])
+    medians[1] = (middles[0] + middles[2]) / 2
+    medians[:, sizes < FEWEST_CYCLES] = 0
+    profile = np.empty(len(order))
+    profile[order] = medians.T.repeat(np.column_stack([sizes // 2, is_odd, sizes // 2]).ravel())
+    return profile.reshape(values.shape)
+
+
+def _by_slot_and_value(values: Floats, slots: Ints) -> Ints:
+    """Like `np.lexsort`, but several times quicker: slot, leading bits and place are sorted as one number."""
+    bits, place_bits = values.view(np.int64), values.shape[1].bit_length()
+    rising = bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
+    keys = (rising >> (SLOT_BITS + place_bits) << place_bits) + np.arange(values.shape[1])
+    keys += (slots + 1 - 2 ** (SLOT_BITS - 1)) << (64 - SLOT_BITS)
+    keys.sort()
+    return np.asarray(keys & (2**place_bits - 1))

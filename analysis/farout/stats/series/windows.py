@@ -1,5 +1,7 @@
 """Medians and means that move along each series."""
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -8,6 +10,7 @@ from farout.arrays import Bools, Floats, Ints
 TINY = 1e-100  # keeps a ratio of two zeros finite
 ROUNDING = 1e-7  # of single-precision numbers
 SLOPE_WIDTH = 32  # steps, from which the slope at a value is taken
+ENOUGH = 4096  # values, whose median is within about a fiftieth of a standard deviation
 GOLDEN = (5**0.5 - 1) / 2
 NEIGHBOURS = 3  # on each side: enough that two wrong values in a row don't vouch for each other
 
@@ -19,13 +22,14 @@ def median(values: Floats) -> Floats:
 
 
 def centre(values: Floats) -> Floats:
-    """Each series' median, as a column."""
-    return median(values)[:, None]
+    """Each series' median, as a column; that of a sample, if they are long."""
+    return median(values[:, uneven_places(values.shape[1], ENOUGH)])[:, None]
 
 
 def moving_mean(values: Floats, width: int) -> Floats:
     """The mean of each full window, at the place of its first value."""
-    sums = np.cumsum(np.concatenate([np.zeros((len(values), 1)), values], axis=1), axis=1)
+    sums = np.zeros((len(values), values.shape[1] + 1))
+    np.cumsum(values, axis=1, out=sums[:, 1:])
     return np.asarray((sums[:, width:] - sums[:, :-width]) / width)
 
 
@@ -35,12 +39,13 @@ def trend(values: Floats, width: int) -> Floats:
     hop = max(width // 4, 1)
     if size < width + hop:
         return np.broadcast_to(centre(values), values.shape)
-    levels = median(sliding_window_view(values, width, axis=1)[:, ::hop])
-    at = (np.arange(size) - (width - 1) / 2) / hop
-    inside = at.clip(0, levels.shape[1] - 1)
-    left = np.minimum(inside.astype(np.intp), levels.shape[1] - 2)
-    line = levels[:, left] + (inside - left) * (levels[:, left + 1] - levels[:, left])
-    return np.asarray(line + (at - inside) * centre(np.diff(levels)))
+    levels = median(sliding_window_view(values, width, axis=1)[:, ::hop, uneven_places(width, ENOUGH)])
+    rises, first = np.diff(levels), (width - 1) / 2
+    lead, usual = math.ceil(first), centre(rises)
+    between = levels[:, :-1, None] + rises[:, :, None] * ((np.arange(hop) + lead - first) / hop)
+    at = (np.arange(lead) - first) / hop, (np.arange(lead, size - rises.shape[1] * hop) - first) / hop
+    parts = levels[:, :1] + usual * at[0], between.reshape(len(values), -1), levels[:, -1:] + usual * at[1]
+    return np.concatenate(parts, axis=1)
 
 
 def either_side(values: Floats) -> tuple[Floats, Floats, Floats]:
@@ -56,11 +61,15 @@ def either_side(values: Floats) -> tuple[Floats, Floats, Floats]:
     padded, slope = np.concatenate([head[:, ::-1], values, tail], axis=1), trend(steps, SLOPE_WIDTH)
     slope = np.concatenate([slope, slope[:, -1:]], axis=1)
     near = [padded[:, NEIGHBOURS + k :][:, :size] - k * slope for k in (*-reach, *reach)]
-    return _middle(*near[:NEIGHBOURS]), _middle(*near[NEIGHBOURS:]), median(np.stack(near, axis=-1))
+    before, after = _ordered(*near[:NEIGHBOURS]), _ordered(*near[NEIGHBOURS:])
+    # Paired in opposite orders, the lesser of each pair are the lower half of all six.
+    lower, upper = np.minimum(before, after[::-1]), np.maximum(before, after[::-1])
+    return before[1], after[1], (lower.max(axis=0) + upper.min(axis=0)) / 2
 
 
-def _middle(a: Floats, b: Floats, c: Floats) -> Floats:
-    return np.asarray(np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c)))
+def _ordered(a: Floats, b: Floats, c: Floats) -> Floats:
+    low, high = np.minimum(a, b), np.maximum(a, b)
+    return np.array([np.minimum(low, c), c.clip(low, high), np.maximum(high, c)])
 
 
 def runs(marked: Bools) -> tuple[Ints, Ints]:
