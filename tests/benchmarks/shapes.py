@@ -8,6 +8,9 @@ from tests.benchmarks.measuring import FAROUT, heading, line, race, run, table
 
 SHAPES = {
     "200 columns, 50,000 rows": ("wide", 50_000, "extract"),
+    "200 groups, rounded, gaps: extract": ("rounded", 2_000_000, "extract"),
+    "200 groups, rounded, gaps: grouped": ("rounded", 2_000_000, "grouped"),
+    "200 groups, rounded, gaps: flag": ("rounded", 2_000_000, "flag"),
     "5% gaps": ("gaps", 1_000_000, "extract"),
     "quoted text, extract": ("quoted", 1_000_000, "extract"),
     "quoted text, flag": ("quoted", 1_000_000, "flag"),
@@ -22,7 +25,7 @@ NEEDS = {"range": ["--set", "max=300"], "squash": ["--label", "category", "--set
 def main():
     heading("Other shapes, of 1M rows (2M with the groups)", "Table", *COLUMNS)
     for name, (shape, rows, job) in SHAPES.items():
-        compare(name, job, table(rows, shape))
+        compare(name, job, table(rows, shape), rounds=5)
     sizes = (1000, 100_000, 1_000_000)
     heading(
         "Every method, `analyze` on eight columns, in seconds",

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -37,13 +37,18 @@ class Evidence:
 
     panel: Panel
     categories: Mapping[str, Labels]
+    is_ordered: bool  # whether a row's neighbours count
 
     def on(self, block: Block) -> "Evidence":
-        return Evidence(self.panel.on(block), {name: block.labels[name] for name in self.categories})
+        labels = {name: block.labels[name] for name in self.categories}
+        return replace(self, panel=self.panel.on(block), categories=labels)
 
     def rows(self, rows: Ints | slice) -> Rows:
         panel = self.panel
-        if isinstance(rows, slice):
+        if not self.is_ordered:
+            values = panel.values(rows)
+            before = after = np.broadcast_to(np.nan, values.shape)
+        elif isinstance(rows, slice):
             start, stop = max(rows.start - 1, 0), min(rows.stop + 1, panel.rows)
             ends = (1 - (rows.start - start), 1 - (stop - rows.stop))
             wider = panel.values(slice(start, stop))
@@ -161,12 +166,10 @@ def _judge(fits: Sequence[Search], least: float, block: Block) -> Iterator[Score
 def _fits(scan: Scan, *, is_ordered: bool) -> list[Search]:
     categories, fits = dict(list((scan.categories | scan.keys).items())[:MOST_CATEGORIES]), []
     for panel in panels(scan) if scan.table.rows >= FEWEST else ():
-        evidence = Evidence(panel, categories)
-        surveyed = evidence.rows(panel.surveyed)
-        if not is_ordered:  # then no model leans on a row's neighbours
-            surveyed.before[:] = surveyed.after[:] = np.nan
+        surveyed = Evidence(panel, categories, is_ordered).rows(panel.surveyed)
         with one_blas_thread(surveyed.values), np.errstate(all="ignore"):
             if (model := ContextModel.of(surveyed)).columns:
+                evidence = Evidence(panel, categories, is_ordered=len(model.terms.smooth) > 0)
                 fits.append(_search(evidence, model.for_table_of(panel.rows)))
     return fits
 

@@ -37,8 +37,7 @@ class Measure:
         return self._without(rows, self.codes)
 
     def _without(self, rows: Ints | slice, gaps: Ints) -> Floats:
-        places, _ = among(rows, gaps)
-        return with_gaps(self.values[rows], places)
+        return with_gaps(self.values[rows], among(rows, gaps)[0] if len(gaps) else gaps)
 
     def show(self, value: float, digits: int = 4) -> str:
         return number(value, digits)

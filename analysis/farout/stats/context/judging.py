@@ -28,6 +28,7 @@ FACTOR = 2  # ...unless it is an amount that is this many times off
 VAGUE = 0.25  # of a prediction: with a larger spread, no factor is remarkable
 LESSER = 2.0  # log odds that such a miss needs beyond a large one
 PRECISE = 0.4  # of the column's own spread: a vaguer prediction suggests no correction
+ROUGHNESS = 1.5  # the true miss may be so many times that of a rough prediction
 BEYOND = 2  # times as far from the median as the column reaches
 NO_EVIDENCE = -10.0
 
@@ -78,18 +79,22 @@ class ColumnModel:
             true *= self.fit.scale.slope(own) / own_prediction.spread
             odds[far] = np.nan_to_num(wrong - np.log(true + 1e-300), nan=NO_EVIDENCE, neginf=NO_EVIDENCE)
             guilt[far] = wrong - np.log(self.marginal.density(own))
-        slightness = self.slightness(values, expected)
+        slightness = self._slightness(values, expected)
         is_vague = prediction.spread > VAGUE * self.fit.scale.slope(expected) * np.abs(expected)
         case = odds - np.where(is_vague & (slightness > 0), np.inf, slightness)
         case[far] -= self._crowding(z[far])
         case[far[np.isin(values[far], self._piles) | self._is_unheard_of(expected[far])]] = NO_EVIDENCE
         return Weighing(odds, guilt, expected, case)
 
-    def slightness(self, values: Floats, expected: Floats, leeway: float = 1) -> Floats:
+    def may_matter(self, values: Floats, roughly_expected: Floats) -> Bools:
+        is_harmless = np.isinf(self._slightness(values, roughly_expected, ROUGHNESS))
+        return np.logical_not(is_harmless | np.isin(values, self._piles))
+
+    def _slightness(self, values: Floats, expected: Floats, leeway: float = 1) -> Floats:
         """In log odds: 0 for a miss that is large for the column, and infinite for one that does no harm."""
         miss = leeway * np.abs(values - expected)
         is_multiple = (miss > (1 - 1 / FACTOR) * np.maximum(values, expected)) & self._is_amount
-        return np.select([miss > TRIFLE * self.marginal.spread, is_multiple], [0, LESSER], np.inf)
+        return np.where(miss > TRIFLE * self.marginal.spread, 0, np.where(is_multiple, LESSER, np.inf))
 
     @cached_property
     def _piles(self) -> Floats:

@@ -20,7 +20,6 @@ FEWEST = 30
 FEWEST_VALUES = 8  # a column of fewer different ones is evidence, but is not predicted
 PILED = 0.2  # a value with this share of a column, such as a zero, is left out of its fit
 SCREENED = 3  # spreads; a row with no larger residual is not looked into
-ROUGHNESS = 1.5  # the true miss may be so many times that of a rough prediction
 NARROW = 0.05  # the quantile of a model's spreads by which rows are screened
 WHOLE = 0.3  # the least share of rows that must have all of a model's terms
 LONG = 10_000  # rows
@@ -78,7 +77,7 @@ class ContextModel:
     ) -> "ContextModel":
         offered = terms.all()
         matrix = terms.matrix(fitted, offered)
-        centred, models, narrowest = capped(matrix), {}, []
+        gaps, centred, models, narrowest = np.isnan(matrix), capped(matrix), {}, []
         for column, tried in scales.items():
             values, marginal = fitted.values[column], marginals[column]
             known = ~np.isnan(values) & (marginal.share(values) < PILED)
@@ -87,8 +86,8 @@ class ContextModel:
             allowed = np.array([term.serves(column) for term in offered])
             own, fits = centred if known.all() else centred[:, known], []
             for scale in tried:
-                chosen = _mostly_known(matrix[:, known], forward_selection(own, 2 * column + scale, allowed))
-                whole = known & ~np.isnan(matrix[chosen]).any(axis=0)
+                chosen = _mostly_known(gaps, known, forward_selection(own, 2 * column + scale, allowed))
+                whole = known & ~gaps[chosen].any(axis=0)
                 if chosen:
                     fit = Regression.of(
                         values[whole], matrix[chosen][:, whole], terms.scales[column][scale], marginal.step
@@ -131,19 +130,13 @@ class ContextModel:
             column: np.array([places[term] for term in terms]) for column, terms in self._terms_of.items()
         }
 
-    @property
-    def _units(self) -> Floats:
-        """For each model, the least miss that is looked into."""
-        return self.least_residual * self.narrowest
-
     @cached_property
-    def _miss_weights(self) -> Floats:
-        """A line for each model, that gives its miss in units: an intercept, and a weight for each term."""
+    def _weights(self) -> Floats:
+        """A line for each model: its intercept, and a weight for each needed term."""
         weights = np.zeros((len(self.columns), 1 + len(self._needed)))
         for line, (column, own) in zip(weights, self.columns.items(), strict=True):
-            itself, *terms = 1 + self._lines[column]
-            line[itself], line[[0, *terms]] = 1, -own.fit.weights
-        return weights / self._units[:, None]
+            line[np.append(0, 1 + self._lines[column][1:])] = own.fit.weights
+        return weights
 
     def suspicions(self, rows: Rows, doubted: Bools | None = None) -> Suspicions:
         """In each row, the cell that best explains what is odd in it; then the same again without that cell.
@@ -169,30 +162,29 @@ class ContextModel:
 
     def missed(self, rows: Rows) -> Ints:
         """The rows with a cell that a rough prediction misses. That is all that most rows cost."""
-        return np.flatnonzero((np.abs(self._misses(self.terms.matrix(rows, self._needed))) > 1).any(axis=0))
+        return np.flatnonzero(self._missed(rows, self.terms.matrix(rows, self._needed)).any(axis=0))
 
     def screened(self, rows: Rows) -> Ints:
         """The rows with a suspect cell."""
         matrix, suspect = self.terms.matrix(rows, self._needed), np.zeros(len(rows), bool)
-        misses = self._misses(matrix)
-        for (column, own), miss, unit in zip(self.columns.items(), misses, self._units, strict=True):
-            values, (itself, *terms) = rows.values[column], self._lines[column]
-            some = np.flatnonzero((np.abs(miss) > 1) & ~suspect)
-            rough = own.fit.scale.back(matrix[itself, some] - miss[some] * unit)
-            some = some[own.slightness(values[some], rough, leeway=ROUGHNESS) < np.inf]
-            weighed = own.judge(
-                values[some], matrix[np.ix_(terms, some)], rows.labels[:, some], self.least_residual
-            )
+        for (column, own), missed in zip(self.columns.items(), self._missed(rows, matrix), strict=True):
+            some = np.flatnonzero(missed & ~suspect)
+            terms = matrix[np.ix_(self._lines[column][1:], some)]
+            weighed = own.judge(rows.values[column, some], terms, rows.labels[:, some], self.least_residual)
             suspect[some[weighed.case > SUSPECT]] = True
         return np.flatnonzero(suspect)
 
-    def _misses(self, matrix: Floats) -> Floats:
-        """Of rough predictions, which take gaps for 0: a line for each model, in its units."""
+    def _missed(self, rows: Rows, matrix: Floats) -> Bools:
+        """For each model, the cells that it misses by enough to matter, if it takes gaps for 0."""
         gaps = np.isnan(matrix)
-        misses: Floats = self._miss_weights[:, 1:] @ (np.where(gaps, 0, matrix) if gaps.any() else matrix)
-        misses += self._miss_weights[:, :1]
-        misses[gaps[[lines[0] for lines in self._lines.values()]]] = 0
-        return misses
+        rough = self._weights[:, 1:] @ (np.where(gaps, 0, matrix) if gaps.any() else matrix)
+        rough += self._weights[:, :1]
+        misses = matrix[[lines[0] for lines in self._lines.values()]] - rough
+        missed: Bools = np.abs(misses, out=misses) > self.least_residual * self.narrowest[:, None]
+        for (column, own), line, centre in zip(self.columns.items(), missed, rough, strict=True):
+            some = np.flatnonzero(line)
+            line[some] = own.may_matter(rows.values[column, some], own.fit.scale.back(centre[some]))
+        return missed
 
     def _blamed(self, rows: Rows, weighed: Weighing, is_odd: Bools) -> Suspicions:
         odds = self._with_fair_neighbours(rows, np.where(is_odd, weighed.case, NO_EVIDENCE))
@@ -237,10 +229,10 @@ class ContextModel:
         return weighed
 
 
-def _mostly_known(matrix: Floats, chosen: list[int]) -> list[int]:
+def _mostly_known(gaps: Bools, known: Bools, chosen: list[int]) -> list[int]:
     """The terms, less those whose gaps would leave too few whole rows to fit to."""
-    gaps = np.isnan(matrix[chosen])
-    while chosen and np.count_nonzero(~gaps.any(axis=0)) < max(WHOLE * matrix.shape[1], FEWEST):
+    gaps = gaps[chosen][:, known]
+    while chosen and np.count_nonzero(~gaps.any(axis=0)) < max(WHOLE * gaps.shape[1], FEWEST):
         worst = int(gaps.sum(axis=1).argmax())
         chosen, gaps = chosen[:worst] + chosen[worst + 1 :], np.delete(gaps, worst, axis=0)
     return chosen
