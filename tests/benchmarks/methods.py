@@ -7,6 +7,7 @@ import pandas as pd
 import statsmodels.api as sm
 from sklearn.covariance import MinCovDet
 from sklearn.ensemble import IsolationForest
+from sklearn.neighbors import LocalOutlierFactor
 
 import farout
 from farout.methods import NAMES
@@ -46,6 +47,11 @@ def beside_peers():
             lambda: farout.detect(small, "mcd").scores,
             lambda: MinCovDet(random_state=0).fit(small).dist_,
             lambda ours, theirs: pd.Series(ours).corr(pd.Series(theirs), method="spearman") > 0.99,
+        ),
+        "`lof`, 100k × 10, vs LocalOutlierFactor with two jobs, on 10k of the rows": (
+            lambda: farout.detect(small, "lof").scores,
+            lambda: -LocalOutlierFactor(novelty=True, n_jobs=2).fit(small[::10]).score_samples(small),
+            lambda ours, theirs: pd.Series(ours).corr(pd.Series(theirs), method="spearman") > 0.9,
         ),
         "`hampel`, 100k, vs pandas' rolling apply": (
             lambda: farout.detect(series, "hampel").flagged,

@@ -15,7 +15,7 @@ ROUNDS = {1000: 9, 2_000_000: 5, 10_000_000: 2}
 def whole_processes():
     columns = "scan, s", "vs the pandas script", "auto, s", "iqr, s", "scan, MB", "pandas, MB"
     heading("farout analyze", "Table", *columns)
-    for shape in ("plain", "related"):
+    for shape in ("plain", "related", "sensors"):
         for rows, rounds in ROUNDS.items():
             source = table(rows, shape)
             contenders = {

@@ -9,8 +9,23 @@ PART = 1_000_000
 GROUPS = {"groups": 100_000, "rounded": 200}
 
 
+def sensors(rng, ids, devices=20):
+    """Two readings with a daily cycle and one without, each minute from each device."""
+    minutes, device = np.divmod(ids, devices)
+    phase, noise = minutes * 2 * np.pi / 1440, rng.normal(size=(3, len(ids)))
+    return {
+        "time": np.datetime64("2026-01-01", "ms") + minutes * 60_000,
+        "category": "d" + pl.Series(device).cast(str),
+        "v0": (15 + device / 2 + 4 * np.sin(phase) + 0.3 * noise[0]).round(2),
+        "v1": (50 + 9 * np.cos(phase) + noise[1]).round(1),
+        "v2": (3.3 + 0.01 * noise[2]).round(3),
+    }
+
+
 def part(shape, start, rows):
     rng, ids = np.random.default_rng(start), np.arange(start, start + rows)
+    if shape == "sensors":
+        return pl.DataFrame(sensors(rng, ids))
     columns = {
         "id": ids + 1,
         "time": (np.datetime64("2026-01-01", "ms") + ids * 1000),
