@@ -213,3 +213,9 @@ def test_a_prediction_far_beyond_the_column_accuses_no_value():
     rooms, tried = model.columns[1], rows(np.array([[100.0, 400.0], [5.0, 20.0]]))
     usual, beyond = rooms.judge(tried.values[1], model.terms.matrix(tried, rooms.terms), tried.labels).case
     assert usual > 0 > beyond
+
+
+def test_columns_at_the_ends_of_what_a_float_holds_raise_no_warning():
+    wave = 10 * np.sin(np.arange(400) / 4)
+    wave[9] = 1e308
+    assert farout.detect(pd.DataFrame({"a": wave, "b": wave[::-1] * 1e-300})).flagged[9]

@@ -150,3 +150,10 @@ def test_the_rounding_of_a_calculation_breaks_no_order():
     frame = pd.DataFrame({"ill": died * np.minimum(rng.uniform(0.2, 1.3, 400), 1), "died": died})
     frame.loc[[3, 7], "ill"] = died[3] + 2e-13, died[7] + 0.5
     assert [finding.row for finding in rules(frame)] == [8]
+
+
+def test_a_copy_of_three_prices_is_a_rule():
+    price = np.random.default_rng(0).choice([9.99, 19.99, 49.99], 1000)
+    frame = pd.DataFrame({"price": price, "paid": price})
+    frame.loc[5] = 9.99, 49.99
+    assert [finding.row for finding in rules(frame)] == [6]

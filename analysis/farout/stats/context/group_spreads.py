@@ -18,7 +18,8 @@ class GroupSpreads(NamedTuple):
     @classmethod
     def of(cls, residuals: Floats, labels: Ints) -> "GroupSpreads | None":
         """For the category whose levels differ most, each shrunk toward 1 by empirical Bayes."""
-        known = ~np.isnan(residuals)
+        if not (known := ~np.isnan(residuals)).any():
+            return None
         sizes = np.log(np.abs(residuals[known]) + SOFTENING)
         sizes -= sizes.mean()
         noise, best, found = sizes.var() + 1e-9, 0.0, None

@@ -10,7 +10,7 @@ from farout.stats.rules.rule import Rule
 from farout.wording import number
 
 FEWEST = 20  # rows
-FEWEST_RESULTS = 4  # different ones: two answers of no, yes or unknown often agree, and by no law
+FEWEST_RESULTS = 4  # if whole: two answers of no, yes or unknown often agree, and by no law
 TRIED = 256  # rows in which formulas are looked for, unless the table is wide
 TIGHT = 0.1  # of a column's spread: the most that a formula may leave unexplained
 MOSTLY = 0.9  # a formula that so many rows obey is worth checking in all of them
@@ -168,7 +168,8 @@ def _confirmed(
             break
         share, formula, weights = max(better, key=lambda fit: fit[0])
     results = np.unique(values[last, formula.excess(values) <= 0])
-    return formula if share >= MOSTLY and len(results) >= FEWEST_RESULTS else None
+    are_codes = len(results) < FEWEST_RESULTS and not (results % 1).any()
+    return formula if share >= MOSTLY and not are_codes else None
 
 
 def _fitted(
