@@ -23,7 +23,7 @@ def gathered(batches: Iterable[pa.RecordBatch], least_bytes: int, schema: pa.Sch
     waiting, size = [], 0
     for batch in batches:
         waiting.append(batch)
-        if (size := size + batch.nbytes) >= least_bytes:
+        if (size := size + batch.get_total_buffer_size()) >= least_bytes:  # nbytes may fail on views
             yield pa.Table.from_batches(waiting, schema)
             waiting, size = [], 0
     if waiting:

@@ -64,7 +64,9 @@ def _read(kind: str, address: str, name: str, path: Path | None, options: ReadOp
     name = f"{name} ({label})"
     if not len(rows):
         raise InputError(f"{name} has no rows.")
-    return Table(partial(Columnar, rows, name, size=max(rows.nbytes, 1)), name, path, options)
+    return Table(
+        partial(Columnar, rows, name, size=max(rows.get_total_buffer_size(), 1)), name, path, options
+    )
 
 
 def _query(options: ReadOptions, name: str) -> str | None:

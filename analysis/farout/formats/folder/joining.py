@@ -82,7 +82,7 @@ class _ParquetJoiner(Joiner):
                 yield from table.to_batches()
 
         table = spooled(pa.schema(self._schema).remove_metadata(), batches())
-        source = Columnar(table, self._first.name, size=max(table.nbytes, 1))
+        source = Columnar(table, self._first.name, size=max(table.get_total_buffer_size(), 1))
         source.compression = self._first.compression
         return source, counts
 
