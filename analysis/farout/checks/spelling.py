@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Ints, blocks
+from farout.arrays import Ints, blocks, count_codes
 from farout.findings import Explanation
 from farout.scoring.scanning.cells import CellSuspects
 from farout.scoring.scanning.check import Check
@@ -76,10 +76,8 @@ def run(scan: Scan) -> Iterable[Scorer]:
     for name, labels in scan.categories.items():
         if name not in scan.judged or _OF_PEOPLE.search(name) or scan.table.rows <= COMMON:
             continue
-        codes, counts = labels.codes, np.zeros(len(labels.names), np.intp)
-        is_worded = any(map(_WORD.search, labels.names))
-        for block in blocks(len(codes), max(1 << 18, len(counts))) if is_worded else ():
-            counts += np.bincount(codes[block], minlength=len(counts))
+        codes, is_worded = labels.codes, any(map(_WORD.search, labels.names))
+        counts = count_codes(codes if is_worded else codes[:0], len(labels.names))
         slips = find_slips(labels.names, counts.tolist()) if is_worded else {}
         scores = np.zeros(len(counts))
         scores[list(slips)] = [slip.score for slip in slips.values()]
