@@ -152,7 +152,7 @@ def _by_devices(
     measured: Mapping[str, Floats],
 ) -> Trial | None:
     """The split that makes the smoothest series, with no more columns than it needs."""
-    names = [name for name in categories[:MOST_COLUMNS] if _is_mostly_filled(table, name)]
+    names = [name for name in categories if _is_mostly_filled(table, name)][:MOST_COLUMNS]
     for choices in (
         [(name,) for name in names],
         ((name,) for name in _unread_devices(table, clock, plain, measured, best is None)),
