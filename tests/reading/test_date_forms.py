@@ -43,10 +43,11 @@ def test_forms_are_known_and_read_in_one_column():
 
 
 def test_rare_forms_gaps_codes_and_impossible_dates():
-    cells = ["7 May 2024 3pm", "NA", " 1900-01-01", "2023-02-29", "2024-05-07 10:60", "2024Q5", "9:00:61"]
+    cells = ["7 May 2024 3pm", "NA", " 1900-01-01", "2023-02-29", "2024-05-07 10:60", "2024Q5", "soon"]
+    cells.append("9:00:61")
     reading = DateStyle("dmy", ("1900-01-01",)).read(pa.array(cells))
-    np.testing.assert_array_equal(reading.values, [seconds("2024-05-07 15:00"), *[np.nan] * 6])
-    assert reading.unreadable.tolist() == [3, 4, 5, 6]
+    np.testing.assert_array_equal(reading.values, [seconds("2024-05-07 15:00"), *[np.nan] * 7])
+    assert reading.unreadable.tolist() == [3, 4, 5, 6, 7]
 
 
 @pytest.mark.parametrize("cell", ["checked 2024-01-05", "12:30 lunch", "1.5-20", "May", "10:00 and/or"])
