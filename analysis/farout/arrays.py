@@ -3,7 +3,7 @@
 import mmap
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from farout.errors import InputError
+from farout.work import Outcome, in_parallel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -70,6 +71,12 @@ def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
 
 
+def in_blocks(function: Callable[[slice], Outcome], length: int, size: int, doing: str) -> Iterator[Outcome]:
+    """A function of each block, in threads."""
+    spans = list(blocks(length, size))
+    return in_parallel(function, spans, doing, len(spans))
+
+
 def count_codes(codes: Ints, kinds: int) -> Ints:
     """`np.bincount` in blocks, since it copies its input to 8 bytes a code."""
     counts = np.zeros(kinds, np.intp)
@@ -80,6 +87,8 @@ def count_codes(codes: Ints, kinds: int) -> Ints:
 
 def among(wanted: Ints | slice, rows: Ints) -> tuple[Ints, Ints]:
     """Where the wanted rows and some others, which are in order, meet: as places in each."""
+    if not len(rows):
+        return np.empty(0, np.intp), np.empty(0, np.intp)
     if isinstance(wanted, slice):
         first, last = rows.searchsorted(
             [wanted.start or 0, np.iinfo(int).max if wanted.stop is None else wanted.stop]

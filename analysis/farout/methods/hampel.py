@@ -3,13 +3,12 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from farout.arrays import BLOCK, Floats, blocks, scratch
+from farout.arrays import BLOCK, Floats, blocks, in_blocks, scratch
 from farout.scoring.band import tied
 from farout.scoring.method import Param, Settings
 from farout.scoring.series import SeriesFit, SeriesMethod
 from farout.scoring.threshold import Threshold
 from farout.stats.spread import MAD_TO_SD, distances, quantile, spread_despite_ties
-from farout.work import in_parallel
 
 
 def fit(series: Floats, settings: Settings) -> SeriesFit:
@@ -38,8 +37,7 @@ def _moving_median_and_spread(series: Floats, width: int) -> tuple[Floats, Float
         medians[:, centres] = median.reshape(len(series), -1)
         spreads[:, centres] = MAD_TO_SD * quantile(distances(ordered, median), 0.5).reshape(len(series), -1)
 
-    spans = list(blocks(count, max(2 * BLOCK // (width * len(series)), 1)))
-    list(in_parallel(fill, spans, "Fitting", len(spans)))
+    list(in_blocks(fill, count, max(2 * BLOCK // (width * len(series)), 1), "Fitting"))
     for moving in (medians, spreads):  # the ends use the nearest full window
         moving[:, :lead] = moving[:, lead, None]
         moving[:, lead + count :] = moving[:, lead + count - 1, None]

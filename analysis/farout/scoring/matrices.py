@@ -22,7 +22,7 @@ def sorted_groups(values: Floats, groups: Groups, only: Sequence[float] = ()) ->
     by_count = defaultdict(list)
     for run in groups.layout.runs:
         matrix = arranged[run.span].reshape(len(run.groups), run.size)
-        if only and run.size > LONG and np.isfinite(matrix).all():
+        if only and run.size > LONG and np.isfinite([matrix.min(), matrix.max()]).all():
             _put_in_place(matrix, only)
         else:
             matrix.sort()  # gaps go last

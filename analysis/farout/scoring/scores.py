@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, blocks, scratch
+from farout.arrays import Bools, Floats, Ints, in_blocks, scratch
 from farout.findings import Event, Explanation
 from farout.scoring.block import Block
 from farout.scoring.exhibits import Course, Plane, Section
@@ -131,8 +131,7 @@ class Scores:
             for scorer in self.scorers:
                 np.fmax(highest[block], scorer.scores(block), out=highest[block])
 
-        spans = list(blocks(len(highest), 1 << 18))
-        list(in_parallel(fill, spans, "Scoring", len(spans)))
+        list(in_blocks(fill, len(highest), 1 << 18, "Scoring"))
         return highest
 
     def above(self, cut: float) -> Hits:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks, scratch
+from farout.arrays import Floats, Ints, blocks, count_codes, scratch
 from farout.wording import count, listing
 
 if TYPE_CHECKING:
@@ -49,9 +49,7 @@ class Layout:
 def lay_out(codes: Ints, groups: int) -> Layout:
     if groups == 1:
         return Layout(None, [Run(np.zeros(1, np.intp), len(codes), slice(0, len(codes)))])
-    sizes = np.zeros(groups, np.intp)
-    for block in blocks(len(codes), 1 << 20):
-        sizes += np.bincount(codes[block], minlength=groups)
+    sizes = count_codes(codes, groups)
     by_size = np.argsort(sizes, kind="stable")
     # With the place in the low bits, one plain sort does a stable argsort, several times faster.
     keys, order = np.argsort(by_size).astype(np.int64) << 40, scratch(len(codes), np.int64)

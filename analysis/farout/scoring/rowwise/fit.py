@@ -6,13 +6,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, blocks
+from farout.arrays import Bools, Floats, in_blocks
 from farout.findings import Explanation
 from farout.scoring.rowwise.blame import OrdinaryRows
 from farout.stats.multivariate.blas import one_blas_thread
 from farout.stats.multivariate.scaling import Scaling
 from farout.wording import listing
-from farout.work import in_parallel
 
 CELLS_AT_ONCE = 1 << 20
 FEWEST_AT_ONCE, MOST_AT_ONCE = 64, 8192  # rows
@@ -38,10 +37,8 @@ class Stack(NamedTuple):
     def measured(self, measure: Callable[[Floats], Floats]) -> Floats:
         """A function of scaled rows, whose last axis is the rows, taken in blocks."""
         _, rows, columns = self.values.shape
-        parts = list(blocks(rows, min(max(CELLS_AT_ONCE // columns, FEWEST_AT_ONCE), MOST_AT_ONCE)))
-        found = in_parallel(
-            lambda part: measure(self.scaling(self.values[:, part])), parts, "Scoring rows", len(parts)
-        )
+        size = min(max(CELLS_AT_ONCE // columns, FEWEST_AT_ONCE), MOST_AT_ONCE)
+        found = in_blocks(lambda own: measure(self.scaling(self.values[:, own])), rows, size, "Scoring rows")
         return np.concatenate(list(found), axis=-1)
 
 

@@ -37,7 +37,8 @@ class Measure:
         return self._without(rows, self.codes)
 
     def _without(self, rows: Ints | slice, gaps: Ints) -> Floats:
-        return with_gaps(self.values[rows], among(rows, gaps)[0] if len(gaps) else gaps)
+        places, _ = among(rows, gaps)
+        return with_gaps(self.values[rows], places)
 
     def show(self, value: float, digits: int = 4) -> str:
         return number(value, digits)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, blocks
+from farout.arrays import Bools, Floats, Ints, blocks, in_blocks
 from farout.stats.logistic.boundary import AveragedBoundary, Training, choose_boundary
 from farout.stats.logistic.label_noise import (
     EVIDENCE,
@@ -18,7 +18,7 @@ from farout.stats.logistic.label_noise import (
     weigh_rates,
 )
 from farout.stats.logistic.margins import class_scores, label_margins
-from farout.stats.logistic.newton import ROWS_AT_ONCE, in_blocks
+from farout.stats.logistic.newton import ROWS_AT_ONCE
 from farout.stats.logistic.ordinary import surprise
 from farout.stats.logistic.softmax import AnyFloats, likelihood, of_labels, one_hot, softmax
 
@@ -66,7 +66,8 @@ class LabelChances:
             scores: AnyFloats = surprise(before) / np.log1p(SUSPECT / (1 - SUSPECT) * trust)
             return np.where(self.recognised[labels], scores, demoted(scores))
 
-        return np.concatenate(list(in_blocks(of_block, len(self.labels), "Judging labels")), dtype=float)
+        parts = in_blocks(of_block, len(self.labels), ROWS_AT_ONCE, "Judging labels")
+        return np.concatenate(list(parts), dtype=float)
 
     def wrong_share(self) -> float:
         """The expected share of wrong labels, flagged or not."""
@@ -132,7 +133,7 @@ def estimate_chances(
         log_chances[:, rows] = noise.calibration(boundary.scores(*cells(rows)))
 
     if len(fitted) + aside.sum() < len(labels):
-        list(in_blocks(score, len(labels), "Judging labels"))
+        list(in_blocks(score, len(labels), ROWS_AT_ONCE, "Judging labels"))
     elif aside.any():
         score(np.flatnonzero(aside))
     log_chances[:, fitted] = held_out = noise.calibration(boundary.held_out)

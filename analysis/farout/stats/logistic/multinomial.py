@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
-from farout.stats.logistic.newton import in_blocks
+from farout.arrays import Floats, Ints, in_blocks
 from farout.stats.logistic.softmax import AnyFloats, climb, covariance, of_labels, softmax
 
 INTERCEPT_SD = 30.0  # of an intercept's prior, which spares it
@@ -28,7 +27,7 @@ def fit_multinomial(design: Floats, labels: Ints, classes: int, start: Floats | 
             chances[own, np.arange(len(own))] -= 1
             return float(value), -chances @ features[:, rows].T
 
-        parts = in_blocks(of_block, len(labels), "Fitting", CHANCES_AT_ONCE // classes)
+        parts = in_blocks(of_block, len(labels), CHANCES_AT_ONCE // classes, "Fitting")
         values, gradients = zip(*parts, strict=True)
         return sum(values) - float(np.square(coefficients).sum()) / 2, sum(gradients) - coefficients
 

@@ -1,13 +1,11 @@
 """Newton's method for two classes, on a weighted sum of gains, one for each margin, less a ridge."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, blocks
-from farout.work import in_parallel
+from farout.arrays import Bools, Floats, in_blocks
 
 Gain = Callable[[Floats], tuple[Floats, Floats, Floats]]  # margins → gain, its slope, minus its curvature
 
@@ -15,16 +13,6 @@ ROWS_AT_ONCE = 1 << 14
 TOLERANCE = 1e-3  # of the objective
 MOST_STEPS = 100
 MOST_CUTS = 40  # of a step that does not lead uphill
-
-Outcome = TypeVar("Outcome")
-
-
-def in_blocks(
-    function: Callable[[slice], Outcome], rows: int, doing: str, size: int = ROWS_AT_ONCE
-) -> Iterator[Outcome]:
-    """A function of each block of so many rows, in threads."""
-    parts = list(blocks(rows, size))
-    return in_parallel(function, parts, doing, len(parts))
 
 
 @dataclass(frozen=True)
@@ -69,7 +57,7 @@ class Objective:
         ridge = np.full(len(line), self.ridge, float)
         ridge[-1] = 0
         value, gradient, information = -ridge @ line**2 / 2, -ridge * line, np.diag(ridge)
-        for more in in_blocks(of_block, len(self.signs), "Fitting"):
+        for more in in_blocks(of_block, len(self.signs), ROWS_AT_ONCE, "Fitting"):
             value, gradient, information = value + more[0], gradient + more[1], information + more[2]
         return Point(line, float(value), gradient, information)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints
-from farout.stats.logistic.newton import in_blocks
+from farout.arrays import Bools, Floats, Ints, in_blocks
+from farout.stats.logistic.newton import ROWS_AT_ONCE
 from farout.stats.spread import FARTHEST, standardise
 
 CENTRAL_SHARE = 0.7  # of the rows are taken to be in their proper place
@@ -53,7 +53,7 @@ class Scaling:
         def fill(rows: slice) -> None:
             standardise(values[rows], self.centre, self.spread, out=design[:-1, rows].T)
 
-        list(in_blocks(fill, len(values), "Scaling"))
+        list(in_blocks(fill, len(values), ROWS_AT_ONCE, "Scaling"))
         return design
 
     def to_own_units(self) -> Floats:

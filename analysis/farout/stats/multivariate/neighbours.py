@@ -8,6 +8,7 @@ from farout.arrays import Floats, Ints, blocks
 from farout.stats.multivariate.blas import one_blas_thread
 from farout.stats.multivariate.nearest import NearestRows
 from farout.stats.multivariate.scaling import sample
+from farout.stats.repeats import repeats, row_hashes
 from farout.work import in_parallel
 
 REFERENCE = 10_000  # rows among which neighbours are sought
@@ -48,13 +49,9 @@ class Neighbours:
 
 def distinct_rows(scaled: Floats) -> tuple[Ints, Ints]:
     """The first row of each kind, in the table's order, and for every row the first that equals it."""
-    bits, twins = np.ascontiguousarray(scaled + 0.0).view(np.uint64), np.arange(len(scaled))
-    # Whole rows sort slowly, so only those that share a hash are compared.
-    hashes = bits @ np.random.default_rng(0).integers(1 << 63, size=bits.shape[1], dtype=np.uint64)
-    order = hashes.argsort()
-    repeats = np.flatnonzero(np.diff(hashes[order]) == 0)
-    alike = np.union1d(order[repeats], order[repeats + 1])
-    keys = bits[alike].view(f"V{bits.shape[1] * bits.itemsize}").ravel()
-    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    twins[alike] = alike[firsts[kinds]]
+    pairs = repeats(row_hashes(list(scaled.T), len(scaled)), most=len(scaled))
+    assert pairs
+    (later, firsts), twins = pairs, np.arange(len(scaled))
+    is_equal = (scaled[later] == scaled[firsts]).all(axis=1)  # and not just alike in their hashes
+    twins[later[is_equal]] = firsts[is_equal]
     return np.flatnonzero(twins == np.arange(len(twins))), twins

@@ -7,6 +7,7 @@ import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.stats.rules.rule import Rule
+from farout.stats.series.windows import GOLDEN
 
 FEWEST = 40  # rows
 TRIED = 512
@@ -16,7 +17,6 @@ OUTERMOST = 0.02  # the share of rows nearest to the bound, from which their tai
 SLIGHT = 0.02  # of their sum: columns that differ by less may be in either order
 ARITHMETIC = 1e-11  # of the usual room: a smaller break is the rounding of a calculation
 MOST_ORDERS = 40  # with more, the columns are of one kind, and merely differ in size
-GOLDEN = 0.6180339887  # its multiples shuffle rows, with no wait for numpy.random to load
 REMOTE = 0.05  # rows that may cross a bound by chance
 MIRRORED = 20  # rows as near to the bound as a usual break is, for each break
 
@@ -67,6 +67,7 @@ class Bound(Rule):
 def find_bounds(values: Floats) -> list[Bound]:
     """From rows drawn at random, which have a line for each column."""
     values = values[:, :: -(-values.shape[1] // TRIED)]
+    # Multiples of the golden ratio shuffle rows, with no wait for numpy.random to load.
     shuffled = values[:, np.argsort(np.arange(values.shape[1]) * GOLDEN % 1)]
     signs = [bound for column in range(len(values)) for bound in _if_obeyed(np.array([column]), values)]
     orders: list[Bound] = []

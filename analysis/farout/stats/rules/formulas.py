@@ -167,9 +167,11 @@ def _confirmed(
         if not (better := [fit for fit in fits if fit[0] > share]):
             break
         share, formula, weights = max(better, key=lambda fit: fit[0])
+    if share < MOSTLY:
+        return None
     results = np.unique(values[last, formula.excess(values) <= 0])
     are_codes = len(results) < FEWEST_RESULTS and not (results % 1).any()
-    return formula if share >= MOSTLY and not are_codes else None
+    return None if are_codes else formula
 
 
 def _fitted(

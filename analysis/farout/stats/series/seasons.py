@@ -137,10 +137,11 @@ def _others_median(values: Floats, slots: Ints) -> Floats:
     starts = np.flatnonzero(is_first)
     sizes = np.diff(starts, append=len(ordered))
     # Leaving a value out moves the median up if it is in the lower half, and down if it is in the upper.
-    middles = np.array([ordered.take(starts + sizes // 2 + step, mode="clip") for step in (1, 0, -1)])
+    below, middle, above = (ordered.take(starts + sizes // 2 + step, mode="clip") for step in (-1, 0, 1))
     is_odd = sizes % 2
-    medians = np.where(is_odd, (middles + middles[[1, 1, 1]]) / 2, middles[[1, 1, 2]])
-    medians[1] = (middles[0] + middles[2]) / 2
+    for_lower = np.where(is_odd, (middle + above) / 2, middle)
+    for_upper = np.where(is_odd, (below + middle) / 2, below)
+    medians = np.array([for_lower, (below + above) / 2, for_upper])
     medians[:, sizes < FEWEST_CYCLES] = 0
     profile = np.empty(len(order))
     profile[order] = medians.T.repeat(np.column_stack([sizes // 2, is_odd, sizes // 2]).ravel())

@@ -19,7 +19,7 @@ GAP_CHANCE = 0.001
 SPACINGS = 16  # that show what gaps chance leaves
 SUBPOPULATION = 0.1  # with this share of the values, they must stand twice as far apart
 NEARLY_PLAIN = 0.5  # of the median: if no value is lower, ratios tell little more than differences
-STRIDES = 256
+STRIDES = 256  # distances that are read at each narrowing of a stretch
 SLACK = 1.001  # so that rounding never decides
 
 
