@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from farout import checks, detect
+from farout import detect
 from farout.methods import NAMES
+from farout.scan import checks
 from farout_tui.explorer.keys import SECTIONS, spelled
 from tests.conftest import FAROUT, ROOT
 
@@ -63,7 +64,7 @@ def test_ci_runs_the_readmes_test_command():
 
 
 def test_the_example_check_works_once_registered(monkeypatch):
-    module = types.ModuleType("farout.checks.example")
+    module = types.ModuleType("farout.scan.example")
     monkeypatch.setitem(sys.modules, module.__name__, module)
     monkeypatch.setattr(checks, "NAMES", (*checks.NAMES, "example"))
     exec(examples(ROOT / "docs" / "architecture.md")[0][1], vars(module))

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from farout import InputError, detect
-from farout.baseline.fingerprints import Fingerprints
-from farout.baseline.levels import distance
-from farout.baseline.measuring import middles
+from farout.gate.fingerprints import Fingerprints
+from farout.gate.levels import distance
+from farout.gate.measuring import middles
 from farout.recipes.storage import load_recipe, recipe_text
 from farout.table import buffers
 

@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from farout import detect, gate
-from farout.baseline import levels
-from farout.baseline.levels import Level
-from farout.baseline.measuring import middles
-from farout.baseline.profiling import row_limits
-from farout.baseline.shares import Share, rise
+from farout import detect
+from farout.gate import levels
+from farout.gate import outcome as gate
+from farout.gate.levels import Level
+from farout.gate.measuring import middles
+from farout.gate.profiling import row_limits
+from farout.gate.shares import Share, rise
 from farout.spec import Spec
 
 SKEWED = np.exp(stats.norm.ppf(np.arange(0.05, 1, 0.1)))

@@ -8,21 +8,18 @@ from graphlib import TopologicalSorter
 
 import pytest
 
-from farout.methods import NAMES
 from tests.conftest import ROOT
 
 SCREENS = {"farout_tui", "plotext", "rich", "textual", "typer"}
 # A part of the analysis package may import only from its own layer and those before it.
 LAYERS = [
-    "version wording errors work arrays spec findings formulas atomic samples arguments addresses",
+    "version wording errors work arrays spec findings samples arguments addresses",
     "stats",
     "table",
-    "formats",
-    "scoring",
-    "checks methods recipes",
-    "baseline",
-    "scored result",
-    "clean views report gate",
+    "io",
+    "scoring methods scan labels recipes",
+    "gate scored result",
+    "clean views report",
     "detection",
     "api spark",
     "__init__",
@@ -71,10 +68,6 @@ def test_no_import_goes_round():
 def test_logic_and_screens_stay_apart():
     assert not importers("analysis", SCREENS)
     assert not importers("tui", {"pandas", "pyarrow", "scipy", "sklearn"})
-
-
-def test_methods_holds_only_methods():
-    assert {file.stem for file in (ROOT / "analysis/farout/methods").glob("*.py")} == {*NAMES, "__init__"}
 
 
 def test_screen_libraries_stay_in_their_files():

@@ -12,7 +12,7 @@ import pytest
 
 import farout
 import farout.spark
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.recipes.sql import where_condition
 from farout.result import analyze
 from farout.spark.fitting import Fit

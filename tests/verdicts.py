@@ -1,4 +1,4 @@
-from farout.table.verdicts import verdicts_on
+from farout.recipes.verdicts import verdicts_on
 
 
 def verdict_on(table, row, column, action, text=None):

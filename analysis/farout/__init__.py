@@ -8,20 +8,20 @@ from farout.version import VERSION
 
 if TYPE_CHECKING:
     from farout.api import detect as detect
+    from farout.labels.logistic.estimator import SquashedLogisticRegression as SquashedLogisticRegression
+    from farout.labels.logistic.margins import margin_sum as margin_sum
+    from farout.labels.logistic.margins import squashed_sum as squashed_sum
     from farout.result import Result as Result
-    from farout.stats.logistic.estimator import SquashedLogisticRegression as SquashedLogisticRegression
-    from farout.stats.logistic.margins import margin_sum as margin_sum
-    from farout.stats.logistic.margins import squashed_sum as squashed_sum
 
 __version__ = VERSION
 
 # Loaded on first use, so that `farout --help` imports no numeric library.
 _HOMES = {
     "Result": "farout.result",
-    "SquashedLogisticRegression": "farout.stats.logistic.estimator",
+    "SquashedLogisticRegression": "farout.labels.logistic.estimator",
     "detect": "farout.api",
-    "margin_sum": "farout.stats.logistic.margins",
-    "squashed_sum": "farout.stats.logistic.margins",
+    "margin_sum": "farout.labels.logistic.margins",
+    "squashed_sum": "farout.labels.logistic.margins",
 }
 
 

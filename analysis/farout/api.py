@@ -5,11 +5,11 @@ from functools import partial
 from os import PathLike
 from typing import Any
 
-from farout import gate
 from farout.arguments import naming_arguments
 from farout.detection import Detection, is_lazy, snapshot
 from farout.errors import InputError
-from farout.formats.opening import read_table
+from farout.gate import outcome as gate
+from farout.io.opening import read_table
 from farout.result import analyze
 from farout.spec import ReadOptions, Spec, overrule
 

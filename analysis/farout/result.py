@@ -12,13 +12,13 @@ from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.errors import InputError
 from farout.findings import Change, Explanation, Finding
 from farout.methods import find_method
+from farout.recipes.verdicts import Verdicts, corrected_number, locate
 from farout.scored import ScoredTable
 from farout.scoring.scores import EXCUSED, Hits
 from farout.spec import METHOD_OPTIONS, Spec, Verdict
 from farout.stats.moments import Moments
 from farout.table import Table
 from farout.table.respelling import respelled
-from farout.table.verdicts import Verdicts, corrected_number, locate
 from farout.version import VERSION
 from farout.wording import count, listing, number
 from farout.work import in_parallel
@@ -41,7 +41,7 @@ class Impact(NamedTuple):
 def analyze(table: Table, spec: Spec) -> "Result":
     spec = respelled(table, spec)
     if spec.is_frozen:
-        from farout.baseline.replaying import replay
+        from farout.gate.replaying import replay
 
         spec, scores, changes = replay(table, spec)
         return Result(table, spec, scores, changes=changes).decided(spec.verdicts)
@@ -52,7 +52,7 @@ def analyze(table: Table, spec: Spec) -> "Result":
 
 def analyze_to_freeze(table: Table, spec: Spec) -> "Result":
     """A table with no numbers may give a method nothing to judge, and still has a profile."""
-    from farout.baseline.replaying import no_scores
+    from farout.gate.replaying import no_scores
 
     try:
         return analyze(table, spec)

@@ -99,7 +99,7 @@ class ScoredTable:
 
     def frozen(self) -> Spec:
         """The spec with today's fences and the table's profile in it, to judge another table by."""
-        from farout.baseline.freezing import frozen
+        from farout.gate.freezing import frozen
 
         self._required_fences("freeze")
         return frozen(self.table, self.spec, self.fences, self.measured)

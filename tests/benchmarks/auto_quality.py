@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import farout
-from farout.methods.auto import METHOD
+from farout.methods.auto.method import METHOD
 from tests.conftest import SHARED
 
 SIZES = (200, 1000, 20_000)

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from farout import gate
-from farout.formats.opening import read_table
+from farout.gate import outcome as gate
+from farout.io.opening import read_table
 from farout.result import analyze
 from farout.spec import Spec
 from tests.benchmarks.gate_cases import KINDS, broken, design_tables, held_out_tables

@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import farout
 from farout.methods import find_method
-from farout.scoring.rowwise.method import FittedRows
+from farout.methods.rowwise.method import FittedRows
 from farout.table.groups import Groups
 from tests.benchmarks.auto_quality import print_table
 from tests.conftest import SHARED

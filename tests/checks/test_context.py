@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import farout
-from farout.stats.context.limit import least_odds
-from farout.stats.context.model import ContextModel
-from farout.stats.context.selection import forward_selection
-from farout.stats.context.terms import Rows
-from farout.stats.slips import slip_sources
+from farout.scan.context.limit import least_odds
+from farout.scan.context.model import ContextModel
+from farout.scan.context.selection import forward_selection
+from farout.scan.context.terms import Rows
+from farout.scan.error_model import slip_sources
 from tests.checks.related_tables import clean_table, plant_slips
 
 

@@ -9,7 +9,7 @@ import pytest
 import farout
 from farout.errors import InputError
 from farout.recipes.storage import load_recipe, save_recipe
-from farout.table.verdicts import locate
+from farout.recipes.verdicts import locate
 from tests.explorer.driving import explore, in_event_loop
 from tests.verdicts import verdict_on
 

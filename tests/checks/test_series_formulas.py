@@ -6,18 +6,20 @@ import pytest
 from scipy import stats
 
 from farout import detect
-from farout.scoring.scanning.calendar import on_calendar
-from farout.scoring.scanning.clocks import clocks
-from farout.scoring.scanning.duration import durations
-from farout.stats.series import bursts, dependence, gaps, shifts, spikes, times, windows
-from farout.stats.series.expectation import expect, noise_scale
-from farout.stats.series.incident import Incident
-from farout.stats.series.peaks import margin_for_many
-from farout.stats.series.recurrence import recurs
-from farout.stats.series.seasons import season
-from farout.stats.series.stuck import stuck_runs
-from farout.stats.series.times import DAY, HOUR
-from farout.stats.series.units import Conversion, other_units
+from farout.scan.dates.calendar import on_calendar
+from farout.scan.dates.duration import durations
+from farout.scan.series import bursts, dependence, gaps, shifts, spikes
+from farout.scan.series.clocks import clocks
+from farout.scan.series.expectation import expect, noise_scale
+from farout.scan.series.incident import Incident
+from farout.scan.series.peaks import margin_for_many
+from farout.scan.series.recurrence import recurs
+from farout.scan.series.seasons import season
+from farout.scan.series.stuck import stuck_runs
+from farout.scan.series.units import Conversion, other_units
+from farout.stats import windows
+from farout.table import times
+from farout.table.times import DAY, HOUR
 
 SEEDS = pytest.mark.parametrize("seed", range(5))
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from farout import detect
-from farout.scoring.scanning import timeline
-from farout.stats.series.seasons import _others_median
+from farout.scan.series import timeline
+from farout.scan.series.seasons import _others_median
 from tests.checks.series_tables import cycle, events, found
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import farout
-from farout.stats.edits import near_pairs
+from farout.scan.edits import near_pairs
 
 
 def suggestions(counts):

@@ -7,18 +7,19 @@ import pandas as pd
 import pytest
 
 import farout
-from farout.checks import date
-from farout.checks.duplicate import _counts_up
-from farout.formats.opening import read_table
-from farout.scoring.scanning.scan import Scan
+from farout.io.opening import read_table
+from farout.methods.auto.piles import _Rest
+from farout.methods.auto.reach import symmetric_reach
+from farout.methods.auto.tails import Tails
+from farout.scan.context.regression import Regression
+from farout.scan.context.terms import Scale
+from farout.scan.dates import check as date
+from farout.scan.dates import far_days
+from farout.scan.duplicate import _counts_up
+from farout.scan.relations.formulas import Formula
+from farout.scan.scan import Scan
 from farout.spec import Spec
-from farout.stats import far_days, repeats
-from farout.stats.context.regression import Regression
-from farout.stats.context.terms import Scale
-from farout.stats.rules.formulas import Formula
-from farout.stats.tails.piles import _Rest
-from farout.stats.tails.reach import symmetric_reach
-from farout.stats.tails.tails import Tails
+from farout.stats import repeats
 
 
 def formula(weights, constant=0.0, is_product=False):

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from farout.errors import InputError
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.methods import NAMES
 from farout.spec import Spec
 from farout.views.cache import AnalysisCache, Request

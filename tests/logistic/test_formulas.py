@@ -8,13 +8,13 @@ from scipy import special, stats
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.metrics import precision_score, recall_score
 
-from farout.scoring.labelled.models import Model, _change
-from farout.stats.logistic.boundary import _moderated
-from farout.stats.logistic.features import _kernel
-from farout.stats.logistic.label_chances import LabelChances, estimate_chances
-from farout.stats.logistic.label_noise import RATES, LabelSample, estimate_noise, even_transitions
-from farout.stats.logistic.multinomial import fit_multinomial
-from farout.stats.logistic.scaling import fill_gaps
+from farout.labels.logistic.boundary import _moderated
+from farout.labels.logistic.features import _kernel
+from farout.labels.logistic.label_chances import LabelChances, estimate_chances
+from farout.labels.logistic.label_noise import RATES, LabelSample, estimate_noise, even_transitions
+from farout.labels.logistic.multinomial import fit_multinomial
+from farout.labels.logistic.scaling import fill_gaps
+from farout.labels.models import Model, _change
 from tests.logistic.planting import simulated_classes
 
 

@@ -9,9 +9,9 @@ from scipy.optimize import approx_fprime
 from sklearn.linear_model import LogisticRegression
 
 import farout
-from farout.stats.logistic.newton import Objective
-from farout.stats.logistic.ordinary import log_likelihood
-from farout.stats.logistic.squashed import squash
+from farout.labels.logistic.newton import Objective
+from farout.labels.logistic.ordinary import log_likelihood
+from farout.labels.logistic.squashed import squash
 from tests.logistic.planting import simulated
 
 

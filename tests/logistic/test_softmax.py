@@ -10,11 +10,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from farout import SquashedLogisticRegression, squashed_sum
-from farout.stats.logistic.boundary import Training, fit_boundary
-from farout.stats.logistic.features import KernelFeatures, NormalScores
-from farout.stats.logistic.label_noise import LabelSample, even_transitions
-from farout.stats.logistic.margins import label_margins
-from farout.stats.logistic.softmax import likelihood, softmax, squashed
+from farout.labels.logistic.boundary import Training, fit_boundary
+from farout.labels.logistic.features import KernelFeatures, NormalScores
+from farout.labels.logistic.label_noise import LabelSample, even_transitions
+from farout.labels.logistic.margins import label_margins
+from farout.labels.logistic.softmax import likelihood, softmax, squashed
 from tests.logistic.planting import plant, simulated_classes
 
 LABELS = np.array([0, 2, 1, 2])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import farout
-from farout.methods.auto import FENCE, METHOD
+from farout.methods.auto.method import FENCE, METHOD
 from tests.benchmarks.auto_quality import SHAPES, false_alarms, flags, found, seven_sd_found
 
 

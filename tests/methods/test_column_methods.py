@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import farout
-from farout.stats.medcouple import medcouple
+from farout.methods.medcouple import medcouple
 
 READINGS = [10, 12, 12, 13, 12, 11, 14, 13, 15, 10, 10, 10, 100, 12, 14, 13, 12, 10, 10]
 READINGS += [11, 12, 15, 12, 13, 12, 11, 14, 13, 15, 10, 15, 12, 10, 14, 13, 15, 10]

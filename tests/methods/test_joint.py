@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import farout
-from farout.stats.multivariate.ellipsoid import Ellipsoid
-from farout.stats.multivariate.subsamples import Subsamples
+from farout.methods.rowwise.ellipsoid import Ellipsoid
+from farout.methods.rowwise.subsamples import Subsamples
 from tests.benchmarks.joint_quality import (
     CLEAN,
     PLANTED,

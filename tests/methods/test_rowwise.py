@@ -14,9 +14,9 @@ from sklearn.neighbors import LocalOutlierFactor
 
 import farout
 from farout.methods import find_method
-from farout.stats.multivariate.calibration import limit
-from farout.stats.multivariate.ellipsoid import chi_square_surprise
-from farout.stats.multivariate.fast_mcd import half_size, tightest_half
+from farout.methods.rowwise.calibration import limit
+from farout.methods.rowwise.ellipsoid import chi_square_surprise
+from farout.methods.rowwise.fast_mcd import half_size, tightest_half
 from tests.benchmarks.joint_quality import Run
 
 TAIL_FITTED = ["joint", "iforest", "lof", "knn"]
@@ -127,7 +127,7 @@ def test_knn_is_in_proportion_to_the_kth_distance(size):
 
 @pytest.mark.parametrize("name", ["lof", "knn"])
 def test_a_reference_sample_is_owned_up_to_and_scores_twins_alike(name, monkeypatch):
-    for module in ("stats.multivariate.neighbours", f"methods.{name}"):
+    for module in ("methods.rowwise.neighbours", f"methods.rowwise.{name}"):
         monkeypatch.setattr(f"farout.{module}.REFERENCE", 300)
     table = np.tile(normal(500, 3), (2, 1))
     table[[0, 500]] = 20

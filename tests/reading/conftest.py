@@ -1,6 +1,6 @@
 import pytest
 
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.spec import ReadOptions
 
 

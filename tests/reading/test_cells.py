@@ -8,7 +8,7 @@ import pytest
 from numpy import inf, nan
 
 from farout import InputError, work
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.table import Role
 
 

@@ -273,7 +273,7 @@ def test_refusals_name_the_cause(read, content, message):
 
 
 def test_a_record_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr("farout.formats.delimited.records.MAX_RECORD", 1 << 20)
+    monkeypatch.setattr("farout.io.delimited.records.MAX_RECORD", 1 << 20)
     with pytest.raises(InputError, match=r"Line 3 .* longer than the limit"):
         read("a,b\n1,2\n" + "x" * 3_000_000 + ",1\n4,5\n").measurements()
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from farout import InputError, detect
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.table import Role
 from farout.table.columns import fold_label
 

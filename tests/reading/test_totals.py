@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from farout.clean.output import clean
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.result import analyze
 from farout.spec import Spec
 
@@ -54,8 +54,8 @@ def test_a_wrong_subtotal_is_data_and_the_others_are_not(read):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_random_nested_totals(read, monkeypatch, seed):
-    monkeypatch.setattr("farout.formats.delimited.reader.CHUNK", 50 + seed)
-    monkeypatch.setattr("farout.formats.delimited.reader.CHUNK_PER_COLUMN", 0)
+    monkeypatch.setattr("farout.io.delimited.reader.CHUNK", 50 + seed)
+    monkeypatch.setattr("farout.io.delimited.reader.CHUNK_PER_COLUMN", 0)
     chance, lines, cents = random.Random(seed), ["year;name;v"], []
 
     def add(depth):

@@ -50,7 +50,7 @@ def test_refused(read, content, message):
 
 
 def test_unpacking_has_a_limit(read, monkeypatch):
-    monkeypatch.setattr("farout.formats.unpacking.MAX_UNPACKED", 1 << 20)
+    monkeypatch.setattr("farout.io.unpacking.MAX_UNPACKED", 1 << 20)
     with pytest.raises(InputError, match="past the limit"):
         read(lzma.compress(TABLE * 300_000, preset=0))
 

@@ -15,7 +15,7 @@ from odf import opendocument, table
 from pyarrow import parquet
 
 from farout import InputError, detect
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.spec import ReadOptions
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -16,7 +16,7 @@ from pyarrow import parquet
 
 from farout import InputError, detect
 from farout.addresses import without_password
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.spec import ReadOptions, Spec
 from farout.work import watched
 from farout_tui.options import command_line

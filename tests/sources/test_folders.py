@@ -14,8 +14,8 @@ from pyarrow import parquet
 
 from farout import InputError, detect
 from farout.clean import output
-from farout.formats.folder import parts
-from farout.formats.opening import read_table
+from farout.io.folder import parts
+from farout.io.opening import read_table
 from tests.conftest import FAROUT
 
 LIMIT = ("-m", "range", "--set", "max=100", "-c", "v")

@@ -17,9 +17,9 @@ from pyarrow import feather, parquet
 from farout import InputError, detect
 from farout.clean.output import clean
 from farout.clean.plan import ACTIONS
-from farout.formats.cleaned import Cleaned, Edits
-from farout.formats.opening import read_table
-from farout.formats.writing import format_for, write
+from farout.io.cleaned import Cleaned, Edits
+from farout.io.opening import read_table
+from farout.io.writing import format_for, write
 from tests.conftest import FAROUT
 
 

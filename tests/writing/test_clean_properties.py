@@ -10,7 +10,7 @@ import pytest
 from farout import InputError
 from farout.clean.output import clean
 from farout.clean.plan import ACTIONS
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.result import analyze
 from farout.spec import Spec
 
@@ -77,8 +77,8 @@ def make_sample(seed, length=None):
 )
 def test_random_tables(tmp_path, monkeypatch, seed, length):
     if not length:  # so that chunks end at every kind of place
-        monkeypatch.setattr("farout.formats.delimited.reader.CHUNK", 64 + seed)
-        monkeypatch.setattr("farout.formats.delimited.reader.CHUNK_PER_COLUMN", 0)
+        monkeypatch.setattr("farout.io.delimited.reader.CHUNK", 64 + seed)
+        monkeypatch.setattr("farout.io.delimited.reader.CHUNK_PER_COLUMN", 0)
     sample = make_sample(seed, length)
     (path := tmp_path / "in.csv").write_bytes(sample.text())
     table = read_table(path)

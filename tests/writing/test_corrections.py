@@ -13,7 +13,7 @@ import pytest
 from farout import detect
 from farout.clean.plan import ACTIONS
 from farout.recipes.storage import load_recipe, save_recipe
-from farout.table.verdicts import verdicts_on
+from farout.recipes.verdicts import verdicts_on
 from tests.verdicts import verdict_on
 
 TABLE = pd.DataFrame({"town": "Oslo", "n": range(40), "v": [10.5, 11.5, 12.5, 13.5] * 10, "w": [3, 4] * 20})

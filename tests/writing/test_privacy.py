@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from farout import InputError
-from farout.atomic import atomic
+from farout.io.atomic import atomic
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +42,7 @@ def test_the_draft_is_private_too_even_over_an_open_file():
 
 
 def test_another_group_does_not_get_the_rights_of_the_inputs_group(monkeypatch):
-    monkeypatch.setattr("farout.atomic._group_of_new_file", lambda folder: -1)
+    monkeypatch.setattr("farout.io.atomic._group_of_new_file", lambda folder: -1)
     with atomic("out.csv", inputs=[table_with(0o640)]):
         pass
     assert mode_of("out.csv") == 0o600

@@ -7,7 +7,7 @@ import pytest
 import sqlglot
 
 from farout import InputError, detect
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.recipes.sql import where_condition
 from farout.result import analyze
 from farout.spec import Fence, Spec, Verdict

@@ -129,7 +129,7 @@ def analyze(
 
     The exit status is 1 if --fail-above stops the table, and 2 for bad input.
     """
-    from farout.gate import Allowance, failures, passed, require_judged
+    from farout.gate.outcome import Allowance, failures, passed, require_judged
     from farout.report.summary import Summary
 
     allowance = None if fail_above is None else Allowance.parse(fail_above)
@@ -198,10 +198,10 @@ def clean(
         --statement --save-recipe paper.toml
       farout clean data.csv -o again.csv --action blank --recipe paper.toml
     """
-    from farout.atomic import check_destination
     from farout.clean import output as cleaning
-    from farout.formats.opening import is_several
-    from farout.gate import require_cleanable
+    from farout.gate.outcome import require_cleanable
+    from farout.io.atomic import check_destination
+    from farout.io.opening import is_several
 
     options.check_recipe_path(files, output, log)
     inputs = [*options.inputs(files), options.recipe]
@@ -258,8 +258,8 @@ def sql(
 
 
 def _run(files: list[str], options: Options, *, is_gate: bool = False) -> "Result":
-    from farout.formats.opening import read_given
-    from farout.gate import read_batch
+    from farout.gate.outcome import read_batch
+    from farout.io.opening import read_given
     from farout.result import analyze, analyze_to_freeze
 
     spec = options.spec(is_gate=is_gate)

@@ -115,14 +115,14 @@ class Options:
         if base.is_frozen and not spec.is_frozen:
             terminal.tell(["These options set the recipe's frozen fences aside, and fit new ones"], "note")
         if self.against:
-            from farout.gate import against
+            from farout.gate.outcome import against
 
             return against(self.against, spec)
         return spec
 
     def inputs(self, files: list[str]) -> list[str | Path]:
         """The files and folders that these and --against stand for."""
-        from farout.formats.opening import inputs_of
+        from farout.io.opening import inputs_of
 
         tables = filter(None, [files, *([good] for good in self.against or ())])
         return [path for words in tables for path in inputs_of(words)]
@@ -134,7 +134,7 @@ class Options:
         if self.freeze and not self.save_recipe:
             raise InputError("--freeze stores the fences in a recipe: add --save-recipe FILE.")
         if self.save_recipe:
-            from farout.atomic import check_destination
+            from farout.io.atomic import check_destination
 
             check_destination(self.save_recipe, inputs=self.inputs(files), force=self.force)
             if any(other and Path(other).resolve() == self.save_recipe.resolve() for other in others):

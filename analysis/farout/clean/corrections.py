@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from farout.formats.cleaned import Edits
-from farout.formulas import inert
+from farout.io.cleaned import Edits
+from farout.io.spreadsheet_text import inert
+from farout.recipes.verdicts import corrected_number
 from farout.result import Result
 from farout.table import Role
-from farout.table.verdicts import corrected_number
 
 REASON = "corrected on review"
 

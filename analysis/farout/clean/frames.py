@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from farout.formats.cleaned import Cleaned, Edits
-from farout.formats.conversion import Conversion
+from farout.io.cleaned import Cleaned, Edits
+from farout.io.conversion import Conversion
 from farout.table.source import plain
 
 

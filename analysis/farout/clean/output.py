@@ -6,13 +6,13 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from farout.atomic import Inputs, atomic, atomic_folder, check_destination, check_folder
 from farout.clean.plan import Changes, Plan
 from farout.errors import InputError
-from farout.formats.delimited.records import quoted
-from farout.formats.recognition import suffix_of
-from farout.formats.writing import COPY, format_for, write, write_folder
-from farout.formulas import inert
+from farout.io.atomic import Inputs, atomic, atomic_folder, check_destination, check_folder
+from farout.io.delimited.records import quoted
+from farout.io.recognition import suffix_of
+from farout.io.spreadsheet_text import inert
+from farout.io.writing import COPY, format_for, write, write_folder
 from farout.result import Result
 
 

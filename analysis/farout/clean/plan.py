@@ -12,7 +12,7 @@ from farout.arrays import Bools, Ints, blocks
 from farout.clean.corrections import REASON, corrections
 from farout.errors import unknown
 from farout.findings import TOP_SCORE, Finding
-from farout.formats.cleaned import Cleaned, Edits, New
+from farout.io.cleaned import Cleaned, Edits, New
 from farout.result import Result
 from farout.scoring.scores import Hits
 from farout.table import Role

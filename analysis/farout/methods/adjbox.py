@@ -6,10 +6,10 @@ import numpy as np
 
 from farout.arrays import Floats
 from farout.methods import iqr
+from farout.methods.medcouple import medcouple
 from farout.scoring.band import Band
 from farout.scoring.column_method import ColumnMethod
 from farout.scoring.method import Settings
-from farout.stats.medcouple import medcouple
 
 
 def fit(ordered: Floats, settings: Settings) -> Band:

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from farout.arrays import BLOCK, Floats, blocks, in_blocks, scratch
+from farout.methods.moving_window import SeriesFit, SeriesMethod
 from farout.scoring.band import tied
 from farout.scoring.method import Param, Settings
-from farout.scoring.series import SeriesFit, SeriesMethod
 from farout.scoring.threshold import Threshold
 from farout.stats.spread import MAD_TO_SD, distances, quantile, spread_despite_ties
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from farout.atomic import atomic
 from farout.errors import InputError
+from farout.io.atomic import atomic
 from farout.spec import Verdict
 from farout.table import Table
 

@@ -9,8 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from farout.atomic import Inputs, atomic
 from farout.errors import InputError
+from farout.io.atomic import Inputs, atomic
 from farout.methods import find_method
 from farout.spec import FromRecipe, Profile, Spec
 

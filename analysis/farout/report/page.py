@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TextIO
 from xml.etree.ElementTree import Element
 
-from farout.atomic import atomic
 from farout.findings import Event, Finding
+from farout.io.atomic import atomic
 from farout.report import phrases
 from farout.report.figures import figures
 from farout.report.markup import Content, as_html, clipped, tag

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.scoring.scanning.measure import Measure
+from farout.scan.measure import Measure
 from farout.table import Table
 from farout.table.columns import Labels, fold_label
 from farout.table.groups import Groups

@@ -7,9 +7,9 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
 from farout.findings import Explanation
+from farout.methods.auto.piles import FEWEST, Pile, piles
+from farout.scan.check import Suspects
 from farout.scoring.block import Block
-from farout.scoring.scanning.check import Suspects
-from farout.stats.tails.piles import FEWEST, Pile, piles
 from farout.wording import count, number
 
 SAMPLE = 1 << 15

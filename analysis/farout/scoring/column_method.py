@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Floats
+from farout.scan.measure import Measure
 from farout.scoring.codes import Codes, coded_rows, fills, piles_in
 from farout.scoring.columns import ColumnFit, FittedColumn
 from farout.scoring.frozen import frozen_column
 from farout.scoring.matrices import nothing_to_judge, padded, sorted_groups
 from farout.scoring.method import Method, Settings, examined
-from farout.scoring.scanning.measure import Measure
 from farout.scoring.scores import Scores
 from farout.spec import Spec
 from farout.table import Table

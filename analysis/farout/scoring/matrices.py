@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from farout.arrays import BLOCK, Bools, Floats, Ints
-from farout.stats.tails.tails import count_below
+from farout.methods.auto.tails import count_below
 from farout.table.groups import Groups
 
 Part = tuple[Ints, Floats]  # some groups, and their values

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from farout.clean.plan import reasons_by_row, unused_names
 from farout.errors import InputError
-from farout.formats.opening import read_table
+from farout.io.opening import read_table
 from farout.methods import find_method
 from farout.result import Result
 from farout.scoring.block import Sample

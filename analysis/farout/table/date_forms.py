@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.stats.series.times import DAY, HOUR, MINUTE
 from farout.table import zones
 from farout.table.buffers import Bytes
+from farout.table.times import DAY, HOUR, MINUTE
 
 CENTURY_TURN = 70  # a two-digit year from here on is in the 1900s
 MONTH = (

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from farout.stats.series.times import DAY, HOUR, MINUTE
 from farout.table import buffers, shapes
 from farout.table.missing import is_missing
 from farout.table.numerals import DURATION, NumberStyle, Reading
+from farout.table.times import DAY, HOUR, MINUTE
 
 _SECONDS = {"days": DAY, "hours": HOUR, "minutes": MINUTE, "seconds": 1}
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, blocks
-from farout.stats.series.times import DAY, HOUR
 from farout.table import shapes
 from farout.table.columns import Role
 from farout.table.loading import Unreadable
 from farout.table.shapes import Kind
 from farout.table.survey import Survey
+from farout.table.times import DAY, HOUR
 
 _THINGS = (
     "account|acct|batch|card|case|client|customer|employee|flight|invoice|item|lot|member|order|part|participant"

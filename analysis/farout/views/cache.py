@@ -11,12 +11,12 @@ import numpy as np
 from farout.arrays import Bools
 from farout.findings import Change
 from farout.methods import find_method
+from farout.recipes.verdicts import Action, Verdicts, locate, verdicts_on
 from farout.result import Result, analyze
 from farout.scoring.threshold import Threshold
 from farout.spec import Spec, Verdict
 from farout.table import Table
 from farout.table.respelling import respelled
-from farout.table.verdicts import Action, Verdicts, locate, verdicts_on
 from farout.views.chart.plotter import Plotter
 from farout.views.listing import Listing, Sorting
 from farout.views.queue import Queue, lowered

@@ -6,7 +6,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.result import Result
-from farout.scoring.scanning.calendar import on_calendar
+from farout.scan.dates.calendar import on_calendar
 from farout.table import Role
 from farout.work import advance
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.findings import TOP_SCORE, Event, Finding
+from farout.recipes.verdicts import Verdicts
 from farout.result import Result
 from farout.scoring.scores import Hits
 from farout.scoring.threshold import Threshold
 from farout.table import Role
-from farout.table.verdicts import Verdicts
 
 FIRST_EVENT = -2  # in place of a scorer, a hit that stands for an event counts down from here
 FEWEST_TIED_VALUES = 3  # different values with one score; two may just lie on either side of a middle

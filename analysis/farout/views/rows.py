@@ -9,10 +9,10 @@ import numpy as np
 
 from farout.errors import InputError
 from farout.findings import Finding, Value
+from farout.recipes.verdicts import corrected_number
 from farout.result import Result
 from farout.table import Role, Table
 from farout.table.missing import is_missing
-from farout.table.verdicts import corrected_number
 from farout.views.queue import Queue, ReviewStatus
 
 SAMPLE = 2000

@@ -9,7 +9,7 @@ import numpy as np
 
 from farout.arrays import Bools
 from farout.errors import InputError
-from farout.scoring.scanning.calendar import on_calendar
+from farout.scan.dates.calendar import on_calendar
 from farout.table import Role, Table, buffers
 from farout.table.columns import fold_label
 from farout.table.source import Batch

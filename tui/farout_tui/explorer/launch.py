@@ -45,7 +45,7 @@ def launch(files: list[str] | None, options: Options, ascii_only: bool) -> None:
 
 def explorer(given: str | list[str], options: Options, ascii_only: bool = False) -> "Explorer":
     """The app for a file. What is wrong with the command line is refused here, before the screen is taken."""
-    from farout.formats.opening import read_given
+    from farout.io.opening import read_given
     from farout.methods import find_method
 
     files = [given] if isinstance(given, str) else given

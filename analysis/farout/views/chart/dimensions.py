@@ -7,11 +7,11 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, scratch
 from farout.result import Result
+from farout.scan.dates.calendar import on_calendar
 from farout.scoring.exhibits import Course, Plane
-from farout.scoring.scanning.calendar import on_calendar
-from farout.stats.series.times import DAY, HOUR, MINUTE
-from farout.stats.series.windows import GOLDEN
+from farout.stats.windows import GOLDEN
 from farout.table import Role, Table
+from farout.table.times import DAY, HOUR, MINUTE
 from farout.views.chart.axis import Dimension, Rows, logarithm
 from farout.views.chart.view import ROW, View
 

@@ -4,7 +4,7 @@ import math
 import re
 from datetime import UTC, datetime, timedelta
 
-from farout.stats.series.times import DAY, HOUR, MINUTE
+from farout.table.times import DAY, HOUR, MINUTE
 from farout.wording import numbers_apart
 
 Tick = tuple[float, str]

@@ -10,9 +10,9 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
-from farout.atomic import check_destination
 from farout.errors import InputError
-from farout.gate import require_cleanable
+from farout.gate.outcome import require_cleanable
+from farout.io.atomic import check_destination
 from farout.report import phrases
 from farout.result import Result
 from farout.wording import count, listing, printable

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from farout.errors import InputError
+from farout.recipes.verdicts import Action
 from farout.spec import Verdict
-from farout.table.verdicts import Action
 from farout.views.rows import Proposal, check_correction, proposal
 from farout.wording import count, printable
 from farout_tui.explorer.screens.base import SessionScreen

@@ -1,0 +1,185 @@
+"""A table's profile: what is worth keeping of its measures, and is safe to keep."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from farout.gate.coverage import unfenced_groups
+from farout.gate.measuring import Column, measure, sampled_kinds, usual_kind
+from farout.gate.shares import SURE
+from farout.spec import ColumnProfile, Holds, Profile, Spec
+from farout.table import Role, Table
+from farout.table.date_forms import MONTH
+from farout.table.missing import is_missing
+
+ROWS_FACTOR = 3  # so many times fewer or more rows are far too few or too many
+COMMON_SHARE, COMMON_COUNT = 0.02, 5  # a label is stored only if it has both
+LONGEST_LABEL, MOST_WORDS = 40, 4
+LARGEST_CODE = 10  # a column of whole numbers up to this may be categories
+FEWEST_VALUES = 5  # to give quantiles
+NEARLY_UNIQUE = 0.05  # the share of repeats in a column of keys
+MOMENTARY = 0.1  # the most rows that share a time stamp
+MOST_COLUMNS = 0.6  # if more than this share wander, so do the rest, though one short file may not show it
+MANY_EPISODES, UNEVEN = 8, 0.3  # labels, and the coefficient of variation of their counts
+DAYS_IN_YEAR = 366
+YEARS = (1000, 2200)  # alone, or with a month or week after them, as in 202401
+IN_STEP = 0.99  # a counter's correlation with the row number
+
+_PRIVATE = re.compile(r"@|://|\d{5}|\d{3}\W\d{2,4}\W\d{3}|(\d+\.){3}\d")  # addresses and serial numbers
+_PERSON = re.compile(r"(first|last|full|sur|user|customer|client|patient|employee|contact) ?name")
+_PERIOD = "year|yr|quarter|qtr|month|week|wk|weekday|day|period|season"
+_CALENDAR_NAME = re.compile(
+    rf"(.* )?(({_PERIOD}) ?(of ?(the )?({_PERIOD})|no|num|number|name)?"
+    r"|dow|doy|[mwy]day|(is ?)?(weekend|holiday))"
+)
+_RATE_NAME = re.compile(rf".*\b(per|a|last|this|each) ({_PERIOD})")
+CALENDAR_LABEL = re.compile(
+    rf"{MONTH}|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|week(day|end)|(19|20)\d\d\W?[a-z]?\d*|q[1-4]"
+)
+
+
+def profile_of(table: Table, spec: Spec) -> Profile:
+    """Of the columns that the spec chooses, or else of all. The spec has its fences."""
+    names = list(dict.fromkeys([*spec.columns, *spec.by])) if spec.columns else table.names
+    fenced = {fence.column for fence in spec.fences}
+    measured = measure(table, {n: "numbers" if n in fenced else _holds(table, n, spec.by) for n in names})
+    fewest, most = row_limits(table.rows, table.rows, ROWS_FACTOR)
+    columns = {name: _column_profile(column) for name, column in measured.columns.items()}
+    sized = [name for name, column in columns.items() if column.quantiles]
+    if sum(columns[name].wanders for name in sized) > MOST_COLUMNS * len(sized):
+        columns |= {name: replace(columns[name], wanders=True) for name in sized}
+    return Profile(
+        rows=table.rows,
+        min_rows=fewest,
+        max_rows=most,
+        repeated=None if spec.columns else rounded(measured.repeated),
+        groups=rounded(unfenced_groups(table, spec)[0]) if spec.by and spec.fences else None,
+        columns=columns,
+    )
+
+
+def row_limits(fewest: int, most: int, factor: float) -> tuple[int, int]:
+    """A factor beyond the counts seen, or more where they are so small that chance gives that."""
+    below, above = fewest - SURE * math.sqrt(fewest), (math.sqrt(most) + SURE / 2) ** 2
+    return max(math.ceil(min(fewest / factor, below)), 1), int(max(most * factor, above))
+
+
+def rounded(value: float, digits: int = 3) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def _holds(table: Table, name: str, by: Sequence[str]) -> Holds:
+    role, kinds = table.role(name), sampled_kinds(table, name)
+    usual = usual_kind(kinds)
+    if role is Role.MEASUREMENT:
+        return "numbers"
+    if usual == "text" and kinds and (role in (Role.CATEGORY, Role.CONSTANT) or name in by):
+        return "labels"
+    return "labels" if usual == "numbers" and role is Role.CATEGORY and kinds[usual] < 1 else usual
+
+
+def _column_profile(column: Column) -> ColumnProfile:
+    role, rows = column.table.role(column.name), column.table.rows
+    if not column.filled:
+        return ColumnProfile(role=role.value)
+    unreadable = len(column.unreadable) / (rows - column.blank)
+    profile = ColumnProfile(
+        role=role.value,
+        holds=column.holds,
+        unit=column.unit or None,
+        blank=rounded(column.blank / rows),
+        unreadable=rounded(unreadable) if column.holds in ("numbers", "dates") else None,
+    )
+    if len(column.distinct[0]) < 2 or _is_calendar(column):
+        return profile  # another file may well have another single value, such as its day
+    profile = replace(profile, commonest=rounded(column.commonest), wanders=column.wanders)
+    if role is Role.DATE or column.holds == "dates" or (role is Role.MEASUREMENT and _counts_up(column)):
+        # A file may cover two days and the next only one, but stamps of many moments never become one.
+        return replace(
+            profile, commonest=profile.commonest if column.commonest < MOMENTARY else None, wanders=False
+        )
+    if role is Role.IDENTIFIER or (column.holds == "labels" and _are_names(column)):
+        is_key = (repeated := column.repeated) <= NEARLY_UNIQUE
+        return replace(profile, repeated=rounded(repeated) if is_key else None, wanders=False)
+    if column.holds == "labels" or (column.holds == "numbers" and _are_codes(column)):
+        profile = replace(profile, labels=_common_labels(column))
+    if column.holds == "numbers" and role is Role.MEASUREMENT and len(column.nonzero) >= FEWEST_VALUES:
+        return replace(
+            profile,
+            zero=rounded(column.zero),
+            quantiles=tuple(rounded(value, 7) for value in column.quantiles.tolist()),
+            decimals=None if column.decimals is None else round(column.decimals, 1),
+        )
+    return profile
+
+
+def moves_on(table: Table, name: str) -> bool:
+    """Whether a column of numbers has no range to keep to, as a counter or a part of a date has none."""
+    column = measure(table, {name: "numbers"}).columns[name]
+    return len(column.distinct[0]) > 1 and (_is_calendar(column) or _counts_up(column))
+
+
+def _is_calendar(column: Column) -> bool:
+    words = _words(column.name)
+    is_named = bool(_CALENDAR_NAME.fullmatch(words) and not _RATE_NAME.fullmatch(words))
+    if column.holds == "labels":
+        return is_named or all(CALENDAR_LABEL.fullmatch(label.lower()) for label in column.labels)
+    values = column.distinct[0]
+    is_small = values[0] >= 0 and values[-1] <= DAYS_IN_YEAR
+    is_year = any(YEARS[0] * scale <= values[0] and values[-1] < YEARS[1] * scale for scale in (1, 100))
+    return is_named and _are_whole(column) and bool(is_small or is_year)
+
+
+def _are_names(column: Column) -> bool:
+    """Whether the labels name people, or episodes such as storms and sessions, and so are no categories."""
+    if _PERSON.fullmatch(_words(column.name)):
+        return True
+    codes, shares = column.distinct
+    is_in_runs = len(codes) >= MANY_EPISODES and np.count_nonzero(np.diff(column.sample)) < len(codes)
+    if not is_in_runs or shares.std() < UNEVEN * shares.mean():  # even runs are a panel
+        return False
+    names = [name.casefold() for name in column.table.labels(column.name).names if not is_missing(name)]
+    return sorted(names) not in (names, names[::-1])  # else the file is only sorted by them
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def _counts_up(column: Column) -> bool:
+    """Whether it numbers the rows or the time, or is a running total, under a name that doesn't say so."""
+    values, distinct = column.sample, column.distinct[0]
+    if len(values) < FEWEST_VALUES:
+        return False
+    span, steps = float(distinct[-1]) - float(distinct[0]), np.diff(values / 2)
+    if _are_whole(column) and len(distinct) == len(values) and span < 2 * column.filled:
+        return True
+    if not ((steps >= 0).all() or (steps <= 0).all()) or not math.isfinite(span):
+        return False
+    if _are_whole(column) and span < len(distinct) and distinct[-1] > LARGEST_CODE:
+        return True
+    return bool(abs(np.corrcoef(np.arange(len(values)), (values - distinct[0]) / span)[0, 1]) > IN_STEP)
+
+
+def _are_whole(column: Column) -> bool:
+    return bool((column.distinct[0] == column.distinct[0].round()).all())
+
+
+def _are_codes(column: Column) -> bool:
+    values = column.distinct[0]
+    return _are_whole(column) and bool(values[0] >= 0 and values[-1] <= LARGEST_CODE)
+
+
+def _common_labels(column: Column) -> dict[str, float]:
+    least = max(COMMON_SHARE, (COMMON_COUNT - 0.5) / column.filled)
+    return {
+        label: rounded(share)
+        for label, share in column.labels.items()
+        if share >= least
+        and len(label) <= LONGEST_LABEL
+        and len(label.split()) <= MOST_WORDS
+        and not _PRIVATE.search(label)
+    }

@@ -1,0 +1,160 @@
+"""A table or a query of a database, as a Table. Nothing of the connection outlives the fetching."""
+
+import os
+import re
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+
+import numpy as np
+import pyarrow as pa
+
+from farout.addresses import for_driver, without_password
+from farout.errors import InputError, unknown
+from farout.io.arrow.reader import Columnar
+from farout.io.arrow.spooling import spooled
+from farout.io.database.engine import ONE_SELECT, Engine, Relation
+from farout.spec import FromRecipe, ReadOptions
+from farout.table import buffers
+from farout.table.table import Table
+from farout.wording import count, listing
+from farout.work import advance
+
+_ENGINES = {"sqlite": "sqlite:Sqlite", "duckdb": "duck:Duck", "postgres": "postgres:Postgres"}
+_CONNECT_SECONDS = "10"
+_CLOSING = re.compile(r";(?:[;\s]|--[^\n]*+|/\*.*?\*/)*+\Z")
+_SELECT = re.compile(r"(?is)(?:[\s(]|--[^\n]*+|/\*.*?\*/)*+(?:select|with|values|table|from|pivot|unpivot)\b")
+_INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
+
+
+def read_file(engine: str, path: Path, options: ReadOptions) -> Table:
+    return _read(engine, str(path.absolute()), path.name, path, options)
+
+
+def read_server(address: str, options: ReadOptions) -> Table:
+    scheme = address.partition("://")[0]
+    if not re.fullmatch(r"postgres(ql)?(\+\w+)?", scheme):  # SQLAlchemy's addresses name a driver too
+        advice = "Give a file by its path, or a postgresql:// address."
+        raise InputError(f"farout doesn't read {scheme}:// addresses. {advice}")
+    patience = os.environ.get("PGCONNECT_TIMEOUT", _CONNECT_SECONDS)
+    if not (uri := for_driver(address, connect_timeout=patience)):
+        raise InputError("That address is not of the form postgresql://USER@HOST:PORT/DATABASE.")
+    return _read("postgres", uri, without_password(address).partition("?")[0], None, options)
+
+
+def _read(kind: str, address: str, name: str, path: Path | None, options: ReadOptions) -> Table:
+    query = _query(options, name)
+    engine: Engine = resolve_name(f"farout.io.database.{_ENGINES[kind]}")()
+
+    def fetch() -> tuple[str, pa.Table]:
+        try:
+            with engine.closing:
+                engine.connect(address)
+                origin = query or _relation(engine.relations(), options.table, name)
+                return "query" if query else str(origin), _with_durations(engine.rows(origin))
+        except engine.errors as error:
+            reason = _reason(error)
+        # Outside the handler, so that the driver's error, and the address in its frames, are not attached.
+        raise InputError(f"Can't read {name}: {reason}.")
+
+    label, rows = _interruptible(fetch, engine.cancel)
+    name = f"{name} ({label})"
+    if not len(rows):
+        raise InputError(f"{name} has no rows.")
+    return Table(
+        partial(Columnar, rows, name, size=max(rows.get_total_buffer_size(), 1)), name, path, options
+    )
+
+
+def _query(options: ReadOptions, name: str) -> str | None:
+    if options.sheet:
+        raise InputError(f"{name} is a database, so it has no sheets. Name a table with --table.")
+    if options.query is None:
+        return None
+    if isinstance(options.query, FromRecipe):
+        # Even a SELECT can call functions with the user's rights, and recipes are passed around.
+        raise InputError(
+            "The recipe holds a query, and farout runs only one that you give. "
+            f"Read it, then pass it with --query: {options.query}"
+        )
+    if options.table is not None:
+        raise InputError("Give --table or --query, not both.")
+    if not _SELECT.match(options.query):  # for a clear message; each engine has its own guard
+        raise InputError(ONE_SELECT)
+    return _CLOSING.sub("", options.query)
+
+
+def _relation(relations: Sequence[Relation], wanted: str | None, name: str) -> Relation:
+    """Only a name that the database itself lists ever goes into SQL."""
+    if not relations:
+        raise InputError(f"{name} has no tables.")
+    names = list(map(str, relations))
+    if wanted is None:
+        tables = [relation for relation in relations if relation.is_table] or relations
+        if len(tables) > 1:
+            choices = f"{count(len(names), 'table')}: {listing(names, 20)}"
+            raise InputError(f"{name} has {choices}. Choose one with --table, or give a --query.")
+        return tables[0]
+    for fold in (str, str.casefold):
+        for spelled in (str, "{0.schema}.{0.name}".format, "{0.name}".format):
+            found = [relation for relation in relations if fold(spelled(relation)) == fold(wanted)]
+            if len(found) > 1:
+                raise InputError(f"{wanted!r} may be {listing(list(map(str, found)))}. Name one of them.")
+            if found:
+                return found[0]
+    raise unknown("table", wanted, names)
+
+
+def _reason(error: Exception) -> str:
+    """The engine's own words, without the driver's, or the SQL that farout put around the query."""
+    text = str(error).strip().partition("\n")[0]
+    text = re.sub(r"^(?:[A-Z_]+: |\[\w+\] |Failed to [\w ]+: |could not [\w ]+ COPY: |ERROR: +)+", "", text)
+    return " ".join(text.split())[:300].rstrip(".!")
+
+
+def _interruptible(
+    fetch: Callable[[], tuple[str, pa.Table]], cancel: Callable[[], None]
+) -> tuple[str, pa.Table]:
+    """Python handles Ctrl-C only between calls into a driver, and one call may take an hour."""
+    outcome: Future[tuple[str, pa.Table]] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(fetch())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        while not wait([outcome], 0.1).done:
+            advance("Querying", 0)
+    except BaseException:
+        cancel()
+        wait([outcome], 1)
+        raise
+    return outcome.result()
+
+
+def _with_durations(table: pa.Table) -> pa.Table:
+    """Intervals as durations. A month is 30 days, as it is when the engines compare intervals."""
+    schema = pa.schema([("", pa.duration("us"))])
+
+    def durations(cells: pa.Array) -> pa.RecordBatch:
+        parts = buffers.view(cells, _INTERVAL)
+        days = parts["months"].astype(np.int64) * 30 + parts["days"]
+        ticks = np.zeros(cells.offset + len(cells), np.int64)
+        ticks[cells.offset :] = days * 86_400_000_000 + parts["nanoseconds"] // 1000
+        held = [cells.buffers()[0], pa.py_buffer(ticks)]
+        return pa.record_batch(
+            [pa.Array.from_buffers(schema[0].type, len(cells), held, -1, cells.offset)], schema
+        )
+
+    for place, field in enumerate(table.schema):
+        if pa.types.is_interval(field.type):
+            table = table.set_column(
+                place, field.name, spooled(schema, map(durations, table[place].chunks))[0]
+            )
+    return table

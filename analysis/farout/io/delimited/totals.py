@@ -1,0 +1,202 @@
+"""Subtotals and totals: rows that look like them, and are the sums of rows above them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.io.delimited.layout import Layout, fitted
+from farout.io.delimited.records import ALIGNED, Chunk, Records
+from farout.io.delimited.total_labels import Label, label_of, places_of, says_total
+from farout.io.text import Text
+from farout.table.source import Row
+from farout.wording import count
+
+_MOST_MISSES = 1000  # when so many suspects have not added up, their label is a category
+_FEW_ROWS, _FEW_FOR_A_MEAN = 5, 7  # with no more, one column may add up by chance
+_LABELLED_SLACK, _UNLABELLED_SLACK = 2e-3, 1e-5  # the most that rounding may explain, as a share of the sum
+_BEYOND_CHANCE = 100  # a sum of so many steps of its last digit is seldom hit by accident
+_DECIMALS = re.compile(r"[.,](\d+)\D*$")
+_WHOLE_TABLE = 1 << 30  # as a level, above that of any subtotal
+
+
+class Suspect(NamedTuple):
+    """A row that looks like a total."""
+
+    row: int  # in its chunk
+    offset: int  # in the file
+    cells: Row
+    label: Label | None
+
+    @property
+    def name(self) -> str:
+        return self.label.text if self.label else ""
+
+    @property
+    def is_statistic(self) -> bool:
+        return self.label is not None and self.label.claim != "sum"
+
+
+def find_suspects(
+    chunk: Chunk,
+    text: Text,
+    layout: Layout,
+    rows: Records | None = None,
+    is_wanted: Callable[[int], bool] | None = None,
+) -> Iterator[Suspect]:
+    """The chunk's suspects, of those whose offsets are wanted by the time that their turn comes."""
+    data, dialect, empty = chunk.data, layout.dialect, layout.total_signs.empty_column
+    places = [places_of(word.encode(text.encoding, "replace"), data) for word in layout.total_signs.words]
+    if empty is None and not any(map(len, places)):
+        return
+    rows = rows or dialect.rows(data, chunk.quotes)
+    found = np.searchsorted(rows.starts, np.concatenate(places), "right") - 1
+    if empty is not None and dialect.sep == ALIGNED:
+        found = np.arange(len(rows.starts))
+    elif empty is not None:
+        full = np.flatnonzero(dialect.field_counts(data, rows) > empty)
+        starts, stops = dialect.field_spans(data, rows.where(full), np.full(len(full), empty))
+        found = np.append(found, full[stops - starts <= len('""')])
+    for row in sorted(set(found.tolist()) - {-1}):
+        start = int(rows.starts[row])
+        if is_wanted and not is_wanted(chunk.offset + start):
+            continue
+        cells = fitted(dialect.cells(text.decode(data[start : rows.stops[row]])), len(layout.names))
+        if (label := label_of(cells)) or (empty is not None and not cells[empty].strip()):
+            yield Suspect(row, chunk.offset + start, cells, label)
+
+
+class Ledger:
+    """Running sums of the numeric columns, against which each suspect is checked in the order of the file."""
+
+    def __init__(self, layout: Layout, columns: Sequence[int]) -> None:
+        self._layout, self._columns = layout, columns
+        # Twice: with the suspects that did not add up, and without, as those may be wrong totals.
+        self._sums = np.zeros((2, *_summary(np.empty((len(columns), 0))).shape))
+        self._starts = [(_WHOLE_TABLE, self._sums)]  # where the open group of each level began
+        self._after_miss = self._sums
+        self._row_above = np.full(len(columns), np.nan)
+        self._run: list[Suspect] = []  # the suspects directly above
+        self._spans: dict[int, float] = {}  # for each total's offset, how many rows it sums up; inf for all
+        self._suspects: list[Suspect] = []
+
+    def wants(self, offset: int) -> bool:
+        """After too many misses, only the last rows are still checked."""
+        return (
+            len(self._suspects) <= _MOST_MISSES + 2 * len(self._spans) or offset >= self._layout.last_totals
+        )
+
+    def add(self, values: Floats, suspects: Iterable[Suspect]) -> None:
+        """Take the next chunk, whose `values` have a line for each column."""
+        done = 0
+        for suspect in suspects:
+            self._add_rows(values[:, done : suspect.row])
+            self._check(suspect, values[:, suspect.row])
+            done = suspect.row + 1
+        self._add_rows(values[:, done:])
+
+    def _add_rows(self, values: Floats) -> None:
+        if values.shape[1]:
+            with np.errstate(all="ignore"):
+                self._sums, self._row_above, self._run = self._sums + _summary(values), values[:, -1], []
+
+    def _check(self, suspect: Suspect, values: Floats) -> None:
+        is_last = suspect.offset >= self._layout.last_totals
+        above = self._spans.get(self._run[-1].offset) if self._run else None
+        is_appended = above and (suspect.is_statistic or above == np.inf)  # a count, or the total with tax
+        if found := self._group_summed(suspect, values):
+            depth, rows, is_without_misses = found
+            level = self._starts[depth + 1][0] + 1 if depth + 1 < len(self._starts) else 0
+            self._starts = [*(start for start in self._starts if start[0] > level), (level, self._sums)]
+            self._after_miss = self._sums
+            if not suspect.label and rows <= _FEW_ROWS and np.isfinite(values).sum() < 2:
+                rows = 1  # as little to go by
+            self._spans[suspect.offset] = np.inf if is_last and depth == 0 and rows > 1 else rows
+            if is_without_misses:  # such as a count above the last sum
+                self._spans |= {o.offset: rows for o in self._run if is_last and o.is_statistic}
+        elif is_appended or self._stands_for_a_value(suspect):
+            self._spans[suspect.offset] = 2
+        else:
+            summary = _summary(values[:, None])
+            with np.errstate(all="ignore"):
+                self._sums = self._after_miss = self._sums + np.stack([summary, np.zeros_like(summary)])
+        self._run.append(suspect)
+        self._suspects.append(suspect)
+
+    def _group_summed(self, suspect: Suspect, values: Floats) -> tuple[int, float, bool] | None:
+        """The innermost open group that the suspect sums up: its depth and rows, and by which running sum."""
+        starts = [(depth, sums) for depth, (_, sums) in enumerate(self._starts)][::-1]
+        starts.append((len(self._starts) - 1, self._after_miss))
+        cells = [suspect.cells[column] for column in self._columns]
+        for is_without_misses in (False, True):
+            for depth, start in starts:
+                with np.errstate(all="ignore"):
+                    summary = (self._sums - start)[int(is_without_misses)]
+                if _adds_up(suspect.label, cells, values, summary, self._row_above):
+                    return depth, summary[1].max(), is_without_misses
+        return None
+
+    def _stands_for_a_value(self, suspect: Suspect) -> bool:
+        """Whether the row starts with `Total` where the others have a number or a date."""
+        label = suspect.label
+        if not label or label.column not in self._layout.header.value_columns:
+            return False
+        return says_total(suspect.cells) and not "".join(suspect.cells[: label.column]).strip()
+
+    def totals(self) -> tuple[list[int], list[str]]:
+        """The offsets of the totals, and notes."""
+        times = Counter(suspect.name for suspect in self._suspects)
+        proved = [suspect for suspect in self._suspects if suspect.offset in self._spans]
+        proofs = Counter(suspect.name for suspect in proved)
+
+        def is_sure(suspect: Suspect) -> bool:
+            """A label that mostly doesn't add up is a category, and does so only by chance."""
+            is_grand = self._spans[suspect.offset] == np.inf and not suspect.is_statistic
+            return is_grand or 2 * proofs[suspect.name] > times[suspect.name]
+
+        offsets = [suspect.offset for suspect in proved if is_sure(suspect)]
+        if not any(self._spans[offset] > 1 for offset in offsets):  # a row may well equal the one above
+            offsets = []
+        notes = [f"Left out {count(len(offsets), 'row')} of totals (--footer-rows 0 overrules)"]
+        notes = notes if offsets else []
+        for last in self._run[-1:]:
+            if says_total(last.cells) and last.offset not in offsets[-1:] and times[last.name] == 1:
+                doubt = "The last row is labelled as a total but is not the sum of the others"
+                notes.append(f"{doubt}, so it is data (--footer-rows 1 overrules)")
+        return offsets, notes
+
+
+def _summary(values: Floats) -> Floats:
+    """For each column: its sum, how many numbers it has, and how many of those are not 0."""
+    is_finite = np.isfinite(values)
+    finite = np.where(is_finite, values, 0)
+    return np.array([finite.sum(axis=1), is_finite.sum(axis=1), np.count_nonzero(finite, axis=1)])
+
+
+def _adds_up(label: Label | None, cells: Row, values: Floats, summary: Floats, row_above: Floats) -> bool:
+    claims = sums = means = 0
+    is_beyond_chance = False
+    for cell, claimed, above, (total, amount, nonzero) in zip(
+        cells, values.tolist(), row_above.tolist(), summary.T.tolist(), strict=True
+    ):
+        if not np.isfinite(claimed):
+            continue
+        # The total is rounded as it is shown, and may be the sum of values that were rounded too.
+        decimals = _DECIMALS.search(cell)
+        step = 10.0 ** -min(len(decimals[1]), 15) if decimals else 1.0
+        most = abs(total) * (_LABELLED_SLACK if label else _UNLABELLED_SLACK)
+        slack = abs(total) * 1e-9 + min(step * amount**0.5, most)
+        is_sum = total != 0 and abs(claimed - total) <= slack and (label is not None or nonzero > 2)
+        is_mean = amount > 1 and abs(claimed - total / amount) <= step * 0.51
+        if is_sum or claimed != above or (label and label.claim == "mean"):  # else a key, such as the year
+            claims, sums, means = claims + 1, sums + is_sum, means + is_mean
+        is_beyond_chance |= is_sum and nonzero > 2 and abs(total) > _BEYOND_CHANCE * step
+    rows = summary[1].max(initial=0)
+    if not label or (rows == 1 and label.claim == "sum"):
+        return 0 < sums == claims
+    if label.claim == "mean":  # a row named Average may well be near the mean, so it takes more to be sure
+        return 0 < means == claims and (means > 1 or rows > _FEW_FOR_A_MEAN)
+    return label.claim == "sum" and sums > 0 and (is_beyond_chance or 2 * (sums + means) >= claims)

@@ -1,0 +1,118 @@
+"""A text file's encoding. The bytes stay as they are wherever separators and digits are ASCII."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from farout.errors import InputError
+from farout.io.storage import Stored, spool
+
+HEAD = 64 << 10
+MAX_RECORD = 64 << 20
+# With no limit on its choice, chardet takes a table's few words for rare encodings.
+_USUAL = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 gb18030 cp932 cp949"
+# In the others, a quote, a line end or a comma need not be its ASCII byte.
+_READ_IN_PLACE = re.compile(r"utf-8|ascii|cp125\d|iso8859-\d+|gb\w+|shift_jis|euc_\w+|cp9(32|49)")
+_MARKED = {"utf-16": ("utf-16-le", "utf-16-be"), "utf-32": ("utf-32-le", "utf-32-be")}
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
+_MOST_CONTROLS = 0.02  # as a share of the bytes of text
+# Signs such as £ and letters such as é say nothing of the encoding while they stand alone, yet chardet, which
+# knows prose, takes a column of £ for Polish Ł. So it is shown only the lines that have something else.
+_SAY_NOTHING = "\xa0€£¢¥§©®™«»·°º±²µ¼½’“”–—…À-ÿ"
+_TELLING = rf"[\x80-\xff]{{2}}|[^\0-\x7f{_SAY_NOTHING}](?<!m³)".encode("cp1252")
+
+
+class Text:
+    def __init__(self, stored: Stored, encoding: str | None, notes: list[str]) -> None:
+        self.stored, self.name, self._notes = stored, stored.name, notes
+        self._encoding = encoding and _codec_name(encoding)
+        self.original: str | None = None  # the file's encoding, if `stored` is a copy in UTF-8
+        self._noticed = b""
+        head = stored.read(0, HEAD)
+        if b"\0" in head and not encoding:
+            self._detect(head)
+        self.notice(head if len(head) < HEAD else head[: max(head.rfind(b"\n"), 0) or None])
+        if not _READ_IN_PLACE.fullmatch(self.encoding):
+            # With the byte order spelled out, the mark is a character like any other, and is written back.
+            orders = _MARKED.get(self.encoding, (self.encoding,))
+            self.original = next((o for o in orders[1:] if head.startswith("\ufeff".encode(o))), orders[0])
+            self.stored, self._encoding = spool(self._in_utf8(stored, self.original), self.name), "utf-8"
+            head = self.stored.read(0, HEAD)
+        if _is_binary(head[:4096]):
+            raise InputError(
+                f"{self.name} is binary, not a table that farout reads. Save it as CSV, Parquet or xlsx."
+            )
+        self.start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
+
+    @property
+    def encoding(self) -> str:
+        return self._encoding or "utf-8"
+
+    @property
+    def is_double_byte(self) -> bool:
+        """Whether the second byte of a character may look like a letter or a `|`."""
+        return not self.encoding.startswith(("utf", "ascii", "cp125", "iso"))
+
+    @property
+    def digest_encoding(self) -> str:
+        """The one that verdicts' digests go by. Saved recipes rely on it, so it never changes."""
+        for encoding in ("utf-8", "cp1252", "latin-1") if self._noticed else ():
+            with suppress(UnicodeError):
+                self._noticed.decode(encoding)
+                return encoding
+        return self.encoding
+
+    def notice(self, data: bytes) -> None:
+        """Settle the encoding by the first part of the file that is more than plain ASCII."""
+        if not self._encoding and not data.isascii():
+            self._noticed = data
+            self._detect(b"".join(filter(re.compile(_TELLING).search, data.splitlines(keepends=True))))
+
+    def _detect(self, sample: bytes) -> None:
+        import chardet
+
+        found = chardet.detect(
+            sample, include_encodings=_USUAL.split(), compat_names=False, empty_input_encoding="cp1252"
+        )
+        self._encoding = _codec_name(found["encoding"] or "utf-8")  # None is for binary data
+        if self._encoding != "utf-8":
+            self._notes.append(f"Read the text as {self._encoding} (--encoding overrules)")
+
+    def decode(self, data: bytes, errors: str = "replace") -> str:
+        return data.decode(self.encoding, errors)
+
+    def as_utf8(self, data: bytes) -> bytes:
+        return data if self.encoding == "utf-8" or data.isascii() else self.decode(data).encode()
+
+    def line_at(self, offset: int) -> int:
+        """The number, from 1, of the line that holds this byte."""
+        feeds = returns = 0
+        for piece in self.stored.pieces(offset):
+            feeds, returns = feeds + piece.count(b"\n"), returns + piece.count(b"\r")
+        return 1 + (feeds or returns)
+
+    def too_long(self, offset: int) -> InputError:
+        limit = f"longer than the limit of {MAX_RECORD >> 20} MB"
+        return InputError(f"Line {self.line_at(offset):,} of {self.name} is {limit}. Is it a table?")
+
+    def _in_utf8(self, stored: Stored, encoding: str) -> Iterator[bytes]:
+        try:
+            yield from (text.encode() for text in codecs.iterdecode(stored.pieces(), encoding))
+        except UnicodeError as error:
+            raise InputError(
+                f"{self.name} is not {encoding} throughout: it is damaged, or needs another --encoding."
+            ) from error
+
+
+def _is_binary(start: bytes) -> bool:
+    controls = len(_CONTROL.findall(start))
+    return controls > max(_MOST_CONTROLS * len(start), 2) or start.startswith(bytes(4))
+
+
+def _codec_name(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise InputError(f"No encoding named {encoding!r}. Try utf-8, utf-16 or cp1252.") from error
+    return codecs.lookup(encoding).name.removesuffix("-sig")

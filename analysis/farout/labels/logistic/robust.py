@@ -1,0 +1,116 @@
+"""The whole method: the squashed fit, the labels that look wrong, and the refit without them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints
+from farout.errors import InputError
+from farout.labels.logistic.far_rows import find_far_rows
+from farout.labels.logistic.label_chances import LabelChances, estimate_chances
+from farout.labels.logistic.margins import as_signs
+from farout.labels.logistic.multinomial import fit_multinomial
+from farout.labels.logistic.ordinary import chance_gain, fit_penalised, leverage, own_fit, standard_ridge
+from farout.labels.logistic.scaling import Scaling, fill_gaps
+
+MOST_PREDICTORS = 1000
+SLIGHT_SHRINKAGE = 0.05  # a ridge that shrinks no coefficient by more than this share is not needed
+MANY_COLUMNS = 50  # up to so many, each makes the ridge heavier, as there is more to overfit
+SEARCH_ROWS = 5000  # enough to find the right peak
+FIT_ROWS = 50_000  # enough to place it well
+RARE_ROWS = 100  # of each class, at least, in each sample
+
+
+@dataclass(frozen=True)
+class RobustFit:
+    scaling: Scaling
+    design: Floats  # with its gaps filled
+    squashed: Floats  # a line, or with more than two classes a line for each
+    kept: Bools  # the rows of the refit
+    label_chances: LabelChances
+    scores: Floats  # above 1 for a suspect
+    sample: Ints
+
+    @cached_property
+    def refit(self) -> Floats:
+        """Shaped as `squashed` is. With many classes it takes long, and not every caller needs it."""
+        labels, classes = self.label_chances.labels, len(self.label_chances.recognised)
+        if classes == 2:
+            return _refit(self.design, as_signs(labels), self.kept, self.sample)
+        return fit_multinomial(self.design.compress(self.kept, axis=1), labels[self.kept], classes)
+
+
+def require_size(predictors: int) -> None:
+    if predictors > MOST_PREDICTORS:
+        raise InputError(
+            f"{predictors:,} predictors, counting each level of a category, are more than the "
+            f"{MOST_PREDICTORS:,} that the squashed fit takes. Choose fewer columns."
+        )
+
+
+def fit_robust(
+    values: Floats,
+    labels: Ints,
+    *,
+    gaps: Bools | None = None,
+    modelled: Bools | None = None,
+    may_curve: bool = False,
+) -> RobustFit:
+    """Fit finite values, rows × columns, to labels of every class from 0 up.
+
+    `gaps`, columns × rows, marks the values that are mere stand-ins. The squashed fit takes only the
+    `modelled` rows, if they are given, and every row is judged.
+    """
+    require_size(values.shape[1])
+    samples = search, sample = _samples(labels)
+    if modelled is not None:
+        search = np.flatnonzero(modelled)[_samples(labels[modelled])[0]]
+    scaling = Scaling.of(values[search])
+    design = scaling.design(values)
+    far = find_far_rows(design, labels, search)
+    aside = far.remote | far.in_wrong_group
+    if gaps is not None:
+        fill_gaps(design, gaps, sample[~aside[sample]])
+    label_chances = estimate_chances(design, gaps, labels, aside, far.squashed, samples, may_curve)
+    scores = label_chances.scores()
+
+    kept, remote = (scores <= 1) & ~aside, far.remote & ~far.in_wrong_group
+    if len(label_chances.recognised) > 2:
+        kept[remote] = label_chances.log_chances[:, remote].argmax(axis=0) == labels[remote]
+    elif remote.any() and _harmless(design, as_signs(labels), kept, remote, sample):
+        kept |= remote & (scores <= 1)
+    return RobustFit(scaling, design, far.squashed, kept, label_chances, scores, sample)
+
+
+def _samples(labels: Ints) -> tuple[Ints, Ints]:
+    """The rows to search on and the rows to fit to; all the rows, of a small table."""
+    rng, sizes = np.random.default_rng(0), np.bincount(labels)
+    drawn = rng.choice(len(labels), min(FIT_ROWS, len(labels)), replace=False)
+    search = drawn[:SEARCH_ROWS]
+    for label in np.flatnonzero(np.bincount(labels[search], minlength=len(sizes)) < sizes.clip(0, RARE_ROWS)):
+        search = np.append(search, rng.permutation(np.flatnonzero(labels == label))[:RARE_ROWS])
+    return np.unique(search), np.union1d(drawn, search)
+
+
+def _harmless(design: Floats, signs: Floats, sound: Bools, remote: Bools, sample: Ints) -> bool:
+    """Whether the sound rows lose no more by making room for the remote ones than they would by chance."""
+    rows = np.union1d(sample, np.flatnonzero(remote)[:SEARCH_ROWS])
+    design, signs, sound, remote = design.take(rows, axis=1), signs[rows], sound[rows], remote[rows]
+    ridge = min((len(design) - 1) / MANY_COLUMNS, 1)
+    wider = fit_penalised(design, signs, sound | remote, ridge=ridge)
+    _, cost = own_fit(wider.line, design, signs, sound, ridge)
+    return cost < chance_gain(leverage(wider, design, signs, remote))
+
+
+def _refit(design: Floats, signs: Floats, kept: Bools, sample: Ints) -> Floats:
+    """The likelihood fit, with the usual ridge only where the rows leave a coefficient in doubt."""
+    rows = sample[kept[sample]]
+    some = design.take(rows, axis=1)
+    ridge = standard_ridge(some)
+    top = fit_penalised(some, signs[rows], np.ones(len(rows)), ridge=ridge)
+    if np.max((np.diag(top.covariance()) * ridge)[:-1]) < SLIGHT_SHRINKAGE:
+        ridge[:] = 0
+    # From this near, the last step needs no pass over the rows to check it.
+    top = fit_penalised(design, signs, kept, top.line, ridge, tolerance=0.5)
+    return top.line + top.step()

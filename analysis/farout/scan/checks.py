@@ -1,0 +1,28 @@
+"""The registry of what `scan` looks for. A check is one file here that defines CHECK, and one line below."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from farout.scan.check import Check
+
+# In the order that they run. What one flags is no evidence for those after it.
+NAMES = (
+    "series.unit",  # first, as values in another unit would mislead the rest
+    "code",
+    "extreme",
+    "dates.check",
+    "spelling",
+    "duplicate",
+    "context.check",
+    "relations.check",
+    "series.repeated_time",
+    "series.gap",
+    "series.running_total",
+    "series.stuck_check",
+    "series.spike",
+)
+
+
+def all_checks() -> list["Check"]:
+    return [import_module(f"farout.scan.{name}").CHECK for name in NAMES]

@@ -1,0 +1,82 @@
+"""Stand-ins for "unknown": a far pile in one column, the same value in the others, and the place 0, 0."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+
+import numpy as np
+
+from farout.arrays import Ints
+from farout.methods.auto.piles import Pile
+from farout.scan.check import Check, carried
+from farout.scan.measure import Measure
+from farout.scan.scan import Scan
+from farout.scoring.block import Block
+from farout.scoring.codes import Codes, coded_rows, fills, piles_in, rows_between
+from farout.scoring.scores import Scorer
+from farout.work import in_parallel
+
+BEYOND_CHANCE = 4  # standard deviations by which two columns' codes must share more rows than chance gives
+APART = 0.5  # spreads between a known code and a column's values, which make it a code there too
+MOST_ZEROS = 0.6  # of a column that takes 0 for a code from another
+LATITUDE = re.compile(r"(?<![a-z])lat(itude)?(?![a-z])|Lat(itude)?(?![a-z])|LAT(ITUDE)?(?![A-Z])")
+LONGITUDE = ("longitude", "long", "lon", "lng")
+
+
+def run(scan: Scan) -> Iterable[Scorer]:
+    return [*_null_island(scan.measures), *_piled(scan)]
+
+
+def _piled(scan: Scan) -> Iterator[Codes]:
+    columns = {name: measure.values for name, measure in scan.measures.items()}
+    found = dict(zip(columns, in_parallel(piles_in, columns.values(), "Checking", len(columns)), strict=True))
+    labels = [category.codes for category in scan.categories.values()]
+    shown: defaultdict[float, dict[str, Ints]] = defaultdict(dict)
+    for name, values in columns.items():
+        for pile, own in coded_rows(values, found[name], labels):
+            shown[pile.value][name] = own
+    for code, rows in shown.items():
+        piles = {name: pile for name in columns for pile in found[name] if pile.low <= code <= pile.high}
+        known = np.unique(np.concatenate(list(rows.values())))
+        for name in [name for name in columns if name not in rows]:
+            own = rows_between(columns[name], code, code)
+            if len(own) and _is_shared(code, piles.get(name), own, known, scan.table.rows):
+                rows[name] = own
+        for name, own in rows.items():
+            yield Codes.of(name, columns[name], own, piles.get(name), fills(code, len(own), len(rows)))
+
+
+def _is_shared(code: float, pile: Pile | None, rows: Ints, known: Ints, total: int) -> bool:
+    """Whether a value that is a code in the `known` rows of other columns is one in these rows too."""
+    both, by_chance = np.count_nonzero(np.isin(rows, known)), len(rows) * len(known) / total
+    coincides = both - by_chance > BEYOND_CHANCE * np.sqrt(by_chance * (1 - len(rows) / total))
+    if pile is None:  # it lies among the column's values, where 0 is most often true
+        return bool(code != 0 and coincides and both > max(len(rows) / 2, 2))
+    if code == 0:
+        return bool(len(rows) < MOST_ZEROS * total and (coincides or pile.remoteness > APART))
+    return bool(coincides or code < 0 or pile.remoteness > APART)
+
+
+def _null_island(measures: Mapping[str, Measure]) -> Iterator[Codes]:
+    """Only the names tell these from a true pair of zeros, such as a change and its percentage."""
+    columns = {name: measure.values for name, measure in measures.items()}
+    folded = {name.casefold(): name for name in columns}
+    for latitude in filter(LATITUDE.search, columns):
+        names = (LATITUDE.sub(word, latitude).casefold() for word in LONGITUDE)
+        if longitude := next((folded[name] for name in names if name in folded), None):
+            rows = rows_between(columns[latitude], 0, 0)
+            rows = rows[columns[longitude][rows] == 0]
+            for name in (latitude, longitude) if len(rows) else ():
+                yield Codes.of(name, columns[name], rows, None, f"{latitude} and {longitude} are both 0")
+
+
+def learn(scan: Scan) -> Callable[[Block], Iterable[Scorer]]:
+    return partial(_judge, list(scan.measures), carried(_piled(scan)))
+
+
+def _judge(names: list[str], piles: Callable[[Block], Iterable[Scorer]], block: Block) -> Iterable[Scorer]:
+    return [*_null_island({name: block.measures[name] for name in names}), *piles(block)]
+
+
+CHECK = Check(kinds=("code",), seeks="codes for a missing value", run=run, learn=learn, is_needed=True)

@@ -1,0 +1,231 @@
+"""Values that the rest of their row, their group or their neighbours contradict."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Ints, among, blocks
+from farout.findings import Explanation
+from farout.scan.check import Check, NoSuspects, Suspects
+from farout.scan.context.limit import least_odds
+from farout.scan.context.model import FEWEST, GROSS, ContextModel, Suspicions
+from farout.scan.context.terms import Rows, Term
+from farout.scan.panels import FEWEST_AT_ONCE, Panel, panels
+from farout.scan.scan import FLOOR, LIMIT, Scan
+from farout.scoring.block import Block
+from farout.scoring.scores import Scorer
+from farout.stats.blas import one_blas_thread
+from farout.table.columns import Labels
+from farout.wording import listing
+from farout.work import Item, Outcome, in_parallel
+
+MOST_CATEGORIES = 20
+SCREENED, LOOKED_INTO = 1 << 19, 1 << 16  # cells at a time: with fewer, the threads wait for each other
+ODDS_A_POINT = 2.0  # log odds, near the limit; far from it, scores grow more slowly
+TELLING = 0.6  # a prediction with a larger spread, in the column's standard units, adds little to `extreme`
+SECOND_WITNESS = 0.3  # a second column is named if it has this share of the first one's weight
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The columns that predictions are made from."""
+
+    panel: Panel
+    categories: Mapping[str, Labels]
+    is_ordered: bool  # whether a row's neighbours count
+
+    def on(self, block: Block) -> "Evidence":
+        labels = {name: block.labels[name] for name in self.categories}
+        return replace(self, panel=self.panel.on(block), categories=labels)
+
+    def rows(self, rows: Ints | slice) -> Rows:
+        panel = self.panel
+        if not self.is_ordered:
+            values = panel.values(rows)
+            before = after = np.broadcast_to(np.nan, values.shape)
+        elif isinstance(rows, slice):
+            start, stop = max(rows.start - 1, 0), min(rows.stop + 1, panel.rows)
+            ends = (1 - (rows.start - start), 1 - (stop - rows.stop))
+            wider = panel.values(slice(start, stop))
+            wider = np.pad(wider, ((0, 0), ends), constant_values=np.nan) if any(ends) else wider
+            values, before, after = wider[:, 1:-1], wider[:, :-2], wider[:, 2:]
+        else:
+            values, before, after = (panel.values((rows + step) % panel.rows) for step in (0, -1, 1))
+            before[:, rows == 0] = after[:, rows == panel.rows - 1] = np.nan
+        labels = np.array([own.codes[rows] for own in self.categories.values()], np.int32)
+        return Rows(values, before, after, labels.reshape(len(self.categories), values.shape[1]))
+
+
+@dataclass(eq=False)
+class Contradictions(Suspects):
+    predicts = True
+
+    place: int  # of the measure in its panel
+    evidence: Evidence
+    model: ContextModel
+    wrong: Suspicions  # the cells of any column that are likely wrong, in order of row
+
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+        own, measure = self.model.columns[self.place], self.evidence.panel.measures[self.place]
+        given = self.evidence.rows(rows)
+        values = given.values[self.place].copy()
+        wrong = self.evidence.panel.flagged(rows)
+        for column, line in enumerate(wrong):
+            line[among(rows, self.wrong.places[self.wrong.columns == column])[0]] = True
+        given = given.without(*np.nonzero(wrong))
+        given.values[self.place] = values
+        with np.errstate(all="ignore"):
+            terms = self.model.terms.matrix(given, own.terms)
+            levels = own.judge(values, terms, given.labels).expected
+            corrections = own.corrections(values, terms, given.labels)
+        told = []
+        for place, row in enumerate(rows.tolist()):
+            witnesses = self._witnesses(~np.isnan(terms[:, place]))
+            said = [self._said(term, given, place) for term in witnesses] or ["the other rows"]
+            verb = "suggests" if len(said) == 1 and not said[0].startswith("the ") else "suggest"
+            expected, meant = _rounded(float(levels[place]), float(values[place])), corrections[place]
+            reason = f"{measure.name} is {measure.show(values[place], 6)}; "
+            reason += f"{listing(said)} {verb} about {measure.show(expected)}"
+            suggested = None if np.isnan(meant) else float(f"{meant:.12g}")
+            if suggested is not None:
+                reason += f", so perhaps {measure.show(suggested, 6)}"
+            names = tuple(name for term in witnesses if (name := self._source(term)))
+            told.append(measure.explanation(row, reason, "context", expected, suggested, names))
+        return told
+
+    def partner(self, column: str) -> str | None:
+        known = np.ones(len(self.model.columns[self.place].terms), bool)
+        return next(filter(None, map(self._source, self._witnesses(known))), None)
+
+    def _witnesses(self, known: np.ndarray) -> list[Term]:
+        """A term for each of the one or two sources that carry most of the prediction."""
+        own = self.model.columns[self.place]
+        sources = defaultdict(list)
+        for place in np.flatnonzero(known).tolist():
+            sources[self._source(own.terms[place])].append(place)
+
+        def weight(places: list[int]) -> float:
+            weights = own.fit.weights[1:][places]
+            return math.sqrt(abs(weights @ own.fit.term_covariance[places][:, places] @ weights))
+
+        ranked = sorted(sources.values(), key=weight, reverse=True)
+        return [
+            own.terms[some[0]] for some in ranked[:2] if weight(some) >= SECOND_WITNESS * weight(ranked[0])
+        ]
+
+    def _source(self, term: Term) -> str | None:
+        if term.category >= 0:
+            return list(self.evidence.categories)[term.category]
+        return self.evidence.panel.measures[term.column].column if term.kind == "value" else None
+
+    def _said(self, term: Term, rows: Rows, place: int) -> str:
+        if term.category >= 0:
+            name, labels = list(self.evidence.categories.items())[term.category]
+            return f"{name} {labels.names[rows.labels[term.category, place]] or '(blank)'}"
+        if term.kind == "neighbour":
+            return "the rows beside it"
+        measure = self.evidence.panel.measures[term.column]
+        return f"{measure.name} {measure.show(rows.values[term.column, place])}"
+
+
+def _rounded(expected: float, value: float) -> float:
+    """To two figures, or to as many as tell it well from the value."""
+    size = min(abs(expected), abs(expected - value))
+    return round(expected, 1 - math.floor(math.log10(size))) if 0 < size < math.inf else expected
+
+
+class Search(NamedTuple):
+    """A panel's model, and the cells that it suspects."""
+
+    evidence: Evidence
+    model: ContextModel
+    found: Suspicions
+
+
+def run(scan: Scan) -> Iterator[Scorer]:
+    if fits := _fits(scan, is_ordered=True):
+        yield from _scorers(fits, _least_odds(fits))
+    elif scan.table.rows >= FEWEST and scan.measures and len(scan.measures | scan.categories | scan.keys) > 1:
+        yield NoSuspects(scan.table.rows)
+
+
+def learn(scan: Scan) -> Callable[[Block], Iterator[Scorer]]:
+    fits = _fits(scan, is_ordered=False)
+    return partial(_judge, fits, _least_odds(fits) if fits else 0)
+
+
+def _judge(fits: Sequence[Search], least: float, block: Block) -> Iterator[Scorer]:
+    return _scorers([_search(evidence.on(block), model) for evidence, model, _ in fits], least)
+
+
+def _fits(scan: Scan, *, is_ordered: bool) -> list[Search]:
+    categories, fits = dict(list((scan.categories | scan.keys).items())[:MOST_CATEGORIES]), []
+    for panel in panels(scan) if scan.table.rows >= FEWEST else ():
+        surveyed = Evidence(panel, categories, is_ordered).rows(panel.surveyed)
+        with one_blas_thread(surveyed.values), np.errstate(all="ignore"):
+            if (model := ContextModel.of(surveyed)).columns:
+                evidence = Evidence(panel, categories, is_ordered=len(model.terms.smooth) > 0)
+                fits.append(_search(evidence, model.for_table_of(panel.rows)))
+    return fits
+
+
+def _least_odds(fits: Sequence[Search]) -> float:
+    cells = sum(evidence.panel.rows * len(model.columns) for evidence, model, _ in fits)
+    return least_odds(np.concatenate([fit.found.odds for fit in fits]), cells)
+
+
+def _scorers(fits: Sequence[Search], least: float) -> Iterator[Scorer]:
+    for evidence, model, found in fits:
+        found = found.where(np.argsort(found.places, kind="stable"))
+        points = LIMIT + 2 * np.arcsinh((found.odds - least) / ODDS_A_POINT / 2)
+        wrong = found.where(found.odds > 0)
+        for place, narrowest in zip(model.columns, model.narrowest, strict=True):
+            measure, own = evidence.panel.measures[place], found.columns == place
+            rows, scores = found.places[own], points[own]
+            # A value that is flagged already gets its reason here, but only from a telling prediction.
+            flagged, _ = among(rows, measure.aside)
+            is_told = (found.odds[own][flagged] > GROSS) & (narrowest < TELLING)
+            scores[flagged] = np.where(is_told, np.maximum(scores[flagged], np.nextafter(LIMIT, np.inf)), 0)
+            kept = scores > FLOOR
+            yield Contradictions(
+                measure.column, rows[kept], scores[kept], evidence.panel.rows, place, evidence, model, wrong
+            )
+
+
+def _search(evidence: Evidence, model: ContextModel) -> Search:
+    panel = evidence.panel
+    has_model = np.isin(np.arange(len(panel.measures)), list(model.columns))
+
+    def predict(block: slice) -> Ints:
+        return np.arange(block.start, block.stop)[model.missed(evidence.rows(block))]
+
+    def screen(rows: Ints) -> Ints:
+        return rows[model.screened(evidence.rows(rows))]
+
+    def look_into(rows: Ints) -> Suspicions:
+        some = model.suspicions(evidence.rows(rows), panel.flagged(rows) & ~has_model[:, None])
+        return some._replace(places=rows[some.places])
+
+    def each(step: Callable[[Item], Outcome], parts: Sequence[Item], doing: str) -> list[Outcome]:
+        return list(in_parallel(np.errstate(all="ignore")(step), parts, doing, len(parts)))
+
+    def regrouped(parts: Sequence[Ints], cells: int) -> list[Ints]:
+        rows = np.concatenate([panel.surveyed[:0], *parts])
+        return [rows[block] for block in blocks(len(rows), max(cells // len(panel.measures), FEWEST_AT_ONCE))]
+
+    spans = panel.blocks()
+    with one_blas_thread(panel.values(spans[0])):
+        missed = each(predict, spans, "Predicting")
+        suspect = each(screen, regrouped(missed, SCREENED), "Screening")
+        found = each(look_into, regrouped(suspect, LOOKED_INTO), "Weighing")
+    return Search(evidence, model, Suspicions.joined(found))
+
+
+CHECK = Check(
+    kinds=("context",), seeks="values that their row contradicts", run=run, learn=learn, is_general=True
+)

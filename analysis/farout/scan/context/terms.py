@@ -1,0 +1,196 @@
+"""What a cell may be predicted from: other columns, plain or logged; its neighbour; and its groups."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints
+from farout.scan.error_model import Marginal
+
+# With this correlation between neighbouring rows, their order is evidence. With less, the nearer of two
+# neighbours predicts mostly by having been chosen.
+SMOOTH = 0.6
+LEAP = 1  # standard deviations between neighbouring rows
+# Nor is it if more rows than these stray from both neighbours, by a leap and by so many usual misses: the
+# table then mixes runs with single rows.
+STRAYS, STRAY_SHARE, STRAY_MISSES = 10, 0.02, 8
+GROUPED = 0.3  # with this one between values and their groups' medians, the groups are evidence
+FEWEST_IN_GROUP = 5
+MOST_LEVELS = 12  # a category with no more has a term for each
+RARE = 0.02  # zeros and negative values up to this share don't keep a column from the log scale
+NORMAL_90 = 1.645  # standard deviations within which 90% of normal values lie
+CAP = 4  # standard deviations; no farther value has more say in choosing terms
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows. The arrays have a line for each column, and NaN for a gap."""
+
+    values: Floats
+    before: Floats  # the rows above these
+    after: Floats
+    labels: Ints  # a line for each category
+
+    def __len__(self) -> int:
+        return int(self.values.shape[1])
+
+    def __getitem__(self, which: Ints | slice) -> "Rows":
+        return Rows(*(lines[:, which] for lines in vars(self).values()))
+
+    def without(self, columns: Ints, places: Ints) -> "Rows":
+        """With a gap in each of these cells."""
+        values = self.values.copy()
+        values[columns, places] = np.nan
+        return Rows(values, self.before, self.after, self.labels)
+
+
+class Scale(NamedTuple):
+    """Standard units, of the values themselves or of their logarithms."""
+
+    knee: float  # 0 for the plain scale. The other is asinh(value / knee), which takes zeros and signs
+    centre: float = 0
+    spread: float = 1
+
+    @classmethod
+    def both(cls, column: Marginal) -> tuple["Scale", "Scale"]:
+        ordered = column.ordered
+        sizes, rare = np.sort(np.abs(ordered[ordered != 0])), int(RARE * len(ordered))
+        if ordered[rare] > 0:
+            knee = ordered[rare] / 20  # low enough that a tenth of the smallest is still on the log scale
+        else:
+            knee = sizes[len(sizes) // (10 if ordered[rare] == 0 else 2)]
+        return cls(0)._standard(ordered), cls(float(knee))._standard(ordered)
+
+    def _standard(self, ordered: Floats) -> "Scale":
+        values = self.forward(ordered)
+        centre = values[len(values) // 2]
+        distances = np.sort(np.abs(values - centre))
+        spread = distances[len(values) * 9 // 10] / NORMAL_90 or distances.mean() or 1
+        return Scale(self.knee, float(centre), float(spread))
+
+    def forward(self, values: Floats) -> Floats:
+        return ((np.arcsinh(values / self.knee) if self.knee else values) - self.centre) / self.spread
+
+    def back(self, standard: Floats) -> Floats:
+        values = standard * self.spread + self.centre
+        return np.sinh(values.clip(-200, 200)) * self.knee if self.knee else values
+
+    def slope(self, values: Floats) -> Floats:
+        """Of `forward`: it turns a density in standard units into one in the column's own."""
+        return 1 / (self.spread * (np.hypot(values, self.knee) if self.knee else np.ones_like(values)))
+
+
+class Term(NamedTuple):
+    kind: Literal["value", "neighbour", "median", "level"]
+    column: int = -1  # the one that it takes numbers from
+    scale: int = 0  # plain or log
+    category: int = -1
+    level: int = -1
+
+    def serves(self, target: int) -> bool:
+        """A column is predicted from its own neighbours and medians, and from the others' values."""
+        return (self.column == target) == (self.kind in ("neighbour", "median"))
+
+
+@dataclass(frozen=True)
+class Terms:
+    scales: Sequence[tuple[Scale, Scale]]  # of each column
+    smooth: Ints  # the columns whose neighbouring rows are alike
+    medians: dict[tuple[int, int], Floats]  # by category and column: each level's, and a last NaN
+    levels: Sequence[Term]
+
+    @classmethod
+    def of(cls, rows: Rows, columns: Sequence[Marginal]) -> "Terms":
+        scales = [Scale.both(column) for column in columns]
+        sizes = [np.bincount(labels) for labels in rows.labels]
+        smooth, medians = [], {}
+        for column, (values, (_, log)) in enumerate(zip(rows.values, scales, strict=True)):
+            own = log.forward(values)
+            if _is_smooth(rows, column, log):
+                smooth.append(column)
+            order = np.argsort(values)[: len(columns[column].ordered)]
+            for category, labels in enumerate(rows.labels):
+                if len(sizes[category]) > 2:
+                    found = _medians(values[order], labels[order], len(sizes[category]))
+                    if _correlation(own, log.forward(found)[labels]) > GROUPED:
+                        medians[category, column] = found
+        levels = [
+            Term("level", category=category, level=level)
+            for category, counts in enumerate(sizes)
+            for level in np.flatnonzero((counts >= FEWEST_IN_GROUP) & (counts < len(rows))).tolist()
+            if len(counts) <= MOST_LEVELS
+        ]
+        return cls(scales, np.array(smooth, int), medians, levels)
+
+    def all(self) -> list[Term]:
+        """A column's own values come first, at place 2 × column + scale."""
+        plain = [Term("value", column) for column in range(len(self.scales))]
+        plain += [Term("neighbour", column) for column in self.smooth.tolist()]
+        plain += [Term("median", column, category=category) for category, column in self.medians]
+        return [*(term._replace(scale=scale) for term in plain for scale in (0, 1)), *self.levels]
+
+    def matrix(self, rows: Rows, terms: Sequence[Term]) -> Floats:
+        """A line for each term, in standard units."""
+        matrix = np.empty((len(terms), len(rows)))
+        for line, (kind, column, scale, category, level) in zip(matrix, terms, strict=True):
+            if kind == "level":
+                line[:] = rows.labels[category] == level
+                continue
+            forward = self.scales[column][scale].forward
+            if kind == "median":
+                line[:] = forward(self.medians[category, column]).take(rows.labels[category], mode="clip")
+            elif kind == "neighbour":
+                line[:] = forward(_nearer_neighbour(rows, column))
+            else:
+                line[:] = forward(rows.values[column])
+        return matrix
+
+    def breaks_a_run(self, rows: Rows, column: int, scale: Scale) -> Bools:
+        """Whether the rows above and below agree with each other better than with this cell, and with the
+        rest of its row. If not, a group may start here, or the sorted values may merely thin out.
+        """
+        own, before, after = _in_turn(rows, column, scale)
+        breaks = np.less(np.abs(after - before), np.minimum(np.abs(own - before), np.abs(own - after)))
+        for other in self.smooth[self.smooth != column].tolist():
+            own, before, after = _in_turn(rows, other, self.scales[other][1])
+            breaks &= ~(np.fmax(np.abs(own - before), np.abs(own - after)) > LEAP)
+        return breaks
+
+
+def _in_turn(rows: Rows, column: int, scale: Scale) -> Iterator[Floats]:
+    return (scale.forward(lines[column]) for lines in (rows.values, rows.before, rows.after))
+
+
+def _nearer_neighbour(rows: Rows, column: int) -> Floats:
+    """Taking the nearer of the two passes over an error, or the end of a group."""
+    values, before, after = rows.values[column], rows.before[column], rows.after[column]
+    is_after = (np.abs(after - values) < np.abs(before - values)) | np.isnan(before)
+    nearer: Floats = np.where(is_after, after, before)
+    return nearer
+
+
+def _is_smooth(rows: Rows, column: int, scale: Scale) -> bool:
+    own = scale.forward(rows.values[column])
+    if _correlation(own, scale.forward(rows.before[column])) <= SMOOTH:
+        return False
+    misses = np.abs(own - scale.forward(_nearer_neighbour(rows, column)))
+    misses = np.sort(misses[~np.isnan(misses)])
+    strays = np.count_nonzero(misses > max(LEAP, STRAY_MISSES * misses[len(misses) // 2]))
+    return bool(strays <= STRAYS + STRAY_SHARE * len(misses))
+
+
+def _medians(rising: Floats, labels: Ints, levels: int) -> Floats:
+    sizes = np.bincount(labels, minlength=levels + 1)
+    grouped = rising[np.argsort(labels.astype(np.min_scalar_type(levels)), kind="stable")]
+    middles = np.minimum(np.cumsum(sizes) - (sizes + 1) // 2, len(grouped) - 1)
+    return np.where(sizes >= FEWEST_IN_GROUP, grouped[middles], np.nan)
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    known = ~np.isnan(first + second)
+    if not known.any():
+        return 0
+    first, second = (capped - capped.mean() for capped in np.array([first, second])[:, known].clip(-CAP, CAP))
+    return float(first @ second / (np.sqrt((first @ first) * (second @ second)) or np.inf))

@@ -1,0 +1,1 @@
+"""Dates, and the durations between them, that cannot be right."""

@@ -1,0 +1,148 @@
+"""Breaks of a sum, a product, an order or a sign that nearly all rows obey."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.findings import Explanation
+from farout.scan.check import Check, NoSuspects, Suspects
+from farout.scan.measure import Measure
+from farout.scan.panels import Panel, panels
+from farout.scan.relations.blame import Breaks, blame
+from farout.scan.relations.bounds import find_bounds
+from farout.scan.relations.formulas import FEWEST, find_formulas
+from farout.scan.relations.rule import Rule
+from farout.scan.scan import LIMIT, Scan
+from farout.scoring.block import Block
+from farout.scoring.scores import Scorer
+from farout.work import in_parallel
+
+FEW = 4  # so many breaks are allowed in a short table too
+SHORT = 15  # rows for each of those
+
+
+@dataclass(eq=False)
+class BrokenRule(Suspects):
+    measure: Measure
+    rule: str  # "a = b + c in 197 of 200 rows"
+    others: Sequence[Measure]
+    expected: Floats  # for each of `rows`; NaN where a bound is broken
+    is_evident: np.ndarray  # that this is the wrong cell
+
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+        measure, told = self.measure, []
+        evidence = tuple(other.column for other in self.others)
+        for row, place in zip(rows.tolist(), self.places(rows).tolist(), strict=True):
+            cell, expected = f"{measure.name} is {measure.show(measure.values[row], 8)}", None
+            if math.isnan(self.expected[place]):
+                cell += "".join(
+                    f" and {other.name} {other.show(other.values[row], 8)}" for other in self.others
+                )
+            else:
+                expected = float(self.expected[place])
+                cell += f", not {measure.show(expected, 8)}"
+            suggested = expected if self.is_evident[place] else None
+            told.append(
+                measure.explanation(row, f"{cell}: {self.rule}", "rule", expected, suggested, evidence)
+            )
+        return told
+
+    def partner(self, column: str) -> str | None:
+        return self.others[0].column if self.others else None
+
+
+class Rulebook(NamedTuple):
+    panel: Panel
+    surveyed: Floats
+    rules: Sequence[Rule]  # that the surveyed rows suggest
+    holding: Sequence[Breaks]  # those that hold in the whole table but for a few rows, with those rows
+
+
+def run(scan: Scan) -> Iterator[Scorer]:
+    for book in _rulebooks(scan):
+        yield NoSuspects(scan.table.rows)
+        yield from _scorers(book, book.panel, book.holding)
+
+
+def learn(scan: Scan) -> Callable[[Block], Iterator[Scorer]]:
+    return partial(_judge, list(_rulebooks(scan)))
+
+
+def _judge(books: Sequence[Rulebook], block: Block) -> Iterator[Scorer]:
+    for book in books:
+        panel = book.panel.on(block)
+        found = _breaks(panel, [known.rule for known in book.holding])
+        yield from _scorers(book, panel, list(map(_sharp_ones, found, book.holding)))
+
+
+def _sharp_ones(breaks: Breaks, known: Breaks) -> Breaks:
+    """Where the sample had no break to tell by, each is weighed as if it had been the one."""
+    if len(known.rows):
+        return breaks
+    is_sharp = np.array([known.rule.is_sharp(one, known.judged) for one in breaks.excess[:, None]], bool)
+    return breaks._replace(rows=breaks.rows[is_sharp], excess=breaks.excess[is_sharp])
+
+
+def _rulebooks(scan: Scan) -> Iterator[Rulebook]:
+    for panel in panels(scan) if scan.table.rows >= FEWEST else ():
+        with np.errstate(all="ignore"):
+            surveyed = panel.values(panel.surveyed)
+            rules: list[Rule] = [*find_formulas(surveyed), *find_bounds(surveyed)]
+            holding = list(filter(_holds, _breaks(panel, rules)))
+        yield Rulebook(panel, surveyed, rules, holding)
+
+
+def _holds(breaks: Breaks) -> bool:
+    most = max(breaks.rule.most_broken * breaks.judged, min(FEW, breaks.judged / SHORT))
+    return not len(breaks.rows) or (
+        len(breaks.rows) <= most and breaks.rule.is_sharp(breaks.excess, breaks.judged)
+    )
+
+
+@np.errstate(all="ignore")
+def _scorers(book: Rulebook, panel: Panel, found: Sequence[Breaks]) -> list[Scorer]:
+    """The panel may have other rows than the book, whose counts the scores and the reasons give."""
+    if not (broken := [breaks for breaks in found if len(breaks.rows)]):
+        return []
+    known = {id(breaks.rule): breaks for breaks in book.holding}
+    rows = np.unique(np.concatenate([breaks.rows for breaks in broken]))
+    blamed = blame(broken, book.rules, rows, panel.values(rows), panel.flagged(rows), book.surveyed)
+    return [_scorer(panel, known[id(each[0].rule)], *each[1:]) for each in blamed]
+
+
+def _breaks(panel: Panel, rules: Sequence[Rule]) -> list[Breaks]:
+    @np.errstate(all="ignore")
+    def check(block: slice) -> list[tuple[Ints, Floats, int]]:
+        values, found = panel.values(block), []
+        for rule in rules:
+            excess = rule.excess(values)
+            rows = np.flatnonzero(excess > 0)
+            found.append((block.start + rows, excess[rows], int(np.count_nonzero(~np.isnan(excess)))))
+        return found
+
+    spans, broken = panel.blocks() if rules else [], []
+    by_block = list(in_parallel(check, spans, "Checking rules", len(spans)))
+    for rule, parts in zip(rules, zip(*by_block, strict=True), strict=True):
+        rows, excess, judged = zip(*parts, strict=True)
+        broken.append(Breaks(rule, np.concatenate(rows), np.concatenate(excess), sum(judged)))
+    return broken
+
+
+def _scorer(
+    panel: Panel, breaks: Breaks, column: int, rows: Ints, expected: Floats, evident: np.ndarray
+) -> Scorer:
+    rule, measure = breaks.rule, panel.measures[column]
+    obeying = breaks.judged - len(breaks.rows)
+    worded = rule.worded([other.name for other in panel.measures])
+    stated = f"{worded} in {obeying:,} of {breaks.judged:,} rows"
+    points = np.full(len(rows), LIMIT + math.log(obeying / max(len(breaks.rows), 1)))
+    others = [panel.measures[other] for other in rule.columns.tolist() if other != column]
+    return BrokenRule(measure.column, rows, points, 0, measure, stated, others, expected, evident)
+
+
+CHECK = Check(kinds=("rule",), seeks="breaks of a sum, order or sign", run=run, learn=learn)

@@ -1,0 +1,50 @@
+"""A running total that falls."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from farout.findings import Explanation
+from farout.scan.check import Check
+from farout.scan.scan import Scan
+from farout.scan.series.episodes import LEAST, Episodes, Span, batches, points, serial_columns
+from farout.scan.series.totals import Moves, count_moves, falls
+from farout.scoring.scores import Scorer
+from farout.wording import numbers_apart
+
+FEWEST = 4  # values in a series
+MOST_FALLS, MOST_IN_DOUBT = 0.04, 0.01  # as shares of the rises
+_TOTAL = re.compile(
+    r"total|cum|running|odometer|mileage|meter_?reading|counter|to[ _]?date|ytd", re.IGNORECASE
+)
+
+
+def run(scan: Scan) -> Iterable[Scorer]:
+    for name in serial_columns(scan):
+        moves = count_moves(batch.values for batch in batches(scan, name, FEWEST))
+        is_named = bool(_TOTAL.search(name))
+        may_be_total = is_named or moves.are_a_counter
+        if scan.timeline and moves.only_rise(MOST_FALLS if may_be_total else MOST_IN_DOUBT):
+            if may_be_total:
+                scan.timeline.serial.remove(name)  # its level and its standstills mean nothing
+            # A tax or a wage also stands still and rises, but falls more often than a counter.
+            is_sure = is_named or (moves.are_a_counter and moves.falls <= MOST_IN_DOUBT * moves.rises)
+            yield Episodes.of(scan.measures[name], scan.timeline, list(_falls(scan, name, moves, is_sure)))
+
+
+def _falls(scan: Scan, name: str, moves: Moves, is_sure: bool) -> Iterator[Span]:
+    assert scan.timeline
+    rule = f"{name} falls in only {moves.falls:,} of {sum(moves):,} steps"
+    for batch in batches(scan, name, FEWEST):
+        found = (each.tolist() for each in falls(batch.values, is_sure))
+        for series, place, is_high, strength in zip(*found, strict=True):
+            if strength > LEAST:
+                rows, values = batch.rows[series, place : place + 1], batch.values[series]
+                own, other = numbers_apart(values[place], values[place + 1 if is_high else place - 1])
+                what = (
+                    f"{own} is above the next value, {other}" if is_high else f"falls from {other} to {own}"
+                )
+                reason = f"{what}{scan.timeline.groups.suffix(int(rows[0]))}; {rule}"
+                yield Span(rows, float(points(strength)), Explanation(name, None, reason, "rule"))
+
+
+CHECK = Check(kinds=("rule",), seeks="running totals that fall", run=run)

@@ -1,1 +1,0 @@
-"""Methods that judge whole rows."""
