@@ -1,6 +1,7 @@
-"""Recipes that 0.1.0 wrote open whole and replay the same. Never write these fixtures again.
+"""Recipes that releases wrote open whole and replay the same. Never write these fixtures again.
 
-expected.json holds what 0.1.0 itself gave: the flagged rows, and the rows that the verdicts found, from 1.
+0.2.0 wrote those in format-2, and 0.1.0 the others. expected.json holds what that release itself gave:
+the flagged rows, and the rows that the verdicts found, from 1.
 """
 
 import json
@@ -22,7 +23,8 @@ NEWLY_FOUND = {"sales-auto": [481]}
 @pytest.mark.parametrize("name", EXPECTED)
 def test_it_opens_whole(name):
     path = FOLDER / f"{name}.toml"
-    stored, again = tomllib.loads(path.read_text("utf-8")), tomllib.loads(recipe_text(load_recipe(path)))
+    texts = path.read_text("utf-8"), recipe_text(load_recipe(path))
+    stored, again = (tomllib.loads(text, parse_float=str) for text in texts)  # so that nan equals nan
     assert {key: again[key] for key in stored} == stored
 
 
@@ -32,4 +34,6 @@ def test_it_replays_the_same(name):
     data = expected["data"] if expected["data"].startswith("sample:") else FOLDER / expected["data"]
     result = detect(data, recipe=FOLDER / f"{name}.toml")
     assert {str(row + 1): found.action for row, found in result.verdicts.items()} == expected["verdicts"]
+    corrections = {str(row + 1): found.text for (row, _), found in result.verdicts.corrections.items()}
+    assert corrections == expected.get("corrections", {})
     assert (np.flatnonzero(result.flagged) + 1).tolist() == expected["flagged"] + NEWLY_FOUND.get(name, [])
