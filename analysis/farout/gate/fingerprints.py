@@ -7,14 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from farout.arrays import Floats, Ints
-from farout.stats.repeats import mixed
+from farout.stats.repeats import WORD, text_hashes
 from farout.table import buffers, shapes
 from farout.table.missing import MISSING
 from farout.table.numerals import NO_ROWS, Reading
 from farout.table.shapes import Kind
-
-WORD = 8  # bytes
-MOST_WORDS = 16  # a longer text is known by its start, its end and its length
 
 
 @dataclass(frozen=True)
@@ -52,14 +49,5 @@ class Fingerprints:
 
 
 def _fingerprints(cells: pa.Array) -> Floats:
-    offsets, data = buffers.parts(cells)
-    padded = np.concatenate([np.zeros(WORD, np.uint8), data])
-    ending_at = np.ndarray(len(data) + 1, "<u8", padded, strides=1)  # the word before each place
-    lengths = np.diff(offsets)
-    spare = (8 * (WORD - lengths.clip(1, WORD))).astype(np.uint64)  # bits of the cell before
-    last = np.where(lengths > 0, ending_at[offsets[1:]] >> spare, np.uint64(0))
-    hashes = mixed(lengths.astype(np.uint64) << np.uint64(56), last)
-    for end in range(WORD, min(int(lengths.max(initial=0)), WORD * MOST_WORDS), WORD):
-        rows = slice(None) if lengths.min() > end else np.flatnonzero(lengths > end)
-        hashes[rows] = mixed(hashes[rows], ending_at[offsets[:-1][rows] + end])
+    hashes = text_hashes(*buffers.parts(cells))
     return (hashes >> np.uint64(11)).astype(np.float64)  # as many bits as a float holds

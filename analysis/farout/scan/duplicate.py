@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from farout.arrays import Bools, Floats, Ints, blocks, scratch
+from farout.arrays import Bools, Floats, Ints, among, blocks, scratch
 from farout.findings import Explanation
 from farout.scan.cells import CellSuspects
 from farout.scan.check import Check
@@ -15,6 +16,8 @@ from farout.scan.scan import FLOOR, LIMIT, Scan
 from farout.scoring.scores import Scorer
 from farout.stats.repeats import Column, Keys, as_keys, by_chance, repeats, row_hashes, text_hashes
 from farout.table import Role, Table, buffers
+from farout.table.columns import fold_label
+from farout.table.missing import is_missing
 from farout.table.source import Batch, Want
 from farout.table.times import DAY, in_clock_change
 
@@ -89,9 +92,7 @@ def _hashed(table: Table, names: Sequence[str]) -> dict[str, Keys]:
     wanted: dict[int, Want] = {table.place(name): "raw" for name in hashes}
 
     def convert(batch: Batch) -> list[Keys]:
-        texts = (buffers.as_text(batch.columns[place]) for place in wanted)
-        spans = list(blocks(batch.rows, 1 << 13)) or [slice(0)]
-        return [np.concatenate([text_hashes(*buffers.parts(cells[s])) for s in spans]) for cells in texts]
+        return [text_hashes(*buffers.parts(buffers.as_text(batch.columns[place]))) for place in wanted]
 
     for rows, parts in table.batches(wanted, convert) if wanted else ():
         for column, part in zip(hashes.values(), parts, strict=True):
@@ -119,7 +120,10 @@ def _judged(scan: Scan, columns: Columns, counter: str | None) -> list[Scorer]:
         points = np.zeros(len(rows))
         if is_suspect.any():
             limit = UNLIKELY_BUT_FOR_ID if apart_from else UNLIKELY
-            is_suspect &= _are_alike_in_text(scan, rows, firsts) & ~_by_clock_change(scan, rows)
+            is_suspect &= ~_by_clock_change(scan, rows)
+            is_suspect[is_suspect] = _have_equal_cells(
+                table, rows[is_suspect], firsts[is_suspect], apart_from
+            )
             points = is_suspect * _points(scan, compared, rows, limit)
             # Repeats that chance does explain show that this table has a way of making them.
             points -= np.log10(1 + np.count_nonzero(is_suspect & (points <= LIMIT)))
@@ -135,15 +139,34 @@ def _is_nearly_unique(keys: Keys) -> bool:
     return len(np.unique(some)) > NEARLY_UNIQUE * len(some)
 
 
-def _are_alike_in_text(scan: Scan, rows: Ints, firsts: Ints) -> Bools:
-    """Cells that could not be read are all gaps among the values, whatever they say."""
-    table, alike = scan.table, np.ones(len(rows), bool)
-    numbers = [table.numbers(name) for name in table.names if name in scan.measures]
-    for column in (*numbers, *filter(None, map(table.dates, scan.dates))):
-        for place in np.flatnonzero(np.isnan(column.values[rows])).tolist() if column.unreadable else ():
-            copy, first = (column.unreadable.get(int(each[place])) for each in (rows, firsts))
-            alike[place] &= copy == first
-    return alike
+def _have_equal_cells(table: Table, rows: Ints, firsts: Ints, apart_from: str | None) -> Bools:
+    """Whether each row is its first but for spelling.
+
+    Equal hashes don't show that. Hashes may collide, unreadable cells are all gaps among the values,
+    and a float drops the last digits of a long number or a time.
+    """
+    import pyarrow.compute as pc
+
+    def folded(cells: pa.ChunkedArray, pair: int) -> str:
+        text = cells[pair].as_py()
+        return "" if is_missing(text) else fold_label(text)
+
+    needed, equal = np.union1d(rows, firsts), np.ones(len(rows), bool)
+    for cells in _cells_of(table, needed, [name for name in table.names if name != apart_from]):
+        copies, originals = (cells.take(buffers.to_arrow(needed.searchsorted(r))) for r in (rows, firsts))
+        for pair in pc.indices_nonzero(pc.not_equal(copies, originals)).to_pylist():
+            equal[pair] &= folded(copies, pair) == folded(originals, pair)
+    return equal
+
+
+def _cells_of(table: Table, rows: Ints, names: Sequence[str]) -> list[pa.ChunkedArray]:
+    """Each of these columns as text, in these rows, which are in order."""
+    wanted: dict[int, Want] = {table.place(name): "raw" for name in names}
+    chunks = []
+    for span, columns in table.batches(wanted, lambda batch: batch.columns):
+        within = buffers.to_arrow(among(span, rows)[0])
+        chunks.append([buffers.as_text(columns[place].take(within)) for place in wanted])
+    return [pa.chunked_array(column).cast(pa.large_string()) for column in zip(*chunks, strict=True)]
 
 
 def _by_clock_change(scan: Scan, rows: Ints) -> Bools:

@@ -1,7 +1,11 @@
 """Rows that are equal, and how many such pairs chance would give.
 
-A row's cells are 64-bit keys. Columns depend on each other in unknown ways, so their chances of agreeing
-can't just be multiplied: the estimate rests on different rows that agree in as many columns as possible.
+A row's cells are 64-bit keys, which are hashed together. Arrow's `group_by` is many times slower than
+sorting the hashes, and needs every row in memory. Rows with equal hashes may still differ, so whoever
+names a row as a repeat must compare its cells.
+
+Columns depend on each other in unknown ways, so their chances of agreeing can't just be multiplied: the
+estimate rests on different rows that agree in as many columns as possible.
 """
 
 from collections.abc import Sequence
@@ -15,6 +19,8 @@ from farout.arrays import Floats, Ints, blocks, scratch
 Keys = NDArray[np.uint64]
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+WORD = 8  # bytes that are hashed at a time
+LONG_TEXT = 256  # bytes, from which it is quicker to hash each text by itself
 NEVER = 1e-3  # the equal pairs to expect in a column that is evidently meant to be unique
 KEY_EVIDENCE = 20  # a column is so if its rounding alone should have given this many times its repeats
 MOST_DECIMALS = 9
@@ -58,15 +64,23 @@ def row_hashes(columns: Sequence[NDArray[np.generic]], rows: int) -> Keys:
 
 
 def text_hashes(offsets: Ints, data: NDArray[np.uint8]) -> Keys:
-    """A hash of each text, from the bytes of all. The empty text's is 0."""
-    places = np.arange(len(data)) - np.repeat(offsets[:-1], np.diff(offsets))
-    sums = np.zeros(len(data) + 1, np.uint64)
-    np.cumsum(mixed((places.astype(np.uint64) + np.uint64(1)) * _ODD, data * _ODD), out=sums[1:])
-    return np.diff(sums[offsets])
+    """A hash of each text, from the bytes of all. Arrow has no such function, and Python's is slower."""
+    lengths = np.diff(offsets)
+    padded = np.concatenate([np.zeros(WORD, np.uint8), data])
+    word_ending_at = np.ndarray(len(data) + 1, "<u8", padded, strides=1)
+    # The last word of a short text begins in the text before it, whose bits are shifted out.
+    foreign_bits = (8 * (WORD - lengths.clip(0, WORD))).astype(np.uint64)
+    hashes = mixed(lengths.astype(np.uint64) * _ODD, word_ending_at[offsets[1:]] >> foreign_bits)
+    for end in range(WORD, min(int(lengths.max(initial=0)), LONG_TEXT), WORD):
+        rows = slice(None) if lengths.min() > end else np.flatnonzero(lengths > end)
+        hashes[rows] = mixed(hashes[rows], word_ending_at[offsets[:-1][rows] + end])
+    for row in np.flatnonzero(lengths > LONG_TEXT).tolist():
+        hashes[row] = hash(data[offsets[row] : offsets[row + 1]].tobytes()) % 2**64
+    return hashes
 
 
 def repeats(hashes: Keys, most: int) -> tuple[Ints, Ints] | None:
-    """The rows that repeat an earlier one, in order, and the first of each. None if there are over `most`."""
+    """The rows whose hash an earlier one has, in order, and the first of each. None if over `most` do."""
     ordered = scratch(len(hashes), np.uint64)
     ordered[:] = hashes
     ordered.sort()
