@@ -124,13 +124,21 @@ def test_a_code_for_one_column():
     )
 
 
-@pytest.mark.parametrize("gap", ["<NA>", "None", "-"])
+@pytest.mark.parametrize("gap", ["<NA>", "null", "-"])
 def test_a_missing_label_is_no_class(gap):
     x = np.random.default_rng(0).normal(size=(2, 80))
     labels = [gap, *np.where(x[0] + x[1] > 0, "yes", "no")[1:]]
     assert np.flatnonzero(
         np.isnan(detect({"x": x[0], "y": labels}, "squash", label="y").scores)
     ).tolist() == [0]
+
+
+@pytest.mark.parametrize("name", ["None", "none", "NONE"])
+def test_none_is_a_class_unless_it_is_declared_missing(name):
+    x = np.random.default_rng(0).normal(size=150)
+    table = {"x": x, "y": np.array([name, "Mild", "Severe"])[np.digitize(x, [-0.5, 0.5])]}
+    assert not np.isnan(detect(table, "squash", label="y").scores).any()
+    assert (np.isnan(detect(table, "squash", label="y", missing=name).scores) == (table["y"] == name)).all()
 
 
 @pytest.mark.parametrize("dtype", ["float64", "int64", "Int64", "Float64"])

@@ -1,6 +1,6 @@
 """A table as logistic regression needs it: the label as classes, and the predictors as numbers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,9 +89,10 @@ def read_classes(table: Table, spec: Spec, label: str, misspelt: Iterable[int]) 
     """The `misspelt` labels, given by their codes, are no classes."""
     labels = table.labels(label)
     keys = [_key(name) for name in labels.names]
-    gaps = _gaps(spec, label) | {keys[code] for code in misspelt}
-    if len(set(keys) - gaps) == 1:  # then - beside +, or None beside Some, is the other class
-        gaps -= {"-"} if "+" in keys else {"none"}
+    # "None" is a class, as in None, Mild and Severe. So is "-" beside "+".
+    gaps = _gaps(spec, label, words={"none", "-"} if "+" in keys else {"none"}) | {
+        keys[code] for code in misspelt
+    }
     classes = {
         key: name for key, name in reversed([*zip(keys, labels.names, strict=True)]) if key not in gaps
     }
@@ -137,7 +138,7 @@ def read_predictors(table: Table, spec: Spec, label: str, left_out: dict[str, st
         elif len((labels := table.labels(name)).names) > MOST_LEVELS:
             left_out[name] = f"has over {MOST_LEVELS} levels"
         else:
-            gaps = _gaps(spec, name) - {"none", "-"}  # among words these are levels, and cost no rows
+            gaps = _gaps(spec, name, words={"none", "-"})  # among words these are levels, and cost no rows
             codes = [np.nan if _key(text) in gaps else code for code, text in enumerate(labels.names)]
             predictors.append(Predictor(name, np.array(codes, float)[labels.codes], labels.names))
     return predictors
@@ -149,8 +150,9 @@ def _key(label: str) -> str | float:
     return float(text) if text.removeprefix("-").replace(".", "", 1).isdecimal() else text
 
 
-def _gaps(spec: Spec, column: str) -> frozenset[str | float]:
-    return MISSING | {_key(code) for code in codes_for(spec.reading, column)}
+def _gaps(spec: Spec, column: str, words: Set[str] = frozenset()) -> frozenset[str | float]:
+    """What stands for a missing value. The `words` do so only if the user says so."""
+    return (MISSING - words) | {_key(code) for code in codes_for(spec.reading, column)}
 
 
 def _all_numbers(labels: Labels, gaps: frozenset[str | float]) -> bool:

@@ -1,6 +1,5 @@
 """Stand-ins for "unknown": a far pile in one column, the same value in the others, and the place 0, 0."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -15,13 +14,12 @@ from farout.scan.scan import Scan
 from farout.scoring.block import Block
 from farout.scoring.codes import Codes, coded_rows, fills, piles_in, rows_between
 from farout.scoring.scores import Scorer
+from farout.table.names import Hint, suggests
 from farout.work import in_parallel
 
 BEYOND_CHANCE = 4  # standard deviations by which two columns' codes must share more rows than chance gives
 APART = 0.5  # spreads between a known code and a column's values, which make it a code there too
 MOST_ZEROS = 0.6  # of a column that takes 0 for a code from another
-LATITUDE = re.compile(r"(?<![a-z])lat(itude)?(?![a-z])|Lat(itude)?(?![a-z])|LAT(ITUDE)?(?![A-Z])")
-LONGITUDE = ("longitude", "long", "lon", "lng")
 
 
 def run(scan: Scan) -> Iterable[Scorer]:
@@ -61,10 +59,11 @@ def _is_shared(code: float, pile: Pile | None, rows: Ints, known: Ints, total: i
 def _null_island(measures: Mapping[str, Measure]) -> Iterator[Codes]:
     """Only the names tell these from a true pair of zeros, such as a change and its percentage."""
     columns = {name: measure.values for name, measure in measures.items()}
-    folded = {name.casefold(): name for name in columns}
-    for latitude in filter(LATITUDE.search, columns):
-        names = (LATITUDE.sub(word, latitude).casefold() for word in LONGITUDE)
-        if longitude := next((folded[name] for name in names if name in folded), None):
+    latitudes, longitudes = (
+        [n for n in columns if suggests(n, hint)] for hint in (Hint.LATITUDE, Hint.LONGITUDE)
+    )
+    for latitude, longitude in zip(latitudes, longitudes, strict=False):
+        if latitude != longitude:
             rows = rows_between(columns[latitude], 0, 0)
             rows = rows[columns[longitude][rows] == 0]
             for name in (latitude, longitude) if len(rows) else ():

@@ -22,6 +22,7 @@ from farout.scan.scan import FLOOR, LIMIT, Scan
 from farout.scoring.scores import Scorer
 from farout.table.columns import Labels, fold_label
 from farout.table.missing import is_missing
+from farout.table.names import Hint, suggests
 
 COMMON = 8  # times as many rows as its misspelling has
 SHORTEST, LONGEST = 4, 80  # letters of a word that can be told from a code; characters of a label
@@ -42,7 +43,6 @@ _SOUND_ALIKE = ("aeiouy", "cks", "sz")
 _PUNCTUATION = " .,-_'’"
 _WORD = re.compile(rf"[^\W\d_]{{{SHORTEST - 1}}}")
 _ROMAN = re.compile(r"[ivx]+[abc]?")
-_OF_PEOPLE = re.compile(r"(first|last|sur|given|family|middle|fore|nick|user|full)[ _.]?name", re.IGNORECASE)
 _LAST_ALPHABET = "\u058f"  # in the scripts after Armenian, one character more often makes another word
 
 
@@ -74,7 +74,7 @@ def _times(amount: int) -> str:
 
 def run(scan: Scan) -> Iterable[Scorer]:
     for name, labels in scan.categories.items():
-        if name not in scan.judged or _OF_PEOPLE.search(name) or scan.table.rows <= COMMON:
+        if name not in scan.judged or suggests(name, Hint.PERSON) or scan.table.rows <= COMMON:
             continue
         codes, is_worded = labels.codes, any(map(_WORD.search, labels.names))
         counts = count_codes(codes if is_worded else codes[:0], len(labels.names))

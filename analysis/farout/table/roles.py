@@ -10,44 +10,13 @@ from farout.arrays import Floats, blocks
 from farout.table import shapes
 from farout.table.columns import Role
 from farout.table.loading import Unreadable
+from farout.table.names import Hint, suggests
 from farout.table.shapes import Kind
 from farout.table.survey import Survey
 from farout.table.times import DAY, HOUR
 
-_THINGS = (
-    "account|acct|batch|card|case|client|customer|employee|flight|invoice|item|lot|member|order|part|participant"
-    "|patient|product|receipt|record|ref|reference|room|row|sample|serial|station|store|student|subject|tail"
-    "|ticket|tracking|transaction|user"
-)
-# Words such as paid, acid and humid. Any other name that ends in "id" runs it on, as schoolid does.
-_WORDS_IN_ID = r".*(aid|[ouvwx]id|cid|[^e]rid|(?<!jo)bid|(?<![co])kid|(\b|hu|pyra)mid|(va|so)lid|(li|ra)pid)"
-# Names are matched as lower-case words with a space between them.
-_IDENTIFIER = re.compile(
-    rf"""(.*\ )?(id|uid|uuid|guid|key|sku|isbn|ean|upc|ssn|imei|barcode|rownames?|identifier)|id\ .*
-    |({_THINGS}|geo)id|(?!{_WORDS_IN_ID}$).*id
-    |(.*\ )?({_THINGS})\ ?(no|nr|num|number)|.+\ nr|.*nummer
-    |account|customer|employee|flight|invoice|participant|patient|serial|subject|ticket|index\ level\ \d""",
-    re.VERBOSE,
-)
-_CODE = re.compile(
-    r"(?!.*\b(of|per|price|bill|calls?)\b)(.* )?"
-    r"(\w*(?<!en)(?<!de)(?<!byte)code|zip|postal|plz|fips|(tele)?phone|fax)( ?(no|number|\d))?"
-)
-_DOTTED_CODE = re.compile(r"(.* )?(icd ?\d*( cm)?( code)?|(diagnosis|diag|dx) code|version)")  # 250.00, 1.10
 _SERIAL_DAY = re.compile(r"4\d{4}([.,]\d+)?")  # as spreadsheets count, from 2009 to 2036
 _ZERO_FRACTION = re.compile(r"[.,]0+$")
-_COUNTER = re.compile(r"|index|idx|row|no|nr|obs|unnamed \d+|s no|sr no")
-_DATE = re.compile(r"(.* )?(date|datetime|datum|timestamp)( .*)?")
-_TIME = re.compile(r"(.* )?(time|ts|epoch|at|created|updated)( (s|ms|us|ns|utc))?")
-
-_LASTING = re.compile(
-    r"(.* )?(duration|dur|dauer|durée|elapsed|length|lap|split|pace|wait(ing)?|hours|spent|taken"
-    r"|(up|down)time|(run|cpu|wall|net|gun|chip|total|moving|travel|talk|hold|cycle|response) ?time)( .*)?"
-)
-_OF_DAY = re.compile(
-    r"(.* )?(start(ed)?|begin|end(ed)?|at|in|out|clock|of day|arr(ival)?|dep(arture)?|open(ed)?|closed?"
-    r"|created|timestamp|local|utc|gmt|uhrzeit|sunrise|sunset)( ?time)?"
-)
 _DAWN = 6 * HOUR
 
 
@@ -72,7 +41,7 @@ def from_sample(survey: Survey, column: int, name: str) -> Judgement | None:
     numbers, texts = sample[Kind.NUMBER], sample[Kind.WORD] + sample[Kind.OTHER]
     if len(sample[Kind.DATE]) > len(numbers) + len(texts) / 2:
         return _IS_DATE._replace(by_ends=True)
-    if numbers and not is_alone and (named := _by_name(_words(name), numbers, texts)):
+    if numbers and not is_alone and (named := _by_name(name, numbers, texts)):
         return named
     if len(numbers) >= len(texts) and len(set(numbers)) > 4:
         return None if any(found.unit for found in survey.numerals(column)) else MEASUREMENT
@@ -99,7 +68,7 @@ def from_clocks(survey: Survey, column: int, name: str, seconds: Floats) -> Judg
     """
     if (is_duration := survey.is_duration(column)) is not None:
         return None if is_duration else _IS_DATE
-    if _LASTING.fullmatch(_words(name)):
+    if suggests(name, Hint.DURATION):
         return None
     present = early = falls = 0
     for block in blocks(len(seconds)):
@@ -112,7 +81,7 @@ def from_clocks(survey: Survey, column: int, name: str, seconds: Floats) -> Judg
         re.match(r"\d:", cell) for cell in survey.cells(column)[Kind.DATE]
     )
     is_short = early > 0.75 * present and not is_log
-    return None if is_short and not _OF_DAY.fullmatch(_words(name)) else _IS_DATE
+    return None if is_short and not suggests(name, Hint.TIME_OF_DAY) else _IS_DATE
 
 
 def from_column(name: str, values: Floats, unreadable: Unreadable, *, has_unit: bool) -> Judgement:
@@ -141,32 +110,29 @@ def from_column(name: str, values: Floats, unreadable: Unreadable, *, has_unit: 
     return MEASUREMENT
 
 
-def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " no "))
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
-
-
-def _by_name(words: str, numbers: list[str], texts: list[str]) -> Judgement | None:
+def _by_name(name: str, numbers: list[str], texts: list[str]) -> Judgement | None:
     """For a column with numbers in it, any role other than a measurement that its name and digits show."""
     digits = [_ZERO_FRACTION.sub("", cell).removeprefix("+") for cell in numbers[:60]]
     lengths = [len(cell) - len(cell.lstrip("0123456789")) for cell in digits]
     usual = sorted(lengths)[len(lengths) // 2]
     is_epoch = min(lengths) == max(lengths) >= 10
     is_serial = all(map(_SERIAL_DAY.fullmatch, digits)) and digits == sorted(digits)
-    if (_DATE.fullmatch(words) and usual >= 5) or (_TIME.fullmatch(words) and (is_epoch or is_serial)):
+    if (suggests(name, Hint.DATE) and usual >= 5) or (
+        suggests(name, Hint.MOMENT) and (is_epoch or is_serial)
+    ):
         return _IS_DATE
-    if _DOTTED_CODE.fullmatch(words):
+    if suggests(name, Hint.DOTTED_CODE):
         return _IS_CODE
     if not all(re.fullmatch(r"-?\d[\d ]*", cell) for cell in digits):
         return None
-    if _CODE.fullmatch(words):
+    if suggests(name, Hint.CODE):
         return _IS_CODE
-    if _IDENTIFIER.fullmatch(words) or (min(lengths) == max(lengths) >= 15 and len(set(digits)) > 2):
+    if suggests(name, Hint.IDENTIFIER) or (min(lengths) == max(lengths) >= 15 and len(set(digits)) > 2):
         return _IS_IDENTIFIER
     if min(lengths) == max(lengths) >= 5 and any(cell[0] == "0" for cell in digits):
         return Judgement(Role.IDENTIFIER, "looks like a code: it has leading zeros")
     rises = all((len(a), a) < (len(b), b) for a, b in pairwise(digits))
-    is_counter = _COUNTER.fullmatch(words) and rises and not texts and digits[0] in ("0", "1")
+    is_counter = suggests(name, Hint.ROW_NUMBER) and rises and not texts and digits[0] in ("0", "1")
     return _IS_IDENTIFIER if is_counter else None
 
 
@@ -174,7 +140,7 @@ def _of_text(name: str, texts: list[str]) -> Judgement:
     distinct = len({text.casefold() for text in texts})
     is_coded = distinct == len(texts) and all(re.fullmatch(r"\S*\d\S*", text) for text in texts[:50])
     is_coded &= Kind.NUMBER not in shapes.kinds_of(texts[:50])  # 5A and 24.65N name no one thing
-    if _IDENTIFIER.fullmatch(_words(name)) or is_coded:
+    if suggests(name, Hint.IDENTIFIER) or is_coded:
         return _IS_IDENTIFIER
     if distinct <= 0.6 * len(texts) or distinct <= 2:
         return Judgement(Role.CATEGORY, "holds categories")

@@ -1,6 +1,5 @@
 """Durations that are negative, or far from the rest."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -13,12 +12,12 @@ from farout.scan.dates.duration import SAMPLE, Duration, length_of_time
 from farout.scan.scan import FLOOR, LIMIT, Scan
 from farout.scoring.scores import Scorer
 from farout.stats.windows import sorted_sample
+from farout.table.names import Hint, suggests
 
 FEW_NEGATIVE = 0.05  # of the rows; more, and the end may well come first
 NEGATIVE = 2 * LIMIT  # the least score of an end before its start
 MATTERS = 1.25  # times the longest ordinary duration, or the shortest: months differ, and nobody minds
 RARE = 0.01  # the share of dates at each end of a column that are unusual for it
-_PLAN = re.compile(r"due|sched|expect|plan|promis|estimat|target|deadline|\beta\b", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -48,7 +47,7 @@ def wrong_durations(
     """`tails` has judged the durations as numbers. The flagged ones are set aside."""
     values = duration.values
     rows = np.concatenate([b.start + np.flatnonzero(values[b] < 0) for b in blocks(len(values))])
-    may_be_early = bool(_PLAN.search(duration.name))
+    may_be_early = suggests(duration.name, Hint.PLANNED)
     negative = rows[:0] if may_be_early or len(rows) > max(FEW_NEGATIVE * tails.judged, 1) else rows
     rows = np.union1d(tails.above(FLOOR)[0], negative)
     known = tails.usual(LIMIT)

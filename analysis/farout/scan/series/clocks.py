@@ -1,6 +1,5 @@
 """The columns by which a table's rows might be a series."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -11,23 +10,22 @@ from farout.scan.series.timeline import Clock
 from farout.stats.windows import sorted_sample
 from farout.table import Table
 from farout.table.date_forms import midnights
+from farout.table.names import Hint, suggests
 from farout.table.times import DAY
 
 MOST_DATES = 3  # columns that are tried
-_COUNT = re.compile(
-    r"year|yr|time|t|period|day|week|step|tick|epoch|seconds?|(time|t|elapsed)[ _(]+(s|ms|sec|min)\)?"
-)
-CALENDAR_PART = re.compile(
-    r"(.*[ _.])?(year|yr|quarter|month|week|day|weekday|dow|doy|hour|minute)", re.IGNORECASE
-)
 
 
 def clocks(
-    table: Table, order: str | None, dates: Mapping[str, Floats], numbers: Mapping[str, Floats]
+    table: Table,
+    order: str | None,
+    dates: Mapping[str, Floats],
+    numbers: Mapping[str, Floats],
+    periods: Mapping[str, Hint],
 ) -> Iterator[Clock]:
     """The likeliest first. `order` is the user's choice."""
     if order and order not in dates:
-        yield Clock((order,), table.times(order), False)
+        yield Clock((order,), table.times(order), False, periods.get(order))
         return
     of_day = [name for name in dates if table.survey.has_clocks(table.place(name))]
     calendars = [name for name in dates if name not in of_day][:MOST_DATES]
@@ -40,16 +38,18 @@ def clocks(
             yield Clock((name,), known.values if known else dates[name], bool(known) or name in of_day)
     if order:
         return
-    named = {name.casefold(): name for name in numbers}
-    if "year" in named and "month" in named:
-        parts = tuple(named[part] for part in ("year", "month", "day") if part in named)
+    named = {part: name for name, part in reversed(list(periods.items()))}
+    if Hint.YEAR in named and Hint.MONTH in named:
+        parts = tuple(named[part] for part in (Hint.YEAR, Hint.MONTH, Hint.DAY) if part in named)
         yield Clock(parts, _from_parts([numbers[name] for name in parts]), True)
-    if "year" in named and "quarter" in named:
-        year, quarter = named["year"], named["quarter"]
-        yield Clock((year, quarter), _from_parts([numbers[year], 3 * numbers[quarter] - 2]), True)
-    for folded, name in named.items():
-        if _COUNT.fullmatch(folded):
-            yield Clock((name,), numbers[name], False)
+    if Hint.YEAR in named and Hint.QUARTER in named:
+        year, quarter = named[Hint.YEAR], named[Hint.QUARTER]
+        yield Clock(
+            (year, quarter), _from_parts([numbers[year], 3 * numbers[quarter] - 2]), True, Hint.QUARTER
+        )
+    for name, values in numbers.items():
+        if periods.get(name) is Hint.YEAR or suggests(name, Hint.TIME_STEP):
+            yield Clock((name,), values, False, periods.get(name))
 
 
 def _from_parts(parts: list[Floats]) -> Floats:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks
-from farout.scan.series.clocks import CALENDAR_PART, clocks
+from farout.scan.series.clocks import clocks
 from farout.scan.series.dependence import are_related, correlation, has_run, ranks
 from farout.scan.series.timeline import Clock, Timeline, lay_out
 from farout.spec import Spec
 from farout.stats.windows import sorted_sample
 from farout.table import Role, Table
 from farout.table.groups import Groups
+from farout.table.periods import date_parts
 from farout.table.times import DAY, WEEK, YEAR
 
 SAMPLE = 2048  # rows
@@ -53,11 +54,12 @@ def recognise(
 ) -> Timeline | None:
     if table.rows < FEWEST or not numbers:
         return None
-    for clock in clocks(table, spec.order, dates, numbers):
+    periods = date_parts(numbers)
+    for clock in clocks(table, spec.order, dates, numbers, periods):
         measured = {
             name: values
             for name, values in numbers.items()
-            if name not in clock.columns and (name in spec.columns or not CALENDAR_PART.fullmatch(name))
+            if name not in clock.columns and (name in spec.columns or name not in periods)
         }
         if not measured or not (plain := _trial(table, clock, spec.by)):
             continue

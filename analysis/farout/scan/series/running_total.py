@@ -1,6 +1,5 @@
 """A running total that falls."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from farout.findings import Explanation
@@ -9,19 +8,17 @@ from farout.scan.scan import Scan
 from farout.scan.series.episodes import LEAST, Episodes, Span, batches, points, serial_columns
 from farout.scan.series.totals import Moves, count_moves, falls
 from farout.scoring.scores import Scorer
+from farout.table.names import Hint, suggests
 from farout.wording import numbers_apart
 
 FEWEST = 4  # values in a series
 MOST_FALLS, MOST_IN_DOUBT = 0.04, 0.01  # as shares of the rises
-_TOTAL = re.compile(
-    r"total|cum|running|odometer|mileage|meter_?reading|counter|to[ _]?date|ytd", re.IGNORECASE
-)
 
 
 def run(scan: Scan) -> Iterable[Scorer]:
     for name in serial_columns(scan):
         moves = count_moves(batch.values for batch in batches(scan, name, FEWEST))
-        is_named = bool(_TOTAL.search(name))
+        is_named = suggests(name, Hint.RUNNING_TOTAL)
         may_be_total = is_named or moves.are_a_counter
         if scan.timeline and moves.only_rise(MOST_FALLS if may_be_total else MOST_IN_DOUBT):
             if may_be_total:

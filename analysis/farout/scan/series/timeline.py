@@ -11,6 +11,7 @@ from farout.arrays import Floats, Ints, blocks, scratch
 from farout.stats.windows import argsort_present, spanned
 from farout.table import Table
 from farout.table.groups import Groups
+from farout.table.names import Hint
 from farout.table.times import DAY
 
 LONGEST_PIECE = 1 << 17  # rows: a longer series is judged in pieces, each by itself
@@ -23,10 +24,11 @@ class Clock(NamedTuple):
     columns: tuple[str, ...]  # a date may be spread over several
     times: Floats
     in_seconds: bool  # since 1970; otherwise plain numbers, such as years
+    period: Hint | None = None  # what the last column counts, if it is a part of a date
 
     @property
     def is_yearly(self) -> bool:
-        return not self.in_seconds and self.columns[0].casefold() in ("year", "yr")
+        return self.period is Hint.YEAR
 
 
 class Batch(NamedTuple):
@@ -124,7 +126,7 @@ class Timeline:
     def when(self, row: int) -> str:
         """A row's time, as it is typed."""
         cells = self.table.cells([row])[0]
-        is_quarterly = self.clock.columns[-1].casefold() == "quarter"
+        is_quarterly = self.clock.period is Hint.QUARTER
         joint = " " if self.table.role(self.column) == "date" else " Q" if is_quarterly else "-"
         text = joint.join(cells[self.table.place(name)].strip() for name in self.clock.columns)
         if self.clock.in_seconds and text.replace(".", "").isdigit() and len(text) > len("20240131"):

@@ -1,6 +1,5 @@
 """A series whose unit changes partway."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from farout.findings import Explanation
@@ -11,6 +10,7 @@ from farout.scan.series.shifts import HELD
 from farout.scan.series.timeline import Timeline
 from farout.scan.series.units import Conversion, other_units
 from farout.scoring.scores import Scorer
+from farout.table.names import Hint, suggests
 from farout.wording import number
 from farout.work import in_parallel
 
@@ -19,22 +19,22 @@ FEWEST = 4 * HELD  # values in a series
 ANYWHERE = [Conversion(factor) for factor in (10, 100, 1000, 1e6)]
 # A level can double for many reasons, so a small factor needs the column's name beside it.
 BY_NAME = {
-    r"temp|celsius|fahrenheit|dew|°|deg": [
+    Hint.TEMPERATURE: [
         Conversion(1.8, 32, ("°C", "°F")),
         Conversion(1, 273.15, ("°C", "kelvin")),
     ],
-    r"weight|mass|kg|lbs?\b": [Conversion(2.20462, 0, ("kg", "pounds"))],
-    r"height|length|depth|width|level|rain|precip|snow|altitude|elevation": [
+    Hint.MASS: [Conversion(2.20462, 0, ("kg", "pounds"))],
+    Hint.LENGTH: [
         Conversion(2.54, 0, ("inches", "cm")),
         Conversion(25.4, 0, ("inches", "mm")),
         Conversion(3.28084, 0, ("metres", "feet")),
     ],
-    r"speed|wind|dist|km|mile|mph": [
+    Hint.TRAVEL: [
         Conversion(1.60934, 0, ("miles", "km")),
         Conversion(3.6, 0, ("m/s", "km/h")),
     ],
-    r"time|duration|sec|min": [Conversion(60, 0, ("minutes", "seconds"))],
-    r"byte|size|mem|disk|[kmg]b\b": [Conversion(1024)],
+    Hint.TIME_SPAN: [Conversion(60, 0, ("minutes", "seconds"))],
+    Hint.BYTES: [Conversion(1024)],
 }
 
 
@@ -47,7 +47,7 @@ def run(scan: Scan) -> Iterable[Scorer]:
 
 
 def _spans(scan: Scan, timeline: Timeline, name: str) -> Iterator[Span]:
-    named = (own for words, own in BY_NAME.items() if re.search(words, name, re.IGNORECASE))
+    named = (own for hint, own in BY_NAME.items() if suggests(name, hint))
     known = [*ANYWHERE, *(conversion for own in named for conversion in own)]
     for batch in batches(scan, name, FEWEST):
         for series, start, stop, conversion in other_units(batch.values, known):

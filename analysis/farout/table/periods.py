@@ -1,0 +1,52 @@
+"""Which columns of numbers are parts of a date, such as the year. The values decide where they can."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from farout.arrays import Floats
+from farout.table.names import Hint, hints
+
+LOOKED_AT = 1 << 14  # rows
+YEARS = (1500, 2100)
+CYCLES = {Hint.QUARTER: (1, 4), Hint.MONTH: (1, 12), Hint.DAY: (1, 31), Hint.HOUR: (0, 23)}
+MOSTLY = 0.9  # of the values, or of the steps between rows
+
+
+def date_parts(numbers: Mapping[str, Floats]) -> dict[str, Hint]:
+    """Each column that is a part of a date, and which part it is."""
+    found = {name: part for name, values in numbers.items() if (part := _part(name, values))}
+    # A count from 1 to 12 may number anything, so with no name to say otherwise it needs a year beside it.
+    has_year = Hint.YEAR in found.values()
+    return {name: part for name, part in found.items() if has_year or hints(name) & Hint.CALENDAR}
+
+
+def _part(name: str, values: Floats) -> Hint | None:
+    if named := hints(name) & Hint.CALENDAR:
+        return next(iter(named))
+    first, spread = (
+        own[np.isfinite(own)] for own in (values[:LOOKED_AT], values[:: len(values) // LOOKED_AT + 1])
+    )
+    if len(first) < 3 or not len(spread) or (first % 1).any():
+        return None
+    steps = np.diff(first)
+    if np.mean((spread >= YEARS[0]) & (spread <= YEARS[1])) >= MOSTLY:
+        return Hint.YEAR if _advances_evenly(steps) or _is_balanced(spread) else None
+    for part, (low, high) in CYCLES.items():
+        if (spread.min(), spread.max()) == (low, high):
+            return part if _advances_evenly(steps % (high - low + 1)) or _is_balanced(spread) else None
+    return None
+
+
+def _advances_evenly(steps: Floats) -> bool:
+    """Whether each row stays in its period or moves to the next, but for a new start now and then."""
+    _, counts = np.unique(steps[steps != 0], return_counts=True)
+    moves = int(counts.sum())
+    return not moves or bool(counts.max() > 2 * moves / 3 and moves - counts.max() <= len(steps) / 4)
+
+
+def _is_balanced(values: Floats) -> bool:
+    """Whether the periods are evenly spaced and have equally many rows, as in a panel in any order."""
+    periods, counts = np.unique(values, return_counts=True)
+    is_regular = len(periods) > 2 and np.mean(np.diff(periods) == np.diff(periods).min()) >= MOSTLY
+    return bool(is_regular and np.mean(counts == np.median(counts)) >= MOSTLY)
