@@ -24,7 +24,7 @@ NEWLY_FOUND = {"sales-auto": [481]}
 def test_it_opens_whole(name):
     path = FOLDER / f"{name}.toml"
     texts = path.read_text("utf-8"), recipe_text(load_recipe(path))
-    stored, again = (tomllib.loads(text, parse_float=str) for text in texts)  # so that nan equals nan
+    stored, again = (tomllib.loads(text.replace("= nan", '= "nan"')) for text in texts)  # nan equals nothing
     assert {key: again[key] for key in stored} == stored
 
 
