@@ -12,7 +12,7 @@ import pytest
 from farout import __version__, detect
 from farout.methods import NAMES
 from farout.spec import ReadOptions, Spec
-from farout_tui.options import command_line
+from farout_tui.cli.options import command_line
 from tests.conftest import FAROUT, as_json
 
 

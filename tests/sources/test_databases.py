@@ -15,11 +15,11 @@ import pytest
 from pyarrow import parquet
 
 from farout import InputError, detect
-from farout.addresses import without_password
+from farout.io.database.addresses import without_password
 from farout.io.opening import read_table
 from farout.spec import ReadOptions, Spec
 from farout.work import watched
-from farout_tui.options import command_line
+from farout_tui.cli.options import command_line
 from tests.conftest import FAROUT
 from tests.sources.server import PASSWORD
 

@@ -36,7 +36,7 @@ def read_table(data: object, options: ReadOptions = _DEFAULTS) -> Table:
     if data == "":  # as from a shell variable that is not set; it is not the current folder
         raise InputError("The input's name is empty. Give a file, a folder or a database.")
     if isinstance(data, str) and _ADDRESS.match(data):
-        from farout.io.database.reader import read_server
+        from farout.io.database.fetching import read_server
 
         return read_server(data, options)
     path = None if data == "-" else Path(os.fsdecode(data))
@@ -48,7 +48,7 @@ def read_table(data: object, options: ReadOptions = _DEFAULTS) -> Table:
         return _read_folder([str(path)], options)
     stored = open_stored(path)
     if path and path.is_file() and (engine := engine_of(stored.read(0, 16))):
-        from farout.io.database.reader import read_file
+        from farout.io.database.fetching import read_file
 
         stored.file.close()  # now, since closing it later would release the engine's locks on the file
         return read_file(engine, path, options)
@@ -101,8 +101,8 @@ def _are_paths(data: object) -> TypeGuard[Sequence[str | os.PathLike[str]]]:
 
 
 def _read_folder(words: Sequence[str], options: ReadOptions) -> Table:
+    from farout.io.folder.concatenation import Folder
     from farout.io.folder.listing import list_files
-    from farout.io.folder.reader import Folder
 
     found = list_files(words)
     _refuse_queries(found.name, options)

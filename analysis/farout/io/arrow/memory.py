@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from farout.errors import InputError
-from farout.io.arrow.reader import Columnar
+from farout.io.arrow.columnar import Columnar
 from farout.table import buffers
 
 

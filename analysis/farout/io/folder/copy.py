@@ -10,10 +10,10 @@ from farout.arrays import Ints
 from farout.errors import InputError
 from farout.io.cleaned import Cleaned, New
 from farout.io.delimited.reader import Delimited
-from farout.io.folder.columns import places_in, with_other_marks
+from farout.io.folder.concatenation import Folder
 from farout.io.folder.listing import File
+from farout.io.folder.matching import places_in, with_other_marks
 from farout.io.folder.parts import Part, opened
-from farout.io.folder.reader import Folder
 from farout.spec import ReadOptions
 from farout.table import Table
 from farout.table.numerals import NO_ROWS

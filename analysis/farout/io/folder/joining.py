@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from farout.io.arrow.columnar import Columnar
 from farout.io.arrow.dialects import range_index
-from farout.io.arrow.reader import Columnar, Parquet
+from farout.io.arrow.parquet import Parquet
 from farout.io.arrow.spooling import spooled
 from farout.io.delimited.footnotes import count_footnotes
 from farout.io.delimited.reader import Delimited

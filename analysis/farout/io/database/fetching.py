@@ -12,10 +12,10 @@ from pkgutil import resolve_name
 import numpy as np
 import pyarrow as pa
 
-from farout.addresses import for_driver, without_password
 from farout.errors import InputError, unknown
-from farout.io.arrow.reader import Columnar
+from farout.io.arrow.columnar import Columnar
 from farout.io.arrow.spooling import spooled
+from farout.io.database.addresses import for_driver, without_password
 from farout.io.database.engine import ONE_SELECT, Engine, Relation
 from farout.spec import FromRecipe, ReadOptions
 from farout.table import buffers

@@ -10,12 +10,11 @@ import typer
 from typer.core import TyperGroup
 
 from farout import __version__
-from farout.addresses import hide_passwords
 from farout.errors import InputError, unknown
 from farout.methods import NAMES, find_method
 from farout.wording import printable
 from farout_tui import terminal
-from farout_tui.options import Options, TableCommand, output_option, with_options
+from farout_tui.cli.options import Options, TableCommand, output_option, with_options
 
 if TYPE_CHECKING:
     from farout.result import Result
@@ -143,7 +142,7 @@ def analyze(
     ascii_only = ascii_only or terminal.needs_ascii()
     with terminal.results():
         if form is Format.table:
-            from farout_tui.report import print_report
+            from farout_tui.cli.printing import print_report
 
             print_report(summary, top, ascii_only, statement=statement)
         elif form is Format.html:
@@ -155,7 +154,7 @@ def analyze(
 
             (write_json if form is Format.json else write_csv)(summary, top, sys.stdout)
         if chart and result.columns:
-            from farout_tui.report import print_chart
+            from farout_tui.cli.printing import print_chart
 
             print_chart(result, ascii_only, sys.stdout if form is Format.table else sys.stderr)
     terminal.tell(result.notes, "note")
@@ -230,7 +229,7 @@ def clean(
 @app.command()
 def methods() -> None:
     """List what each method is for, its threshold and its source."""
-    from farout_tui.report import print_methods
+    from farout_tui.cli.printing import print_methods
 
     with terminal.results():
         print_methods()
@@ -266,19 +265,3 @@ def _run(files: list[str], options: Options, *, is_gate: bool = False) -> "Resul
     read = partial(read_given, files, spec.reading)
     table = read_batch(read, spec, files[0]) if is_gate else read()
     return (analyze_to_freeze if options.freeze else analyze)(table, spec)
-
-
-def run(args: list[str] | None = None) -> int:
-    """Run a command, and give its exit status."""
-    try:
-        return int(app(args, prog_name="farout", standalone_mode=False) or 0)
-    except InputError as error:
-        message = str(error)
-    except typer.TyperException as error:
-        message = f"{' '.join(error.format_message().split()).rstrip('.?')}. See --help."
-    except MemoryError:
-        message = "There is not enough memory. Choose fewer columns with -c, or a column method such as auto."
-    except OSError as error:
-        message = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
-    terminal.tell([hide_passwords(message, sys.argv[1:] if args is None else args)], "farout")
-    return 2

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from farout.errors import InputError
-from farout.io.folder import columns
+from farout.io.folder import matching
 from farout.io.folder.listing import Listing
 from farout.io.folder.parts import SMALL, Part, open_parts
 from farout.spec import ReadOptions
@@ -31,16 +31,16 @@ class Folder(Source):
             raise InputError(f"{found.name} has no rows of data.")
         sources, self.files = [part.source for part in parts], [file for part in parts for file in part.files]
         self._first_files = list(accumulate((len(part.files) for part in parts), initial=0))
-        header = columns.match_columns(parts)
-        self._partitions = columns.partition_columns(self.files, header)
+        header = matching.match_columns(parts)
+        self._partitions = matching.partition_columns(self.files, header)
         self.header, self.stored_columns = [*header, *self._partitions], len(header)
         self._values = [buffers.strings(values) for values in self._partitions.values()]
-        if (fields := columns.common_fields(parts)) is not None:
-            self._values = list(map(columns.typed_partition, self._partitions.values()))
+        if (fields := matching.common_fields(parts)) is not None:
+            self._values = list(map(matching.typed_partition, self._partitions.values()))
             self.schema = pa.schema(
                 [*fields, *map(pa.field, self._partitions, (v.type for v in self._values))]
             )
-        self._mixed = columns.settle_marks(parts, options)
+        self._mixed = matching.settle_marks(parts, options)
         self.size, self.expected_rows = sum(s.size for s in sources), sum(s.expected_rows for s in sources)
         first = sources[0]
         self.decimal, self.sheet, self.compression = first.decimal, first.sheet, first.compression
@@ -86,7 +86,7 @@ class Folder(Source):
             return self._values[column - self.stored_columns].take(buffers.to_arrow(files))
         cells = batch.columns[part.places[column]]
         if column in part.commas:
-            return columns.all_with_other_marks(cells)
+            return matching.all_with_other_marks(cells)
         if self.schema is None or part.source.schema is None:
             return cells
         kind = self.schema.field(column).type
@@ -211,5 +211,5 @@ def _arranged(part: Part, row: Sequence[Any]) -> list[Any]:
     cells = [row[place] for place in part.places]
     for column in part.commas:
         if isinstance(cells[column], str):
-            cells[column] = columns.with_other_marks(cells[column])
+            cells[column] = matching.with_other_marks(cells[column])
     return cells
