@@ -1,11 +1,11 @@
-"""Text in any usual encoding is read right, and comes back byte for byte."""
+"""Unicode and Western text is read right, other text by its given encoding, and all comes back as it was."""
 
 import pytest
 
 from farout.clean.output import clean
+from farout.io.text import encodings_for
 from farout.result import analyze
 from farout.spec import Spec
-from tests.verdicts import verdict_on
 
 WORDS = [
     ("cp1251", "Москва Казань Омск"),
@@ -33,6 +33,10 @@ WORDS = [
 ]
 
 
+def given(encoding):
+    return {} if encoding.startswith(("utf", "cp1252")) else {"encoding": encoding}
+
+
 def table_of(words, sep=",", plain_rows=0):
     rows = [f"{word}{sep}{10 + row % 7}\n" for row, word in enumerate(["plain"] * plain_rows + words * 3)]
     return "".join([f"name{sep}v\n", *rows, *[f"plain{sep}11\n"] * plain_rows, f"{words[-1]}{sep}900\n"])
@@ -42,13 +46,13 @@ def table_of(words, sep=",", plain_rows=0):
 @pytest.mark.parametrize(("encoding", "words"), WORDS)
 def test_read_and_written_back(read, tmp_path, encoding, words, sep):
     text = table_of(words.split(), sep)
-    table = read(text.encode(encoding))
+    table = read(text.encode(encoding), **given(encoding))
     assert list(table.labels("name").names) == words.split()
     clean(analyze(table, Spec("iqr")), "out.csv", "blank")
     assert (tmp_path / "out.csv").read_bytes() == text.replace("900", "").encode(encoding)
 
 
-@pytest.mark.parametrize(("encoding", "words"), [WORDS[0], WORDS[5], WORDS[7]])
+@pytest.mark.parametrize(("encoding", "words"), [WORDS[3], WORDS[7], ("utf-8", "東京 Köln")])
 @pytest.mark.parametrize("is_at_end", [False, True])
 def test_letters_that_first_occur_far_down(read, encoding, words, is_at_end):
     plain = "plain,1\n" * 300_000
@@ -77,7 +81,15 @@ def test_a_character_with_two_codes_keeps_its_own(read, tmp_path, action):
     assert (tmp_path / "out.csv").read_bytes().count(taka) == 5
 
 
-def test_a_verdict_saved_when_the_file_was_read_as_cp1252_finds_its_row(read):
-    content = table_of(["Москва", "Казань"]).encode("cp1251")
-    garbled = read(content, "old.csv", encoding="cp1252")
-    assert verdict_on(read(content), 6, "v", "keep") == verdict_on(garbled, 6, "v", "keep")
+@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "Köln"), ("cp1250", "Kočka"), ("cp932", "ｵｵｻｶ")])
+def test_the_note_shows_what_was_assumed(read, encoding, word):
+    shown = word.encode(encoding).decode("cp1252")
+    assert read(table_of([word]).encode(encoding)).notes == [
+        f"Assumed the encoding cp1252, which gives the word {shown!r} (--encoding overrules)"
+    ]
+
+
+@pytest.mark.parametrize(("encoding", "words"), [*WORDS[:8], ("utf-8", "Москва Омск")])
+def test_the_words_of_a_recipe_show_the_encoding(read, encoding, words):
+    table = read(table_of(words.split()).encode(encoding), encoding=encodings_for(words))
+    assert list(table.labels("name").names) == words.split()

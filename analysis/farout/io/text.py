@@ -10,27 +10,28 @@ from farout.io.storage import Stored, spool
 
 HEAD = 64 << 10
 MAX_RECORD = 64 << 20
-# With no limit on its choice, chardet takes a table's few words for rare encodings.
-_USUAL = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 gb18030 cp932 cp949"
-# In the others, a quote, a line end or a comma need not be its ASCII byte.
+_UNICODE = "utf-8,utf-8-sig,utf-16,utf-16-le,utf-16-be,utf-32"
+# A table has too few words to tell code pages apart: with any other in the list, Western files are misread.
+_USUAL = f"{_UNICODE},cp1252"
+# In other encodings than these, a quote, a line end or a comma need not be its ASCII byte.
 _READ_IN_PLACE = re.compile(r"utf-8|ascii|cp125\d|iso8859-\d+|gb\w+|shift_jis|euc_\w+|cp9(32|49)")
 _MARKED = {"utf-16": ("utf-16-le", "utf-16-be"), "utf-32": ("utf-32-le", "utf-32-be")}
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
+_NON_ASCII_WORD = re.compile(r"[A-Za-z]{0,12}[^\0-\x7f\ufeff](?:\w|[^\0-\x7f]){0,12}")
 _MOST_CONTROLS = 0.02  # as a share of the bytes of text
-# Signs such as £ and letters such as é say nothing of the encoding while they stand alone, yet chardet, which
-# knows prose, takes a column of £ for Polish Ł. So it is shown only the lines that have something else.
-_SAY_NOTHING = "\xa0€£¢¥§©®™«»·°º±²µ¼½’“”–—…À-ÿ"
-_TELLING = rf"[\x80-\xff]{{2}}|[^\0-\x7f{_SAY_NOTHING}](?<!m³)".encode("cp1252")
 
 
 class Text:
     def __init__(self, stored: Stored, encoding: str | None, notes: list[str]) -> None:
+        """`encoding` may list several to choose from, with commas between them."""
         self.stored, self.name, self._notes = stored, stored.name, notes
-        self._encoding = encoding and _codec_name(encoding)
+        self._choices = (encoding or _USUAL).split(",")
+        codec_names = [_codec_name(choice) for choice in self._choices]
+        self._encoding = None if codec_names[1:] else codec_names[0]
         self.original: str | None = None  # the file's encoding, if `stored` is a copy in UTF-8
         self._noticed = b""
         head = stored.read(0, HEAD)
-        if b"\0" in head and not encoding:
+        if b"\0" in head and not self._encoding:
             self._detect(head)
         self.notice(head if len(head) < HEAD else head[: max(head.rfind(b"\n"), 0) or None])
         if not _READ_IN_PLACE.fullmatch(self.encoding):
@@ -67,17 +68,17 @@ class Text:
         """Settle the encoding by the first part of the file that is more than plain ASCII."""
         if not self._encoding and not data.isascii():
             self._noticed = data
-            self._detect(b"".join(filter(re.compile(_TELLING).search, data.splitlines(keepends=True))))
+            self._detect(data)
 
-    def _detect(self, sample: bytes) -> None:
+    def _detect(self, data: bytes) -> None:
         import chardet
 
-        found = chardet.detect(
-            sample, include_encodings=_USUAL.split(), compat_names=False, empty_input_encoding="cp1252"
-        )
+        found = chardet.detect(data, max_bytes=len(data), include_encodings=self._choices, compat_names=False)
         self._encoding = _codec_name(found["encoding"] or "utf-8")  # None is for binary data
         if self._encoding != "utf-8":
-            self._notes.append(f"Read the text as {self._encoding} (--encoding overrules)")
+            word = _NON_ASCII_WORD.search(self.decode(data))
+            sample = f", which gives the word {word[0]!r}" if word else ""
+            self._notes.append(f"Assumed the encoding {self._encoding}{sample} (--encoding overrules)")
 
     def decode(self, data: bytes, errors: str = "replace") -> str:
         return data.decode(self.encoding, errors)
@@ -103,6 +104,15 @@ class Text:
             raise InputError(
                 f"{self.name} is not {encoding} throughout: it is damaged, or needs another --encoding."
             ) from error
+
+
+def encodings_for(text: str) -> str | None:
+    """The encodings of a file that holds this text, such as a recipe's names. None for the usual ones."""
+    for code_page in ("cp1252", "cp1250", "cp1251"):
+        with suppress(UnicodeError):
+            text.encode(code_page)
+            return None if code_page == "cp1252" else f"{_UNICODE},{code_page}"
+    return f"{_UNICODE},gb18030,cp932,cp949"
 
 
 def _is_binary(start: bytes) -> bool:
