@@ -8,6 +8,12 @@ import pytest
 
 from farout import InputError
 from farout.io.atomic import atomic
+from farout.io.opening import read_table
+from farout.report.overview import in_notebook
+from farout.report.page import save_html
+from farout.report.summary import Summary
+from farout.result import analyze
+from farout.spec import Spec
 
 
 @pytest.fixture(autouse=True)
@@ -53,3 +59,29 @@ def test_a_file_that_appears_while_writing_is_not_replaced(tmp_path):
         file.write(b"ours")
         path.write_text("theirs")
     assert [found.read_text() for found in tmp_path.glob("*out.csv*")] == ["theirs"]
+
+
+@pytest.mark.parametrize("path", ["private/in.csv", "private/open/in.csv", "link.csv"])
+@pytest.mark.parametrize(("folder", "made"), [(0o700, 0o600), (0o750, 0o640), (0o711, 0o644)])
+def test_a_closed_folder_above_the_input(farout, path, folder, made):
+    Path("private/open").mkdir(parents=True)
+    for name in ("private/in.csv", "private/open/in.csv"):
+        Path(table_with(0o644)).rename(name)
+    Path("link.csv").symlink_to("private/in.csv")
+    Path("private").chmod(folder)
+    run = farout("clean", path, "-o", "out.csv", "--log", "log.csv", "--save-recipe", "r.toml")
+    assert run.status == 0, run.err
+    save_html(Summary(analyze(read_table(path), Spec("iqr"))), "report.html")
+    assert {mode_of(name) for name in ("out.csv", "log.csv", "r.toml", "report.html")} == {made}
+
+
+@pytest.mark.parametrize("form", ["html", "json", "csv", "table", "notebook"])
+def test_a_report_shows_no_column_that_was_not_judged(farout, form):
+    rows = [f"A{row:03},secret{row}x,{900 if row == 7 else 10 + row % 5},{7770 + row}" for row in range(40)]
+    Path("in.csv").write_text("\n".join(["order_id,password,v,salary", *rows]))
+    if form == "notebook":
+        report = in_notebook(Summary(analyze(read_table("in.csv"), Spec("scan", ("v",)))))
+    else:
+        report = farout("analyze", "in.csv", "-c", "v", *([] if form == "table" else ["--format", form])).out
+    assert "900" in report and "secret" not in report and "7777" not in report
+    assert "A007" in report or form in ("json", "csv")

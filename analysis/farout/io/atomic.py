@@ -161,10 +161,14 @@ def _mode(target: Path, inputs: Inputs, usual: int = 0o666) -> int:
         status = _status(source or "-", sys.stdin)
         if not status or not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
             continue
-        others = stat.S_IXOTH if stat.S_ISDIR(status.st_mode) else stat.S_IROTH
-        if not status.st_mode & others:
-            is_shared = status.st_mode & (others << 3) and status.st_gid == _group_of_new_file(target.parent)
-            mode &= 0o770 if is_shared else 0o700
+        # A closed folder hides the input too, unless the target lies in it as well.
+        above = Path(os.path.realpath(source)).parents if source and str(source) != "-" else ()
+        folders = (_status(folder) for folder in above if folder not in target.parents)
+        for step in filter(None, [status, *folders]):
+            others = stat.S_IXOTH if stat.S_ISDIR(step.st_mode) else stat.S_IROTH
+            if not step.st_mode & others:
+                is_shared = step.st_mode & (others << 3) and step.st_gid == _group_of_new_file(target.parent)
+                mode &= 0o770 if is_shared else 0o700
     return mode
 
 

@@ -86,7 +86,7 @@ def _findings(summary: Summary, most: int) -> list[Element]:
         reasons = (
             tag("div", _where(summary, each, key), clipped(each.reason, LONGEST)) for each in _folded(found)
         )
-        items.append(tag("li", *reasons, _cells(result.table.names, cells, found)))
+        items.append(tag("li", *reasons, _cells(summary, cells, found)))
     parts = [tag("ol", *items, look="findings")]
     if (more := len(result.hits) - most) > 0:
         parts.append(tag("p", f"… and {count(more, 'less unusual finding')}.", look="closing"))
@@ -110,13 +110,14 @@ def _where(summary: Summary, item: Finding | Event, key: str = "") -> Element:
     return tag("div", tag("b", rows), *(f" · {clipped(f, LONGEST)}" for f in facts if f), look="where")
 
 
-def _cells(names: Sequence[str], cells: Sequence[str], found: Sequence[Finding]) -> Element:
-    """Of a wide row, those that the findings are about, and then the first."""
+def _cells(summary: Summary, cells: Sequence[str], found: Sequence[Finding]) -> Element:
+    """The cells that were judged, their evidence, group and key. Any other may be private."""
+    result, names = summary.result, summary.result.table.names
     wrong = {finding.column for finding in found}
     evidence = {name for finding in found for name in finding.evidence}
-    wanted = sorted(
-        range(len(names)), key=lambda place: (names[place] not in wrong, names[place] not in evidence)
-    )
+    public = {*wrong, *evidence, *result.columns, *result.spec.by, summary.key}
+    wanted = [place for place, name in enumerate(names) if name in public]
+    wanted.sort(key=lambda place: (names[place] not in wrong, names[place] not in evidence))
     shown = [
         tag(
             "div",
@@ -126,6 +127,6 @@ def _cells(names: Sequence[str], cells: Sequence[str], found: Sequence[Finding])
         )
         for place in sorted(wanted[:MOST_CELLS])
     ]
-    if (more := len(names) - MOST_CELLS) > 0:
+    if (more := len(wanted) - MOST_CELLS) > 0:
         shown.append(tag("div", tag("dt", "…"), tag("dd", count(more, "more column"))))
     return tag("dl", *shown, look="cells")
