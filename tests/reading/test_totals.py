@@ -112,3 +112,34 @@ def test_small_groups_with_no_label_need_another_total_beside_them(read):
 @pytest.mark.parametrize(("total", "rows"), [("1010.1", 4), ("1011.0", 5)])
 def test_a_total_may_be_off_by_the_rounding_of_its_rows(read, total, rows):
     assert read(f"name,v\na,101.1\nb,202.2\nc,303.3\nd,403.4\nTotal,{total}\n").rows == rows
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "id,item,price/1,Soap,2.10/2,Milk,1.20/3,Colgate Total,4.50/4,Tea,3.30",
+        "id,item,price/1,Soap,2.10/2,Milk,1.20/3,Colgate Total,4.50",
+        "pos,firm,sales/1,Shell,380/2,BP,240/3,Total,280/4,Eni,130",
+        "pos,firm,sales/1,Shell,380/2,BP,240/3,Total,280",
+        "item,qty,price/Soap,50,2.1/Milk,100,1.2/Jam,150,2.5/Total Care,300,4.5/Tea,80,3.3",
+        "film,stars/Alien,2/Heat,3/Total Recall,5/Up,4",
+        "film,stars/Alien,2/Heat,3/The Sum of All Fears,5/Up,4",
+        "name,v,remark/a,1,x/b,2/Created Equal,3",
+        "firm,v,remark/a,1,x/b,7/Total,3",
+        "tag,v/#rain,1/#sun,pending/#snow,3/#fog,4",
+    ],
+)
+def test_true_rows_that_look_like_totals_or_remarks(read, rows):
+    table = read(rows.replace("/", "\n") + "\n")
+    table.measurements()
+    assert table.rows == rows.count("/")
+
+
+def test_a_product_named_total_above_a_true_total(read):
+    table = read("id,item,price\n1,Soap,2.10\n2,Milk,1.20\n3,Colgate Total,4.50\n4,Tea,3.30\n,Total,11.10\n")
+    assert table.numbers("price").values.tolist() == [2.1, 1.2, 4.5, 3.3]
+
+
+def test_a_row_that_starts_like_the_title_above_a_repeated_header(read):
+    export = "North\nregion,v\nNorth,1\nNorth,2\nNorth,3\n"
+    assert read(export + export.removeprefix("North\n")).numbers("v").values.tolist() == [1, 2, 3] * 2

@@ -95,7 +95,7 @@ def test_a_capped_cell_follows_the_number_style(cleaned, usual, old, new):
 @pytest.mark.parametrize(
     ("text", "action", "expected"),
     [
-        ("v\n1\n\n9000\n2\n", "blank", 'v\n1\n\n""\n2\n'),
+        ("v\n1\n\n9000\n2\n", "blank", "v\n1\n\nNA\n2\n"),
         ("v\n1,5\n9000\n2,5\n", "flag", "v;outlier\n1,5;false\n9000;true\n2,5;false\n"),
         ("k  v\na  1\nb  9000\n", "blank", "k  v\na  1\nb    NA\n"),
         ("k v\na 1\nb 9000\n", "flag", "k v  outlier\na 1  false\nb 9000  true\n"),

@@ -1,7 +1,6 @@
 """Write a table with its outliers flagged, dropped, extracted, blanked or capped."""
 
 import os
-from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -9,9 +8,7 @@ from pathlib import Path
 from farout.clean.plan import Changes, Plan
 from farout.errors import InputError
 from farout.io.atomic import Inputs, atomic, atomic_folder, check_destination, check_folder
-from farout.io.delimited.records import quoted
 from farout.io.recognition import suffix_of
-from farout.io.spreadsheet_text import inert
 from farout.io.writing import COPY, format_for, write, write_folder
 from farout.result import Result
 
@@ -56,7 +53,9 @@ def clean(
             file = files.enter_context(atomic(output, force=force, inputs=inputs))
             writing = partial(write, plan.cleaned, kind, file, Path(output))
         if log_file:
-            log_file.writelines(_log(plan))
+            from farout.clean.log import Log
+
+            log_file.writelines(Log(plan, kind).lines())
             log_file.flush()  # a failure here must stop the output too
         notes = writing()
     return plan.changes(*notes)
@@ -77,11 +76,3 @@ def check_output(output: str | Path, *, is_several: bool, inputs: Inputs, force:
     """Refuse before the work what could not be written after it."""
     check = check_folder if _has_slash(output) or (is_several and names_folder(output)) else check_destination
     check(output, inputs=inputs, force=force)
-
-
-def _log(plan: Plan) -> Iterator[bytes]:
-    origin = plan.table.source.origin
-    yield b"row,column,old,new,reason" + (b",file,file_row\n" if origin(0) else b"\n")
-    for entry in plan.entries():
-        cells = [*entry, *map(str, origin(int(entry[0]) - 1) or ())]
-        yield (",".join(quoted(inert(cell), ",") for cell in cells) + "\n").encode(errors="replace")

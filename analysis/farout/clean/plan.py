@@ -1,9 +1,8 @@
 """What an action does to each row and cell, whatever the format that it is written in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from heapq import merge
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from farout.arrays import Bools, Ints, blocks
 from farout.clean.corrections import REASON, corrections
 from farout.errors import unknown
 from farout.findings import TOP_SCORE, Finding
-from farout.io.cleaned import Cleaned, Edits, New
+from farout.io.cleaned import Cleaned, Edits
 from farout.result import Result
 from farout.scoring.scores import Hits
 from farout.table import Role
@@ -20,11 +19,10 @@ from farout.table.precision import inward
 from farout.wording import count, share
 
 ACTIONS = ("flag", "drop", "extract", "blank", "cap")
-_DONE = dict(zip(ACTIONS, ("flagged", "dropped", "extracted", "blanked", "capped"), strict=True))
+DONE = dict(zip(ACTIONS, ("flagged", "dropped", "extracted", "blanked", "capped"), strict=True))
 _DECLARED = "a declared code for a missing value"
 _CODE, _CORRECTION = -1, -2
 _REASONS = {_CODE: _DECLARED, _CORRECTION: REASON}
-_LOG_BLOCK = 4096
 LARGE_LOSS = 0.1  # of the rows
 
 
@@ -58,7 +56,7 @@ class Plan:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
         self.result, self.table, self.action = result, result.table, action
-        self._is_cells = action in ("blank", "cap")
+        self.changes_cells = action in ("blank", "cap")
         self._uncapped = self._codes = self._repeats = 0
         self._causes: Ints  # for each edit, the place in `hits` of its finding; or _CODE or _CORRECTION
         edits, self._causes = self._edits(corrections(result, for_spreadsheet=is_csv))
@@ -79,7 +77,7 @@ class Plan:
 
     def _edits(self, corrected: Edits) -> tuple[Edits, Ints]:
         parts = [(corrected, np.full(len(corrected.rows), _CORRECTION))]  # of two edits, the first is made
-        if self._is_cells:
+        if self.changes_cells:
             edits = Edits.blanks(self.hits.rows, self._places(self.hits))
             made = np.flatnonzero(self._cap(edits) if self.action == "cap" else ~self._are_repeats())
             self._repeats = len(self.hits) - len(made) - self._uncapped
@@ -135,30 +133,10 @@ class Plan:
         self._uncapped = int(np.count_nonzero(~capped))
         return capped
 
-    def entries(self) -> Iterator[tuple[str, ...]]:
-        """Each change: its row, column, old and new cell, and reason."""
-        return merge(self._edit_entries(), self._row_entries(), key=lambda entry: int(entry[0]))
-
-    def _edit_entries(self) -> Iterator[tuple[str, ...]]:
-        for block in blocks(len(self._causes), _LOG_BLOCK):
-            causes = self._causes[block]
-            found = iter(self.result.explain(self.hits[causes[causes >= 0]]))
-            reasons = [_REASONS.get(cause) or next(found).reason for cause in causes.tolist()]
-            yield from self._entries(list(self.cleaned.edits.where(block).each(0)), reasons)
-
-    def _row_entries(self) -> Iterator[tuple[str, ...]]:
-        for block in blocks(0 if self._is_cells else len(self.hits), _LOG_BLOCK):
-            findings, fate = self.result.explain(self.hits[block]), f"({_DONE[self.action]})"
-            changes = [(finding.row - 1, self.table.place(finding.column), fate) for finding in findings]
-            yield from self._entries(changes, [finding.reason for finding in findings])
-
-    def _entries(
-        self, changes: Sequence[tuple[int, int, New]], reasons: Sequence[str]
-    ) -> Iterator[tuple[str, ...]]:
-        olds = self.table.cells([row for row, _, _ in changes])
-        for (row, column, new), cells, reason in zip(changes, olds, reasons, strict=True):
-            old = cells[column]
-            yield str(row + 1), self.table.names[column], old, self.cleaned.text(column, new, old), reason
+    def edit_reasons(self, edits: slice) -> list[str]:
+        causes = self._causes[edits]
+        found = iter(self.result.explain(self.hits[causes[causes >= 0]]))
+        return [_REASONS.get(cause) or next(found).reason for cause in causes.tolist()]
 
     def _explained(self, rows: slice) -> list[list[Any]]:
         scores = np.round(np.clip(self._scores[rows], -TOP_SCORE, TOP_SCORE), 6)
@@ -173,12 +151,12 @@ class Plan:
         return reasons
 
     def changes(self, *more_notes: str) -> Changes:
-        added, done = self.cleaned.added, _DONE[self.action]
+        added, done = self.cleaned.added, DONE[self.action]
         edits = self.cleaned.edits.where(self._causes != _CORRECTION)
         total, cells = self.table.rows, len(edits.rows)
-        rows = len(np.unique(edits.rows)) if self._is_cells else self.result.flagged_rows
+        rows = len(np.unique(edits.rows)) if self.changes_cells else self.result.flagged_rows
         among = f"{rows:,} of {count(total, 'row')}"
-        subject = f"{count(cells, 'cell')} {done}, in {among}" if self._is_cells else f"{among} {done}"
+        subject = f"{count(cells, 'cell')} {done}, in {among}" if self.changes_cells else f"{among} {done}"
         notes = []
         if self.action == "drop" and rows > max(LARGE_LOSS * total, 1):
             loss = f"Dropping loses {share(rows, total)} of the rows"

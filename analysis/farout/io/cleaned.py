@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,10 +66,16 @@ class Cleaned:
         is_dropped = self.action == "drop" and self.flagged.any()
         return bool(self.action == "extract" or is_dropped or len(self.edits.rows))
 
-    @property
-    def gap_column(self) -> int | None:
-        """The column that gets a `GAP` in a row that would be all empty, and so be skipped by readers."""
-        return int(self.edits.columns[0]) if len(self.edits.columns) and not self.added else None
+    def gap_column(self, written_row: int) -> int | None:
+        """The first changed cell of a row, which gets a `GAP` if readers would skip the row as empty."""
+        row = written_row if self._kept_rows is None else int(self._kept_rows[written_row])
+        columns = self.edits_in(slice(row, row + 1)).columns
+        return int(columns[0]) if len(columns) else None
+
+    @cached_property
+    def _kept_rows(self) -> Ints | None:
+        kept = self.kept(slice(None))
+        return None if kept is None else np.flatnonzero(kept)
 
     def kept(self, rows: slice) -> Bools | None:
         """Which of these rows are written; None for all."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -15,7 +16,6 @@ from farout.io.delimited.non_rows import NonRow
 from farout.io.delimited.parser import Contents, split_records
 from farout.io.delimited.reader import Delimited
 from farout.io.delimited.records import ALIGNED, ONE_COLUMN, Records, is_quoted, quoted, unquoted
-from farout.io.delimited.total_labels import says_total
 from farout.io.splicing import Piece, cut, in_original_encoding, splice
 from farout.io.spreadsheet_text import inert
 from farout.work import in_parallel
@@ -28,6 +28,11 @@ def delimited_copy(cleaned: Cleaned, source: Delimited) -> Iterable[Piece]:
     return DelimitedCopy(cleaned, source).pieces()
 
 
+def is_copied(kind: NonRow, cleaned: Cleaned) -> bool:
+    """Whether a copy keeps such a line from below the header. Stale totals would be read back as outliers."""
+    return cleaned.action != "extract" and not (kind is NonRow.TOTAL and cleaned.is_changed)
+
+
 class DelimitedCopy:
     def __init__(self, cleaned: Cleaned, source: Delimited) -> None:
         self._cleaned, self._source, self._text = cleaned, source, source.text
@@ -37,9 +42,7 @@ class DelimitedCopy:
             self._sep = ";" if any("," in row[0] for row in [source.header, *source.sample]) else ","
         self._new_field = lru_cache(1 << 16)(self._new_field)  # type: ignore[method-assign]
         self._empty = GAP if source.dialect.sep == ALIGNED else ""
-        self._keeps_totals = (
-            not cleaned.is_changed
-        )  # else they would not add up, and be read back as outliers
+        self._skipping = replace(source.dialect, keep_empty=False)  # as the copy will be read by default
         self._flags = [self._encoded([word]) for word in ("false", "true")]
 
     def pieces(self) -> Iterable[Piece]:
@@ -53,8 +56,7 @@ class DelimitedCopy:
         chunks = range(len(self._source.chunks))
         yield self._top()
         yield from in_parallel(self._chunk, chunks, "Writing", len(chunks))
-        if self._cleaned.action != "extract":
-            yield self._footer()
+        yield self._footer()
 
     def _top(self) -> Piece:
         header, lines = self._layout.header, self._layout.header_lines
@@ -67,12 +69,10 @@ class DelimitedCopy:
 
     def _footer(self) -> Piece:
         data = self._text.stored.read(self._layout.stop, self._text.stored.size - self._layout.stop)
-        if self._keeps_totals:
-            return data
         records = self._dialect.rows(data)
-        is_total = [says_total(self._dialect.cells(self._text.decode(line))) for line in records.of(data)]
-        totals = records.where(np.array(is_total, bool))
-        return cut(data, totals.starts, totals.ends)
+        kinds = map(self._source.footer_kind, records.of(data))
+        lost = records.where(np.array([not is_copied(kind, self._cleaned) for kind in kinds], bool))
+        return b"" if self._cleaned.action == "extract" else cut(data, lost.starts, lost.ends)
 
     def _non_row(self, record: bytes, kind: NonRow) -> bytes:
         """Headers and totals are as wide as the rows."""
@@ -120,8 +120,8 @@ class DelimitedCopy:
         texts = []
         for start, stop, end in zip(*(part.tolist() for part in others), strict=True):
             kind = contents.non_rows[contents.offset + start]
-            is_stale = kind is NonRow.TOTAL and not self._keeps_totals
-            texts.append(b"" if is_stale else self._non_row(data[start:stop], kind) + data[stop:end])
+            is_kept = is_copied(kind, self._cleaned)
+            texts.append(self._non_row(data[start:stop], kind) + data[stop:end] if is_kept else b"")
         changed = splice(data, others.starts, others.ends, texts, np.arange(len(texts)))
         return bytes(changed), _moved(records, others.starts, others.ends, texts)
 
@@ -135,7 +135,7 @@ class DelimitedCopy:
         ]
         news = list(map(self._new_field, olds, edits.columns.tolist(), edits.news()))
         changed = bytes(splice(data, starts, stops, news, np.arange(len(news))))
-        return changed if self._dialect.is_row(changed, _moved(edited, starts, stops, news)).all() else None
+        return changed if self._skipping.is_row(changed, _moved(edited, starts, stops, news)).all() else None
 
     def _new_field(self, old: bytes, column: int, value: New) -> bytes:
         text = self._text.decode(old, "surrogateescape")
@@ -205,7 +205,8 @@ class DelimitedCopy:
                 start, stop = (len(self._bytes(text[:place])) for place in spans[column])
                 field = self._bytes(self._field(text[slice(*spans[column])], column, value))
                 before, after = record[:start], record[stop:]
-                if self._dialect.is_blank(record := before + field + after):  # the row would vanish
+                record = before + field + after
+                if not self._cleaned.added and self._skipping.is_blank(record):  # the row would vanish
                     record = before + GAP.encode() + after
         return record
 
@@ -219,8 +220,7 @@ class DelimitedCopy:
                 raise InputError(f"{self._text.name} is in {encoding}, which can't hold {new!r}.") from error
         if not new and self._source.list_sep:
             new = GAP
-        # A blank that is a row's only field needs quotes, or the row would vanish.
-        elif (is_quoted(core) or quoted(new, sep) != new) if new else self._layout.fields == 1:
+        elif new and (is_quoted(core) or quoted(new, sep) != new):
             new = '"' + new.replace('"', '""') + '"'
         if sep == ALIGNED:  # keep the columns in line
             return old.replace(core, (new or self._empty).rjust(len(core)), 1)

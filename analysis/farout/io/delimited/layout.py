@@ -96,7 +96,7 @@ def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str])
     end = end[int(np.searchsorted(end.records.starts, first)) :]
     kept = len(end.rows) - _footer_rows(end, len(header.names), options, notes)
     stop = int(end.records.starts[kept]) if kept < len(end.rows) else text.stored.size
-    non_rows = NonRows(text, dialect, header, top.rows[: header.body])
+    non_rows = NonRows(text, dialect, header, top.rows)
     end = end[:kept].without(non_rows)
     body = body[: int(np.searchsorted(body.records.starts, stop))].without(non_rows)
     if not body.rows:

@@ -18,19 +18,26 @@ from farout.table.source import Row
 # Not #12, a colour or #N/A. The hash comes first, since `re` is quick only with a literal start.
 _HASH = re.compile(rb"#(?<![^\r\n]#)(?![0-9A-Fa-f]+\b|N/A|[A-Z/0]+[!?])")
 _HASH_AND_SPACE = re.compile(rb"#(?<![^\r\n]#)#* ")
+_HASHTAG = re.compile(r"#\w+")
 _MOST_WORDY = 5  # lines of words alone in a chunk; more are the table's own way of marking gaps
 
 
 class NonRow(Enum):
-    NAMES = "names"  # the header's line of names
-    HEADER = "header"  # its other lines
-    TITLE = "title"
-    COMMENT = "comment"
-    TOTAL = "total"
+    """The kinds of line that are no row, as the log words them."""
+
+    NAMES = "the header again"
+    HEADER = "a further line of the header"
+    TITLE = "a title"
+    COMMENT = "a comment"
+    TOTAL = "a total"
+    FOOTNOTE = "a remark below the data"
+    SEPARATORS = "a row of bare separators"
 
 
 class NonRows:
-    def __init__(self, text: Text, dialect: Dialect, header: Header, rows_above: Sequence[Row]) -> None:
+    def __init__(self, text: Text, dialect: Dialect, header: Header, first_rows: Sequence[Row]) -> None:
+        rows_above, body = first_rows[: header.body], first_rows[header.body :]
+        self._has_hashtags = any(_HASHTAG.fullmatch(row[0]) and Kind.NUMBER in kinds_of(row) for row in body)
         self._text, self._dialect, self._header = text, dialect, header
         self._title = [_folded(row) for row in rows_above[: header.first]]
         self._lines: dict[tuple[str, ...], NonRow] = {}
@@ -116,6 +123,8 @@ class NonRows:
         is_even = len(row) >= width and not "".join(row[width:]).strip()
         if _HASH_AND_SPACE.match(start) and (not is_even or 0 in self._header.value_columns):
             return True
+        if self._has_hashtags and _HASHTAG.fullmatch(row[0]):
+            return False
         kinds = kinds_of(row)
         return VALUES.isdisjoint(kinds) and (not is_even or self._has_word_for_value(kinds))
 
@@ -138,7 +147,9 @@ class NonRows:
     def _is_title(self, row: Row, distance: int) -> bool:
         """Whether a record above a repeated header is that export's title, or the footnote of the last."""
         cells, is_short = _folded(row), len(row) < len(self._header.names)
-        if distance <= len(self._title) and cells[:1] == self._title[-distance][:1]:
+        title = self._title[-distance] if distance <= len(self._title) else ()
+        # The rows may start with the title's word too, as they do under the name of their region.
+        if cells[:1] == title[:1] and len(cells) == len(title):
             return True
         if len(cells) == 1 and (is_footnote(cells[0]) or cells[0].startswith("sep=")):
             return True

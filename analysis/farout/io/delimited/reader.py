@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,12 @@ from farout.io.delimited.layout import Layout, find_layout, fitted
 from farout.io.delimited.non_rows import NonRow
 from farout.io.delimited.parser import Contents, Parser, split_records
 from farout.io.delimited.records import ALIGNED, Chunk, Records
+from farout.io.delimited.total_labels import says_total
 from farout.io.delimited.totals import Ledger, Suspect, find_suspects
 from farout.io.text import Text
 from farout.spec import ReadOptions
+from farout.table.columns import Role
+from farout.table.roles import from_sample
 from farout.table.shapes import Kind
 from farout.table.source import Batch, Outcome, Row, Source, Want
 from farout.table.survey import Survey
@@ -27,8 +31,16 @@ CHUNK = 1 << 21
 CHUNK_PER_COLUMN = 1 << 12  # so that in a wide table the work on each column is worth its overhead
 
 
+class OtherLine(NamedTuple):
+    where: str
+    text: str
+    kind: NonRow
+    is_above_data: bool
+
+
 class Delimited(Source):
     encodes_labels = True
+    other_sheets: Sequence[str] = ()
 
     def __init__(
         self, text: Text, suffix: str, options: ReadOptions, notes: list[str], layout: Layout | None = None
@@ -94,11 +106,48 @@ class Delimited(Source):
             else []
         )
 
-    def row_offsets(self) -> Ints:
-        """Where in the text each row starts. Any other record is no row."""
+    def other_lines(self) -> Iterator[OtherLine]:
+        """Every line that is neither empty nor a row, in the order of the file."""
+        layout, line = self.layout, 1
+        header = dict.fromkeys(layout.header_lines.starts.tolist(), NonRow.HEADER)
+        if layout.header.main is not None:
+            header[int(layout.header_lines.starts[layout.header.main - layout.header.first])] = NonRow.NAMES
+        top = Contents(self.text.start, layout.start - self.text.start, 0, header)
+        footer = Contents(layout.stop, self.text.stored.size - layout.stop, 0, {})
+        for part in (top, *self._scanned_chunks(), footer):
+            data, counted = self.text.stored.read(part.offset, part.length), 0
+            records = self.dialect.records(data)
+            is_blank = ~self.dialect.is_row(data, records)
+            is_other = (
+                is_blank | (part.rows == 0) | np.isin(records.starts + part.offset, list(part.non_rows))
+            )
+            for place in np.flatnonzero(is_other & (records.stops > records.starts)).tolist():
+                start = int(records.starts[place])
+                if not (record := data[start : records.stops[place]]).strip(b" \t\x1a"):
+                    continue
+                usual = NonRow.TITLE if part is top else self.footer_kind(record)
+                kind = NonRow.SEPARATORS if is_blank[place] else part.non_rows.get(part.offset + start, usual)
+                line, counted = line + _line_ends(data[counted:start]), start
+                where = self._line_name(line, part.offset + start)
+                yield OtherLine(where, self.text.decode(record), kind, part is top)
+            line += _line_ends(data[counted:])
+
+    def _line_name(self, line: int, offset: int) -> str:
+        return f"line {line}"
+
+    def footer_kind(self, record: bytes) -> NonRow:
+        return NonRow.TOTAL if says_total(self.dialect.cells(self.text.decode(record))) else NonRow.FOOTNOTE
+
+    def _scanned_chunks(self) -> list[Contents]:
         for _ in () if self.chunks else self.scan({}, len):
             pass
-        starts = (self._rows_in(place).starts.astype(np.int64) for place in range(len(self.chunks)))
+        return self.chunks
+
+    def row_offsets(self) -> Ints:
+        """Where in the text each row starts. Any other record is no row."""
+        starts = (
+            self._rows_in(place).starts.astype(np.int64) for place in range(len(self._scanned_chunks()))
+        )
         return np.concatenate([own + chunk.offset for own, chunk in zip(starts, self.chunks, strict=True)])
 
     def _rows_in(self, chunk: int) -> Records:
@@ -131,6 +180,10 @@ class Delimited(Source):
         survey = Survey(self, self.header, replace(self._options, missing=()))  # a sheet sums codes too
         sampled = enumerate(map(survey.cells, range(len(self.header))))
         styles = {c: survey.style(c) for c, own in sampled if len(own[Kind.NUMBER]) > len(own[Kind.WORD])}
+        roles = {c: from_sample(survey, c, self.header[c]) for c in styles}
+        keys = {c for c, judged in roles.items() if judged and judged.role is not Role.MEASUREMENT}
+        if len(keys) < len(styles):  # ids 1 and 2 add up to 3, and prove nothing
+            styles = {c: style for c, style in styles.items() if c not in keys}
         parser = Parser(self.text, self.layout, {c: survey.want(c, style) for c, style in styles.items()})
         ledger = Ledger(self.layout, list(styles))
 
@@ -144,6 +197,10 @@ class Delimited(Source):
         for values, suspects in self._over(self._read_chunks(), read):
             ledger.add(values, suspects)
         return ledger.totals()
+
+
+def _line_ends(data: bytes) -> int:
+    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
 
 
 def _notes(chunks: Sequence[Contents]) -> list[str]:

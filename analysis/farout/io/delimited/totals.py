@@ -40,6 +40,38 @@ class Suspect(NamedTuple):
         return self.label is not None and self.label.claim != "sum"
 
 
+class _Agreement(NamedTuple):
+    """How a suspect's numbers compare with a group of rows."""
+
+    rows: float
+    numbers: int
+    sums: int  # how many of the numbers are their column's sum
+    means: int
+    is_beyond_chance: bool
+
+    def fits(self, label: Label | None) -> bool:
+        if not label or (self.rows == 1 and label.claim == "sum"):
+            return 0 < self.sums == self.numbers
+        if label.claim == "mean":  # a row named Average may well be near the mean, so it takes more
+            return 0 < self.means == self.numbers and (self.means > 1 or self.rows > _FEW_FOR_A_MEAN)
+        # Some columns, such as shares and prices, have no sum.
+        is_enough = self.is_beyond_chance or 2 * (self.sums + self.means) >= self.numbers
+        return label.claim == "sum" and self.sums > 0 and is_enough
+
+    def is_firm(self, suspect: Suspect, is_last: bool) -> bool:
+        """Whether the fit proves a total with no other beside it. A product's name may have "Total" in it."""
+        if self.sums + self.means < self.numbers:
+            return self.rows > 2 and (is_last or says_total(suspect.cells))
+        is_plain = self.rows > 2 and says_total(suspect.cells)
+        return is_last or is_plain or self.is_beyond_chance or self.rows > _FEW_ROWS
+
+
+class _Match(NamedTuple):
+    depth: int  # of the group, among those that are open
+    agreement: _Agreement
+    is_without_misses: bool  # whether it takes leaving out the suspects that did not add up
+
+
 def find_suspects(
     chunk: Chunk,
     text: Text,
@@ -82,6 +114,7 @@ class Ledger:
         self._run: list[Suspect] = []  # the suspects directly above
         self._spans: dict[int, float] = {}  # for each total's offset, how many rows it sums up; inf for all
         self._suspects: list[Suspect] = []
+        self._doubtful: set[int] = set()  # the offsets of labelled rows that may add up by chance
 
     def wants(self, offset: int) -> bool:
         """After too many misses, only the last rows are still checked."""
@@ -108,13 +141,16 @@ class Ledger:
         above = self._spans.get(self._run[-1].offset) if self._run else None
         is_appended = above and (suspect.is_statistic or above == np.inf)  # a count, or the total with tax
         if found := self._group_summed(suspect, values):
-            depth, rows, is_without_misses = found
+            depth, agreement, is_without_misses = found
+            rows = agreement.rows
             level = self._starts[depth + 1][0] + 1 if depth + 1 < len(self._starts) else 0
             self._starts = [*(start for start in self._starts if start[0] > level), (level, self._sums)]
             self._after_miss = self._sums
             if not suspect.label and rows <= _FEW_ROWS and np.isfinite(values).sum() < 2:
                 rows = 1  # as little to go by
             self._spans[suspect.offset] = np.inf if is_last and depth == 0 and rows > 1 else rows
+            if suspect.label and not agreement.is_firm(suspect, is_last):
+                self._doubtful.add(suspect.offset)
             if is_without_misses:  # such as a count above the last sum
                 self._spans |= {o.offset: rows for o in self._run if is_last and o.is_statistic}
         elif is_appended or self._stands_for_a_value(suspect):
@@ -126,8 +162,8 @@ class Ledger:
         self._run.append(suspect)
         self._suspects.append(suspect)
 
-    def _group_summed(self, suspect: Suspect, values: Floats) -> tuple[int, float, bool] | None:
-        """The innermost open group that the suspect sums up: its depth and rows, and by which running sum."""
+    def _group_summed(self, suspect: Suspect, values: Floats) -> _Match | None:
+        """The innermost open group that the suspect sums up."""
         starts = [(depth, sums) for depth, (_, sums) in enumerate(self._starts)][::-1]
         starts.append((len(self._starts) - 1, self._after_miss))
         cells = [suspect.cells[column] for column in self._columns]
@@ -135,8 +171,9 @@ class Ledger:
             for depth, start in starts:
                 with np.errstate(all="ignore"):
                     summary = (self._sums - start)[int(is_without_misses)]
-                if _adds_up(suspect.label, cells, values, summary, self._row_above):
-                    return depth, summary[1].max(), is_without_misses
+                agreement = _agreement(suspect.label, cells, values, summary, self._row_above)
+                if agreement.fits(suspect.label):
+                    return _Match(depth, agreement, is_without_misses)
         return None
 
     def _stands_for_a_value(self, suspect: Suspect) -> bool:
@@ -158,7 +195,9 @@ class Ledger:
             return is_grand or 2 * proofs[suspect.name] > times[suspect.name]
 
         offsets = [suspect.offset for suspect in proved if is_sure(suspect)]
-        if not any(self._spans[offset] > 1 for offset in offsets):  # a row may well equal the one above
+        # A row may well equal the one above. One that may add up by chance needs another total beside it.
+        of_several = [offset for offset in offsets if self._spans[offset] > 1]
+        if len(of_several) < 2 and self._doubtful.issuperset(of_several):
             offsets = []
         notes = [f"Left out {count(len(offsets), 'row')} of totals (--footer-rows 0 overrules)"]
         notes = notes if offsets else []
@@ -176,7 +215,9 @@ def _summary(values: Floats) -> Floats:
     return np.array([finite.sum(axis=1), is_finite.sum(axis=1), np.count_nonzero(finite, axis=1)])
 
 
-def _adds_up(label: Label | None, cells: Row, values: Floats, summary: Floats, row_above: Floats) -> bool:
+def _agreement(
+    label: Label | None, cells: Row, values: Floats, summary: Floats, row_above: Floats
+) -> _Agreement:
     claims = sums = means = 0
     is_beyond_chance = False
     for cell, claimed, above, (total, amount, nonzero) in zip(
@@ -194,9 +235,4 @@ def _adds_up(label: Label | None, cells: Row, values: Floats, summary: Floats, r
         if is_sum or claimed != above or (label and label.claim == "mean"):  # else a key, such as the year
             claims, sums, means = claims + 1, sums + is_sum, means + is_mean
         is_beyond_chance |= is_sum and nonzero > 2 and abs(total) > _BEYOND_CHANCE * step
-    rows = summary[1].max(initial=0)
-    if not label or (rows == 1 and label.claim == "sum"):
-        return 0 < sums == claims
-    if label.claim == "mean":  # a row named Average may well be near the mean, so it takes more to be sure
-        return 0 < means == claims and (means > 1 or rows > _FEW_FOR_A_MEAN)
-    return label.claim == "sum" and sums > 0 and (is_beyond_chance or 2 * (sums + means) >= claims)
+    return _Agreement(summary[1].max(initial=0), claims, sums, means, is_beyond_chance)

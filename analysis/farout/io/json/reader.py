@@ -17,7 +17,7 @@ from pyarrow import json as arrow_json
 from farout.errors import InputError
 from farout.io.json.columns import column_paths, count_values
 from farout.io.json.document import Document, fields_of, find_document
-from farout.io.json.syntax import DECODER, KeyPath, Number, cell_text, skip, value_at
+from farout.io.json.syntax import DECODER, KeyPath, Number, cell_text, members, skip, value_at
 from farout.io.text import HEAD, MAX_RECORD, Text
 from farout.table import buffers
 from farout.table.source import Batch, Outcome, Row, Source, Want, check_width, sample_size
@@ -162,6 +162,18 @@ class JsonRecords(Source):
             )
         records = self._parsed(block)
         return len(records), count_values(records)
+
+    def other_members(self) -> Iterator[tuple[KeyPath, str]]:
+        """What a document holds beside its table, as it is written."""
+        if self.document is None:
+            return
+        text, path = self.content(self.blocks[0]).strip(), self.document.path
+        levels: list[Sequence[str | int]] = [[key] for key in path]
+        levels += [["columns", "data", "index"]] if self.document.layout == "split" else []
+        for depth, used in enumerate(levels):
+            values = [(key, text[start:stop]) for key, _, start, stop in members(text)]
+            yield from (((*path[:depth], key), value) for key, value in values if key not in used)
+            text = dict(values)[used[0]]
 
     def is_typed(self, column: int) -> bool:
         return self.paths[column] in self._typed

@@ -28,6 +28,7 @@ class Workbook(Delimited):
         notes: list[str] = []
         self._sheet = sheet = read_sheet(stored, options.sheet, notes)
         self.sheet, options = sheet.name, replace(options, sep=",")
+        self.other_sheets = sheet.others
         grid = _values(sheet)
         lines = list(map(_line, grid))
         if options.footer_rows is None:
@@ -59,6 +60,9 @@ class Workbook(Delimited):
     def left_out(self, *, is_copy: bool, is_changed: bool) -> list[str]:
         only_values = "The output is a new table of values only: no formulas, formatting or other sheets"
         return [only_values, *super().left_out(is_copy=is_copy, is_changed=is_changed)]
+
+    def _line_name(self, line: int, offset: int) -> str:
+        return f"row {self._sheet.top + bisect_left(self._line_starts, offset) + 1} of the sheet"
 
     def is_typed(self, column: int) -> bool:
         return column in self._typed

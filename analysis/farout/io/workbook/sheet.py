@@ -34,6 +34,7 @@ class Sheet(NamedTuple):
     merges: list[Merge]
     durations: Mapping[Any, timedelta]  # for the cells that calamine leaves as text
     is_xlsx: bool
+    others: list[str]  # the names of the workbook's other sheets
 
 
 def read_sheet(stored: Stored, wanted: str | None, notes: list[str]) -> Sheet:
@@ -57,7 +58,8 @@ def read_sheet(stored: Stored, wanted: str | None, notes: list[str]) -> Sheet:
             raise InputError(f"{f'Sheet {wanted!r} of ' if wanted else ''}{stored.name} is empty.")
         name, sheet, grid, xml = chosen
         spans, durations = package.ods_extras(name) if package.is_ods else (sheet.merged_cell_ranges, {})
-    if not wanted and (others := [other for other in book.sheet_names if other != name]):
+    others = [other for other in book.sheet_names if other != name]
+    if others and not wanted:
         notes.append(f"Read sheet {name!r}, not {listing(others)} (--sheet overrules)")
     notes += formula_notes(xml)
     top, left = sheet.start or (0, 0)
@@ -68,7 +70,7 @@ def read_sheet(stored: Stored, wanted: str | None, notes: list[str]) -> Sheet:
         and first >= top
         and 0 <= column - left < len(grid[0])
     ]
-    return Sheet(name, top, grid, merges, durations, bool(xml))
+    return Sheet(name, top, grid, merges, durations, bool(xml), others)
 
 
 def _open(data: bytes, package: Package, name: str) -> CalamineWorkbook:

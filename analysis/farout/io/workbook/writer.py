@@ -17,6 +17,8 @@ from farout.table.source import EXACT
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
+# Spreadsheets disagree on days before March 1900, and round the last second of 9999 up into the next year.
+_FIRST_DAY, _LAST_MOMENT = date(1900, 3, 1), datetime(9999, 12, 31, 23, 59, 59)
 MEASURED = 100  # rows, which with the flagged ones set the columns' widths
 WIDEST, FILTER_BUTTON = 80, 4  # characters
 FILL, INK = "#FFC7CE", "#9C0006"
@@ -36,28 +38,34 @@ def sheet_rows(conversion: Conversion) -> Iterator[list[Any]]:
     if rows >= SHEET_ROWS or len(names) > SHEET_COLUMNS:
         limit = f"{SHEET_ROWS - 1:,} rows and {SHEET_COLUMNS:,} columns"
         raise InputError(f"A sheet holds {limit}, not {rows:,} and {len(names):,}. Write CSV or Parquet.")
-    gap_column = conversion.cleaned.gap_column
-    for row in chain([names], conversion.rows()):
+    for number, row in enumerate(chain([names], conversion.rows()), -1):
         values = [_sheet_value(strict(value)) for value in row]
-        if gap_column is not None and all(value in (None, "") for value in values):
-            values[gap_column] = GAP
+        is_empty = all(value in (None, "") for value in values)
+        if is_empty and (column := conversion.cleaned.gap_column(number)) is not None:
+            values[column] = GAP
         yield values
 
 
 def _sheet_value(value: Any) -> Any:
     is_exact = not isinstance(value, int) or abs(value) < EXACT
-    is_moment = (
-        isinstance(value, tuple(_FORMATS))
-        and not getattr(value, "tzinfo", None)
-        and getattr(value, "year", 1900) >= 1900
-    )
-    if value is None or is_moment or (isinstance(value, int | float) and is_exact):
+    if value is None or _is_sheet_time(value) or (isinstance(value, int | float) and is_exact):
         return value
     if len(text := str(value)) > CELL_LENGTH:
         raise InputError(
             f"A spreadsheet's cell holds {CELL_LENGTH:,} characters, not {len(text):,}. Write CSV or Parquet."
         )
     return text
+
+
+def _is_sheet_time(value: Any) -> bool:
+    """Whether it is a date, time or duration that a spreadsheet shows as it is."""
+    if getattr(value, "tzinfo", None):
+        return False
+    if isinstance(value, datetime):
+        return value.date() >= _FIRST_DAY and value <= _LAST_MOMENT
+    if isinstance(value, time):
+        return value <= _LAST_MOMENT.time()
+    return value >= _FIRST_DAY if isinstance(value, date) else isinstance(value, timedelta)
 
 
 def write_xlsx(conversion: Conversion, file: BinaryIO) -> None:
