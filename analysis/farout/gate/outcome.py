@@ -63,7 +63,7 @@ def read_batch(read: Callable[[], Table], spec: Spec, given: Any) -> Table:
     except NoRows:
         if not spec.profile or not spec.profile.columns:
             raise
-    from farout.io.arrow.reader import Columnar
+    from farout.io.arrow.columnar import Columnar
 
     empty = pa.table({name: pa.nulls(0, pa.string()) for name in spec.profile.columns})
     is_file = isinstance(given, str | os.PathLike) and os.path.isfile(given)  # noqa: PTH113 (never raises)

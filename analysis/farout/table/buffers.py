@@ -89,12 +89,33 @@ def as_text(cells: pa.Array) -> pa.Array:
     try:
         texts = cells if cells.type == pa.string() else cells.cast(pa.string())
     except pa.ArrowException:
-        return strings(["" if cell is None else str(cell) for cell in cells.to_pylist()])
+        return strings(["" if cell is None else str(cell) for cell in python_values(cells)])
     texts = texts.fill_null(strings([""])[0]) if texts.null_count else texts
     if (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)) and ord("<") in parts(texts)[1]:
         unit = "D" if cells.type == pa.date32() else getattr(cells.type, "unit", "ms")
         return strings([_far_moment(text, unit) for text in texts.to_pylist()])
     return texts
+
+
+def python_values(cells: pa.Array) -> list[Any]:
+    """Python has no year past 9999, so such a date comes as text, however deeply it is nested."""
+    try:
+        return list(cells.to_pylist())
+    except OverflowError:
+        return list(map(_python_value, cells))
+
+
+def _python_value(cell: pa.Scalar) -> Any:
+    try:
+        return cell.as_py()
+    except OverflowError:
+        if isinstance(cell, pa.StructScalar):
+            return {name: _python_value(part) for name, part in cell.items()}
+        if isinstance(cell, pa.ListScalar):  # a map is a list too
+            return python_values(cell.values)
+        if isinstance(cell, pa.UnionScalar | pa.DictionaryScalar | pa.ExtensionScalar):
+            return _python_value(cell.value)
+        return as_text(pa.repeat(cell, 1))[0].as_py()
 
 
 def _far_moment(text: str, unit: Any) -> str:
