@@ -13,8 +13,8 @@ from farout.io.delimited.copy import is_copied
 from farout.io.delimited.non_rows import NonRow
 from farout.io.delimited.reader import Delimited
 from farout.io.delimited.records import ALIGNED, quoted
+from farout.io.folder.concatenation import Folder
 from farout.io.folder.parts import opened
-from farout.io.folder.reader import Folder
 from farout.io.json.reader import JsonRecords
 from farout.io.spreadsheet_text import inert
 from farout.io.writing import COPY

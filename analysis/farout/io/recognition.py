@@ -48,7 +48,8 @@ def source_for(stored: Stored, suffix: str, options: ReadOptions) -> Source:
     if options.sheet:
         raise InputError(f"{stored.name} is not a workbook, so it has no sheets. Leave out --sheet.")
     if re.match(rb"PAR1[\0-\x1f]|ARROW1\0\0|\xff{4}", start):
-        from farout.io.arrow.reader import Parquet, read_arrow
+        from farout.io.arrow.columnar import read_arrow
+        from farout.io.arrow.parquet import Parquet
 
         return Parquet(stored) if start.startswith(b"PAR1") else read_arrow(stored)
     for magic, kind in _OTHER_FILES.items():

@@ -28,8 +28,8 @@ _WRITERS = {
     "tsv": "delimited.writer:write_tsv",
     "json": "json.writer:write_json",
     "jsonl": "json.writer:write_lines",
-    "parquet": "arrow.writer:write_parquet",
-    "arrow": "arrow.writer:write_arrow",
+    "parquet": "arrow.parquet:write_parquet",
+    "arrow": "arrow.columnar:write_arrow",
     "xlsx": "workbook.writer:write_xlsx",
     "ods": "workbook.open_document:write_ods",
 }
@@ -89,7 +89,8 @@ def write_folder(cleaned: Cleaned, create: Callable[[str], BinaryIO]) -> list[st
 
 
 def _own_format(table: Table) -> str:
-    from farout.io.arrow.reader import Columnar, Parquet
+    from farout.io.arrow.columnar import Columnar
+    from farout.io.arrow.parquet import Parquet
 
     try:
         by_name = format_for(table, Path(table.name))
