@@ -9,6 +9,7 @@ from farout.arguments import naming_arguments
 from farout.detection import Detection, is_lazy, snapshot
 from farout.errors import InputError
 from farout.gate import outcome as gate
+from farout.io.database.addresses import hiding_passwords
 from farout.io.opening import read_table
 from farout.result import analyze
 from farout.spec import ReadOptions, Spec, overrule
@@ -38,7 +39,8 @@ def detect(
     `against` is a good table, or a list of them, to freeze a gate on and judge this one by.
     `params` takes the method's parameters (`k=5`) and the reader's options (`sep=";"`).
     """
-    with naming_arguments():
+    arguments = data, method, columns, by, label, order, only, skip, missing, recipe, against
+    with naming_arguments(), hiding_passwords(*arguments, *params.values()):
         spec = spec_of(method, columns, by, threshold, label, order, only, skip, missing, recipe, params)
         spec = spec if against is None else gate.against(_tables(against), spec)
         frame = snapshot(data)

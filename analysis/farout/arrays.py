@@ -45,6 +45,8 @@ def temporary_file() -> Iterator[IO[bytes]]:
         with tempfile.TemporaryFile(dir=folder) as file:
             yield file
     except OSError as error:
+        if error.errno is None:  # not the system's error, but that of a library which feeds the file
+            raise
         problem = f"Can't write a temporary file in {folder}: {error.strerror or error}"
         raise InputError(f"{problem}. Set TMPDIR to a folder with room.") from error
 

@@ -208,7 +208,18 @@ def test_postgres_types_that_arrow_lacks(postgres, farout):
         "'infinity'::timestamp, '[1]'::jsonb, ARRAY[1.5] AS list, 2.25::price, 'a'::char(2)",
     )
     (row,) = exported(farout, postgres.address, "-c", "v").to_pylist()
-    assert [*row.values()] == [1, key, 12.5, timedelta(hours=26), "ok", None, "[1]", "{1.5}", 2.25, "a "]
+    assert [*row.values()] == [
+        1,
+        key,
+        12.5,
+        timedelta(hours=26),
+        "ok",
+        "infinity",
+        "[1]",
+        "{1.5}",
+        2.25,
+        "a ",
+    ]
 
 
 def test_duckdb_types(duck, farout):

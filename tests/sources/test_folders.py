@@ -82,7 +82,6 @@ def test_which_files_and_in_what_order(days):
         ),
         ({"in/day3.csv": "k,v\na,1\nb,2,3\nc,4\n"}, "in", "Line 3 of day3.csv has 3 fields"),
         ({"in/y=1/a.csv": "k,v\na,1\n"}, "in", "same partitions"),
-        ({"in/_delta_log/0.json": "{}"}, "in", "Delta Lake"),
         ({"in/day3.parquet": b"PAR1\0 cut off"}, "in", "day3.parquet is cut off"),
         ({"none/notes.md": "x"}, "none", "There is no table in none"),
         ({}, "in/*.tsv", "No file matches"),
@@ -241,3 +240,51 @@ def test_a_pattern_that_matched_one_file_still_gives_a_folder(days, farout):
     assert farout("clean", "in/day10.csv", *LIMIT, "--action", "drop", "-o", "out/").status == 0
     assert tree("out") == {"day10.csv": b"k,v\na,10\n"}
     assert "is empty" in farout("analyze", "").err
+
+
+@pytest.mark.parametrize("marker", ["_delta_log/0.json", ".hoodie/x", "metadata/00001-a.metadata.json"])
+def test_no_part_of_a_table_format_is_read(farout, marker, monkeypatch):
+    write({f"lake/{marker}": "{}", "lake/data/p=a/notes.csv": "v\n1\n2\n3\n"})
+    parquet.write_table(pa.table({"v": [1, 2, 3]}), "lake/data/p=a/0.parquet")
+    Path("link").symlink_to("lake/data")
+    Path("link.parquet").symlink_to("lake/data/p=a/0.parquet")
+    parts = ["lake/data", "lake/data/p=a", "lake/*/*/*.parquet", "l*/**/0.parquet", "lake/data/p=a/0.parquet"]
+    for given in ("lake", *parts, "link", "link.parquet"):
+        assert "whose files hold deleted rows" in farout("analyze", given).err, given
+    monkeypatch.chdir("lake/data/p=a")
+    assert "lake is a" in farout("analyze", "notes.csv", "--against", "0.parquet").err
+    assert farout("analyze", "notes.csv", *LIMIT).status == 0
+
+
+@pytest.mark.parametrize("action", ["drop", "blank", "cap"])
+def test_workbooks_come_out_alike(farout, action):
+    Path("in").mkdir()
+    for name, last in (("a", 950), ("b", 4), ("c", 960)):
+        with pd.ExcelWriter(f"in/{name}.xlsx") as book:
+            pd.DataFrame({"n": [1, 2, 3], "v": [2, 7, last]}).to_excel(book, sheet_name="data", index=False)
+            pd.DataFrame({"remark": ["x"]}).to_excel(book, sheet_name="notes", index=False)
+    done = farout("clean", "in", *LIMIT, "--action", action, "-o", "out/")
+    assert done.err.count("other sheets") == 1
+    books = [pd.read_excel(f"out/{name}.xlsx", sheet_name=None, engine="calamine") for name in "abc"]
+    assert [list(book) for book in books] == [["data"]] * 3
+    assert books[1]["data"].v.tolist() == [2, 7, 4]
+
+
+@pytest.mark.parametrize(
+    ("day_first", "month_first", "other"),
+    [
+        ("13/01/2024", "02/13/2024", "01/02/2024"),
+        ("31-1-24 10:00", "2-28-24 10:00", "1-2-24 10:00"),
+        ("25.12.2024", "12.25.2024", "01.02.2024"),
+    ],
+)
+def test_files_that_differ_in_the_order_of_day_and_month(farout, day_first, month_first, other):
+    usual = "day,v\n" + f"{other},1\n" * 300
+    write({"in/a.csv": f"{usual}{day_first},2\n", "in/b.csv": f"{usual}{month_first},3\n", "in/c.csv": usual})
+    done = farout("analyze", "in")
+    assert done.status == 2 and "day first in a.csv, and the month first in b.csv" in done.err
+    assert (
+        farout("analyze", "in", *LIMIT).status == farout("analyze", "in", "--date-order", "dmy").status == 0
+    )
+    write({"in/b.csv": usual + f"{month_first},3\n{day_first},2\n{day_first},2\n"})  # one slip
+    assert farout("analyze", "in").status == 0

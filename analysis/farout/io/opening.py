@@ -10,7 +10,7 @@ from typing import TypeGuard
 
 from farout.errors import InputError
 from farout.io.recognition import TABLE_SUFFIXES, WILD, engine_of, source_for, suffix_of
-from farout.io.storage import open_stored
+from farout.io.storage import open_stored, refuse_table_formats
 from farout.io.unpacking import unpacked
 from farout.spec import FromRecipe, ReadOptions
 from farout.table.table import Table
@@ -47,6 +47,7 @@ def read_table(data: object, options: ReadOptions = _DEFAULTS) -> Table:
     if path and is_several([str(path)]):
         return _read_folder([str(path)], options)
     stored = open_stored(path)
+    refuse_table_formats([path] if path else [])
     if path and path.is_file() and (engine := engine_of(stored.read(0, 16))):
         from farout.io.database.fetching import read_file
 

@@ -21,6 +21,12 @@ from farout.work import advance
 PIECE = 1 << 20
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _LONGEST_COMPLAINT = 120
+# What lies in the folder of a table whose log, and not its files, says which rows are live.
+_TABLE_FORMATS = {
+    "_delta_log": "a Delta Lake",
+    ".hoodie": "a Hudi",
+    "metadata/*.metadata.json*": "an Iceberg",
+}
 
 
 class Stored:
@@ -112,6 +118,19 @@ def open_stored(path: Path | None) -> Stored:
         if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
             return _spool_stream(file, path.name)
     raise InputError(f"{path} is a device, not a file.")
+
+
+def refuse_table_formats(files: Iterable[Path]) -> None:
+    """Refuse the Parquet files of a Delta Lake, Hudi or Iceberg table, at any depth and through any link."""
+    parquets = (file for file in files if file.suffix == ".parquet")
+    parents = {(file.resolve() if file.is_symlink() else file).parent for file in parquets}
+    for folder in {above for parent in map(Path.resolve, parents) for above in (parent, *parent.parents)}:
+        for marker, kind in _TABLE_FORMATS.items():
+            if any(folder.glob(marker)):
+                raise InputError(
+                    f"{folder.name} is {kind} table, whose files hold deleted rows too. "
+                    "Export its rows as Parquet to another folder."
+                )
 
 
 def _nearest(path: Path) -> str:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from farout.api import Names, spec_of
 from farout.arguments import naming_arguments
 from farout.errors import InputError
+from farout.io.database.addresses import hiding_passwords
 from farout.spark.fitting import ADDED, Fit
 from farout.wording import listing
 
@@ -59,7 +60,7 @@ def fit(
         sample = min(max(SAMPLE_CELLS // max(len(frame.columns), 1), LEAST_SAMPLE), SAMPLE)
     if sample < 1:
         raise InputError(f"`sample` must be 1 or more, not {sample}.")
-    with naming_arguments():
+    with naming_arguments(), hiding_passwords(method, columns, by, recipe, *params.values()):
         spec = spec_of(method, columns, by, threshold, None, None, only, skip, missing, recipe, params)
         rows = frame.count()
         return Fit((frame.sample(sample / rows, seed) if rows > sample else frame).toArrow(), spec, rows)

@@ -98,7 +98,7 @@ class Columnar(Source):
         found: list[Row] = []
         for batch in table.combine_chunks().to_batches():
             these, stored = rows[len(found) : len(found) + len(batch)], dict(enumerate(batch.columns))
-            columns = [_texts(self._column(c, stored, these, "raw")) for c in range(len(self.header))]
+            columns = [cell_texts(self._column(c, stored, these, "raw")) for c in range(len(self.header))]
             found += map(list, zip(*columns, strict=True))
         return found
 
@@ -132,10 +132,10 @@ def guarded(name: str, kind: str) -> Iterator[None]:
 def _ticks(cell: pa.Array) -> str:
     if pa.types.is_duration(cell.type) and not cell.null_count:
         return f"{cell.cast(pa.int64())[0]} {cell.type.unit}"
-    return _texts(cell)[0]
+    return cell_texts(cell)[0]
 
 
-def _texts(cells: pa.Array) -> list[str]:
+def cell_texts(cells: pa.Array) -> list[str]:
     kind = cells.type
     if pa.types.is_integer(kind) or kind in (pa.float64(), pa.string(), pa.large_string()):
         return ["" if cell is None or cell != cell else str(cell) for cell in cells.to_pylist()]

@@ -38,11 +38,12 @@ class Parquet(Columnar):
             file = self._open()
             top = next(file.iter_batches(TOP_ROWS), None)
         table = pa.Table.from_batches([top] if top else [], file.schema_arrow)
-        super().__init__(table, stored.name, size=stored.size, rows=file.metadata.num_rows)
-        if file.num_row_groups and table.num_columns:
-            self.compression = _COMPRESSIONS.get(file.metadata.row_group(0).column(0).compression.lower(), "")
+        # Some writers leave the footer's total at 0, so the row groups are counted.
         sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
         self._first_rows = [0, *accumulate(sizes)]
+        super().__init__(table, stored.name, size=stored.size, rows=sum(sizes))
+        if file.num_row_groups and table.num_columns:
+            self.compression = _COMPRESSIONS.get(file.metadata.row_group(0).column(0).compression.lower(), "")
         self._groups: dict[int, pa.Table] = {}
         self._lock = threading.Lock()
 

@@ -19,6 +19,11 @@ def spooled(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> pa.Table:
         return pa.ipc.open_stream(mapped(file)).read_all()
 
 
+def spooled_column(kind: pa.DataType, chunks: Iterable[pa.Array]) -> pa.ChunkedArray:
+    schema = pa.schema([("", kind)])
+    return spooled(schema, (pa.record_batch([chunk], schema) for chunk in chunks))[0]
+
+
 def gathered(batches: Iterable[pa.RecordBatch], least_bytes: int, schema: pa.Schema) -> Iterator[pa.Table]:
     waiting, size = [], 0
     for batch in batches:

@@ -1,17 +1,28 @@
 """A database's address, taken apart so that its passwords can be kept out of everything that is shown."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from urllib.parse import quote, unquote
 
+from farout.errors import InputError
+
 _HOST = r"(?:\[[^\]@]*\]|[\w.%-]*)(?::\d+)?"
-# People paste passwords with @, / or ? in them, which `urlsplit` would take for the host or the path and so
-# show. Here one ends only where a host and the rest can follow.
+# People paste passwords with @, / or ? in them, which `urlsplit` would take for the host or the path, and so
+# show. Here a password ends only where a host and the rest of an address can follow.
 _ADDRESS = (
     r"(?is)(?P<scheme>[a-z][\w+:.-]+://)(?:(?P<user>[^:/?]*?)(?::(?P<password>.*?))?@)??"
     rf"(?P<place>{_HOST}(?:,{_HOST})*(?:/[^@?]*)?)(?:\?(?P<settings>[\w%]+=.*)?)?"
 )
-_SECRET = r"(?i)\w*password|pwd|\w+_secret|scram_\w+"
+_SECRET = r"(?i:\w*(?:passw(?:or)?d|pwd|secret|token|(?:api|access|account)_?key)|pass|scram_\w+)"
+# Other connection strings are hidden from where a secret may start, since its end can't be known.
+_SECRET_ONWARDS = (
+    rf"""(?s)((?:\b|%3[Bb]){_SECRET}(?:\s*=|%3[Dd]|["']?\s*:)).*"""  # host=h password=p, Host=h;Pwd=p
+    r"|(://).*@.*"  # a malformed address
+    r"|(^[^:/\\]+:(?!//|\\)).*@.*"  # user:password@host
+    r"|(^\w+/)[^/]*@[\w.-]+:\d.*"  # Oracle's user/password@host:1521
+)
 # Likewise, a password among the settings ends only at another setting that libpq knows.
 _KNOWN = (
     r"(host(addr)?|port|dbname|user|pass(word|file)|options|service|\w*application_name|channel_binding"
@@ -46,20 +57,43 @@ def for_driver(address: str, **defaults: str) -> str | None:
 
 
 def without_password(word: str) -> str:
-    """An address that still connects, given PGPASSWORD or ~/.pgpass. Any other word stays as it is."""
-    if not (found := re.fullmatch(_ADDRESS, word)):
-        return re.sub(r"(?s)(://).*(?:@|password=).*|(\bpassword ?=).*", r"\1\2…", word)
-    kept = [pair for pair in _settings(found["settings"] or "") if not re.fullmatch(_SECRET, pair[0])]
-    user, query = f"{found['user']}@" if found["user"] else "", "&".join(map("=".join, kept))
-    return f"{found['scheme']}{user}{found['place']}?{query}".removesuffix("?")
+    """An address still connects without it, given PGPASSWORD or ~/.pgpass. Other words stay as they are."""
+    if os.path.lexists(word):
+        return word
+    if found := re.fullmatch(_ADDRESS, word):
+        kept = [pair for pair in _settings(found["settings"] or "") if not re.fullmatch(_SECRET, pair[0])]
+        user, query = f"{found['user']}@" if found["user"] else "", "&".join(map("=".join, kept))
+        rest = _cut_at_secret(f"/{found['place']}?{query}".removesuffix("?"))
+        return f"{found['scheme']}{user}{rest[1:]}"
+    return _cut_at_secret(word)
+
+
+def _cut_at_secret(text: str) -> str:
+    return re.sub(_SECRET_ONWARDS, r"\1\2\3\4…", text)
 
 
 def hide_passwords(message: str, words: Iterable[str]) -> str:
-    """A message that may quote any of a command's words, even as a path or with escapes."""
+    """Mask the words in a message that may quote any of them: whole, in part, as a path or with escapes."""
     for word in words:
-        for given in (word, word.partition("=")[2]) if word.startswith("-") else (word,):
+        value = word.partition("=")[2]  # of --option=VALUE or NAME=VALUE
+        for given in (value,) if word.startswith("-") else (word, value):
             if (shown := without_password(given)) != given:
-                as_path = re.sub("/+", "/", given).rstrip("/")
-                for form in (given, repr(given)[1:-1], as_path, as_path.rpartition("/")[0]):
-                    message = message.replace(form, shown) if re.search("@|password", form) else message
+                path = re.sub("/+", "/", given).rstrip("/")
+                for form in (given, repr(given)[1:-1], path, path.rpartition("/")[0]):
+                    if form.casefold() not in re.sub("/+", "/", shown).casefold():
+                        message = re.sub(re.escape(form), shown.replace("\\", r"\\"), message, flags=re.I)
     return message
+
+
+@contextmanager
+def hiding_passwords(*arguments: object) -> Iterator[None]:
+    """Keep the passwords among a Python caller's arguments out of an error, and out of its causes."""
+    try:
+        yield
+    except InputError as error:
+        lists = (given if isinstance(given, list | tuple) else [given] for given in arguments)
+        words = [str(word) for given in lists for word in given if isinstance(word, str | os.PathLike)]
+        if (message := hide_passwords(str(error), words)) == str(error):
+            raise
+        error.args, error.__context__ = (message,), None
+        raise error from None

@@ -1,11 +1,9 @@
-"""What each engine provides, and what the two that go through ADBC share."""
+"""What each engine provides, and the connection of the two that go through ADBC."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import pyarrow as pa
 
@@ -28,70 +26,59 @@ class Relation(NamedTuple):
         return f"{quoted(self.schema)}.{quoted(self.name)}"
 
 
-class Engine(ABC):
+class Engine(Protocol):
     """A read-only connection."""
 
-    errors: tuple[type[Exception], ...] = ()  # that the driver raises
-    closing: ExitStack
+    errors: tuple[type[Exception], ...]  # that the driver raises
 
-    @abstractmethod
-    def connect(self, address: str) -> None: ...
+    def connect(self, address: str, closing: ExitStack) -> None: ...
 
-    @abstractmethod
     def relations(self) -> list[Relation]: ...
 
-    @abstractmethod
     def rows(self, origin: Relation | str) -> pa.Table:
         """All the rows of a table or a query, spooled."""
 
-    @abstractmethod
     def cancel(self) -> None:
         """Called from another thread."""
 
 
-class Adbc(Engine):
-    """Through ADBC's own interface, since its DB-API layer takes half a second to import pandas."""
+class Adbc:
+    """Uses ADBC's own interface, since its DB-API layer takes half a second to import pandas."""
 
     def __init__(self, module: ModuleType) -> None:
         import adbc_driver_manager
 
         self._module, self._manager = module, adbc_driver_manager
-        self.errors = adbc_driver_manager.Error, pa.ArrowException, OSError
-        self.closing, self._statement = ExitStack(), None
+        self.errors: tuple[type[Exception], ...] = (adbc_driver_manager.Error,)
+        self.statement: Any = None
 
-    def _open(self, uri: str) -> None:
-        database = self.closing.enter_context(self._module.connect(uri))
-        connection = self.closing.enter_context(self._manager.AdbcConnection(database))
-        self._statement = self.closing.enter_context(self._manager.AdbcStatement(connection))
+    def open(self, uri: str, closing: ExitStack) -> None:
+        database = closing.enter_context(self._module.connect(uri))
+        connection = closing.enter_context(self._manager.AdbcConnection(database))
+        self.statement = closing.enter_context(self._manager.AdbcStatement(connection))
 
-    def _set(self, sql: str) -> Any:
-        statement: Any = self._statement
-        statement.set_sql_query(sql)
-        return statement
-
-    def _run(self, *commands: str) -> None:
+    def run(self, *commands: str) -> None:
         for sql in commands:
-            self._set(sql).execute_update()
+            self.statement.set_sql_query(sql)
+            self.statement.execute_update()
 
-    def _batches(self, sql: str) -> Iterator[pa.RecordBatch]:
-        with self._reader(sql) as reader:
-            yield from reader
-
-    def _reader(self, sql: str) -> pa.RecordBatchReader:
-        stream, _ = self._set(sql).execute_query()
+    def reader(self, sql: str) -> pa.RecordBatchReader:
+        self.statement.set_sql_query(sql)
+        stream, _ = self.statement.execute_query()
         return pa.RecordBatchReader.from_stream(stream)
 
-    def _records(self, sql: str) -> list[tuple[Any, ...]]:
-        return [row for batch in self._batches(sql) for row in zip(*batch.to_pydict().values(), strict=True)]
+    def records(self, sql: str) -> list[tuple[Any, ...]]:
+        with self.reader(sql) as reader:
+            return [row for batch in reader for row in zip(*batch.to_pydict().values(), strict=True)]
 
-    def _schema(self, rows: str) -> pa.Schema:
-        with self._reader(f"SELECT * FROM {rows} AS rows LIMIT 0") as reader:
-            return reader.read_all().schema
+    def column_names(self, rows: str) -> list[str]:
+        with self.reader(f"SELECT * FROM {rows} AS rows LIMIT 0") as reader:
+            return list(reader.read_all().column_names)
 
     def cancel(self) -> None:
-        with suppress(*self.errors, RuntimeError):  # SQLite's driver can't
-            if self._statement:
-                self._statement.cancel()
+        with suppress(*self.errors, RuntimeError):  # SQLite's driver can't cancel
+            if self.statement:
+                self.statement.cancel()
 
 
 def driver(module: str, engine: str, extra: str) -> ModuleType:

@@ -5,20 +5,18 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
-import numpy as np
 import pyarrow as pa
 
 from farout.errors import InputError, unknown
 from farout.io.arrow.columnar import Columnar
-from farout.io.arrow.spooling import spooled
 from farout.io.database.addresses import for_driver, without_password
 from farout.io.database.engine import ONE_SELECT, Engine, Relation
 from farout.spec import FromRecipe, ReadOptions
-from farout.table import buffers
 from farout.table.table import Table
 from farout.wording import count, listing
 from farout.work import advance
@@ -27,7 +25,6 @@ _ENGINES = {"sqlite": "sqlite:Sqlite", "duckdb": "duck:Duck", "postgres": "postg
 _CONNECT_SECONDS = "10"
 _CLOSING = re.compile(r";(?:[;\s]|--[^\n]*+|/\*.*?\*/)*+\Z")
 _SELECT = re.compile(r"(?is)(?:[\s(]|--[^\n]*+|/\*.*?\*/)*+(?:select|with|values|table|from|pivot|unpivot)\b")
-_INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
 
 
 def read_file(engine: str, path: Path, options: ReadOptions) -> Table:
@@ -51,11 +48,11 @@ def _read(kind: str, address: str, name: str, path: Path | None, options: ReadOp
 
     def fetch() -> tuple[str, pa.Table]:
         try:
-            with engine.closing:
-                engine.connect(address)
+            with ExitStack() as closing:
+                engine.connect(address, closing)
                 origin = query or _relation(engine.relations(), options.table, name)
-                return "query" if query else str(origin), _with_durations(engine.rows(origin))
-        except engine.errors as error:
+                return "query" if query else str(origin), engine.rows(origin)
+        except (*engine.errors, pa.ArrowException, OSError) as error:
             reason = _reason(error)
         # Outside the handler, so that the driver's error, and the address in its frames, are not attached.
         raise InputError(f"Can't read {name}: {reason}.")
@@ -136,25 +133,3 @@ def _interruptible(
         wait([outcome], 1)
         raise
     return outcome.result()
-
-
-def _with_durations(table: pa.Table) -> pa.Table:
-    """Intervals as durations. A month is 30 days, as it is when the engines compare intervals."""
-    schema = pa.schema([("", pa.duration("us"))])
-
-    def durations(cells: pa.Array) -> pa.RecordBatch:
-        parts = buffers.view(cells, _INTERVAL)
-        days = parts["months"].astype(np.int64) * 30 + parts["days"]
-        ticks = np.zeros(cells.offset + len(cells), np.int64)
-        ticks[cells.offset :] = days * 86_400_000_000 + parts["nanoseconds"] // 1000
-        held = [cells.buffers()[0], pa.py_buffer(ticks)]
-        return pa.record_batch(
-            [pa.Array.from_buffers(schema[0].type, len(cells), held, -1, cells.offset)], schema
-        )
-
-    for place, field in enumerate(table.schema):
-        if pa.types.is_interval(field.type):
-            table = table.set_column(
-                place, field.name, spooled(schema, map(durations, table[place].chunks))[0]
-            )
-    return table

@@ -1,37 +1,43 @@
 """A PostgreSQL server."""
 
+from contextlib import ExitStack
+
 import numpy as np
 import pyarrow as pa
 
-from farout.io.arrow.spooling import spooled
+from farout.io.arrow.spooling import spooled_column
+from farout.io.database import carrying
 from farout.io.database.engine import Adbc, Relation, driver
 from farout.table import buffers
 
-_NATIVE = (
-    "smallint,integer,bigint,real,double precision,boolean,character,bytea,interval,time without time zone"
-)
-_MOMENTS = "date,timestamp without time zone,timestamp with time zone"
-# By type, the SQL for a cell. Any other is fetched as text: the driver would give the server's own bytes.
-_CELLS = {
-    **dict.fromkeys(_NATIVE.split(","), "{0}"),
-    **dict.fromkeys(_MOMENTS.split(","), "CASE WHEN isfinite({0}) THEN {0} END"),
-    "numeric": "nullif({0}, 'NaN')::text",
-    "money": "{0}::numeric::text",
+_FINITE_TIMESTAMP = "{0} > '-infinity' AND {0} < '290000-01-01'"  # Arrow's years end before PostgreSQL's
+# The types that Arrow has, with the condition that a value must meet.
+_CARRIED = {
+    **dict.fromkeys(["smallint", "integer", "bigint", "real", "double precision"], carrying.ALWAYS),
+    **dict.fromkeys(["boolean", "character", "bytea"], carrying.ALWAYS),
+    **dict.fromkeys(["timestamp without time zone", "timestamp with time zone"], _FINITE_TIMESTAMP),
+    "date": carrying.FINITE,
+    "time without time zone": carrying.BEFORE_MIDNIGHT,
+    "interval": carrying.SHORT_INTERVAL,
 }
+# These come as the text of this SQL, and are then made decimals.
+_DECIMALS = {"numeric": "nullif({0}, 'NaN')", "money": "{0}::numeric"}
 _MOST_DIGITS = 38  # of an Arrow decimal
 
 
-class Postgres(Adbc):
+class Postgres:
     def __init__(self) -> None:
-        super().__init__(driver("adbc_driver_postgresql", "PostgreSQL", "postgres"))
+        self._adbc = Adbc(driver("adbc_driver_postgresql", "PostgreSQL", "postgres"))
+        self.errors, self.cancel = self._adbc.errors, self._adbc.cancel
 
-    def connect(self, address: str) -> None:
-        self._open(address)
+    def connect(self, address: str, closing: ExitStack) -> None:
+        self._adbc.open(address, closing)
         # It is never committed. The scan starts at a table's first row even if another scan is under way.
-        self._run("BEGIN TRANSACTION READ ONLY", "SET LOCAL synchronize_seqscans = off")
+        self._adbc.run("BEGIN TRANSACTION READ ONLY", "SET LOCAL synchronize_seqscans = off")
+        self._adbc.run("SET LOCAL client_encoding = 'UTF8'")  # which Arrow's text must be
 
     def relations(self) -> list[Relation]:
-        found = self._records(
+        found = self._adbc.records(
             "SELECT nspname::text, relname::text, relkind IN ('r', 'p') AND NOT relispartition AS is_table, "
             "pg_table_is_visible(c.oid) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
             "WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname !~ '^(pg_|information_schema$)' "
@@ -41,28 +47,28 @@ class Postgres(Adbc):
 
     def rows(self, origin: Relation | str) -> pa.Table:
         if isinstance(origin, Relation):
-            self._run("SET LOCAL max_parallel_workers_per_gather = 0")  # workers would shuffle the rows
+            self._adbc.run("SET LOCAL max_parallel_workers_per_gather = 0")  # workers would shuffle the rows
         # As a subquery, nothing but a SELECT parses. OFFSET 0 has each of its cells worked out only once.
         rows = origin.sql if isinstance(origin, Relation) else f"(\n{origin}\n)"
-        names = self._schema(rows).names
+        names = self._adbc.column_names(rows)
         columns = [f"c{place}" for place in range(len(names))]
         renamed = f"AS rows({', '.join(columns)})"
         # The join gives one row of nulls to ask about, and coalesce takes a domain for its base type.
         asked = ", ".join(f"pg_typeof(coalesce({column}, NULL))::text AS {column}" for column in columns)
         empty = f"(SELECT * FROM {rows} AS rows LIMIT 0) {renamed}"
-        (types,) = self._records(f"SELECT {asked} FROM (SELECT) AS one LEFT JOIN {empty} ON true")
-        cells = (_CELLS.get(kind, "{0}::text").format(c) for c, kind in zip(columns, types, strict=True))
+        (types,) = self._adbc.records(f"SELECT {asked} FROM (SELECT) AS one LEFT JOIN {empty} ON true")
         every = f"(SELECT * FROM {rows} AS rows OFFSET 0) {renamed}"
-        with self._reader(f"SELECT {', '.join(cells)} FROM {every}") as reader:
-            table = spooled(reader.schema, reader)
-        for place, kind in enumerate(types):
-            if kind in ("numeric", "money"):
-                table = table.set_column(place, "", _as_decimals(table[place]))
-        return table.rename_columns(names)
+        fetched = carrying.fetch_faithfully(
+            [_DECIMALS.get(kind, "{0}").format(column) for column, kind in zip(columns, types, strict=True)],
+            [_CARRIED.get(kind, carrying.NEVER) for kind in types],
+            lambda cells: self._adbc.reader(f"SELECT {cells} FROM {every}"),
+        )
+        pairs = zip(fetched, types, strict=True)
+        return pa.table([_as_decimals(own) if kind in _DECIMALS else own for own, kind in pairs], names)
 
 
 def _as_decimals(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Each NUMERIC has a scale of its own, and the column takes the largest. Text, if none holds all."""
+    """Each NUMERIC has its own scale, and the column takes the largest. It stays text if that overflows."""
     import pyarrow.compute as pc
 
     whole = scale = 0
@@ -74,8 +80,8 @@ def _as_decimals(texts: pa.ChunkedArray) -> pa.ChunkedArray:
         scale = max(scale, int(np.where(points < 0, 0, lengths - points - 1).max(initial=0)))
     if whole + scale > _MOST_DIGITS:
         return texts
-    schema = pa.schema([("", pa.decimal128(_MOST_DIGITS, scale))])
+    kind = pa.decimal128(_MOST_DIGITS, scale)
     try:
-        return spooled(schema, (pa.record_batch([c.cast(schema[0].type)], schema) for c in texts.chunks))[0]
+        return spooled_column(kind, (chunk.cast(kind) for chunk in texts.chunks))
     except pa.ArrowInvalid:  # Infinity
         return texts

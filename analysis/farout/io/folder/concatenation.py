@@ -47,6 +47,7 @@ class Folder(Source):
         self.encodes_labels = all(source.encodes_labels for source in sources)
         self.has_nulls = all(source.has_nulls for source in sources)
         self.sample, self.notes = self._sample(), self._notes()
+        self._dated = matching.day_or_month_first(self.sample) if not options.date_order else set()
 
     def is_typed(self, column: int) -> bool:
         if column >= self.stored_columns:
@@ -58,7 +59,21 @@ class Folder(Source):
             cells = {column: self._column(column, want, *placed) for column, want in wanted.items()}
             return convert(Batch(placed[2].rows, cells))
 
+        self._require_one_date_order(self._dated.intersection(wanted))
         return in_parallel(read, self._batches(wanted), "Reading", self.size // SMALL + len(self.parts))
+
+    def _require_one_date_order(self, columns: set[int]) -> None:
+        """A column is read in one order of day and month, so files that differ in it would be misread."""
+        if not columns or len(self.files) == 1:
+            return
+        orders = {column: matching.DateOrders(self.header[column], self.files) for column in sorted(columns)}
+        for number, first, batch in self._batches(dict.fromkeys(orders, "raw")):
+            files = self._files_of(number, np.arange(first, first + batch.rows))
+            for column, seen in orders.items():
+                seen.add(self._column(column, "raw", number, first, batch), files)
+        for seen in orders.values():
+            seen.require_one()
+        self._dated = self._dated - columns
 
     def _batches(self, wanted: Mapping[int, Want]) -> Iterator[tuple[int, int, Batch]]:
         """Each part's number, a batch's first row in it, and the batch."""

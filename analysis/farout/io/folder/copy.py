@@ -48,7 +48,9 @@ def cleaned_files(cleaned: Cleaned) -> Iterator[tuple[File, Cleaned | None]]:
         advance("Writing", number / len(folder.files))
         rows = slice(*folder.first_rows[number : number + 2])
         kept = cleaned.kept(rows)
-        if not (cleaned.added or len(cleaned.edits_in(rows).rows) or (kept is not None and not kept.all())):
+        is_changed = cleaned.added or len(cleaned.edits_in(rows).rows) or not (kept is None or kept.all())
+        # A workbook is written anew even with no change, so that all of a folder's come out alike.
+        if not is_changed and not part.source.sheet:
             yield file, None
             continue
         source = _alone(part, file, rows.stop - rows.start, options)

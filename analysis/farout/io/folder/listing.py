@@ -11,13 +11,12 @@ from urllib.parse import unquote
 
 from farout.errors import InputError
 from farout.io.recognition import TABLE_SUFFIXES, WILD, suffix_of
-from farout.io.storage import Stored, changed, open_stored, spool
+from farout.io.storage import Stored, changed, open_stored, refuse_table_formats, spool
 from farout.io.unpacking import unpacked
 from farout.wording import count, listing
 
 _HIDDEN = re.compile(r"\.|~\$|_[^=]*$|(Thumbs\.db|desktop\.ini)$")  # _SUCCESS, but not the partition _day=1
 _TABLE = re.compile(rf"(?i)(?!readme|licen[cs]e)(?:[^.]*|.*\.(?:{TABLE_SUFFIXES}))")
-_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -72,6 +71,7 @@ def list_files(given: Sequence[str]) -> Listing:
     is_sorted = any(list(given) == sorted(given, key=key) for key in (str, _as_collated))
     for word in sorted(given, key=_natural) if is_sorted else given:
         search.add(word)
+    refuse_table_formats(path for path, _ in search.found)
     root = Path(os.path.commonpath(search.roots))
     files, repeats = {}, []
     for path, status in search.found:
@@ -130,7 +130,6 @@ class _Search:
         parts = Path(pattern).parts
         fixed = next(place for place, part in enumerate(parts) if WILD.search(part))
         self.roots.append(root := Path(os.path.abspath(Path(*parts[:fixed]))))  # noqa: PTH100
-        _refuse_logged(root)
         matches = glob.glob(str(Path(*parts[fixed:])), root_dir=root, recursive=True)  # noqa: PTH207
         if not matches:
             raise InputError(f"No file matches {pattern}.")
@@ -153,7 +152,6 @@ class _Search:
             return
         self._entered.add(real)
         self.folders.append(folder)
-        _refuse_logged(folder)
         for path in sorted(folder.iterdir(), key=lambda path: _natural(path.name)):
             if _HIDDEN.match(path.name):
                 if path.name[0] == "_" and path.suffix and _TABLE.fullmatch(path.name):
@@ -162,11 +160,3 @@ class _Search:
                 self._take(path)
             else:
                 self.others.append(path.name)
-
-
-def _refuse_logged(folder: Path) -> None:
-    for marker, kind in _LOGS.items():
-        if (folder / marker).is_dir():
-            raise InputError(
-                f"{folder.name} is a {kind} table, whose files hold deleted rows too. Export it as Parquet."
-            )

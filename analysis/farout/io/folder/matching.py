@@ -1,12 +1,14 @@
-"""What the files of a folder must agree on: the columns' names, their types and their decimal marks."""
+"""What the files of a folder must agree on: the columns' names, types, decimal marks and order of dates."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+import numpy as np
 import pyarrow as pa
 
+from farout.arrays import Ints
 from farout.errors import InputError
 from farout.io.folder.joining import is_nameless_index
 from farout.io.folder.listing import File
@@ -14,12 +16,20 @@ from farout.io.folder.parts import Part
 from farout.spec import ReadOptions
 from farout.table import buffers
 from farout.table.columns import fold_label, usable_names
-from farout.table.shapes import Kind
-from farout.table.source import Source
+from farout.table.shapes import Kind, kinds_of
+from farout.table.source import Row, Source
 from farout.table.survey import Survey
 from farout.wording import listing
 
 _OTHER_MARKS = str.maketrans(".,", ",.")
+_MONTH, _LATE_DAY, _YEAR = "(?:0?[1-9]|1[0-2])", "(?:1[3-9]|2[0-9]|3[01])", r"(?:\d{4}|\d\d)(?:\D|$)"
+_WEEKDAY = r"^\s*(?:[A-Za-z]+\.?,? +)?"
+_YEAR_LAST = re.compile(rf"{_WEEKDAY}\d\d?[-/.]\d\d?[-/.]{_YEAR}")
+# Dates that can be read in one order only.
+_ONE_ORDER = {
+    "day": rf"{_WEEKDAY}{_LATE_DAY}[-/.]{_MONTH}[-/.]{_YEAR}",
+    "month": rf"{_WEEKDAY}{_MONTH}[-/.]{_LATE_DAY}[-/.]{_YEAR}",
+}
 
 
 def _keys(source: Source) -> list[str]:
@@ -157,3 +167,40 @@ def all_with_other_marks(cells: pa.Array) -> pa.Array:
     offsets, data = buffers.parts(texts)
     swapped = buffers.from_parts(offsets, data.tobytes().translate(bytes.maketrans(b".,", b",.")))
     return pc.if_else(pc.match_substring_regex(texts, "[0-9]"), swapped, cells)
+
+
+def day_or_month_first(sample: Sequence[Row]) -> set[int]:
+    """The columns of dates in which some are written with the year last."""
+    found = set()
+    for column, cells in enumerate(zip(*sample, strict=True)):
+        if any(map(_YEAR_LAST.match, cells)):
+            kinds = list(kinds_of(cells))
+            if kinds.count(Kind.DATE) > kinds.count(Kind.WORD) + kinds.count(Kind.NUMBER):
+                found.add(column)
+    return found
+
+
+class DateOrders:
+    """Counts, for each file, the dates of a column that must have the day first, and the month."""
+
+    def __init__(self, column: str, files: Sequence[File]) -> None:
+        self._column, self._files = column, files
+        self._counts = {first: np.zeros(len(files), int) for first in _ONE_ORDER}
+
+    def add(self, cells: pa.Array, files: Ints) -> None:
+        """`files` has the number of each cell's file."""
+        import pyarrow.compute as pc
+
+        for first, pattern in _ONE_ORDER.items():
+            found = pc.match_substring_regex(buffers.as_text(cells), pattern).cast(pa.int8())
+            np.add.at(self._counts[first], files[buffers.view(found, bool)], 1)
+
+    def require_one(self) -> None:
+        """A file goes by most of its dates, since a stray one is an error of its own."""
+        lead = self._counts["day"] - self._counts["month"]
+        if lead.min() < 0 < lead.max():
+            day, month = self._files[lead.argmax()].name, self._files[lead.argmin()].name
+            raise InputError(
+                f"Dates in {self._column} have the day first in {day}, and the month first in {month}. "
+                "Give the files of one order at a time; --date-order reads all in one order."
+            )
