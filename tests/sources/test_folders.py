@@ -265,7 +265,7 @@ def test_workbooks_come_out_alike(farout, action):
             pd.DataFrame({"remark": ["x"]}).to_excel(book, sheet_name="notes", index=False)
     done = farout("clean", "in", *LIMIT, "--action", action, "-o", "out/")
     assert done.err.count("other sheets") == 1
-    books = [pd.read_excel(f"out/{name}.xlsx", sheet_name=None, engine="calamine") for name in "abc"]
+    books = [pd.read_excel(f"out/{name}.xlsx", sheet_name=None, engine="openpyxl") for name in "abc"]
     assert [list(book) for book in books] == [["data"]] * 3
     assert books[1]["data"].v.tolist() == [2, 7, 4]
 

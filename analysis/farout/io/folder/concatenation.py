@@ -21,6 +21,9 @@ from farout.table.source import Batch, Origin, Outcome, Row, Source, Want, sampl
 from farout.wording import count, listing
 from farout.work import in_parallel, watched
 
+# What like notes of two files may differ in: a count, and the word that shows an encoding.
+_PARTICULARS = re.compile(r"(?<= )[\d,]+ (\w+?)s?\b|, which gives the word '.*'")
+
 
 class Folder(Source):
     def __init__(self, found: Listing, options: ReadOptions) -> None:
@@ -204,7 +207,7 @@ class Folder(Source):
         alike: dict[str, list[tuple[str, Part]]] = defaultdict(list)
         for part in self.parts:
             for note in part.source.notes:
-                alike[re.sub(r"(?<= )[\d,]+ (\w+?)s?\b", r"\1", note)].append((note, part))
+                alike[_PARTICULARS.sub(r"\1", note)].append((note, part))
         notes = list(self.listing.notes)
         for found in alike.values():
             names, note = [file.name for _, part in found for file in part.files], found[0][0]

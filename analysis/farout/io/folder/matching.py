@@ -199,7 +199,7 @@ class DateOrders:
         """A file goes by most of its dates, since a stray one is an error of its own."""
         lead = self._counts["day"] - self._counts["month"]
         if lead.min() < 0 < lead.max():
-            day, month = self._files[lead.argmax()].name, self._files[lead.argmin()].name
+            day, month = (self._files[int(file)].name for file in (lead.argmax(), lead.argmin()))
             raise InputError(
                 f"Dates in {self._column} have the day first in {day}, and the month first in {month}. "
                 "Give the files of one order at a time; --date-order reads all in one order."
