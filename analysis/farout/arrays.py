@@ -69,6 +69,15 @@ def memory() -> int:
     return min(limits, default=4 << 30)
 
 
+def no_rows() -> Ints:
+    return np.empty(0, np.intp)
+
+
+def rows_between(values: Floats, low: float, high: float) -> Ints:
+    found = [b.start + np.flatnonzero((values[b] >= low) & (values[b] <= high)) for b in blocks(len(values))]
+    return np.concatenate([no_rows(), *found])
+
+
 def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
 

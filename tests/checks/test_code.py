@@ -7,8 +7,8 @@ import pytest
 
 import farout
 from farout.clean.plan import Plan
+from farout.methods.auto.codes import SAMPLE, piles_in
 from farout.result import analyze
-from farout.scoring.codes import SAMPLE, piles_in
 from tests.benchmarks.auto_quality import SHAPES, WILD_SHAPES
 
 

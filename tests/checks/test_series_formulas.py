@@ -19,6 +19,7 @@ from farout.scan.series.stuck import stuck_runs
 from farout.scan.series.units import Conversion, other_units
 from farout.stats import windows
 from farout.table import times
+from farout.table.periods import date_parts
 from farout.table.times import DAY, HOUR
 
 SEEDS = pytest.mark.parametrize("seed", range(5))
@@ -176,7 +177,9 @@ def test_dates_however_written(form):
 def test_a_quarter_begins_with_its_first_month():
     dates = pd.date_range("1990", periods=20, freq="QS")
     numbers = {"year": dates.year.to_numpy(float), "quarter": dates.quarter.to_numpy(float)}
-    assert next(clocks(table_of(**numbers), None, {}, numbers)).times.tolist() == in_seconds(dates)
+    assert next(
+        clocks(table_of(**numbers), None, {}, numbers, date_parts(numbers))
+    ).times.tolist() == in_seconds(dates)
 
 
 def test_a_bare_date_is_not_before_an_hour_of_its_day():

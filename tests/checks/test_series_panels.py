@@ -60,9 +60,9 @@ def test_a_reading_sent_twice_on_a_loose_schedule():
     assert found(detect(frame)) == {"duplicate": [501]}
 
 
-@pytest.mark.parametrize(("column", "is_stuck"), [("year", False), ("step", True)])
-def test_yearly_figures_are_never_stuck(column, is_stuck):
-    frame = panel(np.arange(1950, 2020), column)
+@pytest.mark.parametrize(("first", "is_stuck"), [(1950, False), (0, True)])
+def test_yearly_figures_are_never_stuck(first, is_stuck):
+    frame = panel(first + np.arange(70), "step")
     frame.loc[100:125, "value"] = frame.value[100]
     assert bool(detect(frame, only="stuck").flagged_rows) == is_stuck
 

@@ -7,18 +7,15 @@ import pandas as pd
 import pytest
 
 import farout
-from farout.io.opening import read_table
+from farout import detect
 from farout.methods.auto.piles import _Rest
 from farout.methods.auto.reach import symmetric_reach
 from farout.methods.auto.tails import Tails
 from farout.scan.context.regression import Regression
 from farout.scan.context.terms import Scale
-from farout.scan.dates import check as date
 from farout.scan.dates import far_days
 from farout.scan.duplicate import _counts_up
 from farout.scan.relations.formulas import Formula
-from farout.scan.scan import Scan
-from farout.spec import Spec
 from farout.stats import repeats
 
 
@@ -83,8 +80,7 @@ def test_later_checks_trust_no_wrong_duration(tmp_path):
     taken = np.append(-5, np.random.default_rng(0).uniform(1, 3, 99))
     frame = pd.DataFrame({"start": start, "end": start + pd.to_timedelta(taken, "h").round("s")})
     frame.to_csv(tmp_path / "t.csv", index=False)
-    date.run(scan := Scan(read_table(tmp_path / "t.csv"), Spec()))
-    assert [measure.aside.tolist() for measure in scan.measures.values()] == [[0]]
+    assert [finding.row for finding in detect(tmp_path / "t.csv", only="date").top()] == [1]
 
 
 def test_only_a_rising_column_counts_the_rows():

@@ -12,6 +12,7 @@ NAMES = (
     "code",
     "extreme",
     "dates.check",
+    "dates.wrong_durations",
     "spelling",
     "duplicate",
     "context.check",

@@ -1,19 +1,19 @@
 """Stand-ins for "unknown": a far pile in one column, the same value in the others, and the place 0, 0."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
-from farout.arrays import Ints
+from farout.arrays import Ints, rows_between
+from farout.methods.auto.codes import coded_rows, fills, piles_in
 from farout.methods.auto.piles import Pile
-from farout.scan.check import Check, carried
+from farout.scan.check import Check, Finder
 from farout.scan.measure import Measure
 from farout.scan.scan import Scan
-from farout.scoring.block import Block
-from farout.scoring.codes import Codes, coded_rows, fills, piles_in, rows_between
-from farout.scoring.scores import Scorer
+from farout.scoring.codes import Code
+from farout.scoring.suspects import Suspects
 from farout.table.names import Hint, suggests
 from farout.work import in_parallel
 
@@ -22,11 +22,15 @@ APART = 0.5  # spreads between a known code and a column's values, which make it
 MOST_ZEROS = 0.6  # of a column that takes 0 for a code from another
 
 
-def run(scan: Scan) -> Iterable[Scorer]:
-    return [*_null_island(scan.measures), *_piled(scan)]
+def fit(scan: Scan) -> Finder:
+    return partial(_find, list(_piled(scan)))
 
 
-def _piled(scan: Scan) -> Iterator[Codes]:
+def _find(codes: Sequence[Code], scan: Scan) -> list[Suspects]:
+    return [*_null_island(scan.measures), *(code.cells(scan.measures[code.column].values) for code in codes)]
+
+
+def _piled(scan: Scan) -> Iterator[Code]:
     columns = {name: measure.values for name, measure in scan.measures.items()}
     found = dict(zip(columns, in_parallel(piles_in, columns.values(), "Checking", len(columns)), strict=True))
     labels = [category.codes for category in scan.categories.values()]
@@ -42,7 +46,8 @@ def _piled(scan: Scan) -> Iterator[Codes]:
             if len(own) and _is_shared(code, piles.get(name), own, known, scan.table.rows):
                 rows[name] = own
         for name, own in rows.items():
-            yield Codes.of(name, columns[name], own, piles.get(name), fills(code, len(own), len(rows)))
+            held, remoteness = columns[name][own], piles[name].remoteness if name in piles else 0
+            yield Code(name, held.min(), held.max(), remoteness, fills(code, len(own), len(rows)))
 
 
 def _is_shared(code: float, pile: Pile | None, rows: Ints, known: Ints, total: int) -> bool:
@@ -56,7 +61,7 @@ def _is_shared(code: float, pile: Pile | None, rows: Ints, known: Ints, total: i
     return bool(coincides or code < 0 or pile.remoteness > APART)
 
 
-def _null_island(measures: Mapping[str, Measure]) -> Iterator[Codes]:
+def _null_island(measures: Mapping[str, Measure]) -> Iterator[Suspects]:
     """Only the names tell these from a true pair of zeros, such as a change and its percentage."""
     columns = {name: measure.values for name, measure in measures.items()}
     latitudes, longitudes = (
@@ -67,15 +72,7 @@ def _null_island(measures: Mapping[str, Measure]) -> Iterator[Codes]:
             rows = rows_between(columns[latitude], 0, 0)
             rows = rows[columns[longitude][rows] == 0]
             for name in (latitude, longitude) if len(rows) else ():
-                yield Codes.of(name, columns[name], rows, None, f"{latitude} and {longitude} are both 0")
+                yield Code(name, 0, 0, 0, f"{latitude} and {longitude} are both 0").cells(columns[name], rows)
 
 
-def learn(scan: Scan) -> Callable[[Block], Iterable[Scorer]]:
-    return partial(_judge, list(scan.measures), carried(_piled(scan)))
-
-
-def _judge(names: list[str], piles: Callable[[Block], Iterable[Scorer]], block: Block) -> Iterable[Scorer]:
-    return [*_null_island({name: block.measures[name] for name in names}), *piles(block)]
-
-
-CHECK = Check(kinds=("code",), seeks="codes for a missing value", run=run, learn=learn, is_needed=True)
+CHECK = Check(kinds=("code",), seeks="codes for a missing value", fit=fit, by_row=True, is_needed=True)

@@ -1,7 +1,7 @@
 """A row that repeats an earlier one, wholly or in all but a running id, where chance can't explain it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from farout.arrays import Bools, Floats, Ints, among, blocks, scratch
 from farout.findings import Explanation
-from farout.scan.cells import CellSuspects
-from farout.scan.check import Check
+from farout.scan.cells import texts
+from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import FLOOR, LIMIT, Scan
 from farout.scoring.scores import Scorer
+from farout.scoring.suspects import Suspects
 from farout.stats.repeats import Column, Keys, as_keys, by_chance, repeats, row_hashes, text_hashes
 from farout.table import Role, Table, buffers
 from farout.table.columns import fold_label
@@ -36,21 +37,18 @@ SAMPLE_CELLS = 1_000_000
 Columns = Mapping[str, NDArray[Any]]
 
 
-@dataclass(eq=False)
-class Repeats(CellSuspects):
-    firsts: Ints
-    named: str  # the column that findings name
-    apart_from: str | None
-
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
-        but = f" in all but {self.apart_from}" if self.apart_from else ""
-        return [
-            Explanation(self.named, text, f"repeats row {first + 1}{but}", "duplicate")
-            for text, first in zip(self.texts(rows, self.named), self.firsts[self.places(rows)], strict=True)
-        ]
+def _describe(
+    table: Table, column: str, firsts: Ints, apart_from: str | None, rows: Ints, places: Ints
+) -> list[Explanation]:
+    """A finding about a whole row still names a column."""
+    but = f" in all but {apart_from}" if apart_from else ""
+    return [
+        Explanation(column, text, f"repeats row {first + 1}{but}", "duplicate")
+        for text, first in zip(texts(table, rows, column), firsts[places], strict=True)
+    ]
 
 
-def run(scan: Scan) -> Iterable[Scorer]:
+def find(scan: Scan) -> Iterable[Scorer]:
     table = scan.table
     if table.rows <= FEWEST or (scan.spec.columns and "duplicate" not in scan.spec.only):
         return []  # with -c, whole rows are not what is judged
@@ -62,8 +60,7 @@ def run(scan: Scan) -> Iterable[Scorer]:
     if not any(map(_rises, others)) and (not others or _has_repeats(others, table.rows)):
         columns = {**read, **_hashed(table, [name for name in table.names if name not in read])}
         found = _judged(scan, columns, counter)
-    none = np.empty(0, np.intp)
-    return found or [Repeats(None, none, np.empty(0), table.rows, table, scan.clear_score, none, "", None)]
+    return found or [Suspects.none(table.rows, scan.clear_score)]
 
 
 def _already_read(scan: Scan) -> Columns:
@@ -128,8 +125,8 @@ def _judged(scan: Scan, columns: Columns, counter: str | None) -> list[Scorer]:
             # Repeats that chance does explain show that this table has a way of making them.
             points -= np.log10(1 + np.count_nonzero(is_suspect & (points <= LIMIT)))
         exact, kept = rows, points > FLOOR
-        scores = rows[kept], points[kept], table.rows, table, scan.clear_score
-        found.append(Repeats(None, *scores, firsts[kept], named, apart_from))
+        describe = partial(_describe, table, named, firsts[kept], apart_from)
+        found.append(Suspects(None, rows[kept], points[kept], describe, table.rows, scan.clear_score))
     return found
 
 
@@ -199,4 +196,4 @@ def _points(scan: Scan, columns: Columns, rows: Ints, limit: float) -> Floats:
     return points
 
 
-CHECK = Check(kinds=("duplicate",), seeks="repeated rows", run=run)
+CHECK = Check(kinds=("duplicate",), seeks="repeated rows", fit=needs_no_fit(find))

@@ -1,22 +1,28 @@
 """Values far from the rest of their column: `auto`, on what is left once codes are set aside."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from farout.methods.auto import method as auto
-from farout.scan.check import Check, carried
+from farout.scan.check import Check, Finder
 from farout.scan.scan import Scan
-from farout.scoring.block import Block
-from farout.scoring.scores import Scorer
+from farout.scoring.columns import GroupFits, ScoredColumn
 
 
-def run(scan: Scan) -> Iterable[Scorer]:
+def fit(scan: Scan) -> Finder:
     measures = {name: measure for name, measure in scan.measures.items() if name in scan.judged}
-    return auto.METHOD.beside_codes(measures, scan.groups, replace(scan.spec, method="auto"))
+    values = {name: measure.trusted() for name, measure in measures.items()}
+    fits = auto.METHOD.fit_columns(values, scan.groups, replace(scan.spec, method="auto"))
+    aside = {name: np.unique(measure.values[measure.aside]).tolist() for name, measure in measures.items()}
+    return partial(_find, {name: own.excluding(aside[name]) for name, own in fits.items()})
 
 
-def learn(scan: Scan) -> Callable[[Block], Iterable[Scorer]]:
-    return carried(run(scan))
+def _find(fits: Mapping[str, GroupFits], scan: Scan) -> Iterator[ScoredColumn]:
+    for name, own in fits.items():
+        yield ScoredColumn(name, scan.measures[name].trusted(), scan.groups, own)
 
 
-CHECK = Check(kinds=("extreme",), seeks="values far from their column", run=run, learn=learn, is_general=True)
+CHECK = Check(kinds=("extreme",), seeks="values far from their column", fit=fit, by_row=True, is_general=True)

@@ -1,32 +1,33 @@
 """A numeric column as the checks see it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, among, with_gaps
+from farout.arrays import Floats, Ints, among, no_rows, with_gaps
 from farout.findings import Explanation
 from farout.wording import number
 
 
-def _no_rows() -> Ints:
-    return np.empty(0, np.intp)
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Measure:
     """A column of numbers. A subclass may stand for numbers derived from columns, such as a duration."""
 
     name: str
     column: str  # the one that a finding names
     values: Floats
-    aside: Ints = field(default_factory=_no_rows)  # the rows that a check has flagged, in order
-    codes: Ints = field(default_factory=_no_rows)  # those of them that hold no measurement at all
+    aside: Ints = field(default_factory=no_rows)  # the rows that a check has flagged, in order
+    codes: Ints = field(default_factory=no_rows)  # those of them that hold no measurement at all
 
-    def set_aside(self, rows: Ints, *, as_codes: bool = False) -> None:
-        self.aside = np.union1d(self.aside, rows)
-        if as_codes:
-            self.codes = np.union1d(self.codes, rows)
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The columns that its values come from."""
+        return (self.column,)
+
+    def setting_aside(self, rows: Ints, *, as_codes: bool) -> Self:
+        codes = np.union1d(self.codes, rows) if as_codes else self.codes
+        return replace(self, aside=np.union1d(self.aside, rows), codes=codes)
 
     def trusted(self, rows: Ints | slice = slice(None)) -> Floats:
         """The values of these rows, with a gap for each that is set aside. It may be a view."""

@@ -1,10 +1,131 @@
-"""The default method: every check that suits the table."""
+"""The default method. It runs the checks that suit a table, and merges what they find."""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from farout.errors import InputError, unknown
 from farout.methods.auto import method as auto
+from farout.scan.check import Check, Finder
 from farout.scan.checks import all_checks
-from farout.scan.run import ScanMethod
-from farout.scan.scan import LIMIT
+from farout.scan.columns import ScanColumns, read_columns
+from farout.scan.scan import LIMIT, Flagged, Scan
+from farout.scoring.block import Block
+from farout.scoring.method import Fitted, Method
+from farout.scoring.scores import Scorer, Scores
+from farout.scoring.suspects import Suspects
 from farout.scoring.threshold import Threshold
+from farout.spec import Spec
+from farout.table import Table
+from farout.table.groups import Groups
+from farout.wording import listing
+from farout.work import advance, in_parallel
+
+Found = dict[Check, list[Scorer]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanMethod(Method):
+    looks_at = "everything"
+    uses = ("by", "order", "only", "skip")
+    by_column = True
+
+    def resolve(self, table: Table, spec: Spec) -> Spec:
+        if not spec.only and not spec.skip:  # a frozen run then never loads the checks
+            return super().resolve(table, spec)
+        kinds = list(dict.fromkeys(kind for check in all_checks() for kind in check.kinds))
+        only, skip = (tuple(kind.strip().casefold() for kind in given) for given in (spec.only, spec.skip))
+        for kind in sorted({*only, *skip} - {*kinds}):
+            raise unknown("kind of finding", kind, kinds)
+        spec = replace(spec, only=only, skip=skip)
+        if not any(map(spec.seeks, kinds)):
+            raise InputError("--only and --skip leave nothing to look for.")
+        return super().resolve(table, spec)
+
+    def run(self, table: Table, spec: Spec) -> Scores:
+        if spec.fences:
+            return replace(
+                auto.METHOD.run(table, spec), facts={"checked": ["values beyond the frozen fences"]}
+            )
+        scan = _read(table, spec, by_row=False)
+        found = _run_checks(scan, _needed(spec), lambda check, now: check.fit(now))
+        if not any(found.values()) and not scan.measures and not (spec.only or spec.skip):
+            raise _nothing_to_check(scan)
+        return _merged(scan, found)
+
+    def fit_sample(self, table: Table, spec: Spec) -> Fitted:
+        if spec.fences:
+            return auto.METHOD.fit_sample(table, spec)
+        scan, checks = _read(table, spec, by_row=True), [check for check in _needed(spec) if check.by_row]
+        covered = {kind for check in checks for kind in check.kinds if spec.seeks(kind)}
+        if not covered or not any(name in scan.measures for name in scan.judged):
+            kinds = listing([kind for check in all_checks() if check.by_row for kind in check.kinds])
+            raise InputError(
+                f"Nothing here judges a row alone: that takes a measurement, and one of {kinds}."
+            )
+        finders: dict[str, Finder] = {}
+        _run_checks(scan, checks, lambda check, now: finders.setdefault(check.seeks, check.fit(now)))
+        sought = dict.fromkeys(kind for check in all_checks() for kind in check.kinds if spec.seeks(kind))
+        return Fitted(partial(_score, finders, spec, scan.columns), [k for k in sought if k not in covered])
+
+
+def _read(table: Table, spec: Spec, *, by_row: bool) -> Scan:
+    columns = read_columns(table, spec)
+    return Scan.of(Block(table, Groups.of(table, spec.by)), spec, columns, by_row=by_row)
+
+
+def _needed(spec: Spec) -> list[Check]:
+    return [check for check in all_checks() if check.is_needed or any(map(spec.seeks, check.kinds))]
+
+
+def _score(finders: Mapping[str, Finder], spec: Spec, columns: ScanColumns, block: Block) -> Scores:
+    scan = Scan.of(block, spec, columns, by_row=True)
+    checks = [check for check in all_checks() if check.seeks in finders]
+    return _merged(scan, _run_checks(scan, checks, lambda check, now: finders[check.seeks]))
+
+
+def _run_checks(scan: Scan, checks: Sequence[Check], finder: Callable[[Check, Scan], Finder]) -> Found:
+    """Each in turn, on what the earlier ones have not flagged. Gives the scorers of those that applied."""
+    found = {}
+    for done, check in enumerate(checks):
+        advance("Checking", done / len(checks))
+        scan = scan.with_measures(check.derives(scan)) if check.derives else scan
+        scorers = list(finder(check, scan)(scan))
+        rows = in_parallel(lambda scorer: scorer.above(LIMIT)[0], scorers, "Flagging", len(scorers))
+        scan = scan.after(
+            Flagged(check.kinds[0], s.column, own) for s, own in zip(scorers, rows, strict=True)
+        )
+        if scorers and any(map(scan.spec.seeks, check.kinds)):
+            found[check] = [scorer for scorer in scorers if _is_wanted(scan, scorer)]
+    return found
+
+
+def _is_wanted(scan: Scan, scorer: Scorer) -> bool:
+    return scorer.column in (*scan.judged, None) and (not scorer.kind or scan.spec.seeks(scorer.kind))
+
+
+def _merged(scan: Scan, found: Found) -> Scores:
+    """The particular checks come first, so they word a cell that a general one flags too.
+
+    A general check's finding is dropped where a particular one explains the cell.
+    """
+    particular = [scorer for check in found if not check.is_general for scorer in found[check]]
+    general = [scorer for check in reversed(found) if check.is_general for scorer in found[check]]
+    for own in particular:
+        if isinstance(own, Suspects) and len(own.explained):
+            general = [s.excusing(own.explained) if s.column == own.column else s for s in general]
+    measured = [name for name in scan.judged if name in scan.measures]
+    notes = [] if found else ["None of the chosen checks applies to this table"]
+    facts = {"checked": list(dict.fromkeys(check.seeks for check in found))}
+    return Scores(scan.judged, [*particular, *general], scan.groups, measured, notes, facts)
+
+
+def _nothing_to_check(scan: Scan) -> InputError:
+    columns = listing([f"{name!r} ({scan.table.why_skipped(name)})" for name in scan.judged], 3)
+    advice = "Choose others with -c." if scan.spec.columns else "Check --sep and --header-row."
+    lack = "has no numeric measurement, nor enough dates or labels to check"
+    return InputError(f"{scan.table.name} {lack}: {columns}. {advice}")
+
 
 METHOD = ScanMethod(
     name="scan",
@@ -15,6 +136,5 @@ METHOD = ScanMethod(
     all_clear="No outliers in {columns}. Looked for {checked}.",
     threshold=Threshold(LIMIT, "oddness, where 5 is the most that an honest value should have"),
     params=auto.METHOD.params,
-    checks=all_checks,
-    fencing=auto.METHOD,
+    fenced=True,
 )

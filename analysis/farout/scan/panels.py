@@ -8,7 +8,6 @@ import numpy as np
 from farout.arrays import BLOCK, Bools, Floats, Ints, among, blocks
 from farout.scan.measure import Measure
 from farout.scan.scan import Scan
-from farout.scoring.block import Block
 
 WIDEST = 100  # columns; in a wider table, relations are sought within each stretch of so many
 SURVEYED = 1 << 14  # rows
@@ -35,9 +34,9 @@ class Panel:
             line[among(rows, measure.aside)[0]] = True
         return flagged
 
-    def on(self, block: Block) -> "Panel":
+    def on(self, scan: Scan) -> "Panel":
         """The same measures in other rows, from which nothing is learned."""
-        return Panel([block.measures[own.name] for own in self.measures], block.table.rows, self.surveyed[:0])
+        return Panel([scan.measures[own.name] for own in self.measures], scan.table.rows, self.surveyed[:0])
 
     def blocks(self) -> list[slice]:
         return list(blocks(self.rows, max(CELLS_AT_ONCE // len(self.measures), FEWEST_AT_ONCE)))

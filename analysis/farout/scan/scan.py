@@ -1,107 +1,91 @@
-"""A table under a scan: its columns by role, and what the checks so far have learned of them."""
+"""A table as a check sees it: its columns by role, and the cells that earlier checks have flagged."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Floats, Ints, no_rows
 from farout.errors import InputError
+from farout.scan.columns import ScanColumns
 from farout.scan.measure import Measure
 from farout.scan.series.recognition import recognise
 from farout.scan.series.timeline import Timeline
-from farout.scoring.method import require_numbers, require_rows
+from farout.scoring.block import Block
 from farout.spec import Spec
-from farout.table import Role, Table
-from farout.table.columns import Labels, fold_label
+from farout.table import Table
+from farout.table.columns import Labels
 from farout.table.groups import Groups
-from farout.table.shapes import Kind
-from farout.wording import listing
 
 LIMIT = 5.0  # every check scores so that this is the most that an honest value should
 FLOOR = 3.0  # lower scores need not be kept
-RECURRING = 0.1  # the share of a sample of identifiers that must be repeats
 
 
+class Flagged(NamedTuple):
+    kind: str  # the first kind of the check that flagged them
+    column: str | None
+    rows: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class Scan:
-    def __init__(self, table: Table, spec: Spec) -> None:
-        """Read the columns, in one pass. Those that are not judged still serve as evidence."""
-        self.table, self.spec = table, spec
-        self.notes: list[str] = []
-        self.flagged: dict[tuple[str, str | None], Ints] = {}  # by a check's first kind, and column
-        self.excused: dict[str, Ints] = {}
-        order = [spec.order] if spec.order else []
-        keys = list(filter(self._repeats, [*self._likely(Role.IDENTIFIER), *self._likely(Role.TEXT)]))
-        table.measurements(
-            also_labels=[*spec.by, *keys, *filter(self._may_be_labels, self._likely(Role.CATEGORY))],
-            also_times=[*order, *self._likely(Role.DATE)],
+    table: Table
+    spec: Spec
+    groups: Groups
+    columns: ScanColumns
+    by_row: bool  # whether the rows are only a part of the table, so that each must be judged alone
+    measures: Mapping[str, Measure]
+    categories: Mapping[str, Labels]
+    keys: Mapping[str, Labels]
+    dates: Mapping[str, Floats]
+    _recognise: Callable[[], Timeline | None]
+    _flagged: Sequence[Flagged] = ()
+
+    @classmethod
+    def of(cls, block: Block, spec: Spec, columns: ScanColumns, *, by_row: bool = False) -> "Scan":
+        table, dates = block.table, {}
+        for name in () if by_row else columns.dates:
+            with suppress(InputError):  # day and month are in doubt, which is no reason to refuse the table
+                dates[name] = table.times(name)
+        numbers = {name: block.numbers(name) for name in columns.measures}
+        measures = {name: Measure(name, name, values) for name, values in numbers.items()}
+        categories, keys = (
+            {name: block.labels(name) for name in own} for own in (columns.categories, columns.keys)
         )
-        require_rows(table)
-        roles = {name: table.role(name) for name in table.names}
-        # A column that the user names is judged as numbers if it has them, whatever its role.
-        chosen = [name for name in spec.columns if roles[name] is not Role.DATE]
-        table.load(numbers=chosen)
-        roles |= {name: Role.MEASUREMENT for name in chosen if self._has_numbers(name)}
-        require_numbers(table, spec, [name for name in chosen if roles[name] is Role.CONSTANT])
+        timeline = cache(partial(recognise, table, spec, dates, columns.categories, numbers))
+        return cls(table, spec, block.groups, columns, by_row, measures, categories, keys, dates, timeline)
 
-        self.groups = Groups.of(table, spec.by)
-        self.measures: dict[str, Measure] = {
-            name: Measure(name, name, table.numbers(name).values)
-            for name, role in roles.items()
-            if role is Role.MEASUREMENT and (name in spec.columns or name not in (*spec.by, *order))
-        }
-        self.categories: dict[str, Labels] = {
-            name: table.labels(name)
-            for name, role in roles.items()
-            if role is Role.CATEGORY or name in spec.by or (role is Role.TEXT and name in spec.columns)
-        }
-        # Identifiers that recur, such as a product's, name groups. They are evidence, and are not judged.
-        self.keys = {name: table.labels(name) for name in keys if name not in self.measures}
-        self.date_columns = [name for name in roles if roles[name] is Role.DATE]  # those in doubt too
-        self.dates: dict[str, Floats] = dict(self._dates(self.date_columns))
-        known = {*self.measures, *self.categories, *self.date_columns} or table.names
-        self.judged = list(spec.columns or (name for name in table.names if name in known))
-        # A row with no number is "not scored", unless there are no numbers to judge in any.
-        self.clear_score = np.nan if any(name in self.measures for name in self.judged) else 0.0
+    @property
+    def judged(self) -> Sequence[str]:
+        return self.columns.judged
 
-    @cached_property
+    @property
+    def clear_score(self) -> float:
+        """Of a row with nothing odd. One with no number is "not scored", unless no row has any to judge."""
+        return np.nan if any(name in self.measures for name in self.judged) else 0.0
+
+    @property
     def timeline(self) -> Timeline | None:
         """The rows as series in order of time; None for a table of unrelated records."""
-        numbers = {name: measure.values for name, measure in self.measures.items() if name == measure.column}
-        return recognise(self.table, self.spec, self.dates, list(self.categories), numbers)
+        return self._recognise()
 
-    def _may_be_labels(self, name: str) -> bool:
-        """A column in doubt that has mostly numbers other than 0 and 1, or nothing, is seldom a category."""
-        cells = self.table.survey.cells(self.table.place(name))
-        numbers, texts = cells[Kind.NUMBER], cells[Kind.WORD] + cells[Kind.OTHER]
-        return 3 * len(texts) > len(numbers) or (bool(numbers) and {*map(fold_label, numbers)} <= {"0", "1"})
+    def flagged(self, column: str | None, kinds: Collection[str] = (), *, but: Collection[str] = ()) -> Ints:
+        """The rows in which earlier checks have flagged this column: all checks, or those of some kinds."""
+        own = (each for each in self._flagged if each.column == column and each.kind not in but)
+        return np.unique(np.concatenate([no_rows(), *(e.rows for e in own if e.kind in kinds or not kinds)]))
 
-    def _repeats(self, name: str) -> bool:
-        cells = [cell for row in self.table.source.sample if (cell := row[self.table.place(name)].strip())]
-        return len(set(cells)) < (1 - RECURRING) * len(cells)
+    def with_measures(self, derived: Iterable[Measure]) -> "Scan":
+        return replace(self, measures={**self.measures, **{measure.name: measure for measure in derived}})
 
-    def _likely(self, role: Role) -> list[str]:
-        return [name for name in self.table.names if self.table.likely_role(name) is role]
-
-    def _has_numbers(self, name: str) -> bool:
-        numbers = self.table.numbers(name)
-        present = int(np.count_nonzero(~np.isnan(numbers.values)))
-        return self.table.role(name) is Role.MEASUREMENT or present > len(numbers.unreadable)
-
-    def _dates(self, names: Iterable[str]) -> Iterable[tuple[str, Floats]]:
-        for name in names:
-            with suppress(InputError):  # day and month are in doubt, which is no reason to refuse the table
-                yield name, self.table.times(name)
-
-    def nothing_to_check(self) -> InputError:
-        columns = listing([f"{name!r} ({self.table.why_skipped(name)})" for name in self.judged], 3)
-        advice = "Choose others with -c." if self.spec.columns else "Check --sep and --header-row."
-        lack = "has no numeric measurement, nor enough dates or labels to check"
-        return InputError(f"{self.table.name} {lack}: {columns}. {advice}")
-
-    def excuse(self, column: str, rows: Ints) -> None:
-        """These values are far from their column, but right for their row or their moment."""
-        self.excused[column] = np.union1d(self.excused.get(column, rows), rows)
-        measure = self.measures[column]
-        measure.aside = np.setdiff1d(measure.aside, rows)
+    def after(self, flagged: Iterable[Flagged]) -> "Scan":
+        """The scan for the next check, to which these cells are no evidence."""
+        flagged, measures = [each for each in flagged if len(each.rows)], dict(self.measures)
+        derived = [name for name, measure in measures.items() if name != measure.column]
+        for kind, column, rows in flagged:
+            for name in (column, *derived):
+                if name in measures and column in measures[name].sources:
+                    measures[name] = measures[name].setting_aside(rows, as_codes=kind == "code")
+        return replace(self, measures=measures, _flagged=[*self._flagged, *flagged])

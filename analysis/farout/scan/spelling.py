@@ -8,18 +8,20 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from farout.arrays import Ints, blocks, count_codes
 from farout.findings import Explanation
-from farout.scan.cells import CellSuspects
-from farout.scan.check import Check
+from farout.scan.cells import texts
+from farout.scan.check import Check, needs_no_fit
 from farout.scan.edits import Edit, near_pairs
 from farout.scan.scan import FLOOR, LIMIT, Scan
 from farout.scoring.scores import Scorer
+from farout.scoring.suspects import Suspects
+from farout.table import Table
 from farout.table.columns import Labels, fold_label
 from farout.table.missing import is_missing
 from farout.table.names import Hint, suggests
@@ -51,28 +53,23 @@ class Slip(NamedTuple):
     meant: int  # the common label's code
 
 
-@dataclass(eq=False)
-class Misspellings(CellSuspects):
-    column: str
-    labels: Labels
-    counts: Ints
-    slips: dict[int, Slip]  # by the rare label's code
-
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
-        found = []
-        for text, code in zip(self.texts(rows, self.column), self.labels.codes[rows].tolist(), strict=True):
-            meant = self.labels.names[usual := self.slips[code].meant]
-            rare, common = (_times(int(self.counts[label])) for label in (code, usual))
-            reason = f"{self.labels.names[code]!r}, {rare}, beside {meant!r}, {common}"
-            found.append(Explanation(self.column, text, reason, "spelling", meant, meant))
-        return found
+def _describe(
+    table: Table, column: str, labels: Labels, counts: Ints, slips: dict[int, Slip], rows: Ints, places: Ints
+) -> list[Explanation]:
+    found = []
+    for text, code in zip(texts(table, rows, column), labels.codes[rows].tolist(), strict=True):
+        meant = labels.names[usual := slips[code].meant]
+        rare, common = (_times(int(counts[label])) for label in (code, usual))
+        reason = f"{labels.names[code]!r}, {rare}, beside {meant!r}, {common}"
+        found.append(Explanation(column, text, reason, "spelling", meant, meant))
+    return found
 
 
 def _times(amount: int) -> str:
     return {1: "once", 2: "twice"}.get(amount, f"{amount:,} times")
 
 
-def run(scan: Scan) -> Iterable[Scorer]:
+def find(scan: Scan) -> Iterable[Scorer]:
     for name, labels in scan.categories.items():
         if name not in scan.judged or suggests(name, Hint.PERSON) or scan.table.rows <= COMMON:
             continue
@@ -83,10 +80,8 @@ def run(scan: Scan) -> Iterable[Scorer]:
         scores[list(slips)] = [slip.score for slip in slips.values()]
         found = [b.start + np.flatnonzero(scores[codes[b]]) for b in blocks(len(codes) if slips else 0)]
         rows = np.concatenate([np.empty(0, np.intp), *found])
-        points = scores[codes[rows]]
-        yield Misspellings(
-            name, rows, points, len(codes), scan.table, scan.clear_score, labels, counts, slips
-        )
+        describe = partial(_describe, scan.table, name, labels, counts, slips)
+        yield Suspects(name, rows, scores[codes[rows]], describe, len(codes), scan.clear_score)
 
 
 def find_slips(names: Sequence[str], counts: Sequence[int]) -> dict[int, Slip]:
@@ -153,4 +148,4 @@ def _are_near(a: str, b: str) -> bool:
     return a in _KEYS and b in _KEYS and math.dist(_KEYS[a], _KEYS[b]) < 1.2
 
 
-CHECK = Check(kinds=("spelling",), seeks="misspelt labels", run=run)
+CHECK = Check(kinds=("spelling",), seeks="misspelt labels", fit=needs_no_fit(find))

@@ -1,11 +1,11 @@
-"""Further rows of a table whose sample has been fitted, read as that sample was."""
+"""Rows to be scored: a whole table, or further rows of one whose sample has been fitted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from farout.scan.measure import Measure
+from farout.arrays import Floats
 from farout.table import Table
 from farout.table.columns import Labels, fold_label
 from farout.table.groups import Groups
@@ -13,12 +13,17 @@ from farout.table.groups import Groups
 
 @dataclass(frozen=True)
 class Block:
-    """Labels and groups have the numbers that they have in the sample. New ones come after those."""
+    """Labels and groups have the numbers that they have in the fitted rows. New ones come after those."""
 
     table: Table
-    labels: Mapping[str, Labels]
     groups: Groups
-    measures: dict[str, Measure]
+    renumbered: Mapping[str, Labels] = field(default_factory=dict)
+
+    def numbers(self, column: str) -> Floats:
+        return self.table.numbers(column).values
+
+    def labels(self, column: str) -> Labels:
+        return self.renumbered.get(column) or self.table.labels(column)
 
 
 class Sample:
@@ -36,9 +41,8 @@ class Sample:
 
     def block(self, table: Table) -> Block:
         table.load_as(self._styles, labels=self._names)
-        measures = {name: Measure(name, name, table.numbers(name).values) for name in self._styles}
         labels = {name: self._renumbered(name, table.labels(name)) for name in self._names}
-        return Block(table, labels, self._regrouped(Groups.of(table, self._by)), measures)
+        return Block(table, self._regrouped(Groups.of(table, self._by)), labels)
 
     def _fold(self, label: str) -> str:
         return label if self.options.exact_labels else fold_label(label)

@@ -1,19 +1,22 @@
 """Methods that judge each value against the rest of its column, or of its group."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from farout.arrays import Floats
-from farout.scan.measure import Measure
-from farout.scoring.codes import Codes, coded_rows, fills, piles_in
-from farout.scoring.columns import ColumnFit, FittedColumn
-from farout.scoring.frozen import frozen_column
+from farout.arrays import Floats, no_rows, with_gaps
+from farout.scoring.block import Block
+from farout.scoring.codes import Code
+from farout.scoring.columns import ColumnFit, GroupFits, ScoredColumn
+from farout.scoring.frozen import frozen_fits
 from farout.scoring.matrices import nothing_to_judge, padded, sorted_groups
-from farout.scoring.method import Method, Settings, examined
+from farout.scoring.method import Fitted, Method, Settings, examined
 from farout.scoring.scores import Scores
+from farout.scoring.slips import decimals_of
+from farout.scoring.suspects import Suspects
 from farout.spec import Spec
 from farout.table import Table
 from farout.table.groups import Groups
@@ -37,27 +40,40 @@ class ColumnMethod(Method):
     fenced: bool = True
     reads: tuple[float, ...] = ()  # if given, only the ends and these quantiles need be in place
     padded: bool = False  # it also takes groups of about one size, filled up with inf, which saves calls
+    # If given, it finds a column's codes for a missing value, which are flagged and left out of the fit.
+    find_codes: Callable[[str, Floats, Groups], list[Code]] | None = None
 
     def run(self, table: Table, spec: Spec) -> Scores:
         names = examined(table, spec)
-        groups = Groups.of(table, spec.by)
-        values = {name: table.numbers(name).values for name in names}
-        return Scores(names, self.scorers(values, groups, spec), groups, names)
+        block = Block(table, Groups.of(table, spec.by))
+        return self._fitted(block, names, spec).score(block)
 
-    def scorers(self, columns: Mapping[str, Floats], groups: Groups, spec: Spec) -> list[FittedColumn]:
+    def fit_sample(self, table: Table, spec: Spec) -> Fitted:
+        names = examined(table, spec)
+        return self._fitted(Block(table, Groups.of(table, spec.by)), names, spec)
+
+    def _fitted(self, block: Block, names: Sequence[str], spec: Spec) -> Fitted:
+        def find(name: str) -> list[Code]:
+            return self.find_codes(name, block.numbers(name), block.groups) if self.find_codes else []
+
+        codes = dict(zip(names, in_parallel(find, names, "Checking", len(names)), strict=True))
         if spec.fences:
-            cut = self.threshold.cut(spec.threshold or 0)
-            return [frozen_column(name, values, groups, spec, cut) for name, values in columns.items()]
+            return Fitted(partial(_score_by_fences, codes, spec, self.threshold.cut(spec.threshold or 0)))
+        values = {name: _without_codes(block.numbers(name), codes[name])[0] for name in names}
+        fits = self.fit_columns(values, block.groups, spec)
+        return Fitted(
+            partial(_score, codes, {name: fits[name].excluding(_ends(codes[name])) for name in names})
+        )
+
+    def fit_columns(self, columns: Mapping[str, Floats], groups: Groups, spec: Spec) -> dict[str, GroupFits]:
         settings = dict(self.settings(spec.params))
         settings["samples"] = (settings.get("among") or len(columns)) * groups.count
         _ = groups.layout  # once, before the threads share it
 
-        def fit(name: str) -> FittedColumn:
-            return self._fit_column(name, columns[name], groups, settings)
+        fit = partial(self._fit_column, groups=groups, settings=settings)
+        return dict(zip(columns, in_parallel(fit, columns.values(), "Fitting", len(columns)), strict=True))
 
-        return list(in_parallel(fit, columns, "Fitting", len(columns)))
-
-    def _fit_column(self, name: str, values: Floats, groups: Groups, settings: Settings) -> FittedColumn:
+    def _fit_column(self, values: Floats, groups: Groups, settings: Settings) -> GroupFits:
         judgeable = []
         unjudged: defaultdict[str, list[int]] = defaultdict(list)
         for members, matrix in sorted_groups(values, groups, self.reads):
@@ -69,32 +85,31 @@ class ColumnMethod(Method):
             alike = padded(judgeable) if self.padded else judgeable
             batches = [(members, self.fit(matrix, settings)) for members, matrix in alike]
         judged = sum(matrix.size for _, matrix in judgeable)
-        return FittedColumn(name, values, groups, batches, unjudged, judged, fenced=self.fenced)
+        return GroupFits(batches, unjudged, judged, self.fenced, decimals_of(values))
 
 
-class CodeAwareMethod(ColumnMethod):
-    """First finds the codes for a missing value that each column shows by itself, and fits the rest."""
+def _score(codes: Mapping[str, Sequence[Code]], fits: Mapping[str, GroupFits], block: Block) -> Scores:
+    coded, columns = [], []
+    for name, own in fits.items():
+        values, cells = _without_codes(block.numbers(name), codes[name])
+        coded += cells
+        columns.append(ScoredColumn(name, values, block.groups, own))
+    return Scores(list(fits), [*coded, *columns], block.groups, list(fits))
 
-    def run(self, table: Table, spec: Spec) -> Scores:
-        names, groups = examined(table, spec), Groups.of(table, spec.by)
-        measures = {name: Measure(name, name, table.numbers(name).values) for name in names}
 
-        def find(name: str) -> list[Codes]:
-            values = measures[name].values
-            found = coded_rows(values, piles_in(values), [groups.codes] if groups.by else [])
-            return [Codes.of(name, values, rows, pile, fills(pile.value, len(rows))) for pile, rows in found]
+def _score_by_fences(codes: Mapping[str, Sequence[Code]], spec: Spec, cut: float, block: Block) -> Scores:
+    """Frozen fences alone decide what is flagged, though what they flag may be known for a code."""
+    columns = []
+    for name, own in codes.items():
+        fits = frozen_fits(name, block.numbers(name), block.groups, spec, cut).excluding(_ends(own))
+        columns.append(ScoredColumn(name, block.numbers(name), block.groups, fits))
+    return Scores(list(codes), columns, block.groups, list(codes))
 
-        codes = [scorer for found in in_parallel(find, names, "Checking", len(names)) for scorer in found]
-        for scorer in codes:
-            measures[scorer.column or ""].set_aside(scorer.rows)
-        # Frozen fences alone decide what is flagged, though what they flag may be known for a code.
-        scorers = [*([] if spec.fences else codes), *self.beside_codes(measures, groups, spec)]
-        return Scores(names, scorers, groups, names)
 
-    def beside_codes(self, measures: Mapping[str, Measure], groups: Groups, spec: Spec) -> list[FittedColumn]:
-        """The scorers of columns whose codes are set aside."""
-        values = {name: own.values if spec.fences else own.trusted() for name, own in measures.items()}
-        scorers = self.scorers(values, groups, spec)
-        for scorer, measure in zip(scorers, measures.values(), strict=True):
-            scorer.exclude(np.unique(measure.values[measure.aside]).tolist())
-        return scorers
+def _without_codes(values: Floats, codes: Sequence[Code]) -> tuple[Floats, list[Suspects]]:
+    cells = [code.cells(values) for code in codes]
+    return with_gaps(values, np.concatenate([no_rows(), *(own.rows for own in cells)])), cells
+
+
+def _ends(codes: Sequence[Code]) -> list[float]:
+    return sorted({end for code in codes for end in (code.low, code.high)})

@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, among, blocks
+from farout.arrays import Bools, Floats, Ints, among, blocks, no_rows
 from farout.findings import TOP_SCORE, Explanation
-from farout.scoring.block import Block
 from farout.scoring.scores import EXCUSED, Limits, Scorer
-from farout.scoring.slips import decimals_of, likely_slip
+from farout.scoring.slips import likely_slip
 from farout.table.groups import Groups
 from farout.wording import number, numbers_apart
 
@@ -49,27 +49,37 @@ class ColumnFit(ABC):
 Batch = tuple[Ints, ColumnFit]  # some groups, and their fits
 
 
-class FittedColumn(Scorer):
+@dataclass(frozen=True)
+class GroupFits:
+    """The fits of one column in all its groups. It holds none of the values."""
+
+    batches: Sequence[Batch]
+    unjudged: Mapping[str, Sequence[int]]  # each reason for having no fit, with its groups
+    judged: int  # values
+    fenced: bool
+    decimals: int | None
+    codes: Sequence[float] = ()
+
+    def excluding(self, codes: Sequence[float]) -> "GroupFits":
+        """Fences, which may be frozen, leave out these codes for a missing value where they can."""
+        batches = self.batches
+        for code in codes:
+            batches = [(members, fit.excluding(code)) for members, fit in batches]
+        return replace(self, batches=batches, codes=codes)
+
+
+class ScoredColumn(Scorer):
     def __init__(
-        self,
-        name: str,
-        values: Floats,
-        groups: Groups,
-        batches: Sequence[Batch],
-        unjudged: Mapping[str, Sequence[int]],
-        judged: int,
-        *,
-        fenced: bool,
+        self, name: str, values: Floats, groups: Groups, fits: GroupFits, excused: Ints | None = None
     ) -> None:
         self.column: str = name
-        self.values, self.judged = values, judged
-        self._groups, self._batches, self._unjudged, self._fenced = groups, batches, unjudged, fenced
-        self._batch = np.full(groups.count, len(batches), np.min_scalar_type(len(batches)))
+        self.values, self.judged = values, fits.judged
+        self._groups, self._fits, self._batches = groups, fits, fits.batches
+        self._batch = np.full(groups.count, len(fits.batches), np.min_scalar_type(len(fits.batches)))
         self._slot = np.zeros(groups.count, np.intp)
-        for batch, (members, _) in enumerate(batches):
+        for batch, (members, _) in enumerate(fits.batches):
             self._batch[members], self._slot[members] = batch, np.arange(len(members))
-        self._excused: Ints = np.empty(0, np.intp)
-        self._codes: list[float] = []
+        self._excused = no_rows() if excused is None else excused
         self._latest: tuple[float, tuple[Ints, Floats, Limits]] | None = None  # a cut, and its flags
 
     def scores(self, rows: Ints | slice) -> Floats:
@@ -84,16 +94,8 @@ class FittedColumn(Scorer):
         scores[excused] = np.minimum(scores[excused], EXCUSED)
         return scores
 
-    def excuse(self, rows: Ints) -> None:
-        if len(rows):
-            self._excused, self._latest = rows, None
-
-    def exclude(self, codes: Iterable[float]) -> None:
-        """Know these values for codes. Fences, which may be frozen, then leave them out where they can."""
-        for code in codes:
-            self._codes.append(code)
-            self._batches = [(members, fit.excluding(code)) for members, fit in self._batches]
-        self._latest = None
+    def excusing(self, rows: Ints) -> "ScoredColumn":
+        return ScoredColumn(self.column, self.values, self._groups, self._fits, rows)
 
     def _route(self, rows: Ints | slice) -> Iterator[tuple[ColumnFit, Ints | slice, Ints | int]]:
         """Each fit, with the places among `rows` of the finite values that it judges, and their slots."""
@@ -110,16 +112,6 @@ class FittedColumn(Scorer):
         for (_, fit), places in zip(self._batches, pieces, strict=False):
             if len(places):
                 yield fit, places, self._slot[group[places]]
-
-    def on(self, block: Block) -> "FittedColumn":
-        values = block.measures[self.column].trusted()
-        other = FittedColumn(self.column, values, block.groups, self._batches, {}, 0, fenced=self._fenced)
-        other._codes, other._decimals = self._codes, self._decimals
-        return other
-
-    @cached_property
-    def _decimals(self) -> int | None:
-        return decimals_of(self.values)
 
     def _limits(self, cut: float, *, usual: bool) -> Limits:
         lower, upper = np.full((2, self._groups.count), np.nan)
@@ -159,7 +151,7 @@ class FittedColumn(Scorer):
         return self._flags(cut)[:2]
 
     def fences(self, cut: float, *, rough: bool = False) -> Limits | None:
-        if not self._fenced:
+        if not self._fits.fenced:
             return None
         return self._limits(cut, usual=False) if rough else self._flags(cut)[2]
 
@@ -167,7 +159,7 @@ class FittedColumn(Scorer):
         return self.values, self._limits(cut, usual=True)
 
     def are_codes(self, rows: Ints) -> Bools:
-        found = np.isin(self.values[rows], self._codes)
+        found = np.isin(self.values[rows], self._fits.codes)
         for fit, places, slots in self._route(rows):
             found[places] |= fit.is_code(self.values[rows[places]], slots)
         return found
@@ -179,7 +171,7 @@ class FittedColumn(Scorer):
             values.tolist(), lower[group].tolist(), upper[group].tolist(), is_code.tolist(), strict=True
         )
         is_given = any(fit.is_given for _, fit in self._batches)
-        explain = cache(partial(_explain, self.column, self._decimals, is_given))
+        explain = cache(partial(_explain, self.column, self._fits.decimals, is_given))
         return [
             explain(*cell, self._groups.suffix(row)) for cell, row in zip(cells, rows.tolist(), strict=True)
         ]
@@ -194,7 +186,7 @@ class FittedColumn(Scorer):
         for members, fit in self._batches:
             for remark, applies in fit.remarks(cut).items():
                 found[remark] += members[applies & (excused <= flagged)[members]].tolist()
-        return {**found, **self._unjudged}
+        return {**found, **self._fits.unjudged}
 
 
 def _explain(

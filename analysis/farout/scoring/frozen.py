@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.scoring.columns import ColumnFit, FittedColumn
+from farout.scoring.columns import ColumnFit, GroupFits
+from farout.scoring.slips import decimals_of
 from farout.spec import Spec
 from farout.table.columns import fold_label
 from farout.table.groups import Groups
@@ -30,7 +31,7 @@ class FrozenFit(ColumnFit):
         return self.lower, self.upper
 
 
-def frozen_column(name: str, values: Floats, groups: Groups, spec: Spec, cut: float) -> FittedColumn:
+def frozen_fits(name: str, values: Floats, groups: Groups, spec: Spec, cut: float) -> GroupFits:
     fold = str if spec.reading.exact_labels else fold_label
     stored = {tuple(map(fold, fence.group)): fence for fence in spec.fences if fence.column == name}
     found = [stored.get(tuple(map(fold, groups.labels(group)))) for group in range(groups.count)]
@@ -40,4 +41,4 @@ def frozen_column(name: str, values: Floats, groups: Groups, spec: Spec, cut: fl
     judged = int(np.count_nonzero(np.isfinite(values) & seen[groups.codes]))
     unseen["has no values to judge"] = [] if judged else np.flatnonzero(seen).tolist()
     batch = np.flatnonzero(seen), FrozenFit(lower, upper, cut)
-    return FittedColumn(name, values, groups, [batch] if seen.any() else [], unseen, judged, fenced=True)
+    return GroupFits([batch] if seen.any() else [], unseen, judged, True, decimals_of(values))

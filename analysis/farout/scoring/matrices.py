@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from farout.arrays import BLOCK, Bools, Floats, Ints
-from farout.methods.auto.tails import count_below
 from farout.table.groups import Groups
 
 Part = tuple[Ints, Floats]  # some groups, and their values
@@ -39,6 +38,13 @@ def sorted_groups(values: Floats, groups: Groups, only: Sequence[float] = ()) ->
     for parts in by_count.values():
         members, matrices = zip(*parts, strict=True)
         yield parts[0] if len(parts) == 1 else (np.concatenate(members), np.concatenate(matrices))
+
+
+def count_below(matrix: Floats, limits: Floats) -> Ints:
+    """How many values of each sorted row lie below that row's limit."""
+    if matrix.shape[1] > 1024:
+        return np.array([row.searchsorted(limit) for row, limit in zip(matrix, limits, strict=True)])
+    return np.asarray(np.count_nonzero(matrix < limits[:, None], axis=1))
 
 
 def _put_in_place(matrix: Floats, quantiles: Sequence[float]) -> None:

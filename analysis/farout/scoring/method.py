@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -43,10 +42,10 @@ class Param:
         return self.kind(value)
 
 
-class Judge(NamedTuple):
-    """A fit that scores any further rows. It pickles."""
+class Fitted(NamedTuple):
+    """A fit that scores any rows. It pickles."""
 
-    scores: Callable[[Block], Scores]
+    score: Callable[[Block], Scores]
     left_out: Sequence[str] = ()  # the kinds of finding that need more than a row and the fit
 
 
@@ -73,12 +72,14 @@ class Method(ABC):
     def run(self, table: Table, spec: Spec) -> Scores:
         """Fit and score, for a spec that `resolve` gave."""
 
-    def learn(self, table: Table, spec: Spec) -> Judge:
+    def fit_sample(self, table: Table, spec: Spec) -> Fitted:
         """Fit to a sample, in order to score the rest a block at a time."""
-        if spec.fences:
-            examined(table, spec)
-            return Judge(partial(_by_fences, self, spec))
-        return Judge(partial(_alike, self.name, self.run(table, spec)))
+        raise self.needs_all_rows()
+
+    def needs_all_rows(self) -> InputError:
+        return InputError(
+            f"{self.name} judges only the rows that it is fitted to. Use scan, joint or a method with fences."
+        )
 
     def resolve(self, table: Table, spec: Spec) -> Spec:
         """The spec with its names as the table spells them, and its threshold and parameters checked."""
@@ -112,19 +113,6 @@ class Method(ABC):
 
     def settings(self, given: Params) -> Settings:
         return {**{param.name: param.default for param in self.params}, **self.parse(given)}
-
-
-def _by_fences(method: Method, spec: Spec, block: Block) -> Scores:
-    return method.run(block.table, spec)
-
-
-def _alike(name: str, fitted: Scores, block: Block) -> Scores:
-    scorers = [own for scorer in fitted.scorers if (own := scorer.on(block))]
-    if len(scorers) < len(fitted.scorers):
-        raise InputError(
-            f"{name} judges only the rows that it is fitted to. Use scan, joint or a method with fences."
-        )
-    return Scores(fitted.columns, scorers, block.groups, fitted.measured)
 
 
 def examined(table: Table, spec: Spec, order: Sequence[str] = ()) -> list[str]:

@@ -12,7 +12,6 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, in_blocks, scratch
 from farout.findings import Event, Explanation
-from farout.scoring.block import Block
 from farout.scoring.exhibits import Course, Plane, Section
 from farout.scoring.slips import swap_hints
 from farout.table.groups import Groups
@@ -29,6 +28,7 @@ class Scorer(ABC):
 
     column: str | None  # None for whole rows; then `explain` chooses the column to blame
     judged: int  # how many values or rows it scored
+    kind = ""  # of its findings, if it says
     predicts = False  # whether it always has an expected value, to lend to a scorer that has none
 
     @abstractmethod
@@ -48,13 +48,9 @@ class Scorer(ABC):
         """What the user should know, and the groups of which it is true."""
         return {}
 
-    def excuse(self, rows: Ints) -> None:
-        """Hold these rows' scores under the limit. The scorers of a general check must offer this."""
+    def excusing(self, rows: Ints) -> "Scorer":
+        """A copy in which these rows score too little to be flagged."""
         raise NotImplementedError
-
-    def on(self, block: Block) -> "Scorer | None":
-        """The same fit's scores of other rows; None if it can judge only those that it was fitted to."""
-        return None
 
     def events(self, cut: float) -> Sequence[Event]:
         return ()

@@ -39,14 +39,14 @@ class Fit:
             spec = replace(spec, params={**spec.params, "among": max(int(columns) * rows // len(sample), 1)})
         self.spec, self.names = spec, sample.column_names
         self.added = unused_names(list(ADDED), table.names)
-        self._judge, self.left_out = method.learn(table, spec)
+        self._score, self.left_out = method.fit_sample(table, spec)
         self._sample = Sample(table, Groups.of(table, spec.by))
         self.judge(sample[:1])  # what can't be done is refused now, and not on an executor
 
     def judge(self, rows: pa.Table) -> pa.Table:
         """The rows, with the flag, the score, and the kind and reason of what was found."""
         block = self._sample.block(read_table(rows, self.spec.reading))
-        result = Result(block.table, self.spec, self._judge(block))
+        result = Result(block.table, self.spec, self._score(block))
         findings = list(result.top())
         kinds = {finding.row - 1: finding.kind for finding in reversed(findings)}  # of each row's top one
         columns = [

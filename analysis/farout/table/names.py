@@ -7,7 +7,6 @@ import re
 import unicodedata
 from enum import Flag, auto
 from functools import lru_cache
-from string import ascii_lowercase
 
 
 class Hint(Flag):
@@ -69,8 +68,6 @@ _ENDINGS = {
     + _pairs("kunden artikel auftrags rechnungs bestell personal konto", "nummer nr")
     + "index_level cid eid fid gid hid oid pid sid tid",
     Hint.CODE: "code codigo zip postal plz cep fips phone telephone fax"
-    + _pairs(f"{_IDENTIFIED} zip post area dial status error", "code")
-    + _pairs(" ".join(ascii_lowercase), "code")
     + _pairs("code zip postal phone telephone fax", "no number"),
     Hint.DOTTED_CODE: "icd icd_cm icd_code icd_cm_code diagnosis_code diag_code dx_code version",
     Hint.PERSON: "vorname nachname apellido apellidos prenom cognome" + _pairs(_PEOPLE, "name"),
@@ -83,7 +80,7 @@ _ENDINGS = {
     Hint.MONTH: "month mes mese mois monat maand",
     Hint.DAY: "day mday dia giorno jour dag",
     Hint.HOUR: "hour hora heure stunde",
-    Hint.OTHER_PERIOD: "week wk weekday dow doy wday yday minute period season weekend holiday"
+    Hint.OTHER_PERIOD: "week wk weekday dow doy wday yday minute weekend holiday"
     + " semana semaine woche"
     + _pairs("is", "weekend holiday")
     + _pairs(_PERIODS, "no num number name")
@@ -115,6 +112,7 @@ _ANYWHERE = {
 _WHOLE = {
     Hint.IDENTIFIER: "account customer employee flight invoice participant patient serial subject ticket",
     Hint.ROW_NUMBER: "index idx row no nr obs unnamed s_no sr_no",
+    Hint.OTHER_PERIOD: "period season" + _pairs("fiscal reporting time", "period"),
     Hint.TIME_STEP: "time t period day week step tick epoch second seconds"
     + _pairs("time t elapsed", "s ms sec min"),
 }
@@ -160,4 +158,5 @@ def words(name: str) -> tuple[str, ...]:
     """In lower case and without accents. A capital starts a word, and digits are no part of one."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " no ").replace("°", " deg "))
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", spaced.casefold()))
+    plain = re.sub(r"(?<!\ben)(?<!\bde)(?<!\buni)(?<!byte)code\b", " code", plain)  # as in `statecode`
     return tuple(re.findall(r"[^\W\d_]+", plain))

@@ -22,13 +22,13 @@ def date_parts(numbers: Mapping[str, Floats]) -> dict[str, Hint]:
 
 
 def _part(name: str, values: Floats) -> Hint | None:
-    if named := hints(name) & Hint.CALENDAR:
-        return next(iter(named))
     first, spread = (
         own[np.isfinite(own)] for own in (values[:LOOKED_AT], values[:: len(values) // LOOKED_AT + 1])
     )
-    if len(first) < 3 or not len(spread) or (first % 1).any():
+    if len(first) < 3 or not len(spread) or np.mean(first % 1 == 0) < MOSTLY:
         return None
+    if named := hints(name) & Hint.CALENDAR:
+        return next(iter(named))
     steps = np.diff(first)
     if np.mean((spread >= YEARS[0]) & (spread <= YEARS[1])) >= MOSTLY:
         return Hint.YEAR if _advances_evenly(steps) or _is_balanced(spread) else None

@@ -6,7 +6,8 @@ import numpy as np
 
 from farout.arrays import BLOCK, Bools, Floats, Ints
 from farout.methods.auto.reach import reach, symmetric_reach
-from farout.methods.auto.tails import ZERO, Tails, count_below
+from farout.methods.auto.tails import ZERO, Tails
+from farout.scoring.matrices import count_below
 
 MOST = 0.18  # a larger share of far values is a second mode
 FIRST_FEW = 8  # so many numbers of suspects are tried one by one

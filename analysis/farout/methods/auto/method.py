@@ -6,12 +6,14 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
+from farout.methods.auto.codes import find_codes
 from farout.methods.auto.fences import NARROWEST, fences
 from farout.methods.auto.piles import is_nines
 from farout.methods.auto.reach import ENOUGH
-from farout.methods.auto.tails import OUTWARD, Tails, count_below
-from farout.scoring.column_method import CodeAwareMethod
+from farout.methods.auto.tails import OUTWARD, Tails
+from farout.scoring.column_method import ColumnMethod
 from farout.scoring.columns import ColumnFit
+from farout.scoring.matrices import count_below
 from farout.scoring.method import Param, Settings
 from farout.scoring.threshold import Threshold
 
@@ -128,7 +130,7 @@ def _is_rescaled(rest: Tails, depth: Ints) -> Bools:
     return (likeness > 1 / ALIKE) & (likeness < ALIKE) & ~counts
 
 
-METHOD = CodeAwareMethod(
+METHOD = ColumnMethod(
     name="auto",
     purpose="values that the column's own tail can't explain",
     source="farout's own: each tail extrapolated as Tukey's h-distribution, calibrated by simulation",
@@ -139,6 +141,7 @@ METHOD = CodeAwareMethod(
     threshold=Threshold(FENCE, "distance, where 5 is the farthest that the tail explains"),
     params=(Param("among", "how many columns to allow for", int, least=1),),
     fit=fit,
+    find_codes=find_codes,
     fewest=5,
     padded=True,
 )

@@ -5,16 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Floats, Ints
+from farout.scoring.matrices import count_below
 
 OUTWARD = np.array([[-1], [1]])  # for arrays with a row of low tails and a row of high ones
 ZERO = 0.02  # of the median: what 0 or less counts as among ratios, where it is far but not infinitely far
-
-
-def count_below(matrix: Floats, limits: Floats) -> Ints:
-    """How many values of each sorted row lie below that row's limit."""
-    if matrix.shape[1] > 1024:
-        return np.array([row.searchsorted(limit) for row, limit in zip(matrix, limits, strict=True)])
-    return np.asarray(np.count_nonzero(matrix < limits[:, None], axis=1))
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from farout.methods.rowwise.robust_covariance import PANEL
 from farout.methods.rowwise.scaling import Scaling, Spread, alike, between_quartiles, sample
 from farout.scoring.block import Block
 from farout.scoring.memory import require_room
-from farout.scoring.method import Method, Param, Settings, examined
+from farout.scoring.method import Fitted, Method, Param, Settings, examined
 from farout.scoring.scores import Scorer, Scores
 from farout.spec import Spec
 from farout.stats.blas import one_blas_thread
@@ -46,11 +46,20 @@ class RowMethod(Method):
     takes_gaps: bool = False
 
     def run(self, table: Table, spec: Spec) -> Scores:
-        names = examined(table, spec)
-        groups, values = Groups.of(table, spec.by), [table.numbers(name).values for name in names]
-        scorer = FittedRows(names, values, groups, self, self.settings(spec.params))
+        scorer = self._fit_rows(table, spec)
         notes = [f"{count(scorer.gaps, 'row')} with gaps not scored"] if scorer.gaps else []
-        return Scores(names, [scorer], groups, names, notes)
+        return Scores(scorer.columns, [scorer], scorer.groups, scorer.columns, notes)
+
+    def fit_sample(self, table: Table, spec: Spec) -> Fitted:
+        scorer = self._fit_rows(table, spec)
+        if any(fit.model is None for fit, _ in scorer.fits.values()):
+            raise self.needs_all_rows()
+        return Fitted(scorer.score)
+
+    def _fit_rows(self, table: Table, spec: Spec) -> "FittedRows":
+        names = examined(table, spec)
+        values = [table.numbers(name).values for name in names]
+        return FittedRows(names, values, Groups.of(table, spec.by), self, self.settings(spec.params))
 
 
 class FittedRows(Scorer):
@@ -116,10 +125,9 @@ class FittedRows(Scorer):
             if np.any(holds):
                 self._remarks[remark] += self.groups.codes[rows[:, 0]][holds].ravel().tolist()
 
-    def on(self, block: Block) -> "FittedRows | None":
-        if any(fit.model is None for fit, _ in self.fits.values()):
-            return None
-        other, values = copy(self), [block.measures[name].values for name in self.columns]
+    def score(self, block: Block) -> Scores:
+        """Of rows that took no part in the fit."""
+        other, values = copy(self), [block.numbers(name) for name in self.columns]
         other.groups, other._values, other._scores = block.groups, values, np.full(block.table.rows, np.nan)
         usable, infinite = _usable_rows(values, self._takes_gaps)
         for group, members in block.groups.members():
@@ -129,7 +137,7 @@ class FittedRows(Scorer):
                 stack = np.broadcast_to(own, (len(fit.ordinary), *own.shape))  # a fit scores all its groups
                 other._scores[rows] = np.minimum(fit.scores(stack)[table], TOP_SCORE)
         other._scores[infinite] = TOP_SCORE
-        return other
+        return Scores(self.columns, [other], block.groups, self.columns)
 
     def scores(self, rows: Ints | slice) -> Floats:
         return self._scores[rows]

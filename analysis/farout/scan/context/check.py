@@ -11,14 +11,14 @@ import numpy as np
 
 from farout.arrays import Ints, among, blocks
 from farout.findings import Explanation
-from farout.scan.check import Check, NoSuspects, Suspects
+from farout.scan.check import Check, Finder
 from farout.scan.context.limit import least_odds
 from farout.scan.context.model import FEWEST, GROSS, ContextModel, Suspicions
 from farout.scan.context.terms import Rows, Term
 from farout.scan.panels import FEWEST_AT_ONCE, Panel, panels
 from farout.scan.scan import FLOOR, LIMIT, Scan
-from farout.scoring.block import Block
 from farout.scoring.scores import Scorer
+from farout.scoring.suspects import Suspects
 from farout.stats.blas import one_blas_thread
 from farout.table.columns import Labels
 from farout.wording import listing
@@ -39,9 +39,11 @@ class Evidence:
     categories: Mapping[str, Labels]
     is_ordered: bool  # whether a row's neighbours count
 
-    def on(self, block: Block) -> "Evidence":
-        labels = {name: block.labels[name] for name in self.categories}
-        return replace(self, panel=self.panel.on(block), categories=labels)
+    def on(self, scan: Scan) -> "Evidence":
+        labels = {**scan.categories, **scan.keys}
+        return replace(
+            self, panel=self.panel.on(scan), categories={name: labels[name] for name in self.categories}
+        )
 
     def rows(self, rows: Ints | slice) -> Rows:
         panel = self.panel
@@ -61,16 +63,16 @@ class Evidence:
         return Rows(values, before, after, labels.reshape(len(self.categories), values.shape[1]))
 
 
-@dataclass(eq=False)
-class Contradictions(Suspects):
-    predicts = True
+@dataclass(frozen=True)
+class Contradictions:
+    """Words the findings in one column."""
 
     place: int  # of the measure in its panel
     evidence: Evidence
     model: ContextModel
     wrong: Suspicions  # the cells of any column that are likely wrong, in order of row
 
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+    def describe(self, rows: Ints, places: Ints) -> list[Explanation]:
         own, measure = self.model.columns[self.place], self.evidence.panel.measures[self.place]
         given = self.evidence.rows(rows)
         values = given.values[self.place].copy()
@@ -98,7 +100,7 @@ class Contradictions(Suspects):
             told.append(measure.explanation(row, reason, "context", expected, suggested, names))
         return told
 
-    def partner(self, column: str) -> str | None:
+    def partner(self) -> str | None:
         known = np.ones(len(self.model.columns[self.place].terms), bool)
         return next(filter(None, map(self._source, self._witnesses(known))), None)
 
@@ -147,24 +149,26 @@ class Search(NamedTuple):
     found: Suspicions
 
 
-def run(scan: Scan) -> Iterator[Scorer]:
-    if fits := _fits(scan, is_ordered=True):
-        yield from _scorers(fits, _least_odds(fits))
-    elif scan.table.rows >= FEWEST and scan.measures and len(scan.measures | scan.categories | scan.keys) > 1:
-        yield NoSuspects(scan.table.rows)
+def fit(scan: Scan) -> Finder:
+    fits = _fits(scan, is_ordered=not scan.by_row)
+    return partial(_find, fits, _least_odds(fits) if fits else 0)
 
 
-def learn(scan: Scan) -> Callable[[Block], Iterator[Scorer]]:
-    fits = _fits(scan, is_ordered=False)
-    return partial(_judge, fits, _least_odds(fits) if fits else 0)
-
-
-def _judge(fits: Sequence[Search], least: float, block: Block) -> Iterator[Scorer]:
-    return _scorers([_search(evidence.on(block), model) for evidence, model, _ in fits], least)
+def _find(fits: Sequence[Search], least: float, scan: Scan) -> Iterator[Scorer]:
+    if scan.by_row:  # otherwise these are the fitted rows, which the fit has searched already
+        fits = [_search(evidence.on(scan), model) for evidence, model, _ in fits]
+    yield from _scorers(fits, least)
+    if (
+        not fits
+        and scan.table.rows >= FEWEST
+        and scan.measures
+        and len({*scan.measures, *scan.categories, *scan.keys}) > 1
+    ):
+        yield Suspects.none(scan.table.rows)
 
 
 def _fits(scan: Scan, *, is_ordered: bool) -> list[Search]:
-    categories, fits = dict(list((scan.categories | scan.keys).items())[:MOST_CATEGORIES]), []
+    categories, fits = dict(list({**scan.categories, **scan.keys}.items())[:MOST_CATEGORIES]), []
     for panel in panels(scan) if scan.table.rows >= FEWEST else ():
         surveyed = Evidence(panel, categories, is_ordered).rows(panel.surveyed)
         with one_blas_thread(surveyed.values), np.errstate(all="ignore"):
@@ -192,9 +196,9 @@ def _scorers(fits: Sequence[Search], least: float) -> Iterator[Scorer]:
             is_told = (found.odds[own][flagged] > GROSS) & (narrowest < TELLING)
             scores[flagged] = np.where(is_told, np.maximum(scores[flagged], np.nextafter(LIMIT, np.inf)), 0)
             kept = scores > FLOOR
-            yield Contradictions(
-                measure.column, rows[kept], scores[kept], evidence.panel.rows, place, evidence, model, wrong
-            )
+            told = Contradictions(place, evidence, model, wrong)
+            found_here = measure.column, rows[kept], scores[kept], told.describe, evidence.panel.rows
+            yield Suspects(*found_here, predicts=True, against=told.partner())
 
 
 def _search(evidence: Evidence, model: ContextModel) -> Search:
@@ -227,5 +231,5 @@ def _search(evidence: Evidence, model: ContextModel) -> Search:
 
 
 CHECK = Check(
-    kinds=("context",), seeks="values that their row contradicts", run=run, learn=learn, is_general=True
+    kinds=("context",), seeks="values that their row contradicts", fit=fit, by_row=True, is_general=True
 )

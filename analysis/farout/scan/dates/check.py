@@ -1,25 +1,26 @@
-"""Placeholder dates, cells that are no date, dates far from their column, and impossible durations."""
+"""Placeholder dates, cells that are no date, and dates far from their column."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, blocks, with_gaps
+from farout.arrays import Floats, Ints, blocks
 from farout.findings import Explanation
 from farout.methods.auto import method as auto
-from farout.scan.cells import CellSuspects, tempered
-from farout.scan.check import Check
+from farout.scan.cells import tempered, texts
+from farout.scan.check import Check, needs_no_fit
 from farout.scan.dates import far_days
 from farout.scan.dates.calendar import on_calendar
-from farout.scan.dates.duration import durations, length_of_time
-from farout.scan.dates.wrong_durations import wrong_durations
+from farout.scan.dates.duration import length_of_time
 from farout.scan.edits import one_edit
 from farout.scan.scan import FLOOR, LIMIT, Scan
-from farout.scoring.scores import Scorer
+from farout.scoring.suspects import Suspects
+from farout.table import Table
 from farout.table.columns import Numbers
 from farout.table.times import DAY
 from farout.wording import count
@@ -32,31 +33,25 @@ _IN_DIGITS = re.compile(r"\d{8}|\d+([-/.])\d+\1\d+(?:[ T][\d:.]+)?|\d\d?[- ][A-Z
 _DAY_UNKNOWN = re.compile(r"\d{4}(-\d\d-|\d\d)00")
 
 
-@dataclass(eq=False)
-class Placeholders(CellSuspects):
-    column: str
-    copies: Ints  # how many cells hold each suspect's date
-
-    def are_codes(self, rows: Ints) -> Bools:
-        return np.ones(len(rows), bool)
-
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
-        cells = zip(self.texts(rows, self.column), self.copies[self.places(rows)].tolist(), strict=True)
-        return [
-            Explanation(self.column, text, f"{text}, in {count(n, 'row')}: a code for a missing date", "code")
-            for text, n in cells
-        ]
+def _describe_placeholders(
+    table: Table, column: str, copies: Ints, rows: Ints, places: Ints
+) -> list[Explanation]:
+    return [
+        Explanation(column, text, f"{text}, in {count(amount, 'row')}: a code for a missing date", "code")
+        for text, amount in zip(texts(table, rows, column), copies[places].tolist(), strict=True)
+    ]
 
 
-@dataclass(eq=False)
-class WrongDates(CellSuspects):
+@dataclass(frozen=True)
+class WrongDates:
+    table: Table
     column: str
     days: Floats  # of the suspects; NaN for one that is no date
     first: float  # ordinary day
     last: float
 
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
-        return list(map(self._explain, self.texts(rows, self.column), self.days[self.places(rows)].tolist()))
+    def describe(self, rows: Ints, places: Ints) -> list[Explanation]:
+        return list(map(self._explain, texts(self.table, rows, self.column), self.days[places].tolist()))
 
     def _explain(self, text: str, day: float) -> Explanation:
         if np.isnan(day):
@@ -82,30 +77,14 @@ def _spelled(day: float) -> str:
     return str(np.datetime64(int(np.clip(day, -1e12, 1e12)), "D"))
 
 
-def run(scan: Scan) -> Iterable[Scorer]:
-    found: list[Scorer] = []
-    trusted = {}
-    for name in scan.date_columns:
+def find(scan: Scan) -> Iterator[Suspects]:
+    for name in scan.columns.dates:
         if dates := on_calendar(scan.table, name):
-            codes, wrong = _judge(scan, name, dates)
-            found += [scorer for kind, scorer in (("code", codes), ("date", wrong)) if scan.spec.seeks(kind)]
-            if name in scan.dates:
-                flagged = np.append(codes.rows, wrong.above(LIMIT)[0])
-                is_own = scan.dates[name] is dates.values
-                trusted[name] = with_gaps(dates.values, flagged)
-                scan.dates[name] = trusted[name] if is_own else with_gaps(scan.dates[name], flagged)
-    lengths = {duration.name: duration for duration in durations(scan.table, trusted)}
-    if not lengths:
-        return found
-    scan.measures |= lengths
-    spec = replace(scan.spec, method="auto", params={"among": len(scan.measures), **scan.spec.params})
-    for tails in auto.METHOD.scorers({name: d.values for name, d in lengths.items()}, scan.groups, spec):
-        scorers = list(wrong_durations(scan, lengths[tails.column], tails, trusted))
-        found += scorers if scan.spec.seeks("date") else []
-    return found
+            yield from _judge(scan, name, dates)
 
 
-def _judge(scan: Scan, name: str, dates: Numbers) -> tuple[Placeholders, WrongDates]:
+def _judge(scan: Scan, name: str, dates: Numbers) -> tuple[Suspects, Suspects]:
+    """The placeholders, and the wrong dates."""
     seconds, table = dates.values, scan.table
     present = sum(int(np.count_nonzero(~np.isnan(seconds[block]))) for block in blocks(len(seconds)))
     rows, points, copies, first, last = _far(seconds) if present else _NOTHING
@@ -116,18 +95,20 @@ def _judge(scan: Scan, name: str, dates: Numbers) -> tuple[Placeholders, WrongDa
         rows, points, copies = rows[order], points[order], np.append(copies, more_copies)[order]
     code, wrong = copies > 0, copies == 0
     days = seconds[rows[wrong]] // DAY
+    describe_codes = partial(_describe_placeholders, table, name, copies[code])
+    describe_wrong = WrongDates(table, name, days, first, last).describe
     return (
-        Placeholders(name, rows[code], points[code], 0, table, scan.clear_score, copies[code]),
-        WrongDates(name, rows[wrong], points[wrong], present, table, scan.clear_score, days, first, last),
+        Suspects(name, rows[code], points[code], describe_codes, 0, scan.clear_score, kind="code"),
+        Suspects(name, rows[wrong], points[wrong], describe_wrong, present, scan.clear_score, kind="date"),
     )
 
 
 def _impossible(dates: Numbers, present: int) -> Iterator[tuple[int, int]]:
     """Each row that looks like a date and is none, with its number of copies if it is a placeholder."""
-    texts = Counter(text for _, text in dates.unreadable.items())
-    copies = {text: amount for text, amount in texts.items() if _FILLER.fullmatch(text.strip())}
-    wrong = [t for t in texts if _IN_DIGITS.fullmatch(t.strip()) and not _DAY_UNKNOWN.fullmatch(t.strip())]
-    if sum(texts[text] for text in wrong if text not in copies) <= max(FEW_UNREADABLE * present, 1):
+    cells = Counter(text for _, text in dates.unreadable.items())
+    copies = {text: amount for text, amount in cells.items() if _FILLER.fullmatch(text.strip())}
+    wrong = [t for t in cells if _IN_DIGITS.fullmatch(t.strip()) and not _DAY_UNKNOWN.fullmatch(t.strip())]
+    if sum(cells[text] for text in wrong if text not in copies) <= max(FEW_UNREADABLE * present, 1):
         copies = dict.fromkeys(wrong, 0) | copies
     if copies:
         yield from ((row, copies[text]) for row, text in dates.unreadable.items() if text in copies)
@@ -177,4 +158,6 @@ def _beyond(days: Floats) -> Floats:
     return auto.fit(days[None], {"samples": 1}).score(days, 0) / LIMIT
 
 
-CHECK = Check(kinds=("date", "code"), seeks="impossible dates and durations", run=run, is_needed=True)
+CHECK = Check(
+    kinds=("date", "code"), seeks="impossible dates and durations", fit=needs_no_fit(find), is_needed=True
+)

@@ -19,12 +19,16 @@ REACH = 6  # date columns on each side among which an end's start is sought
 _UNITS = (("years", YEAR, 2), ("days", DAY, 2), ("h", HOUR, 1.5), ("min", MINUTE, 1.5))  # each from so many
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Duration(Measure):
     """Seconds from `start` to `column`."""
 
     start: str
     table: Table
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.start, self.column
 
     def show(self, value: float, digits: int = 3) -> str:
         return length_of_time(value, min(digits, 3))

@@ -1,16 +1,22 @@
 """Durations that are negative, or far from the rest."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, blocks
+from farout.arrays import Bools, Floats, Ints, blocks, with_gaps
 from farout.findings import Explanation
-from farout.scan.cells import CellSuspects, tempered
-from farout.scan.dates.duration import SAMPLE, Duration, length_of_time
+from farout.methods.auto import method as auto
+from farout.scan.cells import tempered, texts
+from farout.scan.check import Check, needs_no_fit
+from farout.scan.dates.calendar import on_calendar
+from farout.scan.dates.duration import SAMPLE, Duration, durations, length_of_time
 from farout.scan.scan import FLOOR, LIMIT, Scan
+from farout.scoring.columns import ScoredColumn
 from farout.scoring.scores import Scorer
+from farout.scoring.suspects import Suspects
 from farout.stats.windows import sorted_sample
 from farout.table.names import Hint, suggests
 
@@ -20,31 +26,49 @@ MATTERS = 1.25  # times the longest ordinary duration, or the shortest: months d
 RARE = 0.01  # the share of dates at each end of a column that are unusual for it
 
 
-@dataclass(eq=False)
-class WrongDurations(CellSuspects):
-    column: str  # the start or the end
-    duration: Duration
-    ordinary: Floats  # the shortest and the longest ordinary duration, for each suspect
-
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
-        start, end, show = self.duration.start, self.duration.column, length_of_time
-        found = []
-        lengths, usual = self.duration.values[rows].tolist(), self.ordinary[self.places(rows)].tolist()
-        for text, length, (low, high) in zip(self.texts(rows, self.column), lengths, usual, strict=True):
-            if length < 0 <= low:
-                reason = f"{end} is {show(-length)} before {start}; nearly always it is after"
-            else:
-                bound = f"at most {show(high)}" if length > high else f"at least {show(low)}"
-                reason = f"{show(length)} from {start} to {end}; nearly all take {bound}"
-            other = start if self.column == end else end
-            found.append(Explanation(self.column, text, reason, "date", evidence=(other,)))
-        return found
+def derive(scan: Scan) -> Iterator[Duration]:
+    return durations(scan.table, _trusted_dates(scan)) if len(scan.dates) > 1 else iter(())
 
 
-def wrong_durations(
+def _trusted_dates(scan: Scan) -> dict[str, Floats]:
+    found = {name: on_calendar(scan.table, name) for name in scan.dates}
+    return {name: with_gaps(dates.values, scan.flagged(name)) for name, dates in found.items() if dates}
+
+
+def find(scan: Scan) -> Iterator[Suspects]:
+    lengths = {name: measure for name, measure in scan.measures.items() if isinstance(measure, Duration)}
+    if not lengths:
+        return
+    spec = replace(scan.spec, method="auto", params={"among": len(scan.measures), **scan.spec.params})
+    fits = auto.METHOD.fit_columns({name: own.values for name, own in lengths.items()}, scan.groups, spec)
+    dates = _trusted_dates(scan)
+    for name, duration in lengths.items():
+        yield from _wrong_ones(
+            scan, duration, ScoredColumn(name, duration.values, scan.groups, fits[name]), dates
+        )
+
+
+def _describe(
+    duration: Duration, column: str, ordinary: Floats, rows: Ints, places: Ints
+) -> list[Explanation]:
+    """The column is the start or the end. `ordinary` has the shortest and longest ordinary durations."""
+    start, end, show = duration.start, duration.column, length_of_time
+    found = []
+    lengths, usual = duration.values[rows].tolist(), ordinary[places].tolist()
+    for text, length, (low, high) in zip(texts(duration.table, rows, column), lengths, usual, strict=True):
+        if length < 0 <= low:
+            reason = f"{end} is {show(-length)} before {start}; nearly always it is after"
+        else:
+            bound = f"at most {show(high)}" if length > high else f"at least {show(low)}"
+            reason = f"{show(length)} from {start} to {end}; nearly all take {bound}"
+        found.append(Explanation(column, text, reason, "date", evidence=(start if column == end else end,)))
+    return found
+
+
+def _wrong_ones(
     scan: Scan, duration: Duration, tails: Scorer, dates: Mapping[str, Floats]
-) -> Iterator[WrongDurations]:
-    """`tails` has judged the durations as numbers. The flagged ones are set aside."""
+) -> Iterator[Suspects]:
+    """`tails` has judged the durations as numbers."""
     values = duration.values
     rows = np.concatenate([b.start + np.flatnonzero(values[b] < 0) for b in blocks(len(values))])
     may_be_early = suggests(duration.name, Hint.PLANNED)
@@ -58,12 +82,11 @@ def wrong_durations(
     points = tempered(np.where(matters, tails.scores(rows), 0))
     points = np.where(is_negative, np.fmax(points, NEGATIVE), points)
     usual = np.column_stack([np.where(is_negative, 0, low), high])
-    duration.set_aside(rows[points > LIMIT])
     at_start = _is_unusual(dates[duration.start], rows) & ~_is_unusual(dates[duration.column], rows)
-    whole = WrongDurations(duration.column, rows, points, 0, scan.table, scan.clear_score, duration, usual)
     for column, blamed in ((duration.column, ~at_start), (duration.start, at_start)):
         own = blamed & (points > FLOOR)
-        yield replace(whole, column=column, rows=rows[own], points=points[own], ordinary=usual[own])
+        describe = partial(_describe, duration, column, usual[own])
+        yield Suspects(column, rows[own], points[own], describe, 0, scan.clear_score)
 
 
 def _is_unusual(dates: Floats, rows: Ints) -> Bools:
@@ -72,3 +95,12 @@ def _is_unusual(dates: Floats, rows: Ints) -> Bools:
     outer = min(int(RARE * len(sample)) + 1, len(sample) - 1)
     unusual: Bools = (dates[rows] < sample[outer]) | (dates[rows] > sample[-1 - outer])
     return unusual
+
+
+CHECK = Check(
+    kinds=("date",),
+    seeks="impossible dates and durations",
+    fit=needs_no_fit(find),
+    is_needed=True,
+    derives=derive,
+)

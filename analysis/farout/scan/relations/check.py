@@ -1,7 +1,7 @@
 """Breaks of a sum, a product, an order or a sign that nearly all rows obey."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.findings import Explanation
-from farout.scan.check import Check, NoSuspects, Suspects
+from farout.scan.check import Check, Finder
 from farout.scan.measure import Measure
 from farout.scan.panels import Panel, panels
 from farout.scan.relations.blame import Breaks, blame
@@ -18,26 +18,26 @@ from farout.scan.relations.bounds import find_bounds
 from farout.scan.relations.formulas import FEWEST, find_formulas
 from farout.scan.relations.rule import Rule
 from farout.scan.scan import LIMIT, Scan
-from farout.scoring.block import Block
 from farout.scoring.scores import Scorer
+from farout.scoring.suspects import Suspects
 from farout.work import in_parallel
 
 FEW = 4  # so many breaks are allowed in a short table too
 SHORT = 15  # rows for each of those
 
 
-@dataclass(eq=False)
-class BrokenRule(Suspects):
+@dataclass(frozen=True)
+class BrokenRule:
     measure: Measure
     rule: str  # "a = b + c in 197 of 200 rows"
     others: Sequence[Measure]
     expected: Floats  # for each of `rows`; NaN where a bound is broken
     is_evident: np.ndarray  # that this is the wrong cell
 
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+    def describe(self, rows: Ints, places: Ints) -> list[Explanation]:
         measure, told = self.measure, []
         evidence = tuple(other.column for other in self.others)
-        for row, place in zip(rows.tolist(), self.places(rows).tolist(), strict=True):
+        for row, place in zip(rows.tolist(), places.tolist(), strict=True):
             cell, expected = f"{measure.name} is {measure.show(measure.values[row], 8)}", None
             if math.isnan(self.expected[place]):
                 cell += "".join(
@@ -52,9 +52,6 @@ class BrokenRule(Suspects):
             )
         return told
 
-    def partner(self, column: str) -> str | None:
-        return self.others[0].column if self.others else None
-
 
 class Rulebook(NamedTuple):
     panel: Panel
@@ -63,21 +60,18 @@ class Rulebook(NamedTuple):
     holding: Sequence[Breaks]  # those that hold in the whole table but for a few rows, with those rows
 
 
-def run(scan: Scan) -> Iterator[Scorer]:
-    for book in _rulebooks(scan):
-        yield NoSuspects(scan.table.rows)
-        yield from _scorers(book, book.panel, book.holding)
+def fit(scan: Scan) -> Finder:
+    return partial(_find, list(_rulebooks(scan)))
 
 
-def learn(scan: Scan) -> Callable[[Block], Iterator[Scorer]]:
-    return partial(_judge, list(_rulebooks(scan)))
-
-
-def _judge(books: Sequence[Rulebook], block: Block) -> Iterator[Scorer]:
+def _find(books: Sequence[Rulebook], scan: Scan) -> Iterator[Scorer]:
     for book in books:
-        panel = book.panel.on(block)
-        found = _breaks(panel, [known.rule for known in book.holding])
-        yield from _scorers(book, panel, list(map(_sharp_ones, found, book.holding)))
+        panel, found = book.panel.on(scan), book.holding
+        if scan.by_row:  # otherwise these are the fitted rows, whose breaks the fit has counted already
+            found = list(map(_sharp_ones, _breaks(panel, [known.rule for known in found]), found))
+        else:
+            yield Suspects.none(scan.table.rows)
+        yield from _scorers(book, panel, found)
 
 
 def _sharp_ones(breaks: Breaks, known: Breaks) -> Breaks:
@@ -142,7 +136,8 @@ def _scorer(
     stated = f"{worded} in {obeying:,} of {breaks.judged:,} rows"
     points = np.full(len(rows), LIMIT + math.log(obeying / max(len(breaks.rows), 1)))
     others = [panel.measures[other] for other in rule.columns.tolist() if other != column]
-    return BrokenRule(measure.column, rows, points, 0, measure, stated, others, expected, evident)
+    describe = BrokenRule(measure, stated, others, expected, evident).describe
+    return Suspects(measure.column, rows, points, describe, against=others[0].column if others else None)
 
 
-CHECK = Check(kinds=("rule",), seeks="breaks of a sum, order or sign", run=run, learn=learn)
+CHECK = Check(kinds=("rule",), seeks="breaks of a sum, order or sign", fit=fit, by_row=True)

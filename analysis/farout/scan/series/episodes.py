@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.findings import Event, Explanation
-from farout.scan.check import Suspects
 from farout.scan.measure import Measure
 from farout.scan.scan import FLOOR, LIMIT, Scan
 from farout.scan.series.timeline import Batch, Timeline
+from farout.scan.series.totals import Moves, count_moves
+from farout.scoring.suspects import Suspects
+from farout.table.names import Hint, suggests
 from farout.wording import listing
 
 LEAST = FLOOR / LIMIT  # the least strength worth keeping, where 1 is the limit
+MOST_FALLS = 0.04  # of a running total, as a share of its rises
 STRONGEST = 1024  # a greater strength scores no more
 OPEN_TO_DOUBT = ("extreme", "context")  # what these flag may be right for its moment
 NO_ROWS: Ints = np.empty(0, np.intp)
@@ -27,16 +30,30 @@ def points(strengths: Floats | float) -> Floats:
 
 def misdated(scan: Scan) -> Ints:
     """The rows whose time is a finding."""
-    return scan.flagged.get(("date", scan.timeline.column), NO_ROWS) if scan.timeline else NO_ROWS
+    return scan.flagged(scan.timeline.column, ["date"]) if scan.timeline else NO_ROWS
 
 
 def known_wrong(scan: Scan, name: str) -> Ints:
-    found = (rows for (kind, own), rows in scan.flagged.items() if own == name and kind not in OPEN_TO_DOUBT)
-    return np.concatenate([misdated(scan), *found])
+    return np.append(misdated(scan), scan.flagged(name, but=OPEN_TO_DOUBT))
 
 
 def serial_columns(scan: Scan) -> list[str]:
     return [name for name in scan.timeline.serial if name in scan.judged] if scan.timeline else []
+
+
+def varying_columns(scan: Scan) -> list[str]:
+    """Without running totals, whose level and standstills mean nothing."""
+    return [name for name in serial_columns(scan) if not is_total(name, moves_of(scan, name))]
+
+
+def moves_of(scan: Scan, name: str) -> Moves:
+    assert scan.timeline
+    wrong = np.append(misdated(scan), scan.flagged(name, ["unit", "code"]))
+    return count_moves(batch.values for batch in scan.timeline.batches(scan.measures[name].values, wrong, 4))
+
+
+def is_total(name: str, moves: Moves) -> bool:
+    return (suggests(name, Hint.RUNNING_TOTAL) or moves.are_a_counter) and moves.only_rise(MOST_FALLS)
 
 
 def batches(scan: Scan, name: str, fewest: int) -> Iterator[Batch]:
@@ -68,10 +85,11 @@ class Span(NamedTuple):
     meant: Floats | None = None
 
 
-@dataclass(eq=False)
-class Episodes(Suspects):
-    """The stretches that a check found in one column, and the cells that it flags."""
+@dataclass(frozen=True)
+class Episodes:
+    """Words the stretches that a check found in one column, and the cells that it flags."""
 
+    column: str | None
     timeline: Timeline
     values: Floats
     stretches: Sequence[Stretch]
@@ -86,7 +104,7 @@ class Episodes(Suspects):
         timeline: Timeline,
         spans: Sequence[Span] = (),
         stretches: Sequence[Stretch] = (),
-    ) -> Self:
+    ) -> Suspects:
         """With no measure, the stretches are about whole rows."""
         rows = np.concatenate([NO_ROWS, *(span.rows for span in spans)])
         meant = [np.full(len(span.rows), np.nan) if span.meant is None else span.meant for span in spans]
@@ -95,10 +113,11 @@ class Episodes(Suspects):
         scores, reasons = np.array([span.score for span in spans])[owners], [span.why for span in spans]
         column, values = (measure.column, measure.values) if measure else (None, timeline.clock.times)
         corrections = np.concatenate([np.empty(0), *meant])[firsts]
-        return cls(column, rows, scores, 0, timeline, values, stretches, reasons, owners, corrections)
+        told = cls(column, timeline, values, stretches, reasons, owners, corrections)
+        return Suspects(column, rows, scores, told.describe, find_events=told.events)
 
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
-        found, places = [], self.places(rows)
+    def describe(self, rows: Ints, places: Ints) -> list[Explanation]:
+        found = []
         for row, owner, meant in zip(rows.tolist(), self.owners[places], self.meant[places], strict=True):
             why = self.reasons[owner]._replace(value=float(self.values[row]))
             if why.kind == "spike":  # its time is read from the file, so only when asked

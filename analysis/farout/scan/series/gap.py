@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks, scratch
-from farout.scan.check import Check
+from farout.scan.check import Check, needs_no_fit
 from farout.scan.dates.duration import length_of_time
 from farout.scan.scan import Scan
 from farout.scan.series.episodes import (
@@ -31,7 +31,7 @@ LEEWAY = 0.1  # of its length, by which the times of one outage may differ betwe
 MOST_APART = 3  # series that stop together are reported one by one, up to so many
 
 
-def run(scan: Scan) -> Iterable[Scorer]:
+def find(scan: Scan) -> Iterable[Scorer]:
     timeline = scan.timeline
     # Pauses in a count of steps, or between loosely timed noise, are no outages: two of these must hold.
     if not timeline or sum([timeline.is_regular, timeline.clock.in_seconds, bool(timeline.serial)]) < 2:
@@ -146,4 +146,4 @@ def _as_one(timeline: Timeline, same: list[Stretch]) -> Stretch:
     return shortest._replace(what=f"{shortest.what} in {which}", is_shared=True)
 
 
-CHECK = Check(kinds=("gap",), seeks="gaps in time", run=run)
+CHECK = Check(kinds=("gap",), seeks="gaps in time", fit=needs_no_fit(find))

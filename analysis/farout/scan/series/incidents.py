@@ -51,7 +51,7 @@ class Placed(NamedTuple):
 
 def judge(scan: Scan, timeline: Timeline, name: str, series: int) -> tuple[list[Span], list[Stretch], Ints]:
     """The spikes, the events, and the rows to excuse, in a table of so many series."""
-    far, contradicted = (scan.flagged.get((kind, name), NO_ROWS) for kind in OPEN_TO_DOUBT)
+    far, contradicted = (scan.flagged(name, [kind]) for kind in OPEN_TO_DOUBT)
     by_series, excused, errors = defaultdict(list), [NO_ROWS], [NO_ROWS]
     if len(timeline.measured) == 1:  # a lone series has no context but its own course
         excused.append(contradicted)

@@ -1,16 +1,17 @@
 """A second row for one time, in a series that keeps to a schedule."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from farout.arrays import Ints
 from farout.findings import Explanation
-from farout.scan.check import Check, Suspects
+from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import LIMIT, Scan
 from farout.scan.series.timeline import Timeline
 from farout.scoring.scores import Scorer
+from farout.scoring.suspects import Suspects
 from farout.table.times import in_clock_change
 
 SCORE = 1.2 * LIMIT
@@ -19,21 +20,16 @@ SAMPLE = 2048  # rows
 MOST_CLOSE = 0.05  # of the steps are under half the usual one; of random arrivals, 0.29 are
 
 
-@dataclass(eq=False)
-class RepeatedTimes(Suspects):
-    timeline: Timeline
-    originals: Ints
-
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
-        timeline, found = self.timeline, []
-        for row, original in zip(rows.tolist(), self.originals[self.places(rows)].tolist(), strict=True):
-            when = timeline.when(row)
-            reason = f"{when} is also the time of row {original + 1:,}{timeline.groups.suffix(row)}"
-            found.append(Explanation(timeline.column, when, reason, "duplicate"))
-        return found
+def _describe(timeline: Timeline, originals: Ints, rows: Ints, places: Ints) -> list[Explanation]:
+    found = []
+    for row, original in zip(rows.tolist(), originals[places].tolist(), strict=True):
+        when = timeline.when(row)
+        reason = f"{when} is also the time of row {original + 1:,}{timeline.groups.suffix(row)}"
+        found.append(Explanation(timeline.column, when, reason, "duplicate"))
+    return found
 
 
-def run(scan: Scan) -> Iterable[Scorer]:
+def find(scan: Scan) -> Iterable[Scorer]:
     timeline = scan.timeline
     if not timeline or not 0 < len(timeline.repeats) <= max(MOST * scan.table.rows, 1):
         return
@@ -45,12 +41,15 @@ def run(scan: Scan) -> Iterable[Scorer]:
             pairs = pairs[np.isclose(values[pairs[:, 0]], values[pairs[:, 1]], 0, 0, equal_nan=True)]
     if timeline.is_log:
         pairs = pairs[~in_clock_change(timeline.clock.times[pairs[:, 0]])]
-    pairs = pairs[~np.isin(pairs[:, 0], scan.flagged.get(("duplicate", None), []))]
+    pairs = pairs[~np.isin(pairs[:, 0], scan.flagged(None, ["duplicate"]))]
     groups = timeline.groups  # rows with no device may be those of several
     pairs = pairs[np.array([all(groups.labels(int(code))) for code in groups.codes[pairs[:, 0]]], bool)]
     if len(pairs):
-        yield RepeatedTimes(
-            timeline.column, pairs[:, 0], np.full(len(pairs), SCORE), 0, timeline, pairs[:, 1]
+        yield Suspects(
+            timeline.column,
+            pairs[:, 0],
+            np.full(len(pairs), SCORE),
+            partial(_describe, timeline, pairs[:, 1]),
         )
 
 
@@ -61,4 +60,4 @@ def _is_spaced(timeline: Timeline) -> bool:
     return timeline.is_log and bool(is_close.mean() < MOST_CLOSE)
 
 
-CHECK = Check(kinds=("duplicate",), seeks="repeated times", run=run)
+CHECK = Check(kinds=("duplicate",), seeks="repeated times", fit=needs_no_fit(find))

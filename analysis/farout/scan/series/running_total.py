@@ -3,26 +3,32 @@
 from collections.abc import Iterable, Iterator
 
 from farout.findings import Explanation
-from farout.scan.check import Check
+from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import Scan
-from farout.scan.series.episodes import LEAST, Episodes, Span, batches, points, serial_columns
-from farout.scan.series.totals import Moves, count_moves, falls
+from farout.scan.series.episodes import (
+    LEAST,
+    Episodes,
+    Span,
+    batches,
+    is_total,
+    moves_of,
+    points,
+    serial_columns,
+)
+from farout.scan.series.totals import Moves, falls
 from farout.scoring.scores import Scorer
 from farout.table.names import Hint, suggests
 from farout.wording import numbers_apart
 
 FEWEST = 4  # values in a series
-MOST_FALLS, MOST_IN_DOUBT = 0.04, 0.01  # as shares of the rises
+MOST_IN_DOUBT = 0.01  # falls, as a share of the rises
 
 
-def run(scan: Scan) -> Iterable[Scorer]:
+def find(scan: Scan) -> Iterable[Scorer]:
     for name in serial_columns(scan):
-        moves = count_moves(batch.values for batch in batches(scan, name, FEWEST))
+        moves = moves_of(scan, name)
         is_named = suggests(name, Hint.RUNNING_TOTAL)
-        may_be_total = is_named or moves.are_a_counter
-        if scan.timeline and moves.only_rise(MOST_FALLS if may_be_total else MOST_IN_DOUBT):
-            if may_be_total:
-                scan.timeline.serial.remove(name)  # its level and its standstills mean nothing
+        if scan.timeline and (is_total(name, moves) or moves.only_rise(MOST_IN_DOUBT)):
             # A tax or a wage also stands still and rises, but falls more often than a counter.
             is_sure = is_named or (moves.are_a_counter and moves.falls <= MOST_IN_DOUBT * moves.rises)
             yield Episodes.of(scan.measures[name], scan.timeline, list(_falls(scan, name, moves, is_sure)))
@@ -44,4 +50,4 @@ def _falls(scan: Scan, name: str, moves: Moves, is_sure: bool) -> Iterator[Span]
                 yield Span(rows, float(points(strength)), Explanation(name, None, reason, "rule"))
 
 
-CHECK = Check(kinds=("rule",), seeks="running totals that fall", run=run)
+CHECK = Check(kinds=("rule",), seeks="running totals that fall", fit=needs_no_fit(find))

@@ -4,20 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from farout.findings import Explanation
-from farout.scan.check import Check
+from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import Scan
-from farout.scan.series.episodes import LEAST, Episodes, Span, Stretch, batches, points, serial_columns
+from farout.scan.series.episodes import LEAST, Episodes, Span, Stretch, batches, points, varying_columns
 from farout.scan.series.stuck import FEWEST_CHANGES, stuck_runs
 from farout.scoring.scores import Scorer
 from farout.table.times import YEAR
 
 
-def run(scan: Scan) -> Iterable[Scorer]:
+def find(scan: Scan) -> Iterable[Scorer]:
     timeline = scan.timeline
     # Yearly figures come from no instrument: one that holds still is a policy, an index or an estimate.
     if not timeline or timeline.clock.is_yearly or (timeline.seconds or 0) > YEAR / 2:
         return
-    spans: dict[str, list[Span]] = {name: [] for name in serial_columns(scan)}
+    spans: dict[str, list[Span]] = {name: [] for name in varying_columns(scan)}
     together: defaultdict[tuple[int, int], list[tuple[str, Span]]] = defaultdict(list)
     for name in spans:
         for batch in batches(scan, name, FEWEST_CHANGES):
@@ -38,4 +38,4 @@ def run(scan: Scan) -> Iterable[Scorer]:
         yield Episodes.of(scan.measures[name], timeline, own, stretches[name])
 
 
-CHECK = Check(kinds=("stuck",), seeks="stuck readings", run=run)
+CHECK = Check(kinds=("stuck",), seeks="stuck readings", fit=needs_no_fit(find))

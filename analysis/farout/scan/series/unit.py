@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from farout.findings import Explanation
-from farout.scan.check import Check
+from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import LIMIT, Scan
 from farout.scan.series.episodes import Episodes, Span, batches, serial_columns
 from farout.scan.series.shifts import HELD
@@ -38,7 +38,7 @@ BY_NAME = {
 }
 
 
-def run(scan: Scan) -> Iterable[Scorer]:
+def find(scan: Scan) -> Iterable[Scorer]:
     if not (timeline := scan.timeline):
         return []
     names = serial_columns(scan)
@@ -65,4 +65,4 @@ def _described(conversion: Conversion) -> str:
     return f"values are {number(max(factor, 1 / factor))} times {'larger' if factor > 1 else 'smaller'}"
 
 
-CHECK = Check(kinds=("unit",), seeks="changes of unit", run=run)
+CHECK = Check(kinds=("unit",), seeks="changes of unit", fit=needs_no_fit(find))

@@ -1,0 +1,66 @@
+"""The scores of the few cells that are worth one, as most checks give them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints, among, no_rows
+from farout.findings import Event, Explanation
+from farout.scoring.exhibits import Course
+from farout.scoring.scores import EXCUSED, Scorer
+
+
+@dataclass(eq=False)
+class Suspects(Scorer):
+    """Its functions must pickle, so they are a module's functions, bound with `functools.partial`."""
+
+    column: str | None
+    rows: Ints  # in order
+    points: Floats
+    # Words the findings of some of `rows`, given with their places among them. It is called only when needed.
+    describe: Callable[[Ints, Ints], list[Explanation]] | None = None
+    judged: int = 0
+    clear_score: float = np.nan  # of every other row
+    kind: str = ""  # needed for codes, and where a check gives several kinds
+    predicts: bool = False
+    # Cells that are far from their column, but that this check shows to be right for their row or moment.
+    explained: Ints = field(default_factory=no_rows)
+    against: str | None = None  # the column against which a chart shows these best
+    find_events: Callable[[float], Sequence[Event]] | None = None
+    find_course: Callable[[int, float], Course | None] | None = None
+
+    @classmethod
+    def none(cls, judged: int, clear_score: float = np.nan) -> "Suspects":
+        """For a check that applied, and found nothing to score."""
+        return cls(None, no_rows(), np.empty(0), judged=judged, clear_score=clear_score)
+
+    def scores(self, rows: Ints | slice) -> Floats:
+        size = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
+        scores = np.full(size, self.clear_score)
+        places, own = among(rows, self.rows)
+        scores[places] = self.points[own]
+        return scores
+
+    def above(self, cut: float) -> tuple[Ints, Floats]:
+        return self.rows[self.points > cut], self.points[self.points > cut]
+
+    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+        return self.describe(rows, self.rows.searchsorted(rows)) if self.describe else []
+
+    def excusing(self, rows: Ints) -> "Suspects":
+        return replace(
+            self, points=np.minimum(self.points, np.where(np.isin(self.rows, rows), EXCUSED, np.inf))
+        )
+
+    def are_codes(self, rows: Ints) -> Bools:
+        return np.full(len(rows), self.kind == "code")
+
+    def events(self, cut: float) -> Sequence[Event]:
+        return self.find_events(cut) if self.find_events else ()
+
+    def partner(self, column: str) -> str | None:
+        return self.against
+
+    def course(self, row: int, cut: float) -> Course | None:
+        return self.find_course(row, cut) if self.find_course else None
