@@ -12,13 +12,13 @@ from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.errors import InputError
 from farout.findings import Change, Explanation, Finding
 from farout.methods import find_method
+from farout.recipes.upgrading import upgraded
 from farout.recipes.verdicts import Verdicts, corrected_number, locate
 from farout.scored import ScoredTable
 from farout.scoring.scores import EXCUSED, Hits
 from farout.spec import METHOD_OPTIONS, Spec, Verdict
 from farout.stats.moments import Moments
 from farout.table import Table
-from farout.table.respelling import respelled
 from farout.version import VERSION
 from farout.wording import count, listing, number
 from farout.work import in_parallel
@@ -39,7 +39,7 @@ class Impact(NamedTuple):
 
 
 def analyze(table: Table, spec: Spec) -> "Result":
-    spec = respelled(table, spec)
+    spec = upgraded(table, spec)
     if spec.is_frozen:
         from farout.gate.replaying import replay
 
@@ -69,6 +69,7 @@ def analyze_to_freeze(table: Table, spec: Spec) -> "Result":
 class Result(ScoredTable):
     verdicts: Verdicts = field(default_factory=Verdicts)
     changes: Sequence[Change] = ()
+    flags_undecided: bool = True  # if not, only the rows with a verdict to drop are flagged
     reword: Callable[[str], str] = str  # puts the options in a note as the caller knows them
 
     def __repr__(self) -> str:
@@ -104,9 +105,16 @@ class Result(ScoredTable):
     def flagged_rows(self) -> int:
         return int(np.count_nonzero(self.flagged))
 
+    @property
+    def undecided_rows(self) -> int:
+        """How many rows are flagged by their scores alone."""
+        return self.flagged_rows - len(self.verdicts.rows("drop"))
+
     @cached_property
     def _unranked_hits(self) -> Hits:
         hits = self._scores.above(self.cut)
+        if not self.flags_undecided:
+            hits = hits[np.isin(hits.rows, self.verdicts.rows("drop"))]
         if self.verdicts.corrections:
             hits = hits[~self.are_corrected(hits)]
         if not self.verdicts:
@@ -218,7 +226,7 @@ class Result(ScoredTable):
         for option in METHOD_OPTIONS:
             if getattr(self.spec, option) and not self._used(option):
                 notes.append(f"{self.spec.method} makes no use of --{option}")
-        if lost := len(self.spec.verdicts) - len(self.verdicts.every):
+        if lost := len(self.verdicts.lapsed):
             notes.append(f"{count(lost, 'verdict')} not applied: the row has changed or is gone")
         if self._by_chance is not None:
             expected = number(self._by_chance, 2)

@@ -39,7 +39,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Fence:
-    """Values beyond these limits are flagged. `group` has a label for each `by` column."""
+    """Values beyond these bounds are flagged. `group` has a label for each `by` column."""
 
     column: str
     lower: float
@@ -54,11 +54,12 @@ class Verdict:
 
     action: Literal["keep", "drop", "correct"]
     column: str
-    value: float | str  # with `column`, narrows the search for the row and tells a reader which it is
-    digest: str  # of all the row's cells
+    value: float | str = field(compare=False)  # the cell of `column`, which narrows the search for the row
+    digest: str  # of the row's values in `columns`
     copy: int = 1  # which one, among identical rows
     copies: int = 1
     text: str | None = None  # what a correction puts in the cell of `column`; "" empties it
+    columns: tuple[str, ...] = field(default=(), hash=False)  # all that the table had; none before format 3
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from textual import events
 from textual._context import visible_screen_stack
 from textual.keys import _character_to_key
 
+from farout_tui.cli.options import Options
 from farout_tui.explorer.launch import explorer
-from farout_tui.options import Options
 
 
 def in_event_loop(test):

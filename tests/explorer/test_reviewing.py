@@ -42,7 +42,7 @@ async def test_one_key_decides_all_like_findings():
         assert driver.selected == 102 and "decides all 19" in driver.screen
         await driver.press("V")
         assert driver.selected == 6 and "3 flagged" in driver.screen
-        await driver.press("u", "C", " ", "enter", "e", "enter")
+        await driver.press("u", "C", " ", "enter", "e", "up", "up", "enter")
     written = pd.read_csv("x-flag.csv")
     assert written.v.isna().to_numpy().nonzero()[0].tolist() == list(range(101, 120))
     assert written.outlier.to_numpy().nonzero()[0].tolist() == [5, 30, 100]
@@ -55,7 +55,7 @@ async def test_enter_alone_takes_the_suggestion():
         await driver.press("=", "enter")
         assert "0 flagged" in driver.screen
         await driver.press("e", "enter")
-    assert set(pd.read_csv("x-flag.csv").town) == {"Stockholm"}
+    assert set(pd.read_csv("x-decided.csv").town) == {"Stockholm"}
 
 
 @in_event_loop
@@ -156,3 +156,30 @@ async def test_the_row_view_reaches_every_column_by_key_and_by_mouse():
         assert driver.session.cursor.column == "c7"
         await driver.press(*["pagedown"] * 8)
         assert "▸c99" in driver.screen
+
+
+@in_event_loop
+async def test_undo_and_redo_go_step_by_step_after_a_lost_connection():
+    async with explore("x.csv", method="iqr") as driver:
+        await driver.press("v", "g", "2", "enter", "d", "g", "3", "enter", "d", "v")
+    async with explore("x.csv", method="iqr") as driver:
+        await driver.press("u")
+        assert driver.session.result.verdicts[2].action == "drop"
+        await driver.press("u")
+        assert "2 reviewed" in driver.screen
+    async with explore("x.csv", method="mad") as driver:
+        await driver.press("U", "ctrl+r")
+        assert driver.session.result.verdicts[2].action == "keep" and "3 reviewed" in driver.screen
+        await driver.press("u", "g", "4", "enter", "d", "U")
+        assert "nothing to redo" in driver.screen
+
+
+@in_event_loop
+async def test_the_default_export_does_what_was_decided():
+    values = pd.read_csv("x.csv").v.tolist()
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("g", "2", "enter", "d", "g", "3", "enter", "=", "7", "enter", "e")
+        assert "1 undecided row left in" in driver.screen
+        await driver.press("enter")
+    written = pd.read_csv("x-decided.csv")
+    assert list(written) == ["v", "town"] and written.v.tolist() == [values[0], 7, *values[3:]]

@@ -49,6 +49,15 @@ def test_after_a_dropped_connection_the_whole_state_comes_back():
         terminal.wait_for("Restored", "iqr 1.75", "north · Esc clears", before[0], before[1], before[14])
 
 
+def test_quitting_saves_the_recipe_that_was_asked_for():
+    with Terminal([FAROUT, "sample:readings", "--save-recipe", "r.toml"]) as terminal:
+        terminal.wait_for("1 flagged")
+        terminal.send("vq")
+        assert terminal.exit_status() == 0
+    assert not detect("sample:readings", recipe="r.toml").flagged.any()
+    assert not list(Path(".state/farout").iterdir())
+
+
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])
 def test_a_threshold_key_sends_little_and_a_rest_nothing(size):
     values = np.random.default_rng(0).normal(size=5000)

@@ -53,7 +53,9 @@ def test_format_1_opens():
 
 def test_any_spec_survives_saving():
     reading = ReadOptions("\t", ",", "cp1252", 0, 2, 0, 'Sheet "1"', ("-1", ""), "dmy", True, True, True)
-    fences, verdicts = (Fence("a\n", -np.inf, 0.1 + 0.2, ("",)),), (Verdict("drop", "é", -0.0, "ab", 2, 3),)
+    fences = (Fence("a\n", -np.inf, 0.1 + 0.2, ("",)),)
+    known = [(), ("é", "b"), ("é",), ("é", "b")]
+    verdicts = tuple(Verdict("drop", "é", -0.0, "ab", 2, 3, columns=columns) for columns in known)
     spec = Spec("esd", ("a\n",), ("'",), 0.01, {"k": 3}, "y", "t")
     spec = replace(spec, reading=reading, fences=fences, verdicts=verdicts)
     save_recipe(spec, "r.toml")
@@ -153,7 +155,7 @@ def test_a_method_without_fences_refuses_to_freeze(method, farout):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 1", "format = 3", "Upgrade"),
+        ("format = 1", "format = 4", "Upgrade"),
         ("format = 1", "", "not a recipe"),
         ("threshold = 2", 'threshold = "2"', "got `str`, at `threshold`"),
         ("threshold", "treshold", "not a known key"),
@@ -164,6 +166,7 @@ def test_a_method_without_fences_refuses_to_freeze(method, farout):
         ("threshold = 2", "threshold = true", "at `threshold`"),
         ("threshold = 2", "threshold = 1" + "0" * 400, "at `threshold`"),
         ("upper = 9.5", "upper = nan", "lower ≤ upper"),
+        ('"keep"', '"keep"\ncolumns = 1', "verdict_columns"),
         ('"keep"', '"burn"', "'burn', at .*action"),
         ('"iqr"', '"os.system"', "No method"),
     ],

@@ -12,6 +12,7 @@ from farout.clean.corrections import REASON, corrections
 from farout.errors import unknown
 from farout.findings import TOP_SCORE, Finding
 from farout.io.cleaned import Cleaned, Edits
+from farout.recipes.verdicts import require_verdicts_applied
 from farout.result import Result
 from farout.scoring.scores import Hits
 from farout.table import Role
@@ -55,6 +56,8 @@ class Plan:
     def __init__(self, result: Result, action: str, *, explain: bool = False, is_csv: bool = False) -> None:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
+        if action in ("drop", "blank", "cap"):
+            require_verdicts_applied(result.table, result.verdicts, result.flagged)
         self.result, self.table, self.action = result, result.table, action
         self.changes_cells = action in ("blank", "cap")
         self._uncapped = self._codes = self._repeats = 0

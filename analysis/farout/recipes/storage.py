@@ -14,8 +14,8 @@ from farout.io.atomic import Inputs, atomic
 from farout.methods import find_method
 from farout.spec import FromRecipe, Profile, Spec
 
-FORMAT = 2
-# What 0.1.0 knows. A recipe that needs no more is written as format 1, and any other tells 0.1.0 to upgrade.
+FORMAT = 3
+# A recipe is written in the oldest format that can hold it. These are the keys of format 1.
 _FIRST_KEYS = {
     *("method", "columns", "by", "threshold", "params"),
     *("label", "order", "reading", "fences", "verdicts"),
@@ -35,14 +35,22 @@ def recipe_text(spec: Spec) -> str:
     method = find_method(spec.method)
     settings = {name: value for name, value in method.settings(spec.params).items() if value is not None}
     threshold = method.threshold.default if spec.threshold is None else spec.threshold
-    stored = _plain(replace(spec, params=settings, threshold=threshold))
+    verdicts = tuple(replace(verdict, columns=()) for verdict in spec.verdicts)
+    stored = _plain(replace(spec, params=settings, threshold=threshold, verdicts=verdicts))
     is_first = (
         spec.method != "scan"
         and stored.keys() <= _FIRST_KEYS
         and stored.get("reading", {}).keys() <= _FIRST_READING
         and all(v.action != "correct" and not isinstance(v.value, str) for v in spec.verdicts)
     )
-    text = tomli_w.dumps({"format": 1 if is_first else FORMAT, **stored})
+    # Verdicts share their lists of columns, so each list is written once, and a verdict gives its number.
+    lists = dict.fromkeys(verdict.columns for verdict in spec.verdicts if verdict.columns)
+    if lists:
+        numbers = {columns: number for number, columns in enumerate(lists, 1)}
+        stored["verdict_columns"] = list(lists)
+        for entry, verdict in zip(stored["verdicts"], spec.verdicts, strict=True):
+            entry.update({"columns": numbers[verdict.columns]} if verdict.columns else {})
+    text = tomli_w.dumps({"format": 3 if lists else 1 if is_first else 2, **stored})
     return _NUMBER_LINES.sub(lambda found: f"= [{' '.join(found[1].split()).rstrip(',')}]", text)
 
 
@@ -71,6 +79,7 @@ def load_recipe(path: str | PathLike[str]) -> Spec:
     import msgspec
 
     try:
+        columns = _take_verdict_columns(stored)
         spec = msgspec.convert(stored, Spec)
         _check_keys(stored, spec)
         _check(spec)
@@ -79,7 +88,20 @@ def load_recipe(path: str | PathLike[str]) -> Spec:
         raise InputError(f"The recipe {path} is damaged: {problem}.") from error
     table, query = (text and FromRecipe(text) for text in (spec.reading.table, spec.reading.query))
     reading = replace(spec.reading, table=table, query=query)
-    return replace(spec, method=find_method(spec.method).name, reading=reading)
+    verdicts = tuple(replace(v, columns=own) for v, own in zip(spec.verdicts, columns, strict=True))
+    return replace(spec, method=find_method(spec.method).name, reading=reading, verdicts=verdicts)
+
+
+def _take_verdict_columns(stored: dict[str, Any]) -> list[tuple[str, ...]]:
+    """Remove the numbered lists of columns from a stored recipe, and give each verdict's list."""
+    import msgspec
+
+    lists = [(), *msgspec.convert(stored.pop("verdict_columns", []), list[tuple[str, ...]])]
+    stored["verdicts"] = entries = msgspec.convert(stored.get("verdicts", []), list[dict[str, Any]])
+    numbers = msgspec.convert([entry.pop("columns", 0) for entry in entries], list[int])
+    if not all(0 <= number < len(lists) for number in numbers):
+        raise InputError("a verdict's `columns` must be the number of a list in `verdict_columns`.")
+    return [lists[number] for number in numbers]
 
 
 def _check_keys(stored: Any, value: Any) -> None:

@@ -1,21 +1,26 @@
 """Ties a person's decisions to the content of rows, so that they follow a row that moves."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from typing import Literal
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Ints, blocks
+from farout.arrays import Bools, Ints
+from farout.errors import InputError
+from farout.recipes.digests import places_of, row_digests, rows_holding
 from farout.spec import Verdict
 from farout.table import Role, Table
-from farout.table.buffers import as_text, strings
-from farout.table.columns import fold_label
-from farout.table.source import Batch
-from farout.work import advance
+from farout.table.buffers import strings
 
 Action = Literal["keep", "drop", "correct"]
+
+
+class Match(NamedTuple):
+    """The rows (from 0) that have a verdict's digest, and the one that it is about, if that is certain."""
+
+    copies: Sequence[int] = ()
+    row: int | None = None
 
 
 class Verdicts(dict[int, Verdict]):
@@ -23,27 +28,30 @@ class Verdicts(dict[int, Verdict]):
 
     def __init__(self) -> None:
         self.corrections: dict[tuple[int, str], Verdict] = {}  # by row and column
+        self.lapsed: dict[Verdict, Sequence[int]] = {}  # those with no row, each with the copies of its row
 
-    @property
-    def every(self) -> list[Verdict]:
-        return [*self.values(), *self.corrections.values()]
+    @classmethod
+    def of(cls, table: Table, matches: Mapping[Verdict, Match]) -> "Verdicts":
+        verdicts = cls()
+        for verdict, (copies, row) in matches.items():
+            if row is None:
+                verdicts.lapsed[verdict] = copies
+            elif verdict.action == "correct":
+                verdicts.corrections[row, table.find(verdict.column)] = verdict
+            else:
+                verdicts[row] = verdict
+        return verdicts
 
     @property
     def reviewed(self) -> int:
         """How many rows have a verdict of any kind."""
         return len(self.keys() | {row for row, _ in self.corrections})
 
-    def record(self, row: int, column: str, verdict: Verdict) -> None:
-        if verdict.action == "correct":
-            self.corrections[row, column] = verdict
-        else:
-            self[row] = verdict
-
     def rows(self, action: str) -> Ints:
         return np.array(sorted(row for row, verdict in self.items() if verdict.action == action), np.intp)
 
     def flags(self, rows: Ints, above: Bools) -> Bools:
-        """Which of these rows are flagged, given which score above the cut."""
+        """Which of these rows are flagged, given which score above the threshold."""
         return (above & ~np.isin(rows, self.rows("keep"))) | np.isin(rows, self.rows("drop"))
 
 
@@ -51,14 +59,14 @@ def verdicts_on(
     table: Table, rows: Sequence[int], column: str, action: Action, text: str | None = None
 ) -> list[Verdict]:
     """One verdict on each of these rows (from 0). `column` is the one that was being looked at."""
-    values, found = _values(table, rows, column), {}
-    copies, wanted = Counter[str](), set(rows)
-    for row, digest in _digests(table, column, values):
+    values, copies = _values(table, rows, column), Counter[str]()
+    found, candidates = dict.fromkeys(rows, ("", 0)), np.union1d(rows_holding(table, column, values), rows)
+    for row, digest in row_digests(table, candidates, table.names):
         copies[digest] += 1
-        if row in wanted:
+        if row in found:
             found[row] = digest, copies[digest]
     return [
-        Verdict(action, column, value, *found[row], copies[found[row][0]], text)
+        Verdict(action, column, value, *found[row], copies[found[row][0]], text, table.names)
         for row, value in zip(rows, values, strict=True)
     ]
 
@@ -72,71 +80,77 @@ def corrected_number(table: Table, column: str, text: str) -> float:
 
 
 def locate(table: Table, verdicts: Sequence[Verdict]) -> Verdicts:
-    """The rows (from 0) that the verdicts are about. One whose row was edited or removed finds none."""
-    located = Verdicts()
-    present = set(map(fold_label, table.names))
-    for column in dict.fromkeys(v.column for v in verdicts if fold_label(v.column) in present):
-        these = [verdict for verdict in verdicts if verdict.column == column]
-        rows: dict[str, list[int]] = {verdict.digest: [] for verdict in these}
-        for row, digest in _digests(table, table.find(column), [verdict.value for verdict in these]):
-            rows.get(digest, []).append(row)
-        for verdict in these:
+    return Verdicts.of(table, match(table, verdicts))
+
+
+def match(table: Table, verdicts: Sequence[Verdict]) -> dict[Verdict, Match]:
+    """Find each verdict's row by its values in the columns that the verdict knows."""
+    matches, groups = dict.fromkeys(verdicts, Match()), defaultdict(list)
+    for verdict in matches:
+        groups[verdict.column, verdict.columns].append(verdict)
+    for (column, columns), group in groups.items():
+        if not columns or places_of(table, [column]) == [None]:
+            continue
+        copies: dict[str, list[int]] = {verdict.digest: [] for verdict in group}
+        candidates = rows_holding(table, column, [verdict.value for verdict in group])
+        for row, digest in row_digests(table, candidates, columns):
+            if digest in copies:
+                copies[digest].append(row)
+        unclear = _unclear_digests(table, group, copies)
+        for verdict in group:
+            rows = copies[verdict.digest]
             # If identical rows have come or gone, there is no telling which of them was meant.
-            if len(rows[verdict.digest]) == verdict.copies:
-                located.record(rows[verdict.digest][verdict.copy - 1], table.find(column), verdict)
-    return located
+            is_certain = len(rows) == verdict.copies and verdict.digest not in unclear
+            matches[verdict] = Match(rows, rows[verdict.copy - 1] if is_certain else None)
+    return matches
+
+
+def _unclear_digests(table: Table, verdicts: Sequence[Verdict], copies: Mapping[str, list[int]]) -> set[str]:
+    """Of rows that were identical and now differ in a new column, unless all have the same verdict."""
+    if set(table.names) <= set(verdicts[0].columns):
+        return set()
+    alike = Counter((verdict.digest, verdict.action, verdict.text) for verdict in verdicts)
+    partly = {digest for (digest, _, _), decided in alike.items() if decided < len(copies[digest])}
+    rows = np.array(sorted(row for digest in partly for row in copies[digest]), np.intp)
+    whole = dict(row_digests(table, rows, table.names))
+    return {digest for digest in partly if len({whole[row] for row in copies[digest]}) > 1}
+
+
+def require_verdicts_applied(table: Table, verdicts: Verdicts, flagged: Bools) -> None:
+    """Refuse to remove or change rows if that may go against a verdict that has lost its row."""
+    is_open = np.ones(len(flagged), bool)
+    is_open[list(verdicts)] = False
+    for rows, action in _possible_rows(table, verdicts.lapsed):
+        against = rows[is_open[rows] & (flagged[rows] != (action == "drop"))]
+        if len(against):
+            raise InputError(
+                f"Row {against[0] + 1:,} may be one that you chose to {action}, but it has changed or has "
+                "identical copies, so the verdict was not applied. Decide on that row in the explorer and "
+                "save the recipe, or take the old verdict out of the recipe."
+            )
+
+
+def _possible_rows(table: Table, lapsed: Mapping[Verdict, Sequence[int]]) -> Iterator[tuple[Ints, str]]:
+    """The rows that lapsed verdicts may be about, with their action."""
+    changed, repeated = defaultdict(list), {}
+    for verdict, copies in lapsed.items():
+        if not copies:
+            changed[verdict.action, verdict.column, verdict.columns].append(verdict.value)
+        elif verdict.action != "drop" or len(copies) >= verdict.copies:  # else the dropped copy may be gone
+            repeated[verdict.digest, verdict.action] = copies
+    for (_, action), copies in repeated.items():
+        yield np.array(copies, np.intp), action
+    # Of a changed row, only one value is known. That is enough to protect a row that was kept, and a
+    # corrected one if the table lacks a column that the digest needs.
+    for (action, column, columns), values in changed.items():
+        if action == "keep" or (action == "correct" and (not columns or None in places_of(table, columns))):
+            is_renamed = places_of(table, [column]) == [None]
+            for name in [name for name in table.names if name not in columns] if is_renamed else [column]:
+                yield rows_holding(table, name, values), action
 
 
 def _values(table: Table, rows: Sequence[int], column: str) -> Sequence[float | str]:
     """The cells' numbers, or their texts in a column of dates, labels or text."""
     if table.role(column) is Role.MEASUREMENT:
         return list(table.numbers(column).values[list(rows)].tolist())
-    place, wanted, found = table.place(column), np.unique(rows), {}
-    for span, cells in table.batches({place: "raw"}, lambda batch: as_text(batch.columns[place])):
-        for row in wanted[slice(*wanted.searchsorted([span.start, span.stop]))].tolist():
-            found[row] = str(cells[row - span.start]).strip()
-        if len(found) == len(wanted):
-            break
-    return [found[row] for row in rows]
-
-
-def _digests(table: Table, column: str, wanted: Sequence[float | str]) -> Iterator[tuple[int, str]]:
-    """The digests of the rows that have one of the wanted values."""
-    numbers = [value for value in wanted if not isinstance(value, str)]
-    texts = {value for value in wanted if isinstance(value, str)}
-    seen: set[int] = set()
-    for rows in chain(_with_numbers(table, column, numbers), _with_texts(table, column, texts)):
-        if new := [row for row in rows.tolist() if row not in seen]:
-            seen.update(new if numbers and texts else ())
-            yield from zip(new, map(_digest, table.source.digest_cells(new)), strict=True)
-
-
-def _with_numbers(table: Table, column: str, wanted: Sequence[float]) -> Iterator[Ints]:
-    if not wanted:
-        return
-    values = table.numbers(column).values
-    for block in blocks(len(values)):
-        advance("Finding rows", block.start / len(values))
-        matches = np.isin(values[block], wanted)
-        if np.isnan(wanted).any():
-            matches |= np.isnan(values[block])
-        yield block.start + np.flatnonzero(matches)
-
-
-def _with_texts(table: Table, column: str, wanted: set[str]) -> list[Ints]:
-    place = table.place(column)
-
-    def matches(batch: Batch) -> Ints:
-        return np.flatnonzero([cell.strip() in wanted for cell in as_text(batch.columns[place]).to_pylist()])
-
-    if not wanted:
-        return []
-    table.load()
-    return [rows.start + found for rows, found in table.batches({place: "raw"}, matches)]
-
-
-def _digest(cells: Iterable[str]) -> str:
-    import hashlib
-    import json
-
-    return hashlib.sha256(json.dumps([cell.strip() for cell in cells]).encode()).hexdigest()[:24]
+    return [cells[table.place(column)].strip() for cells in table.cells(rows)]

@@ -11,12 +11,12 @@ import numpy as np
 from farout.arrays import Bools
 from farout.findings import Change
 from farout.methods import find_method
-from farout.recipes.verdicts import Action, Verdicts, locate, verdicts_on
+from farout.recipes.upgrading import upgraded
+from farout.recipes.verdicts import Action, Match, Verdicts, match, verdicts_on
 from farout.result import Result, analyze
 from farout.scoring.threshold import Threshold
 from farout.spec import Spec, Verdict
 from farout.table import Table
-from farout.table.respelling import respelled
 from farout.views.chart.plotter import Plotter
 from farout.views.listing import Listing, Sorting
 from farout.views.queue import Queue, lowered
@@ -66,7 +66,8 @@ class ViewData:
 
 def starting_spec(table: Table, spec: Spec) -> Spec:
     """The spec with its names checked, as `analyze` would. A column that a profile misses is a change."""
-    return spec if spec.profile else find_method(spec.method).resolve(table, respelled(table, spec))
+    spec = upgraded(table, spec)
+    return spec if spec.profile else find_method(spec.method).resolve(table, spec)
 
 
 class AnalysisCache:
@@ -78,7 +79,7 @@ class AnalysisCache:
         self._listing = lru_cache(2)(self._list)
         self._prefetch: threading.Thread | None = None
         self._progress = "Reading", 0.0
-        self._places: dict[Verdict, tuple[int, str] | None] = {}
+        self._matches: dict[Verdict, Match] = {}
 
     def quick(self, fit: Spec) -> Spec:
         """A part of the fit that is worth showing first; or all of it."""
@@ -152,17 +153,11 @@ class AnalysisCache:
         """Corrections have a text for each row."""
         made = verdicts_on(self.table, rows, column, action)
         made = [replace(verdict, text=text) for verdict, text in zip(made, texts, strict=False)] or made
-        self._places |= {verdict: (row, column) for verdict, row in zip(made, rows, strict=True)}
+        self._matches |= {verdict: Match(row=row) for verdict, row in zip(made, rows, strict=True)}
         return made
 
     def _decided(self, result: Result, verdicts: Sequence[Verdict]) -> Result:
         """As `Result.decided`, but each verdict's row is sought only once."""
-        if new := [verdict for verdict in verdicts if verdict not in self._places]:
-            found = locate(self.table, new)
-            places = {verdict: (row, verdict.column) for row, verdict in found.items()}
-            self._places |= dict.fromkeys(new) | places | {v: cell for cell, v in found.corrections.items()}
-        located = Verdicts()
-        for verdict in verdicts:
-            if place := self._places[verdict]:
-                located.record(*place, verdict)
+        self._matches |= match(self.table, [verdict for verdict in verdicts if verdict not in self._matches])
+        located = Verdicts.of(self.table, {verdict: self._matches[verdict] for verdict in verdicts})
         return replace(result, spec=replace(result.spec, verdicts=tuple(verdicts)), verdicts=located)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from farout.recipes.journal import Journal
+from farout.recipes.upgrading import upgraded_verdicts
 from farout.spec import Verdict
 from farout.table import Table
 from farout_tui.explorer.state import State
@@ -18,8 +19,8 @@ class Backup:
         if not (state := self._journals[0].read(State)):
             return None
         if state.settings.start != self._start.settings.start:
-            state = State(self._start.settings, state.verdicts)
-        state = replace(state, settings=replace(state.settings, start=self._start.settings.start))
+            state = state.review_under(self._start.settings)
+        state = replace(state, verdicts=upgraded_verdicts(self._table, state.verdicts))
         return None if state == self._start else state
 
     def write(self, state: State) -> None:

@@ -37,6 +37,7 @@ REVIEWING = [
     _key("V", "decide('keep', True)", "", "Keep all like findings"),
     _key("C", "correct(True)", "", "Correct all like findings"),
     _key("u", "undo", "undo", "Undo the last verdict"),
+    _key("U,ctrl+r", "redo", "", "Redo what was undone"),
 ]
 MOVING = [
     _key("j,down", "move(1)", "", "Down"),

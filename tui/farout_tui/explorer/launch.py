@@ -2,13 +2,14 @@
 
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from farout.errors import InputError
 from farout.samples import SAMPLES
 from farout.spec import Spec, overrule
 from farout_tui import terminal
-from farout_tui.options import Options, command_line
+from farout_tui.cli.options import Options, command_line
 
 if TYPE_CHECKING:
     from farout_tui.explorer.app import Explorer
@@ -35,10 +36,13 @@ def launch(files: list[str] | None, options: Options, ascii_only: bool) -> None:
     if app.return_code:
         sys.exit(app.return_code)
     session = app.session
-    is_ours = session.saved is not None and session.recipe_path == str(options.save_recipe)
-    if options.save_recipe and not (is_ours and session.saved == session.state.spec):
+    is_ours = options.save_recipe in session.saved_paths
+    is_current = session.saved == session.state.spec and Path(session.recipe_path) == options.save_recipe
+    if options.save_recipe and not is_current:
         with terminal.progress():
             session.save(options.save_recipe, freeze=options.freeze, force=options.force or is_ours)
+    if session.has_quit:
+        session.backup.clear()  # only now, so that a failure to save loses nothing
     if session.saved:  # on the plain terminal, where it is easy to copy
         terminal.tell([f"To repeat this: {command_line(files, session.saved, session.recipe_path)}"])
 
@@ -61,8 +65,10 @@ def explorer(given: str | list[str], options: Options, ascii_only: bool = False)
     from farout.views.cache import starting_spec
     from farout_tui.explorer.session import Session
 
-    session = Session(files, table, starting_spec(table, spec))
+    with terminal.progress():
+        session = Session(files, table, starting_spec(table, spec))
     session.recipe_path, session.freeze = str(options.save_recipe or options.recipe or ""), options.freeze
+    session.saves_on_quit = bool(options.save_recipe)
     session.cache.start(session.request)
 
     from farout_tui.explorer.app import Explorer  # Textual loads while the analysis runs

@@ -21,7 +21,7 @@ from farout.wording import count
 from farout_tui.explorer.backup import Backup
 from farout_tui.explorer.picture import Picture
 from farout_tui.explorer.settings import Settings
-from farout_tui.explorer.state import State
+from farout_tui.explorer.state import State, Step
 
 
 class Session:
@@ -34,9 +34,10 @@ class Session:
         self.picture: Picture | None = None
         self.message, self.is_problem = "", False
         self.recipe_path, self.freeze = "", False
+        self.saves_on_quit = self.has_quit = False
         self.saved: Spec | None = None  # what was last saved as a recipe
+        self.saved_paths: set[Path] = set()
         self._saved_verdicts = spec.verdicts
-        self._undoable: list[State] = []
         self._complete: dict[Spec, None] = {}  # the fits whose slow checks have run
         self._found: tuple[Queue | None, Cursor | None, int | None] = None, None, None
         self._last_place = 0
@@ -48,11 +49,8 @@ class Session:
     def _restore(self, restored: State) -> None:
         self.message = "Restored your last visit, which was cut off."
         if restored.verdicts != self.state.verdicts:
-            self._undoable.append(self.state)
-            self.message = (
-                f"Restored your last visit, with {count(len(restored.verdicts), 'verdict')}; u undoes those."
-            )
-        self.state, self._shown = restored, replace(self.state, verdicts=restored.verdicts)
+            self.message = f"Restored your last visit, with {count(len(restored.verdicts), 'verdict')}."
+        self.state, self._shown = restored, restored.review_under(self.state.settings)
 
     def change(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)
@@ -215,15 +213,29 @@ class Session:
             for row, new in zip(rows, verdicts, strict=True)
         }
         if any(old is None or (old.action, old.text) != (new.action, new.text) for old, new in olds.items()):
-            self._undoable.append(self.state)
-            self.change(verdicts=(*(old for old in self.state.verdicts if old not in olds), *verdicts))
+            step = Step(tuple(verdicts), tuple(filter(None, olds)), self.state.cursor, self.state.view)
+            self._exchange(step.replaced, step.added)
+            self.change(done=(*self.state.done, step), undone=())
 
     def undo(self) -> bool:
-        if not self._undoable:
+        if not self.state.done:
             return False
-        earlier = self._undoable.pop()
-        self.change(verdicts=earlier.verdicts, cursor=earlier.cursor, view=earlier.view)
+        *done, step = self.state.done
+        self._exchange(step.added, step.replaced)
+        self.change(done=tuple(done), undone=(*self.state.undone, step), cursor=step.cursor, view=step.view)
         return True
+
+    def redo(self) -> bool:
+        if not self.state.undone:
+            return False
+        *undone, step = self.state.undone
+        self._exchange(step.replaced, step.added)
+        self.change(done=(*self.state.done, step), undone=tuple(undone), cursor=step.cursor, view=step.view)
+        return True
+
+    def _exchange(self, old: Sequence[Verdict], new: Sequence[Verdict]) -> None:
+        gone = {*old, *new}
+        self.change(verdicts=(*(verdict for verdict in self.state.verdicts if verdict not in gone), *new))
 
     def back_up(self) -> None:
         if self.is_ready:
@@ -237,4 +249,5 @@ class Session:
 
     def was_saved(self, spec: Spec, path: str) -> None:
         self.saved, self.recipe_path, self._saved_verdicts = spec, path, spec.verdicts
+        self.saved_paths.add(Path(path))
         self.backup.also_for(spec.verdicts)

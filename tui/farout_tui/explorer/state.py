@@ -10,6 +10,16 @@ from farout_tui.explorer.settings import Settings
 
 
 @dataclass(frozen=True)
+class Step:
+    """One decision, on any number of rows, and where the user was."""
+
+    added: tuple[Verdict, ...]
+    replaced: tuple[Verdict, ...]
+    cursor: Cursor | None
+    view: View
+
+
+@dataclass(frozen=True)
 class State:
     settings: Settings
     verdicts: tuple[Verdict, ...]
@@ -18,8 +28,14 @@ class State:
     search: str = ""
     sorting: Sorting | None = None
     flagged_only: bool = False
+    done: tuple[Step, ...] = ()
+    undone: tuple[Step, ...] = ()
 
     @property
     def spec(self) -> Spec:
         """All that is needed to repeat what is on screen."""
         return replace(self.settings.spec, verdicts=self.verdicts)
+
+    def review_under(self, settings: Settings) -> "State":
+        """The verdicts and their history, with other settings and a fresh view."""
+        return State(settings, self.verdicts, done=self.done, undone=self.undone)

@@ -85,8 +85,13 @@ class Columnar(Source):
 
     def digest_cells(self, rows: Sequence[int]) -> list[Row]:
         """Only the stored columns, with durations and Periods as their ticks."""
-        picked = [self._digested(self._row(row)) for row in rows]
-        return [[_ticks(column.combine_chunks()) for column in table.columns] for table in picked]
+        found: list[Row] = []
+        for block in blocks(len(rows), 4096):  # a slice of one row takes far more memory than its cells
+            picked = self._digested(pa.concat_tables(map(self._row, rows[block])).combine_chunks())
+            found += map(
+                list, zip(*(_ticks(cells.combine_chunks()) for cells in picked.columns), strict=True)
+            )
+        return found
 
     def _digested(self, row: pa.Table) -> pa.Table:
         return row.cast(pa.schema(map(without_views, row.schema)))
@@ -129,10 +134,10 @@ def guarded(name: str, kind: str) -> Iterator[None]:
         raise InputError(f"{name} is cut off or damaged: it can't be read as {kind} ({reason}).") from error
 
 
-def _ticks(cell: pa.Array) -> str:
-    if pa.types.is_duration(cell.type) and not cell.null_count:
-        return f"{cell.cast(pa.int64())[0]} {cell.type.unit}"
-    return cell_texts(cell)[0]
+def _ticks(cells: pa.Array) -> list[str]:
+    if not pa.types.is_duration(cells.type):
+        return cell_texts(cells)
+    return [ticks and f"{ticks} {cells.type.unit}" for ticks in cell_texts(cells.cast(pa.int64()))]
 
 
 def cell_texts(cells: pa.Array) -> list[str]:

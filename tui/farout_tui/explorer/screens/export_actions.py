@@ -1,6 +1,7 @@
 """The keys that export a file, save a recipe, and quit."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from os.path import expanduser
 from pathlib import Path
@@ -16,15 +17,16 @@ from farout.io.atomic import check_destination
 from farout.report import phrases
 from farout.result import Result
 from farout.wording import count, listing, printable
+from farout_tui.cli.options import command_line
 from farout_tui.explorer.advice import as_keys
 from farout_tui.explorer.controller import DIALOG, Controller
 from farout_tui.explorer.screens.base import SessionScreen
 from farout_tui.explorer.screens.dialogs import Choice, ChoiceList, Prompt
 from farout_tui.explorer.theme import content
-from farout_tui.options import command_line
 from farout_tui.text import Line
 
 EXPORTS = {
+    "decided": "without the rows you dropped, and with your corrections",
     "flag": "every row, with a column that marks the flagged ones",
     "drop": "the rows that are not flagged",
     "extract": "only the flagged rows",
@@ -32,6 +34,25 @@ EXPORTS = {
     "cap": "every row, with the flagged cells moved to the fence",
     "report": "a web page of the findings and their charts, to pass on",
 }
+# What each export does with the flagged rows that have no verdict.
+_UNDECIDED = {
+    "decided": "left in, unmarked",
+    "flag": "marked",
+    "drop": "dropped",
+    "extract": "extracted",
+    "blank": "blanked",
+    "cap": "capped",
+}
+
+
+def _cleaning(result: Result, export: str) -> tuple[Result, str]:
+    """The result and the action that `clean` needs for an export."""
+    return (replace(result, flags_undecided=False), "drop") if export == "decided" else (result, export)
+
+
+def _undecided(result: Result, export: str) -> str:
+    rows = result.undecided_rows
+    return f"{count(rows, 'undecided row')} {_UNDECIDED[export]}" if rows else "nothing is undecided"
 
 
 class ExportDialog(Prompt):
@@ -48,19 +69,24 @@ class ExportDialog(Prompt):
     ) -> None:
         self._controller, self._result, self._file_name = controller, controller.session.result, name
         super().__init__("Export", [], lambda typed: accept(self._result, self._action, typed))
-        self._action = ""
+        verdicts = self._result.verdicts
+        has_changes = bool(verdicts.corrections or len(verdicts.rows("drop")))
+        # The first is the default. The others keep their places, so that the same keys reach them.
+        middle = ["drop", "extract", "blank", "cap"]
+        self._actions = ["decided", *middle, "flag", "report"] if has_changes else ["flag", *middle, "report"]
+        self._action = self._actions[0]
 
     def parts(self) -> Iterable[Widget]:
         yield ChoiceList()
         yield from super().parts()
 
     def on_mount(self) -> None:
-        self.query_one(ChoiceList).fill(list(EXPORTS.items()))
+        self.query_one(ChoiceList).fill([(action, EXPORTS[action]) for action in self._actions])
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         from farout.clean.output import preview
 
-        self._action = action = list(EXPORTS)[event.option_index]
+        self._action = action = self._actions[event.option_index]
         stem, dot, ending = self._file_name.partition(".")
         self.default = f"{stem}-report.html" if action == "report" else f"{stem}-{action}{dot}{ending}"
         self.query_one(Input).placeholder = printable(self.default)
@@ -70,9 +96,10 @@ class ExportDialog(Prompt):
             return
         self._show([("Working out what will change…", "faint")])
         self._controller.run(
-            lambda: preview(self._result, action),
+            lambda: preview(*_cleaning(self._result, action)),
             lambda changes: self._show(
                 [(f"{changes.summary}.", "strong")],
+                [(f"{_undecided(self._result, action).capitalize()}.", "")],
                 *([(printable(as_keys(note)), "faint")] for note in changes.notes),
             ),
             lambda problem: self._show([(printable(as_keys(problem)), "flagged")]),
@@ -103,7 +130,8 @@ class ExportActions(SessionScreen):
 
         def write() -> str:
             if action != "report":
-                return clean(result, path, action, force=force).summary
+                cleaned, done = _cleaning(result, action)
+                return f"{clean(cleaned, path, done, force=force).summary}; {_undecided(result, action)}"
             save_html(Summary(result), path, force=force)
             return phrases.flagged(result.flagged_rows, result.table.rows)
 
@@ -158,6 +186,10 @@ class ExportActions(SessionScreen):
             self.session.backup.clear()
             self.app.exit()
 
+        if self.session.saves_on_quit:
+            self.session.has_quit = True
+            self.app.exit()
+            return
         if not self.session.is_unsaved:
             finish()
             return

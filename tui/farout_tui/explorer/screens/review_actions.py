@@ -97,7 +97,10 @@ class ReviewActions(SessionScreen):
         self.controller.update()
 
     def action_undo(self) -> None:
-        self.tell("Undone." if self.session.undo() else "There is no verdict to undo.")
+        self.tell("Undone. U redoes it." if self.session.undo() else "There is no verdict to undo.")
+
+    def action_redo(self) -> None:
+        self.tell("Redone." if self.session.redo() else "There is nothing to redo.")
 
 
 def _where(rows: Sequence[int]) -> str:
