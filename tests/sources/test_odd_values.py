@@ -1,6 +1,8 @@
 """Values, encodings and queries that a database has, and Arrow or its driver has not."""
 
+import json
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from farout.io.database.addresses import without_password
 from farout.io.opening import read_table
 from farout.spec import ReadOptions
 from farout_tui.cli import commands
+from tests.conftest import FAROUT
 from tests.sources.conftest import Database
 from tests.sources.test_databases import READINGS, exported, values
 
@@ -190,3 +193,30 @@ def test_no_crash_has_the_gates_status(farout, monkeypatch, error):
     monkeypatch.setattr(commands, "_run", crash)
     done = farout("analyze", "ada:hunter2@h/d", "--fail-above", "0")
     assert done.status == 3 and "hunter2" not in done.err and "Traceback" not in done.err
+
+
+@pytest.mark.parametrize(
+    "nested",
+    ["{'until': DATE '12000-01-02'}", "[TIMESTAMP '12000-01-02']", "MAP {'a': [DATE '12000-01-02']}"],
+)
+@pytest.mark.parametrize("output", ["out.csv", "out.json", "out.xlsx"])
+def test_a_nested_date_past_9999(farout, nested, output):
+    duckdb.sql(f"SELECT v, {nested} AS x FROM (VALUES {READINGS}) AS t(v)").to_parquet("a.parquet")
+    assert values(farout, "a.parquet") == [(10, 900)]
+    assert farout("clean", "a.parquet", "-o", output).status == 0
+    assert "12000-01-02" in str(read_table(output).cells([0]))
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Asia/Kolkata", "UTC"])
+@pytest.mark.parametrize("options", [[]])
+def test_a_gate_by_instants_replays_in_another_zone(monkeypatch, zone, options):
+    def run(zone, *args):
+        monkeypatch.setenv("TZ", zone)  # which DuckDB reads once in a process
+        return subprocess.run([FAROUT, "analyze", "a.duckdb", *args], capture_output=True, text=True)
+
+    cells = "to_timestamp(1.7e9 + 1.5e7 * (n // 20)) AS day, 100 * (n // 20) + n % 5 AS v"
+    in_duckdb(f"CREATE TABLE t AS SELECT {cells} FROM range(60) t(n)")
+    run("Europe/Berlin", "-m", "iqr", "--by", "day", "--freeze", "--save-recipe", "g.toml", *options)
+    in_duckdb("UPDATE t SET v = 100 WHERE rowid = 3")
+    report = json.loads(run(zone, "--recipe", "g.toml", "--format", "json").stdout)
+    assert [finding["row"] for finding in report["findings"]] == [4] and not report["changes"]

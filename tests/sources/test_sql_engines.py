@@ -3,12 +3,16 @@
 import sqlite3
 from contextlib import closing
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
 import pytest
 
+from farout.io.opening import read_table
 from farout.recipes.sql import where_condition
+from farout.result import analyze
 from farout.spec import Fence, Spec
+from tests.sources.test_odd_values import in_duckdb, table_of
 from tests.writing.test_sql import CASES, COMMON_TYPES, frozen_and_tomorrow, grouped
 
 
@@ -73,3 +77,54 @@ def test_groups_that_postgres_types(postgres, labels, kind):
     typed = f"SELECT n, CAST(g AS {kind}) AS g, v FROM raw"
     found = postgres.rows(f"SELECT n FROM ({typed}) t WHERE {where_condition(spec, 'postgres')} ORDER BY n")
     assert [n for (n,) in found] == expected != []
+
+
+def run_by(engine, postgres, create):
+    """The address of a database with this table, and what runs a query on it."""
+    if engine == "postgres":
+        postgres.run(create)
+        return postgres.address, postgres.rows
+    return in_duckdb(create), lambda sql: duckdb.connect("a.duckdb", read_only=True).execute(sql).fetchall()
+
+
+@pytest.mark.parametrize(
+    ("engine", "kind", "cells", "fences", "expected"),
+    [
+        ("postgres", "money", ["1200.50", "1200.51", "-3", "0"], (0, 1200.5), [1, 2]),
+        ("postgres", "real", ["0.1", "0.09", "Infinity", "NaN"], (0, 0.1), [0, 2]),
+        *(
+            (
+                engine,
+                "interval",
+                ["1 year", "1 year 1 second", "12 months", "-1 second"],
+                (0, 31104000),
+                [1, 3],
+            )
+            for engine in ("postgres", "duckdb")
+        ),
+    ],
+)
+def test_examined_columns_that_do_not_cast_to_doubles(postgres, engine, kind, cells, fences, expected):
+    address, rows = run_by(engine, postgres, table_of(kind, *cells))
+    spec = Spec("iqr", fences=(Fence("x", *fences),))
+    assert analyze(read_table(address), spec).flagged.nonzero()[0].tolist() == expected
+    assert [
+        v for (v,) in rows(f"SELECT v FROM t WHERE {where_condition(spec, engine)} ORDER BY v")
+    ] == expected
+
+
+@pytest.mark.parametrize(
+    ("engine", "kind", "cell"),
+    [
+        *(("postgres", *pair) for pair in [("money", "5"), ("interval", "1 day"), ("bytea", "a")]),
+        *(
+            ("duckdb", *pair)
+            for pair in [("interval", "1 day"), ("int[]", "[1]"), ("struct(a int)", "{a: 1}")]
+        ),
+    ],
+)
+def test_groups_of_exotic_types_stop_the_query(postgres, engine, kind, cell):
+    _, rows = run_by(engine, postgres, table_of(kind, cell))
+    spec = Spec("iqr", by=("x",), fences=(Fence("v", 1, 2, ("5.00",)),))
+    with pytest.raises(Exception, match="can't match groups of this type in x"):
+        rows(f"SELECT v FROM t WHERE {where_condition(spec, engine)}")

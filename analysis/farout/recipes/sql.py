@@ -2,19 +2,21 @@
 
 import math
 import re
+import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
 from farout.errors import InputError, unknown
-from farout.recipes.sql_labels import GroupColumn, number
-from farout.recipes.sql_sqlite import SqliteGroupColumn, sqlite_number, value_of
+from farout.recipes.sql_expressions import number, value_of
+from farout.recipes.sql_labels import GroupColumn, Lookup
 from farout.spec import Fence, Spec
 from farout.table.columns import label_folding
 from farout.table.missing import MISSING, codes_for
 
 LONGEST_CHAIN = 50  # of ORs, since parsers recurse on each
+LARGEST = sys.float_info.max  # stands for no fence, since an infinite value is flagged even then
 DIALECTS = {
     "duckdb": "duckdb",
     "postgres": "postgres",
@@ -49,38 +51,31 @@ def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bo
 
 
 def _column_test(name: str, spec: Spec, dialect: str) -> exp.Condition:
-    is_sqlite = dialect == "sqlite"
-    value = value_of(name) if is_sqlite else exp.cast(exp.column(name, quoted=True), "double")
-    fences = [fence for fence in spec.fences if fence.column == name]
-    outside = _by_group(value, fences, spec, dialect, 0)
+    value, fences = value_of(name, dialect), [fence for fence in spec.fences if fence.column == name]
+    groups = [GroupColumn(column, spec.reading, dialect) for column in spec.by]
+    fold = label_folding(spec.reading)
+
+    def bound(own: Sequence[Fence], depth: int, side: Callable[[Fence], float], default: float) -> exp.Expr:
+        """One side's fence for a row: a CASE on each `by` column in turn, from the one at `depth`."""
+        if not own or depth == len(groups):
+            return number(min(max(float(side(own[-1])), -LARGEST), LARGEST) if own else default)
+        by_label, group = _by_label(own, depth, fold), groups[depth]
+        cases = [
+            _case(lookup, lambda label: bound(by_label[label], depth + 1, side, default))
+            for lookup in group.lookups(list(by_label))
+        ]
+        first, *others = *group.refusals(list(by_label)), *cases, number(default)
+        return exp.Coalesce(this=first, expressions=others)
+
+    lower, upper = bound(fences, 0, lambda f: f.lower, -LARGEST), bound(fences, 0, lambda f: f.upper, LARGEST)
+    outside = exp.not_(value.between(lower, upper))
     # SQLite has no NaN, and the others sort it above every number.
-    if gaps := [*([] if is_sqlite else [math.nan]), *_numeric(codes_for(spec.reading, name))]:
-        outside = exp.and_(outside, value.isin(*(_number(gap, dialect) for gap in gaps)).not_(), copy=False)
+    if gaps := [*([] if dialect == "sqlite" else [math.nan]), *_numeric(codes_for(spec.reading, name))]:
+        return exp.paren(exp.and_(outside, value.isin(*map(number, gaps)).not_(), copy=False), copy=False)
     return exp.paren(outside, copy=False)
 
 
-def _number(value: float, dialect: str) -> exp.Expression:
-    return sqlite_number(value) if dialect == "sqlite" else number(value)
-
-
-def _outside(value: exp.Expr, fence: Fence, dialect: str) -> exp.Condition:
-    lower, upper = _number(fence.lower, dialect), _number(fence.upper, dialect)
-    # An infinite value is flagged even beyond an infinite fence.
-    below = value < lower if math.isfinite(fence.lower) else value <= lower
-    above = value > upper if math.isfinite(fence.upper) else value >= upper
-    return exp.or_(below, above, copy=False)
-
-
-def _by_group(
-    value: exp.Expr, fences: Sequence[Fence], spec: Spec, dialect: str, depth: int
-) -> exp.Condition:
-    """A CASE on each `by` column in turn, down to one group's fences."""
-    infinite = exp.Abs(this=value.copy()).eq(_number(math.inf, dialect))
-    if not fences:
-        return infinite
-    if depth == len(spec.by):
-        return _outside(value, fences[-1], dialect)
-    fold = label_folding(spec.reading)
+def _by_label(fences: Sequence[Fence], depth: int, fold: Callable[[str], str]) -> dict[str, list[Fence]]:
     by_fold = defaultdict(list)
     for fence in fences:
         by_fold[fold(fence.group[depth])].append(fence)
@@ -88,13 +83,14 @@ def _by_group(
     # A warehouse holds a label such as NA as NULL.
     if "" not in by_label and (gap := next((name for name in by_label if name.casefold() in MISSING), None)):
         by_label[""] = by_label[gap]
+    return by_label
 
-    def outcome(label: str) -> exp.Expr:
-        return _by_group(value, by_label[label], spec, dialect, depth + 1)
 
-    group = SqliteGroupColumn if dialect == "sqlite" else GroupColumn
-    first, *others = group(spec.by[depth], list(by_label), outcome, spec.reading, dialect).lookups()
-    return exp.Coalesce(this=first, expressions=[*others, infinite])
+def _case(lookup: Lookup, outcome: Callable[[str], exp.Expr]) -> exp.Expr:
+    """The outcome of the label that the lookup finds, or NULL."""
+    ifs = [exp.If(this=literal, true=outcome(label)) for literal, label in lookup.labels]
+    case = exp.Case(this=lookup.key.copy(), ifs=ifs)
+    return exp.case().when(lookup.guard.copy(), case, copy=False) if lookup.guard else case
 
 
 def _numeric(codes: Sequence[str]) -> list[float]:
