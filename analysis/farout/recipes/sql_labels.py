@@ -81,7 +81,7 @@ class GroupColumn:
         cell = exp.func("coalesce", self._text, text(""))
         if self._reading.exact_labels:
             return Lookup(None, cell, [(text(label), label) for label in labels])
-        spellings = {}
+        spellings: dict[str, str] = {}
         for label in labels:
             if not re.fullmatch(_NUMBER, label, re.ASCII):  # those are matched as numbers
                 cases = [plain := " ".join(label.split())]
@@ -120,7 +120,8 @@ class GroupColumn:
             elif math.isfinite(value := float(_TRUTHS.get(folded, value))):
                 other.append((number(value), label))
         printed = exp.Lower(this=exp.Trim(this=self._text.copy()))
-        is_number, double = like(printed, _NUMBER), exp.cast(printed, "double")
+        is_number = like(printed, _NUMBER)
+        double: exp.Expr = exp.cast(printed, "double")
         if self._is_sqlite:  # neither a code such as 007, nor too long for a double
             digits = call("LTRIM", printed, text("-"))
             codes = (call("GLOB", text(pattern), digits) for pattern in ("0[0-9]*", "[0-9]" * 16 + "*"))
