@@ -127,7 +127,7 @@ def test_a_blanked_row_is_logged_as_it_is_written(content, output, explain):
     if output.endswith("sv"):
         rows = list(csv.reader(Path(output).read_text().replace("\t", ",").splitlines()))
     else:
-        rows = CalamineWorkbook.from_path(output).get_sheet_by_index(0).to_python()
+        rows = CalamineWorkbook.from_path(output).get_sheet_by_index(0, load_merged_cells=False).to_python()
     news = [entry["new"] for entry in log]
     assert news == [rows[int(entry["row"])][names.index(entry["column"])] for entry in log]
     assert len(news) == content.count("900") and ("NA" in news) != explain
@@ -145,4 +145,4 @@ def test_a_blanked_row_is_logged_as_it_is_written(content, output, explain):
 def test_the_first_and_last_moments_keep_their_value_in_a_sheet(moment, output):
     parquet.write_table(pa.table({"at": [moment], "v": [1]}), "in.parquet")
     logged("in.parquet", output, "flag")
-    assert str(CalamineWorkbook.from_path(output).get_sheet_by_index(0).to_python()[1][0]) == str(moment)
+    assert str(CalamineWorkbook.from_path(output).get_sheet_by_index(0, load_merged_cells=False).to_python()[1][0]) == str(moment)

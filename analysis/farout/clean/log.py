@@ -10,7 +10,7 @@ from farout.arrays import blocks
 from farout.clean.plan import DONE, Plan
 from farout.io.cleaned import GAP, Cleaned
 from farout.io.delimited.copy import is_copied
-from farout.io.delimited.non_rows import NonRow
+from farout.io.delimited.lines import NonRow
 from farout.io.delimited.reader import Delimited
 from farout.io.delimited.records import ALIGNED, quoted
 from farout.io.folder.concatenation import Folder

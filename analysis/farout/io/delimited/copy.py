@@ -12,7 +12,7 @@ import numpy as np
 from farout.arrays import Ints
 from farout.errors import InputError
 from farout.io.cleaned import GAP, Cleaned, Edits, New
-from farout.io.delimited.non_rows import NonRow
+from farout.io.delimited.lines import NonRow
 from farout.io.delimited.parser import Contents, split_records
 from farout.io.delimited.reader import Delimited
 from farout.io.delimited.records import ALIGNED, ONE_COLUMN, Records, is_quoted, quoted, unquoted

@@ -1,23 +1,24 @@
-"""Which of a file's first records are its title, its column names and their units."""
+"""Which of a file's first lines are its title, its column names and their units."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
-from typing import NamedTuple
 
 from farout.errors import InputError
-from farout.io.delimited.first_records import LAST_HEADER_PLACE, FirstRecords, are_names
+from farout.io.delimited.lines import SAMPLED, Line, Pattern, is_wordy, steps, whole_numbers
 from farout.spec import ReadOptions
 from farout.table.shapes import VALUES, Kind, kinds_of
 from farout.table.source import Row
 from farout.wording import count
 
-_USUAL_NAME = re.compile(
-    r"(.*[_ ])?(id|name|date|time|timestamp|year|month|day|label|group|category|type|item|sample|value|x)",
-    re.IGNORECASE,
+_USUAL_NAME = (
+    r"(?i)(.*[_ ])?(id|name|date|time|timestamp|year|month|day|label|group|category|type|item|sample|value|x)"
 )
+_DETAIL_KEY = r"(?i)(date|time|rows|records|count|version|source|author|user|by|period|from|to)\b"
+_YEARS, _NEAR_YEARS = range(1750, 2101), range(1001, 3000)
+_LAST_HEADER_PLACE = 20  # for a header that has no values below it, or has numbers for names
 _MOST_HEADER_LINES = 4
 _MOST_DETAILS = 30  # lines such as `Latitude,59.9` in a row, above a header
 _MOST_UNDER_NAMES = 7  # of those, if the first might be their header
@@ -25,50 +26,62 @@ _MOST_UNDER_NAMES = 7  # of those, if the first might be their header
 
 @dataclass(frozen=True)
 class Header:
+    """Its places count among the lines that are not blank."""
+
     names: list[str]
-    first: int  # places among the records given: the header's first one, the names' and the data's
-    main: int | None
-    body: int
-    value_columns: frozenset[int]  # those of numbers or dates
+    first: int  # the place of its first line
+    main: int | None  # of its line of names, if there is a header
+    body: int  # of the first row
+    pattern: Pattern
     row_names: bool = False  # the header has no field above the first column
 
 
 def find_header(
-    rows: Sequence[Row], lines: Sequence[int], options: ReadOptions, file_name: str, notes: list[str]
+    rows: Sequence[Row], numbers: Sequence[int], options: ReadOptions, file_name: str, notes: list[str]
 ) -> Header:
-    """Find the header among a file's first rows, which stand on these lines."""
-    head = FirstRecords(rows, lines)
+    """Find the header among a file's first rows, which have these line numbers."""
+    pattern = Pattern(rows)
     if options.header_row == 0:
-        return Header([""] * len(rows[0]), 0, None, 0, frozenset(head.value_columns))
-    data = head.first_data()
-    main = 0 if options.header_row else _names_row(head, data)
-    start = _first_without_header(head, data or 0) if main is None else main
-    if start and (earlier := _earlier_table(head, start, [] if main is None else head.rows[main])):
-        if main is None or earlier.first_row != head.rows[main]:
-            raise another_table(lines[start], file_name)
-        return find_header(rows[: earlier.stop], lines, options, file_name, notes)
+        return Header([""] * len(rows[0]), 0, None, 0, pattern)
+    gaps = [place > 0 and number > numbers[place - 1] + 1 for place, number in enumerate(numbers)]
+    lines = [
+        Line(pattern, row, follows_gap=gap, width_below=len(below))
+        for row, gap, below in zip(pattern.rows, gaps, [*pattern.rows[1:], []], strict=True)
+    ]
+    data = next((place for place in range(len(lines)) if _is_surely_data(lines, place)), None)
+    main = 0 if options.header_row else _names_place(lines, data)
+    start = _end_of_title(lines, data or 0) if main is None else main
+    if start and (earlier := _earlier_table(lines, start, [] if main is None else lines[main].row)):
+        if main is None or lines[earlier.start].row != lines[main].row:
+            raise another_table(numbers[start], file_name)
+        return find_header(rows[: earlier.stop], numbers[: earlier.stop], options, file_name, notes)
     if main is None:
-        return _no_header(head, start, notes)
-    names, first = head.aligned(main), main
-    if main and not options.header_lines and head.is_group_names(main - 1):
-        names, first = _joined(head.aligned(main - 1), names), main - 1
-        notes.append(f"Lines {lines[first]} and {lines[main]} make one header (--header-row overrules)")
+        if start:
+            notes.append(f"Skipped {count(start, 'line')} above the data (--header-row overrules)")
+        number = numbers[start]
+        notes.append(f"Found no header, so line {number} is data (--header-row {number} overrules)")
+        return Header([""] * len(lines[start].row), start, None, start, pattern)
+    line, top = lines[main], numbers[main]
+    names, first = line.cells, main
+    if main and not options.header_lines and _names_groups(lines[main - 1], line):
+        names, first = _joined(lines[main - 1].cells, names), main - 1
+        notes.append(f"Lines {numbers[first]} and {top} make one header (--header-row overrules)")
     if first:
-        above = f"{count(first, 'line')} above the header on line {lines[main]}"
-        notes.append(f"Skipped {above} (--header-row overrules)")
-    if head.tally(main).values and not options.header_row:
-        notes.append(f"Read the numbers on line {lines[main]} as column names (--header-row 0 overrules)")
-    if row_names := head.lacks_row_names(main):
+        notes.append(
+            f"Skipped {count(first, 'line')} above the header on line {top} (--header-row overrules)"
+        )
+    if line.values and not options.header_row:
+        notes.append(f"Read the numbers on line {top} as column names (--header-row 0 overrules)")
+    if line.lacks_row_names:
         notes.append("The header is one name short, so the first column names the rows (--sep overrules)")
     if options.header_lines:
-        body = sum(line < lines[main] + options.header_lines for line in lines)
-        for lower in range(main + 1, body):
-            names = _joined(names, head.aligned(lower)) if len(set(names) - {""}) < len(names) else names
+        body = sum(number < top + options.header_lines for number in numbers)
+        for lower in lines[main + 1 : body]:
+            names = _joined(names, lower.cells) if len(set(names) - {""}) < len(names) else names
     else:
-        names, body = _below_names(head, names, main, len(rows) if data is None else data, notes)
-    return Header(
-        [names[0].removeprefix("# "), *names[1:]], first, main, body, frozenset(head.value_columns), row_names
-    )
+        names, taken = _below_names(lines[main:data], numbers[main:data], names, notes)
+        body = main + taken
+    return Header([names[0].removeprefix("# "), *names[1:]], first, main, body, pattern, line.lacks_row_names)
 
 
 def another_table(line: int, file_name: str) -> InputError:
@@ -83,58 +96,130 @@ def split_anyhow(row: Row) -> Row:
     return re.split("[,;|\t]", row[0]) if len(row) == 1 else row
 
 
-class _Table(NamedTuple):
-    first_row: Row
-    stop: int
+def _is_surely_data(lines: Sequence[Line], place: int) -> bool:
+    """Lines above the first of these may be data too, with no values."""
+    line = lines[place]
+    is_like_rows = line.fits and line.values > line.names
+    return is_like_rows and not _is_detail(lines, place) and not _has_numbers_for_names(lines, place)
 
 
-def _earlier_table(head: FirstRecords, stop: int, names: Row) -> _Table | None:
-    """A table among the records that would be skipped as a title. Data is never a title."""
-    rows = head.rows[:stop]
-    split = list(map(split_anyhow, rows))
+def _is_detail(lines: Sequence[Line], place: int) -> bool:
+    """Whether this is an export detail such as `Rows,120`, with the real header still to come."""
+    if any(lines[place].row[2:]) or kinds_of(lines[place].row[:1]) != [Kind.WORD]:
+        return False
+    for later, line in enumerate(lines[place + 1 : -1][: SAMPLED - 1], place + 1):
+        is_header = line.names and not line.values and line.fits and line.row[0] != "#"
+        if line.filled > 2:
+            return bool(is_header)
+        if is_header and (
+            0 in line.pattern.value_columns or (line.follows_gap and _are_details(lines[:later]))
+        ):
+            return True
+    return False
+
+
+def _are_details(lines: Sequence[Line]) -> bool:
+    is_table = not lines[0].values and all(line.values for line in lines[1:])
+    return not is_table or all(
+        line.is_worded_as_title or re.match(_DETAIL_KEY, line.row[0]) for line in lines[1:]
+    )
+
+
+def _has_numbers_for_names(lines: Sequence[Line], place: int) -> bool:
+    """Whether this is a header such as `country,2019,2020` or `sample,400,410,420`."""
+    line, below, pattern = lines[place], lines[place + 1 : place + 6], lines[place].pattern
+    if place > _LAST_HEADER_PLACE or not below or (place and _continues_table(line, lines[place - 1])):
+        return False
+    if pattern.width > 1 and line.row == ["", *map(str, range(pattern.width - 1))]:  # as pandas writes
+        return True
+    columns = [column for column, usual in pattern.value_columns.items() if usual is Kind.NUMBER]
+    rows = (each.row for each in (line, *below))
+    numbers, *others = (whole_numbers([row[c] for c in columns if c < len(row)]) for row in rows)
+    is_rising = min(steps(numbers), default=0) > 0
+    if line.names:
+        return is_rising or steps(numbers) == {-1}
+    if not numbers or len(numbers) < len(columns):
+        return False
+    is_labelled = len(pattern.value_columns) < pattern.width
+    if all(number in _YEARS for number in numbers) and len(set(numbers)) == len(numbers):
+        near = [number in _NEAR_YEARS for other in others for number in other]
+        is_usual = 2 * sum(near) >= len(near) > 0
+        return not is_usual and (len(numbers) > 1 or is_labelled)
+    is_series = len(numbers) > 4 and len(steps(numbers)) == 1 and len(steps(others[0])) != 1
+    is_unlike = is_series or (len(numbers) > 2 and not any(others))
+    return is_rising and is_unlike and (is_labelled or numbers[:2] == [0, 1])
+
+
+def _continues_table(line: Line, above: Line) -> bool:
+    return (above.names > 0 and above.filled >= line.filled) or (above.values > 0 and not line.follows_gap)
+
+
+def _names_groups(line: Line, names: Line) -> bool:
+    """Whether a line just above the names has names for groups of columns."""
+    if names.follows_gap or len(line.row) != len(names.row) or line.values:
+        return False
+    return any(line.row[1:]) and not line.row[0].startswith("#") and not line.is_rule
+
+
+def _earlier_table(lines: Sequence[Line], stop: int, names: Row) -> range | None:
+    """The places of a table among the lines that would be skipped as a title. Data is never a title."""
+    split = [split_anyhow(line.row) for line in lines[:stop]]
     widths = [0 if row[0].startswith("#") else len(row) for row in split]
-    for width, group in groupby(range(len(rows)), widths.__getitem__):
+    for width, group in groupby(range(stop), widths.__getitem__):
         run = list(group)
         kinds = [kinds_of(split[place]) for place in run]
         valued = [own for own in kinds if VALUES.intersection(own)]
-        shared, first = max((len(set(split[place]) & set(names) - {""}), -place) for place in run)
-        below = run[-1] + first
-        shares_names = below > 0 and (shared > 1 or (shared == 1 and len(valued) > 1))
+        shared = {place: len(set(split[place]) & set(names) - {""}) for place in run}
+        header = max(run, key=shared.__getitem__)
+        shares_names = header < run[-1] and shared[header] > (0 if len(valued) > 1 else 1)
         # Details come as a key and a value, and rows in other shapes.
         unlike_details = [own for own in valued if own[0] is not Kind.WORD or own[2:].count(Kind.NUMBER)]
         is_long = len(valued) > (_MOST_DETAILS if kinds[0] in valued[:1] else _MOST_UNDER_NAMES)
         is_alike = max(Counter(map(tuple, unlike_details)).values(), default=0) > (2 if width == 1 else 1)
         is_headed = len(run) > 3 and valued == kinds[1:] and valued.count(valued[0]) == len(valued)
-        is_joined = is_headed and not head.follows_gap(run[-1] + 1)
-        if width and (shares_names or is_long or is_alike or is_joined):
-            return _Table(rows[-first], run[-1] + 1)
+        if width and (
+            shares_names or is_long or is_alike or (is_headed and not lines[run[-1] + 1].follows_gap)
+        ):
+            return range(header, run[-1] + 1)
     return None
 
 
-def _names_row(head: FirstRecords, data: int | None) -> int | None:
-    """The record above the data that best names the columns."""
-    stop = min(len(head.rows), LAST_HEADER_PLACE) if data is None else data
-    above = [place for place in range(stop) if not head.is_rule(place)]
+def _names_place(lines: Sequence[Line], data: int | None) -> int | None:
+    """The line above the data that best names the columns."""
+    above = {
+        p: line
+        for p, line in enumerate(lines[: _LAST_HEADER_PLACE if data is None else data])
+        if not line.is_rule
+    }
     if data is None:
-        most = max(map(head.filled, above), default=0)
-        return next((place for place in above if 2 * head.filled(place) > most), 0)
-    named = [p for p in above if head.fits(p) and (head.tally(p).names or head.has_numbers_for_names(p))]
+        most = max((line.filled for line in above.values()), default=0)
+        return next((place for place, line in above.items() if 2 * line.filled > most), 0)
+    named = [p for p, line in above.items() if line.fits and (line.names or _has_numbers_for_names(lines, p))]
     if not named:
-        # Names over only some columns, or a header of the wrong width, which is then reported as ragged.
-        wordy = (place for place in above if head.filled(place) > 1 and head.is_wordy(place))
-        return next((place for place in wordy if not head.follows_gap(place + 1)), None)
+        # Then the names cover only some columns, or have the wrong width, which is reported later.
+        wordy = (place for place, line in above.items() if line.filled > 1 and is_wordy(line.row))
+        return next((place for place in wordy if not lines[place + 1].follows_gap), None)
 
     def merit(place: int) -> tuple[int, ...]:
-        is_under_names = place - 1 in named and not head.follows_gap(place)
-        is_units = is_under_names and head.filled(place - 1) > 1 and head.is_units(place)
-        is_usual = bool(_USUAL_NAME.fullmatch(head.rows[place][0]))
-        is_units &= not is_usual or bool(_USUAL_NAME.fullmatch(head.rows[place - 1][0]))
-        values = 0 if head.has_numbers_for_names(place) else head.tally(place).values
+        line, upper = lines[place], lines[place - 1]
+        is_usual, is_upper_usual = (bool(re.fullmatch(_USUAL_NAME, each.row[0])) for each in (line, upper))
+        is_under_names = place - 1 in named and not line.follows_gap
+        is_units = (
+            is_under_names and upper.filled > 1 and line.holds_units(upper) and is_upper_usual >= is_usual
+        )
+        pairs = (
+            pair
+            for lower in lines[place + 1 : place + SAMPLED]
+            for pair in zip(line.row, lower.row, strict=False)
+        )
+        is_row = is_under_names and any(
+            cell and cell == lower for cell, lower in pairs
+        )  # a name does not recur
         return (
-            not is_units and not (is_under_names and head.repeats_below(place)),
-            head.filled(place) - values,
-            sum(map(head.follows_gap, range(place + 1))),  # an empty line ends a title
-            not head.is_title(place),
+            not (is_units or is_row),
+            line.filled - (0 if _has_numbers_for_names(lines, place) else line.values),
+            sum(each.follows_gap for each in lines[: place + 1]),  # an empty line ends a title
+            not line.is_worded_as_title,
             is_usual,
             -place,
         )
@@ -142,42 +227,33 @@ def _names_row(head: FirstRecords, data: int | None) -> int | None:
     return max(named, key=merit)
 
 
-def _first_without_header(head: FirstRecords, first: int) -> int:
-    def is_title(place: int) -> bool:
-        has_words = Kind.WORD in kinds_of(head.rows[place]) and not head.tally(place).values
-        return head.is_title(place) or (has_words and not (head.fits(place) and head.filled(place) > 1))
-
-    while first and not is_title(first - 1):
-        first -= 1
-    return first
-
-
-def _no_header(head: FirstRecords, first: int, notes: list[str]) -> Header:
-    if first:
-        notes.append(f"Skipped {count(first, 'line')} above the data (--header-row overrules)")
-    line = head.lines[first]
-    notes.append(f"Found no header, so line {line} is data (--header-row {line} overrules)")
-    return Header([""] * len(head.rows[first]), first, None, first, frozenset(head.value_columns))
+def _end_of_title(lines: Sequence[Line], data: int) -> int:
+    """Where the rows start in a file with no header."""
+    for place, line in reversed(list(enumerate(lines[:data]))):
+        has_words = Kind.WORD in kinds_of(line.row) and not line.values
+        if line.is_worded_as_title or (has_words and not (line.fits and line.filled > 1)):
+            return place + 1
+    return 0
 
 
-def _below_names(head: FirstRecords, names: Row, main: int, data: int, notes: list[str]) -> tuple[Row, int]:
-    """The names, completed by any second row of them, and where the data starts."""
-    body, top = main + 1, head.lines[main]
-    while body < min(data, main + _MOST_HEADER_LINES):
-        line = head.lines[body]
-        if head.is_rule(body):
-            finding = f"Line {line} is a rule, not data"
-        elif head.is_units(body):
-            finding = f"Line {line} holds units, not data"
-        elif body == main + 1 and head.is_second_names(body):
-            finding, names = f"Lines {top} and {line} make one header", _joined(names, head.aligned(body))
-        elif body + 1 == data and head.fits(body) and are_names(head.aligned(body), head.value_columns):
-            finding = f"Line {line} holds more names, not data"
+def _below_names(
+    lines: Sequence[Line], numbers: Sequence[int], names: Row, notes: list[str]
+) -> tuple[Row, int]:
+    """The whole names and the header's length, given the lines from the names to the data."""
+    for place, line in enumerate(lines[1:_MOST_HEADER_LINES], 1):
+        top, number = numbers[0], numbers[place]
+        if line.is_rule:
+            finding = f"Line {number} is a rule, not data"
+        elif line.holds_units(lines[place - 1]):
+            finding = f"Line {number} holds units, not data"
+        elif place == 1 and line.completes_names(lines[0]):
+            finding, names = f"Lines {top} and {number} make one header", _joined(names, line.cells)
+        elif line is lines[-1] and line.fits and line.has_new_names():
+            finding = f"Line {number} holds more names, not data"
         else:
-            break
-        notes.append(f"{finding} (--header-lines {line - top} overrules)")
-        body += 1
-    return names, body
+            return names, place
+        notes.append(f"{finding} (--header-lines {number - top} overrules)")
+    return names, min(max(len(lines), 1), _MOST_HEADER_LINES)
 
 
 def _joined(upper: Row, lower: Row) -> Row:

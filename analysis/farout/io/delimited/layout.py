@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from farout.errors import InputError, NoRows
-from farout.io.delimited.footnotes import count_footnotes
 from farout.io.delimited.header import Header, find_header
+from farout.io.delimited.lines import count_footnotes
 from farout.io.delimited.non_rows import NonRows
-from farout.io.delimited.records import ALIGNED, ONE_COLUMN, Dialect, Records
+from farout.io.delimited.records import ALIGNED, ONE_COLUMN, Dialect, Records, fitted
 from farout.io.delimited.separator import aligned_dialect, find_dialect, given_separator
-from farout.io.delimited.total_labels import TotalSigns, sum_labels, total_signs
+from farout.io.delimited.totals import TotalSigns, sum_labels, total_signs
 from farout.io.text import HEAD, MAX_RECORD, Text
 from farout.spec import ReadOptions
 from farout.table.source import Row, check_width, sample_size
@@ -103,10 +103,10 @@ def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str])
         raise NoRows(
             f"{text.name} has no rows of data, only a header. If that line is data, use --header-row 0."
         )
-    signs = total_signs(body.rows, end.rows)
+    names, named_fields = _used_names(header, body.rows, is_whole)
+    signs = total_signs(body.rows, end.rows, len(names))
     totals = end[len(end.rows) - signs.last_rows :] if options.footer_rows != 0 else end[:0]
     last_totals = int(totals.records.starts[0]) if totals.rows else stop
-    names, named_fields = _used_names(header, body.rows, is_whole)
     rows = _sample(body, end[: len(end.rows) - len(totals.rows)], last_totals, sample_size(len(names)))
     is_padded = not "".join(body.rows[0][len(names) :]).strip()
     return Layout(
@@ -134,10 +134,6 @@ def _sample(body: _Part, end: _Part, stop: int, size: int) -> list[Row]:
     seen = int(np.searchsorted(end.records.starts, body.records.ends[-1]))
     rows = body.rows + end.rows[max(len(end.rows) - size // 4, seen) :]
     return [row for row, label in zip(rows, sum_labels(rows), strict=True) if not label] or rows
-
-
-def fitted(row: Row, width: int) -> Row:
-    return row if len(row) == width else (row + [""] * width)[:width]
 
 
 def _head(text: Text, skipped: int) -> bytes:

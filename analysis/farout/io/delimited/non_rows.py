@@ -1,37 +1,24 @@
-"""Records between the rows that are not rows: comments, and the header again where exports were joined."""
+"""A quick search of a chunk for lines between the rows: comments, and the headers of joined exports."""
 
 import re
 from collections.abc import Iterable, Sequence
-from enum import Enum
 from itertools import islice
 
 import numpy as np
 
-from farout.io.delimited.first_records import are_names
-from farout.io.delimited.footnotes import is_footnote
 from farout.io.delimited.header import Header, another_table, split_anyhow
+from farout.io.delimited.lines import Line, NonRow, is_footnote
 from farout.io.delimited.records import Chunk, Dialect
 from farout.io.text import Text
 from farout.table.shapes import VALUES, Kind, kinds_of
 from farout.table.source import Row
 
-# Not #12, a colour or #N/A. The hash comes first, since `re` is quick only with a literal start.
+# A comment starts with a hash, but #12, a colour and #N/A are cells.
+# The hash comes first in the pattern, since `re` is quick only with a literal start.
 _HASH = re.compile(rb"#(?<![^\r\n]#)(?![0-9A-Fa-f]+\b|N/A|[A-Z/0]+[!?])")
 _HASH_AND_SPACE = re.compile(rb"#(?<![^\r\n]#)#* ")
 _HASHTAG = re.compile(r"#\w+")
 _MOST_WORDY = 5  # lines of words alone in a chunk; more are the table's own way of marking gaps
-
-
-class NonRow(Enum):
-    """The kinds of line that are no row, as the log words them."""
-
-    NAMES = "the header again"
-    HEADER = "a further line of the header"
-    TITLE = "a title"
-    COMMENT = "a comment"
-    TOTAL = "a total"
-    FOOTNOTE = "a remark below the data"
-    SEPARATORS = "a row of bare separators"
 
 
 class NonRows:
@@ -39,29 +26,30 @@ class NonRows:
         rows_above, body = first_rows[: header.body], first_rows[header.body :]
         self._has_hashtags = any(_HASHTAG.fullmatch(row[0]) and Kind.NUMBER in kinds_of(row) for row in body)
         self._text, self._dialect, self._header = text, dialect, header
+        self._value_columns = header.pattern.value_columns
         self._title = [_folded(row) for row in rows_above[: header.first]]
         self._lines: dict[tuple[str, ...], NonRow] = {}
         self._names: set[str] = set()
         self._words: list[str] = []  # a record with none of these is no header
         for place, row in enumerate(rows_above[header.first :], header.first):
             words = [(c, row[c].strip()) for c, kind in enumerate(kinds_of(row)) if kind is Kind.WORD]
-            words.sort(key=lambda word: (word[0] in header.value_columns, len(word[1])))
+            words.sort(key=lambda word: (word[0] in self._value_columns, len(word[1])))
             if words:
                 self._lines[_folded(row)] = NonRow.NAMES if place == header.main else NonRow.HEADER
                 self._words += [word for _, word in words[-2:]]
             if place == header.main:
                 self._names = set(_folded(row)) - {""}
         self._first_cells = {line[0] for line in self._lines}
-        # Then a header can't be among rows that were parsed as numbers.
-        self.has_only_words = set(kinds_of([name for name in header.names if name])) <= {Kind.WORD}
+        # A header of words alone can't be among rows that were parsed as numbers.
+        self._has_only_words = set(kinds_of([name for name in header.names if name])) <= {Kind.WORD}
 
     def find(self, chunk: Chunk, *, is_even: bool, is_numeric: bool) -> dict[int, NonRow]:
-        """By their offsets. The parser tells whether all records have one width, and numbers in a column."""
+        """The non-rows by their offsets. Less is searched if the records are of one width, or numeric."""
         data, places = chunk.data, []
         if b"#" in data:
-            pattern = _HASH_AND_SPACE if is_even and 0 not in self._header.value_columns else _HASH
+            pattern = _HASH_AND_SPACE if is_even and 0 not in self._value_columns else _HASH
             places += [found.start() for found in pattern.finditer(data)]
-        if not (is_numeric and self.has_only_words):
+        if not (is_numeric and self._has_only_words):
             places += self._places_of_words(data)
         wordy = [] if is_numeric else self._places_of_wordy_lines(data)
         if not places and not wordy:
@@ -78,7 +66,7 @@ class NonRows:
             own, is_apart = _folded(cells(row)), bool(rows.starts[row] > rows.ends[row - 1])
             if len(own) != len(self._header.names) or VALUES.isdisjoint(kinds_of(cells(row + 1))):
                 return False
-            return are_names(list(own), self._header.value_columns, is_apart=is_apart)
+            return Line(self._header.pattern, list(own)).has_new_names(is_apart=is_apart)
 
         for row in sorted(set((np.searchsorted(rows.starts, places + wordy, "right") - 1).tolist()) - {-1}):
             if kind := self.kind_of(own := cells(row)):
@@ -100,8 +88,8 @@ class NonRows:
                 yield from (found.start() for found in whole.finditer(lowered))
 
     def _places_of_wordy_lines(self, data: bytes) -> list[int]:
-        """Of the lines in which every cell starts with a letter, if they are few."""
-        if not self._names or not self._header.value_columns:
+        """The offsets of the lines in which every cell starts with a letter, if they are few."""
+        if not self._names or not self._value_columns:
             return []
         sep = re.escape(self._dialect.sep.encode())
         cell = rb' *+"?[A-Za-z_\x80-\xff][^%s\n]*+' % sep
@@ -121,7 +109,7 @@ class NonRows:
             return False
         width = len(self._header.names)
         is_even = len(row) >= width and not "".join(row[width:]).strip()
-        if _HASH_AND_SPACE.match(start) and (not is_even or 0 in self._header.value_columns):
+        if _HASH_AND_SPACE.match(start) and (not is_even or 0 in self._value_columns):
             return True
         if self._has_hashtags and _HASHTAG.fullmatch(row[0]):
             return False
@@ -133,16 +121,16 @@ class NonRows:
         row = split_anyhow(row) if len(self._header.names) > 1 else row
         cells = set(_folded(row)) - {""}
         if len(cells) < 2:
-            return len(row) == 1 and cells < self._names and bool(self._header.value_columns)
+            return len(row) == 1 and cells < self._names and bool(self._value_columns)
         if cells == self._names:
             return True
         others = kinds_of(list(cells - self._names))
         return set(others) <= {Kind.WORD} and (
-            self._has_word_for_value(kinds_of(row)) or (bool(self._header.value_columns) and not others)
+            self._has_word_for_value(kinds_of(row)) or (bool(self._value_columns) and not others)
         )
 
     def _has_word_for_value(self, kinds: Sequence[Kind]) -> bool:
-        return any(kind is Kind.WORD and c in self._header.value_columns for c, kind in enumerate(kinds))
+        return any(kind is Kind.WORD and c in self._value_columns for c, kind in enumerate(kinds))
 
     def _is_title(self, row: Row, distance: int) -> bool:
         """Whether a record above a repeated header is that export's title, or the footnote of the last."""

@@ -13,9 +13,9 @@ from pyarrow import csv
 from farout.arrays import Ints
 from farout.errors import InputError
 from farout.io.delimited.header import another_table
-from farout.io.delimited.layout import Layout, fitted
-from farout.io.delimited.non_rows import NonRow
-from farout.io.delimited.records import ALIGNED, Chunk, Dialect, Records
+from farout.io.delimited.layout import Layout
+from farout.io.delimited.lines import NonRow
+from farout.io.delimited.records import ALIGNED, Chunk, Dialect, Records, fitted
 from farout.io.splicing import splice
 from farout.io.text import Text
 from farout.table import buffers

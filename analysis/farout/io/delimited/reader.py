@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.io.delimited.layout import Layout, find_layout, fitted
-from farout.io.delimited.non_rows import NonRow
+from farout.io.delimited.layout import Layout, find_layout
+from farout.io.delimited.lines import NonRow
 from farout.io.delimited.parser import Contents, Parser, split_records
-from farout.io.delimited.records import ALIGNED, Chunk, Records
-from farout.io.delimited.total_labels import says_total
-from farout.io.delimited.totals import Ledger, Suspect, find_suspects
+from farout.io.delimited.records import ALIGNED, Chunk, Records, fitted
+from farout.io.delimited.totals import Ledger, Suspect, find_suspects, says_total
 from farout.io.text import Text
 from farout.spec import ReadOptions
 from farout.table.columns import Role
@@ -169,7 +168,9 @@ class Delimited(Source):
 
     def _with_totals_known(self, chunk: Chunk) -> Chunk:
         """Adding up takes a pass of its own, which waits for the first row that looks like a total."""
-        if not self._has_sought_totals and any(find_suspects(chunk, self.text, self.layout)):
+        if not self._has_sought_totals and any(
+            find_suspects(chunk, self.text, self.dialect, self.layout.total_signs)
+        ):
             self.totals, notes = self._find_totals()
             self.notes += notes
             self._has_sought_totals = True
@@ -185,14 +186,16 @@ class Delimited(Source):
         if len(keys) < len(styles):  # ids 1 and 2 add up to 3, and prove nothing
             styles = {c: style for c, style in styles.items() if c not in keys}
         parser = Parser(self.text, self.layout, {c: survey.want(c, style) for c, style in styles.items()})
-        ledger = Ledger(self.layout, list(styles))
+        ledger = Ledger(list(styles), self.layout.header.pattern.value_columns, self.layout.last_totals)
 
         def read(chunk: Chunk) -> tuple[Floats, Iterator[Suspect]]:
             batch, contents = parser.parse(chunk, {}, search=True)
             values = np.array([style.read(batch.columns[c]).values for c, style in styles.items()])
             values = values.reshape(len(styles), batch.rows)
             rows, _ = split_records(self.dialect, chunk.data, chunk.offset, contents.non_rows)
-            return values, find_suspects(chunk, self.text, self.layout, rows, ledger.wants)
+            return values, find_suspects(
+                chunk, self.text, self.dialect, self.layout.total_signs, rows, ledger.wants
+            )
 
         for values, suspects in self._over(self._read_chunks(), read):
             ledger.add(values, suspects)

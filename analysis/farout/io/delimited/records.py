@@ -218,6 +218,10 @@ def _to_line_end(text: Text, start: int, length: int, stop: int) -> int:
     return length - near + (text.stored.read(start + length - near, near).rfind(b"\n") + 1 or near)
 
 
+def fitted(cells: list[str], width: int) -> list[str]:
+    return cells if len(cells) == width else (cells + [""] * width)[:width]
+
+
 def is_quoted(field: str) -> bool:
     return '"' in field and bool(re.fullmatch(_QUOTED, field.strip(" ")))
 

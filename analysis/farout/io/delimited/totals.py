@@ -2,25 +2,116 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats
-from farout.io.delimited.layout import Layout, fitted
-from farout.io.delimited.records import ALIGNED, Chunk, Records
-from farout.io.delimited.total_labels import Label, label_of, places_of, says_total
+from farout.arrays import Floats, Ints, blocks
+from farout.io.delimited.records import ALIGNED, Chunk, Dialect, Records, fitted
 from farout.io.text import Text
+from farout.table.shapes import Kind, kinds_of
 from farout.table.source import Row
 from farout.wording import count
 
+_SUM_WORDS = (
+    *("total", "totals", "totale", "totaal", "totaux", "sum", "suma", "somme"),
+    *("summe", "zwischensumme", "gesamt", "gesamtsumme", "insgesamt", "ergebnis", "gesamtergebnis"),
+    *("итого", "итог", "всего", "合計", "合计", "总计", "小計", "小计", "합계", "소계"),
+)
+_SUM = f"(?:grand |sub ?)?(?:{'|'.join(_SUM_WORDS)})"
+_LABEL = re.compile(
+    rf"\W*(?:(?:.*\W)?(?P<sum>{_SUM})(?:\W.*)?|(?P<all>overall|all)|(?P<mean>average|avg|mean)"
+    r"|(?P<other>count|median|min|max|minimum|maximum|sd|std|stdev))\W*",
+    re.IGNORECASE,
+)
+_BARE_SUM = rf"(?i)\W*{_SUM}\W*"
+_MOST_LAST_TOTALS = 6
+_LABEL_COLUMNS, _LONGEST_LABEL = 8, 60
+_ROWS_ABOVE = 20  # that show whether a column is usually filled
 _MOST_MISSES = 1000  # when so many suspects have not added up, their label is a category
 _FEW_ROWS, _FEW_FOR_A_MEAN = 5, 7  # with no more, one column may add up by chance
 _LABELLED_SLACK, _UNLABELLED_SLACK = 2e-3, 1e-5  # the most that rounding may explain, as a share of the sum
 _BEYOND_CHANCE = 100  # a sum of so many steps of its last digit is seldom hit by accident
 _DECIMALS = re.compile(r"[.,](\d+)\D*$")
 _WHOLE_TABLE = 1 << 30  # as a level, above that of any subtotal
+
+
+class Label(NamedTuple):
+    column: int
+    text: str
+    claim: str  # "sum", "mean", or "other", which is taken only beside one of those
+    word: str
+
+
+class TotalSigns(NamedTuple):
+    """What marks a total in one file."""
+
+    words: frozenset[str]
+    width: int  # of the table
+    last_rows: int  # how many at the end look like totals
+    empty_column: int | None  # which the last row without a label leaves empty, and most others fill
+
+
+def total_signs(first_rows: Sequence[Row], last_rows: Sequence[Row], width: int = 0) -> TotalSigns:
+    """To seek every word would slow every file, so only "total" and those in these rows are sought."""
+    last: list[Label] = []
+    while len(last) < min(_MOST_LAST_TOTALS, len(last_rows) - 1) and (
+        label := label_of(last_rows[-len(last) - 1])
+    ):
+        last.append(label)
+    if all(label.claim == "other" for label in last):
+        last = []
+    labels = [*last, *filter(None, sum_labels([*first_rows, *last_rows]))]
+    words = frozenset({"total", *(label.word for label in labels if "total" not in label.word.lower())})
+    column = _empty_column(last_rows[: len(last_rows) - len(last)])
+    return TotalSigns(words, width, len(last) + (column is not None), column)
+
+
+def _empty_column(rows: Sequence[Row]) -> int | None:
+    if len(rows) < 4 or Kind.NUMBER not in kinds_of(rows[-1]):
+        return None
+    for column in (column for column, cell in enumerate(rows[-1]) if not cell.strip()):
+        above = kinds_of([row[column] for row in rows[-_ROWS_ABOVE:-1] if column < len(row)])
+        if 3 * above.count(Kind.MISSING) < len(above) and (column == 0 or Kind.NUMBER not in above):
+            return column
+    return None
+
+
+def label_of(row: Row) -> Label | None:
+    for column, cell in enumerate(row[:_LABEL_COLUMNS]):
+        if len(cell) < _LONGEST_LABEL and (found := _LABEL.fullmatch(cell)) and (claim := found.lastgroup):
+            return Label(column, cell, "sum" if claim == "all" else claim, found[claim])
+    return None
+
+
+def sum_labels(rows: Sequence[Row]) -> list[Label | None]:
+    """Each row's label, if that has a word for a sum."""
+    text = " ".join(cell for row in rows for cell in row[:_LABEL_COLUMNS]).lower()
+    if not any(word in text for word in _SUM_WORDS):
+        return [None] * len(rows)
+    return [label if label and re.fullmatch(_BARE_SUM, label.word) else None for label in map(label_of, rows)]
+
+
+def says_total(row: Row) -> bool:
+    """Whether the label is a word for a sum and no more."""
+    return bool((label := label_of(row)) and re.fullmatch(_BARE_SUM, label.text))
+
+
+def places_of(word: bytes, data: bytes) -> Ints:
+    """Where the word starts, in either case. Several times as quick as `re`, and other threads can run."""
+    if word[1:2].lower() not in data and word[1:2].upper() not in data:
+        return np.empty(0, int)
+    letters, text = np.frombuffer(word, np.uint8) | 32, np.frombuffer(data, np.uint8)
+    reach, found = min(len(word) - 1, 2), [np.empty(0, int)]
+    for block in blocks(len(text), 1 << 18):  # which stay in the cache
+        lowered = text[block.start : block.stop + reach] | 32
+        if (hits := (lowered[:-reach] == letters[0]) & (lowered[reach:] == letters[reach])).any():
+            found.append(block.start + np.flatnonzero(hits))
+    places = np.concatenate(found)
+    for step, letter in enumerate(letters):
+        places = places[text.take(places + step, mode="clip") | 32 == letter]
+    return places
 
 
 class Suspect(NamedTuple):
@@ -75,13 +166,14 @@ class _Match(NamedTuple):
 def find_suspects(
     chunk: Chunk,
     text: Text,
-    layout: Layout,
+    dialect: Dialect,
+    signs: TotalSigns,
     rows: Records | None = None,
     is_wanted: Callable[[int], bool] | None = None,
 ) -> Iterator[Suspect]:
     """The chunk's suspects, of those whose offsets are wanted by the time that their turn comes."""
-    data, dialect, empty = chunk.data, layout.dialect, layout.total_signs.empty_column
-    places = [places_of(word.encode(text.encoding, "replace"), data) for word in layout.total_signs.words]
+    data, empty = chunk.data, signs.empty_column
+    places = [places_of(word.encode(text.encoding, "replace"), data) for word in signs.words]
     if empty is None and not any(map(len, places)):
         return
     rows = rows or dialect.rows(data, chunk.quotes)
@@ -96,7 +188,7 @@ def find_suspects(
         start = int(rows.starts[row])
         if is_wanted and not is_wanted(chunk.offset + start):
             continue
-        cells = fitted(dialect.cells(text.decode(data[start : rows.stops[row]])), len(layout.names))
+        cells = fitted(dialect.cells(text.decode(data[start : rows.stops[row]])), signs.width)
         if (label := label_of(cells)) or (empty is not None and not cells[empty].strip()):
             yield Suspect(row, chunk.offset + start, cells, label)
 
@@ -104,9 +196,10 @@ def find_suspects(
 class Ledger:
     """Running sums of the numeric columns, against which each suspect is checked in the order of the file."""
 
-    def __init__(self, layout: Layout, columns: Sequence[int]) -> None:
-        self._layout, self._columns = layout, columns
-        # Twice: with the suspects that did not add up, and without, as those may be wrong totals.
+    def __init__(self, columns: Sequence[int], value_columns: Collection[int], last_totals: int) -> None:
+        """`last_totals` is the offset of the last rows that look like totals."""
+        self._columns, self._value_columns, self._last_totals = columns, value_columns, last_totals
+        # A suspect that does not add up is a miss: a row, or a wrong total. The sums are kept both ways.
         self._sums = np.zeros((2, *_summary(np.empty((len(columns), 0))).shape))
         self._starts = [(_WHOLE_TABLE, self._sums)]  # where the open group of each level began
         self._after_miss = self._sums
@@ -118,9 +211,7 @@ class Ledger:
 
     def wants(self, offset: int) -> bool:
         """After too many misses, only the last rows are still checked."""
-        return (
-            len(self._suspects) <= _MOST_MISSES + 2 * len(self._spans) or offset >= self._layout.last_totals
-        )
+        return len(self._suspects) <= _MOST_MISSES + 2 * len(self._spans) or offset >= self._last_totals
 
     def add(self, values: Floats, suspects: Iterable[Suspect]) -> None:
         """Take the next chunk, whose `values` have a line for each column."""
@@ -137,7 +228,7 @@ class Ledger:
                 self._sums, self._row_above, self._run = self._sums + _summary(values), values[:, -1], []
 
     def _check(self, suspect: Suspect, values: Floats) -> None:
-        is_last = suspect.offset >= self._layout.last_totals
+        is_last = suspect.offset >= self._last_totals
         above = self._spans.get(self._run[-1].offset) if self._run else None
         is_appended = above and (suspect.is_statistic or above == np.inf)  # a count, or the total with tax
         if found := self._group_summed(suspect, values):
@@ -147,7 +238,7 @@ class Ledger:
             self._starts = [*(start for start in self._starts if start[0] > level), (level, self._sums)]
             self._after_miss = self._sums
             if not suspect.label and rows <= _FEW_ROWS and np.isfinite(values).sum() < 2:
-                rows = 1  # as little to go by
+                rows = 1  # it proves as little as a row that equals the one above
             self._spans[suspect.offset] = np.inf if is_last and depth == 0 and rows > 1 else rows
             if suspect.label and not agreement.is_firm(suspect, is_last):
                 self._doubtful.add(suspect.offset)
@@ -179,7 +270,7 @@ class Ledger:
     def _stands_for_a_value(self, suspect: Suspect) -> bool:
         """Whether the row starts with `Total` where the others have a number or a date."""
         label = suspect.label
-        if not label or label.column not in self._layout.header.value_columns:
+        if not label or label.column not in self._value_columns:
             return False
         return says_total(suspect.cells) and not "".join(suspect.cells[: label.column]).strip()
 
@@ -232,7 +323,7 @@ def _agreement(
         slack = abs(total) * 1e-9 + min(step * amount**0.5, most)
         is_sum = total != 0 and abs(claimed - total) <= slack and (label is not None or nonzero > 2)
         is_mean = amount > 1 and abs(claimed - total / amount) <= step * 0.51
-        if is_sum or claimed != above or (label and label.claim == "mean"):  # else a key, such as the year
+        if is_sum or claimed != above or (label and label.claim == "mean"):  # a repeat may be a key
             claims, sums, means = claims + 1, sums + is_sum, means + is_mean
         is_beyond_chance |= is_sum and nonzero > 2 and abs(total) > _BEYOND_CHANCE * step
     return _Agreement(summary[1].max(initial=0), claims, sums, means, is_beyond_chance)

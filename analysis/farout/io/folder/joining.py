@@ -18,10 +18,10 @@ from farout.io.arrow.columnar import Columnar
 from farout.io.arrow.dialects import range_index
 from farout.io.arrow.parquet import Parquet
 from farout.io.arrow.spooling import spooled
-from farout.io.delimited.footnotes import count_footnotes
+from farout.io.delimited.lines import count_footnotes
 from farout.io.delimited.reader import Delimited
 from farout.io.delimited.records import ALIGNED
-from farout.io.delimited.total_labels import label_of, total_signs
+from farout.io.delimited.totals import label_of, total_signs
 from farout.io.json.reader import JsonRecords
 from farout.io.recognition import source_for
 from farout.io.storage import spool
