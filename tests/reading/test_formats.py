@@ -189,7 +189,7 @@ def test_workbook_limits(tmp_path, monkeypatch):
     book.save(path := tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="nearly all empty"):
         read_table(path)
-    monkeypatch.setattr("farout.io.workbook.package.MAX_UNPACKED", 1000)
+    monkeypatch.setattr("farout.io.workbook.sheet.MAX_UNPACKED", 1000)
     with pytest.raises(InputError, match="unpacks to"):
         read_table(path)
     with zipfile.ZipFile(path, "w") as archive:

@@ -73,7 +73,7 @@ def test_early_rows_are_neither_a_title_nor_short(read, content, line):
 @pytest.mark.parametrize("header", ["n,v", "v,w", "t,n,v", "v", "n,v,2020"])
 @pytest.mark.parametrize("gap", ["", "\n", "\ufeff"])
 def test_a_repeated_header_is_no_row(read, monkeypatch, sizes, header, gap):
-    monkeypatch.setattr("farout.io.delimited.reader.CHUNK", 0)  # so that a long file has several
+    monkeypatch.setattr("farout.io.delimited.text_table.CHUNK", 0)  # so that a long file has several
     table = read(export(header, sizes[0]) + gap + export(header, sizes[1], sizes[0]))
     assert table.numbers("v").values.tolist() == [10 + row * 7 % 13 for row in range(sum(sizes))]
     assert any("header is repeated" in note for note in table.notes)
@@ -128,8 +128,8 @@ def test_rows_that_only_look_like_comments_or_headers(read, row):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_random_interruptions_keep_their_bytes(read, tmp_path, monkeypatch, seed):
-    monkeypatch.setattr("farout.io.delimited.reader.CHUNK", 40 + seed)
-    monkeypatch.setattr("farout.io.delimited.reader.CHUNK_PER_COLUMN", 0)
+    monkeypatch.setattr("farout.io.delimited.text_table.CHUNK", 40 + seed)
+    monkeypatch.setattr("farout.io.delimited.text_table.CHUNK_PER_COLUMN", 0)
     chance, header = random.Random(seed), "name,v,note\n"
     values = [chance.choice([900, *range(10, 19)]) for _ in range(60)]
     notes = [chance.choice(["", ",", ",fine", ',"a,\nb"']) for _ in values]

@@ -54,8 +54,8 @@ def test_a_wrong_subtotal_is_data_and_the_others_are_not(read):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_random_nested_totals(read, monkeypatch, seed):
-    monkeypatch.setattr("farout.io.delimited.reader.CHUNK", 50 + seed)
-    monkeypatch.setattr("farout.io.delimited.reader.CHUNK_PER_COLUMN", 0)
+    monkeypatch.setattr("farout.io.delimited.text_table.CHUNK", 50 + seed)
+    monkeypatch.setattr("farout.io.delimited.text_table.CHUNK_PER_COLUMN", 0)
     chance, lines, cents = random.Random(seed), ["year;name;v"], []
 
     def add(depth):

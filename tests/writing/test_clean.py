@@ -17,8 +17,8 @@ from pyarrow import feather, parquet
 from farout import InputError, work
 from farout.clean.output import clean, preview
 from farout.clean.plan import ACTIONS
+from farout.io.delimited.records import inert
 from farout.io.opening import read_table
-from farout.io.spreadsheet_text import inert
 from farout.recipes.verdicts import locate
 from farout.result import analyze
 from farout.spec import Spec

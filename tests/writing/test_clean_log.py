@@ -66,8 +66,8 @@ def filled(lines):
 )
 @pytest.mark.parametrize("action", ["drop", "extract"])
 def test_every_line_is_in_the_output_or_the_log(monkeypatch, seed, source, output, action):
-    monkeypatch.setattr("farout.io.delimited.reader.CHUNK", 90 + seed)
-    monkeypatch.setattr("farout.io.delimited.reader.CHUNK_PER_COLUMN", 0)
+    monkeypatch.setattr("farout.io.delimited.text_table.CHUNK", 90 + seed)
+    monkeypatch.setattr("farout.io.delimited.text_table.CHUNK_PER_COLUMN", 0)
     chance, lines, rows = random.Random(f"{seed}{source}{output}"), [], []
     Path("in").mkdir()
     for name in ["in/a.csv", "in/b.csv", "in/c.csv"] if source == "in" else ["in.csv"]:
@@ -145,4 +145,6 @@ def test_a_blanked_row_is_logged_as_it_is_written(content, output, explain):
 def test_the_first_and_last_moments_keep_their_value_in_a_sheet(moment, output):
     parquet.write_table(pa.table({"at": [moment], "v": [1]}), "in.parquet")
     logged("in.parquet", output, "flag")
-    assert str(CalamineWorkbook.from_path(output).get_sheet_by_index(0, load_merged_cells=False).to_python()[1][0]) == str(moment)
+    assert str(
+        CalamineWorkbook.from_path(output).get_sheet_by_index(0, load_merged_cells=False).to_python()[1][0]
+    ) == str(moment)

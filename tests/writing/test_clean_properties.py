@@ -77,8 +77,8 @@ def make_sample(seed, length=None):
 )
 def test_random_tables(tmp_path, monkeypatch, seed, length):
     if not length:  # so that chunks end at every kind of place
-        monkeypatch.setattr("farout.io.delimited.reader.CHUNK", 64 + seed)
-        monkeypatch.setattr("farout.io.delimited.reader.CHUNK_PER_COLUMN", 0)
+        monkeypatch.setattr("farout.io.delimited.text_table.CHUNK", 64 + seed)
+        monkeypatch.setattr("farout.io.delimited.text_table.CHUNK_PER_COLUMN", 0)
     sample = make_sample(seed, length)
     (path := tmp_path / "in.csv").write_bytes(sample.text())
     table = read_table(path)

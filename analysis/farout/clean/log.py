@@ -9,14 +9,13 @@ from typing import NamedTuple
 from farout.arrays import blocks
 from farout.clean.plan import DONE, Plan
 from farout.io.cleaned import GAP, Cleaned
-from farout.io.delimited.copy import is_copied
+from farout.io.delimited.exact_copy import is_copied
 from farout.io.delimited.lines import NonRow
-from farout.io.delimited.reader import Delimited
-from farout.io.delimited.records import ALIGNED, quoted
+from farout.io.delimited.records import ALIGNED, inert, quoted
+from farout.io.delimited.text_table import Delimited
 from farout.io.folder.concatenation import Folder
 from farout.io.folder.parts import opened
-from farout.io.json.reader import JsonRecords
-from farout.io.spreadsheet_text import inert
+from farout.io.json.json_table import JsonRecords
 from farout.io.writing import COPY
 from farout.table.source import Row, Source
 

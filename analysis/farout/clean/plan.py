@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from farout.arrays import Bools, Ints, blocks
-from farout.clean.corrections import REASON, corrections
 from farout.errors import unknown
 from farout.findings import TOP_SCORE, Finding
 from farout.io.cleaned import Cleaned, Edits
-from farout.recipes.verdicts import require_verdicts_applied
+from farout.io.delimited.records import inert
+from farout.recipes.verdicts import corrected_number, require_verdicts_applied
 from farout.result import Result
 from farout.scoring.scores import Hits
 from farout.table import Role
@@ -23,7 +23,7 @@ ACTIONS = ("flag", "drop", "extract", "blank", "cap")
 DONE = dict(zip(ACTIONS, ("flagged", "dropped", "extracted", "blanked", "capped"), strict=True))
 _DECLARED = "a declared code for a missing value"
 _CODE, _CORRECTION = -1, -2
-_REASONS = {_CODE: _DECLARED, _CORRECTION: REASON}
+_REASONS = {_CODE: _DECLARED, _CORRECTION: "corrected on review"}
 LARGE_LOSS = 0.1  # of the rows
 
 
@@ -178,3 +178,24 @@ class Plan:
         if corrected := len(self._causes) - cells:
             summary += f", and {count(corrected, 'cell')} corrected"
         return Changes(rows, cells, summary, (*notes, *more_notes))
+
+
+def corrections(result: Result, *, for_spreadsheet: bool) -> Edits:
+    """`for_spreadsheet` is for a format with no types, where only an apostrophe keeps a formula text."""
+    table, cells = result.table, result.verdicts.corrections
+
+    @cache
+    def new(column: str, text: str) -> tuple[float, str]:
+        value = corrected_number(table, column, text)
+        if for_spreadsheet and np.isnan(value) and inert(text) != text:
+            is_label = table.role(column) is Role.CATEGORY and text in table.labels(column).names
+            return value, text if is_label else inert(text)
+        return value, text
+
+    news = [new(column, verdict.text or "") for (_, column), verdict in cells.items()]
+    return Edits(
+        np.array([row for row, _ in cells], np.intp),
+        np.array([table.place(column) for _, column in cells], np.intp),
+        np.array([value for value, _ in news], float),
+        np.array([text for _, text in news], object),
+    )

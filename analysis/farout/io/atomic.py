@@ -67,7 +67,7 @@ def _exists(path: str | Path) -> InputError:
 
 
 def _status(path: str | Path, dash: IO[str] | None = None) -> os.stat_result | None:
-    """Of a path, or for "-" of the stream `dash`. None if there is none."""
+    """The status of a path, or for "-" of the stream `dash`; None if it has none."""
     with suppress(OSError, ValueError, AttributeError):
         return os.fstat(dash.fileno()) if dash and str(path) == "-" else Path(path).stat()
     return None
@@ -99,7 +99,7 @@ def atomic(path: str | Path, *, force: bool = False, inputs: Inputs = ()) -> Ite
 def atomic_folder(
     path: str | Path, names: Collection[str], *, force: bool = False, inputs: Inputs = ()
 ) -> Iterator[Callable[[str], BinaryIO]]:
-    """What creates each of these files, in a folder that takes its place only if the block ends well."""
+    """Yields a function that creates these files, in a folder that appears only if the block ends well."""
     inputs, target = list(inputs), Path(os.path.realpath(path))
     draft, old = (_beside(target, ending) for ending in ("part", "old"))
 

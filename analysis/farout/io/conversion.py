@@ -180,7 +180,7 @@ def _python_values(cells: pa.Array) -> list[Any]:
     try:
         if (pa.types.is_duration(kind) or pa.types.is_time64(kind)) and kind.unit == "ns":
             cells = cells.cast(pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us"))
-        return list(cells.to_pylist())
+        return buffers.python_values(cells) if pa.types.is_nested(kind) else list(cells.to_pylist())
     except (OverflowError, ValueError):
         if len(cells) == 1:
             return list(as_text(cells).to_pylist())

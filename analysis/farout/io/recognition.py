@@ -42,7 +42,7 @@ def source_for(stored: Stored, suffix: str, options: ReadOptions) -> Source:
     if engine_of(start):
         raise InputError(f"{stored.name} is a database. Give it alone and unpacked, by its path.")
     if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        from farout.io.workbook.reader import Workbook
+        from farout.io.workbook.sheet_table import Workbook
 
         return Workbook(stored, options)
     if options.sheet:
@@ -61,13 +61,13 @@ def source_for(stored: Stored, suffix: str, options: ReadOptions) -> Source:
 
 
 def _text_source(stored: Stored, suffix: str, options: ReadOptions) -> Source:
-    from farout.io.delimited.reader import Delimited
+    from farout.io.delimited.text_table import Delimited
 
     notes: list[str] = []
     text = Text(stored, options.encoding, notes)
     head = text.stored.read(text.start, 4096)
     if _is_json(head, suffix) and options.sep is None:
-        from farout.io.json.reader import JsonRecords
+        from farout.io.json.json_table import JsonRecords
 
         return JsonRecords(text, suffix, notes)
     if options.header_row is None and options.sep is None and (sep := _split_list(text, head)):

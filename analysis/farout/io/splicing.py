@@ -1,12 +1,10 @@
 """Copying bytes with cuts and insertions, which is how untouched text comes out exactly as it went in."""
 
-import codecs
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from farout.arrays import Ints
-from farout.io.text import Text
 from farout.table import buffers
 
 Piece = bytes | memoryview
@@ -35,9 +33,3 @@ def cut(data: bytes, starts: Ints, stops: Ints) -> Piece:
 
 def _between(data: bytes, starts: Ints, stops: Ints) -> list[bytes]:
     return [data[a:b] for a, b in zip([0, *stops.tolist()], [*starts.tolist(), len(data)], strict=True)]
-
-
-def in_original_encoding(pieces: Iterable[Piece], text: Text) -> Iterable[Piece]:
-    if not text.original:
-        return pieces
-    return codecs.iterencode(codecs.iterdecode(map(bytes, pieces), "utf-8"), text.original, "replace")

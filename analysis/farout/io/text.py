@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from farout.errors import InputError
@@ -57,7 +57,7 @@ class Text:
 
     @property
     def digest_encoding(self) -> str:
-        """The one that verdicts' digests go by. Saved recipes rely on it, so it never changes."""
+        """The encoding of the digests in recipes of formats 1 and 2, which must never change."""
         for encoding in ("utf-8", "cp1252", "latin-1") if self._noticed else ():
             with suppress(UnicodeError):
                 self._noticed.decode(encoding)
@@ -85,6 +85,11 @@ class Text:
 
     def as_utf8(self, data: bytes) -> bytes:
         return data if self.encoding == "utf-8" or data.isascii() else self.decode(data).encode()
+
+    def in_original_encoding(self, pieces: Iterable[bytes | memoryview]) -> Iterable[bytes | memoryview]:
+        if not self.original:
+            return pieces
+        return codecs.iterencode(codecs.iterdecode(map(bytes, pieces), "utf-8"), self.original, "replace")
 
     def line_at(self, offset: int) -> int:
         """The number, from 1, of the line that holds this byte."""

@@ -19,19 +19,19 @@ from farout.table import Table
 COPY = "copy"  # text that is written as it came
 # By a source's format: a function of the Cleaned table and the source, which yields bytes.
 _COPIERS = {
-    **dict.fromkeys(["csv", "tsv", "aligned"], "delimited.copy:delimited_copy"),
-    **dict.fromkeys(["json", "jsonl"], "json.copy:json_copy"),
+    **dict.fromkeys(["csv", "tsv", "aligned"], "delimited.exact_copy:delimited_copy"),
+    **dict.fromkeys(["json", "jsonl"], "json.json_output:json_copy"),
 }
 # By an output's format: a function of a Conversion and a file.
 _WRITERS = {
-    "csv": "delimited.writer:write_csv",
-    "tsv": "delimited.writer:write_tsv",
-    "json": "json.writer:write_json",
-    "jsonl": "json.writer:write_lines",
+    "csv": "delimited.csv_output:write_csv",
+    "tsv": "delimited.csv_output:write_tsv",
+    "json": "json.json_output:write_json",
+    "jsonl": "json.json_output:write_lines",
     "parquet": "arrow.parquet:write_parquet",
     "arrow": "arrow.columnar:write_arrow",
-    "xlsx": "workbook.writer:write_xlsx",
-    "ods": "workbook.open_document:write_ods",
+    "xlsx": "workbook.xlsx_output:write_xlsx",
+    "ods": "workbook.ods_output:write_ods",
 }
 _ALIASES = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", "feather": "arrow", "ipc": "arrow"}
 _OTHER_KINDS = re.compile(

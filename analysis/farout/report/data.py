@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from farout.arrays import BLOCK
 from farout.findings import Finding, Value
-from farout.io.spreadsheet_text import inert
+from farout.io.delimited.records import inert
 from farout.report.summary import Summary
 from farout.table.source import Origin
 

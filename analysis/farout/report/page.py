@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element
 from farout.findings import Event, Finding
 from farout.io.atomic import atomic
 from farout.report import phrases
-from farout.report.figures import figures
 from farout.report.markup import Content, as_html, clipped, tag
 from farout.report.overview import LINES, LONGEST, notes, overview, style
 from farout.report.summary import Summary
+from farout.report.svg import figures
 from farout.wording import count, listing
 
 LISTED = 100  # findings, unless more are asked for

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
 
 from farout.findings import Finding
 from farout.report import phrases
-from farout.report.grouping import AS_EVENT, LikeFindings, like_findings
 from farout.result import Result
 from farout.scoring.exhibits import Section
 from farout.table import Role
@@ -16,8 +18,23 @@ from farout.wording import count, listing, share
 
 IN_A_PARAGRAPH = 60  # names: a paper must give them all, unless the table is very wide
 MOST_TERMS = 8  # of a model, unless all are asked for
-EXAMPLES_AMONG = 999  # unreadable cells
+EXAMPLES_AMONG = 999  # the examples of unreadable cells come from the first so many
 LONGEST_EXAMPLE = 30  # characters
+MOST_ALIKE = 3  # lines for one check in one column, if others found something too
+MOST_WORDED = 300  # at most this many top findings are worded, to fold those with one reason
+SPARE = 4  # findings that are worded for each line, since some will share one
+AS_EVENT = "stuck"  # findings of this kind are told by their event, and so use up no line
+
+
+class LikeFindings(NamedTuple):
+    first: Finding  # the most unusual
+    findings: int
+    rows: int
+    columns: int
+
+    @classmethod
+    def of(cls, finding: Finding) -> "LikeFindings":
+        return cls(finding, 1, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -169,3 +186,38 @@ def _first_of(total: int, noun: str, header: list[str], rows: list[list[str]]) -
     more = total - len(rows)
     closing = f"… and {count(more, f'more {noun}')}; --top N or --format json lists them." if more else ""
     return Section("", [header, *rows] if rows else [], closing)
+
+
+def like_findings(result: Result, lines: int) -> list[LikeFindings]:
+    """The top finding of each check in each column, then the next highest while there are lines.
+
+    Findings with one reason share a line, and those that get none are counted in the last line of their like.
+    """
+    if not len(result.hits) or not lines:
+        return []
+    hits = result.hits[np.argsort(result.hits.scorers, kind="stable")]
+    leads = np.diff(hits.scorers, prepend=-2) != 0  # each scorer's top hit; a verdict's scorer is -1
+    starts = np.flatnonzero(leads | (np.diff(hits.scores, prepend=np.inf) != 0))  # of runs of equal findings
+    if leads.sum() > 1:
+        firsts = np.flatnonzero(leads[starts])
+        ranks = np.arange(len(starts)) - firsts[np.cumsum(leads[starts]) - 1]
+        starts = starts[ranks < MOST_ALIKE]
+    offered = starts[np.lexsort((hits.rows[starts], -hits.scores[starts], ~leads[starts]))]
+    offered = offered[: min(int(leads.sum()), MOST_WORDED) + SPARE * lines]
+    shown: dict[tuple[str, ...], dict[int, Finding]] = defaultdict(dict)
+    for start, finding in zip(offered.tolist(), result.explain(hits[offered]), strict=True):
+        likeness = finding.kind, finding.reason, "" if finding.kind == "code" else finding.column
+        if likeness in shown or finding.kind == AS_EVENT or sum(k != AS_EVENT for k, *_ in shown) < lines:
+            shown[likeness][start] = finding
+    # A line counts the findings up to the next line's. Those about whole rows count only their own run.
+    is_end = leads.copy()
+    is_end[[start for runs in shown.values() for start in runs]] = True
+    is_end[starts[hits.columns[starts] < 0]] = True
+    ends = np.append(np.flatnonzero(is_end), len(hits))
+    found = []
+    for runs in shown.values():
+        rows = np.concatenate([hits.rows[start : ends[ends.searchsorted(start) + 1]] for start in runs])
+        first = max(runs.values(), key=lambda finding: (finding.score, -finding.row))
+        columns = len({finding.column for finding in runs.values()})
+        found.append(LikeFindings(first, len(rows), len(np.unique(rows)), columns))
+    return sorted(found, key=lambda like: (-like.first.score, like.first.row))

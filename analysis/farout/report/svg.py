@@ -1,7 +1,8 @@
-"""The explorer's charts as SVG. Rows come binned, so a chart's size does not depend on their number."""
+"""The charts of a page: which it has, how close each looks, and their SVG."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from unicodedata import east_asian_width
 from xml.etree.ElementTree import Element
@@ -11,12 +12,21 @@ import numpy as np
 from farout.arrays import Floats, Ints
 from farout.findings import Event, Finding
 from farout.report.markup import clipped, tag
+from farout.report.summary import like_findings
 from farout.result import Result
 from farout.views.chart.axis import Axis
+from farout.views.chart.dimensions import charted, is_labels
 from farout.views.chart.marks import Marks
 from farout.views.chart.plot import DOTS, Layer, Plot
+from farout.views.chart.plotter import Plotter
+from farout.views.chart.view import View
+from farout.views.queue import Queue
 from farout.wording import number
 
+ACROSS, UP = 104, 26  # a chart's size, in the terminal's character cells
+FEWEST_BARS, MOST_BARS = 6, 11  # a chart of labels has room for this many
+APART = 2  # a chart zooms in until a value is this many cells from the expected one
+DEEPEST_ZOOM = 4
 MARGIN = 0.5  # cells beside the values that are in view
 # In pixels:
 WIDTH, TOP, HEIGHT, FOOT, RIGHT = 470, 10, 208, 24, 12
@@ -25,8 +35,40 @@ PINNED = 24
 STROKES = {"dots": 3, "points": 5.5, "line": 1.3, "bars": 13}
 FLAG, RING = 6.5, 6
 LONGEST_LABEL, LONGEST_TITLE = 18, 120  # characters
-MOST_STRIPS = 50  # that get fences of their own
+MOST_STRIPS = 50  # with more groups than this, only the finding's group shows its fences
 OF_COLUMNS = ("extreme", "code")  # the kinds of finding that fences explain
+
+
+def figures(result: Result, most: int) -> Iterator[tuple[Finding | Event, tuple[Element, ...]]]:
+    """The top finding or event of each kind in each column, with its chart."""
+    findings: list[Finding | Event] = [like.first for like in like_findings(result, most)]
+    leads: dict[tuple[str, str], Finding | Event] = {}
+    for item in [*findings, *result.events[:most]]:
+        if item.kind != "duplicate":  # no value of a repeated row is out of place
+            leads.setdefault((item.kind, item.column), item)
+    plotter = Plotter(queue := Queue(result, result.threshold))
+    for item in leads.values():
+        plot = _plot(plotter, result, item)
+        yield item, SvgChart(plot).elements(Marks(plot, queue), result, item)
+
+
+def _plot(plotter: Plotter, result: Result, item: Finding | Event) -> Plot:
+    view = View(item.column).about(item)
+    if is_labels(result, column := charted(result, view)) and not result.plane():
+        labels = len(result.table.labels(column).names)
+        return plotter.plot(view, (ACROSS, min(max(labels, FEWEST_BARS), MOST_BARS)))
+    plot = plotter.plot(view, (ACROSS, UP))
+    across = plot.x.dimension.of(np.array([view.centre]))[0]
+    if across < plot.x.low or across > plot.x.high:  # at the edge, the row's place would say nothing
+        plot = plotter.plot(view := replace(view, bulk=False), (ACROSS, UP))
+    if not (isinstance(item, Finding) and isinstance(item.value, float) and isinstance(item.expected, float)):
+        return plot
+    miss = float(np.ptp(plot.y.position(np.array([item.value, item.expected]))))
+    if not 0 < miss < APART or plot.x.dimension.names:
+        return plot
+    return plotter.plot(
+        replace(view, zoom=min(math.ceil(math.log2(APART / miss)) + 1, DEEPEST_ZOOM)), (ACROSS, UP)
+    )
 
 
 @dataclass(frozen=True)
@@ -43,7 +85,7 @@ class Mark:
         return tag("path", d=path or self.path, look=self.look, stroke_width=self.stroke)
 
 
-class Chart:
+class SvgChart:
     def __init__(self, plot: Plot) -> None:
         self.plot, self._has_bars = plot, any(layer.form == "bars" for layer in plot.layers)
         self._ups = _ticks(plot.y, plot.y.cells if self._has_bars else 5)
@@ -158,7 +200,7 @@ class Chart:
         yield Mark(_ring(x, y), "flagged", 1.4, f"row {item.row}", _ring(8, 7))
 
     def _fences(self, result: Result, item: Finding) -> Iterator[str]:
-        """Each strip's own, or else those of the finding's group."""
+        """The fences of each group's strip, or else those of the finding's group."""
         x, y, groups = self.plot.x, self.plot.y, result.groups
         if y.dimension.column != item.column or not (limits := result.rough_fences(item.column)):
             return

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
 from farout.errors import InputError
-from farout.io.delimited.lines import SAMPLED, Line, Pattern, is_wordy, steps, whole_numbers
+from farout.io.delimited.lines import SAMPLED, BodyPattern, Line, is_wordy, steps, whole_numbers
 from farout.spec import ReadOptions
 from farout.table.shapes import VALUES, Kind, kinds_of
 from farout.table.source import Row
@@ -32,7 +32,7 @@ class Header:
     first: int  # the place of its first line
     main: int | None  # of its line of names, if there is a header
     body: int  # of the first row
-    pattern: Pattern
+    pattern: BodyPattern
     row_names: bool = False  # the header has no field above the first column
 
 
@@ -40,7 +40,7 @@ def find_header(
     rows: Sequence[Row], numbers: Sequence[int], options: ReadOptions, file_name: str, notes: list[str]
 ) -> Header:
     """Find the header among a file's first rows, which have these line numbers."""
-    pattern = Pattern(rows)
+    pattern = BodyPattern(rows)
     if options.header_row == 0:
         return Header([""] * len(rows[0]), 0, None, 0, pattern)
     gaps = [place > 0 and number > numbers[place - 1] + 1 for place, number in enumerate(numbers)]

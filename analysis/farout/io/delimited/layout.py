@@ -17,14 +17,14 @@ from farout.spec import ReadOptions
 from farout.table.source import Row, check_width, sample_size
 from farout.wording import count
 
-_HEAD_ROWS, TAIL_ROWS = 300, 60  # that are looked at
+_HEAD_ROWS, TAIL_ROWS = 300, 60  # only these first and last rows show the layout
 _ENOUGH_LINES, _ENOUGH_LONG_LINES, _LONG_HEAD = 50, 3, 4 << 20  # a head of so many bytes needs fewer lines
 _ENOUGH_TAIL_ROWS = 5
 _SEP_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     dialect: Dialect
     names: list[str]
     fields: int  # in a usual row; any past the names are empty
@@ -43,25 +43,25 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Excerpt:
     """The records of a stretch of the file that are not blank."""
 
     records: Records  # by their place in the file
     rows: list[Row]
     lines: list[int]
 
-    def __getitem__(self, which: slice) -> "_Part":
-        return _Part(self.records.where(which), self.rows[which], self.lines[which])
+    def __getitem__(self, which: slice) -> "_Excerpt":
+        return _Excerpt(self.records.where(which), self.rows[which], self.lines[which])
 
-    def without(self, non_rows: NonRows) -> "_Part":
+    def without(self, non_rows: NonRows) -> "_Excerpt":
         kept = [place for place, row in enumerate(self.rows) if not non_rows.kind_of(row)]
         rows, lines = [self.rows[place] for place in kept], [self.lines[place] for place in kept]
-        return _Part(self.records.where(np.array(kept, int)), rows, lines)
+        return _Excerpt(self.records.where(np.array(kept, int)), rows, lines)
 
 
 def _first_part(
     text: Text, suffix: str, options: ReadOptions, notes: list[str]
-) -> tuple[Dialect, _Part, bool]:
+) -> tuple[Dialect, _Excerpt, bool]:
     """The dialect, the first records, and whether those are all."""
     data, start, line = _head(text, options.header_row or 0), text.start, 1
     if declared := _SEP_LINE.match(data):
@@ -87,7 +87,7 @@ def _first_part(
     return dialect, top, start + len(data) == text.stored.size and len(top.rows) < _HEAD_ROWS
 
 
-def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str]) -> Layout:
+def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str]) -> TextLayout:
     dialect, top, is_whole = _first_part(text, suffix, options, notes)
     end = top if is_whole else _tail(text, dialect, int(top.records.starts[0]), options.footer_rows or 0)
     header = find_header(top.rows, top.lines, options, text.name, notes)
@@ -109,7 +109,7 @@ def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str])
     last_totals = int(totals.records.starts[0]) if totals.rows else stop
     rows = _sample(body, end[: len(end.rows) - len(totals.rows)], last_totals, sample_size(len(names)))
     is_padded = not "".join(body.rows[0][len(names) :]).strip()
-    return Layout(
+    return TextLayout(
         dialect=dialect,
         names=names,
         fields=max(len(body.rows[0]), len(names)) if is_padded else len(names),
@@ -128,7 +128,7 @@ def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str])
     )
 
 
-def _sample(body: _Part, end: _Part, stop: int, size: int) -> list[Row]:
+def _sample(body: _Excerpt, end: _Excerpt, stop: int, size: int) -> list[Row]:
     """The first rows before `stop`, and the last, without any that may be subtotals."""
     body = body[: max(min(size, int(np.searchsorted(body.records.starts, stop))), 1)]
     seen = int(np.searchsorted(end.records.starts, body.records.ends[-1]))
@@ -154,15 +154,15 @@ def _dialect(head: bytes, suffix: str, options: ReadOptions, notes: list[str]) -
     return aligned_dialect(head) if sep == ALIGNED else Dialect(sep)
 
 
-def _part(text: Text, data: bytes, offset: int, dialect: Dialect, line: int, which: slice) -> _Part:
+def _part(text: Text, data: bytes, offset: int, dialect: Dialect, line: int, which: slice) -> _Excerpt:
     records = dialect.records(data)
     places = np.flatnonzero(dialect.is_row(data, records))[which]
     records = records.where(places)
     rows = [dialect.cells(text.decode(record)) for record in records.of(data)]
-    return _Part(Records(*(part + offset for part in records)), rows, (places + line).tolist())
+    return _Excerpt(Records(*(part + offset for part in records)), rows, (places + line).tolist())
 
 
-def _tail(text: Text, dialect: Dialect, first: int, extra: int) -> _Part:
+def _tail(text: Text, dialect: Dialect, first: int, extra: int) -> _Excerpt:
     """The last rows. A start inside a quoted field can garble them, so they only ever serve as hints."""
     length = HEAD // 4
     while True:
@@ -176,7 +176,7 @@ def _tail(text: Text, dialect: Dialect, first: int, extra: int) -> _Part:
         length *= 8
 
 
-def _footer_rows(end: _Part, width: int, options: ReadOptions, notes: list[str]) -> int:
+def _footer_rows(end: _Excerpt, width: int, options: ReadOptions, notes: list[str]) -> int:
     if options.footer_rows is not None:
         return min(options.footer_rows, len(end.rows))
     after_gap = [place > 0 and line > end.lines[place - 1] + 1 for place, line in enumerate(end.lines)]

@@ -48,7 +48,7 @@ class NonRow(Enum):
     SEPARATORS = "a row of bare separators"
 
 
-class Pattern:
+class BodyPattern:
     """What the rows of a table are like, by the later half of its first lines."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
@@ -95,7 +95,7 @@ class Line:
     """A line that is not blank, set against the pattern."""
 
     def __init__(
-        self, pattern: Pattern, row: Row, *, follows_gap: bool = False, width_below: int = 0
+        self, pattern: BodyPattern, row: Row, *, follows_gap: bool = False, width_below: int = 0
     ) -> None:
         self.pattern, self.row, self.follows_gap = pattern, row, follows_gap
         self.lacks_row_names = pattern.lacks_row_names(row, width_below)

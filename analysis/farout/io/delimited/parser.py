@@ -13,7 +13,7 @@ from pyarrow import csv
 from farout.arrays import Ints
 from farout.errors import InputError
 from farout.io.delimited.header import another_table
-from farout.io.delimited.layout import Layout
+from farout.io.delimited.layout import TextLayout
 from farout.io.delimited.lines import NonRow
 from farout.io.delimited.records import ALIGNED, Chunk, Dialect, Records, fitted
 from farout.io.splicing import splice
@@ -53,7 +53,7 @@ def split_records(
 class Parser:
     """Parses straight to floats if it can, else to strings, else after tidying the chunk."""
 
-    def __init__(self, text: Text, layout: Layout, wanted: Mapping[int, Want]) -> None:
+    def __init__(self, text: Text, layout: TextLayout, wanted: Mapping[int, Want]) -> None:
         self._text, self._layout, self._dialect = text, layout, layout.dialect
         self._columns = list(wanted) or [0]
         marks = Counter(want for want in wanted.values() if want in ".,")
@@ -71,7 +71,7 @@ class Parser:
         self._names = [str(column) for column in range(self._layout.fields)]
 
     def parse(self, chunk: Chunk, non_rows: Mapping[int, NonRow], *, search: bool) -> tuple[Batch, Contents]:
-        """The chunk's rows: without these records, and with `search` without any comments or headers."""
+        """The chunk's rows, less the known non-rows. With `search`, comments and headers are sought too."""
         table = None if non_rows else self._parse_as_is(chunk)
         floats = [] if table is None else [p for p in self._floats if table[p].type == pa.float64()]
         if search:
@@ -136,7 +136,7 @@ class Parser:
         lacking = self._layout.fields - fields
         if not len(fields) or lacking.min() < 0:
             return None
-        # What follows a row, up to the next, gives way to the separators that it lacks.
+        # The bytes between two rows are replaced by the separators that the first lacks.
         amounts, choices = np.unique(lacking, return_inverse=True)
         endings = [self._dialect.sep.encode() * amount + b"\n" for amount in amounts.tolist()]
         nexts = np.append(rows.starts[1:], len(data))

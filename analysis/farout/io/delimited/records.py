@@ -20,6 +20,8 @@ ONE_COLUMN = "\x1f"  # as a separator, it splits nothing
 ALIGNED = " "
 _QUOTE, _FEED, _RETURN = b'"\n\r'
 _QUOTED = r'"(?:[^"]++|"")*+"'
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"\s*[+-]([\d.,]+([eE][+-]?\d+)?|inf)\s*")
 
 
 class Quotes(NamedTuple):
@@ -234,3 +236,8 @@ def quoted(cell: str, sep: str) -> str:
     """The cell as a field: in quotes if it needs them."""
     needs = sep in cell or '"' in cell or "\n" in cell or "\r" in cell
     return '"' + cell.replace('"', '""') + '"' if needs else cell
+
+
+def inert(text: str) -> str:
+    """The text, behind an apostrophe if a spreadsheet would take it for a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

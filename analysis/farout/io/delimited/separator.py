@@ -11,8 +11,8 @@ from farout.table.shapes import VALUES, Kind, kinds_of
 
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}  # a comma is the likeliest in a cell
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "space": ALIGNED, "none": ONE_COLUMN, "comma": ",", "semicolon": ";"}
-_LINES = 300  # that are looked at
-_LAST_ROWS = 20  # of a run, which show whether its cells are numbers
+_LINES = 300  # only the first lines show the separator
+_LAST_ROWS = 20  # these last rows of a run show whether its cells are numbers
 _WIDEST = 4096  # characters of aligned text
 _USUAL_TITLE_LINES = 6
 _MOST_TITLE_LINES = 10  # above a single column, with the same number of separators in each

@@ -28,7 +28,7 @@ _LABEL = re.compile(
 _BARE_SUM = rf"(?i)\W*{_SUM}\W*"
 _MOST_LAST_TOTALS = 6
 _LABEL_COLUMNS, _LONGEST_LABEL = 8, 60
-_ROWS_ABOVE = 20  # that show whether a column is usually filled
+_ROWS_ABOVE = 20  # these show whether a column is usually filled
 _MOST_MISSES = 1000  # when so many suspects have not added up, their label is a category
 _FEW_ROWS, _FEW_FOR_A_MEAN = 5, 7  # with no more, one column may add up by chance
 _LABELLED_SLACK, _UNLABELLED_SLACK = 2e-3, 1e-5  # the most that rounding may explain, as a share of the sum
@@ -50,7 +50,7 @@ class TotalSigns(NamedTuple):
     words: frozenset[str]
     width: int  # of the table
     last_rows: int  # how many at the end look like totals
-    empty_column: int | None  # which the last row without a label leaves empty, and most others fill
+    empty_column: int | None  # if the last row has no label: the column where the others have theirs
 
 
 def total_signs(first_rows: Sequence[Row], last_rows: Sequence[Row], width: int = 0) -> TotalSigns:
@@ -104,7 +104,7 @@ def places_of(word: bytes, data: bytes) -> Ints:
         return np.empty(0, int)
     letters, text = np.frombuffer(word, np.uint8) | 32, np.frombuffer(data, np.uint8)
     reach, found = min(len(word) - 1, 2), [np.empty(0, int)]
-    for block in blocks(len(text), 1 << 18):  # which stay in the cache
+    for block in blocks(len(text), 1 << 18):  # small blocks stay in the processor's cache
         lowered = text[block.start : block.stop + reach] | 32
         if (hits := (lowered[:-reach] == letters[0]) & (lowered[reach:] == letters[reach])).any():
             found.append(block.start + np.flatnonzero(hits))

@@ -9,7 +9,7 @@ import numpy as np
 from farout.arrays import Ints
 from farout.errors import InputError
 from farout.io.cleaned import Cleaned, New
-from farout.io.delimited.reader import Delimited
+from farout.io.delimited.text_table import Delimited
 from farout.io.folder.concatenation import Folder
 from farout.io.folder.listing import File
 from farout.io.folder.matching import places_in, with_other_marks

@@ -19,10 +19,10 @@ from farout.io.arrow.dialects import range_index
 from farout.io.arrow.parquet import Parquet
 from farout.io.arrow.spooling import spooled
 from farout.io.delimited.lines import count_footnotes
-from farout.io.delimited.reader import Delimited
 from farout.io.delimited.records import ALIGNED
+from farout.io.delimited.text_table import Delimited
 from farout.io.delimited.totals import label_of, total_signs
-from farout.io.json.reader import JsonRecords
+from farout.io.json.json_table import JsonRecords
 from farout.io.recognition import source_for
 from farout.io.storage import spool
 from farout.spec import ReadOptions

@@ -9,10 +9,10 @@ from typing import Any
 
 from farout.errors import InputError, NoRows
 from farout.io.delimited.parser import Contents
-from farout.io.delimited.reader import Delimited
+from farout.io.delimited.text_table import Delimited
 from farout.io.folder.joining import Joiner, joiner_for
 from farout.io.folder.listing import File
-from farout.io.json.reader import JsonRecords
+from farout.io.json.json_table import JsonRecords
 from farout.io.recognition import source_for
 from farout.io.text import Text
 from farout.spec import ReadOptions

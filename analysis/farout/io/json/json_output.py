@@ -1,18 +1,21 @@
-"""A cleaned copy of JSON records, with every untouched byte as it was."""
+"""Writing JSON: a copy with every untouched byte as it was, or records made from another format."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from functools import partial
 from itertools import chain, compress
-from typing import Any
+from typing import Any, BinaryIO
 
 from farout.errors import InputError
 from farout.io.cleaned import Cleaned, New
+from farout.io.conversion import Conversion, strict
 from farout.io.json.document import Document
-from farout.io.json.reader import JsonRecords
+from farout.io.json.json_table import JsonRecords
 from farout.io.json.syntax import KeyPath, changed_at, changed_members, extended, members
-from farout.io.splicing import Piece, in_original_encoding
+from farout.io.splicing import Piece
+from farout.table.buffers import timedelta_text
 from farout.work import advance
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -22,7 +25,7 @@ _SCHEMA_TYPES = ("boolean", "number", "string")  # of the added columns
 def json_copy(cleaned: Cleaned, source: JsonRecords) -> Iterable[Piece]:
     texts = [_document(cleaned, source, source.document)] if source.document else _blocks(cleaned, source)
     pieces = (text.encode(source.text.encoding, "surrogateescape") for text in texts)
-    return in_original_encoding(chain([source.text.stored.read(0, source.text.start)], pieces), source.text)
+    return source.text.in_original_encoding(chain([source.text.stored.read(0, source.text.start)], pieces))
 
 
 def _blocks(cleaned: Cleaned, source: JsonRecords) -> Iterator[str]:
@@ -122,3 +125,26 @@ class _Rewriter:
             return cell
 
         return changed_members(text, change)
+
+
+def write_lines(conversion: Conversion, file: BinaryIO) -> None:
+    file.writelines(record + b"\n" for record in _records(conversion))
+
+
+def write_json(conversion: Conversion, file: BinaryIO) -> None:
+    between = b"[\n"
+    for record in _records(conversion):
+        file.write(between + record)
+        between = b",\n"
+    file.write(b"[]\n" if between == b"[\n" else b"\n]\n")
+
+
+def _records(conversion: Conversion) -> Iterator[bytes]:
+    encoder = json.JSONEncoder(ensure_ascii=False, default=_text)
+    for row in conversion.rows():
+        record = dict(zip(conversion.names, map(strict, row), strict=True))
+        yield encoder.encode(record).encode(errors="replace")
+
+
+def _text(value: object) -> str:
+    return timedelta_text(value) if isinstance(value, timedelta) else str(value)

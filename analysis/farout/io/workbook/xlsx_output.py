@@ -19,7 +19,7 @@ SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 # Spreadsheets disagree on days before March 1900, and round the last second of 9999 up into the next year.
 _FIRST_DAY, _LAST_MOMENT = date(1900, 3, 1), datetime(9999, 12, 31, 23, 59, 59)
-MEASURED = 100  # rows, which with the flagged ones set the columns' widths
+MEASURED = 100  # these first rows and the flagged ones set the columns' widths
 WIDEST, FILTER_BUTTON = 80, 4  # characters
 FILL, INK = "#FFC7CE", "#9C0006"
 _LOOKS: dict[str, dict[str, Any]] = {"header": {"bold": True}, "wrong": {"bg_color": FILL, "font_color": INK}}

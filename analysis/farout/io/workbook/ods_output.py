@@ -7,7 +7,7 @@ from html import escape
 from typing import Any, BinaryIO
 
 from farout.io.conversion import Conversion
-from farout.io.workbook.writer import FILL, INK, cell_looks, sheet_name, sheet_rows
+from farout.io.workbook.xlsx_output import FILL, INK, cell_looks, sheet_name, sheet_rows
 from farout.table.buffers import timedelta_text
 
 _TYPE = "application/vnd.oasis.opendocument.spreadsheet"

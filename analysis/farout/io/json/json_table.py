@@ -1,10 +1,13 @@
-"""JSON Lines, a JSON array of records, and an object that holds a table."""
+"""JSON Lines, a JSON array of records, and an object that holds a table.
+
+A nested object gives a column for each of its values, such as `m.t`.
+"""
 
 import json
 import re
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
@@ -15,7 +18,6 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from farout.errors import InputError
-from farout.io.json.columns import column_paths, count_values
 from farout.io.json.document import Document, fields_of, find_document
 from farout.io.json.syntax import DECODER, KeyPath, Number, cell_text, members, skip, value_at
 from farout.io.text import HEAD, MAX_RECORD, Text
@@ -25,9 +27,13 @@ from farout.work import in_parallel
 
 MAX_DOCUMENT = 1 << 30
 BLOCK = 1 << 20
-_FIRST_RECORDS = 200  # that show the types of the values
+_FIRST_RECORDS = 200  # these show the types of the values
 # A table has a cell for each record and key, filled or not.
 FREE_CELLS, CELLS_PER_BYTE = 2_000_000, 10
+_DEEPEST = 8  # objects below this depth stay whole
+# An object with more keys than this, which on average fewer than one record in as many has, is a lookup table
+# (by user, say). It stays one column.
+_MANY_KEYS = 100
 
 
 class Record(NamedTuple):
@@ -36,7 +42,7 @@ class Record(NamedTuple):
     fields: dict[str, object]
 
 
-class Block(NamedTuple):
+class ByteRange(NamedTuple):
     offset: int
     length: int
 
@@ -77,7 +83,7 @@ class JsonRecords(Source):
         if not top.startswith(b"{") or re.match(rb"[^\n]*}[ \t\r]*\n\s*\{", top) or self.size > MAX_DOCUMENT:
             return None
         try:
-            content = self.content(Block(self.text.start, self.size - self.text.start))
+            content = self.content(ByteRange(self.text.start, self.size - self.text.start))
             document = find_document(DECODER.decode(content))
         except (json.JSONDecodeError, RecursionError):
             return None  # several records; or a fault, which reading them will name
@@ -95,7 +101,7 @@ class JsonRecords(Source):
                 'Give them the same keys, as in {"name": ..., "value": ...}.'
             )
 
-    def _cut(self) -> Iterator[Block]:
+    def _cut(self) -> Iterator[ByteRange]:
         if not self.is_lines and self.size > MAX_DOCUMENT:
             limit = f"the limit of {MAX_DOCUMENT >> 30} GB for one JSON value"
             raise InputError(f"{self.text.name} is past {limit}. Save it as JSON Lines.")
@@ -104,15 +110,15 @@ class JsonRecords(Source):
             data = self.text.stored.read(offset, min(length, self.size - offset))
             if end := len(data) if offset + len(data) == self.size else data.rfind(b"\n") + 1:
                 self.text.notice(data[:end])
-                yield Block(offset, end)
+                yield ByteRange(offset, end)
                 offset, length = offset + end, BLOCK
             elif (length := length * 2) > MAX_RECORD:
                 raise self.text.too_long(offset)
 
-    def content(self, block: Block) -> str:
+    def content(self, block: ByteRange) -> str:
         return self.text.decode(self.text.stored.read(*block), "surrogateescape")
 
-    def _records(self, block: Block, content: str) -> Iterator[Record]:
+    def _records(self, block: ByteRange, content: str) -> Iterator[Record]:
         position = content.index("[") + 1 if self.is_array else 0
         try:
             while (position := skip(content, position)) < len(content) and content[position] != "]":
@@ -138,12 +144,12 @@ class JsonRecords(Source):
                 return lines
         return [(start, stop) for start, stop, _ in self._records(self.blocks[place], content)]
 
-    def _parsed(self, block: Block) -> list[dict[str, object]]:
+    def _parsed(self, block: ByteRange) -> list[dict[str, object]]:
         if self.document:
             return self.document.records()
         return [record.fields for record in self._records(block, self.content(block))]
 
-    def _quick(self, block: Block) -> pa.Table | None:
+    def _quick(self, block: ByteRange) -> pa.Table | None:
         """The block by pyarrow's parser, if its records are like the first ones."""
         data = self.text.stored.read(*block)
         if self._schema and (self.text.encoding == "utf-8" or data.isascii()):
@@ -155,7 +161,7 @@ class JsonRecords(Source):
                 return table if len(table) else None
         return None
 
-    def _survey(self, block: Block) -> tuple[int, Counter[KeyPath]]:
+    def _survey(self, block: ByteRange) -> tuple[int, Counter[KeyPath]]:
         if (table := self._quick(block)) is not None:
             return len(table), Counter(
                 {(key,): len(table) - table[key].null_count for key in table.column_names}
@@ -181,7 +187,7 @@ class JsonRecords(Source):
     def scan(self, wanted: Mapping[int, Want], convert: Callable[[Batch], Outcome]) -> Iterator[Outcome]:
         paths = {column: self.paths[column] for column in wanted}
 
-        def read(block: Block) -> Outcome:
+        def read(block: ByteRange) -> Outcome:
             table = self._quick(block)
             if table is not None and set(paths.values()) <= {(key,) for key in table.column_names}:
                 return convert(Batch(len(table), {c: table[path[0]].chunk(0) for c, path in paths.items()}))
@@ -246,3 +252,32 @@ def _flat_schema(records: Sequence[Mapping[str, object]]) -> pa.Schema | None:
         elif value is not None:
             types[key] = pa.bool_() if isinstance(value, bool) else pa.string()
     return pa.schema({key: pa.float64() for record in records for key in record} | types)
+
+
+def count_values(records: Iterable[Mapping[Any, object]]) -> Counter[KeyPath]:
+    """Each path to a value, in order of first appearance, with the number of records where it is not null."""
+    counts: dict[KeyPath, int] = {}
+
+    def visit(record: Mapping[Any, object], above: KeyPath) -> None:
+        for key, value in record.items():
+            path = (*above, key)
+            if type(value) is dict and value and len(path) < _DEEPEST:
+                visit(value, path)
+            else:
+                counts[path] = counts.get(path, 0) + (value is not None and value != {})
+
+    for record in records:
+        visit(record, ())
+    return Counter(counts)
+
+
+def column_paths(counts: Counter[KeyPath], rows: int) -> list[KeyPath]:
+    parents = {path[:depth] for path in counts for depth in range(1, len(path))}
+    families: dict[KeyPath, list[KeyPath]] = defaultdict(list)
+    for path, amount in counts.items():
+        families[path[:1]] += [path] if amount or path not in parents else []
+    paths = []
+    for top, family in families.items():
+        filled = sum(counts[path] for path in family) / len(family)
+        paths += [top] if len(family) > _MANY_KEYS and filled < rows / _MANY_KEYS else family
+    return paths

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.io.delimited.layout import Layout, find_layout
+from farout.io.delimited.layout import TextLayout, find_layout
 from farout.io.delimited.lines import NonRow
 from farout.io.delimited.parser import Contents, Parser, split_records
 from farout.io.delimited.records import ALIGNED, Chunk, Records, fitted
@@ -42,7 +42,12 @@ class Delimited(Source):
     other_sheets: Sequence[str] = ()
 
     def __init__(
-        self, text: Text, suffix: str, options: ReadOptions, notes: list[str], layout: Layout | None = None
+        self,
+        text: Text,
+        suffix: str,
+        options: ReadOptions,
+        notes: list[str],
+        layout: TextLayout | None = None,
     ) -> None:
         self.text, self.notes, self.size, self._options = text, notes, text.stored.size, options
         self.layout = layout = layout or find_layout(text, suffix, options, notes)

@@ -11,8 +11,8 @@ from python_calamine import CellError
 
 from farout.io.delimited.layout import TAIL_ROWS, find_layout
 from farout.io.delimited.lines import count_footnotes
-from farout.io.delimited.reader import Delimited
 from farout.io.delimited.records import fitted, quoted
+from farout.io.delimited.text_table import Delimited
 from farout.io.storage import Stored, spool
 from farout.io.text import Text
 from farout.io.workbook.sheet import NUMBER_TYPES, TOP_ROWS, Grid, Sheet, read_sheet

@@ -14,10 +14,9 @@ from farout.errors import InputError
 from farout.io.cleaned import GAP, Cleaned, Edits, New
 from farout.io.delimited.lines import NonRow
 from farout.io.delimited.parser import Contents, split_records
-from farout.io.delimited.reader import Delimited
-from farout.io.delimited.records import ALIGNED, ONE_COLUMN, Records, is_quoted, quoted, unquoted
-from farout.io.splicing import Piece, cut, in_original_encoding, splice
-from farout.io.spreadsheet_text import inert
+from farout.io.delimited.records import ALIGNED, ONE_COLUMN, Records, inert, is_quoted, quoted, unquoted
+from farout.io.delimited.text_table import Delimited
+from farout.io.splicing import Piece, cut, splice
 from farout.work import in_parallel
 
 _PLAIN = re.compile(rb"[-\d.,]*").fullmatch
@@ -50,7 +49,7 @@ class DelimitedCopy:
         if self._source.list_sep and not self._cleaned.added:
             lines = b"".join(pieces)
             pieces = [lines.rstrip().replace(b"\n", self._source.list_sep).lstrip(b" ") + b"\n"]
-        return in_original_encoding(pieces, self._text)
+        return self._text.in_original_encoding(pieces)
 
     def _pieces(self) -> Iterator[Piece]:
         chunks = range(len(self._source.chunks))
@@ -129,7 +128,7 @@ class DelimitedCopy:
         """The quick way to blank or cap, where every record has all its fields, and none is left empty."""
         edited = records.where(edits.rows - first)
         starts, stops = self._dialect.field_spans(data, edited, edits.columns)
-        # The digits of a plain number have no bearing on what replaces it, so most are worded only once.
+        # A plain number's digits don't affect what replaces it, so all become nines, which the cache knows.
         olds = [
             old.translate(_NINES) if _PLAIN(old) else old for old in Records(starts, stops, stops).of(data)
         ]
@@ -231,6 +230,6 @@ class DelimitedCopy:
 
 
 def _moved(records: Records, starts: Ints, stops: Ints, texts: Sequence[bytes]) -> Records:
-    """Where the records lie once these stretches have given way to the texts."""
+    """Where the records lie once the texts have replaced these stretches."""
     growth = np.concatenate([[0], np.cumsum(np.fromiter(map(len, texts), int) - (stops - starts))])
     return Records(*(places + growth[np.searchsorted(starts, places)] for places in records))

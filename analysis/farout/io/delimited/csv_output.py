@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from farout.io.cleaned import GAP, Cleaned
 from farout.io.conversion import Conversion
-from farout.io.delimited.records import quoted
-from farout.io.spreadsheet_text import inert
+from farout.io.delimited.records import inert, quoted
 from farout.table import buffers
 
 
