@@ -1,5 +1,7 @@
 """Unicode and Western text is read right, other text by its given encoding, and all comes back as it was."""
 
+from pathlib import Path
+
 import pytest
 
 from farout.clean.output import clean
@@ -93,3 +95,13 @@ def test_the_note_shows_what_was_assumed(read, encoding, word):
 def test_the_words_of_a_recipe_show_the_encoding(read, encoding, words):
     table = read(table_of(words.split()).encode(encoding), encoding=encodings_for(words))
     assert list(table.labels("name").names) == words.split()
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "cp1251", "gbk"])
+def test_a_recipe_from_when_more_code_pages_were_guessed(farout, encoding):
+    """0.2.0 wrote these recipes, with no encoding in them. Each keeps the 900, and not the 700."""
+    table = Path(__file__).parents[1] / "fixtures" / "code-pages" / f"{encoding}.csv"
+    recipe = table.with_suffix(".toml")
+    run = farout("clean", str(table), "--recipe", str(recipe), "--action", "drop", "-o", "out.csv")
+    assert run.status == 0, run.err
+    assert Path("out.csv").read_bytes().splitlines() == table.read_bytes().splitlines()[:-1]

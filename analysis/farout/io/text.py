@@ -113,9 +113,10 @@ class Text:
 
 def encodings_for(text: str) -> str | None:
     """The encodings of a file that holds this text, such as a recipe's names. None for the usual ones."""
+    letters = "".join(filter(str.isalpha, text))
     for code_page in ("cp1252", "cp1250", "cp1251"):
         with suppress(UnicodeError):
-            text.encode(code_page)
+            letters.encode(code_page)
             return None if code_page == "cp1252" else f"{_UNICODE},{code_page}"
     return f"{_UNICODE},gb18030,cp932,cp949"
 

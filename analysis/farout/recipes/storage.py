@@ -11,6 +11,7 @@ from typing import Any
 
 from farout.errors import InputError
 from farout.io.atomic import Inputs, atomic
+from farout.io.text import encodings_for
 from farout.methods import find_method
 from farout.spec import FromRecipe, Profile, Spec
 
@@ -87,7 +88,9 @@ def load_recipe(path: str | PathLike[str]) -> Spec:
         problem = str(error).replace(" - at `$.", ", at `").removesuffix(".")
         raise InputError(f"The recipe {path} is damaged: {problem}.") from error
     table, query = (text and FromRecipe(text) for text in (spec.reading.table, spec.reading.query))
-    reading = replace(spec.reading, table=table, query=query)
+    # 0.2.0 guessed more code pages, and did not store its guess. The recipe's letters show it.
+    encoding = spec.reading.encoding or (encodings_for(str(stored)) if version < 3 else None)
+    reading = replace(spec.reading, table=table, query=query, encoding=encoding)
     verdicts = tuple(replace(v, columns=own) for v, own in zip(spec.verdicts, columns, strict=True))
     return replace(spec, method=find_method(spec.method).name, reading=reading, verdicts=verdicts)
 
