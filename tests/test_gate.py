@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,11 @@ import pandas as pd
 import pytest
 
 from farout import InputError, detect
-from farout.gate.fingerprints import Fingerprints
-from farout.gate.levels import distance
-from farout.gate.measuring import middles
+from farout.gate.measuring import Fingerprints
+from farout.gate.outcome import against
+from farout.gate.quantiles import distance, middles
 from farout.recipes.storage import load_recipe, recipe_text
+from farout.spec import Spec
 from farout.table import buffers
 
 
@@ -277,7 +279,9 @@ def test_the_distance_is_close_to_kolmogorov_and_smirnovs(shift):
     from scipy.stats import ks_2samp
 
     old, new = np.sort(np.random.default_rng(0).normal(size=(2, 5000))) + np.array([[0], [shift]])
-    assert distance(middles(old), middles(new)) == pytest.approx(ks_2samp(old, new).statistic, abs=0.08)
+    assert distance(middles(old, 10), middles(new, 10)) == pytest.approx(
+        ks_2samp(old, new).statistic, abs=0.08
+    )
 
 
 def write_days(pattern, names):
@@ -310,6 +314,36 @@ def test_the_pieces_of_one_delivery_are_frozen_together(names):
     assert (
         detect("today.csv", against="good").changes[0].reason.startswith("400 rows, where there were 1,600")
     )
+
+
+def rows_of_a_delivery(names, frames):
+    Path("good").mkdir()
+    for name, frame in zip(names, frames, strict=True):
+        frame.to_csv(f"good/{name}.csv", index=False)
+    return against(["good"], Spec()).profile.rows
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "sales-0{}032024",
+        "sales-0{}0324",
+        "030{}2024",
+        "sales-2024030{}-000000",
+        "depart_{}",
+        "x_030{}_060000",
+    ],
+)
+def test_dates_with_leading_zeros_name_deliveries(form):
+    frames = [day(number).drop(columns="at") for number in range(3)]
+    assert rows_of_a_delivery([form.format(number) for number in (1, 2, 3)], frames) == 400
+
+
+@pytest.mark.parametrize(("cuts", "rows"), [((0, 400, 800, 1200), 400), ((0, 500, 1000, 1200), 1200)])
+def test_numbered_files_are_deliveries_if_each_has_its_own_days(cuts, rows):
+    whole = pd.concat(map(day, range(3)))
+    frames = [whole[start:stop] for start, stop in pairwise(cuts)]
+    assert rows_of_a_delivery([f"export-{number:012}" for number in range(3)], frames) == rows
 
 
 def test_an_empty_export_is_named(gate, farout):

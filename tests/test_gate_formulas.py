@@ -8,11 +8,17 @@ import pytest
 from scipy import stats
 
 from farout import detect
-from farout.gate import levels
 from farout.gate import outcome as gate
-from farout.gate.levels import Level
-from farout.gate.measuring import middles
-from farout.gate.profiling import row_limits
+from farout.gate.profile import row_limits
+from farout.gate.quantiles import (
+    Distribution,
+    chance_distance,
+    distance,
+    has_changed_sign,
+    label_distance,
+    middles,
+    scaling,
+)
 from farout.gate.shares import Share, rise
 from farout.spec import Spec
 
@@ -43,18 +49,18 @@ def test_a_rise_is_cohens_h_where_the_g_test_passes_four_and_a_half_sigma(of_bef
 
 
 def test_the_distance_of_labels_counts_the_rows_that_would_have_to_change():
-    assert levels.label_distance({"a": 0.5, "b": 0.5}, {"a": 0.7, "b": 0.3}) == pytest.approx(0.2)
-    assert levels.label_distance({"a": 0.5, "b": 0.5}, {"a": 0.4, "b": 0.3, "c": 0.3}) == pytest.approx(0.3)
+    assert label_distance({"a": 0.5, "b": 0.5}, {"a": 0.7, "b": 0.3}) == pytest.approx(0.2)
+    assert label_distance({"a": 0.5, "b": 0.5}, {"a": 0.4, "b": 0.3, "c": 0.3}) == pytest.approx(0.3)
 
 
 def test_chance_distance_is_kolmogorovs_one_in_ten_thousand():
     expected = stats.kstwobign.isf(1e-4) / math.sqrt(300 * 900 / 1200)
-    assert levels.chance_distance(300, 900) == pytest.approx(expected, rel=0.02)
+    assert chance_distance(300, 900) == pytest.approx(expected, rel=0.02)
 
 
 def test_tied_values_are_at_no_distance_from_themselves():
-    quantiles = middles(np.repeat([1.0, 2, 3], [60, 30, 10]))
-    assert levels.distance(quantiles, quantiles) == 0
+    quantiles = middles(np.repeat([1.0, 2, 3], [60, 30, 10]), 10)
+    assert distance(quantiles, quantiles) == 0
 
 
 @pytest.mark.parametrize(
@@ -68,22 +74,25 @@ def test_tied_values_are_at_no_distance_from_themselves():
     ],
 )
 def test_what_shows_that_a_series_was_rescaled(quantiles, size, decimals, is_rescaling):
-    before, now = Level(SKEWED, size, 2, wanders=True), Level(quantiles, size, decimals, wanders=True)
-    assert levels.scaling(before, now).is_rescaling == is_rescaling
+    before, now = (
+        Distribution(SKEWED, size, 2, wanders=True),
+        Distribution(quantiles, size, decimals, wanders=True),
+    )
+    assert scaling(before, now).is_rescaling == is_rescaling
 
 
 @pytest.mark.parametrize(
     ("size_before", "size_now", "is_rescaling"), [(5000, 8, False), (8, 5000, False), (500, 500, True)]
 )
 def test_a_few_skewed_values_may_double_by_chance(size_before, size_now, is_rescaling):
-    before, now = Level(SKEWED, size_before), Level(2 * SKEWED, size_now)
-    assert levels.scaling(before, now).is_rescaling == is_rescaling
+    before, now = Distribution(SKEWED, size_before), Distribution(2 * SKEWED, size_now)
+    assert scaling(before, now).is_rescaling == is_rescaling
 
 
 def test_a_series_may_wander_past_zero():
     warm, cold = np.linspace(0.5, 9, 10), np.linspace(-3, -0.2, 10)
-    assert levels.has_changed_sign(Level(warm, 24), Level(cold, 24))
-    assert not levels.has_changed_sign(Level(warm, 24, wanders=True), Level(cold, 24))
+    assert has_changed_sign(Distribution(warm, 24), Distribution(cold, 24))
+    assert not has_changed_sign(Distribution(warm, 24, wanders=True), Distribution(cold, 24))
 
 
 def test_the_row_limits_are_inclusive_and_allow_for_chance():

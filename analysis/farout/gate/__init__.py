@@ -1,1 +1,14 @@
-"""A table's profile, and how another table differs from it."""
+"""The gate: frozen on good tables, it says whether another table is broken.
+
+limits      every number that decides whether a change is breaking
+shares      the test of two shares
+quantiles   the test of two sets of quantiles
+measuring   what a table's columns are like
+profile     which of those measures a gate keeps
+privacy     what a gate must not keep
+freezing    a gate from one reference, whose files may be several deliveries
+merging     one gate from several
+changes     how a table differs from a profile
+replaying   a gate applied to a table: its changes, and its rows by the fences
+outcome     whether the table passes
+"""

@@ -6,29 +6,74 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from farout.arrays import Floats, Ints, blocks, count_codes
-from farout.gate.fingerprints import Fingerprints
-from farout.spec import Holds
-from farout.stats.repeats import row_hashes
+from farout.gate.shares import percent
+from farout.spec import Holds, Spec
+from farout.stats.repeats import WORD, row_hashes, text_hashes
 from farout.stats.windows import uneven_places
-from farout.table import Table
-from farout.table.columns import fold_label
-from farout.table.missing import is_missing
+from farout.table import Table, buffers, shapes
+from farout.table.columns import fold_label, label_folding
+from farout.table.groups import Groups
+from farout.table.missing import MISSING, is_missing
+from farout.table.numerals import NO_ROWS, Reading
 from farout.table.shapes import Kind
+from farout.wording import listing
 
 SAMPLE = 10_000  # rows, for all that is not counted exactly
-QUANTILES = 10  # the middles of the tenths: 5%, 15% and so on. None of them is a column's extreme
-LAGS = 12  # rows apart; so many series may be interleaved
+LAGS = 12  # the most rows apart that are compared, as so many series may be interleaved
 WANDERING = 0.4  # a correlation between nearby rows, above which one file shows only a stretch of a series
 PLACES = range(-6, 13)  # the decimal places that are told apart
 UNROUNDED = 1e12  # a value with this many steps was never rounded, whatever its size
-VARIED, PLENTY = 10, 200  # distinct values: the fewest that show how a column is rounded, and the most needed
+FEWEST_ROUNDED, MOST_ROUNDED = 10, 200  # different values, from which the rounding is measured
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """Reads text and dates as numbers that are equal where the cells are, which takes little room.
+
+    Gaps are NaN. With `dates`, a cell that is no date is unreadable.
+    """
+
+    missing: tuple[str, ...] = ()
+    dates: bool = False
+
+    def read(self, cells: pa.Array) -> Reading:
+        if pa.types.is_timestamp(cells.type):
+            return Reading(buffers.floats(cells.cast(pa.int64()).cast(pa.float64(), safe=False)))
+        cells = buffers.as_text(cells)
+        values = _fingerprints(cells)
+        short = np.flatnonzero(np.diff(buffers.parts(cells)[0]) <= self._longest_gap)
+        values[short[np.isin(values[short], self._gaps)]] = np.nan
+        if not self.dates:
+            return Reading(values)
+        odd: list[Ints] = [NO_ROWS]
+        for shape, rows in shapes.rows_by_shape(cells):
+            if (kind := shapes.kind(shape)) is not Kind.DATE:
+                odd.append(NO_ROWS if kind is Kind.MISSING else rows[~np.isnan(values[rows])])
+                values[rows] = np.nan
+        return Reading(values, np.sort(np.concatenate(odd)))
+
+    @cached_property
+    def _longest_gap(self) -> int:
+        return max(WORD, *(len(text.encode(errors="replace")) for text in (*MISSING, *self.missing)))
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        texts = [*MISSING, *self.missing, "NaN", "NaT", *(" " * width for width in range(WORD))]
+        cases = (str, str.lower, str.upper, str.title)
+        return _fingerprints(buffers.strings([case(text) for text in texts for case in cases]))
+
+
+def _fingerprints(cells: pa.Array) -> Floats:
+    hashes = text_hashes(*buffers.parts(cells))
+    return (hashes >> np.uint64(2)).view(np.float64)  # without its two highest bits, a float is finite
 
 
 class Column:
-    """A column, read as it is meant to be whatever it now holds. Labels count as their codes."""
+    """A column, read as what it should hold. Labels count as their codes."""
 
     def __init__(self, table: Table, name: str, holds: Holds | None, rows: Ints | slice) -> None:
         self.table, self.name, self.holds, self._rows = table, name, holds, rows
@@ -45,7 +90,11 @@ class Column:
             self._counts[self._is_gap] = 0
             self.filled = int(self._counts.sum())
         else:
-            read = table.numbers(name) if holds == "numbers" else table.read(name, _style(table, name, holds))
+            read = (
+                table.numbers(name)
+                if holds == "numbers"
+                else table.read(name, _as_fingerprints(table, name, holds))
+            )
             self.values, self.unreadable = read.values, read.unreadable
             gaps = sum(int(np.count_nonzero(np.isnan(self.values[block]))) for block in blocks(table.rows))
             self.filled = table.rows - gaps  # with a cell that could be read
@@ -100,17 +149,13 @@ class Column:
     def zero(self) -> float:
         return 1 - len(self.nonzero) / len(self.sample) if len(self.sample) else 0.0
 
-    @property
-    def quantiles(self) -> Floats:
-        return middles(self.nonzero)
-
     @cached_property
     def decimals(self) -> float | None:
         """The mean number of decimal places of the different values; -2 for whole hundreds."""
         values = self.distinct[0][self.distinct[0] != 0]
-        if len(values) < VARIED:
+        if len(values) < FEWEST_ROUNDED:
             return None
-        some = values[:: len(values) // PLENTY + 1, None].clip(-1e15, 1e15) * 10.0 ** np.array(PLACES)
+        some = values[:: len(values) // MOST_ROUNDED + 1, None].clip(-1e15, 1e15) * 10.0 ** np.array(PLACES)
         is_round = np.isclose(some, some.round(), rtol=1e-15, atol=0) & (np.abs(some) < UNROUNDED)
         return float(PLACES.stop - np.maximum.accumulate(is_round, axis=1).sum(axis=1).mean())
 
@@ -152,10 +197,27 @@ def measure(
     table.load(
         numbers=[*numbers, *(name for name in holds if holds[name] == "numbers")],
         labels=[*labels, *(name for name in holds if holds[name] == "labels")],
-        others={n: _style(table, n, kind) for n, kind in holds.items() if kind not in ("numbers", "labels")},
+        others={
+            n: _as_fingerprints(table, n, kind)
+            for n, kind in holds.items()
+            if kind not in ("numbers", "labels")
+        },
     )
     rows = uneven_places(table.rows, SAMPLE)
     return Measured(table.rows, {name: Column(table, name, kind, rows) for name, kind in holds.items()})
+
+
+def unfenced_groups(table: Table, spec: Spec) -> tuple[float, str]:
+    """The share of the rows whose group has no fences, and a sentence on them."""
+    fold = label_folding(spec.reading)
+    groups, known = Groups.of(table, spec.by), {tuple(map(fold, fence.group)) for fence in spec.fences}
+    sizes = count_codes(groups.codes, groups.count)
+    largest = np.argsort(-sizes, kind="stable").tolist()
+    unseen = [group for group in largest if tuple(map(fold, groups.labels(group))) not in known]
+    share = int(sizes[unseen].sum()) / table.rows
+    examples = listing([repr(groups.title(group)) for group in unseen[:3]])
+    some = f"such as {examples}" if unseen[3:] else examples
+    return share, f"{listing(spec.by)}: {percent(share)} of rows are in groups with no frozen fences, {some}"
 
 
 def sampled_kinds(table: Table, name: str) -> dict[Holds, float]:
@@ -170,12 +232,7 @@ def usual_kind(kinds: Mapping[Holds, float]) -> Holds:
     return max(kinds, key=kinds.__getitem__) if kinds else "text"
 
 
-def middles(ordered: Floats, amount: int = QUANTILES) -> Floats:
-    """The middle value of each of so many equal parts."""
-    return ordered[((np.arange(amount) + 0.5) / amount * len(ordered)).astype(np.intp)]
-
-
-def _style(table: Table, name: str, holds: Holds | None) -> Fingerprints:
+def _as_fingerprints(table: Table, name: str, holds: Holds | None) -> Fingerprints:
     return Fingerprints(table.survey.codes[table.place(name)], dates=holds == "dates")
 
 

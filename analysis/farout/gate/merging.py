@@ -9,15 +9,10 @@ from typing import TypeVar
 import numpy as np
 
 from farout.arrays import Floats
-from farout.gate import levels
-from farout.gate.measuring import middles
-from farout.gate.profiling import ROWS_FACTOR, rounded, row_limits
+from farout.gate import limits, quantiles
+from farout.gate.profile import rounded, row_limits
 from farout.spec import ColumnLimit, ColumnProfile, Fence, Profile, Spec
 from farout.table.columns import fold_label, label_folding
-
-LEAST_DRIFT = 0.2  # a distance that is always allowed
-LEAST_ROWS_FACTOR = 1.5
-MARGIN, MARGIN_IF_FEW = 1.5, 5  # the second is divided by the number of tables
 
 Shape = TypeVar("Shape")
 
@@ -40,12 +35,14 @@ def merged(specs: Sequence[Spec]) -> Spec:
 
 def _margin(tables: int) -> float:
     """How many times the most that was seen to allow. Few tables show little of what is usual."""
-    return MARGIN + MARGIN_IF_FEW / tables
+    return limits.MARGIN + limits.MARGIN_IF_FEW / tables
 
 
 def merged_profile(profiles: Sequence[Profile], rows: Sequence[int]) -> Profile:
-    """`rows` are the sizes that are usual."""
-    factor = min(max((max(rows) / min(rows)) ** _margin(len(rows)), LEAST_ROWS_FACTOR), ROWS_FACTOR)
+    """The widest shares of these profiles. `rows` are the sizes of a usual table."""
+    factor = min(
+        max((max(rows) / min(rows)) ** _margin(len(rows)), limits.LEAST_ROWS_FACTOR), limits.ROWS_FACTOR
+    )
     by_name = [{fold_label(name): column for name, column in p.columns.items()} for p in profiles]
     return Profile(
         round(median(rows)),
@@ -85,26 +82,26 @@ def _column(every: Sequence[ColumnProfile]) -> ColumnProfile:
         wanders=any(column.wanders for column in filled),
     )
     if len(sized := [own for own in filled if own.quantiles]) > 1:
-        column = _with_levels(column, sized)
+        column = _with_quantiles(column, sized)
     elif sized:
         column = replace(column, quantiles=sized[0].quantiles, decimals=sized[0].decimals, wanders=True)
     return _with_labels(column, filled) if len(filled) > 1 else column
 
 
-def _with_levels(column: ColumnProfile, every: Sequence[ColumnProfile]) -> ColumnProfile:
+def _with_quantiles(column: ColumnProfile, every: Sequence[ColumnProfile]) -> ColumnProfile:
     def pooled(sets: Sequence[Floats]) -> Floats:
-        return middles(np.sort(np.concatenate(sets)), len(sets[0]))
+        return quantiles.middles(np.sort(np.concatenate(sets)), max(map(len, sets)))
 
     sets = [np.array(own.quantiles) for own in every]
-    sizes = [float(np.log(np.abs(quantiles)).mean()) for quantiles in sets]
+    sizes = [float(np.log(np.abs(own)).mean()) for own in sets]
     decimals = [own.decimals for own in every if own.decimals is not None]
-    is_rounded_alike = decimals and max(decimals) - min(decimals) < levels.REROUNDED
+    is_rounded_alike = decimals and max(decimals) - min(decimals) < quantiles.REROUNDED
     return replace(
         column,
         quantiles=tuple(pooled(sets).tolist()),
         decimals=round(median(decimals), 1) if is_rounded_alike else None,
-        wanders=column.wanders or max(sizes) - min(sizes) > math.log(levels.STEADY_FACTOR),
-        limits=_drift_limit(sets, pooled, levels.distance),
+        wanders=column.wanders or max(sizes) - min(sizes) > math.log(limits.SCALE_FACTOR),
+        limits=_drift_limit(sets, pooled, quantiles.distance),
     )
 
 
@@ -118,7 +115,7 @@ def _with_labels(column: ColumnProfile, every: Sequence[ColumnProfile]) -> Colum
         return {label: rounded(fmean(own[label] for own in sets)) for label in always}
 
     sets = [{label: own[fold_label(label)] for label in always} for own in folded]
-    return replace(column, labels=pooled(sets), limits=_drift_limit(sets, pooled, levels.label_distance))
+    return replace(column, labels=pooled(sets), limits=_drift_limit(sets, pooled, quantiles.label_distance))
 
 
 def _drift_limit(
@@ -126,6 +123,6 @@ def _drift_limit(
     pooled: Callable[[Sequence[Shape]], Shape],
     distance: Callable[[Shape, Shape], float],
 ) -> dict[ColumnLimit, float]:
-    """From how far each table lies from the others."""
+    """The furthest that one table lies from the others, with a margin."""
     usual = max(distance(pooled([*sets[:i], *sets[i + 1 :]]), own) for i, own in enumerate(sets))
-    return {"drift": round(min(max(usual * _margin(len(sets)), LEAST_DRIFT), 1), 2)}
+    return {"drift": round(min(max(usual * _margin(len(sets)), limits.LEAST_DRIFT_LIMIT), 1), 2)}

@@ -1,16 +1,19 @@
 """A frozen spec, applied to another table."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
+
 from farout.findings import Change
-from farout.gate.comparing import compare
-from farout.gate.coverage import barely_judged
-from farout.gate.following import followed
+from farout.gate.changes import changes_from_profile, changes_without_profile
+from farout.gate.limits import FENCE_REACH
+from farout.gate.measuring import Measured, measure
 from farout.methods import find_method
 from farout.scoring.scores import Scores
-from farout.spec import Spec
+from farout.spec import Fence, Spec
 from farout.table import Table
-from farout.table.columns import fold_label
+from farout.table.columns import fold_label, label_folding
 from farout.table.groups import Groups
 from farout.wording import listing
 
@@ -20,13 +23,13 @@ def replay(table: Table, spec: Spec) -> tuple[Spec, Scores, list[Change]]:
     method = find_method(spec.method)
     if not spec.profile:
         spec = method.resolve(table, spec)
-        return spec, method.run(table, spec), list(barely_judged(table, spec))
-    changes, usable, lost = compare(table, spec)
+        return spec, method.run(table, spec), list(changes_without_profile(table, spec))
+    changes, usable, lost = _compared(table, spec)
     usable = method.resolve(table, usable)
     scores = method.run(table, usable) if usable.fences else no_scores(table)
     broken = {fold_label(change.column or "") for change in changes if change.breaking}
     following = {f.column for f in usable.fences if f.follows and fold_label(f.column) not in broken}
-    if following and (fences := followed(table, usable, scores, following)) != usable.fences:
+    if following and (fences := _followed(table, usable, scores, following)) != usable.fences:
         moved = sorted({fence.column for fence in set(fences) - set(usable.fences)})
         scores = method.run(table, replace(usable, fences=fences))
         note = f"The fences of {listing(moved)} gave way to drift, as `follows` in the recipe allows"
@@ -38,3 +41,72 @@ def replay(table: Table, spec: Spec) -> tuple[Spec, Scores, list[Change]]:
 
 def no_scores(table: Table) -> Scores:
     return Scores([], [], Groups.of(table, ()), [], facts={"checked": ["changes in the table as a whole"]})
+
+
+def _compared(table: Table, spec: Spec) -> tuple[list[Change], Spec, list[Fence]]:
+    """The changes, the spec of what can still be judged, and the fences that can not be applied."""
+    profile = spec.profile
+    assert profile
+    chosen = set(map(fold_label, (*spec.columns, *spec.by))) if spec.columns else None
+    expected = {n: was for n, was in profile.columns.items() if chosen is None or fold_label(n) in chosen}
+    fences = [fence for fence in spec.fences if chosen is None or fold_label(fence.column) in chosen]
+    present = set(map(fold_label, table.names))
+    found = {name: table.find(name) for name in expected if fold_label(name) in present}
+    lost = {fold_label(name) for name in expected if name not in found}
+    by = () if lost & set(map(fold_label, spec.by)) else tuple(map(table.find, spec.by))
+    fenced = [name for name in dict.fromkeys(f.column for f in fences) if fold_label(name) not in lost]
+    read = measure(table, {found[name]: expected[name].holds for name in found}, fenced, by).columns
+    measured = Measured(table.rows, {name: read[own] for name, own in found.items()})
+    changes = changes_from_profile(table, replace(spec, by=by), expected, measured)
+
+    can_judge = table.rows and len(by) == len(spec.by)
+    kept = {name for name in fenced if can_judge and not (name in found and _has_only_text(table, name))}
+    usable = replace(
+        spec,
+        columns=tuple(name for name in fenced if name in kept and spec.columns),
+        by=by if kept else (),
+        fences=tuple(fence for fence in fences if fence.column in kept),
+        label=None,
+        order=None,
+    )
+    return changes, usable, [fence for fence in fences if fence.column not in kept]
+
+
+def _has_only_text(table: Table, name: str) -> bool:
+    numbers = table.numbers(name)
+    return bool(numbers.unreadable) and bool(np.isnan(numbers.values).all())
+
+
+def _followed(table: Table, spec: Spec, scores: Scores, following: Collection[str]) -> tuple[Fence, ...]:
+    """The fences, widened to take in the values that are ordinary for this table, within a reach.
+
+    One day of a series says little of the next day's level, but a spike is still a spike.
+    """
+    method, cut = find_method("auto"), find_method(spec.method).threshold.cut(spec.threshold or 0)
+    crossed = tuple(name for name in sorted(following) if len(scores.only(name).above(cut)))
+    if not crossed:
+        return spec.fences
+    own = method.run(table, method.resolve(table, Spec(method.name, crossed, spec.by, reading=spec.reading)))
+    limits, groups = own.fences(method.threshold.default), own.groups
+    fold = label_folding(spec.reading)
+    places = {tuple(map(fold, groups.labels(group))): group for group in range(groups.count)}
+    ordinary = {}
+    for name, (lower, upper) in limits.items():
+        lowest, highest = np.full(groups.count, np.inf), np.full(groups.count, -np.inf)
+        rows = scores.only(name).scorers[0].above(cut)[0]
+        values, group = table.numbers(name).values[rows], groups.codes[rows]
+        is_ordinary = (lower[group] <= values) & (values <= upper[group])
+        np.minimum.at(lowest, group[is_ordinary], values[is_ordinary])
+        np.maximum.at(highest, group[is_ordinary], values[is_ordinary])
+        ordinary[name] = lowest, highest
+
+    def widened(fence: Fence) -> Fence:
+        group = places.get(tuple(map(fold, fence.group)))
+        if not fence.follows or fence.column not in ordinary or group is None:
+            return fence
+        lowest, highest = (float(ends[group]) for ends in ordinary[fence.column])
+        reach = FENCE_REACH * max(abs(fence.lower), abs(fence.upper))
+        lower, upper = max(lowest, fence.lower - reach), min(highest, fence.upper + reach)
+        return replace(fence, lower=min(lower, fence.lower), upper=max(upper, fence.upper))
+
+    return tuple(map(widened, spec.fences))

@@ -1,16 +1,9 @@
-"""The one comparison of two shares: is the rise beyond chance, and is it large?"""
+"""The test of two shares: is the rise beyond chance, and is it large?"""
 
 import math
 from typing import NamedTuple
 
-SURE = 4.5  # standard errors. Chance gives this once in 300,000 comparisons, and a table has a hundred or so
-
-# Sizes of a rise, as Cohen's h. It counts a step near 0% or 100% for more than one near the middle.
-SLIGHT = 0.2  # 0% to 1%, or 50% to 60%: worth a mention
-CLEAR = 0.45  # 0% to 5%, or 50% to 72%
-MARKED = 0.64  # 0% to 10%, or 50% to 80%
-LARGE = 1.0  # 0% to 23%, or 50% to 92%
-SWEEPING = 2.0  # 0% to 71%, or 29% to 100%
+from farout.gate import limits
 
 
 class Share(NamedTuple):
@@ -19,7 +12,7 @@ class Share(NamedTuple):
 
 
 def rise(before: Share, now: Share) -> float:
-    """The size of a rise, or 0 if chance may explain it (by the likelihood ratio)."""
+    """The size of a rise as Cohen's h, or 0 if chance may explain it by the G-test."""
     if now.part <= before.part or not now.of or not before.of:
         return 0.0
     pooled = (before.part * before.of + now.part * now.of) / (before.of + now.of)
@@ -29,7 +22,7 @@ def rise(before: Share, now: Share) -> float:
         for seen, expected in ((share.part, pooled), (1 - share.part, 1 - pooled))
         if seen > 0 and expected > 0
     )
-    return _angle(now.part) - _angle(before.part) if evidence > SURE**2 else 0.0
+    return _angle(now.part) - _angle(before.part) if evidence > limits.SHARE_ERRORS**2 else 0.0
 
 
 def judge_rise(
@@ -39,7 +32,7 @@ def judge_rise(
     if limit is not None and now.part > limit:
         return True, f"{says}; the limit is {percent(limit)}"
     size = rise(before, now)
-    return (limit is None and size >= breaks, says) if size >= SLIGHT else None
+    return (limit is None and size >= breaks, says) if size >= limits.NOTED_RISE else None
 
 
 def percent(part: float) -> str:

@@ -1,31 +1,127 @@
-"""How one column differs from its profile."""
+"""How a table differs from the profile of a gate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
 
 from farout.findings import Change
-from farout.gate import levels
-from farout.gate.levels import Level
-from farout.gate.measuring import SAMPLE, Column, middles, sampled_kinds, usual_kind
-from farout.gate.shares import CLEAR, LARGE, MARKED, SLIGHT, SWEEPING, Share, judge_rise, percent, rise
-from farout.spec import ColumnLimit, ColumnProfile
+from farout.gate import limits, quantiles
+from farout.gate.measuring import (
+    SAMPLE,
+    Column,
+    Measured,
+    measure,
+    sampled_kinds,
+    unfenced_groups,
+    usual_kind,
+)
+from farout.gate.quantiles import Distribution, middles
+from farout.gate.shares import Share, judge_rise, percent, rise
+from farout.spec import ColumnLimit, ColumnProfile, Profile, Spec, TableLimit
+from farout.table import Table
 from farout.table.columns import label_folding
-from farout.wording import listing, number, numbers_apart
+from farout.wording import count, listing, number, numbers_apart
 
 ANOTHER_TYPE = 0.95  # the share of cells that make a column one of another type
 RUN = 4  # rows of a series that count as one independent row
-FEWEST_INDEPENDENT = 20  # but a few rows always count in full
-FAMILIAR = 0.05  # a share of blanks or of one value that shows it to be a state of a series, such as a calm
-LONG = 500  # rows, more than such a state lasts
+FEWEST_INDEPENDENT = 20  # so many rows of a series always count in full
+FAMILIAR = 0.05  # blanks or a value with this share are a usual state of a series, as a calm is of the wind
+LONGEST_STATE = 500  # rows for which such a state may last
 MAJORITY = 0.5
 ROUNDING = 0.002  # what the stored shares of all a column's labels may lack of 1
-NOTABLE_DRIFT = 0.2  # a distance
 LONGEST_EXAMPLE = 40  # characters
 
 
-class Comparison:
+def changes_from_profile(
+    table: Table, spec: Spec, expected: Mapping[str, ColumnProfile], measured: Measured
+) -> list[Change]:
+    """The changes, breaking ones first. `measured` has those of the expected columns that the table has."""
+    profile = spec.profile
+    assert profile
+    changes = list(_row_count(profile, table))
+    for name, was in expected.items():
+        if name not in measured.columns:
+            own = [Change("missing", name, True, f"{name}: the column is gone")]
+        else:
+            own = (
+                list(ColumnComparison(was, profile.rows, measured.columns[name]).changes())
+                if table.rows
+                else []
+            )
+        own = [_allowed(change, (*profile.allow, *was.allow)) for change in own]
+        changes += [change for change in own if change.breaking][:1] or own[:1]  # one line for each column
+    if table.rows:
+        # Rows that have lost a column are alike for that reason alone.
+        is_whole = len(measured.columns) == len(profile.columns) and not any(
+            c.breaking and c.column for c in changes
+        )
+        changes += _shares_of_rows(table, profile, measured if is_whole else None, spec)
+    known = {column.name for column in measured.columns.values()}
+    new = [] if spec.columns else [name for name in table.names if name not in known]
+    changes += [Change("new", name, False, f"{name}: a new column") for name in new]
+    return sorted((_allowed(c, profile.allow) for c in changes), key=lambda change: not change.breaking)
+
+
+def changes_without_profile(table: Table, spec: Spec) -> Iterator[Change]:
+    """What a recipe with fences and no profile can tell of the table as a whole."""
+    fenced = measure(table, {fence.column: "numbers" for fence in spec.fences})
+    for name, column in fenced.columns.items():
+        if (unreadable := len(column.unreadable)) > limits.UNPROFILED_UNREADABLE * (
+            unreadable + column.filled
+        ):
+            share = percent(unreadable / table.rows)
+            yield Change(
+                "unreadable", name, True, f"{name}: {share} of cells are not numbers, and go unjudged"
+            )
+        elif column.blank >= limits.UNPROFILED_BLANK * table.rows:
+            share = percent(column.blank / table.rows)
+            yield Change("blank", name, True, f"{name}: {share} of cells are blank, and go unjudged")
+    if spec.by and (unseen := unfenced_groups(table, spec))[0] >= limits.UNPROFILED_UNFENCED:
+        yield Change("groups", spec.by[0], True, unseen[1])
+
+
+def _allowed(change: Change, allowed: tuple[str, ...]) -> Change:
+    return change._replace(breaking=False) if change.kind in allowed else change
+
+
+def _row_count(profile: Profile, table: Table) -> Iterator[Change]:
+    files = max(len(table.source.file_names), 1) if profile.per_file else 1
+    rows = table.rows // files
+    says = f"{count(rows, 'row')}{' a file' if files > 1 else ''}, where there were {profile.rows:,}"
+    if profile.min_rows is not None and rows < profile.min_rows:
+        yield Change("rows", None, True, f"{says}; the fewest allowed is {profile.min_rows:,}")
+    elif profile.max_rows is not None and rows > profile.max_rows:
+        yield Change("rows", None, True, f"{says}; the most allowed is {profile.max_rows:,}")
+
+
+def _shares_of_rows(table: Table, profile: Profile, whole: Measured | None, spec: Spec) -> Iterator[Change]:
+    def risen(
+        kind: TableLimit, column: str | None, breaks: float, was: float, now: float, says: str
+    ) -> Iterator[Change]:
+        shares = Share(was, profile.rows), Share(now, table.rows)
+        if judged := judge_rise(*shares, profile.limits.get(kind), breaks, says):
+            yield Change(kind, column, *judged)
+
+    if whole and whole.columns and (profile.repeated is not None or "repeated" in profile.limits):
+        was, now = profile.repeated or 0, whole.repeated
+        # Where rows repeat by chance, more rows repeat more often.
+        expected = 1 - (1 - was) ** max(table.rows / profile.rows, 1)
+        says = f"{percent(now)} of rows repeat another, where {percent(was)} did"
+        yield from risen("repeated", None, limits.REPEATED_ROW_RISE, expected, now, says)
+    if spec.by and spec.fences and (profile.groups is not None or "groups" in profile.limits):
+        yield from risen(
+            "groups",
+            spec.by[0],
+            limits.UNFENCED_GROUP_RISE,
+            profile.groups or 0,
+            *unfenced_groups(table, spec),
+        )
+
+
+class ColumnComparison:
+    """One column beside its profile."""
+
     def __init__(self, was: ColumnProfile, rows_before: int, now: Column) -> None:
         self.was, self.rows_before, self.now = was, rows_before, now
         self.filled_before = rows_before * (1 - (was.blank or 0)) * (1 - (was.unreadable or 0))
@@ -63,17 +159,17 @@ class Comparison:
             return share
         return share._replace(of=max(share.of / RUN, min(share.of, FEWEST_INDEPENDENT)))
 
-    def _breaking_rise(self, before: float, now: float) -> float:
+    def _breaking_rise(self, before: float, now: float, usual: float) -> float:
         """How far blanks or one value must rise."""
-        if self.was.wanders and before >= FAMILIAR and self.now.table.rows < LONG:
-            return SWEEPING
-        return CLEAR if now == 1 else LARGE
+        if self.was.wanders and before >= FAMILIAR and self.now.table.rows < LONGEST_STATE:
+            return limits.SERIES_RISE
+        return limits.RISE_TO_ALL if now == 1 else usual
 
     def _blanks(self) -> Iterator[Change]:
         if (was := self._share_before("blank", self.was.blank)) is not None:
             now = Share(self.now.blank / self.now.table.rows, self.now.table.rows)
             says = f"went from {percent(was)} to {percent(now.part)} blank"
-            breaks = self._breaking_rise(was, now.part)
+            breaks = self._breaking_rise(was, now.part, limits.BLANK_RISE)
             yield from self._risen("blank", Share(was, self.rows_before), now, breaks, says)
 
     def _share_before(self, kind: ColumnLimit, stored: float | None) -> float | None:
@@ -102,7 +198,9 @@ class Comparison:
         if (was := self._share_before("unreadable", self.was.unreadable)) is not None and self.now.unreadable:
             now = Share(len(self.now.unreadable) / cells, cells)
             says = f"went from {percent(was)} to {percent(now.part)} unreadable, such as {self._example}"
-            yield from self._risen("unreadable", Share(was, self.filled_before), now, CLEAR, says)
+            yield from self._risen(
+                "unreadable", Share(was, self.filled_before), now, limits.UNREADABLE_RISE, says
+            )
 
     def _unit(self) -> Iterator[Change]:
         was, now = self.was.unit, self.now.unit
@@ -118,8 +216,9 @@ class Comparison:
         own = self.was.zero if value == 0 else self._labels_before.get(self._fold(shown.strip("'")))
         was, earlier = (was, "no value had over") if own is None else (own, "it had")
         says = f"{shown} fills {percent(now.part)} of the column, where {earlier} {percent(was)}"
-        breaks = self._breaking_rise(was, now.part)
-        is_ceiling = was >= FAMILIAR and self.was.quantiles[-1:] == (value,)  # a clear day's visibility
+        breaks = self._breaking_rise(was, now.part, limits.TAKEOVER_RISE)
+        # A series may stay at its highest value for long, as visibility does on a clear day.
+        is_ceiling = was >= FAMILIAR and self.was.quantiles[-1:] == (value,)
         if self.was.wanders and (now.part < MAJORITY or is_ceiling):
             breaks = np.inf
         yield from self._risen("takeover", Share(was, min(self.filled_before, SAMPLE)), now, breaks, says)
@@ -128,27 +227,30 @@ class Comparison:
         if (was := self._share_before("repeated", self.was.repeated)) is not None:
             now = Share(self.now.repeated, self.now.filled)
             says = f"went from {percent(was)} to {percent(now.part)} repeated values"
-            yield from self._risen("repeated", Share(was, self.filled_before), now, LARGE, says)
+            yield from self._risen(
+                "repeated", Share(was, self.filled_before), now, limits.REPEATED_ID_RISE, says
+            )
 
     @cached_property
-    def _levels(self) -> tuple[Level, Level] | None:
+    def _distributions(self) -> tuple[Distribution, Distribution] | None:
         was, now = self.was, self.now
         if not was.quantiles or now.holds != "numbers" or not len(now.nonzero):
             return None
         size = max(min(self.filled_before, SAMPLE) * (1 - (was.zero or 0)), 1)
-        quantiles = middles(now.nonzero, len(was.quantiles))
         return (
-            Level(np.array(was.quantiles), size, was.decimals, was.wanders),
-            Level(quantiles, len(now.nonzero), now.decimals, now.wanders),
+            Distribution(np.array(was.quantiles), size, was.decimals, was.wanders),
+            Distribution(
+                middles(now.nonzero, len(was.quantiles)), len(now.nonzero), now.decimals, now.wanders
+            ),
         )
 
     def _scale(self) -> Iterator[Change]:
-        if not self._levels:
+        if not self._distributions:
             return
-        scaling, limit = levels.scaling(*self._levels), self.was.limits.get("scale")
+        scaling, limit = quantiles.scaling(*self._distributions), self.was.limits.get("scale")
         times = max(scaling.factor, 1 / scaling.factor)
-        is_enough = len(self.now.nonzero) >= RUN or times > levels.WANDERING_FACTOR
-        if is_enough and levels.has_changed_sign(*self._levels):
+        is_enough = len(self.now.nonzero) >= RUN or times > limits.SERIES_SCALE_FACTOR
+        if is_enough and quantiles.has_changed_sign(*self._distributions):
             yield self._change("sign", True, f"the values have changed sign; {self._usual_ranges}")
         is_past = limit is not None and times > limit
         if (scaling.is_rescaling and is_enough) or is_past:
@@ -161,9 +263,9 @@ class Comparison:
 
     @property
     def _usual_ranges(self) -> str:
-        assert self._levels
+        assert self._distributions
         outer = len(self.was.quantiles) // 10
-        spans = [level.quantiles[[outer, -1 - outer]] for level in self._levels]
+        spans = [side.quantiles[[outer, -1 - outer]] for side in self._distributions]
         texts = numbers_apart(*np.concatenate(spans).tolist())
         return "most were {} to {}, and are now {} to {}".format(*texts)
 
@@ -209,20 +311,22 @@ class Comparison:
         }
         if not gone:
             return
-        is_recoded = rise(*self._other_shares) >= SLIGHT
+        is_recoded = rise(*self._other_shares) >= limits.NOTED_RISE
         verb, had = ("are", "they had") if len(gone) > 1 else ("is", "it had")
         says = f"{listing(list(map(repr, gone)), 3)} {verb} gone"
         says += f", though {had} {percent(sum(gone.values()))} of rows"
         says += f"; perhaps recoded as {self._other_examples}" if is_recoded else ""
         # Numbers may be counts or ratings that have drifted, unless others have taken their place.
-        breaks = CLEAR if self.was.holds == "labels" or is_recoded else MARKED
+        breaks = (
+            limits.GONE_LABEL_FALL if self.was.holds == "labels" or is_recoded else limits.GONE_NUMBER_FALL
+        )
         yield self._change("category", fall(max(gone.values())) >= breaks, says)
 
     def _unseen_labels(self) -> Iterator[Change]:
         (before, now), is_text = self._other_shares, self.was.holds == "labels"
         says = f"{percent(now.part)} of rows have labels that were rare or absent"
         says += f", such as {self._other_examples}"
-        breaks = LARGE if is_text and not self.was.wanders else SWEEPING
+        breaks = limits.UNSEEN_LABEL_RISE if is_text and not self.was.wanders else limits.SERIES_RISE
         if risen := list(self._risen("unseen", before, now, breaks, says)):
             yield from risen
         elif is_text and self._other_labels and not before.part:  # the first new label is worth a mention
@@ -238,18 +342,18 @@ class Comparison:
     def _drift(self) -> Iterator[Change]:
         sizes: tuple[float, float]
         if self.was.labels:
-            distance = levels.label_distance(self._labels_before, self._labels_now)
+            distance = quantiles.label_distance(self._labels_before, self._labels_now)
             how, sizes = self._largest_label_shift, (self.filled_before, self.now.filled)
-        elif self._levels:
-            distance = levels.distance(*(level.quantiles for level in self._levels))
-            how, sizes = self._usual_ranges, (self._levels[0].size, self._levels[1].size)
+        elif self._distributions:
+            distance = quantiles.distance(*(side.quantiles for side in self._distributions))
+            how, sizes = self._usual_ranges, (self._distributions[0].size, self._distributions[1].size)
         else:
             return
-        if distance <= levels.chance_distance(max(sizes[0], 1), sizes[1]):
+        if distance <= quantiles.chance_distance(max(sizes[0], 1), sizes[1]):
             return
         if (limit := self.was.limits.get("drift")) is not None and distance > limit:
             yield self._change(
                 "drift", True, f"drifted by {distance:.2f}, past its limit of {limit:g}: {how}"
             )
-        elif distance >= NOTABLE_DRIFT:
+        elif distance >= limits.NOTED_DRIFT:
             yield self._change("drift", False, f"drifted by {distance:.2f}: {how}")

@@ -1,4 +1,4 @@
-"""A table's profile: what is worth keeping of its measures, and is safe to keep."""
+"""A table's profile: those of its measures that should hold for the next table too."""
 
 import math
 import re
@@ -7,35 +7,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from farout.gate.coverage import unfenced_groups
-from farout.gate.measuring import Column, measure, sampled_kinds, usual_kind
-from farout.gate.shares import SURE
+from farout.gate import limits, privacy
+from farout.gate.measuring import Column, measure, sampled_kinds, unfenced_groups, usual_kind
 from farout.spec import ColumnProfile, Holds, Profile, Spec
 from farout.table import Role, Table
 from farout.table.date_forms import MONTH
 from farout.table.missing import is_missing
+from farout.table.names import Hint, suggests
 
-ROWS_FACTOR = 3  # so many times fewer or more rows are far too few or too many
-COMMON_SHARE, COMMON_COUNT = 0.02, 5  # a label is stored only if it has both
-LONGEST_LABEL, MOST_WORDS = 40, 4
+QUANTILES = 10  # the middles of the tenths: 5%, 15% and so on
+COMMON_SHARE = 0.02  # of the rows, for a label to be worth keeping
 LARGEST_CODE = 10  # a column of whole numbers up to this may be categories
-FEWEST_VALUES = 5  # to give quantiles
 NEARLY_UNIQUE = 0.05  # the share of repeats in a column of keys
-MOMENTARY = 0.1  # the most rows that share a time stamp
+MOMENTARY = 0.1  # the share of rows with one time stamp, under which stamps are moments and not days
 MOST_COLUMNS = 0.6  # if more than this share wander, so do the rest, though one short file may not show it
 MANY_EPISODES, UNEVEN = 8, 0.3  # labels, and the coefficient of variation of their counts
 DAYS_IN_YEAR = 366
 YEARS = (1000, 2200)  # alone, or with a month or week after them, as in 202401
+FEWEST_COUNTED = 5  # values, to tell a counter
 IN_STEP = 0.99  # a counter's correlation with the row number
 
-_PRIVATE = re.compile(r"@|://|\d{5}|\d{3}\W\d{2,4}\W\d{3}|(\d+\.){3}\d")  # addresses and serial numbers
-_PERSON = re.compile(r"(first|last|full|sur|user|customer|client|patient|employee|contact) ?name")
-_PERIOD = "year|yr|quarter|qtr|month|week|wk|weekday|day|period|season"
-_CALENDAR_NAME = re.compile(
-    rf"(.* )?(({_PERIOD}) ?(of ?(the )?({_PERIOD})|no|num|number|name)?"
-    r"|dow|doy|[mwy]day|(is ?)?(weekend|holiday))"
-)
-_RATE_NAME = re.compile(rf".*\b(per|a|last|this|each) ({_PERIOD})")
 CALENDAR_LABEL = re.compile(
     rf"{MONTH}|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|week(day|end)|(19|20)\d\d\W?[a-z]?\d*|q[1-4]"
 )
@@ -46,7 +37,7 @@ def profile_of(table: Table, spec: Spec) -> Profile:
     names = list(dict.fromkeys([*spec.columns, *spec.by])) if spec.columns else table.names
     fenced = {fence.column for fence in spec.fences}
     measured = measure(table, {n: "numbers" if n in fenced else _holds(table, n, spec.by) for n in names})
-    fewest, most = row_limits(table.rows, table.rows, ROWS_FACTOR)
+    fewest, most = row_limits(table.rows, table.rows, limits.ROWS_FACTOR)
     columns = {name: _column_profile(column) for name, column in measured.columns.items()}
     sized = [name for name, column in columns.items() if column.quantiles]
     if sum(columns[name].wanders for name in sized) > MOST_COLUMNS * len(sized):
@@ -63,12 +54,13 @@ def profile_of(table: Table, spec: Spec) -> Profile:
 
 def row_limits(fewest: int, most: int, factor: float) -> tuple[int, int]:
     """A factor beyond the counts seen, or more where they are so small that chance gives that."""
-    below, above = fewest - SURE * math.sqrt(fewest), (math.sqrt(most) + SURE / 2) ** 2
+    errors = limits.SHARE_ERRORS
+    below, above = fewest - errors * math.sqrt(fewest), (math.sqrt(most) + errors / 2) ** 2
     return max(math.ceil(min(fewest / factor, below)), 1), int(max(most * factor, above))
 
 
-def rounded(value: float, digits: int = 3) -> float:
-    return float(f"{value:.{digits}g}")
+def rounded(share: float) -> float:
+    return float(f"{share:.3g}")
 
 
 def _holds(table: Table, name: str, by: Sequence[str]) -> Holds:
@@ -101,19 +93,18 @@ def _column_profile(column: Column) -> ColumnProfile:
         return replace(
             profile, commonest=profile.commonest if column.commonest < MOMENTARY else None, wanders=False
         )
-    if role is Role.IDENTIFIER or (column.holds == "labels" and _are_names(column)):
+    is_person = suggests(column.name, Hint.PERSON)
+    if role is Role.IDENTIFIER or (column.holds == "labels" and (is_person or _are_episodes(column))):
         is_key = (repeated := column.repeated) <= NEARLY_UNIQUE
         return replace(profile, repeated=rounded(repeated) if is_key else None, wanders=False)
     if column.holds == "labels" or (column.holds == "numbers" and _are_codes(column)):
         profile = replace(profile, labels=_common_labels(column))
-    if column.holds == "numbers" and role is Role.MEASUREMENT and len(column.nonzero) >= FEWEST_VALUES:
-        return replace(
-            profile,
-            zero=rounded(column.zero),
-            quantiles=tuple(rounded(value, 7) for value in column.quantiles.tolist()),
-            decimals=None if column.decimals is None else round(column.decimals, 1),
-        )
-    return profile
+    if role is not Role.MEASUREMENT or privacy.holds_secret_numbers(column.name, column.sample):
+        return profile
+    if not (quantiles := privacy.storable_quantiles(column.nonzero, QUANTILES)):
+        return profile
+    decimals = None if column.decimals is None else round(column.decimals, 1)
+    return replace(profile, zero=rounded(column.zero), quantiles=quantiles, decimals=decimals)
 
 
 def moves_on(table: Table, name: str) -> bool:
@@ -123,8 +114,7 @@ def moves_on(table: Table, name: str) -> bool:
 
 
 def _is_calendar(column: Column) -> bool:
-    words = _words(column.name)
-    is_named = bool(_CALENDAR_NAME.fullmatch(words) and not _RATE_NAME.fullmatch(words))
+    is_named = suggests(column.name, Hint.CALENDAR & ~Hint.HOUR)  # the hours are the same every day
     if column.holds == "labels":
         return is_named or all(CALENDAR_LABEL.fullmatch(label.lower()) for label in column.labels)
     values = column.distinct[0]
@@ -133,10 +123,8 @@ def _is_calendar(column: Column) -> bool:
     return is_named and _are_whole(column) and bool(is_small or is_year)
 
 
-def _are_names(column: Column) -> bool:
-    """Whether the labels name people, or episodes such as storms and sessions, and so are no categories."""
-    if _PERSON.fullmatch(_words(column.name)):
-        return True
+def _are_episodes(column: Column) -> bool:
+    """Whether the labels come and go, as those of storms and sessions do, and so are no categories."""
     codes, shares = column.distinct
     is_in_runs = len(codes) >= MANY_EPISODES and np.count_nonzero(np.diff(column.sample)) < len(codes)
     if not is_in_runs or shares.std() < UNEVEN * shares.mean():  # even runs are a panel
@@ -145,14 +133,10 @@ def _are_names(column: Column) -> bool:
     return sorted(names) not in (names, names[::-1])  # else the file is only sorted by them
 
 
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
 def _counts_up(column: Column) -> bool:
     """Whether it numbers the rows or the time, or is a running total, under a name that doesn't say so."""
     values, distinct = column.sample, column.distinct[0]
-    if len(values) < FEWEST_VALUES:
+    if len(values) < FEWEST_COUNTED:
         return False
     span, steps = float(distinct[-1]) - float(distinct[0]), np.diff(values / 2)
     if _are_whole(column) and len(distinct) == len(values) and span < 2 * column.filled:
@@ -174,12 +158,10 @@ def _are_codes(column: Column) -> bool:
 
 
 def _common_labels(column: Column) -> dict[str, float]:
-    least = max(COMMON_SHARE, (COMMON_COUNT - 0.5) / column.filled)
+    storable = privacy.storable_labels(column.name, column.labels)
+    least = max(COMMON_SHARE, (privacy.FEWEST_ROWS - 0.5) / column.filled)
     return {
         label: rounded(share)
         for label, share in column.labels.items()
-        if share >= least
-        and len(label) <= LONGEST_LABEL
-        and len(label.split()) <= MOST_WORDS
-        and not _PRIVATE.search(label)
+        if share >= least and label in storable
     }

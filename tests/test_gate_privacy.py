@@ -1,0 +1,96 @@
+"""No single row, secret or name can be read off a gate."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from farout import InputError, detect
+from farout.gate.outcome import against
+from farout.recipes.storage import recipe_text
+from farout.spec import Spec
+
+
+def salaries(rows, seed=0):
+    return pd.DataFrame({"salary": np.random.default_rng(seed).normal(52_000, 9000, rows).round(2)})
+
+
+def stored(frame, **options):
+    return recipe_text(against([frame], Spec(**options)))
+
+
+@pytest.mark.parametrize("method", ["scan", "iqr", "zscore", "mad"])
+@pytest.mark.parametrize("rows", [2, 5, 9, 10, 17, 29, 60, 400])
+def test_no_stored_number_is_a_rows_value(method, rows):
+    frame = salaries(rows, seed=rows)
+    try:
+        text = stored(frame, method=method)
+    except InputError:
+        assert rows < 5
+        return
+    numbers = np.array(re.findall(r"\d+\.?\d*", text), float)
+    assert np.abs(numbers[:, None] - frame.salary.to_numpy()).min() > 0.01
+
+
+def test_the_quartiles_of_few_rows_can_not_be_solved_for():
+    frame = salaries(9)  # whose quartiles are two of the rows
+    (fence,) = against([frame], Spec("iqr")).fences
+    first, third = np.percentile(frame.salary, [25, 75])
+    assert abs((5 * fence.lower + 3 * fence.upper) / 8 - first) > 10
+    assert fence.upper == pytest.approx(third + 1.5 * (third - first), abs=0.4 * (third - first))
+
+
+def test_a_rounded_fence_lets_in_no_value_that_was_flagged():
+    frame = pd.DataFrame({"x": [100, 210, 320, 430, 541, 650, 761, 870, 1430]})  # the fence is 1422.5
+    assert detect(frame, method="iqr", against=frame).findings.row.tolist() == [9]
+
+
+def test_limits_that_the_user_gave_stay_as_they_are():
+    (fence,) = against([salaries(3)], Spec("range", params={"min": 1234.5, "max": 98765.4})).fences
+    assert (fence.lower, fence.upper) == (1234.5, 98765.4)
+
+
+def test_a_tiny_group_is_not_named():
+    frame = salaries(64).assign(team=["sales"] * 60 + ["board"] * 4)
+    text = stored(frame, method="iqr", by=("team",))
+    assert "sales" in text and "board" not in text
+
+
+def test_ten_rows_still_stop_a_change_of_unit():
+    (change,) = detect(salaries(10, 1) * 100, against=salaries(10)).changes
+    assert (change.kind, change.breaking) == ("scale", True)
+
+
+PRIVATE = [
+    ("password", ["letmein", "dragon", "sunshine"]),
+    ("Nachname", ["Obermaier", "Quandt", "Zeller"]),
+    ("owner", ["Maria Keller", "John Abbot", "Priya Nair"]),
+    ("col3", ["Oluwaseun Adeyemi", "Thandiwe Dlamini", "Þóra Jónsdóttir"]),
+    ("handled_by", ["alice", "bob", "xiomara"]),
+    ("agent", ["Okafor, Ngozi", "Lindqvist, Björn", "T. Nakagawa"]),
+    ("login", ["hunter2", "Tr0ub4dor&3", "letmein"]),
+    ("value", ["xKfQpzLmWv", "qRsTuvWxyZ", "aBcdEfgHij"]),
+]
+
+
+@pytest.mark.parametrize(("column", "labels"), PRIVATE)
+def test_names_and_secrets_are_not_stored(column, labels):
+    rng = np.random.default_rng(0)
+    grades = rng.choice(["Very Good", "Very Poor", "Fair"], 300)
+    text = stored(salaries(300).assign(**{column: rng.choice(labels, 300)}, grade=grades))
+    assert "Very Good" in text and not [label for label in labels if label in text]
+
+
+def test_a_secret_number_is_not_stored_but_a_count_of_tokens_is():
+    rng = np.random.default_rng(0)
+    pins = rng.choice([1234, 4711, 8052, 9310, 2580, 7391], 300)
+    spec = against([pd.DataFrame({"card_pin": pins, "token_count": rng.integers(50, 900, 300)})], Spec())
+    assert [fence.column for fence in spec.fences] == ["token_count"] and "4711" not in recipe_text(spec)
+
+
+def test_groups_of_people_are_refused(farout):
+    salaries(90).assign(seller=["Maria Keller", "John Abbot", "Priya Nair"] * 30).to_csv("x.csv", index=False)
+    run = farout("analyze", "x.csv", "--by", "seller", "--freeze", "--save-recipe", "gate.toml")
+    assert run.status == 2 and "names" in run.err and not Path("gate.toml").exists()
