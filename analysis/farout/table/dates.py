@@ -1,4 +1,4 @@
-"""Dates and times, as seconds since 1970."""
+"""A column of dates as seconds since 1970, and its order of day and month. date_forms has the formats."""
 
 import re
 import warnings
@@ -20,7 +20,7 @@ from farout.table.missing import is_missing
 from farout.table.numerals import Reading
 from farout.wording import count
 
-WORTH_ARROW = 5000  # cells; its parser is quicker, once pyarrow.compute is imported
+WORTH_ARROW = 5000  # cells, from which its quicker parser repays the import of pyarrow.compute
 ORDERS = ("dmy", "mdy")
 # pandas reads the rare forms. It swaps day and month as it sees fit, so it gets none in which it could.
 _UNMISTAKABLE = rf"(?i) *\d{{4}}(-\d$|[-/.]\d\d?[-/.])|(?=.*\d).*{MONTH}"
@@ -36,14 +36,17 @@ def possible_orders(cells: Sequence[str]) -> tuple[str, ...]:
         return (YEAR_FIRST,)
     day_first = sum(int(match[1]) > 12 for match in found)
     month_first = sum(int(match[2]) > 12 for match in found)
-    has_points = found and found[0].string[found[0].end(1)] == "."  # which go with the day first
+    has_points = found and found[0].string[found[0].end(1)] == "."  # 31.01.2024 has the day first
     if not cells or (found and day_first == month_first and not has_points):
         return ORDERS
     return ("mdy",) if month_first > day_first else ("dmy",)
 
 
 def _have_year_first(found: Sequence[re.Match[str]]) -> bool:
-    """Whether dates such as 24-01-31 are in order only so, and have more days than years that way."""
+    """Whether dates such as 24-01-31 start with the year.
+
+    They do if only that reading puts them in order, and it gives more different days than years.
+    """
     dates = [tuple(map(int, match.groups())) for match in found]
     if not dates or not all(year > 12 >= month and day <= 31 for year, month, day in dates):
         return False

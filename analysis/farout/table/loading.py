@@ -22,10 +22,12 @@ MOST_IN_MEMORY = 1536 << 20
 
 
 class Style(Protocol):
+    """A way of reading cells as floats: as numbers, as dates or as durations."""
+
     def read(self, cells: pa.Array) -> Reading: ...
 
 
-class _Stretch(NamedTuple):
+class _UnreadableBatch(NamedTuple):
     """The unreadable cells of one batch, packed small, since a column of text has one in every row."""
 
     rows: Ints  # within the batch
@@ -33,31 +35,33 @@ class _Stretch(NamedTuple):
     texts: pa.Array
 
     @classmethod
-    def of(cls, cells: pa.Array, rows: Ints) -> "_Stretch":
+    def of(cls, cells: pa.Array, rows: Ints) -> "_UnreadableBatch":
         encoded = as_text(cells).take(buffers.to_arrow(rows)).dictionary_encode()
         codes = buffers.view(encoded.indices, np.int32).astype(np.min_scalar_type(len(encoded.dictionary)))
         return cls(rows.astype(np.min_scalar_type(len(cells))), codes, encoded.dictionary)
 
 
 class Unreadable(Mapping[int, str]):
+    """The text of each cell that could not be read, by its row."""
+
     def __init__(self) -> None:
         self._firsts: list[int] = []
-        self._stretches: list[_Stretch] = []
+        self._batches: list[_UnreadableBatch] = []
 
-    def add(self, first: int, stretch: _Stretch) -> None:
+    def add(self, first: int, packed: _UnreadableBatch) -> None:
         self._firsts.append(first)
-        self._stretches.append(stretch)
+        self._batches.append(packed)
 
     def texts(self, most: int) -> set[str]:
         """The different texts, up to about this many."""
         found: set[str] = set()
-        for stretch in self._stretches:
-            found.update(stretch.texts[:most].to_pylist() if len(found) < most else ())
+        for packed in self._batches:
+            found.update(packed.texts[:most].to_pylist() if len(found) < most else ())
         return found
 
     def pairs(self) -> Iterator[tuple[int, str]]:
         """The items, far quicker than by looking each row up."""
-        for first, (rows, codes, texts) in zip(self._firsts, self._stretches, strict=True):
+        for first, (rows, codes, texts) in zip(self._firsts, self._batches, strict=True):
             spelled = texts.to_pylist()
             yield from ((first + r, spelled[c]) for r, c in zip(rows.tolist(), codes.tolist(), strict=True))
 
@@ -65,15 +69,15 @@ class Unreadable(Mapping[int, str]):
         return _Items(self)
 
     def __len__(self) -> int:
-        return sum(len(stretch.rows) for stretch in self._stretches)
+        return sum(len(packed.rows) for packed in self._batches)
 
     def __iter__(self) -> Iterator[int]:
-        for first, stretch in zip(self._firsts, self._stretches, strict=True):
-            yield from (first + row for row in stretch.rows.tolist())
+        for first, packed in zip(self._firsts, self._batches, strict=True):
+            yield from (first + row for row in packed.rows.tolist())
 
     def __getitem__(self, row: int) -> str:
         if (place := bisect_right(self._firsts, row) - 1) >= 0:
-            (rows, codes, texts), within = self._stretches[place], row - self._firsts[place]
+            (rows, codes, texts), within = self._batches[place], row - self._firsts[place]
             if (
                 len(rows)
                 and within <= rows[-1]
@@ -102,7 +106,7 @@ class Loaded:
     coded: list[Ints] = field(default_factory=list)  # the rows with a declared code for a missing value
 
 
-class _Columns:
+class _GrowingColumns:
     """Columns of one type, side by side in one array, whose length is known only roughly beforehand."""
 
     def __init__(self, number: int, dtype: DTypeLike, source: Source) -> None:
@@ -123,10 +127,10 @@ class _Columns:
         self.array = grown
 
 
-class _Coder:
+class _LabelEncoder:
     """Gives each label of a column one code, though each batch comes with its own dictionary."""
 
-    def __init__(self, codes: _Columns, place: int) -> None:
+    def __init__(self, codes: _GrowingColumns, place: int) -> None:
         self._codes, self._place, self._done = codes, place, 0
         self._known = pa.DictionaryArray.from_arrays(
             buffers.to_arrow(np.empty(0, np.int32)), buffers.strings([])
@@ -137,7 +141,7 @@ class _Coder:
     def add(self, encoded: pa.Array) -> None:
         self._waiting.append(encoded)
         self._waiting_rows += len(encoded)
-        if self._waiting_rows > max(1 << 20, 2 * len(self._known.dictionary)):  # keeps the whole linear
+        if self._waiting_rows > max(1 << 20, 2 * len(self._known.dictionary)):  # rare merges keep it linear
             self._merge()
 
     def _merge(self) -> None:
@@ -159,24 +163,24 @@ def load(
 ) -> tuple[int, list[Loaded], list[Labels]]:
     """The number of rows, each column of `styles` as numbers, and each of `labelled` as labels."""
 
-    def convert(batch: Batch) -> tuple[int, list[tuple[Reading, _Stretch | None]], list[pa.Array]]:
+    def convert(batch: Batch) -> tuple[int, list[tuple[Reading, _UnreadableBatch | None]], list[pa.Array]]:
         readings = []
         for column, style in styles:
             reading = style.read(cells := batch.columns[column])
             readings.append(
-                (reading, _Stretch.of(cells, reading.unreadable) if len(reading.unreadable) else None)
+                (reading, _UnreadableBatch.of(cells, reading.unreadable) if len(reading.unreadable) else None)
             )
         return batch.rows, readings, [_encoded(batch.columns[column], source) for column in labelled]
 
     numbers = [Loaded() for _ in styles]
-    values = _Columns(0 if source.in_memory else len(styles), np.float64, source)
-    codes = _Columns(len(labelled), np.int32, source)
-    coders = [_Coder(codes, place) for place in range(len(labelled))]
+    values = _GrowingColumns(0 if source.in_memory else len(styles), np.float64, source)
+    codes = _GrowingColumns(len(labelled), np.int32, source)
+    encoders = [_LabelEncoder(codes, place) for place in range(len(labelled))]
     rows = 0
     for amount, readings, encoded in source.scan(wanted, convert):
         values.reserve(rows + amount)
         codes.reserve(rows + amount)
-        for place, (loaded, (reading, stretch)) in enumerate(zip(numbers, readings, strict=True)):
+        for place, (loaded, (reading, packed)) in enumerate(zip(numbers, readings, strict=True)):
             if source.in_memory:
                 loaded.values = reading.values
             else:
@@ -185,14 +189,14 @@ def load(
             loaded.units.update(reading.units)
             if len(reading.coded):
                 loaded.coded.append(rows + reading.coded)
-            if stretch:
-                loaded.unreadable.add(rows, stretch)
-        for coder, cells in zip(coders, encoded, strict=True):
-            coder.add(cells)
+            if packed:
+                loaded.unreadable.add(rows, packed)
+        for encoder, cells in zip(encoders, encoded, strict=True):
+            encoder.add(cells)
         rows += amount
     for loaded, column in zip(numbers, values.array, strict=False):
         loaded.values = column[:rows]
-    return rows, numbers, [coder.labels() for coder in coders]
+    return rows, numbers, [encoder.labels() for encoder in encoders]
 
 
 def _encoded(cells: pa.Array, source: Source) -> pa.Array:
@@ -206,7 +210,7 @@ def _encoded(cells: pa.Array, source: Source) -> pa.Array:
 
 
 def merge_spellings(labels: Labels) -> tuple[Labels, tuple[str, str] | None]:
-    """Make one label of the spellings that `fold_label` takes for one; with a pair of them."""
+    """Make one label of the spellings that `fold_label` takes for one. Also returns an example of two."""
     keys = list(map(fold_label, labels.names))
     if len(set(keys)) == len(keys):
         return Labels(labels.codes, list(map(str.strip, labels.names))), None

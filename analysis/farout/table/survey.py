@@ -87,7 +87,7 @@ class Survey:
         points = sum(
             n for shape, n in counts.items() if (f := shapes.numeral(shape)) and f.ambiguous and "." in shape
         )
-        # In a file of decimal points, one 19,4 among 18.213 and 18.907 is the slip, not they.
+        # In a file of decimal points, one 19,4 among 18.213 and 18.907 is a typo, and decides nothing.
         if self._source.decimal == "." and points > 2 * votes[","] and self._others_decimal != ",":
             votes["."] += points
         return self._options.decimal or _winner(votes)
@@ -103,7 +103,7 @@ class Survey:
         return _winner(votes)
 
     def want(self, column: int, style: NumberStyle) -> Want:
-        """Floats, unless the sample shows that the parser would only fail on them."""
+        """How to ask the source for a column: as floats, unless the sample has cells that it can't parse."""
         if isinstance(style, DurationStyle) or style.unit:
             return "raw"
         for shape in self._counts[column]:
