@@ -1,6 +1,6 @@
 """The Python front end."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -39,9 +39,10 @@ def detect(
     `against` is a good table, or a list of them, to freeze a gate on and judge this one by.
     `params` takes the method's parameters (`k=5`) and the reader's options (`sep=";"`).
     """
-    arguments = data, method, columns, by, label, order, only, skip, missing, recipe, against
-    with naming_arguments(), hiding_passwords(*arguments, *params.values()):
-        spec = spec_of(method, columns, by, threshold, label, order, only, skip, missing, recipe, params)
+    given = {"method": method, "columns": columns, "by": by, "threshold": threshold, "label": label}
+    given |= {"order": order, "only": only, "skip": skip, "missing": missing}
+    with naming_arguments(), hiding_passwords(data, recipe, against, *given.values(), *params.values()):
+        spec = spec_of(recipe, params, **given)
         spec = spec if against is None else gate.against(_tables(against), spec)
         frame = snapshot(data)
         read = partial(read_table, data if frame is None else frame, spec.reading)
@@ -49,33 +50,13 @@ def detect(
     return Detection.of(result, frame, is_lazy=is_lazy(data))
 
 
-def spec_of(
-    method: str | None,
-    columns: Names,
-    by: Names,
-    threshold: float | None,
-    label: Hashable,
-    order: Hashable,
-    only: Names,
-    skip: Names,
-    missing: Names | Mapping[Hashable, Names],
-    recipe: str | PathLike[str] | None,
-    params: dict[str, Any],
-) -> Spec:
-    options = dict(
-        method=method,
-        columns=_names(columns),
-        by=_names(by),
-        threshold=threshold,
-        label=None if label is None else str(label),
-        order=None if order is None else str(order),
-        only=_names(only),
-        skip=_names(skip),
-        missing=_codes(missing),
-        **{name: params.pop(name) for name in vars(ReadOptions()) if name in params},
-        params=params,
-    )
-    return overrule(_base(recipe), may_refit=False, **options)
+def spec_of(recipe: str | PathLike[str] | None, params: dict[str, Any], **given: Any) -> Spec:
+    """The recipe, overruled by the arguments of `detect`. Those that are None were not given."""
+    forms: dict[str, Callable[[Any], object]] = {"label": str, "order": str, "missing": _codes}
+    forms |= dict.fromkeys(["columns", "by", "only", "skip"], _names)
+    given |= {name: form(given[name]) for name, form in forms.items() if given.get(name) is not None}
+    given |= {name: params.pop(name) for name in vars(ReadOptions()) if name in params}
+    return overrule(_base(recipe), may_refit=False, params=params, **given)
 
 
 def _base(recipe: str | PathLike[str] | None) -> Spec:

@@ -29,7 +29,7 @@ def read_table(data: object, options: ReadOptions = _DEFAULTS) -> Table:
     if _are_paths(data):
         return read_given(list(map(os.fsdecode, data)), options)
     if not isinstance(data, str | os.PathLike):
-        from farout.io.arrow.memory import from_memory
+        from farout.io.arrow.in_memory import from_memory
 
         _refuse_queries("The data", options)
         return Table(from_memory(data), "data", None, options)
@@ -69,7 +69,7 @@ def read_reference(data: object, options: ReadOptions) -> Table:
 
 
 def read_given(words: Sequence[str], options: ReadOptions) -> Table:
-    """What a command's arguments name."""
+    """Open the table that a command's arguments name."""
     _check(options)
     return _read_folder(words, options) if words[1:] else read_table(words[0], options)
 
@@ -85,13 +85,13 @@ def inputs_of(words: Sequence[str]) -> Sequence[str | Path]:
     """What `Table.inputs` will be, with nothing read."""
     if not is_several(words):
         return words
-    from farout.io.folder.listing import list_files
+    from farout.io.folder.discovery import list_files
 
     return list_files(words).paths
 
 
 def _are_paths(data: object) -> TypeGuard[Sequence[str | os.PathLike[str]]]:
-    """A list of texts may be a column too, such as ["12", "<0.5"]."""
+    """Whether a list names files. It may be a column of text instead, such as ["12", "<0.5"]."""
 
     def is_path(item: object) -> bool:
         if not isinstance(item, str):
@@ -103,7 +103,7 @@ def _are_paths(data: object) -> TypeGuard[Sequence[str | os.PathLike[str]]]:
 
 def _read_folder(words: Sequence[str], options: ReadOptions) -> Table:
     from farout.io.folder.concatenation import Folder
-    from farout.io.folder.listing import list_files
+    from farout.io.folder.discovery import list_files
 
     found = list_files(words)
     _refuse_queries(found.name, options)

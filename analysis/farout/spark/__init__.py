@@ -10,13 +10,14 @@ import pyarrow as pa
 from farout.api import Names, spec_of
 from farout.arguments import naming_arguments
 from farout.errors import InputError
+from farout.io.arrow.spooling import gathered
 from farout.io.database.addresses import hiding_passwords
 from farout.spark.fitting import ADDED, Fit
 from farout.wording import listing
 
 SAMPLE = 100_000  # rows
 SAMPLE_CELLS, LEAST_SAMPLE = 4_000_000, 10_000  # a wide table gives fewer
-CELLS = 1 << 21  # judged at once: Spark's own batches are too short to repay the setting up
+_JUDGED_BYTES = 16 << 20  # at once, since Spark's own batches are too short to repay the setup
 
 
 class LeftOut(UserWarning):
@@ -54,14 +55,16 @@ def fit(
 ) -> Fit:
     """Fit to about `sample` rows, drawn with `seed`. The other arguments are those of `farout.detect`."""
     if not hasattr(frame, "toArrow"):
-        given = type(frame).__name__
-        raise InputError(f"Give a DataFrame of Spark 4 or later (the `spark` extra), not {given}.")
+        raise InputError(
+            f"Give a DataFrame of Spark 4 or later (the `spark` extra), not {type(frame).__name__}."
+        )
     if sample is None:
         sample = min(max(SAMPLE_CELLS // max(len(frame.columns), 1), LEAST_SAMPLE), SAMPLE)
     if sample < 1:
         raise InputError(f"`sample` must be 1 or more, not {sample}.")
-    with naming_arguments(), hiding_passwords(method, columns, by, recipe, *params.values()):
-        spec = spec_of(method, columns, by, threshold, None, None, only, skip, missing, recipe, params)
+    given = {"method": method, "columns": columns, "by": by, "only": only, "skip": skip, "missing": missing}
+    with naming_arguments(), hiding_passwords(recipe, *given.values(), *params.values()):
+        spec = spec_of(recipe, params, threshold=threshold, **given)
         rows = frame.count()
         return Fit((frame.sample(sample / rows, seed) if rows > sample else frame).toArrow(), spec, rows)
 
@@ -79,20 +82,9 @@ def apply(fitted: Fit, frame: Any) -> Any:
     added = map(StructField, places[len(fitted.names) :], map(from_arrow_type, ADDED.values()))
 
     def judge(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for rows in _gathered(batches):
+        for rows in gathered(filter(len, batches), _JUDGED_BYTES):
             yield from fitted.judge(rows.rename_columns(fitted.names)).rename_columns(places).to_batches()
 
     return numbered.mapInArrow(judge, StructType([*numbered.schema, *added])).toDF(
         *fitted.names, *fitted.added
     )
-
-
-def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    waiting: list[pa.RecordBatch] = []
-    for batch in filter(len, batches):
-        waiting.append(batch)
-        if sum(map(len, waiting)) * batch.num_columns >= CELLS:
-            yield pa.Table.from_batches(waiting)
-            waiting = []
-    if waiting:
-        yield pa.Table.from_batches(waiting)

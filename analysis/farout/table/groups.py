@@ -24,7 +24,9 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Layout:
+class GroupLayout:
+    """An order of the rows in which groups of one size lie side by side."""
+
     order: Ints | None  # places sorted by group, each group in its first order; None if there is one group
     runs: Sequence[Run]
 
@@ -46,9 +48,9 @@ class Layout:
         return destinations
 
 
-def lay_out(codes: Ints, groups: int) -> Layout:
+def lay_out(codes: Ints, groups: int) -> GroupLayout:
     if groups == 1:
-        return Layout(None, [Run(np.zeros(1, np.intp), len(codes), slice(0, len(codes)))])
+        return GroupLayout(None, [Run(np.zeros(1, np.intp), len(codes), slice(0, len(codes)))])
     sizes = count_codes(codes, groups)
     by_size = np.argsort(sizes, kind="stable")
     # With the place in the low bits, one plain sort does a stable argsort, several times faster.
@@ -62,7 +64,7 @@ def lay_out(codes: Ints, groups: int) -> Layout:
         size = int(sizes[members[0]])
         runs.append(Run(members, size, slice(start, start + size * len(members))))
         start = runs[-1].span.stop
-    return Layout(order, runs)
+    return GroupLayout(order, runs)
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Groups:
         return cls(tuple(by), codes, len(members[0]), [column.names for column in columns], members)
 
     @cached_property
-    def layout(self) -> Layout:
+    def layout(self) -> GroupLayout:
         return lay_out(self.codes, self.count)
 
     def labels(self, group: int) -> tuple[str, ...]:
@@ -96,11 +98,11 @@ class Groups:
         return " / ".join(label or "(blank)" for label in self.labels(group))
 
     def suffix(self, row: int) -> str:
-        """What ends a reason, to say which group it speaks of."""
+        """The end of a reason, which names the row's group, as in "for North"."""
         return f" for {self.title(self.codes[row])}" if self.by else ""
 
     def mention(self, groups: Sequence[int]) -> str:
-        """What follows a note's subject, to say which groups it is true of."""
+        """The part of a note that names its groups, as in "in North and South"."""
         if not self.by:
             return ""
         if len(groups) > 3:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from farout.arrays import blocks
 from farout.errors import InputError
-from farout.io.arrow.dialects import period_frequency, period_texts, range_index, without_views
+from farout.io.arrow.frame_types import period_frequency, period_texts, range_index, without_views
 from farout.io.storage import Stored, complaint, mapped
 from farout.table.buffers import as_text
 from farout.table.source import Batch, Outcome, Row, Source, Want, check_width, sampled_rows

@@ -20,14 +20,14 @@ if TYPE_CHECKING:
 TOP_ROWS = 10_000  # of a Parquet file, kept at hand
 _GROUP_BYTES = 64 << 20  # of a row group that is written
 _NANOSECONDS_REACH = 9.2e12  # milliseconds either side of 1970: the years 1678 to 2261
-# By the name that a file gives; pyarrow reads a few more than it writes.
+# The compression to write, for each that a file may name. pyarrow reads a few more than it writes.
 _COMPRESSIONS = {"uncompressed": "none", "lz4_raw": "lz4"} | {
     name: name for name in ("snappy", "gzip", "brotli", "zstd", "lz4")
 }
 
 
 class Parquet(Columnar):
-    """Read a batch at a time; `table` is only its first rows."""
+    """The file is read a batch at a time, and `table` holds only its first rows."""
 
     def __init__(self, stored: Stored) -> None:
         self._data, self.name = mapped(stored.file), stored.name

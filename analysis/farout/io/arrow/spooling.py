@@ -1,4 +1,4 @@
-"""Batches that come once, kept in a temporary file where any row is quick to reach and none takes memory."""
+"""Keeps a stream of batches in a temporary file, where any row is quick to reach and none takes memory."""
 
 from collections.abc import Iterable, Iterator
 
@@ -24,7 +24,10 @@ def spooled_column(kind: pa.DataType, chunks: Iterable[pa.Array]) -> pa.ChunkedA
     return spooled(schema, (pa.record_batch([chunk], schema) for chunk in chunks))[0]
 
 
-def gathered(batches: Iterable[pa.RecordBatch], least_bytes: int, schema: pa.Schema) -> Iterator[pa.Table]:
+def gathered(
+    batches: Iterable[pa.RecordBatch], least_bytes: int, schema: pa.Schema | None = None
+) -> Iterator[pa.Table]:
+    """The batches, put together into tables of at least this size."""
     waiting, size = [], 0
     for batch in batches:
         waiting.append(batch)

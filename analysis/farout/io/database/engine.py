@@ -15,8 +15,8 @@ ONE_SELECT = "--query takes one SELECT: farout only reads a database."
 class Relation(NamedTuple):
     schema: str
     name: str
-    is_table: bool  # and not a view or a partition
-    is_visible: bool = True  # whether its name alone finds it
+    is_table: bool  # false for a view or a partition
+    is_visible: bool = True  # whether its name finds it without the schema
 
     def __str__(self) -> str:
         return self.name if self.is_visible else f"{self.schema}.{self.name}"

@@ -1,4 +1,4 @@
-"""A table or a query of a database, as a Table. Nothing of the connection outlives the fetching."""
+"""Fetches a table or a query from a database. The connection is closed before the Table is returned."""
 
 import os
 import re
@@ -115,7 +115,7 @@ def _reason(error: Exception) -> str:
 def _interruptible(
     fetch: Callable[[], tuple[str, pa.Table]], cancel: Callable[[], None]
 ) -> tuple[str, pa.Table]:
-    """Python handles Ctrl-C only between calls into a driver, and one call may take an hour."""
+    """Fetch in a thread: Python handles Ctrl-C only between calls into a driver, and one may take an hour."""
     outcome: Future[tuple[str, pa.Table]] = Future()
 
     def work() -> None:

@@ -32,7 +32,7 @@ class Postgres:
 
     def connect(self, address: str, closing: ExitStack) -> None:
         self._adbc.open(address, closing)
-        # It is never committed. The scan starts at a table's first row even if another scan is under way.
+        # The setting makes a scan start at a table's first row even if another scan is under way.
         self._adbc.run("BEGIN TRANSACTION READ ONLY", "SET LOCAL synchronize_seqscans = off")
         self._adbc.run("SET LOCAL client_encoding = 'UTF8'")  # which Arrow's text must be
 

@@ -78,7 +78,7 @@ class Sqlite:
         names = self._adbc.column_names(rows)
         columns = list(map(quoted, names))
         if not (isinstance(origin, Relation) and origin.is_table):
-            # It must run only once. The + keeps the new table from converting any cell.
+            # A query is copied, so that it runs only once. The + keeps the copy from converting any cell.
             copies = ", ".join(f"+{column} AS {column}" for column in columns)
             self._adbc.run(f"CREATE TEMP TABLE farout_rows AS SELECT {copies} FROM {rows}")
             rows = "temp.farout_rows"
@@ -93,7 +93,7 @@ class Sqlite:
         )
 
     def _typed(self, column: str, held: str, rows: str) -> tuple[pa.DataType, str]:
-        """The type for a column that holds these, and the SQL that gives it."""
+        """The type for a column whose cells have the `held` types, and the SQL that converts them."""
         kinds = set(held.split(",")) - {"null", ""}
         filled = f"nullif({column}, '')"  # an imported CSV file has empty text for its gaps
         if kinds == {"integer"}:

@@ -1,4 +1,4 @@
-"""Several files as one table."""
+"""Several files, one after another, as one table."""
 
 import re
 from bisect import bisect_right
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from farout.errors import InputError
 from farout.io.folder import matching
-from farout.io.folder.listing import Listing
+from farout.io.folder.discovery import Listing
 from farout.io.folder.parts import SMALL, Part, open_parts
 from farout.spec import ReadOptions
 from farout.table import buffers
@@ -129,7 +129,7 @@ class Folder(Source):
 
     @cached_property
     def first_rows(self) -> list[int]:
-        """Of each file, and then the number of rows."""
+        """The first row of each file, followed by the number of rows."""
         if not all(part.counts for part in self.parts):
             list(self._batches({}))  # a pass counts them
         return list(accumulate(chain.from_iterable(part.counts for part in self.parts), initial=0))
@@ -164,7 +164,7 @@ class Folder(Source):
         )
 
     def digest_cells(self, rows: Sequence[int]) -> list[Row]:
-        """As each file has them, so that a verdict holds whichever other files come and go."""
+        """The cells as each file has them, so that a verdict holds whichever other files come and go."""
         return self._gathered(rows, lambda part, own: part.source.digest_cells(own))
 
     def typed_cells(self, rows: slice) -> list[list[Any]]:
@@ -203,7 +203,7 @@ class Folder(Source):
         return [self._with_partitions(_arranged(part, row), f) for row, f in zip(sample, files, strict=True)]
 
     def _notes(self) -> list[str]:
-        """A decision that many files share is told once."""
+        """A note that many files share is given once."""
         alike: dict[str, list[tuple[str, Part]]] = defaultdict(list)
         for part in self.parts:
             for note in part.source.notes:

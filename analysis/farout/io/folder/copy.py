@@ -11,7 +11,7 @@ from farout.errors import InputError
 from farout.io.cleaned import Cleaned, New
 from farout.io.delimited.text_table import Delimited
 from farout.io.folder.concatenation import Folder
-from farout.io.folder.listing import File
+from farout.io.folder.discovery import File
 from farout.io.folder.matching import places_in, with_other_marks
 from farout.io.folder.parts import Part, opened
 from farout.spec import ReadOptions
@@ -25,17 +25,17 @@ from farout.work import advance
 class _CleanedFile(Cleaned):
     whole: Cleaned
     part: Part
-    columns: dict[int, int]  # the table's, by the file's
+    columns: dict[int, int]  # for each column of the file, its place in the table
 
     def text(self, column: int, new: New, old: str) -> str:
-        """In the style of the whole column, of which a small file may show little."""
+        """A changed cell takes the style of the whole column, since a small file may show little of it."""
         if (column := self.columns[column]) in self.part.commas:
             return with_other_marks(self.whole.text(column, new, with_other_marks(old)))
         return self.whole.text(column, new, old)
 
 
 def cleaned_files(cleaned: Cleaned) -> Iterator[tuple[File, Cleaned | None]]:
-    """Each file, with None if it stays as it is."""
+    """Each file with its share of the changes, or with None if it is to be copied as it is."""
     folder = cleaned.table.source
     assert isinstance(folder, Folder)
     if len(partitions := cleaned.edits.columns[cleaned.edits.columns >= folder.stored_columns]):
@@ -56,7 +56,7 @@ def cleaned_files(cleaned: Cleaned) -> Iterator[tuple[File, Cleaned | None]]:
         source = _alone(part, file, rows.stop - rows.start, options)
         yield file, None if source is None else _share(cleaned, rows, part, file, source)
     listed, nothing = set(folder.files), slice(0, 0)
-    for file in (file for file in folder.listing.files if file not in listed):  # with a header at most
+    for file in (file for file in folder.listing.files if file not in listed):  # those with no rows
         sources = ((p, p.like_first(file, 0, options)) for p in folder.parts if cleaned.added and file.size)
         yield file, next((_share(cleaned, nothing, p, file, own) for p, own in sources if own), None)
 
@@ -66,7 +66,7 @@ def _alone(part: Part, file: File, rows: int, options: ReadOptions) -> Source | 
     if not part.files[1:]:
         return part.source
     source = part.like_first(file, rows, options) or opened(file, options)
-    if isinstance(source, Delimited) and source.chunks:  # whose copier checks the rows itself
+    if isinstance(source, Delimited) and source.chunks:  # its copier checks the rows itself
         return source
     if rows != (sum(source.scan({}, lambda batch: batch.rows)) if source else 0):
         raise InputError(f"The rows of {file.name} are not where they were read, so nothing is written.")

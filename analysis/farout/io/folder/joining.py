@@ -1,21 +1,20 @@
-"""Small files that are alike, joined into one source. To work each out takes longer than to read it.
+"""Joins small files that are alike, since finding each one's layout takes longer than reading it.
 
-A file joins only if it would be read alone as it is read among the others. In doubt it is left alone.
+A file is joined only if that gives the same rows as reading it alone. In doubt it is read alone.
 """
 
 import codecs
 import json
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from farout.io.arrow.columnar import Columnar
-from farout.io.arrow.dialects import range_index
+from farout.io.arrow.frame_types import range_index
 from farout.io.arrow.parquet import Parquet
 from farout.io.arrow.spooling import spooled
 from farout.io.delimited.lines import count_footnotes
@@ -33,12 +32,10 @@ _END = 1 << 13  # bytes, in which the last rows are looked at
 _LAST_ROWS = 20
 
 
-class Joiner(ABC):
-    @abstractmethod
+class Joiner(Protocol):
     def piece(self, data: bytes) -> Any | None:
-        """What a file adds, if it is like the first."""
+        """What a file adds to the source, or None if it is unlike the first."""
 
-    @abstractmethod
     def joined(self, pieces: Iterable[Any]) -> tuple[Source, list[int]] | None:
         """The source, and the rows of each piece. None if they turn out not to belong together."""
 
@@ -53,7 +50,7 @@ def joiner_for(first: Source, options: ReadOptions) -> Joiner | None:
     return None
 
 
-class _ParquetJoiner(Joiner):
+class _ParquetJoiner:
     def __init__(self, first: Parquet) -> None:
         self._first = first
         self._schema: pa.Schema | None = None
@@ -92,10 +89,11 @@ def is_nameless_index(name: str) -> bool:
     return bool(re.fullmatch(r"__index_level_\d+__", name))
 
 
-class _TextJoiner(Joiner):
-    def __init__(self, first: Delimited | JsonRecords, top: int, options: ReadOptions) -> None:
-        self._name, self._options = first.text.name, options
-        self._top = first.text.stored.read(0, top)  # which every file must start with
+class _JoinedText:
+    """The bodies of text files that share their first `top` bytes, under one copy of those."""
+
+    def __init__(self, first: Delimited | JsonRecords, top: int, fits: Callable[[bytes], bool]) -> None:
+        self._name, self._top, self._fits = first.text.name, first.text.stored.read(0, top), fits
         self._is_utf8: bool | None = None  # None while all is ASCII
 
     def piece(self, data: bytes) -> bytes | None:
@@ -111,18 +109,16 @@ class _TextJoiner(Joiner):
             return None
         return body if body.endswith(b"\n") or not body else body + b"\n"
 
-    @abstractmethod
-    def _fits(self, body: bytes) -> bool: ...
-
-    def _source(self, pieces: Iterable[bytes], suffix: str) -> Source:
+    def source(self, pieces: Iterable[bytes], suffix: str, options: ReadOptions) -> Source:
         stored = spool(chain([self._top], pieces), self._name)
         stored.let_go()
-        return source_for(stored, suffix, self._options)
+        return source_for(stored, suffix, options)
 
 
-class _LinesJoiner(_TextJoiner):
+class _LinesJoiner:
     def __init__(self, first: JsonRecords, options: ReadOptions) -> None:
-        super().__init__(first, first.text.start, options)
+        self._text, self._options = _JoinedText(first, first.text.start, self._fits), options
+        self.piece = self._text.piece
         self._keys = {str(path[0]) for path in first.paths}
 
     def _fits(self, body: bytes) -> bool:
@@ -139,22 +135,22 @@ class _LinesJoiner(_TextJoiner):
             counts.append(sum(bool(line.strip()) for line in piece.split(b"\n")))
             return piece
 
-        source = self._source(map(counted, pieces), ".jsonl")
+        source = self._text.source(map(counted, pieces), ".jsonl", self._options)
         is_alike = isinstance(source, JsonRecords) and {str(path[0]) for path in source.paths} == self._keys
         return (source, counts) if is_alike and source.expected_rows == sum(counts) else None
 
 
-class _DelimitedJoiner(_TextJoiner):
+class _DelimitedJoiner:
     def __init__(self, first: Delimited, options: ReadOptions) -> None:
-        super().__init__(first, first.layout.start, options)
-        self._first = first
+        self._text, self._options = _JoinedText(first, first.layout.start, self._fits), options
+        self._first, self.piece = first, self._text.piece
 
     def _fits(self, body: bytes) -> bool:
-        """Not with totals or remarks, which are known by where they lie in their own file."""
+        """A file with totals or footnotes does not fit, since those are recognised by their place in it."""
         first, layout = self._first, self._first.layout
         if body.count(b'"') % 2 or b"total" in body.lower():
             return False
-        if layout.header.main is None:  # then nothing has shown that this file lacks a header too
+        if layout.header.main is None:  # the first file has no header, but this one may have
             pairs = zip(
                 kinds_of(self._cells(body[:_END].splitlines()[0])), kinds_of(first.sample[0]), strict=False
             )
@@ -174,13 +170,13 @@ class _DelimitedJoiner(_TextJoiner):
         return self._first.dialect.cells(self._first.text.decode(line))
 
     def joined(self, pieces: Iterable[bytes]) -> tuple[Source, list[int]] | None:
-        first, edges = self._first, [len(self._top)]
+        first, edges = self._first, [self._first.layout.start]
 
         def measured(piece: bytes) -> bytes:
             edges.append(edges[-1] + len(piece))
             return piece
 
-        source = self._source(map(measured, pieces), f".{first.format}")
+        source = self._text.source(map(measured, pieces), f".{first.format}", self._options)
         if not isinstance(source, Delimited):
             return None
         found = source.dialect, source.header, source.layout.fields, source.layout.start, source.layout.stop

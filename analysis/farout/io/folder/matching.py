@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from farout.arrays import Ints
 from farout.errors import InputError
+from farout.io.folder.discovery import File
 from farout.io.folder.joining import is_nameless_index
-from farout.io.folder.listing import File
 from farout.io.folder.parts import Part
 from farout.spec import ReadOptions
 from farout.table import buffers
@@ -45,7 +45,7 @@ def _keys_of(header: tuple[str, ...]) -> list[str]:
 
 
 def match_columns(parts: Sequence[Part]) -> list[str]:
-    """Set each part's places, and give the header: the first file's."""
+    """Note where each part has the table's columns, and return the first file's header."""
     first, keys = parts[0], [_keys(part.source) for part in parts]
     shared = set(keys[0]).intersection(*keys)
     # pandas saves the row numbers of some slices of a frame, and not of others.
@@ -94,7 +94,7 @@ def partition_columns(files: Sequence[File], header: Sequence[str]) -> dict[str,
 
 
 def typed_partition(values: Sequence[str]) -> pa.Array:
-    """As whole numbers or dates, if all are spelled as those are."""
+    """A partition's values as whole numbers or dates if all are spelled so, and otherwise as text."""
     texts = buffers.without_empties(buffers.strings(values))
     for kind in (pa.int64(), pa.date32()):
         with suppress(pa.ArrowInvalid):
@@ -104,7 +104,7 @@ def typed_partition(values: Sequence[str]) -> pa.Array:
 
 
 def common_fields(parts: Sequence[Part]) -> list[pa.Field] | None:
-    """If all files have types, the one for each column that holds them all; at worst, text."""
+    """For each column, a type that holds every file's values. None unless all files have types."""
     schemas = [part.source.schema for part in parts if part.source.schema is not None]
     if len(schemas) < len(parts):
         return None
@@ -127,7 +127,7 @@ def _common_field(fields: Sequence[pa.Field]) -> pa.Field:
 
 
 def settle_marks(parts: Sequence[Part], options: ReadOptions) -> set[int]:
-    """The columns in which files differ in their decimal marks. Those with commas will get points."""
+    """Find the columns whose decimal mark differs between files, and note the parts that use commas."""
     if len(parts) == 1 or all(part.source.schema for part in parts):
         return set()
     marks: dict[int, list[tuple[Part, str, bool]]] = {}
@@ -141,7 +141,7 @@ def settle_marks(parts: Sequence[Part], options: ReadOptions) -> set[int]:
                 )
     mixed = set()
     for column, found in marks.items():
-        # A file whose numbers don't show their mark goes by one with the same kind of separator that does.
+        # If a file's numbers don't show their mark, it takes that of a file with the same kind of separator.
         shown = {part.source.decimal: mark for part, mark, is_guess in found if not is_guess}
         meant = [
             (part, shown.get(part.source.decimal, mark) if guess else mark) for part, mark, guess in found

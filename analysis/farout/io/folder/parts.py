@@ -10,8 +10,8 @@ from typing import Any
 from farout.errors import InputError, NoRows
 from farout.io.delimited.parser import Contents
 from farout.io.delimited.text_table import Delimited
+from farout.io.folder.discovery import File
 from farout.io.folder.joining import Joiner, joiner_for
-from farout.io.folder.listing import File
 from farout.io.json.json_table import JsonRecords
 from farout.io.recognition import source_for
 from farout.io.text import Text
@@ -28,7 +28,7 @@ class Part:
     source: Source
     files: Sequence[File]
     counts: list[int] = field(default_factory=list)  # each file's rows; for a lone file, known after a pass
-    places: list[int] = field(default_factory=list)  # of the table's columns in the source
+    places: list[int] = field(default_factory=list)  # where the source has the table's columns
     commas: set[int] = field(default_factory=set)  # the table's columns whose decimal commas become points
 
     def like_first(self, file: File, rows: int, options: ReadOptions) -> Source | None:
@@ -52,7 +52,7 @@ class Part:
 
 
 def open_parts(files: Sequence[File], options: ReadOptions) -> Iterator[Part]:
-    """In order. Files with no rows may be in none."""
+    """The parts, in the order of the files. A file with no rows may belong to no part."""
     place = 0
     while place < len(files):
         advance("Opening", place / len(files))
@@ -68,7 +68,7 @@ def open_parts(files: Sequence[File], options: ReadOptions) -> Iterator[Part]:
 
 
 def opened(file: File, options: ReadOptions) -> Source | None:
-    """None for an empty export."""
+    """A file as a source, or None if it is an empty export."""
     with suppress(NoRows), watched(None):
         source = _let_go(source_for(*file.unpacked(), options))
         return source if source.header else None
@@ -76,7 +76,7 @@ def opened(file: File, options: ReadOptions) -> Source | None:
 
 
 def _let_go(source: Source) -> Source:
-    """A folder may have more files than can be open at once."""
+    """Close the descriptor, since a folder may have more files than can be open at once."""
     if isinstance(source, Delimited | JsonRecords):
         source.text.stored.let_go()
     return source
@@ -102,6 +102,6 @@ def _joined(
     rest = pieces()
     if len(first_two := list(islice(rest, 2))) < 2:
         return None
-    with suppress(InputError):  # read alone, the file at fault is named, with its own line
+    with suppress(InputError):  # each file is then read alone, so that the error names the faulty one
         return joiner.joined(chain(first_two, rest))
     return None

@@ -1,4 +1,4 @@
-"""What pandas and polars put into Arrow data, made plain."""
+"""The types that pandas and polars add to Arrow data: string views, Periods and a RangeIndex."""
 
 import json
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def without_views(field: pa.Field) -> pa.Field:
 
 
 def period_frequency(field: pa.Field) -> str | None:
-    """Of a column of pandas Periods. Arrow knows their type only once pandas has told it."""
+    """The frequency of a column of Periods. Arrow knows their type only once pandas has registered it."""
     if isinstance(field.type, pa.ExtensionType) and field.type.extension_name == _PERIOD:
         return str(field.type.freq)
     metadata = field.metadata or {}
@@ -61,7 +61,7 @@ class RangeIndex(NamedTuple):
 
 
 def range_index(schema: pa.Schema, rows: int) -> RangeIndex | None:
-    """The table's RangeIndex, unless it is the nameless 0, 1, 2 that says nothing."""
+    """The table's RangeIndex, unless it is the default one: 0, 1, 2 with no name."""
     with suppress(ValueError, LookupError, TypeError):  # no such index, or metadata that pandas didn't write
         pandas = json.loads(schema.metadata[b"pandas"])
         (index,) = pandas["index_columns"]

@@ -13,7 +13,7 @@ from farout.table import buffers
 
 
 def from_memory(data: object) -> Callable[[], Columnar]:
-    """What opens a DataFrame, Series, array or list, or anything else that Arrow can take.
+    """A function that opens a DataFrame, Series, array or list, or anything else that Arrow can take.
 
     Whatever can be changed in place is copied, so that a result keeps its values.
     """

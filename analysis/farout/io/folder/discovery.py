@@ -26,7 +26,7 @@ class File:
     name: str  # its place under the root, with / between the folders
     size: int
     modified: int
-    content: bytes | None = None  # after pickling
+    content: bytes | None = None  # set by unpickling, since the file may not be there then
 
     def __reduce__(self) -> tuple[object, ...]:
         return File, (self.path, self.name, self.size, self.modified, b"".join(self.stored().pieces()))
@@ -57,7 +57,7 @@ class Listing:
     name: str
     root: Path
     files: Sequence[File]
-    folders: Sequence[Path]  # that were read whole
+    folders: Sequence[Path]  # those that were read whole
     notes: Sequence[str]
 
     @property
