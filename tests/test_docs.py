@@ -12,7 +12,8 @@ import pytest
 from farout import detect
 from farout.methods import NAMES
 from farout.scan import checks
-from farout_tui.explorer.keys import SECTIONS, spelled
+from farout_tui.explorer.keys import SECTIONS
+from farout_tui.explorer.theme import spelled
 from tests.conftest import FAROUT, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "sample_data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -12,11 +12,11 @@ from farout.views.chart.axis import Axis, Dimension
 from farout.views.chart.marks import Marks
 from farout.views.chart.plotter import Plotter
 from farout.views.chart.view import View
+from farout.views.column_summaries import Sparkline
 from farout.views.impacts import Impacts
-from farout.views.overview import Sparkline
+from farout.views.listed_rows import matching
 from farout.views.queue import Queue
-from farout.views.rows import proposal
-from farout.views.search import matching
+from farout.views.review import proposal
 from farout_tui.chart import Chart
 from farout_tui.text import plain
 from tests.verdicts import verdict_on

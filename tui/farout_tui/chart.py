@@ -100,7 +100,7 @@ class Chart:
         """The chart at a result's threshold, with a row selected and its finding labelled."""
         plot, grid = self.plot, _Grid(self._grid.markers, self._grid.looks)
         fences = marks.fences(result, row or 0) & (grid.markers == " ")
-        if plot.y.dimension.column:  # dashes that stand clear of the rows: lighter to the eye, and to send
+        if plot.y.dimension.column:  # spaced dashes keep clear of the rows, and take fewer bytes to send
             fences[:, 1:-1] &= fences[:, :-2] & fences[:, 2:]
             fences[:, 1::2] = False
         grid.put(fences, FENCE if plot.y.dimension.column else "╎", "fence")

@@ -18,9 +18,8 @@ from farout.scoring.threshold import Threshold
 from farout.spec import Spec, Verdict
 from farout.table import Table
 from farout.views.chart.plotter import Plotter
-from farout.views.listing import Listing, Sorting
+from farout.views.listed_rows import ListedRows, Sorting, matching
 from farout.views.queue import Queue, lowered
-from farout.views.search import matching
 from farout.work import advance, watched
 
 QUICK_KINDS = ("code", "extreme")
@@ -31,7 +30,7 @@ SPARE_STEPS = ((MANY_CELLS, 8), (200_000_000, 3), (np.inf, 1))
 
 @dataclass(frozen=True)
 class Request:
-    """All that a screen depends on, but for a threshold above the floor."""
+    """All that a screen's data depends on. It serves every threshold down to `floor`."""
 
     fit: Spec  # with no verdicts, and no threshold unless its fences are frozen
     floor: float
@@ -48,7 +47,7 @@ class ViewData:
     request: Request
     full_queue: Queue
     queue: Queue  # what the search leaves of it
-    listing: Listing
+    listing: ListedRows
     plotter: Plotter
 
     @cached_property
@@ -65,7 +64,7 @@ class ViewData:
 
 
 def starting_spec(table: Table, spec: Spec) -> Spec:
-    """The spec with its names checked, as `analyze` would. A column that a profile misses is a change."""
+    """The spec with its names checked, as `analyze` would. A gate reports a missing column itself."""
     spec = upgraded(table, spec)
     return spec if spec.profile else find_method(spec.method).resolve(table, spec)
 
@@ -129,7 +128,7 @@ class AnalysisCache:
             flagged = np.zeros(self.table.rows, bool)
             flagged[queue.hits.rows[queue.are_findings & (queue.hits.scores > request.flagged_at)]] = True
             flagged[queue.result.verdicts.rows("drop")] = True
-            listing = Listing(queue.result, request.sorting, flagged if rows is None else flagged & rows)
+            listing = ListedRows(queue.result, request.sorting, flagged if rows is None else flagged & rows)
         is_alike = earlier and (earlier.request.fit, earlier.request.search) == (fit, search)
         plotter = earlier.plotter if earlier and is_alike else Plotter(queue, rows)
         return ViewData(request, queue, queue if places is None else queue.among(places), listing, plotter)
@@ -144,8 +143,8 @@ class AnalysisCache:
         rows = matching(self.table, search)
         return rows, rows[queue.hits.rows]
 
-    def _list(self, fit: Spec, floor: float, search: str, sorting: Sorting | None) -> Listing:
-        return Listing(self.fit(fit), sorting, self._found(fit, floor, search)[0])
+    def _list(self, fit: Spec, floor: float, search: str, sorting: Sorting | None) -> ListedRows:
+        return ListedRows(self.fit(fit), sorting, self._found(fit, floor, search)[0])
 
     def verdicts(
         self, rows: Sequence[int], column: str, action: Action, texts: Sequence[str] = ()

@@ -16,8 +16,8 @@ from farout.scoring.scores import Hits
 from farout.scoring.threshold import Threshold
 from farout.table import Role
 
-FIRST_EVENT = -2  # in place of a scorer, a hit that stands for an event counts down from here
-FEWEST_TIED_VALUES = 3  # different values with one score; two may just lie on either side of a middle
+FIRST_EVENT = -2  # a hit that stands for event N has FIRST_EVENT - N in place of a scorer
+FEWEST_TIED_VALUES = 3  # two values may share a score by chance, one on each side of the centre
 
 
 class ReviewStatus(IntEnum):
@@ -41,7 +41,7 @@ def lowered(scale: Threshold, threshold: float, steps: int) -> float:
 
 
 class Queue:
-    """What scores above a floor, the most unusual first. Like findings stand together, and make one line."""
+    """What scores above a floor, the most unusual first. Findings that are alike share one line."""
 
     def __init__(self, result: Result, floor: float) -> None:
         """`floor` is the lowest threshold that the queue will be asked about."""
@@ -126,7 +126,7 @@ class Queue:
         return int(places.start + np.argmax(self.statuses[places] == ReviewStatus.OPEN))
 
     def alike(self, place: int) -> Ints:
-        """The rows of a finding and its like, but for those that have a verdict while others have none."""
+        """The rows of a line's undecided findings, or of all its findings once all are decided."""
         places = self.places(self.line_of(place))
         is_open = self.statuses[places] == ReviewStatus.OPEN
         return self.hits.rows[places][is_open if is_open.any() else slice(None)]
@@ -154,7 +154,7 @@ class Queue:
         return result.explain(now if len(now) else hit)[0]
 
     def find(self, cursor: Cursor) -> int | None:
-        """The place of what is at a spot: about its cell, or else about its whole row."""
+        """The place of the finding about the cursor's cell, or else about its whole row."""
         places = np.flatnonzero(self.hits.rows == cursor.row).tolist()
         for place in sorted(places, key=lambda place: self.hits.columns[place] < 0):
             event, column = self.event(place), self.hits.columns[place]
@@ -164,7 +164,7 @@ class Queue:
         return None
 
     def next_open(self, place: int, cut: float) -> int | None:
-        """The next finding with no verdict, round the end."""
+        """The next finding with no verdict. After the last comes the first."""
         places = np.flatnonzero(self.are_open[: self.size(cut)])
         return int(places[np.searchsorted(places, place, "right") % len(places)]) if len(places) else None
 

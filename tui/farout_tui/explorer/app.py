@@ -15,11 +15,12 @@ from textual.widgets import Input
 from farout.errors import InputError
 from farout.samples import SAMPLES
 from farout_tui.explorer import keys
+from farout_tui.explorer.commands import tuning
 from farout_tui.explorer.controller import MAIN, Controller
 from farout_tui.explorer.screens.dialogs import Choice, Picker
 from farout_tui.explorer.screens.main import MainScreen
 from farout_tui.explorer.session import Session
-from farout_tui.explorer.theme import THEME, AsciiFilter, DefaultColourFilter
+from farout_tui.explorer.theme import THEME, AsciiFilter, DefaultColourFilter, spelled
 from farout_tui.explorer.typeahead import TypeAhead, Typed
 
 Outcome = TypeVar("Outcome")
@@ -31,7 +32,7 @@ class TerminalApp(App[Outcome], inherit_bindings=False):
 
     CSS_PATH = "app.tcss"
     ALLOW_SELECT = False
-    ENABLE_COMMAND_PALETTE = False  # its key is among the main screen's, so that dialogs are spared it
+    ENABLE_COMMAND_PALETTE = False  # the main screen binds its key, so that it does not open over a dialog
 
     def __init__(self, ascii_only: bool) -> None:
         self._own_filters = [DefaultColourFilter(), AsciiFilter()] if ascii_only else [DefaultColourFilter()]
@@ -55,7 +56,7 @@ class TerminalApp(App[Outcome], inherit_bindings=False):
             key = event.character if event.character.isalpha() else event.key.removeprefix("alt+")
             await self.take(events.Key(key, event.character))
         elif isinstance(event, events.Key) and event.key == "ctrl+j":
-            await self.take(events.Key("enter", "\r"))  # as the terminal spells one typed before we started
+            await self.take(events.Key("enter", "\r"))  # an Enter typed before the start arrives so
         elif isinstance(event, Typed) and not event.is_forwarded:
             await self.take(event)
         else:
@@ -102,7 +103,7 @@ class Explorer(TerminalApp[None]):
 
     def on_mount(self) -> None:
         self.controller.watchers.append(self._changed)
-        self.controller.start(self.main.pick_label if self._needs_label else None)
+        self.controller.start(partial(tuning.pick_label, self.controller) if self._needs_label else None)
 
     async def take(self, event: Typed) -> None:
         """While the user is shown the progress of some work, a few keys don't wait for it."""
@@ -130,6 +131,9 @@ class Explorer(TerminalApp[None]):
             return await super().run_action(*given, **named)
         return True
 
+    def action_command(self, key: str) -> None:
+        keys.COMMANDS[key](self.controller)
+
     def action_command_palette(self) -> None:
         from textual.command import CommandPalette
 
@@ -138,7 +142,7 @@ class Explorer(TerminalApp[None]):
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for binding in keys.ALL:
             if binding not in keys.MOVING and "palette" not in binding.action:
-                title = f"{binding.tooltip}  ({keys.spelled(binding.key)})"
+                title = f"{binding.tooltip}  ({spelled(binding.key)})"
                 yield SystemCommand(title, "", partial(self.main.run_action, binding.action))
 
     def _changed(self) -> None:

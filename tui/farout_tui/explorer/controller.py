@@ -22,7 +22,7 @@ from farout_tui.explorer.session import Session
 Value = TypeVar("Value")
 PROGRESS_DELAY = 0.25  # seconds; work that ends sooner shows no progress
 SMALLEST_CHART = (16, 4)
-# Groups of workers. Keys wait for MAIN; CHECKS is a scan's slower checks; DIALOG fills in a dialog.
+# Keys wait only for MAIN's worker. CHECKS runs a scan's slower checks, and DIALOG fills in a dialog.
 MAIN, CHART, CHECKS, DIALOG = "main", "chart", "checks", "dialog"
 
 
@@ -55,14 +55,14 @@ class Controller:
     def __init__(self, app: App[None], session: Session, is_free: asyncio.Event) -> None:
         self.app, self.session = app, session
         # Textual's signals would swallow a watcher's error, such as that the file has changed.
-        self.watchers: list[Callable[[], object]] = []  # of the session
-        self.note_watchers: list[Callable[[], object]] = []  # of its message, and of progress
+        self.watchers: list[Callable[[], object]] = []  # called when the session has changed
+        self.note_watchers: list[Callable[[], object]] = []  # called when its message or the progress has
         self.jobs: dict[str, Job] = {}
-        self.is_free = is_free  # of work that keys must wait for
+        self.is_free = is_free  # set while there is no work that keys must wait for
         self.writing = threading.Lock()  # held while a file is half written
         self.chart_size = (0, 0)
         self.fatal_problem = ""  # what is wrong with the table itself, which ends the explorer
-        self._inputs: dict[str, object] = {}  # of each group's last job, so that it is not done twice
+        self._inputs: dict[str, object] = {}  # each group's last inputs, so that no job is done twice
         self._callbacks: list[Callable[[], object]] = []
         self._on_failure: Callable[[str], object] | None = None
         self._needs_all = False  # whether the callbacks wait for the slower checks too
@@ -80,6 +80,11 @@ class Controller:
         self._on_failure = failed or self._on_failure
         with self.guarded():
             self._update()
+
+    @property
+    def takes_clicks(self) -> bool:
+        """While work is under way, what was clicked may be about to change."""
+        return self.is_free.is_set()
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -133,6 +138,28 @@ class Controller:
             self._callbacks.append(lambda: failed(problem))
         else:
             self.show_problem(problem)
+
+    def change(self, **changes: Any) -> None:
+        self.session.change(**changes)
+        self.update()
+
+    def select_cell(self, row: int, column: str | None = None) -> None:
+        self.session.select(row, column)
+        self.update()
+
+    def move_column(self, steps: int) -> None:
+        table, cursor = self.session.table, self.session.cursor
+        place = max(min(table.place(cursor.column) + steps, len(table.names) - 1), 0)
+        self.select_cell(cursor.row, table.names[place])
+
+    def focus_pane(self, selector: str) -> None:
+        """Focus at once, if the screen has that pane. `Widget.focus` would act after the next key."""
+        for pane in self.app.screen.query(selector):
+            self.app.screen.set_focus(pane)
+
+    def tell(self, message: str) -> None:
+        self.session.tell(message)
+        self.update()
 
     def show_problem(self, problem: str) -> None:
         self.session.tell(as_keys(problem), is_problem=True)

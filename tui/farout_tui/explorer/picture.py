@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from farout.views.cache import ViewData
-from farout.views.chart.boundaries import Sums, plane_of, sums
+from farout.views.chart.boundaries import MarginSums, plane_of, sums
 from farout.views.chart.marks import Marks
 from farout.views.chart.view import View
 from farout.views.impacts import Impacts
@@ -20,7 +20,7 @@ class Picture:
     chart: "Chart"
     marks: Marks
     impacts: Impacts | None
-    sums: list[Sums]
+    sums: list[MarginSums]
 
 
 def make_picture(data: ViewData, view: View, size: tuple[int, int], earlier: Picture | None) -> Picture:

@@ -18,10 +18,8 @@ from farout.views.chart.plot import Plot
 from farout.views.chart.plotter import first_view
 from farout.views.queue import Cursor, Queue, lowered
 from farout.wording import count
-from farout_tui.explorer.backup import Backup
 from farout_tui.explorer.picture import Picture
-from farout_tui.explorer.settings import Settings
-from farout_tui.explorer.state import State, Step
+from farout_tui.explorer.state import Backup, Settings, State, Step
 
 
 class Session:
@@ -61,12 +59,16 @@ class Session:
     # What is computed
 
     @property
+    def settings(self) -> Settings:
+        return self.state.settings
+
+    @property
     def method(self) -> Method:
-        return find_method(self.state.settings.method)
+        return find_method(self.settings.method)
 
     @property
     def threshold(self) -> float:
-        return self.state.settings.spec.threshold or 0
+        return self.settings.spec.threshold or 0
 
     @property
     def cut(self) -> float:
@@ -84,14 +86,10 @@ class Session:
     def plot(self) -> Plot | None:
         return self.picture.marks.plot if self.picture else None
 
-    def choose(self, settings: Settings) -> None:
-        """Another fit, which starts again from its top finding."""
-        self.change(settings=settings, cursor=None)
-
     @property
     def fit(self) -> Spec:
         """What the scores depend on. Frozen fences are tied to their threshold."""
-        spec = self.state.settings.spec
+        spec = self.settings.spec
         return spec if spec.is_frozen else replace(spec, threshold=None)
 
     @property
@@ -119,7 +117,7 @@ class Session:
         )
 
     def take(self, data: ViewData) -> None:
-        """When the slower checks arrive the cursor stays, but one of them may have a better chart."""
+        """Show new data. When the slower checks arrive, the cursor stays and its finding is charted anew."""
         is_filled_in = self.is_ready and data.request.fit != self.data.request.fit and self.state.cursor
         self.data, self.is_ready = data, True
         if is_filled_in and self.place is not None:
@@ -136,7 +134,7 @@ class Session:
         self._shown = self.state
 
     def go_back(self) -> bool:
-        """To the last state that could be shown, if that is another."""
+        """Return to the last state that could be shown, and tell whether that changed anything."""
         is_other, self.state = self.state is not self._shown, self._shown
         return is_other
 
@@ -149,7 +147,7 @@ class Session:
 
     @property
     def place(self) -> int | None:
-        """In the queue, of what is under the cursor."""
+        """The place in the queue of the finding or event under the cursor."""
         if self._found[0] is not self.queue or self._found[1] != self.cursor:
             self._found = self.queue, self.cursor, self.queue.find(self.cursor)
         place = self._found[2]

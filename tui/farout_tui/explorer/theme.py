@@ -1,4 +1,4 @@
-"""Colours, from the terminal's own sixteen, so that they suit a dark one and a light one alike."""
+"""How text and keys are shown. The terminal's own sixteen colours suit a dark one and a light one alike."""
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -10,6 +10,7 @@ from rich.text import Text
 from textual.color import Color
 from textual.content import Content
 from textual.filter import LineFilter
+from textual.keys import format_key
 from textual.scrollbar import ScrollBar, ScrollBarRender
 from textual.strip import Strip
 from textual.style import Style as TextualStyle
@@ -73,6 +74,8 @@ STYLES = {
     **{colour: f"bold ansi_{colour}" for colour in COLOURS},
     "blue": "bold ansi_bright_blue",
 }
+_KEY_NAMES = {"pageup": "PgUp", "pagedown": "PgDn", "escape": "Esc"}
+_KEY_NAMES |= {key: key.capitalize() for key in ("enter", "tab", "home", "end", "space")}
 STATUS_MARKS = {
     ReviewStatus.OPEN: (FLAGGED, "flagged"),
     ReviewStatus.KEPT: ("✓", "good"),
@@ -92,6 +95,18 @@ def content(*lines: Line) -> Content:
     return Content("\n").join(
         Content.assemble(*((text, style(look)) for text, look in line)) for line in lines
     )
+
+
+def spelled(keys: str) -> str:
+    """The first of a binding's keys, as the help names it."""
+    *modifiers, key = keys.split(",")[0].split("+")
+    name = _KEY_NAMES.get(key) or format_key(key)
+    return "-".join([*map(str.capitalize, modifiers), name.upper() if "ctrl" in modifiers else name])
+
+
+def key_link(key: str, label: str, after: str = "") -> str:
+    """Markup for a label on which a click presses a key."""
+    return f"[@click=app.simulate_key('{key}')][b $primary]{label}[/]{after}[/]"
 
 
 def rich_text(line: Line, justify: Literal["left", "right"] = "left") -> Text:

@@ -16,7 +16,7 @@ EXAMPLE = {"line 1": "x", "line 2": "y"}
 NAMED_AT = (0.75, 0.4)  # of the way along each line, so that names don't meet where lines do
 
 
-class Sums(NamedTuple):
+class MarginSums(NamedTuple):
     line: str
     errors: int
     plain: float
@@ -33,8 +33,8 @@ def plane_of(result: Result, across: str | None) -> Plane | None:
     return plane._replace(lines=lines)
 
 
-def sums(plane: Plane) -> list[Sums]:
-    """For a plane of two classes, where a row has a right side."""
+def sums(plane: Plane) -> list[MarginSums]:
+    """Each line's errors and sums of margins. Margins exist only between two classes."""
     if len(plane.class_names) != 2:
         return []
     drawn = np.isfinite(plane.values[0]) & np.isfinite(plane.values[1])
@@ -42,7 +42,7 @@ def sums(plane: Plane) -> list[Sums]:
     with np.errstate(all="ignore"):  # values near the largest float
         margins = {name: signs * (a + b * across + c * up) for name, (a, b, c) in plane.lines.items()}
         return [
-            Sums(name, int(np.sum(own <= 0)), margin_sum(own), squashed_sum(own))
+            MarginSums(name, int(np.sum(own <= 0)), margin_sum(own), squashed_sum(own))
             for name, own in margins.items()
         ]
 

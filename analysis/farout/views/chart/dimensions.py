@@ -16,10 +16,10 @@ from farout.views.chart.axis import Dimension, Rows, logarithm
 from farout.views.chart.view import ROW, View
 
 TIME_KINDS = ("spike", "stuck")  # the kinds of finding that only their neighbours in time explain
-SINGLE_COLUMN_KINDS = ("", "extreme", "code")  # those about a column by itself, and no finding at all
-WIDE_RANGE = 30  # a ratio of high values to low ones, above which evidence shows better on a log scale
-FEW_VALUES = 20  # along x; so few are jittered
-IN_ORDER = 0.95  # of its steps go forward, in a date column that serves as the table's time
+SINGLE_COLUMN_KINDS = ("", "extreme", "code")  # these need no other column; "" is no finding
+WIDE_RANGE = 30  # above this ratio of high values to low ones, a log scale shows more
+FEW_VALUES = 20  # an x axis with no more different values than this is jittered
+IN_ORDER = 0.95  # a date column is the table's time if this share of its steps go forward
 SAMPLE = 2000
 
 
@@ -38,7 +38,7 @@ class ScatterData:
 
 
 def charted(result: Result, view: View) -> str:
-    """The view's column, or one in its place: names and free text make no picture, nor times of a gap."""
+    """The column to chart. A measurement stands in for identifiers, free text and a gap in time."""
     table = result.table
     drawable = (Role.MEASUREMENT, Role.CATEGORY, Role.DATE, Role.CONSTANT)
     names = [*result.measured, *result.columns]

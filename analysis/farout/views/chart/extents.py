@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.views.chart.axis import LARGEST, Axis, Dimension, Rows, Span
+from farout.views.chart.axis import LARGEST, Axis, Dimension, Interval, Rows
 from farout.views.chart.dimensions import SAMPLE, numbered
 from farout.views.chart.view import View
 from farout.work import advance
 
 FLATTENED = 2.5  # the bulk is shown alone when all the values span this many times as much
 EVENT_WIDTHS = 3  # a chart opens on an event, and as much again on either side
-NEARLY_ALL = 2 / 3  # of the data: a stretch wider than this shows it all
+NEARLY_ALL = 2 / 3  # a window wider than this share of the data is widened to all of it
 FEWEST = 8  # rows in the deepest zoom
 
 
@@ -39,16 +39,16 @@ class Selection(NamedTuple):
     def has(self, rows: Ints) -> Bools:
         return np.ones(len(rows), bool) if self.rows is None else np.isin(rows, self.rows)
 
-    def within(self, dimension: Dimension, span: Span) -> "Selection":
+    def within(self, dimension: Dimension, span: Interval) -> "Selection":
         parts = ((numbered(rows), dimension.of(rows)) for rows in self.pieces())
         found = [rows[(at >= span[0]) & (at <= span[1])] for rows, at in parts]
         return Selection(self.total, np.concatenate([np.empty(0, np.intp), *found]))
 
 
 class Extents(NamedTuple):
-    whole: Span  # infinities too
-    finite: Span
-    bulk: Span
+    whole: Interval  # infinities too
+    finite: Interval
+    bulk: Interval
 
     @classmethod
     def of(cls, dimension: Dimension, selection: Selection, is_far: Bools) -> "Extents":
@@ -76,7 +76,7 @@ class Extents(NamedTuple):
         width = self.bulk[1] - self.bulk[0]
         return (self.finite[1] - self.finite[0]) / width if width > 0 else 1
 
-    def span(self, bulk: bool | None, wanted: Sequence[float] = ()) -> Span:
+    def span(self, bulk: bool | None, wanted: Sequence[float] = ()) -> Interval:
         """Far values are left out if they would flatten the rest. `wanted` values are taken in if near."""
         (least, most), (low, high) = self.finite, self.bulk
         width = high - low
@@ -93,17 +93,19 @@ class Extents(NamedTuple):
         return Axis.over(dimension, cells, self.span(bulk, wanted), self.whole)
 
 
-def _ends(values: Floats) -> Span:
+def _ends(values: Floats) -> Interval:
     return np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
 
 
 class Window(NamedTuple):
-    span: Span | None  # None is everything
+    span: Interval | None  # None is everything
     zoom: int
     pan: int
 
 
-def window(x: Dimension, whole: Span, selection: Selection, view: View, rows_at_first: int | None) -> Window:
+def window(
+    x: Dimension, whole: Interval, selection: Selection, view: View, rows_at_first: int | None
+) -> Window:
     """The stretch along x. It opens on about `rows_at_first` rows, or on all, and never leaves the data."""
     low, high = whole
     if not high > low:

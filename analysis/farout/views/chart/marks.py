@@ -54,15 +54,15 @@ class Marks:
         x, y, groups = self.plot.x, self.plot.y, result.groups
         cells = np.zeros((y.cells, x.cells), bool)
         axis = y if y.dimension.column else x
-        limits = axis.dimension.column in self.plot.columns[:1] and result.rough_fences(axis.dimension.column)
-        if not limits or not self.plot.has_fences:
+        fences = axis.dimension.column in self.plot.columns[:1] and result.rough_fences(axis.dimension.column)
+        if not fences or not self.plot.has_fences:
             return cells
         strips: dict[int, slice | Bools] = {int(groups.codes[row]): slice(None)}
         if x.dimension.names and x.dimension.title == " / ".join(groups.by) and x.high - x.low <= x.cells / 2:
             owners = np.floor(x.value(np.arange(x.cells) + 0.5)).astype(int)
             strips = {group: owners == group for group in np.unique(owners).tolist()}
         for group, across in strips.items():
-            for fence in axis.dimension.placed(np.array([limits[0][group], limits[1][group]])).tolist():
+            for fence in axis.dimension.placed(np.array([fences[0][group], fences[1][group]])).tolist():
                 if (cell := axis.cell(fence)) is not None:
                     cells[(cell, across) if axis is y else (slice(None), cell)] = True
         return cells

@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.views.chart.axis import Axis
-from farout.views.chart.ticks import Tick
+from farout.views.chart.axis import Axis, Tick
 
 DOTS = (2, 4)  # of a braille cell, across and up
 WIDEST_LABEL = 16
@@ -34,12 +33,12 @@ class Plot:
     layers: Sequence[Layer]
     cells: Callable[[Ints], Ints]  # the number of each row's cell, counted along the lines; -1 if not drawn
     rows: Ints  # a row in each cell, by its number; -1 for none
-    columns: Sequence[str] = ()  # whose findings are marked; none for all
-    zoom: int = 0  # as far as it could go
+    columns: Sequence[str] = ()  # findings in these are marked; empty means all
+    zoom: int = 0  # the view's zoom and pan, held to what the data allows
     pan: int = 0
-    is_centred: bool = True  # whether it would differ about another row
+    is_centred: bool = True  # whether the plot depends on the selected row
     is_series: bool = False
-    has_fences: bool = True  # not where they would say nothing of the finding
+    has_fences: bool = True  # false where fences would not explain the finding
     captions: Sequence[tuple[Cell, str, str]] = ()  # each with its look
 
     def locate(self, row: int) -> Cell | None:

@@ -85,7 +85,7 @@ class Plotter:
         return course
 
     def _far_rows(self, columns: Sequence[str]) -> Bools:
-        """By the method's own threshold, so that the chart holds still while the user moves theirs."""
+        """The rows flagged at the default threshold, so that the axes hold still when the user's moves."""
         hits, scale = self._queue.hits, self._result.method.threshold
         is_far = np.zeros(self._result.table.rows, bool)
         is_far[hits.rows[self._queue.in_columns(columns) & (hits.scores > scale.cut(scale.default))]] = True

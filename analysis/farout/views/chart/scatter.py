@@ -5,22 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.views.chart.axis import Axis
+from farout.views.chart.axis import Axis, moment
 from farout.views.chart.boundaries import boundaries
 from farout.views.chart.dimensions import SAMPLE, ScatterData, numbered
 from farout.views.chart.extents import Extents, Selection, window
 from farout.views.chart.plot import DOTS, Layer, Plot, canvas_width
-from farout.views.chart.ticks import moment
 from farout.views.chart.view import View
 
-FEW = 150  # so few points get a whole cell each, since a lone dot is faint
-PLAIN_SPREAD = 25  # and they are drawn to scale, unless the far ones are this many times as far as the rest
-# In a series, a step to the next value is at most this share of a step to any other.
+FEW = 150  # up to this many points get a whole cell each, since a lone dot is faint
+PLAIN_SPREAD = 25  # few points are all drawn to scale, unless they span this many times the bulk
+# Values make a series if neighbours differ by less than this share of what shuffled values do.
 SMOOTH = {"date": 0.5, "whole": 0.25}
 FEWEST_IN_SERIES = 20  # rows
-BREAK = 5  # usual steps with no row, at which a line is broken
+BREAK = 5  # a line is broken at a gap of more than this many usual steps
 PLANE_MARGIN = 0.04  # so that a line shows on both sides of the outermost rows
-ROWS_A_CELL = 2  # around a moment
+ROWS_A_CELL = 2  # how dense a chart is when it opens on a moment in a series
 
 
 def scatter(

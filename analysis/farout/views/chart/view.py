@@ -15,9 +15,9 @@ class View:
     labels: tuple[str, ...] = ()  # that a chart of bars must show
     centre: int = 0  # the row that a series or a zoom is about
     last: int | None = None  # the last row of an event that starts at the centre
-    across: str | None = None  # None is whatever shows it best
+    across: str | None = None  # the column along x; None picks the one that explains the finding
     histogram: bool = False
-    log: bool | None = None  # None is for evidence that spans powers of ten
+    log: bool | None = None  # None takes a log scale if the values span powers of ten
     bulk: bool | None = None  # pin far values at the edge; None does so if they would flatten the rest
     zoom: int = 0  # each step halves the width
     pan: int = 0  # in quarters of the width

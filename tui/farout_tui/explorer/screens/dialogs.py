@@ -1,10 +1,11 @@
 """Dialogs: pick from a list, type a line, or read a page."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import ClassVar, NamedTuple, TypeVar
 
 from textual import events
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -14,13 +15,14 @@ from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
 from farout.errors import InputError
+from farout.table import Role, Table
 from farout.wording import printable
 from farout_tui.explorer.advice import as_keys
-from farout_tui.explorer.keys import key_link, spelled
-from farout_tui.explorer.theme import content
+from farout_tui.explorer.theme import content, key_link, spelled
 from farout_tui.text import Line, fit, width_of
 
 Answer = TypeVar("Answer")
+Accept = Callable[[str], Callable[[], object]]
 MOST_LISTED = 300
 WIDEST_NAME = 30
 
@@ -32,22 +34,19 @@ class Dialog(ModalScreen[Answer | None]):
     ]
     HINTS: ClassVar[dict[str, str]] = {}  # what follows each key in the bottom border; a click presses it
 
-    def __init__(self, heading: str) -> None:
+    def __init__(self, heading: str, *parts: Widget) -> None:
         super().__init__()
-        self._heading = heading
+        self._heading, self._parts = heading, parts
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as frame:
             frame.border_title = Content(printable(self._heading))
             hints = {**self.HINTS, "escape": "close"}.items()
             frame.border_subtitle = "  ".join(key_link(key, spelled(key), f" {does}") for key, does in hints)
-            yield from self.parts()
-
-    def parts(self) -> Iterable[Widget]:
-        return ()
+            yield from self._parts
 
     def dismiss(self, result: Answer | None = None) -> AwaitComplete:
-        """A double click asks twice."""
+        """A double click would dismiss it twice."""
         return super().dismiss(result) if self.is_active else AwaitComplete()
 
     def action_close(self) -> None:
@@ -89,15 +88,12 @@ class Picker(Dialog[Choice]):
     HINTS: ClassVar = {"enter": "pick"}
 
     def __init__(self, heading: str, choices: Sequence[Choice], about: str = "", current: str = "") -> None:
-        super().__init__(heading)
-        self._choices, self._about, self._current = choices, about, current
+        above = [Static(Content(printable(about)), classes="about")] if about else []
+        super().__init__(
+            heading, *above, Input(placeholder="Type to narrow the list", compact=True), ChoiceList()
+        )
+        self._choices, self._current = choices, current
         self._listed: Sequence[Choice] = ()
-
-    def parts(self) -> Iterable[Widget]:
-        if self._about:
-            yield Static(Content(printable(self._about)), classes="about")
-        yield Input(placeholder="Type to narrow the list", compact=True)
-        yield ChoiceList()
 
     def on_mount(self) -> None:
         self._list(self._choices, self._current)
@@ -122,37 +118,35 @@ class Picker(Dialog[Choice]):
         self.dismiss(self._listed[event.option_index])
 
 
-class Prompt(Dialog[Callable[[], object]]):
-    """`accept` checks what was typed, and gives what to do once the dialog has closed."""
+class Entry(Widget):
+    """A line to type in. `accept` checks it, and gives what to do once the dialog has closed."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "edit_default", show=False)]
-    HINTS: ClassVar = {"enter": "accept"}
 
-    def __init__(
-        self,
-        heading: str,
-        about: Sequence[Line],
-        accept: Callable[[str], Callable[[], object]],
-        default: str = "",
-    ) -> None:
-        super().__init__(heading)
-        self._about, self._accept, self.default = about, accept, default
+    def __init__(self, accept: Accept, default: str = "") -> None:
+        self._line, self._problem = Input(compact=True, select_on_focus=False), Static(classes="problem")
+        super().__init__(self._line, self._problem)
+        self._accept = accept
+        self.offer(default)
 
-    def parts(self) -> Iterable[Widget]:
-        yield Static(content(*self._about), classes="about")
-        yield Input(placeholder=printable(self.default), compact=True, select_on_focus=False)
-        yield Static(classes="problem")
+    def offer(self, default: str) -> None:
+        """Enter alone takes this text."""
+        self._default, self._line.placeholder = default, printable(default)
 
     def action_edit_default(self) -> None:
-        if not (line := self.query_one(Input)).value:
-            line.insert_text_at_cursor(printable(self.default))
+        if not self._line.value:
+            self._line.insert_text_at_cursor(self._line.placeholder)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         try:
-            self.dismiss(self._accept(event.value or self.default))
+            self.screen.dismiss(self._accept(event.value or self._default))
         except InputError as error:
-            self.query_one(".problem", Static).update(Content(printable(as_keys(str(error)))))
-            self.add_class("-refused")
+            self._problem.update(Content(printable(as_keys(str(error)))))
+            self._problem.display = True
+
+
+class Prompt(Dialog[Callable[[], object]]):
+    HINTS: ClassVar = {"enter": "accept"}
 
 
 class KeyedScroll(VerticalScroll):
@@ -167,9 +161,22 @@ class Page(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q,enter,question_mark,a", "close", show=False)]
     HINTS: ClassVar = {"space": "scroll"}
 
-    def __init__(self, heading: str, *parts: Widget) -> None:
-        super().__init__(heading)
-        self._parts = parts
 
-    def parts(self) -> Iterable[Widget]:
-        yield KeyedScroll(*self._parts)
+def pick(app: App[None], heading: str, choices: Sequence[Choice], about: str = "", current: str = "") -> None:
+    app.push_screen(Picker(heading, choices, about, current), lambda choice: choice and choice.pick())
+
+
+def ask(app: App[None], heading: str, about: str | Sequence[Line], accept: Accept, default: str = "") -> None:
+    lines = [[(printable(about), "")]] if isinstance(about, str) else about
+    prompt(app, Prompt(heading, Static(content(*lines), classes="about"), Entry(accept, default)))
+
+
+def prompt(app: App[None], dialog: Dialog[Callable[[], object]]) -> None:
+    app.push_screen(dialog, lambda then: then and then())
+
+
+def column_choices(table: Table, use: Callable[[str], object], first: Iterable[Role]) -> list[Choice]:
+    """Every column, those of the likeliest roles first."""
+    roles, order = {name: table.likely_role(name) for name in table.names}, [*first, *Role]
+    names = sorted(roles, key=lambda name: order.index(roles[name]))
+    return [Choice(name, roles[name].value, partial(use, name)) for name in names]

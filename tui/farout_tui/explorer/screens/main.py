@@ -7,40 +7,40 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding, BindingType
 from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
 from textual.widgets import Footer
 
 from farout_tui.explorer import keys
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.screens import pages
-from farout_tui.explorer.screens.export_actions import ExportActions
-from farout_tui.explorer.screens.review_actions import ReviewActions
-from farout_tui.explorer.screens.row import RowScreen
-from farout_tui.explorer.screens.settings_actions import SettingsActions
-from farout_tui.explorer.screens.view_actions import ViewActions
+from farout_tui.explorer.screens.row_dialog import RowDialog
 from farout_tui.explorer.widgets import status_lines
-from farout_tui.explorer.widgets.chart import ChartView
-from farout_tui.explorer.widgets.findings import Findings, MethodBar
+from farout_tui.explorer.widgets.chart_pane import ChartPane, MarginTable
+from farout_tui.explorer.widgets.finding_list import FindingList, MethodBar
 from farout_tui.explorer.widgets.line_view import LineView
-from farout_tui.explorer.widgets.margin_table import MarginTable
 from farout_tui.explorer.widgets.row_pane import RowPane
-from farout_tui.explorer.widgets.rows import Rows
+from farout_tui.explorer.widgets.row_table import RowTable
 from farout_tui.text import wrapped
 
 
-class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
+class MainScreen(Screen[None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.ALL]
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (60, "-normal"), (100, "-roomy"), (130, "-wide")]  # type: ignore[misc]
     VERTICAL_BREAKPOINTS: ClassVar = [(0, "-low"), (18, "-usual"), (32, "-tall")]  # type: ignore[misc]
-    AUTO_FOCUS = "Findings"
+    AUTO_FOCUS = "FindingList"
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self.controller, session = controller, controller.session
+        self.controller, self.session = controller, controller.session
         self._footer_width = 0
         self.status = LineView(classes="status")
-        self.findings, self.method_bar, self.chart = Findings(), MethodBar(), ChartView(classes="pane")
+        self.findings, self.method_bar, self.chart = (
+            FindingList(),
+            MethodBar(),
+            ChartPane(controller, classes="pane"),
+        )
         self.reason, self.note = LineView(id="reason"), LineView(id="note")
-        self.rows, self.row_pane = Rows(session), RowPane(session.table, classes="pane")
+        self.rows, self.row_pane = RowTable(controller), RowPane(controller, classes="pane")
         self.margin_table = MarginTable(classes="pane")
 
     def compose(self) -> ComposeResult:
@@ -133,7 +133,7 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
             self._go_to_line(session.queue.line_of(session.nearest_place) + steps)
         elif len(listing):
             place = (listing.place(session.cursor.row) or 0) + steps
-            self.select_cell(int(listing.rows[max(min(place, len(listing) - 1), 0)]))
+            self.controller.select_cell(int(listing.rows[max(min(place, len(listing) - 1), 0)]))
 
     def action_page(self, pages: int) -> None:
         self.action_move(pages * max((self.rows if self._is_in_rows else self.findings).size.height - 1, 1))
@@ -148,10 +148,10 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
         self.controller.update()
 
     def action_columns_page(self, direction: int) -> None:
-        self.action_column(self.rows.columns_to_page(direction))
+        self.controller.move_column(self.rows.columns_to_page(direction))
 
     def action_row(self) -> None:
-        self.app.push_screen(RowScreen(self.controller))
+        self.app.push_screen(RowDialog(self.controller))
 
     def action_help(self) -> None:
         self.app.push_screen(pages.help_page())
@@ -164,32 +164,10 @@ class MainScreen(SettingsActions, ReviewActions, ViewActions, ExportActions):
 
     # The mouse
 
-    def on_option_list_option_selected(self, event: Findings.OptionSelected) -> None:
-        if self.takes_clicks:
+    def on_option_list_option_selected(self, event: FindingList.OptionSelected) -> None:
+        if self.controller.takes_clicks:
             self._go_to_line(self.findings.top + event.option_index)
 
-    def on_findings_scrolled(self, event: Findings.Scrolled) -> None:
-        if self.takes_clicks:
+    def on_finding_list_scrolled(self, event: FindingList.Scrolled) -> None:
+        if self.controller.takes_clicks:
             self._go_to_line(self.session.queue.line_of(self.session.nearest_place) + event.lines)
-
-    def on_chart_view_clicked(self, event: ChartView.Clicked) -> None:
-        if self.takes_clicks and (picture := self.session.picture):
-            row = picture.marks.nearest(picture.chart.cell_at(*event.offset), self.session.cut)
-            if row is not None:
-                self.select_cell(row)
-
-    def on_rows_clicked(self, event: Rows.Clicked) -> None:
-        if not self.takes_clicks:
-            return
-        if event.row is not None:
-            self.select_cell(event.row, event.column)
-        elif event.column:
-            self.session.select(self.session.cursor.row, event.column)
-            self.sort_by(event.column)
-        else:
-            self.action_sort_by_score()
-
-    def on_rows_scrolled(self) -> None:
-        if self.takes_clicks:
-            with self.controller.guarded():
-                self.rows.show()

@@ -13,8 +13,8 @@ from farout.views.queue import ReviewStatus
 from farout.wording import printable
 from farout_tui.explorer import keys
 from farout_tui.explorer.advice import as_keys
-from farout_tui.explorer.screens.dialogs import Page
-from farout_tui.explorer.theme import STATUS_MARKS, content
+from farout_tui.explorer.screens.dialogs import KeyedScroll, Page
+from farout_tui.explorer.theme import STATUS_MARKS, content, spelled
 from farout_tui.text import EXPECTED, FENCE, FLAGGED, SELECTED, Line, section_lines
 
 MOST_LINES = 50  # of a table
@@ -49,16 +49,16 @@ def help_page() -> Page:
     signs = [Static(content([(sign, look), (f"  {says}", "")])) for sign, look, says in MARKERS]
     sections = []
     for heading, bindings in keys.SECTIONS.items():
-        width = max(len(keys.spelled(binding.key)) for binding in bindings) + 2
+        width = max(len(spelled(binding.key)) for binding in bindings) + 2
         sections.append(
-            block(heading, [[(keys.spelled(b.key).ljust(width), "key"), (b.tooltip, "")] for b in bindings])
+            block(heading, [[(spelled(b.key).ljust(width), "key"), (b.tooltip, "")] for b in bindings])
         )
-    return Page(
-        "Help",
+    grids = (
         Grid(words, classes="blocks wide"),
         Grid(*signs, classes="markers"),
         Grid(*sections, classes="blocks"),
     )
+    return Page("Help", KeyedScroll(*grids))
 
 
 def about_sections(result: Result) -> list[tuple[str, Section]]:
@@ -80,4 +80,4 @@ def about_page(sections: list[tuple[str, Section]]) -> Page:
         if texts := [lines for _, section in own if (lines := section_lines(section))]:
             parts.append(Static(content([(printable(heading), "key")])))
             parts += [Static(content(*([(line, "")] for line in lines)), classes="text") for lines in texts]
-    return Page("About this result", *parts)
+    return Page("About this result", KeyedScroll(*parts))

@@ -1,17 +1,15 @@
 """Every cell of the selected row, and where each number stands in its column."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from textual import events
-from textual.message import Message
 
 from farout.table import Role, Table
-from farout.views.overview import BINS, Sparkline
-from farout.views.rows import shown_rows
+from farout.views.column_summaries import BINS, Sparkline
+from farout.views.review import shown_rows
+from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.session import Session
 from farout_tui.explorer.widgets.line_view import LineView
-from farout_tui.explorer.widgets.rows import cell_look, evidence_of
+from farout_tui.explorer.widgets.row_table import cell_look, evidence_of
 from farout_tui.text import Line, fit, width_of
 
 USUAL_CELL = 24  # cells for the values, unless one is longer: so the histograms seldom move
@@ -52,13 +50,10 @@ class Sparklines:
 class RowPane(LineView):
     """The row view's body, and a pane of a wide screen. Only the lines around the cursor exist."""
 
-    @dataclass
-    class Moved(Message):
-        steps: int  # columns from the cursor's
-
-    def __init__(self, table: Table, classes: str = "") -> None:
+    def __init__(self, controller: Controller, classes: str = "") -> None:
         super().__init__(classes=classes)
-        self._sparklines, self._cursor_line = Sparklines(table), 0
+        self._controller, self._cursor_line = controller, 0
+        self._sparklines = Sparklines(controller.session.table)
 
     def show_for(self, session: Session) -> None:
         (shown,) = shown_rows(session.queue, [session.cursor.row])
@@ -87,10 +82,14 @@ class RowPane(LineView):
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is not None:
-            self.post_message(self.Moved(offset.y - self._cursor_line))
+            self._move(offset.y - self._cursor_line)
 
     def on_mouse_scroll_down(self) -> None:
-        self.post_message(self.Moved(1))
+        self._move(1)
 
     def on_mouse_scroll_up(self) -> None:
-        self.post_message(self.Moved(-1))
+        self._move(-1)
+
+    def _move(self, steps: int) -> None:
+        if self._controller.takes_clicks:
+            self._controller.move_column(steps)

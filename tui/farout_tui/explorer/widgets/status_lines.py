@@ -5,7 +5,7 @@ import re
 from farout.findings import Event
 from farout.report import phrases
 from farout.views.queue import ReviewStatus
-from farout.views.rows import shown_rows
+from farout.views.review import shown_rows
 from farout.wording import count, printable
 from farout_tui.explorer.session import Session
 from farout_tui.text import Line, fit, plain, width_of

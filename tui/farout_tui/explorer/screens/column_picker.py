@@ -1,16 +1,15 @@
 """The overview: every column at a glance, and the choice of which to judge."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widget import Widget
 from textual.widgets import DataTable, Static
 
 from farout.result import Result
-from farout.views.overview import ColumnSummary
+from farout.views.column_summaries import ColumnSummary
 from farout.wording import figure, printable
 from farout_tui.explorer.screens.dialogs import Dialog
 from farout_tui.explorer.theme import rich_text
@@ -38,7 +37,7 @@ class KeyedTable(DataTable[Text]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "cursor_down"), Binding("k", "cursor_up")]
 
 
-class ColumnsScreen(Dialog[ColumnChoice]):
+class ColumnPicker(Dialog[ColumnChoice]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "toggle_column"),
         Binding("a", "all"),
@@ -49,13 +48,9 @@ class ColumnsScreen(Dialog[ColumnChoice]):
 
     def __init__(self, summaries: Sequence[ColumnSummary], result: Result, is_apart: bool) -> None:
         """A method that is not `is_apart` needs its columns together, so Enter only goes to one."""
-        super().__init__("Columns, the most troubled first")
+        super().__init__("Columns, the most troubled first", KeyedTable(cursor_type="row"), Static(id="why"))
         self._summaries, self._result, self._is_apart = list(summaries), result, is_apart
         self._judged = set(result.columns)
-
-    def parts(self) -> Iterable[Widget]:
-        yield KeyedTable(cursor_type="row")
-        yield Static(id="why")
 
     def on_mount(self) -> None:
         table = self.query_one(DataTable)
@@ -73,27 +68,17 @@ class ColumnsScreen(Dialog[ColumnChoice]):
         for summary in self._summaries:
             top, is_judged = summary.top, summary.name in self._judged
             worst = "" if not top else top.value if isinstance(top.value, str) else figure(top.value)
+            name = fit(summary.name, 16 if width < WIDE else 28).rstrip()
+            reason = fit(top.reason if top else "", max(width - BESIDE_REASON, 1)).rstrip()
+            findings = f"{summary.findings:,}" if summary.is_judged else ""
             cells = [
-                rich_text(
-                    [
-                        ("✓ " if is_judged else "  ", "good"),
-                        (
-                            fit(summary.name, 16 if width < WIDE else 28).rstrip(),
-                            "" if is_judged else "faint",
-                        ),
-                    ]
-                ),
+                rich_text([("✓ " if is_judged else "  ", "good"), (name, "" if is_judged else "faint")]),
                 rich_text([("numbers" if summary.sparkline else summary.role.value, "faint")]),
-                rich_text(
-                    [(f"{summary.findings:,}" if summary.is_judged else "", "flagged" if top else "faint")],
-                    "right",
-                ),
+                rich_text([(findings, "flagged" if top else "faint")], "right"),
                 rich_text([(fit(worst, 10).rstrip(), "")], "right"),
                 rich_text([(f"{summary.gaps:,}" if summary.gaps else "", "")], "right"),
                 rich_text([(bars_of(summary.sparkline) if summary.sparkline else "", "data")]),
-                rich_text(
-                    [(fit(top.reason if top else "", max(width - BESIDE_REASON, 1)).rstrip(), "faint")]
-                ),
+                rich_text([(reason, "faint")]),
             ]
             table.add_row(*cells[: len(table.columns)])
         table.move_cursor(row=cursor)

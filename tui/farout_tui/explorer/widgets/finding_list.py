@@ -15,17 +15,16 @@ from farout.findings import Event, Finding, Value
 from farout.report import phrases
 from farout.views.queue import Queue, ReviewStatus
 from farout.wording import figure, printable
-from farout_tui.explorer.keys import key_link
 from farout_tui.explorer.session import Session
-from farout_tui.explorer.theme import STATUS_MARKS, content
+from farout_tui.explorer.theme import STATUS_MARKS, content, key_link
 from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.text import Line, fit, width_of, wrap
 
 ROOMY = 36  # cells; from here on, a line has its score too
-SHORTEST = 9  # cells to which a column's name may be cut
+SHORTEST = 9  # cells to which a column's name may be shortened
 
 
-class Findings(OptionList, inherit_bindings=False):
+class FindingList(OptionList, inherit_bindings=False):
     """The queue may be millions long, so the list holds only the lines in view."""
 
     _changed: Sequence[Region] = ()

@@ -1,7 +1,7 @@
-"""A few rows as a screen shows them: their cells, with the corrections made, and each cell's score."""
+"""What a person needs to review a row: its cells and scores, corrections to offer, and second opinions."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,14 +9,17 @@ import numpy as np
 
 from farout.errors import InputError
 from farout.findings import Finding, Value
+from farout.methods import NAMES, find_method
 from farout.recipes.verdicts import corrected_number
-from farout.result import Result
+from farout.result import Result, analyze
+from farout.spec import Spec
 from farout.table import Role, Table
 from farout.table.missing import is_missing
 from farout.views.queue import Queue, ReviewStatus
 
 SAMPLE = 2000
 MOST_DECIMALS = 6
+MOST_ROWS_FOR_ROW_METHODS = 50_000  # a second opinion should come within seconds
 
 
 class ShownRow(NamedTuple):
@@ -113,3 +116,22 @@ def _decimals(table: Table, column: str) -> int | None:
     sample = values[:: len(values) // SAMPLE + 1]
     sample = sample[np.abs(sample) < 1e15]
     return next((n for n in range(MOST_DECIMALS + 1) if np.allclose(sample.round(n), sample, 1e-12, 0)), None)
+
+
+def flags_by_other_methods(result: Result, column: str, row: int) -> Iterator[tuple[str, bool]]:
+    """Whether each other method that can judge the row flags it, at its default threshold."""
+    table, spec = result.table, result.spec
+    for method in map(find_method, NAMES):
+        whole_rows = not method.by_column
+        if method.name == spec.method or "label" in method.uses:
+            continue
+        if whole_rows and table.rows > MOST_ROWS_FOR_ROW_METHODS:
+            continue
+        try:
+            other = analyze(
+                table, Spec(method.name, () if whole_rows else (column,), spec.by, order=spec.order)
+            )
+        except InputError:
+            continue
+        if other.scores[row] >= 0:
+            yield method.name, bool(other.flagged[row])

@@ -1,8 +1,13 @@
-"""Beside a chart of two classes: how each line fares, by the plain sum and by the squashed one."""
+"""The chart's pane and, for a chart of two classes, the table of how well each line parts them."""
 
-from farout.views.chart.boundaries import EXAMPLE, Sums
-from farout.wording import number
+from textual import events
+from textual.content import Content
+
+from farout.views.chart.boundaries import EXAMPLE, MarginSums
+from farout.wording import number, printable
+from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.session import Session
+from farout_tui.explorer.theme import content
 from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.text import Line, wrapped
 
@@ -14,6 +19,36 @@ AT_LENGTH = (
     "and nearly 0 for one on the wrong side, however far. Press a for the fitted models."
 )
 TALL = 11  # lines
+
+
+class ChartPane(LineView):
+    def __init__(self, controller: Controller, classes: str) -> None:
+        super().__init__(classes=classes)
+        self._controller = controller
+        self._titled: object = None  # the chart that the title is for
+
+    def show(self, session: Session) -> None:
+        """A chart of another fit or view stays as it is, until the new one is ready."""
+        if not (picture := session.picture):
+            self._titled = self.border_title = self.border_subtitle = None
+            self.draw([])
+            return
+        if picture.data.request.fit != session.data.request.fit:
+            return
+        result, row, plot = session.result, session.cursor.row, picture.marks.plot
+        if self._titled is not picture.chart:  # a new title sends the whole pane again
+            self._titled = picture.chart
+            legend = picture.chart.legend(has_fences=bool(picture.marks.fences(result, row).any()))
+            zoom = f", zoomed {2**plot.zoom}×" if plot.zoom > 0 else ""
+            self.border_title, self.border_subtitle = Content(printable(plot.title) + zoom), content(legend)
+        self.draw(picture.chart.lines(picture.marks, result, row, session.item))
+
+    def on_click(self, event: events.Click) -> None:
+        offset, session = event.get_content_offset(self), self._controller.session
+        if offset is not None and self._controller.takes_clicks and (picture := session.picture):
+            row = picture.marks.nearest(picture.chart.cell_at(*offset), session.cut)
+            if row is not None:
+                self._controller.select_cell(row)
 
 
 class MarginTable(LineView):
@@ -35,7 +70,7 @@ class MarginTable(LineView):
         return True
 
 
-def _row(place: int, own: Sums, rivals: list[Sums]) -> Line:
+def _row(place: int, own: MarginSums, rivals: list[MarginSums]) -> Line:
     line: Line = [(own.line.ljust(12), f"line {place}"), (f"{own.errors:>6,}", "")]
     for name, width in (("plain", 8), ("squashed", 9)):
         value = getattr(own, name)

@@ -1,21 +1,18 @@
 """One whole row, with its findings and what other methods make of it. The reviewing keys work here too."""
 
-from collections.abc import Iterable
 from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widget import Widget
 from textual.widgets import Static
 
-from farout.views.other_methods import flags_by_other_methods
 from farout.views.queue import Cursor
+from farout.views.review import flags_by_other_methods
 from farout.wording import listing, printable
 from farout_tui.explorer import keys
 from farout_tui.explorer.controller import DIALOG, Controller
 from farout_tui.explorer.screens.dialogs import Dialog
-from farout_tui.explorer.screens.review_actions import ReviewActions
 from farout_tui.explorer.theme import content
 from farout_tui.explorer.widgets import status_lines
 from farout_tui.explorer.widgets.row_pane import RowPane
@@ -24,9 +21,8 @@ from farout_tui.text import Line
 AROUND_CELLS = 9  # lines for the frame, the reason and the other methods
 
 
-class RowScreen(Dialog[None], ReviewActions):
+class RowDialog(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        *Dialog.BINDINGS,
         *keys.REVIEWING,
         Binding("q,enter", "close", show=False, priority=True),
         Binding("j,down", "column(1)", show=False),
@@ -37,14 +33,10 @@ class RowScreen(Dialog[None], ReviewActions):
     HINTS: ClassVar = {"n": "next", "d": "drop", "v": "keep", "equals_sign": "correct", "u": "undo"}
 
     def __init__(self, controller: Controller) -> None:
-        super().__init__("Row")
-        self.controller, self._cells = controller, RowPane(controller.session.table)
+        self._cells = RowPane(controller)
+        super().__init__("Row", Static(id="reason"), self._cells, Static(id="other-methods"))
+        self.controller, self.session = controller, controller.session
         self._compared: Cursor | None = None
-
-    def parts(self) -> Iterable[Widget]:
-        yield Static(id="reason")
-        yield self._cells
-        yield Static(id="other-methods")
 
     def on_mount(self) -> None:
         self.controller.watchers.append(self._show)
@@ -102,6 +94,9 @@ class RowScreen(Dialog[None], ReviewActions):
 
     def on_line_view_resized(self) -> None:
         self.controller.update()
+
+    def action_column(self, steps: int) -> None:
+        self.controller.move_column(steps)
 
     def action_page(self, pages: int) -> None:
         self.action_column(pages * self._cells.size.height)

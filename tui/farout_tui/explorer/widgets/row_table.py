@@ -1,20 +1,20 @@
 """The table of all rows. Only the lines in view exist, so it opens at once whatever their number."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from textual import events
 from textual.content import Content
 from textual.geometry import Size
-from textual.message import Message
 from textual.scroll_view import ScrollView
 
 from farout.findings import Finding
 from farout.report import phrases
 from farout.table import Role
 from farout.views.queue import Queue, ReviewStatus
-from farout.views.rows import ShownRow, shown_rows
+from farout.views.review import ShownRow, shown_rows
 from farout.wording import count, printable
+from farout_tui.explorer.commands import browsing
+from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.session import Session
 from farout_tui.explorer.theme import STATUS_MARKS
 from farout_tui.explorer.widgets.line_view import LineView
@@ -41,7 +41,7 @@ def cell_look(shown: ShownRow, name: str, cut: float, evidence: Sequence[str] = 
 
 
 def in_view(widths: Sequence[int], room: int, current: int, wanted: Sequence[int]) -> list[int]:
-    """The page of columns that has the current one. Wanted ones from other pages push its farthest out."""
+    """The columns of the current one's page. Wanted columns from other pages replace the farthest."""
     start, used, shown = 0, 0, []
     for place, width in enumerate(widths):
         if used + width > room and place > start:
@@ -63,19 +63,11 @@ def in_view(widths: Sequence[int], room: int, current: int, wanted: Sequence[int
     return sorted(set(chosen))
 
 
-class Rows(LineView, ScrollView, can_focus=True, inherit_bindings=False):
-    @dataclass
-    class Clicked(Message):
-        row: int | None  # None for the header
-        column: str | None
-
-    class Scrolled(Message):
-        pass
-
-    def __init__(self, session: Session) -> None:
+class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._titled = ""
-        self._session, table = session, session.table
+        self._controller, self._session, self._titled = controller, controller.session, ""
+        table = controller.session.table
         self._usual = [
             min(max(width_of(printable(cell.strip()[:99])) for cell in cells), WIDEST)
             for cells in zip([f"{name}▼" for name in table.names], *table.source.sample[:60], strict=False)
@@ -172,12 +164,22 @@ class Rows(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         return place - current
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        self.post_message(self.Scrolled())
+        self.call_later(self._show_scrolled)
+
+    def _show_scrolled(self) -> None:
+        if self._controller.takes_clicks:
+            with self._controller.guarded():
+                self.show()
 
     def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) is None or offset.y > len(self._page[1]):
+        controller, session, offset = self._controller, self._session, event.get_content_offset(self)
+        if offset is None or offset.y > len(self._page[1]) or not controller.takes_clicks:
             return
-        names = [self._session.table.names[place] for place, span in self._spans.items() if offset.x in span]
-        self.post_message(
-            self.Clicked(self._page[1][offset.y - 1] if offset.y else None, next(iter(names), None))
-        )
+        column = next((session.table.names[at] for at, span in self._spans.items() if offset.x in span), None)
+        if offset.y:
+            controller.select_cell(self._page[1][offset.y - 1], column)
+        elif column:
+            session.select(session.cursor.row, column)
+            browsing.sort_by_column(controller)
+        else:
+            browsing.sort_by_score(controller)

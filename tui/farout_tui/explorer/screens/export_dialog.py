@@ -1,0 +1,101 @@
+"""The choice of an export, with a preview of what it changes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.widgets import OptionList, Static
+
+from farout.result import Result
+from farout.wording import count, printable
+from farout_tui.explorer.advice import as_keys
+from farout_tui.explorer.controller import DIALOG, Controller
+from farout_tui.explorer.screens.dialogs import ChoiceList, Dialog, Entry
+from farout_tui.explorer.theme import content
+from farout_tui.text import Line
+
+EXPORTS = {
+    "decided": "without the rows you dropped, and with your corrections",
+    "flag": "every row, with a column that marks the flagged ones",
+    "drop": "the rows that are not flagged",
+    "extract": "only the flagged rows",
+    "blank": "every row, with the flagged cells emptied",
+    "cap": "every row, with the flagged cells moved to the fence",
+    "report": "a web page of the findings and their charts, to pass on",
+}
+# What each export does with the flagged rows that have no verdict.
+_UNDECIDED = {
+    "decided": "left in, unmarked",
+    "flag": "marked",
+    "drop": "dropped",
+    "extract": "extracted",
+    "blank": "blanked",
+    "cap": "capped",
+}
+
+
+def clean_arguments(result: Result, export: str) -> tuple[Result, str]:
+    """The result and the action that `clean` needs for an export."""
+    return (replace(result, flags_undecided=False), "drop") if export == "decided" else (result, export)
+
+
+def undecided_fate(result: Result, export: str) -> str:
+    rows = result.undecided_rows
+    return f"{count(rows, 'undecided row')} {_UNDECIDED[export]}" if rows else "nothing is undecided"
+
+
+class ExportDialog(Dialog[Callable[[], object]]):
+    """The action, what it would change, and the file's name."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "list('cursor_down')", show=False),
+        Binding("up", "list('cursor_up')", show=False),
+    ]
+    HINTS: ClassVar = {"down": "action", "tab": "edit name", "enter": "write"}
+
+    def __init__(
+        self, controller: Controller, accept: Callable[[Result, str, str], Callable[[], object]]
+    ) -> None:
+        self._controller, self._result = controller, controller.session.result
+        self._entry = Entry(lambda typed: accept(self._result, self._action, typed))
+        super().__init__("Export", ChoiceList(), Static(classes="about"), self._entry)
+        verdicts = self._result.verdicts
+        has_changes = bool(verdicts.corrections or len(verdicts.rows("drop")))
+        # The first is the default. The others keep their places, so that the same keys reach them.
+        middle = ["drop", "extract", "blank", "cap"]
+        self._actions = ["decided", *middle, "flag", "report"] if has_changes else ["flag", *middle, "report"]
+        self._action = self._actions[0]
+
+    def on_mount(self) -> None:
+        self.query_one(ChoiceList).fill([(action, EXPORTS[action]) for action in self._actions])
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        from farout.clean.output import preview
+
+        self._action = action = self._actions[event.option_index]
+        stem, dot, ending = self._result.table.file_name.partition(".")
+        self._entry.offer(f"{stem}-report.html" if action == "report" else f"{stem}-{action}{dot}{ending}")
+        if action == "report":
+            self._controller.drop(DIALOG)
+            self._show(
+                [("One file that opens in any browser. It shows cells of the flagged rows.", "strong")]
+            )
+            return
+        self._show([("Working out what will change…", "faint")])
+        self._controller.run(
+            lambda: preview(*clean_arguments(self._result, action)),
+            lambda changes: self._show(
+                [(f"{changes.summary}.", "strong")],
+                [(f"{undecided_fate(self._result, action).capitalize()}.", "")],
+                *([(printable(as_keys(note)), "faint")] for note in changes.notes),
+            ),
+            lambda problem: self._show([(printable(as_keys(problem)), "flagged")]),
+            DIALOG,
+        )
+
+    def _show(self, *lines: Line) -> None:
+        if self._controller.session.state.search:
+            lines = (*lines, [("The search narrows the view, not the export.", "faint")])
+        for about in self.query(".about").results(Static):
+            about.update(content(*lines))
