@@ -1,8 +1,10 @@
 """A verdict lands on its own row or stops the cleaning, and never lands on another."""
 
+import hashlib
 import json
 import random
 import sqlite3
+import struct
 import tomllib
 from contextlib import closing
 from dataclasses import replace
@@ -230,3 +232,17 @@ def test_a_verdict_of_format_2_does_not_take_exchanged_cells_for_moved_columns()
     frame.loc[3, ["region", "item"]] = "tv", "North"
     frame.to_csv("t.csv", index=False)
     assert 3 not in detect("t.csv", recipe=RELEASED / "csv.toml").verdicts
+
+
+def test_a_verdict_of_format_2_outlives_an_encoding_that_is_given_later(farout):
+    stem = RELEASED.parents[1] / "code-pages" / "cp1251"
+    options = "--recipe", stem.with_suffix(".toml"), "--encoding", "cp1251", "--action", "drop"
+    assert farout("clean", stem.with_suffix(".csv"), *options, "-o", "out.csv").status == 0
+    assert b"900" in Path("out.csv").read_bytes()
+
+
+def test_the_digest_is_the_one_that_stored_recipes_hold():
+    """Each number or else infinity, and each text's length, as doubles; then the texts."""
+    packed = struct.pack("<6d", np.inf, 950, np.inf, 5, 0, 0) + "Köln".encode()
+    table = read_table({"town": ["Köln"], "price": [950], "note": [None]})
+    assert verdict_on(table, 0, "price", "keep").digest == hashlib.blake2b(packed, digest_size=12).hexdigest()

@@ -9,6 +9,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, combinations, islice, permutations
 
@@ -70,6 +71,11 @@ def _find_rows(table: Table, column: str, verdicts: Sequence[Verdict]) -> dict[V
 def _earlier_layouts(table: Table, rows: list[Row]) -> Iterator[list[Row]]:
     """The rows as they are; then with columns left out or moved, and with whole numbers spelled otherwise."""
     yield rows
+    if encoding := table.options.encoding:  # a verdict given without it has the text as cp1252 reads it
+        with suppress(LookupError):  # it may be a list of encodings to choose from
+            yield [
+                [c.encode(encoding, "replace").decode("cp1252", "replace").strip() for c in r] for r in rows
+            ]
     width = max(map(len, rows))
     rows = [row + [""] * (width - len(row)) for row in rows]  # the files of a folder may differ in width
     whole = [place for place in range(width) if any(_WHOLE.fullmatch(row[place]) for row in rows)]
