@@ -40,19 +40,28 @@ def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bo
     names = spec.columns or tuple(dict.fromkeys(fence.column for fence in spec.fences))
     if dialect == "spark" and any("${" in name for name in (*names, *spec.by)):
         raise InputError("Spark would read the ${ in a column's name as a variable. Rename the column.")
-    tests = [_column_test(name, spec, dialect) for name in names]
+    labels = [list(dict.fromkeys(own)) for own in zip(*(fence.group for fence in spec.fences), strict=True)]
+    groups = [
+        GroupColumn(name, own, spec.reading, dialect) for name, own in zip(spec.by, labels, strict=True)
+    ]
+    tests = [_column_test(name, groups, spec, dialect) for name in names]
     while len(tests) > LONGEST_CHAIN:
         tests = [
             exp.paren(exp.or_(*tests[start : start + LONGEST_CHAIN]))
             for start in range(0, len(tests), LONGEST_CHAIN)
         ]
-    condition = exp.Coalesce(this=exp.or_(*tests, copy=False), expressions=[exp.false()])
-    return condition.sql(dialect, pretty=True, copy=False)
+    refusals = [refusal for group in groups for refusal in group.refusals()]
+    return _coalesce(*refusals, exp.or_(*tests, copy=False), exp.false()).sql(
+        dialect, pretty=True, copy=False
+    )
 
 
-def _column_test(name: str, spec: Spec, dialect: str) -> exp.Condition:
+def _coalesce(first: exp.Expr, *others: exp.Expr) -> exp.Expr:
+    return exp.Coalesce(this=first, expressions=list(others)) if others else first
+
+
+def _column_test(name: str, groups: Sequence[GroupColumn], spec: Spec, dialect: str) -> exp.Condition:
     value, fences = value_of(name, dialect), [fence for fence in spec.fences if fence.column == name]
-    groups = [GroupColumn(column, spec.reading, dialect) for column in spec.by]
     fold = label_folding(spec.reading)
 
     def bound(own: Sequence[Fence], depth: int, side: Callable[[Fence], float], default: float) -> exp.Expr:
@@ -64,8 +73,7 @@ def _column_test(name: str, spec: Spec, dialect: str) -> exp.Condition:
             _case(lookup, lambda label: bound(by_label[label], depth + 1, side, default))
             for lookup in group.lookups(list(by_label))
         ]
-        first, *others = *group.refusals(list(by_label)), *cases, number(default)
-        return exp.Coalesce(this=first, expressions=others)
+        return _coalesce(*cases, number(default))
 
     lower, upper = bound(fences, 0, lambda f: f.lower, -LARGEST), bound(fences, 0, lambda f: f.upper, LARGEST)
     outside = exp.not_(value.between(lower, upper))

@@ -12,8 +12,10 @@ _SECONDS = "EXTRACT(EPOCH FROM c::text::interval) - 453600 * EXTRACT(YEAR FROM c
 _VALUES = {
     "duckdb": f"CASE WHEN TYPEOF(c) = 'INTERVAL' THEN {_SECONDS} ELSE c::double END",
     # Each branch must be valid for any type, which only a cast through text is.
-    "postgres": "CASE PG_TYPEOF(COALESCE(c, NULL))::text WHEN 'money' THEN c::text::money::numeric::float8 "
-    f"WHEN 'interval' THEN {_SECONDS} WHEN 'real' THEN c::text::real ELSE c::text::float8 END",
+    "postgres": "CASE PG_TYPEOF(COALESCE(c, NULL)) "
+    "WHEN 'money'::regtype THEN c::text::money::numeric::float8 "
+    f"WHEN 'interval'::regtype THEN {_SECONDS} WHEN 'real'::regtype THEN c::text::real "
+    "ELSE c::text::float8 END",
     "spark": "CAST(c AS double)",
 }
 
@@ -42,11 +44,11 @@ def type_of(name: str, dialect: str) -> exp.Expr:
 
 
 def refusal(condition: exp.Expr, cell: exp.Expr, advice: str, dialect: str) -> exp.Expr:
-    """A double that is NULL, or an error with this advice where the condition holds."""
+    """An error with this advice where the condition holds, and otherwise NULL."""
     # With the cell in it, the message is no constant, which a planner would evaluate at once.
     message = exp.DPipe(this=cell.copy(), expression=text(f": {advice}"))
     if dialect == "postgres":  # which has no function for it, but quotes what it can't cast
-        return exp.case().when(condition, exp.cast(message, "double"))
+        return exp.case().when(condition, exp.cast(message, "boolean"))
     return exp.case().when(condition, call("ERROR" if dialect == "duckdb" else "RAISE_ERROR", message))
 
 

@@ -43,10 +43,10 @@ class Lookup(NamedTuple):
 class GroupColumn:
     """A `by` column. It is always cast to text first, so that the SQL is valid whichever type it has."""
 
-    def __init__(self, name: str, reading: ReadOptions, dialect: str) -> None:
+    def __init__(self, name: str, labels: Sequence[str], reading: ReadOptions, dialect: str) -> None:
         self._name, self._reading, self._dialect = name, reading, dialect
         self._text, self._type = exp.cast(column(name, dialect), "text"), type_of(name, dialect)
-        self._is_sqlite = dialect == "sqlite"
+        self._is_sqlite, self._iso_forms = dialect == "sqlite", _iso_dates(labels, reading.date_order)
         self._is_typed = (
             self._type.isin("integer", "real")
             if self._is_sqlite
@@ -66,14 +66,14 @@ class GroupColumn:
             ]
         return [lookup for lookup in every if lookup.labels]
 
-    def refusals(self, labels: Sequence[str]) -> Iterator[exp.Expr]:
-        """What stops the query if the column's type can't be matched with these labels. Otherwise NULL."""
+    def refusals(self) -> Iterator[exp.Expr]:
+        """What stops the query if the column's type can't be matched with the labels. Otherwise NULL."""
         if self._is_sqlite:
             return
         exotic = like(self._type, _EXOTIC if self._dialect == "postgres" else rf"{_EXOTIC}|\]$")
         advice = f"farout can't match groups of this type in {self._name}. Group by text, numbers or dates."
         yield refusal(exotic, self._text, advice, self._dialect)
-        if self._iso_dates(labels) is None:
+        if self._iso_forms is None:
             advice = "the dates in the recipe may have the day or the month first. Save it with --date-order."
             yield refusal(like(self._type, "^(date|timestamp)"), self._text, advice, self._dialect)
 
@@ -140,9 +140,11 @@ class GroupColumn:
         """The database casts each label, so that it treats a zone as it did in the column."""
         clocks = _iso({label: label for label in labels if _CLOCK.fullmatch(label)}, "dmy")
         on_a_day = exp.cast(exp.DPipe(this=text("1970-01-01 "), expression=self._text.copy()), "timestamp")
-        times = [(exp.cast(text(f"1970-01-01 {iso[11:]}"), "timestamp"), label) for iso, label in clocks]
+        times = [
+            (exp.cast(text(f"1970-01-01 {iso[11:]}"), "timestamp"), label) for label, iso in clocks.items()
+        ]
         yield Lookup(like(self._type, "^time( without|$)"), on_a_day, times)
-        dates, is_spark = self._iso_dates(labels) or [], self._dialect == "spark"
+        dates, is_spark = self._dated(labels), self._dialect == "spark"
         for types, kind in (
             ("^timestamp$" if is_spark else "^timestamp with time", "timestamptz"),
             ("^(date|timestamp)", "timestampntz" if is_spark else "timestamp"),
@@ -153,34 +155,36 @@ class GroupColumn:
     def _sqlite_dates(self, labels: Sequence[str]) -> Iterator[Lookup]:
         """Loading a file often respells its dates, as in 2024-01-05 00:00:00."""
         form = text("%Y-%m-%d %H:%M:%f")
-        dates = [(call("STRFTIME", form, text(iso)), label) for iso, label in self._iso_dates(labels) or []]
+        dates = [(call("STRFTIME", form, text(iso)), label) for iso, label in self._dated(labels)]
         is_iso = call("GLOB", text("[0-9][0-9][0-9][0-9]-*"), self._text)
         yield Lookup(is_iso, call("STRFTIME", form, self._text), dates)
 
-    def _iso_dates(self, labels: Sequence[str]) -> list[tuple[str, str]] | None:
-        """The ISO form and the label of each date. None if the order of day and month is in doubt."""
-        spelled = [re.sub(r"^([12]\d{3})([01]\d)([0-3]\d)$", r"\1-\2-\3", label) for label in labels]
-        dates = {
-            label: cell
-            for label, cell, kind in zip(labels, spelled, kinds_of(spelled), strict=True)
-            if kind is Kind.DATE and not _CLOCK.fullmatch(cell)
-        }
-        given = self._reading.date_order
-        readings = [
-            _iso(dates, order) for order in ([given] if given else possible_orders([*dates.values()]))
-        ]
-        return readings[0] if readings[0] == readings[-1] else None
+    def _dated(self, labels: Sequence[str]) -> list[tuple[str, str]]:
+        forms = self._iso_forms or {}
+        return [(forms[label], label) for label in labels if label in forms]
 
 
-def _iso(cells: Mapping[str, str], order: str) -> list[tuple[str, str]]:
-    """The ISO form of each label's cell that is a date, with its zone if it has one; and the label."""
+def _iso_dates(labels: Sequence[str], order: str | None) -> dict[str, str] | None:
+    """The ISO form of each label that is a date. None if the order of day and month is in doubt."""
+    spelled = [re.sub(r"^([12]\d{3})([01]\d)([0-3]\d)$", r"\1-\2-\3", label) for label in labels]
+    dates = {
+        label: cell
+        for label, cell, kind in zip(labels, spelled, kinds_of(spelled), strict=True)
+        if kind is Kind.DATE and not _CLOCK.fullmatch(cell)
+    }
+    readings = [_iso(dates, own) for own in ([order] if order else possible_orders([*dates.values()]))]
+    return readings[0] if readings[0] == readings[-1] else None
+
+
+def _iso(cells: Mapping[str, str], order: str) -> dict[str, str]:
+    """For each label whose cell is a date, its ISO form, with its zone if it has one."""
     if not cells:
-        return []
+        return {}
     zoneless = [_ZONE.sub(r"\1", cell) for cell in cells.values()]
     utc, local = (DateStyle(order).read(buffers.strings(t)).values for t in (list(cells.values()), zoneless))
-    found = []
+    found = {}
     for (label, cell), instant, shown in zip(cells.items(), utc.tolist(), local.tolist(), strict=True):
         with suppress(ValueError, OverflowError):  # no date after all
             zone = timezone(timedelta(seconds=round(shown - instant))) if _ZONE.search(cell) else None
-            found.append((str(datetime(1970, 1, 1, tzinfo=zone) + timedelta(seconds=shown)), label))
+            found[label] = str(datetime(1970, 1, 1, tzinfo=zone) + timedelta(seconds=shown))
     return found
