@@ -155,16 +155,14 @@ def test_the_sql_condition_matches_groups_that_spark_types(spark, labels, kind):
     assert sorted(row.n for row in found.collect()) == expected != []
 
 
-@pytest.mark.parametrize(
-    ("zone", "exact"), [("Europe/Berlin", False), ("Etc/UTC", False), ("Asia/Kolkata", False)]
-)
-def test_timestamps_are_the_same_groups_in_any_session_zone(spark, zone, exact):
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Etc/UTC", "Asia/Kolkata"])
+def test_timestamps_are_the_same_groups_in_any_session_zone(spark, zone):
     usual = spark.conf.get("spark.sql.session.timeZone")
     spark.conf.set("spark.sql.session.timeZone", zone)
     try:
         day = "timestamp_seconds(1700000000 + 15000000 * (id div 20)) AS day"
         frame = spark.range(60).selectExpr("id", day, "if(id = 3, 100, 100 * (id div 20) + id % 5) AS v")
-        judged = farout.spark.detect(frame, "iqr", "v", by="day", exact_labels=exact)
+        judged = farout.spark.detect(frame, "iqr", "v", by="day")
         assert [row.id for row in judged.where("outlier").select("id").collect()] == [3]
     finally:
         spark.conf.set("spark.sql.session.timeZone", usual)
