@@ -11,8 +11,8 @@ import pytest
 
 from farout import InputError, detect
 from farout.gate.measuring import Fingerprints
-from farout.gate.outcome import against
 from farout.gate.quantiles import distance, middles
+from farout.gating import against
 from farout.recipes.storage import load_recipe, recipe_text
 from farout.spec import Spec
 from farout.table import buffers

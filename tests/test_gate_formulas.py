@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from farout import detect
-from farout.gate import outcome as gate
+from farout import gating as gate
 from farout.gate.profile import row_limits
 from farout.gate.quantiles import (
     Distribution,

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from farout import InputError, detect
-from farout.gate.outcome import against
+from farout.gating import against
 from farout.recipes.storage import recipe_text
 from farout.spec import Spec
 

@@ -13,7 +13,7 @@ from tests.conftest import ROOT
 SCREENS = {"farout_tui", "plotext", "rich", "textual", "typer"}
 # A part of the analysis package may import only from its own layer and those before it.
 LAYERS = [
-    "version wording errors work arrays spec findings samples arguments addresses",
+    "version wording errors work arrays spec findings samples arguments",
     "stats",
     "table",
     "io",
@@ -21,8 +21,9 @@ LAYERS = [
     "methods",
     "scan",
     "labels recipes",
-    "gate scored result",
-    "clean views report",
+    "gate",
+    "scored result",
+    "clean views report gating",
     "detection",
     "api spark",
     "__init__",

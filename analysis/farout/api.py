@@ -5,10 +5,10 @@ from functools import partial
 from os import PathLike
 from typing import Any
 
+from farout import gating as gate
 from farout.arguments import naming_arguments
 from farout.detection import Detection, is_lazy, snapshot
 from farout.errors import InputError
-from farout.gate import outcome as gate
 from farout.io.database.addresses import hiding_passwords
 from farout.io.opening import read_table
 from farout.result import analyze

@@ -1,5 +1,6 @@
 """What a run finds. These are plain values, shared by every method, check and report."""
 
+import math
 from typing import NamedTuple
 
 Value = float | str | None  # a date or a label is its text
@@ -20,21 +21,19 @@ class Finding(NamedTuple):
     suggested: Value = None  # a correction, only where the evidence singles one out
     evidence: tuple[str, ...] = ()  # the other columns that show it
 
-
-class Explanation(NamedTuple):
-    """A finding, less its row and score."""
-
-    column: str
-    value: Value
-    reason: str
-    kind: str
-    expected: Value = None
-    suggested: Value = None
-    evidence: tuple[str, ...] = ()
-
-    def finding(self, row: int, score: float) -> Finding:
-        """`row` counts from 0."""
-        return Finding(row + 1, self.column, self.value, score, *self[2:])
+    @classmethod
+    def of(
+        cls,
+        column: str,
+        value: Value,
+        reason: str,
+        kind: str,
+        expected: Value = None,
+        suggested: Value = None,
+        evidence: tuple[str, ...] = (),
+    ) -> "Finding":
+        """As a check words it. Its row and score are filled in once all the checks are merged."""
+        return cls(0, column, value, math.nan, reason, kind, expected, suggested, evidence)
 
 
 class Event(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.errors import InputError
-from farout.findings import Change, Explanation, Finding
+from farout.findings import Change, Finding
 from farout.methods import find_method
 from farout.recipes.upgrading import upgraded
 from farout.recipes.verdicts import Verdicts, corrected_number, locate
@@ -112,7 +112,7 @@ class Result(ScoredTable):
 
     @cached_property
     def _unranked_hits(self) -> Hits:
-        hits = self._scores.above(self.cut)
+        hits = self._scores.above(self.score_threshold)
         if not self.flags_undecided:
             hits = hits[np.isin(hits.rows, self.verdicts.rows("drop"))]
         if self.verdicts.corrections:
@@ -125,7 +125,7 @@ class Result(ScoredTable):
         hits = Hits.joined(
             [hits, Hits(rows, columns, np.nan_to_num(self.scores[rows]), np.full(len(rows), -1))]
         )
-        return hits[self.verdicts.flags(hits.rows, hits.scores > self.cut)]
+        return hits[self.verdicts.flags(hits.rows, hits.scores > self.score_threshold)]
 
     def are_corrected(self, hits: Hits) -> Bools:
         """Which hits blame a cell that has been corrected."""
@@ -154,21 +154,21 @@ class Result(ScoredTable):
         return self._unranked_hits.ranked()
 
     def explain(self, hits: Hits) -> list[Finding]:
-        scored = iter(self._scores.explain(hits[hits.scorers >= 0], self.cut))
+        scored = iter(self._scores.explain(hits[hits.scorers >= 0], self.score_threshold))
         return [
-            (next(scored) if scorer >= 0 else self._dropped(row)).finding(row, score)
+            (next(scored) if scorer >= 0 else self._dropped(row))._replace(row=row + 1, score=score)
             for row, score, scorer in zip(
                 *(a.tolist() for a in (hits.rows, hits.scores, hits.scorers)), strict=True
             )
         ]
 
-    def _dropped(self, row: int) -> Explanation:
+    def _dropped(self, row: int) -> Finding:
         verdict = self.verdicts[row]
-        return Explanation(self.table.find(verdict.column), verdict.value, "marked to drop", "verdict")
+        return Finding.of(self.table.find(verdict.column), verdict.value, "marked to drop", "verdict")
 
-    def hits_in(self, rows: Ints, cut: float | None = None) -> Hits:
+    def hits_in(self, rows: Ints, threshold: float | None = None) -> Hits:
         """The hits in a few rows, whatever their verdicts, with no pass over the others."""
-        return self._scores.among(rows, self.cut if cut is None else cut)
+        return self._scores.among(rows, self.score_threshold if threshold is None else threshold)
 
     def findings_in(self, rows: Sequence[int]) -> dict[int, list[Finding]]:
         """Why each of a few rows (from 0) scores above the threshold, whatever its verdict."""
@@ -193,11 +193,15 @@ class Result(ScoredTable):
     def near(self) -> list[Finding]:
         """The few highest scores under the threshold."""
         for nearness in self.method.nearness:
-            hits = self._scores.above(cut := nearness * self.cut)
-            hits = hits[~self.flagged[hits.rows] & (hits.scores <= self.cut) & (hits.scores != EXCUSED)]
+            hits = self._scores.above(threshold := nearness * self.score_threshold)
+            hits = hits[
+                ~self.flagged[hits.rows] & (hits.scores <= self.score_threshold) & (hits.scores != EXCUSED)
+            ]
             if len(hits) >= self.method.near_misses:
                 break
-        lowered = replace(self, spec=replace(self.spec, threshold=self.method.threshold.at_cut(cut)))
+        lowered = replace(
+            self, spec=replace(self.spec, threshold=self.method.threshold.from_score(threshold))
+        )
         return lowered.explain(hits.ranked()[: self.method.near_misses])
 
     @cached_property

@@ -11,9 +11,9 @@ from farout.arrays import Bools, Floats
 from farout.errors import InputError
 from farout.findings import Event
 from farout.methods import find_method
-from farout.scoring.exhibits import Course, Plane, Section
+from farout.scoring.displays import ExpectedBand, Plane, Section
 from farout.scoring.method import Method
-from farout.scoring.scores import Hits, Limits, Scores
+from farout.scoring.scores import Bounds, Hits, Scores
 from farout.spec import Fence, Spec
 from farout.table import Table
 from farout.table.groups import Groups
@@ -36,9 +36,9 @@ class ScoredTable:
         return self.spec.threshold
 
     @property
-    def cut(self) -> float:
+    def score_threshold(self) -> float:
         """The score above which a row is flagged."""
-        return self.method.threshold.cut(self.threshold)
+        return self.method.threshold.as_score(self.threshold)
 
     @property
     def columns(self) -> Sequence[str]:
@@ -66,7 +66,7 @@ class ScoredTable:
     @cached_property
     def events(self) -> list[Event]:
         """Stretches of a series, the most unusual first."""
-        found = (event for scorer in self._scores.scorers for event in scorer.events(self.cut))
+        found = (event for scorer in self._scores.scorers for event in scorer.events(self.score_threshold))
         return sorted(found, key=lambda event: (-event.score, event.first_row))
 
     def are_codes(self, hits: Hits) -> Bools:
@@ -75,7 +75,7 @@ class ScoredTable:
     @cached_property
     def fences(self) -> list[Fence]:
         """The fences of each column in each group that was judged. Empty for a method with none."""
-        found = self._scores.fences(self.cut)
+        found = self._scores.fences(self.score_threshold)
         labels = [self.groups.labels(group) for group in range(self.groups.count if found else 0)]
         return [
             Fence(column, low, high, group)
@@ -84,11 +84,11 @@ class ScoredTable:
             if low <= high
         ]
 
-    def rough_fences(self, column: str) -> Limits | None:
+    def rough_fences(self, column: str) -> Bounds | None:
         """A column's fences in each group, near enough to draw, and with no pass over the rows."""
-        return self._scores.only(column).fences(self.cut, rough=True).get(column)
+        return self._scores.only(column).fences(self.score_threshold, rough=True).get(column)
 
-    def limits(self, hits: Hits) -> Limits:
+    def limits(self, hits: Hits) -> Bounds:
         """The fences that apply to each hit; NaN where there are none."""
         lower, upper = np.full((2, len(hits)), np.nan)
         group = self.groups.codes[hits.rows]
@@ -104,9 +104,9 @@ class ScoredTable:
         self._required_fences("freeze")
         return frozen(self.table, self.spec, self.fences, self.measured)
 
-    def _required_fences(self, purpose: str) -> Mapping[str, Limits]:
+    def _required_fences(self, purpose: str) -> Mapping[str, Bounds]:
         if self.method.fenced:
-            return self._scores.fences(self.cut)
+            return self._scores.fences(self.score_threshold)
         raise InputError(
             f"{self.spec.method} has no fences to {purpose}. Use a method that has, such as auto or iqr."
         )
@@ -140,7 +140,7 @@ class ScoredTable:
     @property
     def data_notes(self) -> list[str]:
         """The notes about this table, without those about the options and the method."""
-        return [*self.table.notes, *self._scores.notes(self.cut)]
+        return [*self.table.notes, *self._scores.notes(self.score_threshold)]
 
     @property
     def all_clear(self) -> str:
@@ -179,9 +179,9 @@ class ScoredTable:
     def plane(self, across: str | None = None) -> Plane | None:
         return self._scores.plane(across)
 
-    def course(self, column: str, row: int = 0) -> Course | None:
+    def course(self, column: str, row: int = 0) -> ExpectedBand | None:
         """If the table is a set of series, the one that holds this row (from 0), with its expected band."""
-        return self._scores.course(column, row, self.cut)
+        return self._scores.course(column, row, self.score_threshold)
 
     def partner(self, column: str) -> str | None:
         """The column against which a chart shows this one's findings best."""

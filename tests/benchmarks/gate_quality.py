@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from farout.gate import outcome as gate
+from farout import gating as gate
 from farout.io.opening import read_table
 from farout.result import analyze
 from farout.spec import Spec

@@ -84,12 +84,15 @@ class Run:
         names = "abcdefghij"[: len(columns)] if len(columns) <= 10 else [f"x{n}" for n in range(len(columns))]
         groups = Groups((), np.zeros(rows, int), 1, [], [])
         self.scorer = FittedRows(names, list(columns), groups, method, method.settings(params))
-        self.cut = method.threshold.cut(method.threshold.default)
-        self.scores, self.remarks = self.scorer.scores(slice(None)), " ".join(self.scorer.remarks(self.cut))
-        self.flagged = np.flatnonzero(self.scores > self.cut).tolist()
+        self.score_threshold = method.threshold.as_score(method.threshold.default)
+        self.scores, self.remarks = (
+            self.scorer.scores(slice(None)),
+            " ".join(self.scorer.remarks(self.score_threshold)),
+        )
+        self.flagged = np.flatnonzero(self.scores > self.score_threshold).tolist()
 
     def explain(self, row):
-        return self.scorer.explain(np.array([row]), self.cut)[0]
+        return self.scorer.explain(np.array([row]), self.score_threshold)[0]
 
 
 def scores(table, seed=0):

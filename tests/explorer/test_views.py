@@ -39,10 +39,16 @@ def test_the_queue_agrees_with_the_result(result):
     queue = Queue(result, 0)
     impacts = Impacts(queue, "v")
     for moved in map(result.at, (0, 0.25, 1.5, 40)):
-        assert sorted(queue.rows[: queue.flagged_rows(moved.cut)]) == np.flatnonzero(moved.flagged).tolist()
-        assert impacts.at(moved.cut)[1:] == pytest.approx(moved.impact[0][1:])
-        values = result.table.numbers("v").values[result.scores > moved.cut]
-        assert (queue.size(moved.cut), queue.lines(moved.cut)) == (len(values), len(set(values)))
+        assert (
+            sorted(queue.rows[: queue.flagged_rows(moved.score_threshold)])
+            == np.flatnonzero(moved.flagged).tolist()
+        )
+        assert impacts.at(moved.score_threshold)[1:] == pytest.approx(moved.impact[0][1:])
+        values = result.table.numbers("v").values[result.scores > moved.score_threshold]
+        assert (queue.size(moved.score_threshold), queue.lines(moved.score_threshold)) == (
+            len(values),
+            len(set(values)),
+        )
 
 
 def drawn(result, view, size=(70, 14)):

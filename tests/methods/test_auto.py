@@ -249,8 +249,8 @@ def test_scores_rise_outwards_and_agree_with_the_bounds(mixed):
             scores = fit.score(np.linspace(np.median(column), end, 200), 0)
             assert scores[0] == 0
             assert (np.diff(scores) >= 0).all()
-        for cut in 1, 3, FENCE, 40:
-            assert fit.score(np.ravel(fit.bounds(cut)), 0) == pytest.approx([cut, cut])
+        for threshold in 1, 3, FENCE, 40:
+            assert fit.score(np.ravel(fit.bounds(threshold)), 0) == pytest.approx([threshold, threshold])
 
 
 def test_groups_are_fitted_as_if_alone(mixed):
@@ -280,7 +280,7 @@ def test_fences_hold_for_tomorrows_values_yet_are_not_idle(rng):
 def test_lower_thresholds_bring_values_in_gradually(rng):
     values = rng.normal(size=5000)
     scores = fit_one(values).score(values, 0)
-    counts = [np.count_nonzero(scores > cut) for cut in (5, 3, 2.5, 2)]
+    counts = [np.count_nonzero(scores > threshold) for threshold in (5, 3, 2.5, 2)]
     assert counts[0] == 0 < counts[1] < counts[2] < counts[3] < 400
 
 

@@ -42,7 +42,7 @@ def test_flags_are_the_scores_above_the_cut(name):
     result, scale = detect(name, table()), find_method(name).threshold
     for steps in (-3, 0, 2):
         moved = result.at(scale.moved(scale.default, steps))
-        assert np.array_equal(moved.flagged, result.scores > moved.cut)
+        assert np.array_equal(moved.flagged, result.scores > moved.score_threshold)
         assert np.array_equal(moved.flagged, detect(name, table(), threshold=moved.threshold).flagged)
 
 
@@ -50,9 +50,9 @@ def test_scorers_pickle_and_find_the_same(name):
     result = detect(name, table())
     scores = result._scores
     copy = replace(scores, scorers=pickle.loads(pickle.dumps(scores.scorers)))
-    hits, again = scores.above(result.cut), copy.above(result.cut)
+    hits, again = scores.above(result.score_threshold), copy.above(result.score_threshold)
     assert PLANTED in again.rows and np.array_equal(hits.scores, again.scores)
-    assert copy.explain(again, result.cut) == scores.explain(hits, result.cut)
+    assert copy.explain(again, result.score_threshold) == scores.explain(hits, result.score_threshold)
 
 
 def test_same_answer_every_time(name):

@@ -208,14 +208,15 @@ def test_a_nested_date_past_9999(farout, nested, output):
 
 
 @pytest.mark.parametrize("zone", ["America/New_York", "Asia/Kolkata", "UTC"])
-def test_a_gate_by_instants_replays_in_another_zone(monkeypatch, zone):
+@pytest.mark.parametrize("exact", [[], ["--exact-labels"]])
+def test_a_gate_by_instants_replays_in_another_zone(monkeypatch, zone, exact):
     def run(zone, *args):
         monkeypatch.setenv("TZ", zone)  # which DuckDB reads once in a process
         return subprocess.run([FAROUT, "analyze", "a.duckdb", *args], capture_output=True, text=True)
 
     cells = "to_timestamp(1.7e9 + 1.5e7 * (n // 20)) AS day, 100 * (n // 20) + n % 5 AS v"
     in_duckdb(f"CREATE TABLE t AS SELECT {cells} FROM range(60) t(n)")
-    run("Europe/Berlin", "-m", "iqr", "--by", "day", "--freeze", "--save-recipe", "g.toml")
+    run("Europe/Berlin", "-m", "iqr", "--by", "day", "--freeze", "--save-recipe", "g.toml", *exact)
     in_duckdb("UPDATE t SET v = 100 WHERE rowid = 3")
     report = json.loads(run(zone, "--recipe", "g.toml", "--format", "json").stdout)
     assert [finding["row"] for finding in report["findings"]] == [4] and not report["changes"]

@@ -17,12 +17,12 @@ from pyarrow import feather, parquet
 from farout import InputError, work
 from farout.clean.output import clean, preview
 from farout.clean.plan import ACTIONS
+from farout.clean.precision import inward
 from farout.io.delimited.records import inert
 from farout.io.opening import read_table
 from farout.recipes.verdicts import locate
 from farout.result import analyze
 from farout.spec import Spec
-from farout.table.precision import inward
 from tests.verdicts import verdict_on
 
 LIMITS = Spec("range", ("v",), params={"min": -1500.5, "max": 2000.5})

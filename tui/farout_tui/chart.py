@@ -104,7 +104,7 @@ class Chart:
             fences[:, 1:-1] &= fences[:, :-2] & fences[:, 2:]
             fences[:, 1::2] = False
         grid.put(fences, FENCE if plot.y.dimension.column else "╎", "fence")
-        flagged = marks.flagged(result.cut)
+        flagged = marks.flagged(result.score_threshold)
         grid.put(flagged, FLAGGED, grid.looks[flagged] + "+strong" if self._has_classes else "flagged")
         if row is not None and (cell := plot.locate(row)):
             if isinstance(item, Finding):
@@ -114,7 +114,11 @@ class Chart:
             else:
                 grid.put(cell[::-1], SELECTED, "selected")
         body = [[(gutter, "axis"), *line] for gutter, line in zip(self._gutters, grid.lines(), strict=True)]
-        return [*reversed(body), self._axis_line(marks.events(result.cut)), [(self._labels, "axis")]]
+        return [
+            *reversed(body),
+            self._axis_line(marks.events(result.score_threshold)),
+            [(self._labels, "axis")],
+        ]
 
     def _label(self, grid: _Grid, cell: Cell, finding: Finding, expected: Cell | None) -> None:
         if expected and grid.markers[expected[::-1]] != FLAGGED:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from farout.scoring.exhibits import Section
+from farout.scoring.displays import Section
 from farout.wording import printable
 
 Span = tuple[str, str]  # text, and the name of its look

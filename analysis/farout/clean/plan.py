@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from farout.arrays import Bools, Ints, blocks
+from farout.clean.precision import inward
 from farout.errors import unknown
 from farout.findings import TOP_SCORE, Finding
 from farout.io.cleaned import Cleaned, Edits
@@ -16,7 +17,6 @@ from farout.recipes.verdicts import corrected_number, require_verdicts_applied
 from farout.result import Result
 from farout.scoring.scores import Hits
 from farout.table import Role
-from farout.table.precision import inward
 from farout.wording import count, share
 
 ACTIONS = ("flag", "drop", "extract", "blank", "cap")

@@ -10,5 +10,4 @@ freezing    a gate from one reference, whose files may be several deliveries
 merging     one gate from several
 changes     how a table differs from a profile
 replaying   a gate applied to a table: its changes, and its rows by the fences
-outcome     whether the table passes
 """

@@ -114,7 +114,9 @@ def moves_on(table: Table, name: str) -> bool:
 
 
 def _is_calendar(column: Column) -> bool:
-    is_named = suggests(column.name, Hint.CALENDAR & ~Hint.HOUR)  # the hours are the same every day
+    is_named = suggests(
+        column.name, Hint.CALENDAR & ~Hint.HOUR | Hint.MINUTE
+    )  # the hours are the same every day
     if column.holds == "labels":
         return is_named or all(CALENDAR_LABEL.fullmatch(label.lower()) for label in column.labels)
     values = column.distinct[0]

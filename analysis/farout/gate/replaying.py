@@ -82,8 +82,8 @@ def _followed(table: Table, spec: Spec, scores: Scores, following: Collection[st
 
     One day of a series says little of the next day's level, but a spike is still a spike.
     """
-    method, cut = find_method("auto"), find_method(spec.method).threshold.cut(spec.threshold or 0)
-    crossed = tuple(name for name in sorted(following) if len(scores.only(name).above(cut)))
+    method, threshold = find_method("auto"), find_method(spec.method).threshold.as_score(spec.threshold or 0)
+    crossed = tuple(name for name in sorted(following) if len(scores.only(name).above(threshold)))
     if not crossed:
         return spec.fences
     own = method.run(table, method.resolve(table, Spec(method.name, crossed, spec.by, reading=spec.reading)))
@@ -93,7 +93,7 @@ def _followed(table: Table, spec: Spec, scores: Scores, following: Collection[st
     ordinary = {}
     for name, (lower, upper) in limits.items():
         lowest, highest = np.full(groups.count, np.inf), np.full(groups.count, -np.inf)
-        rows = scores.only(name).scorers[0].above(cut)[0]
+        rows = scores.only(name).scorers[0].above(threshold)[0]
         values, group = table.numbers(name).values[rows], groups.codes[rows]
         is_ordinary = (lower[group] <= values) & (values <= upper[group])
         np.minimum.at(lowest, group[is_ordinary], values[is_ordinary])

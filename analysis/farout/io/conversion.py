@@ -14,9 +14,9 @@ import pyarrow as pa
 from farout.arrays import Floats, blocks
 from farout.errors import InputError
 from farout.io.cleaned import Cleaned, Edits
+from farout.io.lossless import Typing, lossless_types
 from farout.table import buffers
 from farout.table.buffers import as_text
-from farout.table.lossless import Typing, lossless_types
 from farout.table.source import Batch, Want, plain
 
 _ADDED_TYPES = (pa.bool_(), pa.float64(), pa.string())

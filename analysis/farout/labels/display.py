@@ -9,7 +9,7 @@ from farout.labels.logistic.label_chances import LabelChances
 from farout.labels.models import Comparison, Model
 from farout.labels.problem import INTERCEPT
 from farout.labels.suspects import Suspects
-from farout.scoring.exhibits import Plane, Section
+from farout.scoring.displays import Plane, Section
 from farout.scoring.scores import Scores
 from farout.table import Table
 from farout.wording import count, figure, share

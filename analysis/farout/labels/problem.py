@@ -8,7 +8,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
-from farout.findings import TOP_SCORE, Explanation
+from farout.findings import TOP_SCORE, Finding
 from farout.labels.logistic.robust import require_size
 from farout.labels.predictors import (
     Classes,
@@ -36,7 +36,7 @@ FindMisspelt = Callable[[Sequence[str], Sequence[int]], Mapping[int, tuple[float
 
 class Fault(NamedTuple):
     score: float
-    why: Explanation
+    why: Finding
 
 
 @dataclass(frozen=True)
@@ -148,16 +148,14 @@ def _misspellings(label: str, labels: Labels, misspelt: Mapping[int, tuple[float
     faults: dict[int, Fault] = {}
     for code, (score, right) in misspelt.items():
         typed, meant = labels.names[code], labels.names[right]
-        why = Explanation(
-            label, typed, f"{typed!r} looks like a slip for {meant!r}", "spelling", meant, meant
-        )
+        why = Finding.of(label, typed, f"{typed!r} looks like a slip for {meant!r}", "spelling", meant, meant)
         faults |= dict.fromkeys(np.flatnonzero(labels.codes == code).tolist(), Fault(score, why))
     return faults
 
 
 def _infinities(predictors: Sequence[Predictor]) -> dict[int, Fault]:
     return {
-        row: Fault(TOP_SCORE, Explanation(predictor.name, float(predictor.values[row]), INFINITE, "extreme"))
+        row: Fault(TOP_SCORE, Finding.of(predictor.name, float(predictor.values[row]), INFINITE, "extreme"))
         for predictor in predictors
         for row in np.flatnonzero(np.isinf(predictor.values)).tolist()
     }

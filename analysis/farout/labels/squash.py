@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from farout.labels.logistic.label_chances import SUSPECT
 from farout.labels.method import LabelMethod
 from farout.labels.predictors import MOST_CLASSES
-from farout.scan.scan import LIMIT
+from farout.scan.scan import THRESHOLD
 from farout.scan.spelling import find_slips
 from farout.scoring.method import Param
 from farout.scoring.threshold import Threshold
@@ -14,7 +14,9 @@ from farout.scoring.threshold import Threshold
 def find_misspelt(names: Sequence[str], counts: Sequence[int]) -> dict[int, tuple[float, int]]:
     """The labels that `scan` calls misspelt. As classes they would be too rare to check."""
     slips = find_slips(names, counts) if 1 < len(names) <= MOST_CLASSES else {}
-    return {code: (slip.score / LIMIT, slip.meant) for code, slip in slips.items() if slip.score > LIMIT}
+    return {
+        code: (slip.score / THRESHOLD, slip.meant) for code, slip in slips.items() if slip.score > THRESHOLD
+    }
 
 
 METHOD = LabelMethod(

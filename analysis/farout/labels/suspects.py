@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.labels.logistic.label_chances import LabelChances, demoted
 from farout.labels.problem import Problem
 from farout.scoring.scores import Scorer
@@ -36,7 +36,7 @@ class Suspects(Scorer):
     def scores(self, rows: Ints | slice) -> Floats:
         return self._scores[rows]
 
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+    def explain(self, rows: Ints, threshold: float) -> list[Finding]:
         places = self._rows.searchsorted(rows).clip(max=len(self._rows) - 1)
         each, rivals = np.arange(len(rows)), self._rivals[places]
         chances = self._chances.chances(places)
@@ -47,20 +47,18 @@ class Suspects(Scorer):
             self.faults[row].why if row in self.faults else self._explain(row, *more) for row, *more in found
         ]
 
-    def _explain(self, row: int, rival: int, own: float, other: float, posterior: float) -> Explanation:
+    def _explain(self, row: int, rival: int, own: float, other: float, posterior: float) -> Finding:
         """The chances of the label and the rival by the other columns, and of the rival given the label."""
         label, likely = self._labels.names[self._labels.codes[row]], self._names[rival]
         usual = f"{_percent(own)} of such rows have this label"
         if own >= other:
-            return Explanation(
-                self._label, label, f"labelled {label}, and looks it ({usual})", "label", label
-            )
+            return Finding.of(self._label, label, f"labelled {label}, and looks it ({usual})", "label", label)
         is_suspect = self._scores[row] > 1
         # Where wrong labels are rare the posterior trusts nearly any label, and would tell no rows apart.
         why = f"{_percent(posterior)} likely" if is_suspect else usual
         suggested = likely if is_suspect and posterior > CERTAIN else None
         reason = f"labelled {label}, but looks like {likely} ({why})"
-        return Explanation(self._label, label, reason, "label", likely, suggested)
+        return Finding.of(self._label, label, reason, "label", likely, suggested)
 
     def confusions(self) -> tuple[dict[str, Any], ...]:
         """How many suspects with each label look like each other class, the commonest first."""

@@ -35,17 +35,17 @@ class Removals(ColumnFit):
         scores[outer] = np.maximum(low, high)
         return scores
 
-    def bounds(self, cut: float) -> tuple[Floats, Floats]:
+    def bounds(self, threshold: float) -> tuple[Floats, Floats]:
         each = np.arange(len(self.lows))
-        low, high = (self.low_scores > cut).sum(axis=1), (self.high_scores > cut).sum(axis=1)
+        low, high = (self.low_scores > threshold).sum(axis=1), (self.high_scores > threshold).sum(axis=1)
         lower = np.where(low, np.nextafter(self.lows[each, low - 1], np.inf), -np.inf)
         upper = np.where(high, np.nextafter(self.highs[each, high - 1], -np.inf), np.inf)
         return np.maximum(lower, self.lows[each, low]), np.minimum(upper, self.highs[each, high])
 
-    def remarks(self, cut: float) -> Mapping[str, Bools]:
+    def remarks(self, threshold: float) -> Mapping[str, Bools]:
         steps = self.lows.shape[1] - 1
         more = "only the farthest value was tested" if steps == 1 else "every value tested is an outlier"
-        return {f"{more}, so there may be more; esd with a higher k tests more": self.last_score > cut}
+        return {f"{more}, so there may be more; esd with a higher k tests more": self.last_score > threshold}
 
 
 def _first_reaching(rising: Floats, group: Ints, values: Floats) -> Ints:

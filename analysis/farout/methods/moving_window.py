@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks, scratch
-from farout.findings import TOP_SCORE, Explanation
+from farout.findings import TOP_SCORE, Finding
 from farout.scoring.matrices import nothing_to_judge
 from farout.scoring.method import Method, Settings, examined
 from farout.scoring.scores import Scorer, Scores
@@ -93,14 +93,14 @@ class FittedSeries(Scorer):
     def scores(self, rows: Ints | slice) -> Floats:
         return self._scores[rows]
 
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+    def explain(self, rows: Ints, threshold: float) -> list[Finding]:
         expected = np.where(self._scores[rows] < TOP_SCORE, self._expected[rows], np.nan)
         return [
-            Explanation(self.column, value, _reason(value, level), "spike", level)
+            Finding.of(self.column, value, _reason(value, level), "spike", level)
             for value, level in zip(self.values[rows].tolist(), expected.tolist(), strict=True)
         ]
 
-    def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
+    def remarks(self, threshold: float) -> Mapping[str, Sequence[int]]:
         return self._remarks
 
 

@@ -24,8 +24,8 @@ class Limits(ColumnFit):
     def score(self, values: Floats, group: Ints | int) -> Floats:
         return np.maximum(np.maximum(self.lower[group] - values, values - self.upper[group]), 0)
 
-    def bounds(self, cut: float) -> tuple[Floats, Floats]:
-        return self.lower - cut, self.upper + cut
+    def bounds(self, threshold: float) -> tuple[Floats, Floats]:
+        return self.lower - threshold, self.upper + threshold
 
 
 def fit(ordered: Floats, settings: Settings) -> Limits:

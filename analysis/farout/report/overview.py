@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from farout.report.markup import as_html, clipped, tag
 from farout.report.summary import Summary
-from farout.scoring.exhibits import Section
+from farout.scoring.displays import Section
 
 LINES = 12  # of each table
 LONGEST = 400  # characters of a cell or a note

@@ -12,7 +12,7 @@ import numpy as np
 from farout.findings import Finding
 from farout.report import phrases
 from farout.result import Result
-from farout.scoring.exhibits import Section
+from farout.scoring.displays import Section
 from farout.table import Role
 from farout.wording import count, listing, share
 

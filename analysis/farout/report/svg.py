@@ -125,9 +125,15 @@ class SvgChart:
     def elements(self, marks: Marks, result: Result, item: Finding | Event) -> tuple[Element, ...]:
         """The title, the picture and its legend."""
         layers = list(map(self._layer, self.plot.layers))
-        over = self._bar_marks(marks, result.cut) if self._has_bars else self._marks(marks, result, item)
+        over = (
+            self._bar_marks(marks, result.score_threshold)
+            if self._has_bars
+            else self._marks(marks, result, item)
+        )
         drawn = [
-            mark for mark in (*self._events(marks, result.cut), self._cuts(), *layers, *over) if mark.path
+            mark
+            for mark in (*self._events(marks, result.score_threshold), self._cuts(), *layers, *over)
+            if mark.path
         ]
         title = tag("p", clipped(self.plot.title, LONGEST_TITLE), look="title")
         parts = *self._axes(), *(mark.drawn() for mark in drawn), *self._counts()
@@ -169,9 +175,9 @@ class SvgChart:
         start = float(self._x(self.plot.x.position(np.zeros(1)))[0])
         return f"M{start:g} {end[1]:g}H{max(end[0], start + 2):g}"
 
-    def _bar_marks(self, marks: Marks, cut: float) -> Iterator[Mark]:
+    def _bar_marks(self, marks: Marks, threshold: float) -> Iterator[Mark]:
         (bars,) = self.plot.layers
-        flagged = np.isin(bars.ys.astype(int), marks.flagged(cut)[0])
+        flagged = np.isin(bars.ys.astype(int), marks.flagged(threshold)[0])
         path = "".join(map(self._bar, self._places(bars.xs[flagged], bars.ys[flagged])))
         yield Mark(path, "flagged bar", STROKES["bars"], "flagged", "M2 7h12")
 
@@ -180,15 +186,19 @@ class SvgChart:
             for (x, y), rows in zip(self._places(bars.xs, bars.ys), bars.xs.tolist(), strict=True):
                 yield tag("text", f"{rows:,.0f}", x=x + 6, y=y + 4)
 
-    def _events(self, marks: Marks, cut: float) -> Iterator[Mark]:
-        for kind, first, last in sorted({(e.kind, span.start, span.stop) for e, span in marks.events(cut)}):
+    def _events(self, marks: Marks, threshold: float) -> Iterator[Mark]:
+        for kind, first, last in sorted(
+            {(e.kind, span.start, span.stop) for e, span in marks.events(threshold)}
+        ):
             left, right = self._x(np.array([first, last])).tolist()
             yield Mark(f"M{left:g} {TOP + HEIGHT / 2:g}H{right:g}", "event bar", HEIGHT, kind, "M1 7h14")
 
     def _marks(self, marks: Marks, result: Result, item: Finding | Event) -> Iterator[Mark]:
         if isinstance(item, Finding) and item.kind in OF_COLUMNS and not self.plot.is_series:
             yield Mark("".join(self._fences(result, item)), "fence", 1, "fences", "M0 7h16")
-        yield Mark(_dots(self._rows(marks.flagged_rows(result.cut)), 0), "flagged", FLAG, "flagged")
+        yield Mark(
+            _dots(self._rows(marks.flagged_rows(result.score_threshold)), 0), "flagged", FLAG, "flagged"
+        )
         if isinstance(item, Event) or self.plot.locate(item.row - 1) is None:
             return
         row, up = np.array([item.row - 1]), self.plot.y.dimension

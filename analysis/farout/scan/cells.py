@@ -3,7 +3,7 @@
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.scan.scan import LIMIT
+from farout.scan.scan import THRESHOLD
 from farout.table import Table
 
 HIGHEST = 25.0  # under a wild number's score
@@ -14,7 +14,7 @@ def texts(table: Table, rows: Ints, column: str) -> list[str]:
     return [cells[place].strip() for cells in table.cells(rows.tolist())]
 
 
-def tempered(scores: Floats) -> Floats:
-    """Past the limit, each doubling adds the same: a year typed 2204 is no worse for a short column."""
-    doublings = np.log2(np.maximum(scores, LIMIT) / LIMIT)
-    return np.minimum(np.minimum(scores, LIMIT) + LIMIT / 2 * doublings, HIGHEST)
+def compressed(scores: Floats) -> Floats:
+    """Past the threshold, each doubling adds the same: a year typed 2204 is no worse for a short column."""
+    doublings = np.log2(np.maximum(scores, THRESHOLD) / THRESHOLD)
+    return np.minimum(np.minimum(scores, THRESHOLD) + THRESHOLD / 2 * doublings, HIGHEST)

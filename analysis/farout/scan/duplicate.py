@@ -9,10 +9,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from farout.arrays import Bools, Floats, Ints, among, blocks, scratch
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.scan.cells import texts
 from farout.scan.check import Check, needs_no_fit
-from farout.scan.scan import FLOOR, LIMIT, Scan
+from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
 from farout.scoring.scores import Scorer
 from farout.scoring.suspects import Suspects
 from farout.stats.repeats import Column, Keys, as_keys, by_chance, repeats, row_hashes, text_hashes
@@ -23,7 +23,7 @@ from farout.table.source import Batch, Want
 from farout.table.times import DAY, in_clock_change
 
 FEWEST = 10  # distinct rows, to estimate a chance from
-UNLIKELY = 0.007  # the equal pairs that chance would give, at the limit
+UNLIKELY = 0.007  # the equal pairs that chance would give, at the threshold
 UNLIKELY_BUT_FOR_ID = 0.001  # another id says that it is another thing, so more is asked
 HIGHEST = 9.0  # a repeat is a lesser fault than a wild value
 FEW = 0.05  # of the rows; more scattered repeats than this, or than SOME, are how the table is made
@@ -39,11 +39,11 @@ Columns = Mapping[str, NDArray[Any]]
 
 def _describe(
     table: Table, column: str, firsts: Ints, apart_from: str | None, rows: Ints, places: Ints
-) -> list[Explanation]:
+) -> list[Finding]:
     """A finding about a whole row still names a column."""
     but = f" in all but {apart_from}" if apart_from else ""
     return [
-        Explanation(column, text, f"repeats row {first + 1}{but}", "duplicate")
+        Finding.of(column, text, f"repeats row {first + 1}{but}", "duplicate")
         for text, first in zip(texts(table, rows, column), firsts[places], strict=True)
     ]
 
@@ -123,8 +123,8 @@ def _judged(scan: Scan, columns: Columns, counter: str | None) -> list[Scorer]:
             )
             points = is_suspect * _points(scan, compared, rows, limit)
             # Repeats that chance does explain show that this table has a way of making them.
-            points -= np.log10(1 + np.count_nonzero(is_suspect & (points <= LIMIT)))
-        exact, kept = rows, points > FLOOR
+            points -= np.log10(1 + np.count_nonzero(is_suspect & (points <= THRESHOLD)))
+        exact, kept = rows, points > LOWEST_KEPT
         describe = partial(_describe, table, named, firsts[kept], apart_from)
         found.append(Suspects(None, rows[kept], points[kept], describe, table.rows, scan.clear_score))
     return found
@@ -192,7 +192,7 @@ def _points(scan: Scan, columns: Columns, rows: Ints, limit: float) -> Floats:
         for part in (values[sample] for values in columns.values())
     ]
     chances = by_chance(distinct, total - len(rows), [as_keys(values[rows]) for values in columns.values()])
-    points: Floats = np.clip(LIMIT + np.log10(limit) - np.log10(chances.clip(1e-300)), 0, HIGHEST)
+    points: Floats = np.clip(THRESHOLD + np.log10(limit) - np.log10(chances.clip(1e-300)), 0, HIGHEST)
     return points
 
 

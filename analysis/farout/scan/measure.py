@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from farout.arrays import Floats, Ints, among, no_rows, with_gaps
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.wording import number
 
 
@@ -44,7 +44,7 @@ class Measure:
     def show(self, value: float, digits: int = 4) -> str:
         return number(value, digits)
 
-    def explanation(
+    def finding(
         self,
         row: int,
         reason: str,
@@ -52,5 +52,5 @@ class Measure:
         expected: float | None = None,
         suggested: float | None = None,
         evidence: tuple[str, ...] = (),
-    ) -> Explanation:
-        return Explanation(self.column, float(self.values[row]), reason, kind, expected, suggested, evidence)
+    ) -> Finding:
+        return Finding.of(self.column, float(self.values[row]), reason, kind, expected, suggested, evidence)

@@ -9,7 +9,7 @@ from farout.methods.auto import method as auto
 from farout.scan.check import Check, Finder
 from farout.scan.checks import all_checks
 from farout.scan.columns import ScanColumns, read_columns
-from farout.scan.scan import LIMIT, Flagged, Scan
+from farout.scan.scan import THRESHOLD, Flagged, Scan
 from farout.scoring.block import Block
 from farout.scoring.method import Fitted, Method
 from farout.scoring.scores import Scorer, Scores
@@ -91,7 +91,7 @@ def _run_checks(scan: Scan, checks: Sequence[Check], finder: Callable[[Check, Sc
         advance("Checking", done / len(checks))
         scan = scan.with_measures(check.derives(scan)) if check.derives else scan
         scorers = list(finder(check, scan)(scan))
-        rows = in_parallel(lambda scorer: scorer.above(LIMIT)[0], scorers, "Flagging", len(scorers))
+        rows = in_parallel(lambda scorer: scorer.above(THRESHOLD)[0], scorers, "Flagging", len(scorers))
         scan = scan.after(
             Flagged(check.kinds[0], s.column, own) for s, own in zip(scorers, rows, strict=True)
         )
@@ -134,7 +134,7 @@ METHOD = ScanMethod(
     statement="cells that scored above {threshold} in a scan for {checked}",
     on_freezing="A frozen scan flags only the values beyond its fences, and runs no other check of rows",
     all_clear="No outliers in {columns}. Looked for {checked}.",
-    threshold=Threshold(LIMIT, "oddness, where 5 is the most that an honest value should have"),
+    threshold=Threshold(THRESHOLD, "oddness, where 5 is the most that an honest value should have"),
     params=auto.METHOD.params,
     fenced=True,
 )

@@ -20,8 +20,8 @@ from farout.table import Table
 from farout.table.columns import Labels
 from farout.table.groups import Groups
 
-LIMIT = 5.0  # every check scores so that this is the most that an honest value should
-FLOOR = 3.0  # lower scores need not be kept
+THRESHOLD = 5.0  # every check scores so that this is the most that an honest value should
+LOWEST_KEPT = 3.0  # lower scores need not be kept
 
 
 class Flagged(NamedTuple):

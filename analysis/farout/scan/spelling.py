@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Ints, blocks, count_codes
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.scan.cells import texts
 from farout.scan.check import Check, needs_no_fit
 from farout.scan.edits import Edit, near_pairs
-from farout.scan.scan import FLOOR, LIMIT, Scan
+from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
 from farout.scoring.scores import Scorer
 from farout.scoring.suspects import Suspects
 from farout.table import Table
@@ -55,13 +55,13 @@ class Slip(NamedTuple):
 
 def _describe(
     table: Table, column: str, labels: Labels, counts: Ints, slips: dict[int, Slip], rows: Ints, places: Ints
-) -> list[Explanation]:
+) -> list[Finding]:
     found = []
     for text, code in zip(texts(table, rows, column), labels.codes[rows].tolist(), strict=True):
         meant = labels.names[usual := slips[code].meant]
         rare, common = (_times(int(counts[label])) for label in (code, usual))
         reason = f"{labels.names[code]!r}, {rare}, beside {meant!r}, {common}"
-        found.append(Explanation(column, text, reason, "spelling", meant, meant))
+        found.append(Finding.of(column, text, reason, "spelling", meant, meant))
     return found
 
 
@@ -110,7 +110,7 @@ def find_slips(names: Sequence[str], counts: Sequence[int]) -> dict[int, Slip]:
     slips = {}
     for rare, options in near.items():
         weight, usual = max(options)
-        if (score := LIMIT + POINTS * (weight - chances)) > FLOOR and len(options) == 1:
+        if (score := THRESHOLD + POINTS * (weight - chances)) > LOWEST_KEPT and len(options) == 1:
             slips[rare] = Slip(score, usual)
     return slips
 

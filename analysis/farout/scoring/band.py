@@ -27,13 +27,15 @@ class Band(ColumnFit):
         above = (values - noise - self.high[group]) / (self.high_unit[group] + noise)
         return np.maximum(np.maximum(below, above), 0)
 
-    def bounds(self, cut: float) -> tuple[Floats, Floats]:
-        noise = self._noise * (1 + cut) / 2
-        return tidy(self.low - cut * self.low_unit, noise), tidy(self.high + cut * self.high_unit, noise)
+    def bounds(self, threshold: float) -> tuple[Floats, Floats]:
+        noise = self._noise * (1 + threshold) / 2
+        return tidy(self.low - threshold * self.low_unit, noise), tidy(
+            self.high + threshold * self.high_unit, noise
+        )
 
-    def remarks(self, cut: float) -> Mapping[str, Bools]:
-        warning = f"too few values for any score to pass {cut:g}, so this method cannot fire"
-        return {**self.caveats, warning: np.full(len(self.low), self.ceiling <= cut)}
+    def remarks(self, threshold: float) -> Mapping[str, Bools]:
+        warning = f"too few values for any score to pass {threshold:g}, so this method cannot fire"
+        return {**self.caveats, warning: np.full(len(self.low), self.ceiling <= threshold)}
 
     @cached_property
     def _noise(self) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from farout.arrays import Floats
 from farout.table import Table
-from farout.table.columns import Labels, fold_label
+from farout.table.columns import Labels, label_folding
 from farout.table.groups import Groups
 
 
@@ -45,7 +45,7 @@ class Sample:
         return Block(table, self._regrouped(Groups.of(table, self._by)), labels)
 
     def _fold(self, label: str) -> str:
-        return label if self.options.exact_labels else fold_label(label)
+        return label_folding(self.options)(label)
 
     def _renumbered(self, name: str, labels: Labels) -> Labels:
         known, names = self._codes[name], list(self._names[name])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints, rows_between
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.scoring.suspects import Suspects
 
 SCORES = (6.0, 25.0)  # of the nearest codes and the farthest, so that a wild value stays above them
@@ -22,9 +22,9 @@ class Code(NamedTuple):
     def cells(self, values: Floats, rows: Ints | None = None) -> Suspects:
         """The cells that hold it, unless the `rows` are known."""
         rows = rows_between(values, self.low, self.high) if rows is None else rows
-        points = np.broadcast_to(np.fmin(SCORES[0] + self.remoteness, SCORES[1]), len(rows))
-        return Suspects(self.column, rows, points, partial(self._describe, values), len(rows), kind="code")
+        scores = np.broadcast_to(np.fmin(SCORES[0] + self.remoteness, SCORES[1]), len(rows))
+        return Suspects(self.column, rows, scores, partial(self._describe, values), len(rows), kind="code")
 
-    def _describe(self, values: Floats, rows: Ints, places: Ints) -> list[Explanation]:
+    def _describe(self, values: Floats, rows: Ints, places: Ints) -> list[Finding]:
         reason = f"{self.reason}: a code for a missing value"
-        return [Explanation(self.column, value, reason, "code") for value in values[rows].tolist()]
+        return [Finding.of(self.column, value, reason, "code") for value in values[rows].tolist()]

@@ -58,7 +58,9 @@ class ColumnMethod(Method):
 
         codes = dict(zip(names, in_parallel(find, names, "Checking", len(names)), strict=True))
         if spec.fences:
-            return Fitted(partial(_score_by_fences, codes, spec, self.threshold.cut(spec.threshold or 0)))
+            return Fitted(
+                partial(_score_by_fences, codes, spec, self.threshold.as_score(spec.threshold or 0))
+            )
         values = {name: _without_codes(block.numbers(name), codes[name])[0] for name in names}
         fits = self.fit_columns(values, block.groups, spec)
         return Fitted(
@@ -97,11 +99,13 @@ def _score(codes: Mapping[str, Sequence[Code]], fits: Mapping[str, GroupFits], b
     return Scores(list(fits), [*coded, *columns], block.groups, list(fits))
 
 
-def _score_by_fences(codes: Mapping[str, Sequence[Code]], spec: Spec, cut: float, block: Block) -> Scores:
+def _score_by_fences(
+    codes: Mapping[str, Sequence[Code]], spec: Spec, threshold: float, block: Block
+) -> Scores:
     """Frozen fences alone decide what is flagged, though what they flag may be known for a code."""
     columns = []
     for name, own in codes.items():
-        fits = frozen_fits(name, block.numbers(name), block.groups, spec, cut).excluding(_ends(own))
+        fits = frozen_fits(name, block.numbers(name), block.groups, spec, threshold).excluding(_ends(own))
         columns.append(ScoredColumn(name, block.numbers(name), block.groups, fits))
     return Scores(list(codes), columns, block.groups, list(codes))
 

@@ -9,8 +9,8 @@ from functools import cache, partial
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, among, blocks, no_rows
-from farout.findings import TOP_SCORE, Explanation
-from farout.scoring.scores import EXCUSED, Limits, Scorer
+from farout.findings import TOP_SCORE, Finding
+from farout.scoring.scores import EXCUSED, Bounds, Scorer
 from farout.scoring.slips import likely_slip
 from farout.table.groups import Groups
 from farout.wording import number, numbers_apart
@@ -26,12 +26,12 @@ class ColumnFit(ABC):
         """Score finite values, each by its own group's fit: 0 or more, or NaN where it can't judge."""
 
     @abstractmethod
-    def bounds(self, cut: float) -> tuple[Floats, Floats]:
-        """Limits outside which lie all the values that score above `cut`. A fenced method's fences."""
+    def bounds(self, threshold: float) -> tuple[Floats, Floats]:
+        """Limits outside which lie all the values that score above `threshold`. A fenced method's fences."""
 
-    def usual(self, cut: float) -> tuple[Floats, Floats]:
+    def usual(self, threshold: float) -> tuple[Floats, Floats]:
         """The range that reasons call usual."""
-        return self.bounds(cut)
+        return self.bounds(threshold)
 
     def is_code(self, values: Floats, group: Ints | int) -> Bools:
         """Which of the values look like codes for a missing value."""
@@ -41,7 +41,7 @@ class ColumnFit(ABC):
         """The fit with its bounds drawn in, where they can be, so that this code lies outside them."""
         return self
 
-    def remarks(self, cut: float) -> Mapping[str, Bools]:
+    def remarks(self, threshold: float) -> Mapping[str, Bools]:
         """What the user should know, and the groups of which it is true. Each follows "column: "."""
         return {}
 
@@ -80,7 +80,7 @@ class ScoredColumn(Scorer):
         for batch, (members, _) in enumerate(fits.batches):
             self._batch[members], self._slot[members] = batch, np.arange(len(members))
         self._excused = no_rows() if excused is None else excused
-        self._latest: tuple[float, tuple[Ints, Floats, Limits]] | None = None  # a cut, and its flags
+        self._latest: tuple[float, tuple[Ints, Floats, Bounds]] | None = None  # a threshold, and its flags
 
     def scores(self, rows: Ints | slice) -> Floats:
         values = self.values[rows]
@@ -113,23 +113,23 @@ class ScoredColumn(Scorer):
             if len(places):
                 yield fit, places, self._slot[group[places]]
 
-    def _limits(self, cut: float, *, usual: bool) -> Limits:
+    def _limits(self, threshold: float, *, usual: bool) -> Bounds:
         lower, upper = np.full((2, self._groups.count), np.nan)
         with np.errstate(over="ignore", invalid="ignore"):
             for members, fit in self._batches:
-                lower[members], upper[members] = fit.usual(cut) if usual else fit.bounds(cut)
+                lower[members], upper[members] = fit.usual(threshold) if usual else fit.bounds(threshold)
         return lower, upper
 
-    def _flags(self, cut: float) -> tuple[Ints, Floats, Limits]:
+    def _flags(self, threshold: float) -> tuple[Ints, Floats, Bounds]:
         latest = self._latest
-        if not latest or latest[0] != cut:
-            latest = self._latest = cut, self._find_flags(cut)
+        if not latest or latest[0] != threshold:
+            latest = self._latest = threshold, self._find_flags(threshold)
         return latest[1]
 
-    def _find_flags(self, cut: float) -> tuple[Ints, Floats, Limits]:
+    def _find_flags(self, threshold: float) -> tuple[Ints, Floats, Bounds]:
         # Two comparisons find the few values that are worth scoring: first with the narrowest fences of any
         # group, then with each value's own.
-        lower, upper = self._limits(cut, usual=False)
+        lower, upper = self._limits(threshold, usual=False)
         largest = np.finfo(float).max
         low, high = np.fmax(lower, -largest), np.fmin(upper, largest)
         found, (highest_low, lowest_high) = [], (low.max(), high.min())
@@ -140,23 +140,23 @@ class ScoredColumn(Scorer):
             found.append(block.start + places[(values < low[group]) | (values > high[group])])
         rows = np.concatenate(found)
         scores = self.scores(rows)
-        flagged = scores > cut
+        flagged = scores > threshold
         # A value that is past a fence by rounding alone is kept, so the fence gives way to it.
-        kept = rows[scores <= cut]
+        kept = rows[scores <= threshold]
         np.minimum.at(lower, self._groups.codes[kept], self.values[kept])
         np.maximum.at(upper, self._groups.codes[kept], self.values[kept])
         return rows[flagged], scores[flagged], (lower, upper)
 
-    def above(self, cut: float) -> tuple[Ints, Floats]:
-        return self._flags(cut)[:2]
+    def above(self, threshold: float) -> tuple[Ints, Floats]:
+        return self._flags(threshold)[:2]
 
-    def fences(self, cut: float, *, rough: bool = False) -> Limits | None:
+    def fences(self, threshold: float, *, rough: bool = False) -> Bounds | None:
         if not self._fits.fenced:
             return None
-        return self._limits(cut, usual=False) if rough else self._flags(cut)[2]
+        return self._limits(threshold, usual=False) if rough else self._flags(threshold)[2]
 
-    def usual(self, cut: float) -> tuple[Floats, Limits]:
-        return self.values, self._limits(cut, usual=True)
+    def usual(self, threshold: float) -> tuple[Floats, Bounds]:
+        return self.values, self._limits(threshold, usual=True)
 
     def are_codes(self, rows: Ints) -> Bools:
         found = np.isin(self.values[rows], self._fits.codes)
@@ -164,9 +164,9 @@ class ScoredColumn(Scorer):
             found[places] |= fit.is_code(self.values[rows[places]], slots)
         return found
 
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+    def explain(self, rows: Ints, threshold: float) -> list[Finding]:
         values, group, is_code = self.values[rows], self._groups.codes[rows], self.are_codes(rows)
-        lower, upper = self._limits(cut, usual=True)
+        lower, upper = self._limits(threshold, usual=True)
         cells = zip(
             values.tolist(), lower[group].tolist(), upper[group].tolist(), is_code.tolist(), strict=True
         )
@@ -176,15 +176,15 @@ class ScoredColumn(Scorer):
             explain(*cell, self._groups.suffix(row)) for cell, row in zip(cells, rows.tolist(), strict=True)
         ]
 
-    def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
+    def remarks(self, threshold: float) -> Mapping[str, Sequence[int]]:
         found: defaultdict[str, list[int]] = defaultdict(list)
         # Where most far values are right for their row or moment, the column's shape needs no remark.
         excused, flagged = (
             np.bincount(self._groups.codes[rows], minlength=self._groups.count)
-            for rows in (self._excused, self.above(cut)[0] if len(self._excused) else self._excused)
+            for rows in (self._excused, self.above(threshold)[0] if len(self._excused) else self._excused)
         )
         for members, fit in self._batches:
-            for remark, applies in fit.remarks(cut).items():
+            for remark, applies in fit.remarks(threshold).items():
                 found[remark] += members[applies & (excused <= flagged)[members]].tolist()
         return {**found, **self._fits.unjudged}
 
@@ -198,19 +198,19 @@ def _explain(
     high: float,
     is_code: bool,
     group: str,
-) -> Explanation:
+) -> Finding:
     if not (low <= high):
-        return Explanation(column, value, f"{number(value)} was not judged{group}", "extreme")
+        return Finding.of(column, value, f"{number(value)} was not judged{group}", "extreme")
     shown, lowest, highest = numbers_apart(value, low, high)
     side = "above" if value > high else "below" if value < low else "within"
     if (is_given or high - low == np.inf) and side != "within":
         limit = highest if value > high else lowest
-        return Explanation(column, value, f"{shown} is {side} the limit of {limit}{group}", "extreme")
+        return Finding.of(column, value, f"{shown} is {side} the limit of {limit}{group}", "extreme")
     if max(value - high, low - value) > (high - low) / 2:
         side = f"far {side}"
     reason = f"{shown} is {side} the usual {lowest if low == high else f'{lowest} to {highest}'}{group}"
     if is_code:
-        return Explanation(column, value, f"{reason}; likely a code for a missing value", "code")
+        return Finding.of(column, value, f"{reason}; likely a code for a missing value", "code")
     if slip := likely_slip(value, low, high, decimals):
-        return Explanation(column, value, f"{reason}; {slip.hint}", "extreme", suggested=slip.meant)
-    return Explanation(column, value, reason, "extreme")
+        return Finding.of(column, value, f"{reason}; {slip.hint}", "extreme", suggested=slip.meant)
+    return Finding.of(column, value, reason, "extreme")

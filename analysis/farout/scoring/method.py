@@ -55,7 +55,7 @@ class Method(ABC):
     uses: ClassVar[tuple[str, ...]] = ("by",)  # the options that it heeds, of those that not all methods do
     by_column: ClassVar[bool] = False  # whether each score is about one cell, so that columns can be parted
     near_misses: ClassVar[int] = 3  # rows to show when none is flagged,
-    nearness: ClassVar[tuple[float, ...]] = (0.9, 0.5)  # sought above these shares of the cut, in turn
+    nearness: ClassVar[tuple[float, ...]] = (0.9, 0.5)  # sought above these shares of the threshold, in turn
 
     name: str
     purpose: str  # a few words, for lists and pickers

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, in_blocks, scratch
-from farout.findings import Event, Explanation
-from farout.scoring.exhibits import Course, Plane, Section
+from farout.findings import Event, Finding
+from farout.scoring.displays import ExpectedBand, Plane, Section
 from farout.scoring.slips import swap_hints
 from farout.table.groups import Groups
 from farout.wording import listing
@@ -20,7 +20,7 @@ from farout.work import in_parallel
 
 EXCUSED = 4.0  # the score of a far value that another check has explained
 INFINITE = "the value is infinite"
-Limits = tuple[Floats, Floats]  # a lower and an upper one for each group
+Bounds = tuple[Floats, Floats]  # a lower and an upper one for each group
 
 
 class Scorer(ABC):
@@ -36,15 +36,15 @@ class Scorer(ABC):
         """NaN where it can't judge."""
 
     @abstractmethod
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]: ...
+    def explain(self, rows: Ints, threshold: float) -> list[Finding]: ...
 
-    def above(self, cut: float) -> tuple[Ints, Floats]:
-        """The rows that score above the cut, and their scores."""
+    def above(self, threshold: float) -> tuple[Ints, Floats]:
+        """The rows that score above the threshold, and their scores."""
         scores = self.scores(slice(None))
-        rows = np.flatnonzero(scores > cut)
+        rows = np.flatnonzero(scores > threshold)
         return rows, scores[rows]
 
-    def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
+    def remarks(self, threshold: float) -> Mapping[str, Sequence[int]]:
         """What the user should know, and the groups of which it is true."""
         return {}
 
@@ -52,18 +52,18 @@ class Scorer(ABC):
         """A copy in which these rows score too little to be flagged."""
         raise NotImplementedError
 
-    def events(self, cut: float) -> Sequence[Event]:
+    def events(self, threshold: float) -> Sequence[Event]:
         return ()
 
     def are_codes(self, rows: Ints) -> Bools:
         """Which of these cells stand in for a missing value."""
         return np.zeros(len(rows), bool)
 
-    def usual(self, cut: float) -> tuple[Floats, Limits] | None:
+    def usual(self, threshold: float) -> tuple[Floats, Bounds] | None:
         """The column's values and their usual range."""
         return None
 
-    def fences(self, cut: float, *, rough: bool = False) -> Limits | None:
+    def fences(self, threshold: float, *, rough: bool = False) -> Bounds | None:
         """NaN for a group that was not judged. Rough ones may be off in the last digits, but cost no pass."""
         return None
 
@@ -71,7 +71,7 @@ class Scorer(ABC):
         """The column against which a chart shows this one's findings best."""
         return None
 
-    def course(self, row: int, cut: float) -> Course | None:
+    def course(self, row: int, threshold: float) -> ExpectedBand | None:
         """The series that this row is in."""
         return None
 
@@ -130,14 +130,18 @@ class Scores:
         list(in_blocks(fill, len(highest), 1 << 18, "Scoring"))
         return highest
 
-    def above(self, cut: float) -> Hits:
-        found = in_parallel(lambda scorer: scorer.above(cut), self.scorers, "Flagging", len(self.scorers))
+    def above(self, threshold: float) -> Hits:
+        found = in_parallel(
+            lambda scorer: scorer.above(threshold), self.scorers, "Flagging", len(self.scorers)
+        )
         return self._merged(list(found))
 
-    def among(self, rows: Ints, cut: float) -> Hits:
+    def among(self, rows: Ints, threshold: float) -> Hits:
         """The hits in a few rows, with no pass over the others."""
         found = [scorer.scores(rows) for scorer in self.scorers]
-        return self._merged([(rows[scores > cut], scores[scores > cut]) for scores in found]).ranked()
+        return self._merged(
+            [(rows[scores > threshold], scores[scores > threshold]) for scores in found]
+        ).ranked()
 
     def _merged(self, found: Sequence[tuple[Ints, Floats]]) -> Hits:
         """One hit for each cell, with the highest score that it got."""
@@ -153,17 +157,21 @@ class Scores:
         np.maximum.at(scores, firsts[cell], scores.copy())
         return hits[np.sort(firsts)]
 
-    def explain(self, hits: Hits, cut: float) -> list[Explanation]:
-        found: dict[int, Explanation] = {}
+    def explain(self, hits: Hits, threshold: float) -> list[Finding]:
+        found: dict[int, Finding] = {}
         for scorer, places in self._by_scorer(hits):
-            found.update(zip(places.tolist(), scorer.explain(hits.rows[places], cut), strict=True))
+            found.update(zip(places.tolist(), scorer.explain(hits.rows[places], threshold), strict=True))
         told = [found[place] for place in range(len(hits))]
         for scorer in (scorer for scorer in self.scorers if scorer.predicts):
             lacking = [why.column == scorer.column and why.expected is None for why in told]
-            if len(places := np.flatnonzero((scorer.scores(hits.rows) > cut) & np.array(lacking, bool))):
-                for place, lent in zip(places.tolist(), scorer.explain(hits.rows[places], cut), strict=True):
+            if len(
+                places := np.flatnonzero((scorer.scores(hits.rows) > threshold) & np.array(lacking, bool))
+            ):
+                for place, lent in zip(
+                    places.tolist(), scorer.explain(hits.rows[places], threshold), strict=True
+                ):
                     told[place] = told[place]._replace(expected=lent.expected, suggested=lent.suggested)
-        usual = {scorer.column or "": known for scorer in self.scorers if (known := scorer.usual(cut))}
+        usual = {scorer.column or "": known for scorer in self.scorers if (known := scorer.usual(threshold))}
         blamed = [why.column for why in told]
         for place, hint in swap_hints(hits.rows, blamed, self.groups.codes[hits.rows], usual).items():
             why = told[place]
@@ -186,18 +194,18 @@ class Scores:
         measured = [name for name in self.measured if name == column]
         return replace(self, columns=[column], scorers=own, measured=measured) if own else self
 
-    def course(self, column: str, row: int, cut: float) -> Course | None:
-        found = (scorer.course(row, cut) for scorer in self.scorers if scorer.column == column)
+    def course(self, column: str, row: int, threshold: float) -> ExpectedBand | None:
+        found = (scorer.course(row, threshold) for scorer in self.scorers if scorer.column == column)
         return next(filter(None, found), None)
 
-    def fences(self, cut: float, *, rough: bool = False) -> dict[str, Limits]:
-        found = ((scorer.column, scorer.fences(cut, rough=rough)) for scorer in self.scorers)
+    def fences(self, threshold: float, *, rough: bool = False) -> dict[str, Bounds]:
+        found = ((scorer.column, scorer.fences(threshold, rough=rough)) for scorer in self.scorers)
         return {column: limits for column, limits in found if column and limits}
 
-    def notes(self, cut: float) -> list[str]:
+    def notes(self, threshold: float) -> list[str]:
         subjects = defaultdict(list)
         for scorer in self.scorers:
-            for remark, groups in scorer.remarks(cut).items():
+            for remark, groups in scorer.remarks(threshold).items():
                 if groups:
                     subjects[remark, self.groups.mention(sorted(groups))].append(scorer.column)
         notes = []

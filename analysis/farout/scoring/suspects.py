@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, among, no_rows
-from farout.findings import Event, Explanation
-from farout.scoring.exhibits import Course
+from farout.findings import Event, Finding
+from farout.scoring.displays import ExpectedBand
 from farout.scoring.scores import EXCUSED, Scorer
 
 
@@ -17,9 +17,9 @@ class Suspects(Scorer):
 
     column: str | None
     rows: Ints  # in order
-    points: Floats
+    row_scores: Floats
     # Words the findings of some of `rows`, given with their places among them. It is called only when needed.
-    describe: Callable[[Ints, Ints], list[Explanation]] | None = None
+    describe: Callable[[Ints, Ints], list[Finding]] | None = None
     judged: int = 0
     clear_score: float = np.nan  # of every other row
     kind: str = ""  # needed for codes, and where a check gives several kinds
@@ -28,7 +28,7 @@ class Suspects(Scorer):
     explained: Ints = field(default_factory=no_rows)
     against: str | None = None  # the column against which a chart shows these best
     find_events: Callable[[float], Sequence[Event]] | None = None
-    find_course: Callable[[int, float], Course | None] | None = None
+    find_course: Callable[[int, float], ExpectedBand | None] | None = None
 
     @classmethod
     def none(cls, judged: int, clear_score: float = np.nan) -> "Suspects":
@@ -39,28 +39,28 @@ class Suspects(Scorer):
         size = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
         scores = np.full(size, self.clear_score)
         places, own = among(rows, self.rows)
-        scores[places] = self.points[own]
+        scores[places] = self.row_scores[own]
         return scores
 
-    def above(self, cut: float) -> tuple[Ints, Floats]:
-        return self.rows[self.points > cut], self.points[self.points > cut]
+    def above(self, threshold: float) -> tuple[Ints, Floats]:
+        return self.rows[self.row_scores > threshold], self.row_scores[self.row_scores > threshold]
 
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+    def explain(self, rows: Ints, threshold: float) -> list[Finding]:
         return self.describe(rows, self.rows.searchsorted(rows)) if self.describe else []
 
     def excusing(self, rows: Ints) -> "Suspects":
         return replace(
-            self, points=np.minimum(self.points, np.where(np.isin(self.rows, rows), EXCUSED, np.inf))
+            self, row_scores=np.minimum(self.row_scores, np.where(np.isin(self.rows, rows), EXCUSED, np.inf))
         )
 
     def are_codes(self, rows: Ints) -> Bools:
         return np.full(len(rows), self.kind == "code")
 
-    def events(self, cut: float) -> Sequence[Event]:
-        return self.find_events(cut) if self.find_events else ()
+    def events(self, threshold: float) -> Sequence[Event]:
+        return self.find_events(threshold) if self.find_events else ()
 
     def partner(self, column: str) -> str | None:
         return self.against
 
-    def course(self, row: int, cut: float) -> Course | None:
-        return self.find_course(row, cut) if self.find_course else None
+    def course(self, row: int, threshold: float) -> ExpectedBand | None:
+        return self.find_course(row, threshold) if self.find_course else None

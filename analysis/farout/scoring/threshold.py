@@ -1,4 +1,4 @@
-"""The scales on which thresholds are given. A row is flagged when its score is above the cut."""
+"""The scales on which thresholds are given. A row is flagged when its score is above the threshold."""
 
 import math
 from dataclasses import dataclass
@@ -31,11 +31,11 @@ class Threshold:
     def allows(self, value: float) -> bool:
         return 0 <= value < math.inf
 
-    def cut(self, value: float) -> float:
+    def as_score(self, value: float) -> float:
         return value
 
-    def at_cut(self, cut: float) -> float:
-        return cut
+    def from_score(self, score: float) -> float:
+        return score
 
     def moved(self, value: float, steps: int) -> float:
         return max(round(value + steps * self.step, 10), 0.0)
@@ -53,11 +53,11 @@ class Level(Threshold):
     def allows(self, value: float) -> bool:
         return 0 < value < 1
 
-    def cut(self, value: float) -> float:
+    def as_score(self, value: float) -> float:
         return -math.log10(value)
 
-    def at_cut(self, cut: float) -> float:
-        return math.pow(10, -cut)
+    def from_score(self, score: float) -> float:
+        return math.pow(10, -score)
 
     def moved(self, value: float, steps: int) -> float:
         rungs = sorted({*self._rungs(), value})
@@ -71,11 +71,11 @@ class Level(Threshold):
 class Quantile(Level):
     """One minus a significance level."""
 
-    def cut(self, value: float) -> float:
-        return super().cut(1 - value)
+    def as_score(self, value: float) -> float:
+        return super().as_score(1 - value)
 
-    def at_cut(self, cut: float) -> float:
-        return 1 - super().at_cut(cut)
+    def from_score(self, score: float) -> float:
+        return 1 - super().from_score(score)
 
     def _rungs(self) -> list[float]:
         return [round(1 - tail, 16) for tail in _TAILS]

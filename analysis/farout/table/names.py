@@ -29,8 +29,9 @@ class Hint(Flag):
     MONTH = auto()
     DAY = auto()
     HOUR = auto()
+    MINUTE = auto()
     OTHER_PERIOD = auto()
-    CALENDAR = YEAR | QUARTER | MONTH | DAY | HOUR | OTHER_PERIOD
+    CALENDAR = YEAR | QUARTER | MONTH | DAY | HOUR | MINUTE | OTHER_PERIOD
 
     RUNNING_TOTAL = auto()
     LATITUDE = auto()
@@ -80,7 +81,8 @@ _ENDINGS = {
     Hint.MONTH: "month mes mese mois monat maand",
     Hint.DAY: "day mday dia giorno jour dag",
     Hint.HOUR: "hour hora heure stunde",
-    Hint.OTHER_PERIOD: "week wk weekday dow doy wday yday minute weekend holiday"
+    Hint.MINUTE: "minute",
+    Hint.OTHER_PERIOD: "week wk weekday dow doy wday yday weekend holiday"
     + " semana semaine woche"
     + _pairs("is", "weekend holiday")
     + _pairs(_PERIODS, "no num number name")

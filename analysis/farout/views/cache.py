@@ -37,7 +37,7 @@ class Request:
     verdicts: tuple[Verdict, ...] = ()
     search: str = ""
     sorting: Sorting | None = None
-    flagged_at: float | None = None  # the cut, if only flagged rows are listed
+    flagged_at: float | None = None  # the threshold, if only flagged rows are listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,7 @@ class AnalysisCache:
     def floor(self, scale: Threshold, threshold: float) -> float:
         """How far down to rank the findings, so that the next few threshold keys need no work."""
         steps = next(steps for cells, steps in SPARE_STEPS if self._cells <= cells)
-        return min(lowered(scale, threshold, steps), scale.default, key=scale.cut)
+        return min(lowered(scale, threshold, steps), scale.default, key=scale.score_threshold)
 
     def next_threshold(self, data: ViewData, threshold: float, *, fewer: bool) -> float | None:
         """The roundest threshold that gives the next count of rows."""

@@ -21,8 +21,8 @@ class Impacts:
         spans = [Moments.of(self._queued[block]) for block in blocks(len(self._queued), SPAN)]
         self._from_span = list(accumulate([Moments.of(values, without=is_queued), *reversed(spans)]))[::-1]
 
-    def at(self, cut: float) -> Impact:
-        start = self._queue.flagged_rows(cut)
+    def at(self, threshold: float) -> Impact:
+        start = self._queue.flagged_rows(threshold)
         span = -(-start // SPAN)
         whole = self._from_span[0]
         rest = self._from_span[span] + Moments.of(self._queued[start : span * SPAN])

@@ -37,7 +37,7 @@ class Cursor(NamedTuple):
 
 def lowered(scale: Threshold, threshold: float, steps: int) -> float:
     """The threshold so many steps toward more findings."""
-    return min(scale.moved(threshold, steps), scale.moved(threshold, -steps), key=scale.cut)
+    return min(scale.moved(threshold, steps), scale.moved(threshold, -steps), key=scale.score_threshold)
 
 
 class Queue:
@@ -105,14 +105,14 @@ class Queue:
         places = [place for place, name in enumerate(self.result.columns) if name in columns or not columns]
         return self.are_findings & np.isin(self.hits.columns, [*places, -1])
 
-    def flagged_rows(self, cut: float) -> int:
-        return int(np.searchsorted(self._rows_falling, -cut))
+    def flagged_rows(self, threshold: float) -> int:
+        return int(np.searchsorted(self._rows_falling, -threshold))
 
-    def size(self, cut: float) -> int:
-        return int(np.searchsorted(self._falling, -cut))
+    def size(self, threshold: float) -> int:
+        return int(np.searchsorted(self._falling, -threshold))
 
-    def lines(self, cut: float) -> int:
-        return int(np.searchsorted(self._starts, self.size(cut)))
+    def lines(self, threshold: float) -> int:
+        return int(np.searchsorted(self._starts, self.size(threshold)))
 
     def line_of(self, place: int) -> int:
         return int(np.searchsorted(self._starts, place, "right")) - 1
@@ -163,25 +163,25 @@ class Queue:
                 return place
         return None
 
-    def next_open(self, place: int, cut: float) -> int | None:
+    def next_open(self, place: int, threshold: float) -> int | None:
         """The next finding with no verdict. After the last comes the first."""
-        places = np.flatnonzero(self.are_open[: self.size(cut)])
+        places = np.flatnonzero(self.are_open[: self.size(threshold)])
         return int(places[np.searchsorted(places, place, "right") % len(places)]) if len(places) else None
 
     def next_threshold(self, threshold: float, *, fewer: bool) -> float | None:
         """The roundest threshold that gives the next count of rows; None if there is none above the floor."""
         scale, scores = self.result.method.threshold, -self._rows_falling
-        place = self.flagged_rows(scale.cut(threshold)) - fewer
+        place = self.flagged_rows(scale.as_score(threshold)) - fewer
         if not 0 <= place < len(scores) or not 0 < scores[place] < TOP_SCORE:
             return None
         score = scores[place]
         if fewer:
             low, high = score, scores[scores > score].min(initial=1.1 * score)
         else:
-            low, high = scores[scores < score].max(initial=scale.cut(self.floor)), score
+            low, high = scores[scores < score].max(initial=scale.as_score(self.floor)), score
         for digits in range(1, 18):
-            rounded = float(f"{scale.at_cut((low + high) / 2):.{digits}g}")
-            if scale.allows(rounded) and low <= scale.cut(rounded) < high:
+            rounded = float(f"{scale.from_score((low + high) / 2):.{digits}g}")
+            if scale.allows(rounded) and low <= scale.as_score(rounded) < high:
                 return rounded
         return None
 

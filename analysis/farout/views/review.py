@@ -30,17 +30,17 @@ class ShownRow(NamedTuple):
     corrected: Mapping[str, str]  # by column, the cell as it is in the file
     verdict: ReviewStatus
 
-    def is_flagged(self, cut: float) -> bool:
+    def is_flagged(self, threshold: float) -> bool:
         if self.verdict in (ReviewStatus.KEPT, ReviewStatus.DROPPED):
             return self.verdict is ReviewStatus.DROPPED
-        return any(score > cut for score in self.scores.values())
+        return any(score > threshold for score in self.scores.values())
 
 
 def shown_rows(queue: Queue, rows: Sequence[int]) -> list[ShownRow]:
     result, table = queue.result, queue.result.table
     hits = result.hits_in(np.array(rows, np.intp), -math.inf)
     tops = dict(zip(hits.rows[::-1].tolist(), hits.scores[::-1].tolist(), strict=True))
-    hits = hits[hits.scores > result.method.threshold.cut(queue.floor)]
+    hits = hits[hits.scores > result.method.threshold.as_score(queue.floor)]
     blamed = iter(result.explain(hits[hits.columns < 0]))
     scores: dict[int, dict[str, float]] = {row: {} for row in rows}
     for row, column, score in zip(

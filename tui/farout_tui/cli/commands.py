@@ -128,7 +128,7 @@ def analyze(
 
     The exit status is 1 if --fail-above stops the table, and 2 for bad input.
     """
-    from farout.gate.outcome import Allowance, failures, passed, require_judged
+    from farout.gating import Allowance, failures, passed, require_judged
     from farout.report.summary import Summary
 
     allowance = None if fail_above is None else Allowance.parse(fail_above)
@@ -198,7 +198,7 @@ def clean(
       farout clean data.csv -o again.csv --action blank --recipe paper.toml
     """
     from farout.clean import output as cleaning
-    from farout.gate.outcome import require_cleanable
+    from farout.gating import require_cleanable
     from farout.io.atomic import check_destination
     from farout.io.opening import is_several
 
@@ -257,7 +257,7 @@ def sql(
 
 
 def _run(files: list[str], options: Options, *, is_gate: bool = False) -> "Result":
-    from farout.gate.outcome import read_batch
+    from farout.gating import read_batch
     from farout.io.opening import read_given
     from farout.result import analyze, analyze_to_freeze
 

@@ -115,7 +115,7 @@ class Options:
         if base.is_frozen and not spec.is_frozen:
             terminal.tell(["These options set the recipe's frozen fences aside, and fit new ones"], "note")
         if self.against:
-            from farout.gate.outcome import against
+            from farout.gating import against
 
             return against(self.against, spec)
         return spec

@@ -8,7 +8,7 @@ from typing import TextIO
 from farout.methods import NAMES, find_method
 from farout.report.summary import Summary
 from farout.result import Result
-from farout.scoring.exhibits import Section
+from farout.scoring.displays import Section
 from farout_tui import terminal
 from farout_tui.text import plain, section_lines, to_ascii, width_of, wrap
 

@@ -71,8 +71,8 @@ class Session:
         return self.settings.spec.threshold or 0
 
     @property
-    def cut(self) -> float:
-        return self.method.threshold.cut(self.threshold)
+    def score_threshold(self) -> float:
+        return self.method.threshold.as_score(self.threshold)
 
     @property
     def queue(self) -> Queue:
@@ -111,9 +111,18 @@ class Session:
         floor = self.threshold if fit.is_frozen else self.cache.floor(scale, self.threshold)
         if self.is_ready and not fit.is_frozen and self.data.request.fit in (fit, self.cache.quick(fit)):
             earlier = self.data.request.floor  # it serves until the next step would go below it
-            floor = earlier if scale.cut(earlier) <= scale.cut(lowered(scale, self.threshold, 1)) else floor
+            floor = (
+                earlier
+                if scale.as_score(earlier) <= scale.score_threshold(lowered(scale, self.threshold, 1))
+                else floor
+            )
         return Request(
-            fit, floor, state.verdicts, state.search, state.sorting, self.cut if state.flagged_only else None
+            fit,
+            floor,
+            state.verdicts,
+            state.search,
+            state.sorting,
+            self.score_threshold if state.flagged_only else None,
         )
 
     def take(self, data: ViewData) -> None:
@@ -151,13 +160,15 @@ class Session:
         if self._found[0] is not self.queue or self._found[1] != self.cursor:
             self._found = self.queue, self.cursor, self.queue.find(self.cursor)
         place = self._found[2]
-        return place if place is not None and place < self.queue.size(self.cut) else None
+        return place if place is not None and place < self.queue.size(self.score_threshold) else None
 
     @property
     def nearest_place(self) -> int:
         """The cursor's place in the queue, or where it last was there."""
         return (
-            max(min(self._last_place, self.queue.size(self.cut) - 1), 0) if self.place is None else self.place
+            max(min(self._last_place, self.queue.size(self.score_threshold) - 1), 0)
+            if self.place is None
+            else self.place
         )
 
     @property
@@ -166,7 +177,7 @@ class Session:
 
     def go_to_top(self) -> None:
         listing = self.data.listing
-        if len(self.queue.hits) and (self.queue.size(self.cut) or not self.state.search):
+        if len(self.queue.hits) and (self.queue.size(self.score_threshold) or not self.state.search):
             self.go_to(0)
         else:
             column = (

@@ -53,16 +53,16 @@ class AutoFit(ColumnFit):
             beyond = edge_score + (FENCE - edge_score) * (np.abs(values - edge) / self.allowance.take(tail))
             return np.fmin(np.where(way <= 1, edge_score * way, beyond), HUGE)
 
-    def bounds(self, cut: float) -> tuple[Floats, Floats]:
+    def bounds(self, threshold: float) -> tuple[Floats, Floats]:
         with np.errstate(all="ignore"):
-            within = self.median + (self.edge - self.median) * (cut / self.edge_score)
-            allowances = (cut - self.edge_score) / (FENCE - self.edge_score)
+            within = self.median + (self.edge - self.median) * (threshold / self.edge_score)
+            allowances = (threshold - self.edge_score) / (FENCE - self.edge_score)
             beyond = self.edge + OUTWARD * self.allowance * allowances
-        low, high = np.nan_to_num(np.where(cut < self.edge_score, within, beyond))
+        low, high = np.nan_to_num(np.where(threshold < self.edge_score, within, beyond))
         return low, high
 
-    def usual(self, cut: float) -> tuple[Floats, Floats]:
-        low, high = self.bounds(cut)
+    def usual(self, threshold: float) -> tuple[Floats, Floats]:
+        low, high = self.bounds(threshold)
         return np.maximum(low, self.edge[0]), np.minimum(high, self.edge[1])
 
     def is_code(self, values: Floats, group: Ints | int) -> Bools:
@@ -74,7 +74,7 @@ class AutoFit(ColumnFit):
             gap = OUTWARD * (code - self.edge)
         return replace(self, allowance=np.fmin(self.allowance, np.where(gap > 0, SHORT_OF * gap, np.inf)))
 
-    def remarks(self, cut: float) -> Mapping[str, Bools]:
+    def remarks(self, threshold: float) -> Mapping[str, Bools]:
         return {
             "skewed, so a long tail is expected and only a break from it is flagged": self.skewed,
             "a cluster of values lies far from the rest": self.clustered & ~self.rescaled,

@@ -6,7 +6,7 @@ from operator import itemgetter
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.methods.rowwise.ellipsoid import Ellipsoid
 from farout.methods.rowwise.robust_covariance import PANEL, RobustCovariance
 from farout.methods.rowwise.scaling import Scaling, sample
@@ -37,7 +37,7 @@ class OrdinaryRows:
         parts = blocks(len(scaling.columns), PANEL)
         self.panels = [_Panel(ordinary, names, scaling.part(slice(None), part)) for part in parts]
 
-    def explain(self, rows: Floats) -> list[Explanation]:
+    def explain(self, rows: Floats) -> list[Finding]:
         return [
             max(candidates, key=itemgetter(0))[1]
             for block in blocks(len(rows), ROWS_AT_ONCE)
@@ -79,7 +79,7 @@ class _Panel:
         mean: Floats = self.rows[nearest].mean(axis=1)
         return mean
 
-    def blame(self, rows: Floats) -> list[tuple[float, Explanation]]:
+    def blame(self, rows: Floats) -> list[tuple[float, Finding]]:
         """For each row, how strong the case against its culprit is, and that case."""
         scaled = self.scaling(rows[None])[0]
         gaps = np.isnan(scaled)
@@ -105,7 +105,7 @@ class _Panel:
                 reason = self._pair_reason(row, culprit, partner, direction[place] > 0)
             else:
                 reason = self._lone_reason(row[culprit], culprit)
-            why = Explanation(self.names[culprit], float(row[culprit]), reason, KIND, float(expected[place]))
+            why = Finding.of(self.names[culprit], float(row[culprit]), reason, KIND, float(expected[place]))
             blames.append(why._replace(evidence=(self.names[partner],)) if paired[place] else why)
         return list(zip(blame[each, culprits].tolist(), blames, strict=True))
 

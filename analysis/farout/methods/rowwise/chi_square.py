@@ -42,7 +42,7 @@ def classical(scaled: Floats) -> tuple[Ellipsoid, Remarks]:
     _, rows, columns = scaled.shape
     farthest_possible = chi_square_surprise(np.array([(rows - 1) ** 2 / rows]), columns)[0]
     remark = f"Too few rows for any distance to pass the {QUANTILE.default} quantile."
-    return Ellipsoid.around(scaled), {remark: farthest_possible <= QUANTILE.cut(QUANTILE.default)}
+    return Ellipsoid.around(scaled), {remark: farthest_possible <= QUANTILE.as_score(QUANTILE.default)}
 
 
 def fit_distances(stack: Stack, estimator: Callable[[Floats], tuple[Ellipsoid, Remarks]]) -> Learned:
@@ -60,7 +60,7 @@ def fit_distances(stack: Stack, estimator: Callable[[Floats], tuple[Ellipsoid, R
             remarks.setdefault(remark, np.zeros(len(scaled), bool))[tables] = holds
     model = Model(parts)
     scores = stack.measured(model.scores)
-    many = np.mean(scores > QUANTILE.cut(FAR), axis=1) > MOST_FAR
+    many = np.mean(scores > QUANTILE.as_score(FAR), axis=1) > MOST_FAR
     advice = "These rows are far from one normal cloud, as this method assumes; try joint."
     return Learned(model, scores, {**remarks, advice: many})
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from farout.arrays import Bools, Floats, in_blocks
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.methods.rowwise.blame import OrdinaryRows
 from farout.methods.rowwise.scaling import Scaling
 from farout.stats.blas import one_blas_thread
@@ -70,7 +70,7 @@ class RowFit:
             return self.model.scores(self.scaling(stack))
 
     @np.errstate(over="ignore", invalid="ignore")
-    def explain(self, rows: Floats, table: int = 0) -> list[Explanation]:
+    def explain(self, rows: Floats, table: int = 0) -> list[Finding]:
         if table not in self._explainers:
             scaling = self.scaling.part(slice(table, table + 1), slice(None))
             self._explainers[table] = OrdinaryRows(self.ordinary[table], self.names, scaling)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.findings import TOP_SCORE, Explanation
+from farout.findings import TOP_SCORE, Finding
 from farout.methods.rowwise.association import association
 from farout.methods.rowwise.blame import KIND, ordinary_rows
 from farout.methods.rowwise.calibration import FEWEST
@@ -142,11 +142,11 @@ class FittedRows(Scorer):
     def scores(self, rows: Ints | slice) -> Floats:
         return self._scores[rows]
 
-    def explain(self, rows: Ints, cut: float) -> list[Explanation]:
+    def explain(self, rows: Ints, threshold: float) -> list[Finding]:
         cells = np.array([column[rows] for column in self._values]).T
         infinite = np.isinf(cells)
         reasons = [
-            Explanation(self.columns[column], float(row[column]), "not scored", KIND)
+            Finding.of(self.columns[column], float(row[column]), "not scored", KIND)
             for row, column in zip(cells, infinite.argmax(axis=1), strict=True)
         ]
         by_group = defaultdict(list)
@@ -159,7 +159,7 @@ class FittedRows(Scorer):
                 reasons[place] = why._replace(reason=why.reason + where)
         return reasons
 
-    def remarks(self, cut: float) -> Mapping[str, Sequence[int]]:
+    def remarks(self, threshold: float) -> Mapping[str, Sequence[int]]:
         return dict(sorted(self._remarks.items(), key=lambda remark: min(remark[1])))
 
     def partner(self, column: str) -> str | None:

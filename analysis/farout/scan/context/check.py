@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Ints, among, blocks
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.scan.check import Check, Finder
 from farout.scan.context.limit import least_odds
 from farout.scan.context.model import FEWEST, GROSS, ContextModel, Suspicions
 from farout.scan.context.terms import Rows, Term
 from farout.scan.panels import FEWEST_AT_ONCE, Panel, panels
-from farout.scan.scan import FLOOR, LIMIT, Scan
+from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
 from farout.scoring.scores import Scorer
 from farout.scoring.suspects import Suspects
 from farout.stats.blas import one_blas_thread
@@ -26,7 +26,7 @@ from farout.work import Item, Outcome, in_parallel
 
 MOST_CATEGORIES = 20
 SCREENED, LOOKED_INTO = 1 << 19, 1 << 16  # cells at a time: with fewer, the threads wait for each other
-ODDS_A_POINT = 2.0  # log odds, near the limit; far from it, scores grow more slowly
+ODDS_A_POINT = 2.0  # log odds, near the threshold; far from it, scores grow more slowly
 TELLING = 0.6  # a prediction with a larger spread, in the column's standard units, adds little to `extreme`
 SECOND_WITNESS = 0.3  # a second column is named if it has this share of the first one's weight
 
@@ -72,7 +72,7 @@ class Contradictions:
     model: ContextModel
     wrong: Suspicions  # the cells of any column that are likely wrong, in order of row
 
-    def describe(self, rows: Ints, places: Ints) -> list[Explanation]:
+    def describe(self, rows: Ints, places: Ints) -> list[Finding]:
         own, measure = self.model.columns[self.place], self.evidence.panel.measures[self.place]
         given = self.evidence.rows(rows)
         values = given.values[self.place].copy()
@@ -97,7 +97,7 @@ class Contradictions:
             if suggested is not None:
                 reason += f", so perhaps {measure.show(suggested, 6)}"
             names = tuple(name for term in witnesses if (name := self._source(term)))
-            told.append(measure.explanation(row, reason, "context", expected, suggested, names))
+            told.append(measure.finding(row, reason, "context", expected, suggested, names))
         return told
 
     def partner(self) -> str | None:
@@ -186,7 +186,7 @@ def _least_odds(fits: Sequence[Search]) -> float:
 def _scorers(fits: Sequence[Search], least: float) -> Iterator[Scorer]:
     for evidence, model, found in fits:
         found = found.where(np.argsort(found.places, kind="stable"))
-        points = LIMIT + 2 * np.arcsinh((found.odds - least) / ODDS_A_POINT / 2)
+        points = THRESHOLD + 2 * np.arcsinh((found.odds - least) / ODDS_A_POINT / 2)
         wrong = found.where(found.odds > 0)
         for place, narrowest in zip(model.columns, model.narrowest, strict=True):
             measure, own = evidence.panel.measures[place], found.columns == place
@@ -194,8 +194,10 @@ def _scorers(fits: Sequence[Search], least: float) -> Iterator[Scorer]:
             # A value that is flagged already gets its reason here, but only from a telling prediction.
             flagged, _ = among(rows, measure.aside)
             is_told = (found.odds[own][flagged] > GROSS) & (narrowest < TELLING)
-            scores[flagged] = np.where(is_told, np.maximum(scores[flagged], np.nextafter(LIMIT, np.inf)), 0)
-            kept = scores > FLOOR
+            scores[flagged] = np.where(
+                is_told, np.maximum(scores[flagged], np.nextafter(THRESHOLD, np.inf)), 0
+            )
+            kept = scores > LOWEST_KEPT
             told = Contradictions(place, evidence, model, wrong)
             found_here = measure.column, rows[kept], scores[kept], told.describe, evidence.panel.rows
             yield Suspects(*found_here, predicts=True, against=told.partner())

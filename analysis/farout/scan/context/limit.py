@@ -8,8 +8,8 @@ from farout.arrays import Floats
 UNDERSTATED = 4.5  # log odds: the models' tails are heavier than those of light-tailed data
 LEAST = 2.4  # log odds, however many errors the table has
 LONE = 0.985  # of the first suspect, that is not counted as an error
-NEAR = 3.0  # log odds short of the limit, within which a suspect is a near miss
-CAUTION = 2.0  # log odds that the limit rises by, for each unit of log(1 + near misses per error)
+NEAR = 3.0  # log odds short of the threshold, within which a suspect is a near miss
+CAUTION = 2.0  # log odds that the threshold rises by, for each unit of log(1 + near misses per error)
 
 
 def least_odds(odds: Floats, cells: int) -> float:
@@ -17,7 +17,7 @@ def least_odds(odds: Floats, cells: int) -> float:
 
     The k-th best suspect must outweigh the prior odds that k errors among the cells give, as in the
     procedure of Benjamini and Hochberg. The first counts for little, so that a clean table stays quiet.
-    Heavy-tailed noise gives many near misses for each suspect that passes, so those raise the limit.
+    Heavy-tailed noise gives many near misses for each suspect that passes, so those raise the threshold.
     """
     rising, ranks = np.sort(odds), np.arange(1, max(len(odds), 1) + 1)
     needed = np.log(cells / (ranks - LONE)) - UNDERSTATED

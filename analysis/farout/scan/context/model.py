@@ -100,7 +100,7 @@ class ContextModel:
         return cls(terms, models, np.array(narrowest))
 
     def for_table_of(self, rows: int) -> "ContextModel":
-        """In a long table, chance gives larger residuals, and no smaller one could pass the limit."""
+        """In a long table, chance gives larger residuals, and no smaller one could pass the threshold."""
         return replace(self, least_residual=SCREENED * max(math.log(rows) / math.log(LONG), 1))
 
     def _surveying(self, rows: Rows) -> "ContextModel":

@@ -10,22 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.methods.auto import method as auto
-from farout.scan.cells import tempered, texts
+from farout.scan.cells import compressed, texts
 from farout.scan.check import Check, needs_no_fit
 from farout.scan.dates import far_days
 from farout.scan.dates.calendar import on_calendar
 from farout.scan.dates.duration import length_of_time
 from farout.scan.edits import one_edit
-from farout.scan.scan import FLOOR, LIMIT, Scan
+from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
 from farout.scoring.suspects import Suspects
 from farout.table import Table
 from farout.table.columns import Numbers
 from farout.table.times import DAY
 from farout.wording import count
 
-CERTAIN = 3 * LIMIT  # the score of a placeholder, and of a day that the calendar lacks
+CERTAIN = 3 * THRESHOLD  # the score of a placeholder, and of a day that the calendar lacks
 FEW_UNREADABLE = 0.1  # of the cells; more, and the column has a form that we don't know
 SAMPLE = 4096
 _FILLER = re.compile(r"(?:0+|9{2,})(?:[-/.](?:0+|9{2,})){0,2}(?:[ T][0:.]+)?")  # 0000-00-00, 99/99/9999
@@ -35,9 +35,9 @@ _DAY_UNKNOWN = re.compile(r"\d{4}(-\d\d-|\d\d)00")
 
 def _describe_placeholders(
     table: Table, column: str, copies: Ints, rows: Ints, places: Ints
-) -> list[Explanation]:
+) -> list[Finding]:
     return [
-        Explanation(column, text, f"{text}, in {count(amount, 'row')}: a code for a missing date", "code")
+        Finding.of(column, text, f"{text}, in {count(amount, 'row')}: a code for a missing date", "code")
         for text, amount in zip(texts(table, rows, column), copies[places].tolist(), strict=True)
     ]
 
@@ -50,18 +50,18 @@ class WrongDates:
     first: float  # ordinary day
     last: float
 
-    def describe(self, rows: Ints, places: Ints) -> list[Explanation]:
+    def describe(self, rows: Ints, places: Ints) -> list[Finding]:
         return list(map(self._explain, texts(self.table, rows, self.column), self.days[places].tolist()))
 
-    def _explain(self, text: str, day: float) -> Explanation:
+    def _explain(self, text: str, day: float) -> Finding:
         if np.isnan(day):
-            return Explanation(self.column, text, f"{text} is not a date that exists", "date")
+            return Finding.of(self.column, text, f"{text} is not a date that exists", "date")
         side, gap = ("after", day - self.last) if day > self.last else ("before", self.first - day)
         span = " to ".join(dict.fromkeys(map(_spelled, (self.first, self.last))))
         reason = f"{text} is {length_of_time(gap * DAY)} {side} the usual {span}"
         if meant := self._with_year_mended(text, _spelled(day)):
-            return Explanation(self.column, text, f"{reason}; perhaps {meant}", "date", suggested=meant)
-        return Explanation(self.column, text, reason, "date")
+            return Finding.of(self.column, text, f"{reason}; perhaps {meant}", "date", suggested=meant)
+        return Finding.of(self.column, text, reason, "date")
 
     def _with_year_mended(self, text: str, spelled: str) -> str | None:
         """The cell, if just one year that is a slip away puts it among the rest."""
@@ -135,13 +135,13 @@ def _far(seconds: Floats) -> FarDates:
     known = far_days.placeholders(days, counts)
     far, first, last = far_days.farness(days[~known], counts[~known], _beyond)
     scores = CERTAIN + np.log10(1 + np.abs(days - first) / far_days.YEAR)  # so each gets a line in reports
-    scores[~known] = tempered(LIMIT * far)
-    suspects = days[scores > FLOOR]
+    scores[~known] = compressed(THRESHOLD * far)
+    suspects = days[scores > LOWEST_KEPT]
     found = (b.start + np.flatnonzero(np.isin(seconds[b] // DAY, suspects)) for b in blocks(len(seconds)))
     rows = np.concatenate(list(found))
     day = days.searchsorted(seconds[rows] // DAY)
     _, moment, repeats = np.unique(seconds[rows], return_inverse=True, return_counts=True)
-    is_code = known[day] | ((repeats[moment] > 1) & (scores[day] > LIMIT))
+    is_code = known[day] | ((repeats[moment] > 1) & (scores[day] > THRESHOLD))
     return FarDates(rows, scores[day], np.where(is_code, repeats[moment], 0), first, last)
 
 
@@ -155,7 +155,7 @@ def _days(seconds: Floats) -> tuple[Floats, Ints]:
 
 
 def _beyond(days: Floats) -> Floats:
-    return auto.fit(days[None], {"samples": 1}).score(days, 0) / LIMIT
+    return auto.fit(days[None], {"samples": 1}).score(days, 0) / THRESHOLD
 
 
 CHECK = Check(

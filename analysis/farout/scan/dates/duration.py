@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Floats, blocks, scratch
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.scan.measure import Measure
 from farout.table import Table
 from farout.table.times import DAY, HOUR, MINUTE, YEAR
@@ -33,7 +33,7 @@ class Duration(Measure):
     def show(self, value: float, digits: int = 3) -> str:
         return length_of_time(value, min(digits, 3))
 
-    def explanation(
+    def finding(
         self,
         row: int,
         reason: str,
@@ -41,10 +41,10 @@ class Duration(Measure):
         expected: float | None = None,
         suggested: float | None = None,
         evidence: tuple[str, ...] = (),
-    ) -> Explanation:
+    ) -> Finding:
         """An expected length of time is no date, so only the reason gives it."""
         text = self.table.cells([row])[0][self.table.place(self.column)].strip()
-        return Explanation(self.column, text, reason, "date", evidence=(self.start, *evidence))
+        return Finding.of(self.column, text, reason, "date", evidence=(self.start, *evidence))
 
 
 def length_of_time(seconds: float, digits: int = 3) -> str:

@@ -44,7 +44,7 @@ def placeholders(days: Floats, counts: Ints) -> Bools:
 
 
 def farness(days: Floats, counts: Ints, beyond: Callable[[Floats], Floats]) -> tuple[Floats, float, float]:
-    """How far each distinct day is, where 1 is the limit, and the first and last ordinary day.
+    """How far each distinct day is, where 1 is the threshold, and the first and last ordinary day.
 
     `beyond` judges values by their own tail, on the same scale. A pile counts once, so it can't hide.
     """

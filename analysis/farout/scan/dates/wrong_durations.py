@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks, with_gaps
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.methods.auto import method as auto
-from farout.scan.cells import tempered, texts
+from farout.scan.cells import compressed, texts
 from farout.scan.check import Check, needs_no_fit
 from farout.scan.dates.calendar import on_calendar
 from farout.scan.dates.duration import SAMPLE, Duration, durations, length_of_time
-from farout.scan.scan import FLOOR, LIMIT, Scan
+from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
 from farout.scoring.columns import ScoredColumn
 from farout.scoring.scores import Scorer
 from farout.scoring.suspects import Suspects
@@ -21,7 +21,7 @@ from farout.stats.windows import sorted_sample
 from farout.table.names import Hint, suggests
 
 FEW_NEGATIVE = 0.05  # of the rows; more, and the end may well come first
-NEGATIVE = 2 * LIMIT  # the least score of an end before its start
+NEGATIVE = 2 * THRESHOLD  # the least score of an end before its start
 MATTERS = 1.25  # times the longest ordinary duration, or the shortest: months differ, and nobody minds
 RARE = 0.01  # the share of dates at each end of a column that are unusual for it
 
@@ -48,9 +48,7 @@ def find(scan: Scan) -> Iterator[Suspects]:
         )
 
 
-def _describe(
-    duration: Duration, column: str, ordinary: Floats, rows: Ints, places: Ints
-) -> list[Explanation]:
+def _describe(duration: Duration, column: str, ordinary: Floats, rows: Ints, places: Ints) -> list[Finding]:
     """The column is the start or the end. `ordinary` has the shortest and longest ordinary durations."""
     start, end, show = duration.start, duration.column, length_of_time
     found = []
@@ -61,7 +59,7 @@ def _describe(
         else:
             bound = f"at most {show(high)}" if length > high else f"at least {show(low)}"
             reason = f"{show(length)} from {start} to {end}; nearly all take {bound}"
-        found.append(Explanation(column, text, reason, "date", evidence=(start if column == end else end,)))
+        found.append(Finding.of(column, text, reason, "date", evidence=(start if column == end else end,)))
     return found
 
 
@@ -73,18 +71,18 @@ def _wrong_ones(
     rows = np.concatenate([b.start + np.flatnonzero(values[b] < 0) for b in blocks(len(values))])
     may_be_early = suggests(duration.name, Hint.PLANNED)
     negative = rows[:0] if may_be_early or len(rows) > max(FEW_NEGATIVE * tails.judged, 1) else rows
-    rows = np.union1d(tails.above(FLOOR)[0], negative)
-    known = tails.usual(LIMIT)
+    rows = np.union1d(tails.above(LOWEST_KEPT)[0], negative)
+    known = tails.usual(THRESHOLD)
     assert known
     low, high = (limit[scan.groups.codes[rows]] for limit in known[1])
     lengths, is_negative = values[rows], np.isin(rows, negative)
     matters = (lengths > MATTERS * high) | (lengths < np.minimum(low / MATTERS, low * MATTERS))
-    points = tempered(np.where(matters, tails.scores(rows), 0))
+    points = compressed(np.where(matters, tails.scores(rows), 0))
     points = np.where(is_negative, np.fmax(points, NEGATIVE), points)
     usual = np.column_stack([np.where(is_negative, 0, low), high])
     at_start = _is_unusual(dates[duration.start], rows) & ~_is_unusual(dates[duration.column], rows)
     for column, blamed in ((duration.column, ~at_start), (duration.start, at_start)):
-        own = blamed & (points > FLOOR)
+        own = blamed & (points > LOWEST_KEPT)
         describe = partial(_describe, duration, column, usual[own])
         yield Suspects(column, rows[own], points[own], describe, 0, scan.clear_score)
 

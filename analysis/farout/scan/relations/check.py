@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.scan.check import Check, Finder
 from farout.scan.measure import Measure
 from farout.scan.panels import Panel, panels
@@ -17,7 +17,7 @@ from farout.scan.relations.blame import Breaks, blame
 from farout.scan.relations.bounds import find_bounds
 from farout.scan.relations.formulas import FEWEST, find_formulas
 from farout.scan.relations.rule import Rule
-from farout.scan.scan import LIMIT, Scan
+from farout.scan.scan import THRESHOLD, Scan
 from farout.scoring.scores import Scorer
 from farout.scoring.suspects import Suspects
 from farout.work import in_parallel
@@ -34,7 +34,7 @@ class BrokenRule:
     expected: Floats  # for each of `rows`; NaN where a bound is broken
     is_evident: np.ndarray  # that this is the wrong cell
 
-    def describe(self, rows: Ints, places: Ints) -> list[Explanation]:
+    def describe(self, rows: Ints, places: Ints) -> list[Finding]:
         measure, told = self.measure, []
         evidence = tuple(other.column for other in self.others)
         for row, place in zip(rows.tolist(), places.tolist(), strict=True):
@@ -47,9 +47,7 @@ class BrokenRule:
                 expected = float(self.expected[place])
                 cell += f", not {measure.show(expected, 8)}"
             suggested = expected if self.is_evident[place] else None
-            told.append(
-                measure.explanation(row, f"{cell}: {self.rule}", "rule", expected, suggested, evidence)
-            )
+            told.append(measure.finding(row, f"{cell}: {self.rule}", "rule", expected, suggested, evidence))
         return told
 
 
@@ -134,7 +132,7 @@ def _scorer(
     obeying = breaks.judged - len(breaks.rows)
     worded = rule.worded([other.name for other in panel.measures])
     stated = f"{worded} in {obeying:,} of {breaks.judged:,} rows"
-    points = np.full(len(rows), LIMIT + math.log(obeying / max(len(breaks.rows), 1)))
+    points = np.full(len(rows), THRESHOLD + math.log(obeying / max(len(breaks.rows), 1)))
     others = [panel.measures[other] for other in rule.columns.tolist() if other != column]
     describe = BrokenRule(measure, stated, others, expected, evident).describe
     return Suspects(measure.column, rows, points, describe, against=others[0].column if others else None)

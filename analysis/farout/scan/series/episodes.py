@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.findings import Event, Explanation
+from farout.findings import Event, Finding
 from farout.scan.measure import Measure
-from farout.scan.scan import FLOOR, LIMIT, Scan
+from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
 from farout.scan.series.timeline import Batch, Timeline
 from farout.scan.series.totals import Moves, count_moves
 from farout.scoring.suspects import Suspects
 from farout.table.names import Hint, suggests
 from farout.wording import listing
 
-LEAST = FLOOR / LIMIT  # the least strength worth keeping, where 1 is the limit
+LEAST = LOWEST_KEPT / THRESHOLD  # the least strength worth keeping, where 1 is the threshold
 MOST_FALLS = 0.04  # of a running total, as a share of its rises
 STRONGEST = 1024  # a greater strength scores no more
 OPEN_TO_DOUBT = ("extreme", "context")  # what these flag may be right for its moment
@@ -24,8 +24,8 @@ NO_ROWS: Ints = np.empty(0, np.intp)
 
 
 def points(strengths: Floats | float) -> Floats:
-    """A strength as a score. Past the limit, each doubling adds the same."""
-    return np.asarray(LIMIT * (np.minimum(strengths, 1) + np.log2(np.clip(strengths, 1, STRONGEST)) / 2))
+    """A strength as a score. Past the threshold, each doubling adds the same."""
+    return np.asarray(THRESHOLD * (np.minimum(strengths, 1) + np.log2(np.clip(strengths, 1, STRONGEST)) / 2))
 
 
 def misdated(scan: Scan) -> Ints:
@@ -81,7 +81,7 @@ class Span(NamedTuple):
 
     rows: Ints
     score: float
-    why: Explanation
+    why: Finding
     meant: Floats | None = None
 
 
@@ -93,7 +93,7 @@ class Episodes:
     timeline: Timeline
     values: Floats
     stretches: Sequence[Stretch]
-    reasons: Sequence[Explanation]
+    reasons: Sequence[Finding]
     owners: Ints  # for each of `rows`, its place in `reasons`
     meant: Floats  # and its correction, or NaN
 
@@ -116,7 +116,7 @@ class Episodes:
         told = cls(column, timeline, values, stretches, reasons, owners, corrections)
         return Suspects(column, rows, scores, told.describe, find_events=told.events)
 
-    def describe(self, rows: Ints, places: Ints) -> list[Explanation]:
+    def describe(self, rows: Ints, places: Ints) -> list[Finding]:
         found = []
         for row, owner, meant in zip(rows.tolist(), self.owners[places], self.meant[places], strict=True):
             why = self.reasons[owner]._replace(value=float(self.values[row]))
@@ -129,8 +129,8 @@ class Episodes:
             found.append(why)
         return found
 
-    def events(self, cut: float) -> list[Event]:
-        return [self._event(stretch) for stretch in self.stretches if stretch.score > cut]
+    def events(self, threshold: float) -> list[Event]:
+        return [self._event(stretch) for stretch in self.stretches if stretch.score > threshold]
 
     def _event(self, stretch: Stretch) -> Event:
         kind, first, last, score, what, is_shared = stretch

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.findings import Explanation
-from farout.scan.scan import LIMIT, Scan
+from farout.findings import Finding
+from farout.scan.scan import THRESHOLD, Scan
 from farout.scan.series.dependence import is_rhythmic
 from farout.scan.series.episodes import (
     LEAST,
@@ -26,7 +26,7 @@ from farout.scan.series.recurrence import recurs
 from farout.scan.series.search import find_incidents
 from farout.scan.series.spikes import usual_miss
 from farout.scan.series.timeline import Batch, Timeline
-from farout.scoring.exhibits import Course
+from farout.scoring.displays import ExpectedBand
 from farout.wording import number
 
 LARGEST = 1e60  # so that no square overflows
@@ -69,9 +69,9 @@ def judge(scan: Scan, timeline: Timeline, name: str, series: int) -> tuple[list[
     kept = sorted((each for each in every if scan.spec.seeks(each.kind)), key=lambda each: -each.score)
     spans = [span for each in kept if each.kind == "spike" for span in _spans(name, each)]
     events = [each for each in kept if each.kind != "spike"]
-    inside = (each.rows[np.isin(each.rows, contradicted)] for each in events if each.score > LIMIT)
+    inside = (each.rows[np.isin(each.rows, contradicted)] for each in events if each.score > THRESHOLD)
     excused += [rows for rows in inside if len(rows) > LONGEST_SPIKE]
-    errors += [span.rows for span in spans if span.score > LIMIT]
+    errors += [span.rows for span in spans if span.score > THRESHOLD]
     return spans, list(map(_stretch, events)), np.setdiff1d(np.concatenate(excused), np.concatenate(errors))
 
 
@@ -106,7 +106,9 @@ def _irregular(timeline: Timeline, found: list[Placed]) -> list[Placed]:
         regular |= recurs(starts, sizes, *timeline.extent(int(found[0].rows[0])), timeline.step)
     # Steps at any steady interval, as of a tank that is refilled, are a cycle too.
     for side in (1, -1):
-        steps = np.array([each.kind != "spike" and each.score > LIMIT for each in found]) & (side * sizes > 0)
+        steps = np.array([each.kind != "spike" and each.score > THRESHOLD for each in found]) & (
+            side * sizes > 0
+        )
         regular |= steps & is_rhythmic(starts[steps])
     return [each for each, is_regular in zip(found, regular, strict=True) if not is_regular]
 
@@ -117,9 +119,7 @@ def _spans(name: str, found: Placed) -> Iterator[Span]:
         is_bare = abs(value - level) >= abs(incident.seen - incident.expected) / 2
         usual = level if is_bare else incident.expected  # else its neighbours are raised too
         reason = f"{number(value)} at {{when}}, when about {_rough(usual, value)} is expected"
-        yield Span(
-            found.rows[place : place + 1], found.score, Explanation(name, None, reason, "spike", usual)
-        )
+        yield Span(found.rows[place : place + 1], found.score, Finding.of(name, None, reason, "spike", usual))
 
 
 def _rough(level: float, beside: float) -> str:
@@ -142,17 +142,19 @@ def _stretch(found: Placed) -> Stretch:
     return Stretch(found.kind, int(found.rows[0]), int(found.rows[-1]), found.score, what)
 
 
-def course(timeline: Timeline, values: Floats, without: Ints, row: int, cut: float) -> Course | None:
+def course(
+    timeline: Timeline, values: Floats, without: Ints, row: int, threshold: float
+) -> ExpectedBand | None:
     """The piece that holds a row, fitted afresh: a chart needs one, and a table may have thousands."""
     piece = timeline.piece_of(row)
     if not (batch := next(timeline.batches(values, without, FEWEST, piece), None)):
         return None
     fit = expect(batch.values.clip(-LARGEST, LARGEST), batch.times, timeline.seconds)
     rows = timeline.rows(np.arange(*(ends[piece] for ends in timeline.pieces)))
-    times, reach = timeline.clock.times[rows], usual_miss(fit) * cut / LIMIT
+    times, reach = timeline.clock.times[rows], usual_miss(fit) * threshold / THRESHOLD
     low, high = (np.interp(times, batch.times[0], (fit.expected + side * reach)[0]) for side in (-1, 1))
     # Nothing says where the series was during a stretch of unusable values.
     is_known = np.convolve(np.isin(rows, batch.rows), np.ones(2 * LONGEST_SPIKE + 1), "same") > 0
     low[~is_known] = high[~is_known] = np.nan
     group = timeline.groups.labels(int(timeline.groups.codes[rows[0]]))
-    return Course(timeline.column, timeline.clock.in_seconds, group, rows, times, low, high)
+    return ExpectedBand(timeline.column, timeline.clock.in_seconds, group, rows, times, low, high)

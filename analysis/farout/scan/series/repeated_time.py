@@ -6,26 +6,26 @@ from functools import partial
 import numpy as np
 
 from farout.arrays import Ints
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.scan.check import Check, needs_no_fit
-from farout.scan.scan import LIMIT, Scan
+from farout.scan.scan import THRESHOLD, Scan
 from farout.scan.series.timeline import Timeline
 from farout.scoring.scores import Scorer
 from farout.scoring.suspects import Suspects
 from farout.table.times import in_clock_change
 
-SCORE = 1.2 * LIMIT
+SCORE = 1.2 * THRESHOLD
 MOST = 0.05  # of the rows; more, and the times are just coarse
 SAMPLE = 2048  # rows
 MOST_CLOSE = 0.05  # of the steps are under half the usual one; of random arrivals, 0.29 are
 
 
-def _describe(timeline: Timeline, originals: Ints, rows: Ints, places: Ints) -> list[Explanation]:
+def _describe(timeline: Timeline, originals: Ints, rows: Ints, places: Ints) -> list[Finding]:
     found = []
     for row, original in zip(rows.tolist(), originals[places].tolist(), strict=True):
         when = timeline.when(row)
         reason = f"{when} is also the time of row {original + 1:,}{timeline.groups.suffix(row)}"
-        found.append(Explanation(timeline.column, when, reason, "duplicate"))
+        found.append(Finding.of(timeline.column, when, reason, "duplicate"))
     return found
 
 

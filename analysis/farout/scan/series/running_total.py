@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import Scan
 from farout.scan.series.episodes import (
@@ -47,7 +47,7 @@ def _falls(scan: Scan, name: str, moves: Moves, is_sure: bool) -> Iterator[Span]
                     f"{own} is above the next value, {other}" if is_high else f"falls from {other} to {own}"
                 )
                 reason = f"{what}{scan.timeline.groups.suffix(int(rows[0]))}; {rule}"
-                yield Span(rows, float(points(strength)), Explanation(name, None, reason, "rule"))
+                yield Span(rows, float(points(strength)), Finding.of(name, None, reason, "rule"))
 
 
 CHECK = Check(kinds=("rule",), seeks="running totals that fall", fit=needs_no_fit(find))

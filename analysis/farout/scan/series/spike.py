@@ -15,15 +15,17 @@ from farout.scan.scan import Scan
 from farout.scan.series.dependence import is_rhythmic
 from farout.scan.series.episodes import Episodes, known_wrong, varying_columns
 from farout.scan.series.timeline import Timeline
-from farout.scoring.exhibits import Course
+from farout.scoring.displays import ExpectedBand
 from farout.scoring.scores import Scorer
 from farout.work import in_parallel
 
 
-def _course(timeline: Timeline, values: Floats, without: Ints, row: int, cut: float) -> Course | None:
+def _course(
+    timeline: Timeline, values: Floats, without: Ints, row: int, threshold: float
+) -> ExpectedBand | None:
     from farout.scan.series.incidents import course
 
-    return course(timeline, values, without, row, cut)
+    return course(timeline, values, without, row, threshold)
 
 
 def find(scan: Scan) -> Iterable[Scorer]:

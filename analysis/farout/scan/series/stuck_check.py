@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import Scan
 from farout.scan.series.episodes import LEAST, Episodes, Span, Stretch, batches, points, varying_columns
@@ -26,7 +26,7 @@ def find(scan: Scan) -> Iterable[Scorer]:
                 rows, value = batch.rows[series, start + 1 : stop], float(batch.values[series, start])
                 reason = f"stuck at {scan.measures[name].show(value)} for {stop - start:,} readings"
                 whose = timeline.groups.suffix(int(rows[0])).replace("for", "of", 1)
-                why = Explanation(name, value, reason + whose, "stuck")
+                why = Finding.of(name, value, reason + whose, "stuck")
                 spans[name].append(Span(rows, float(points(strength)), why))
                 together[int(rows[0]), int(rows[-1])].append((reason, spans[name][-1]))
     stretches = defaultdict(list)

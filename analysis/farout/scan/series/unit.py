@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from farout.findings import Explanation
+from farout.findings import Finding
 from farout.scan.check import Check, needs_no_fit
-from farout.scan.scan import LIMIT, Scan
+from farout.scan.scan import THRESHOLD, Scan
 from farout.scan.series.episodes import Episodes, Span, batches, serial_columns
 from farout.scan.series.shifts import HELD
 from farout.scan.series.timeline import Timeline
@@ -14,7 +14,7 @@ from farout.table.names import Hint, suggests
 from farout.wording import number
 from farout.work import in_parallel
 
-SCORE = 2 * LIMIT
+SCORE = 2 * THRESHOLD
 FEWEST = 4 * HELD  # values in a series
 ANYWHERE = [Conversion(factor) for factor in (10, 100, 1000, 1e6)]
 # A level can double for many reasons, so a small factor needs the column's name beside it.
@@ -54,7 +54,7 @@ def _spans(scan: Scan, timeline: Timeline, name: str) -> Iterator[Span]:
             rows = batch.rows[series, start:stop]
             first, last = int(rows[0]), int(rows[-1])
             when = f"{timeline.between(first, last)}{timeline.groups.suffix(first)}"
-            why = Explanation(name, None, f"{_described(conversion)} {when}: likely another unit", "unit")
+            why = Finding.of(name, None, f"{_described(conversion)} {when}: likely another unit", "unit")
             yield Span(rows, SCORE, why, conversion.undo(batch.values[series, start:stop]))
 
 

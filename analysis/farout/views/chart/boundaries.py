@@ -7,7 +7,7 @@ import numpy as np
 from farout.labels.logistic.margins import as_signs, margin_sum, squashed_sum
 from farout.result import Result
 from farout.samples import sample_path
-from farout.scoring.exhibits import Plane
+from farout.scoring.displays import Plane
 from farout.views.chart.axis import Axis
 from farout.views.chart.plot import Cell, Layer
 

@@ -8,7 +8,7 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints, scratch
 from farout.result import Result
 from farout.scan.dates.calendar import on_calendar
-from farout.scoring.exhibits import Course, Plane
+from farout.scoring.displays import ExpectedBand, Plane
 from farout.stats.windows import GOLDEN
 from farout.table import Role, Table
 from farout.table.times import DAY, HOUR, MINUTE
@@ -55,7 +55,9 @@ def is_labels(result: Result, column: str) -> bool:
     return table.role(column) is not Role.IDENTIFIER or bool(np.isnan(table.numbers(column).values).all())
 
 
-def scatter_data(result: Result, view: View, course_of: Callable[[str, int], Course | None]) -> ScatterData:
+def scatter_data(
+    result: Result, view: View, course_of: Callable[[str, int], ExpectedBand | None]
+) -> ScatterData:
     table, groups, column = result.table, result.groups, view.column
     y, x_name = dimension(result, column, log=bool(view.log)), view.across
     if x_name is None:
@@ -119,7 +121,7 @@ def _jitter(rows: Rows) -> Floats:
     return np.asarray(numbered(rows) * GOLDEN % 1, np.float64)
 
 
-def _series(course: Course, y: Dimension, rows: int, *, is_around_centre: bool) -> ScatterData:
+def _series(course: ExpectedBand, y: Dimension, rows: int, *, is_around_centre: bool) -> ScatterData:
     times = scratch(rows)
     times[:] = np.nan
     times[course.rows] = course.times

@@ -26,17 +26,17 @@ class Marks:
         ]
         self._events = [(event, span) for event in events if (span := self._span(event))]
 
-    def flagged(self, cut: float) -> tuple[Ints, Ints]:
+    def flagged(self, threshold: float) -> tuple[Ints, Ints]:
         """The cells with a flagged row: how far up each is, and how far across."""
-        return np.divmod(self._cells[self._scores > cut], self.plot.x.cells)
+        return np.divmod(self._cells[self._scores > threshold], self.plot.x.cells)
 
-    def flagged_rows(self, cut: float) -> Ints:
+    def flagged_rows(self, threshold: float) -> Ints:
         """The most unusual row of each of those cells."""
-        return self._rows[self._scores > cut]
+        return self._rows[self._scores > threshold]
 
-    def events(self, cut: float) -> list[tuple[Event, range]]:
+    def events(self, threshold: float) -> list[tuple[Event, range]]:
         """Each event in view, and the cells across that it covers."""
-        return [(event, span) for event, span in self._events if event.score > cut]
+        return [(event, span) for event, span in self._events if event.score > threshold]
 
     def _span(self, event: Event) -> range | None:
         x = self.plot.x
@@ -75,9 +75,9 @@ class Marks:
             return None if up in (None, cell[1]) else (cell[0], up or 0)
         return None
 
-    def nearest(self, cell: Cell, cut: float) -> int | None:
+    def nearest(self, cell: Cell, threshold: float) -> int | None:
         """A row of the nearest cell that has any: the most unusual, if one there is flagged."""
-        rows, is_flagged = self.plot.rows.copy(), self._scores > cut
+        rows, is_flagged = self.plot.rows.copy(), self._scores > threshold
         rows[self._cells[is_flagged]] = self._rows[is_flagged]
         filled = np.flatnonzero(rows >= 0)
         ups, columns = np.divmod(filled, self.plot.x.cells)

@@ -7,7 +7,7 @@ import numpy as np
 
 from farout.arrays import Bools
 from farout.result import Result
-from farout.scoring.exhibits import Course
+from farout.scoring.displays import ExpectedBand
 from farout.views.chart.axis import Dimension
 from farout.views.chart.bars import histogram, label_bars
 from farout.views.chart.boundaries import plane_of
@@ -36,7 +36,7 @@ class Plotter:
         """`among` tells the rows to draw."""
         self._queue, self._result, self._among = queue, queue.result, among
         self._plots: dict[tuple[View, tuple[int, int], bool], Plot] = {}
-        self._course: tuple[str, Course] | None = None
+        self._course: tuple[str, ExpectedBand] | None = None
 
     def plot(self, view: View, size: tuple[int, int]) -> Plot:
         """`size` is that of the canvas with the labels on its left."""
@@ -77,7 +77,7 @@ class Plotter:
                     return replace(view, centre=first, last=last)
         return view
 
-    def _course_of(self, column: str, row: int) -> Course | None:
+    def _course_of(self, column: str, row: int) -> ExpectedBand | None:
         if (known := self._course) and known[0] == column and row in known[1].rows:
             return known[1]
         if course := self._result.course(column, row):
@@ -88,7 +88,9 @@ class Plotter:
         """The rows flagged at the default threshold, so that the axes hold still when the user's moves."""
         hits, scale = self._queue.hits, self._result.method.threshold
         is_far = np.zeros(self._result.table.rows, bool)
-        is_far[hits.rows[self._queue.in_columns(columns) & (hits.scores > scale.cut(scale.default))]] = True
+        is_far[hits.rows[self._queue.in_columns(columns) & (hits.scores > scale.as_score(scale.default))]] = (
+            True
+        )
         return is_far
 
 

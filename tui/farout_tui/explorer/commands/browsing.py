@@ -24,7 +24,7 @@ def _search(controller: Controller, search: str) -> None:
         if not len(session.data.listing):
             session.state = earlier
             controller.show_problem(f"No row matches {search}.")
-        elif search and session.queue.size(session.cut):
+        elif search and session.queue.size(session.score_threshold):
             session.go_to_top()
         elif search:
             session.select(int(session.data.listing.rows[0]))

@@ -18,7 +18,7 @@ _DONE = {"keep": "Kept", "drop": "Dropped", "correct": "Corrected"}
 
 def next_finding(controller: Controller, step: int) -> None:
     session = controller.session
-    if size := session.queue.size(session.cut):
+    if size := session.queue.size(session.score_threshold):
         session.go_to((session.nearest_place + (step if session.place is not None else 0)) % size)
         controller.focus_pane("FindingList")
     else:
@@ -91,7 +91,7 @@ def _record(controller: Controller, rows: list[int], action: Action, texts: Sequ
 
 def _move_on(controller: Controller) -> None:
     session = controller.session
-    if (place := session.queue.next_open(session.nearest_place, session.cut)) is not None:
+    if (place := session.queue.next_open(session.nearest_place, session.score_threshold)) is not None:
         session.go_to(place)
     else:
         session.tell("Every finding is reviewed. e exports the cleaned file, and w saves the recipe.")

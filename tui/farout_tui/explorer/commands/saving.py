@@ -6,7 +6,7 @@ from os.path import expanduser
 from pathlib import Path
 
 from farout.errors import InputError
-from farout.gate.outcome import require_cleanable
+from farout.gating import require_cleanable
 from farout.io.atomic import check_destination
 from farout.report import phrases
 from farout.result import Result

@@ -118,14 +118,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def action_other_pane(self) -> None:
         session = self.session
-        if self.focused is self.rows and session.queue.size(session.cut):
+        if self.focused is self.rows and session.queue.size(session.score_threshold):
             session.go_to(session.nearest_place)
         self.set_focus(self.findings if self.focused is self.rows else self.rows)
         self.controller.update()
 
     @property
     def _is_in_rows(self) -> bool:
-        return self.focused is self.rows or not self.session.queue.size(self.session.cut)
+        return self.focused is self.rows or not self.session.queue.size(self.session.score_threshold)
 
     def action_move(self, steps: int) -> None:
         session, listing = self.session, self.session.data.listing
@@ -143,7 +143,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def _go_to_line(self, line: int) -> None:
         session, queue = self.session, self.session.queue
-        if lines := queue.lines(session.cut):
+        if lines := queue.lines(session.score_threshold):
             session.go_to(queue.first_open(max(min(line, lines - 1), 0)))
         self.controller.update()
 

@@ -8,7 +8,7 @@ from textual.widgets import Static
 
 from farout.report.summary import Summary
 from farout.result import Result
-from farout.scoring.exhibits import Section
+from farout.scoring.displays import Section
 from farout.views.queue import ReviewStatus
 from farout.wording import printable
 from farout_tui.explorer import keys

@@ -46,7 +46,7 @@ class ChartPane(LineView):
     def on_click(self, event: events.Click) -> None:
         offset, session = event.get_content_offset(self), self._controller.session
         if offset is not None and self._controller.takes_clicks and (picture := session.picture):
-            row = picture.marks.nearest(picture.chart.cell_at(*offset), session.cut)
+            row = picture.marks.nearest(picture.chart.cell_at(*offset), session.score_threshold)
             if row is not None:
                 self._controller.select_cell(row)
 

@@ -41,7 +41,7 @@ class FindingList(OptionList, inherit_bindings=False):
 
     def show(self, session: Session) -> None:
         queue, (width, height) = session.queue, self.size
-        total = queue.lines(session.cut)
+        total = queue.lines(session.score_threshold)
         current = queue.line_of(session.nearest_place) if total else 0
         margin = min(height // 4, 2)
         self.top = max(min(max(self.top, current + margin + 1 - height), current - margin, total - height), 0)
@@ -160,7 +160,7 @@ def _counts(session: Session, width: int) -> Line:
     """How many rows the next threshold on either side would flag."""
     scale, threshold = session.method.threshold, session.threshold
     lower, higher = (
-        f"{session.queue.flagged_rows(scale.cut(value)):,} at {value:.12g}" if value != threshold else ""
+        f"{session.queue.flagged_rows(scale.as_score(value)):,} at {value:.12g}" if value != threshold else ""
         for value in (scale.moved(threshold, -1), scale.moved(threshold, 1))
     )
     return [(fit(f" {lower}".ljust(width - len(higher) - 1) + higher, width), "faint")]

@@ -70,7 +70,7 @@ class RowPane(LineView):
         widest = max([USUAL_CELL, *(width_of(cell[:width] + was) for cell, was in cells.values())])
         lines = []
         for name, (cell, was) in cells.items():
-            look = cell_look(shown, name, session.cut, evidence)
+            look = cell_look(shown, name, session.score_threshold, evidence)
             bars = self._sparklines.line(name, shown.row, look)
             room = max(width - label - 3, 0)
             room = max(min(room - BINS - 2, widest), 0) if bars else room

@@ -30,12 +30,12 @@ def evidence_of(session: Session) -> tuple[str, ...]:
     return item.evidence if isinstance(item := session.item, Finding) else ()
 
 
-def cell_look(shown: ShownRow, name: str, cut: float, evidence: Sequence[str] = ()) -> str:
+def cell_look(shown: ShownRow, name: str, threshold: float, evidence: Sequence[str] = ()) -> str:
     if name in shown.corrected:
         return "expected"
     if shown.verdict is ReviewStatus.DROPPED:
         return "struck"
-    if shown.scores.get(name, cut) > cut:
+    if shown.scores.get(name, threshold) > threshold:
         return "good" if shown.verdict is ReviewStatus.KEPT else "offending"
     return "evidence" if name in evidence else ""
 
@@ -104,7 +104,7 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         return printable(f"{count(rows, 'row')} · {' · '.join(filter(None, which))} · Esc clears")
 
     def _table(self, page: list[ShownRow]) -> list[Line]:
-        session, table, cut = self._session, self._session.table, self._session.cut
+        session, table, threshold = self._session, self._session.table, self._session.score_threshold
         current, evidence = table.place(session.cursor.column), evidence_of(session)
         sorting = session.state.sorting
         arrow = "" if not sorting else "▼" if sorting.falling else "▲"
@@ -132,7 +132,7 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
             ]
             for line, shown in zip(lines[1:], page, strict=True):
                 is_selected = shown.row == session.cursor.row
-                look = cell_look(shown, name, cut, evidence if is_selected else ())
+                look = cell_look(shown, name, threshold, evidence if is_selected else ())
                 text = fit(shown.cells[place], width, right=is_right)
                 if is_selected and place == current:
                     line += [("  ", ""), (text, f"{look.replace('offending', 'flagged')}+reverse")]
@@ -148,7 +148,7 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
 
     def _gutter(self, shown: ShownRow, digits: int, has_score: bool) -> Line:
         is_selected = shown.row == self._session.cursor.row
-        if shown.verdict is not ReviewStatus.DROPPED and shown.is_flagged(self._session.cut):
+        if shown.verdict is not ReviewStatus.DROPPED and shown.is_flagged(self._session.score_threshold):
             sign = STATUS_MARKS[ReviewStatus.OPEN]
         else:
             sign = (" ", "") if shown.verdict is ReviewStatus.OPEN else STATUS_MARKS[shown.verdict]

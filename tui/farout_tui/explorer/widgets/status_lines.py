@@ -19,7 +19,10 @@ def status(session: Session, width: int) -> Line:
     table, spec = session.table, session.state.settings.spec
     parts = {"name": (fit(table.name, 32).rstrip(), "strong")}
     if session.is_ready:
-        flagged, reviewed = session.queue.flagged_rows(session.cut), session.queue.result.verdicts.reviewed
+        flagged, reviewed = (
+            session.queue.flagged_rows(session.score_threshold),
+            session.queue.result.verdicts.reviewed,
+        )
         breaking = len(session.data.breaking_changes)
         judged = spec.columns[0] if len(spec.columns) == 1 else count(len(spec.columns), "column")
         parts |= {
@@ -52,7 +55,7 @@ def reason(session: Session) -> Line:
             return [*line, (printable("; ".join(named(why.column, why.reason) for why in found[:3])), "")]
         score = f"scores {phrases.score(shown.score)}, within the threshold"
         return [*line, (f"Row {row + 1:,} {score if shown.score >= 0 else 'is not scored'}.", "faint")]
-    line = [(f" {place + 1:,} of {queue.size(session.cut):,} ", "key+reverse"), (" ", ""), *line]
+    line = [(f" {place + 1:,} of {queue.size(session.score_threshold):,} ", "key+reverse"), (" ", ""), *line]
     line.append((printable(item.reason if item.kind == "label" else named(item.column, item.reason)), ""))
     if origin := session.table.source.origin(row):
         line.append((printable(f"  {origin}"), "faint"))
@@ -82,8 +85,13 @@ def note(session: Session, width: int, *, has_margin_table: bool) -> Line:
         text, look = data.breaking_changes[0].reason, "flagged"
     elif data.headline and not has_margin_table:
         text = data.headline
-    elif picture and picture.impacts and picture.data is data and session.queue.flagged_rows(session.cut):
-        impact = phrases.impact(picture.impacts.at(session.cut))
+    elif (
+        picture
+        and picture.impacts
+        and picture.data is data
+        and session.queue.flagged_rows(session.score_threshold)
+    ):
+        impact = phrases.impact(picture.impacts.at(session.score_threshold))
         text = f"{picture.view.column} without the flagged rows: {impact}"
         text = text if width_of(text) <= room else f"Without the flagged rows: {impact}"
     else:

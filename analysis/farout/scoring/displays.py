@@ -14,7 +14,7 @@ class Section(NamedTuple):
     closing: str = ""
 
 
-class Course(NamedTuple):
+class ExpectedBand(NamedTuple):
     """One series in order of time, with the band in which its values are expected."""
 
     across: str  # the column of times
