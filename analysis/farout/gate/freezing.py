@@ -84,7 +84,7 @@ def _stem(file_name: str) -> tuple[str, ...]:
 
 
 def _has_own_days(files: Sequence[Table], name: str) -> bool:
-    """Whether this column shows many rows a day, and no day in two files. A threshold into pieces ignores days."""
+    """Whether this column shows many rows a day, and no day in two files. A cut into pieces ignores days."""
     spans = []
     for file in files:
         dates = file.dates(name) if file.likely_role(name) is Role.DATE else None

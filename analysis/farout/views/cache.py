@@ -89,7 +89,7 @@ class AnalysisCache:
     def floor(self, scale: Threshold, threshold: float) -> float:
         """How far down to rank the findings, so that the next few threshold keys need no work."""
         steps = next(steps for cells, steps in SPARE_STEPS if self._cells <= cells)
-        return min(lowered(scale, threshold, steps), scale.default, key=scale.score_threshold)
+        return min(lowered(scale, threshold, steps), scale.default, key=scale.as_score)
 
     def next_threshold(self, data: ViewData, threshold: float, *, fewer: bool) -> float | None:
         """The roundest threshold that gives the next count of rows."""

@@ -37,7 +37,7 @@ class Cursor(NamedTuple):
 
 def lowered(scale: Threshold, threshold: float, steps: int) -> float:
     """The threshold so many steps toward more findings."""
-    return min(scale.moved(threshold, steps), scale.moved(threshold, -steps), key=scale.score_threshold)
+    return min(scale.moved(threshold, steps), scale.moved(threshold, -steps), key=scale.as_score)
 
 
 class Queue:

@@ -113,7 +113,7 @@ class Session:
             earlier = self.data.request.floor  # it serves until the next step would go below it
             floor = (
                 earlier
-                if scale.as_score(earlier) <= scale.score_threshold(lowered(scale, self.threshold, 1))
+                if scale.as_score(earlier) <= scale.as_score(lowered(scale, self.threshold, 1))
                 else floor
             )
         return Request(

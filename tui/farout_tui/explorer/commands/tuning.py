@@ -45,9 +45,7 @@ def jump_threshold(controller: Controller, direction: int) -> None:
     if session.fit.is_frozen:
         step_threshold(controller, direction)
         return
-    fewer = (direction > 0) == (
-        scale.as_score(scale.moved(scale.default, 1)) > scale.score_threshold(scale.default)
-    )
+    fewer = (direction > 0) == (scale.as_score(scale.moved(scale.default, 1)) > scale.as_score(scale.default))
     controller.run(
         partial(session.cache.next_threshold, session.data, session.threshold, fewer=fewer),
         partial(_set_threshold, controller),
