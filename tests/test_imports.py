@@ -13,7 +13,7 @@ from tests.conftest import ROOT
 SCREENS = {"farout_tui", "plotext", "rich", "textual", "typer"}
 # A part of the analysis package may import only from its own layer and those before it.
 LAYERS = [
-    "version wording errors work arrays spec findings samples arguments",
+    "version wording messages errors work arrays spec findings samples arguments",
     "stats",
     "table",
     "io",

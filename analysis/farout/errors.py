@@ -2,11 +2,21 @@
 
 from collections.abc import Sequence
 
+from farout.messages import Message, Option
 from farout.wording import listing
 
 
 class InputError(ValueError):
     """A problem the user can fix; the message names the cause and what to do, in one line."""
+
+    def __init__(self, *parts: str | Option) -> None:
+        super().__init__(Message(*parts))
+
+    @property
+    def message(self) -> str:
+        """Unlike `str(error)`, this still holds the options."""
+        message: str = self.args[0]
+        return message
 
 
 class NoRows(InputError):

@@ -9,6 +9,7 @@ from farout.labels.logistic.label_chances import LabelChances
 from farout.labels.models import Comparison, Model
 from farout.labels.problem import INTERCEPT
 from farout.labels.suspects import Suspects
+from farout.messages import Message, Option
 from farout.scoring.displays import Plane, Section
 from farout.scoring.scores import Scores
 from farout.table import Table
@@ -86,7 +87,9 @@ class LabelScores(Scores):
             rows.append([name.replace("_", " ").capitalize(), *(_measure(getattr(m, name)) for m in models)])
         title = f"Predicting {self.label} = {self.class_names[1]}" if two else f"Predicting {self.label}"
         if len(shown) < len(clearest):
-            title += f"; showing {len(shown)} of {len(clearest)} terms (--top N shows all)"
+            title = Message(
+                f"{title}; showing {len(shown)} of {len(clearest)} terms (", Option("top", "N"), " shows all)"
+            )
         return Section(title, rows, self.comparison.conclusion)
 
     def headline(self) -> str:

@@ -11,6 +11,7 @@ from farout.labels.models import compare_models
 from farout.labels.predictors import Classes
 from farout.labels.problem import FindMisspelt, Problem, read_problem
 from farout.labels.suspects import Suspects
+from farout.messages import Option
 from farout.scoring.method import Method
 from farout.scoring.scores import Scores
 from farout.spec import Spec
@@ -30,15 +31,18 @@ class LabelMethod(Method):
 
     def resolve(self, table: Table, spec: Spec) -> Spec:
         if spec.label is None:
-            raise InputError(f"{self.name} needs the column of classes: add --label COLUMN.")
+            raise InputError(f"{self.name} needs the column of classes: add ", Option("label", "COLUMN"), ".")
         return super().resolve(table, spec)
 
     def run(self, table: Table, spec: Spec) -> Scores:
         assert spec.label is not None
         if spec.by:
             raise InputError(
-                f"{self.name} fits one model to all rows, so it takes no --by. "
-                f"To allow for {listing(spec.by)}, make it a predictor with -c."
+                f"{self.name} fits one model to all rows, so it takes no ",
+                Option("by"),
+                f". To allow for {listing(spec.by)}, make it a predictor with ",
+                Option("columns"),
+                ".",
             )
         positive = self.settings(spec.params)["positive"]
         problem = read_problem(table, spec, spec.label, positive, self.find_misspelt)

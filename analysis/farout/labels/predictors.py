@@ -7,6 +7,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError, unknown
+from farout.messages import Option
 from farout.spec import Spec
 from farout.table import Table
 from farout.table.columns import Labels, Role
@@ -99,7 +100,9 @@ def read_classes(table: Table, spec: Spec, label: str, misspelt: Iterable[int]) 
     if len(classes) < 2:
         found = f"only one class, {next(iter(classes.values()))!r}" if classes else "no values"
         raise InputError(
-            f"{label!r} has {found}, and squash needs two or more. Choose another column with --label."
+            f"{label!r} has {found}, and squash needs two or more. Choose another column",
+            Option("label", lead=" with "),
+            ".",
         )
     order = sorted(classes, key=lambda key: (key in AFFIRMATIVE, isinstance(key, str), key))
     places = {key: place for place, key in enumerate(order)}

@@ -18,6 +18,7 @@ from farout.labels.predictors import (
     read_classes,
     read_predictors,
 )
+from farout.messages import Message, Option
 from farout.scoring.memory import require_room
 from farout.scoring.scores import INFINITE
 from farout.spec import Spec
@@ -87,7 +88,9 @@ def read_problem(
     if classes.too_many:
         raise InputError(
             f"{label!r} has {len(classes.names):,} different values in {count(table.rows, 'row')}, "
-            "too many to be classes. Choose another column with --label."
+            "too many to be classes. Choose another column",
+            Option("label", lead=" with "),
+            ".",
         )
     fixing = [predictor for predictor in predictors if fixes_label(predictor, classes)]
     if not spec.columns:
@@ -110,12 +113,16 @@ def read_problem(
     predictors = [p.on(judged, modelled) for p in predictors if p.name not in left_out]
     if not predictors:
         why = f" ({listing([' '.join(pair) for pair in left_out.items()], 2)})" if left_out else ""
-        raise InputError(f"No column is left to predict {label!r} from{why}. Choose others with -c.")
+        raise InputError(
+            f"No column is left to predict {label!r} from{why}. Choose others with ", Option("columns"), "."
+        )
     if len(predicted.on(judged).names) < 2:
         lost = next(name for name in predicted.names if name not in predicted.on(judged).names)
         raise InputError(
             f"Every row labelled {lost!r} has a gap in every predictor, which leaves one class. "
-            "Choose fuller columns with -c."
+            "Choose fuller columns with ",
+            Option("columns"),
+            ".",
         )
     terms = _distinct([term for predictor in predictors for term in predictor.terms()])
     require_size(len(terms) - 1)
@@ -125,8 +132,11 @@ def read_problem(
     notes += _gap_notes(table.rows - len(faults), np.logical_or.reduce(gaps), modelled[judged])
     if witnesses := [predictor.name for predictor in fixing if predictor.name not in left_out]:
         notes.append(
-            f"Every label follows from {listing(witnesses)}, and so looks right. "
-            "To check the labels against the other columns alone, choose those with -c"
+            Message(
+                f"Every label follows from {listing(witnesses)}, and so looks right. "
+                "To check the labels against the other columns alone, choose those with ",
+                Option("columns"),
+            )
         )
     return Problem(
         label,

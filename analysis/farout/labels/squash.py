@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from farout.labels.logistic.label_chances import SUSPECT
 from farout.labels.method import LabelMethod
 from farout.labels.predictors import MOST_CLASSES
+from farout.messages import Message, Option
 from farout.scan.scan import THRESHOLD
 from farout.scan.spelling import find_slips
 from farout.scoring.method import Param
@@ -29,7 +30,11 @@ METHOD = LabelMethod(
         f"scaled to be 1 at a {SUSPECT:.0%} chance that the label is wrong)"
     ),
     threshold=Threshold(1.0, f"surprise at a label, where 1 is a {SUSPECT:.0%} chance of error", step=0.1),
-    all_clear="No label is flagged, which does not prove them right. A lower -t lists the least likely.",
+    all_clear=Message(
+        "No label is flagged, which does not prove them right. A lower ",
+        Option("threshold"),
+        " lists the least likely.",
+    ),
     find_misspelt=find_misspelt,
     params=(Param("positive", "the class to set against all the others", str),),
 )

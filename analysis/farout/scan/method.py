@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from farout.errors import InputError, unknown
+from farout.messages import Message, Option
 from farout.methods.auto import method as auto
 from farout.scan.check import Check, Finder
 from farout.scan.checks import all_checks
@@ -39,7 +40,7 @@ class ScanMethod(Method):
             raise unknown("kind of finding", kind, kinds)
         spec = replace(spec, only=only, skip=skip)
         if not any(map(spec.seeks, kinds)):
-            raise InputError("--only and --skip leave nothing to look for.")
+            raise InputError(Option("only"), " and ", Option("skip"), " leave nothing to look for.")
         return super().resolve(table, spec)
 
     def run(self, table: Table, spec: Spec) -> Scores:
@@ -122,9 +123,12 @@ def _merged(scan: Scan, found: Found) -> Scores:
 
 def _nothing_to_check(scan: Scan) -> InputError:
     columns = listing([f"{name!r} ({scan.table.why_skipped(name)})" for name in scan.judged], 3)
-    advice = "Choose others with -c." if scan.spec.columns else "Check --sep and --header-row."
+    if scan.spec.columns:
+        advice = Message("Choose others with ", Option("columns"))
+    else:
+        advice = Message("Check ", Option("sep"), " and ", Option("header_row"))
     lack = "has no numeric measurement, nor enough dates or labels to check"
-    return InputError(f"{scan.table.name} {lack}: {columns}. {advice}")
+    return InputError(f"{scan.table.name} {lack}: {columns}. ", advice, ".")
 
 
 METHOD = ScanMethod(
