@@ -6,7 +6,6 @@ import pytest
 
 import farout
 from farout import arrays
-from farout.arguments import as_arguments
 from farout.scoring import memory
 from farout.work import watched
 
@@ -89,19 +88,6 @@ def test_groups_of_many_sizes_score_as_each_would_alone():
     frame["v"] = np.where(rng.random(len(frame)) < 0.02, 300, 1) * rng.standard_cauchy(len(frame)).round(1)
     alone = [farout.detect(values, "auto", among=40).scores for _, values in frame.groupby("g").v]
     assert farout.detect(frame, "auto", "v", "g").scores == pytest.approx(np.concatenate(alone))
-
-
-@pytest.mark.parametrize(
-    ("message", "reworded"),
-    [
-        ("Skipped 2 lines (--header-row 0 overrules)", "Skipped 2 lines (header_row=0 overrules)"),
-        ("One label (--exact-labels overrules)", "One label (exact_labels=True overrules)"),
-        ("Commas (--decimal . overrules)", "Commas (decimal='.' overrules)"),
-        ("No column named '--sep -c'. Choose with -c.", "No column named '--sep -c'. Choose with `columns`."),
-    ],
-)
-def test_messages_name_arguments(message, reworded):
-    assert as_arguments(message) == reworded
 
 
 def test_notes_and_errors_name_arguments():

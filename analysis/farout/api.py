@@ -11,6 +11,7 @@ from farout.detection import Detection, is_lazy, snapshot
 from farout.errors import InputError
 from farout.io.database.addresses import hiding_passwords
 from farout.io.opening import read_table
+from farout.messages import Option
 from farout.result import analyze
 from farout.spec import ReadOptions, Spec, overrule
 
@@ -41,7 +42,7 @@ def detect(
     """
     given = {"method": method, "columns": columns, "by": by, "threshold": threshold, "label": label}
     given |= {"order": order, "only": only, "skip": skip, "missing": missing}
-    with naming_arguments(), hiding_passwords(data, recipe, against, *given.values(), *params.values()):
+    with hiding_passwords(data, recipe, against, *given.values(), *params.values()), naming_arguments():
         spec = spec_of(recipe, params, **given)
         spec = spec if against is None else gate.against(_tables(against), spec)
         frame = snapshot(data)
@@ -72,7 +73,7 @@ def _tables(given: Any) -> list[Any]:
     if not isinstance(given, list | tuple):
         return [given]
     if not given:
-        raise InputError("--against needs at least one table.")
+        raise InputError(Option("against"), " needs at least one table.")
     is_table = (isinstance(item, str | PathLike) or bool(getattr(item, "shape", ())) for item in given)
     return list(given) if all(is_table) else [given]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from farout.arguments import as_arguments, naming_arguments
+from farout.arguments import as_argument, naming_arguments
 from farout.result import Result
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ class Detection(Result):
     @classmethod
     def of(cls, result: Result, frame: Any, *, is_lazy: bool) -> "Detection":
         known = {field.name: getattr(result, field.name) for field in fields(result)}
-        return replace(cls(**known), reword=as_arguments, frame=frame, is_lazy=is_lazy)
+        return replace(cls(**known), wording=as_argument, frame=frame, is_lazy=is_lazy)
 
     @cached_property
     def findings(self) -> "pd.DataFrame":

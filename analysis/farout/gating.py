@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from farout.errors import InputError, NoRows
 from farout.io.opening import read_reference
+from farout.messages import Message, Option
 from farout.result import Result, analyze_to_freeze
 from farout.spec import ReadOptions, Spec
 from farout.table import Table
@@ -32,7 +33,7 @@ class Allowance(NamedTuple):
         found = re.fullmatch(r"\+?(\d{1,18})|(\d{1,3}(?:\.\d{0,18})?|\.\d{1,18}) ?%", text.strip(), re.ASCII)
         if not found or Fraction(found[2] or 0) > 100:
             raise InputError(
-                f"--fail-above takes a number of rows or a share, such as 10 or 1%, not {text!r}."
+                Option("fail_above"), f" takes a number of rows or a share, such as 10 or 1%, not {text!r}."
             )
         return cls(Fraction(found[1] or found[2]), not found[1], text.strip())
 
@@ -45,14 +46,18 @@ def against(references: Sequence[object], spec: Spec) -> Spec:
     from farout.gate.merging import merged
 
     if spec.is_frozen:
-        raise InputError("The recipe is frozen already, and --against would replace that. Give one of them.")
+        raise InputError(
+            "The recipe is frozen already, and ", Option("against"), " would replace that. Give one of them."
+        )
     specs = []
     for data in references:
         table = read_reference(data, spec.reading)
         try:
             specs.append(analyze_to_freeze(table, spec).frozen())
         except InputError as error:
-            raise InputError(f"Can't freeze {table.name} for --against: {error}") from error
+            raise InputError(
+                f"Can't freeze {table.name} for ", Option("against"), ": ", error.message
+            ) from error
     return merged(specs)
 
 
@@ -77,8 +82,8 @@ def require_judged(result: Result) -> None:
         return
     # A profile judges the table by itself, unless it was meant to have the help of fences.
     if not result.spec.profile or (result.spec.fences and not result.changes):
-        why = " ".join(f"{note.rstrip('.')}." for note in result.data_notes)
-        raise InputError(f"Nothing in {result.table.name} could be judged. {why}")
+        why = (Message(" ", note, "" if note.endswith(".") else ".") for note in result.data_notes)
+        raise InputError(f"Nothing in {result.table.name} could be judged.", *why)
 
 
 def require_cleanable(result: Result) -> None:
@@ -95,16 +100,18 @@ def failures(result: Result, allowance: Allowance) -> list[str]:
     if more := reasons[MOST_REASONS:]:
         reasons[MOST_REASONS:] = [f"… and {count(len(more), 'more breaking change')}."]
     if result.flagged_rows > allowance.rows(result.table.rows):
-        reasons.append(f"{_flagged(result, allowance)}.")
+        reasons.append(_flagged(result, allowance))
     return reasons
 
 
 def passed(result: Result, allowance: Allowance) -> str:
     """The last line of a log that may list changes and findings, none of which stopped the table."""
-    return f"Passed: no breaking change, {_flagged(result, allowance)}."
+    return Message("Passed: no breaking change, ", _flagged(result, allowance))
 
 
 def _flagged(result: Result, allowance: Allowance) -> str:
     flagged = result.flagged_rows
     part = f" ({share(flagged, result.table.rows)})" if allowance.is_percentage and flagged else ""
-    return f"{count(flagged, 'row')} flagged{part}, and --fail-above is {allowance.text}"
+    return Message(
+        f"{count(flagged, 'row')} flagged{part}, and ", Option("fail_above"), f" is {allowance.text}."
+    )

@@ -36,6 +36,10 @@ class Message(str):
         message.parts = parts
         return message
 
+    def format(self, *args: object, **named: object) -> Self:
+        """Fill in a template, and keep its options."""
+        return type(self)(*(p if isinstance(p, Option) else p.format(*args, **named) for p in self.parts))
+
 
 def worded(message: str | Option, wording: Wording) -> str:
     """The message as a plain string, with its options in a front end's words. Text is never changed."""

@@ -1,7 +1,7 @@
 """Scores, a threshold and verdicts: the findings, their reasons and their impact."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -11,6 +11,7 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.errors import InputError
 from farout.findings import Change, Finding
+from farout.messages import Message, Option, Wording, as_flag, worded
 from farout.methods import find_method
 from farout.recipes.upgrading import upgraded
 from farout.recipes.verdicts import Verdicts, corrected_number, locate
@@ -70,7 +71,7 @@ class Result(ScoredTable):
     verdicts: Verdicts = field(default_factory=Verdicts)
     changes: Sequence[Change] = ()
     flags_undecided: bool = True  # if not, only the rows with a verdict to drop are flagged
-    reword: Callable[[str], str] = str  # puts the options in a note as the caller knows them
+    wording: Wording = as_flag  # of the options in `notes`
 
     def __repr__(self) -> str:
         flagged = f"{self.flagged_rows:,} of {count(self.table.rows, 'row')} flagged"
@@ -226,16 +227,21 @@ class Result(ScoredTable):
 
     @property
     def notes(self) -> list[str]:
+        return [worded(note, self.wording) for note in self.messages]
+
+    @property
+    def messages(self) -> list[str]:
+        """The notes, with their options not yet worded."""
         notes = self.data_notes
         for option in METHOD_OPTIONS:
             if getattr(self.spec, option) and not self._used(option):
-                notes.append(f"{self.spec.method} makes no use of --{option}")
+                notes.append(Message(f"{self.spec.method} makes no use of ", Option(option)))
         if lost := len(self.verdicts.lapsed):
             notes.append(f"{count(lost, 'verdict')} not applied: the row has changed or is gone")
         if self._by_chance is not None:
             expected = number(self._by_chance, 2)
             notes.append(f"Chance alone would give about {expected} findings in normal data of this size")
-        return list(map(self.reword, notes))
+        return notes
 
     @cached_property
     def _by_chance(self) -> float | None:

@@ -37,9 +37,10 @@ def needs_ascii() -> bool:
 
 
 def tell(lines: Iterable[str], kind: str = "") -> None:
-    """Write to standard error, which is for everything but results."""
-    for line in lines:
-        print(printable(f"{kind}: {line}" if kind else line), file=sys.stderr)
+    """Write to standard error, which is for everything but results. Its reader may leave early too."""
+    with suppress(BrokenPipeError):
+        for line in lines:
+            print(printable(f"{kind}: {line}" if kind else line), file=sys.stderr)
 
 
 @contextmanager

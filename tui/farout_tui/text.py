@@ -101,7 +101,8 @@ def section_lines(section: Section) -> list[str]:
     figures = [
         place for place, cells in enumerate(zip(*section.rows[1:], strict=True)) if _are_figures(cells)
     ]
-    lines = [printable(section.title), *columns(section.rows, figures), printable(section.closing)]
+    closing = section.advised_closing or section.closing
+    lines = [printable(section.title), *columns(section.rows, figures), printable(closing)]
     return [line for line in lines if line]
 
 

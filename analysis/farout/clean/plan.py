@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from farout.messages import Message, Option
 from farout.arrays import Bools, Ints, blocks
 from farout.clean.precision import inward
 from farout.errors import unknown
@@ -160,10 +161,10 @@ class Plan:
         rows = len(np.unique(edits.rows)) if self.changes_cells else self.result.flagged_rows
         among = f"{rows:,} of {count(total, 'row')}"
         subject = f"{count(cells, 'cell')} {done}, in {among}" if self.changes_cells else f"{among} {done}"
-        notes = []
+        notes: list[str] = []
         if self.action == "drop" and rows > max(LARGE_LOSS * total, 1):
             loss = f"Dropping loses {share(rows, total)} of the rows"
-            notes.append(f"{loss}: --action blank empties only the flagged cells")
+            notes.append(Message(f"{loss}: ", Option("action", "blank"), " empties only the flagged cells"))
         if declared := int(np.count_nonzero(self._causes == _CODE)):
             notes.append(f"Blanked {count(declared, 'cell')} with {_DECLARED}")
         if self._codes:
@@ -171,7 +172,13 @@ class Plan:
         if self._uncapped:
             notes.append(f"{count(self._uncapped, 'flagged cell')} left unchanged, with no fence to cap to")
         if self._repeats:
-            notes.append(f"{count(self._repeats, 'repeated row')} left unchanged: --action drop removes them")
+            notes.append(
+                Message(
+                    f"{count(self._repeats, 'repeated row')} left unchanged: ",
+                    Option("action", "drop"),
+                    " removes them",
+                )
+            )
         if added and added[0] != "outlier":
             notes.append(f"There is a column named outlier already, so the new one is {added[0]}")
         summary = f"{subject} ({share(rows, total)})"

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, BinaryIO
 
 from farout.errors import InputError
+from farout.messages import Option
 
 Inputs = Iterable[str | Path | None]
 
@@ -63,7 +64,9 @@ def check_folder(path: str | Path, *, inputs: Inputs = (), force: bool = False) 
 
 
 def _exists(path: str | Path) -> InputError:
-    return InputError(f"{path} already exists. Choose another name, or replace it with --force.")
+    return InputError(
+        f"{path} already exists. Choose another name, or replace it with ", Option("force"), "."
+    )
 
 
 def _status(path: str | Path, dash: IO[str] | None = None) -> os.stat_result | None:

@@ -12,6 +12,7 @@ from farout.errors import InputError
 from farout.io.recognition import TABLE_SUFFIXES, WILD, engine_of, source_for, suffix_of
 from farout.io.storage import open_stored, refuse_table_formats
 from farout.io.unpacking import unpacked
+from farout.messages import Option
 from farout.spec import FromRecipe, ReadOptions
 from farout.table.table import Table
 
@@ -112,16 +113,16 @@ def _read_folder(words: Sequence[str], options: ReadOptions) -> Table:
 
 def _refuse_queries(name: str, options: ReadOptions) -> None:
     """A recipe that was made on a database serves files too, so its own table or query is passed over."""
-    for option, value in (("--table", options.table), ("--query", options.query)):
+    for option, value in (("table", options.table), ("query", options.query)):
         if value is not None and not isinstance(value, FromRecipe):
-            raise InputError(f"{name} is not a database. Leave out {option}.")
+            raise InputError(f"{name} is not a database. Leave out ", Option(option), ".")
 
 
 def _check(options: ReadOptions) -> None:
     for name, least in (("header_row", 0), ("header_lines", 1), ("footer_rows", 0)):
         if (value := getattr(options, name)) is not None and value < least:
-            raise InputError(f"--{name.replace('_', '-')} must be {least} or more, not {value}.")
+            raise InputError(Option(name), f" must be {least} or more, not {value}.")
     if options.decimal not in (None, ".", ","):
-        raise InputError(f"--decimal must be '.' or ',', not {options.decimal!r}.")
+        raise InputError(Option("decimal"), f" must be '.' or ',', not {options.decimal!r}.")
     if options.date_order not in (None, "dmy", "mdy", "ymd"):
-        raise InputError(f"--date-order must be dmy, mdy or ymd, not {options.date_order!r}.")
+        raise InputError(Option("date_order"), f" must be dmy, mdy or ymd, not {options.date_order!r}.")

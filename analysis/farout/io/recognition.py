@@ -7,6 +7,7 @@ from pathlib import Path
 from farout.errors import InputError
 from farout.io.storage import COMPRESSIONS, Stored, spool
 from farout.io.text import MAX_RECORD, Text
+from farout.messages import Option, overrulable
 from farout.spec import ReadOptions
 from farout.table.source import Source
 
@@ -46,7 +47,9 @@ def source_for(stored: Stored, suffix: str, options: ReadOptions) -> Source:
 
         return Workbook(stored, options)
     if options.sheet:
-        raise InputError(f"{stored.name} is not a workbook, so it has no sheets. Leave out --sheet.")
+        raise InputError(
+            f"{stored.name} is not a workbook, so it has no sheets. Leave out ", Option("sheet"), "."
+        )
     if re.match(rb"PAR1[\0-\x1f]|ARROW1\0\0|\xff{4}", start):
         from farout.io.arrow.columnar import read_arrow
         from farout.io.arrow.parquet import Parquet
@@ -71,7 +74,7 @@ def _text_source(stored: Stored, suffix: str, options: ReadOptions) -> Source:
 
         return JsonRecords(text, suffix, notes)
     if options.header_row is None and options.sep is None and (sep := _split_list(text, head)):
-        notes.append("Read the one line of numbers as a column (--header-row 0 overrules)")
+        notes.append(overrulable("Read the one line of numbers as a column", "header_row", 0))
         source = Delimited(text, suffix, replace(options, sep="none", header_row=0), notes)
         source.list_sep = sep
         return source

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from farout.errors import InputError
 from farout.io.storage import Stored, spool
+from farout.messages import Option, overrulable
 
 HEAD = 64 << 10
 MAX_RECORD = 64 << 20
@@ -78,7 +79,7 @@ class Text:
         if self._encoding != "utf-8":
             word = _NON_ASCII_WORD.search(self.decode(data))
             sample = f", which gives the word {word[0]!r}" if word else ""
-            self._notes.append(f"Assumed the encoding {self._encoding}{sample} (--encoding overrules)")
+            self._notes.append(overrulable(f"Assumed the encoding {self._encoding}{sample}", "encoding"))
 
     def decode(self, data: bytes, errors: str = "replace") -> str:
         return data.decode(self.encoding, errors)
@@ -107,7 +108,9 @@ class Text:
             yield from (text.encode() for text in codecs.iterdecode(stored.pieces(), encoding))
         except UnicodeError as error:
             raise InputError(
-                f"{self.name} is not {encoding} throughout: it is damaged, or needs another --encoding."
+                f"{self.name} is not {encoding} throughout: it is damaged, or needs another ",
+                Option("encoding"),
+                ".",
             ) from error
 
 

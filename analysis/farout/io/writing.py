@@ -43,16 +43,23 @@ _OTHER_KINDS = re.compile(
 
 def format_for(table: Table, output: Path) -> str:
     """A format's name, or COPY."""
+    if refusal := _refusal(output):
+        raise InputError(f"{refusal}. Use .csv, .csv.gz, .parquet or .xlsx.")
     own, suffix = table.source.format, suffix_of(output)
     name = _ALIASES.get(suffix[1:], suffix[1:])
     is_alike = own in _COPIERS and table.path is not None and suffix == suffix_of(table.path)
-    for last in (output.suffix.lower(), suffix):
-        if _OTHER_KINDS.fullmatch(last[1:]) and last not in COMPRESSIONS:
-            raise InputError(f"farout doesn't write {last} files. Use .csv, .csv.gz, .parquet or .xlsx.")
     if name not in _WRITERS:
         return COPY if own in _COPIERS else "csv"
     # A .csv file with tabs in it stays one.
     return COPY if name == own or (is_alike and _COPIERS.get(name) == _COPIERS[own]) else name
+
+
+def _refusal(output: Path) -> str | None:
+    """Why no file of this name can be written, if that is so."""
+    for last in (output.suffix.lower(), suffix_of(output)):
+        if _OTHER_KINDS.fullmatch(last[1:]) and last not in COMPRESSIONS:
+            return f"farout doesn't write {last} files"
+    return None
 
 
 def write(cleaned: Cleaned, kind: str, file: BinaryIO, output: Path) -> list[str]:
@@ -92,11 +99,9 @@ def _own_format(table: Table) -> str:
     from farout.io.arrow.columnar import Columnar
     from farout.io.arrow.parquet import Parquet
 
-    try:
-        by_name = format_for(table, Path(table.name))
-    except InputError as error:
-        problem = str(error).partition(". ")[0]
-        raise InputError(f"{problem}, so it can't copy {table.name}. Write one table instead.") from error
+    if refusal := _refusal(Path(table.name)):
+        raise InputError(f"{refusal}, so it can't copy {table.name}. Write one table instead.")
+    by_name = format_for(table, Path(table.name))
     if isinstance(table.source, Columnar):
         return "parquet" if isinstance(table.source, Parquet) else "arrow"
     return by_name if table.source.sheet else COPY

@@ -6,6 +6,7 @@ import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.errors import InputError
+from farout.messages import Option
 from farout.scoring.column_method import ColumnMethod
 from farout.scoring.columns import ColumnFit
 from farout.scoring.method import Param, Settings
@@ -31,7 +32,13 @@ class Limits(ColumnFit):
 def fit(ordered: Floats, settings: Settings) -> Limits:
     lower, upper = settings["min"], settings["max"]
     if (lower, upper) == (-np.inf, np.inf):
-        raise InputError("range needs a limit: add --set min=NUMBER, --set max=NUMBER or both.")
+        raise InputError(
+            "range needs a limit: ",
+            Option("params", "min=NUMBER", lead="add "),
+            ", ",
+            Option("params", "max=NUMBER"),
+            " or both.",
+        )
     if lower > upper:
         raise InputError(f"min ({lower:g}) is above max ({upper:g}). Swap them.")
     return Limits(np.full(len(ordered), lower), np.full(len(ordered), upper))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from sqlglot import exp
 
 from farout.errors import InputError, unknown
+from farout.messages import Option
 from farout.recipes.sql_expressions import number, value_of
 from farout.recipes.sql_labels import GroupColumn, Lookup
 from farout.spec import Fence, Spec
@@ -31,11 +32,18 @@ def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bo
         raise unknown("dialect", dialect, list(DIALECTS))
     dialect = DIALECTS[dialect.casefold()]
     if not spec.fences:
-        raise InputError("This recipe has no fences. Save one with --freeze --save-recipe FILE.")
+        raise InputError(
+            "This recipe has no fences. Save one with ",
+            Option("freeze"),
+            " ",
+            Option("save_recipe", "FILE"),
+            ".",
+        )
     if spec.verdicts and not without_verdicts:
         raise InputError(
-            "This recipe has verdicts on single rows, which SQL can't find. "
-            "Add --without-verdicts for the fences alone."
+            "This recipe has verdicts on single rows, which SQL can't find. Add ",
+            Option("without_verdicts"),
+            " for the fences alone.",
         )
     names = spec.columns or tuple(dict.fromkeys(fence.column for fence in spec.fences))
     if dialect == "spark" and any("${" in name for name in (*names, *spec.by)):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from farout.messages import Message, Option
 from farout.recipes.sql_expressions import call, column, like, number, refusal, text, type_of, value_of
 from farout.spec import ReadOptions
 from farout.table import buffers
@@ -74,7 +75,11 @@ class GroupColumn:
         advice = f"farout can't match groups of this type in {self._name}. Group by text, numbers or dates."
         yield refusal(exotic, self._text, advice, self._dialect)
         if self._iso_forms is None:
-            advice = "the dates in the recipe may have the day or the month first. Save it with --date-order."
+            advice = Message(
+                "the dates in the recipe may have the day or the month first. Save it with ",
+                Option("date_order"),
+                ".",
+            )
             yield refusal(like(self._type, "^(date|timestamp)"), self._text, advice, self._dialect)
 
     def _spelled(self, labels: Sequence[str]) -> Lookup:

@@ -12,6 +12,7 @@ from typing import Any
 from farout.errors import InputError
 from farout.io.atomic import Inputs, atomic
 from farout.io.text import encodings_for
+from farout.messages import Option
 from farout.methods import find_method
 from farout.spec import FromRecipe, Profile, Spec
 
@@ -66,12 +67,16 @@ def load_recipe(path: str | PathLike[str]) -> Spec:
     except OSError as error:
         raise InputError(f"Can't read the recipe {path}: {error.strerror}. Check the path.") from error
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a recipe ({error}). Make one with --save-recipe.") from error
+        raise InputError(
+            f"{path} is not a recipe ({error}). Make one with ", Option("save_recipe"), "."
+        ) from error
     version = stored.pop("format", None)
     stored.setdefault("method", "auto")  # as format 1 has it, whatever the default of the day
     if version is None:
         raise InputError(
-            f"{path} is not a recipe: it has no `format = {FORMAT}`. Make one with --save-recipe."
+            f"{path} is not a recipe: it has no `format = {FORMAT}`. Make one with ",
+            Option("save_recipe"),
+            ".",
         )
     if version not in range(1, FORMAT + 1):
         raise InputError(

@@ -48,11 +48,9 @@ def notes(summary: Summary) -> Element | None:
 
 
 def _parts(section: Section) -> list[Element]:
-    # What follows a count of the rest is advice for the command line.
-    closing = re.sub(r"^(… and [^;]*); --.*", r"\1.", section.closing)
     parts = [tag("p", section.title, look="caption" if section.rows else "")] if section.title else []
     parts += [_table(section)] if section.rows else []
-    return [*parts, tag("p", closing, look="closing")] if closing else parts
+    return [*parts, tag("p", section.closing, look="closing")] if section.closing else parts
 
 
 def _table(section: Section) -> Element:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.findings import Finding
+from farout.messages import Message, Option
 from farout.report import phrases
 from farout.result import Result
 from farout.scoring.displays import Section
@@ -88,9 +89,8 @@ class Summary:
         result = self.result
         found = like_findings(result, lines) if fold else list(map(LikeFindings.of, result.top(lines)))
         more = len(result.hits) - sum(like.findings for like in found)
-        closing = f"… and {more:,} more; --top N or --format csv lists them." if more else ""
         listed = [like for like in found if not fold or like.first.kind != AS_EVENT]
-        return Section("", self._listed(listed), closing)
+        return _shortened(self._listed(listed), f"{more:,} more" if more else "", "csv")
 
     @property
     def near(self) -> Section:
@@ -184,8 +184,15 @@ class Summary:
 
 def _first_of(total: int, noun: str, header: list[str], rows: list[list[str]]) -> Section:
     more = total - len(rows)
-    closing = f"… and {count(more, f'more {noun}')}; --top N or --format json lists them." if more else ""
-    return Section("", [header, *rows] if rows else [], closing)
+    return _shortened([header, *rows] if rows else [], count(more, f"more {noun}") if more else "", "json")
+
+
+def _shortened(rows: Sequence[Sequence[str]], rest: str, full_format: str) -> Section:
+    """A table, with a count of the rest if there is any."""
+    if not rest:
+        return Section("", rows)
+    advice = Message(Option("top", "N"), " or ", Option("format", full_format), " lists them.")
+    return Section("", rows, f"… and {rest}.", Message(f"… and {rest}; ", advice))
 
 
 def like_findings(result: Result, lines: int) -> list[LikeFindings]:

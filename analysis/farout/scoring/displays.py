@@ -12,6 +12,7 @@ class Section(NamedTuple):
     title: str
     rows: Sequence[Sequence[str]] = ()
     closing: str = ""
+    advised_closing: str = ""  # a terminal shows this instead, since it also says what to type
 
 
 class ExpectedBand(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from farout.errors import InputError, unknown
+from farout.messages import Option
 from farout.scoring.block import Block
 from farout.scoring.scores import Scores
 from farout.scoring.threshold import Threshold
@@ -129,8 +130,13 @@ def examined(table: Table, spec: Spec, order: Sequence[str] = ()) -> list[str]:
             [f"{name!r} ({table.why_skipped(name)})" for name in table.names if name not in spec.by], 3
         )
         raise InputError(
-            f"{table.name} has no numeric measurement to examine: {others}. "
-            "Check --sep and --header-row, or name one with -c."
+            f"{table.name} has no numeric measurement to examine: {others}. Check ",
+            Option("sep"),
+            " and ",
+            Option("header_row"),
+            ", or name one with ",
+            Option("columns"),
+            ".",
         )
     require_numbers(table, spec, names)
     return names
@@ -148,5 +154,7 @@ def require_numbers(table: Table, spec: Spec, names: Sequence[str]) -> None:
         if np.isnan(numbers.values[:64]).all() and np.isnan(numbers.values).all() and not is_quiet_day:
             example = next((f" (such as {text!r})" for text in numbers.unreadable.values()), "")
             raise InputError(
-                f"Column {name!r} holds no numbers{example}. Check the file, or choose others with -c."
+                f"Column {name!r} holds no numbers{example}. Check the file, or choose others with ",
+                Option("columns"),
+                ".",
             )

@@ -63,7 +63,7 @@ def fit(
     if sample < 1:
         raise InputError(f"`sample` must be 1 or more, not {sample}.")
     given = {"method": method, "columns": columns, "by": by, "only": only, "skip": skip, "missing": missing}
-    with naming_arguments(), hiding_passwords(recipe, *given.values(), *params.values()):
+    with hiding_passwords(recipe, *given.values(), *params.values()), naming_arguments():
         spec = spec_of(recipe, params, threshold=threshold, **given)
         rows = frame.count()
         return Fit((frame.sample(sample / rows, seed) if rows > sample else frame).toArrow(), spec, rows)

@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 import numpy as np
 import pyarrow as pa
 
+from farout.messages import Option, overrulable
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
 from farout.table import buffers, shapes
@@ -71,12 +72,12 @@ def choose_order(name: str, readings: Mapping[str, Loaded], example: str) -> tup
     tied = [other.values for _, other in others if len(other.unreadable) == len(best.unreadable)]
     if tied and not np.array_equal(best.values.argsort(kind="stable"), tied[0].argsort(kind="stable")):
         doubt = f"Dates in {name} may have the day or the month first, and their order depends on it"
-        raise InputError(f"{doubt}. Give --date-order dmy or mdy.")
-    notes = []
+        raise InputError(f"{doubt}. Give ", Option("date_order", "dmy"), " or mdy.")
+    notes: list[str] = []
     if re.match(_YEAR_LAST, example):
         reading = "are ambiguous but sort alike either way: read" if tied else "are read"
         first = {"dmy": "day", "mdy": "month", YEAR_FIRST: "year"}[order]
-        notes.append(f"Dates in {name} {reading} with the {first} first (--date-order overrules)")
+        notes.append(overrulable(f"Dates in {name} {reading} with the {first} first", "date_order"))
     for row, text in islice(best.unreadable.items(), 1):
         cells = count(len(best.unreadable), "cell")
         notes.append(f"Can't read {cells} of {name} as dates, such as {text!r} in row {row + 1:,}")

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from farout.arrays import Floats, Ints
+from farout.messages import overrulable
 from farout.table import buffers, shapes
 from farout.table.buffers import as_text
 from farout.table.missing import is_missing
@@ -85,9 +86,9 @@ def usual_unit(counts: Mapping[Unit, int]) -> str:
 
 def notes(forms: set[str], style: "NumberStyle", *, is_guess: bool, is_given: bool) -> list[str]:
     """What to say of a column that has these forms, with {} for its name."""
-    overrule = f"(--decimal {OTHER_MARK[style.decimal]} overrules)"
-    lines = [
-        f"Read {form} in {{}} (--plain-numbers overrules)"
+    other_mark = OTHER_MARK[style.decimal]
+    lines: list[str] = [
+        overrulable(f"Read {form} in {{}}", "plain_numbers", True)
         for form in (THOUSANDS, UNIT, SIGNS, WIDE)
         if form in forms
     ]
@@ -96,12 +97,10 @@ def notes(forms: set[str], style: "NumberStyle", *, is_guess: bool, is_given: bo
     if is_guess and AMBIGUOUS in forms:
         typed = "1.234" if style.decimal == "," and DECIMAL_COMMA not in forms else "1,234"
         meant = "1234" if style.decimal not in typed else "1.234"
-        return [
-            f"Numbers such as {typed} in {{}} are ambiguous: read as {meant} {overrule}",
-            *lines[THOUSANDS in forms :],
-        ]
+        guess = f"Numbers such as {typed} in {{}} are ambiguous: read as {meant}"
+        return [overrulable(guess, "decimal", other_mark), *lines[THOUSANDS in forms :]]
     if DECIMAL_COMMA in forms and not is_given:
-        lines.insert(0, f"Read decimal commas in {{}} {overrule}")
+        lines.insert(0, overrulable("Read decimal commas in {}", "decimal", other_mark))
     return lines
 
 

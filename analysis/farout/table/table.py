@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from farout.arrays import Floats, Ints, blocks
 from farout.errors import unknown
+from farout.messages import overrulable
 from farout.spec import ReadOptions
 from farout.table import numerals, roles
 from farout.table.columns import Labels, Numbers, Role, fold_label, usable_names
@@ -354,7 +355,7 @@ class Table:
         labels, pair = merge_spellings(labels)
         if pair:
             spellings = f"Spellings such as {pair[0]!r} and {pair[1]!r} in {self.names[column]}"
-            self._note(f"{spellings} are one label (--exact-labels overrules)")
+            self._note(overrulable(f"{spellings} are one label", "exact_labels", True))
         return labels
 
     def _date_styles(self, column: int) -> list[DateStyle]:

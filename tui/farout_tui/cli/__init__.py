@@ -22,7 +22,7 @@ def run(args: list[str] | None = None) -> int:
     except SystemExit as error:  # Typer and Textual exit with 1 when they fail
         if error.code != 1:
             raise
-        return CRASHED
+        return 0 if isinstance(error.__context__, BrokenPipeError) else CRASHED  # as in `--help | head`
     except BaseException as error:  # a library's panic is no Exception
         status, message = _explained(error)
     with suppress(OSError):  # standard error may be closed

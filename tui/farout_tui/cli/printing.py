@@ -40,7 +40,8 @@ def _lines(section: Section) -> list[str]:
     if table and table[0].endswith("Reason") and sys.stdout.isatty():  # elsewhere one line each, for grep
         indent = " " * min(len(table[0]) - len("Reason"), width // 2)
         table = [part for line in table for part in wrap(line, width, indent)]
-    return list(filter(None, [*wrap(section.title, width), *table, *wrap(section.closing, width)]))
+    closing = section.advised_closing or section.closing
+    return list(filter(None, [*wrap(section.title, width), *table, *wrap(closing, width)]))
 
 
 def print_chart(result: Result, ascii_only: bool, out: TextIO) -> None:

@@ -1,21 +1,22 @@
-"""Messages name the command's options. Where the explorer has its own way to do the same, this names that."""
+"""How the explorer words the options in a message."""
 
-import re
-
-# The reader's options stay as they are: only the command line sets them.
-_IN_EXPLORER = {
-    "add --set": "set",
-    "--set ": "",
-    "--action ": "",
-    "--only": "only",
-    "--skip": "skip",
-    " with --label": "",
-    "with -c": "with the c key",
-    "Try --by": "Try groups, with the b key",
-}
-# Quoted text is the user's own, and is passed over.
-_ADVICE = re.compile(rf"(?<!\w)'[^']*'|{'|'.join(_IN_EXPLORER)}")
+from farout.messages import Option, as_flag, worded
 
 
-def as_keys(message: str) -> str:
-    return _ADVICE.sub(lambda found: _IN_EXPLORER.get(found[0], found[0]), message)
+def with_keys(message: str) -> str:
+    return worded(message, _as_key)
+
+
+def _as_key(option: Option) -> str:
+    match option:
+        case Option("columns"):
+            return "the c key"
+        case Option("by"):
+            return "groups, with the b key"
+        case Option("only" | "skip" as name):
+            return name
+        case Option("params" | "action", value, lead):
+            return f"set {value}" if lead else str(value)
+        case Option("label", None, lead) if lead:  # it has no key to name
+            return ""
+    return as_flag(option)  # only the command line sets the others, such as the reader's

@@ -15,7 +15,7 @@ from textual.worker import Worker, get_current_worker
 
 from farout.errors import InputError
 from farout.work import watched
-from farout_tui.explorer.advice import as_keys
+from farout_tui.explorer.advice import with_keys
 from farout_tui.explorer.picture import Picture, make_picture
 from farout_tui.explorer.session import Session
 
@@ -162,7 +162,7 @@ class Controller:
         self.update()
 
     def show_problem(self, problem: str) -> None:
-        self.session.tell(as_keys(problem), is_problem=True)
+        self.session.tell(with_keys(problem), is_problem=True)
 
     def exit_with(self, why: str) -> None:
         self.fatal_problem = why
@@ -231,7 +231,8 @@ class Controller:
         except _CancelledError:
             pass
         except (InputError, OSError, MemoryError) as error:
-            problem = str(error) or "There is not enough memory."
+            problem = error.message if isinstance(error, InputError) else str(error)
+            problem = problem or "There is not enough memory."
             self.app.call_later(self._finish, job, lambda: job.failed(problem))
 
     def _finish(self, job: Job, follow_up: Callable[[], object]) -> None:

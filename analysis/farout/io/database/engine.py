@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import pyarrow as pa
 
 from farout.errors import InputError
+from farout.messages import Message, Option
 
-ONE_SELECT = "--query takes one SELECT: farout only reads a database."
+ONE_SELECT = Message(Option("query"), " takes one SELECT: farout only reads a database.")
 
 
 class Relation(NamedTuple):

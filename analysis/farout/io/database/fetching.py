@@ -16,6 +16,7 @@ from farout.errors import InputError, unknown
 from farout.io.arrow.columnar import Columnar
 from farout.io.database.addresses import for_driver, without_password
 from farout.io.database.engine import ONE_SELECT, Engine, Relation
+from farout.messages import Option
 from farout.spec import FromRecipe, ReadOptions
 from farout.table.table import Table
 from farout.wording import count, listing
@@ -68,17 +69,20 @@ def _read(kind: str, address: str, name: str, path: Path | None, options: ReadOp
 
 def _query(options: ReadOptions, name: str) -> str | None:
     if options.sheet:
-        raise InputError(f"{name} is a database, so it has no sheets. Name a table with --table.")
+        raise InputError(
+            f"{name} is a database, so it has no sheets. Name a table with ", Option("table"), "."
+        )
     if options.query is None:
         return None
     if isinstance(options.query, FromRecipe):
         # Even a SELECT can call functions with the user's rights, and recipes are passed around.
         raise InputError(
-            "The recipe holds a query, and farout runs only one that you give. "
-            f"Read it, then pass it with --query: {options.query}"
+            "The recipe holds a query, and farout runs only one that you give. Read it, then pass it with ",
+            Option("query"),
+            f": {options.query}",
         )
     if options.table is not None:
-        raise InputError("Give --table or --query, not both.")
+        raise InputError("Give ", Option("table"), " or ", Option("query"), ", not both.")
     if not _SELECT.match(options.query):  # for a clear message; each engine has its own guard
         raise InputError(ONE_SELECT)
     return _CLOSING.sub("", options.query)
@@ -93,7 +97,13 @@ def _relation(relations: Sequence[Relation], wanted: str | None, name: str) -> R
         tables = [relation for relation in relations if relation.is_table] or relations
         if len(tables) > 1:
             choices = f"{count(len(names), 'table')}: {listing(names, 20)}"
-            raise InputError(f"{name} has {choices}. Choose one with --table, or give a --query.")
+            raise InputError(
+                f"{name} has {choices}. Choose one with ",
+                Option("table"),
+                ", or give a ",
+                Option("query"),
+                ".",
+            )
         return tables[0]
     for fold in (str, str.casefold):
         for spelled in (str, "{0.schema}.{0.name}".format, "{0.name}".format):

@@ -8,6 +8,7 @@ from itertools import groupby, zip_longest
 
 from farout.errors import InputError
 from farout.io.delimited.lines import SAMPLED, BodyPattern, Line, is_wordy, steps, whole_numbers
+from farout.messages import Option, overrulable
 from farout.spec import ReadOptions
 from farout.table.shapes import VALUES, Kind, kinds_of
 from farout.table.source import Row
@@ -57,23 +58,23 @@ def find_header(
         return find_header(rows[: earlier.stop], numbers[: earlier.stop], options, file_name, notes)
     if main is None:
         if start:
-            notes.append(f"Skipped {count(start, 'line')} above the data (--header-row overrules)")
+            notes.append(overrulable(f"Skipped {count(start, 'line')} above the data", "header_row"))
         number = numbers[start]
-        notes.append(f"Found no header, so line {number} is data (--header-row {number} overrules)")
+        notes.append(overrulable(f"Found no header, so line {number} is data", "header_row", number))
         return Header([""] * len(lines[start].row), start, None, start, pattern)
     line, top = lines[main], numbers[main]
     names, first = line.cells, main
     if main and not options.header_lines and _names_groups(lines[main - 1], line):
         names, first = _joined(lines[main - 1].cells, names), main - 1
-        notes.append(f"Lines {numbers[first]} and {top} make one header (--header-row overrules)")
+        notes.append(overrulable(f"Lines {numbers[first]} and {top} make one header", "header_row"))
     if first:
         notes.append(
-            f"Skipped {count(first, 'line')} above the header on line {top} (--header-row overrules)"
+            overrulable(f"Skipped {count(first, 'line')} above the header on line {top}", "header_row")
         )
     if line.values and not options.header_row:
-        notes.append(f"Read the numbers on line {top} as column names (--header-row 0 overrules)")
+        notes.append(overrulable(f"Read the numbers on line {top} as column names", "header_row", 0))
     if line.lacks_row_names:
-        notes.append("The header is one name short, so the first column names the rows (--sep overrules)")
+        notes.append(overrulable("The header is one name short, so the first column names the rows", "sep"))
     if options.header_lines:
         body = sum(number < top + options.header_lines for number in numbers)
         for lower in lines[main + 1 : body]:
@@ -87,7 +88,9 @@ def find_header(
 def another_table(line: int, file_name: str) -> InputError:
     return InputError(
         f"Line {line:,} of {file_name} starts another table, with other columns or another order of them. "
-        f"Split the file there, or skip the lines above it with --header-row {line}."
+        "Split the file there, or skip the lines above it with ",
+        Option("header_row", line),
+        ".",
     )
 
 
@@ -252,7 +255,7 @@ def _below_names(
             finding = f"Line {number} holds more names, not data"
         else:
             return names, place
-        notes.append(f"{finding} (--header-lines {number - top} overrules)")
+        notes.append(overrulable(finding, "header_lines", number - top))
     return names, min(max(len(lines), 1), _MOST_HEADER_LINES)
 
 

@@ -13,6 +13,7 @@ from farout.io.delimited.records import ALIGNED, ONE_COLUMN, Dialect, Records, f
 from farout.io.delimited.separator import aligned_dialect, find_dialect, given_separator
 from farout.io.delimited.totals import TotalSigns, sum_labels, total_signs
 from farout.io.text import HEAD, MAX_RECORD, Text
+from farout.messages import Option, overrulable
 from farout.spec import ReadOptions
 from farout.table.source import Row, check_width, sample_size
 from farout.wording import count
@@ -67,14 +68,14 @@ def _first_part(
     if declared := _SEP_LINE.match(data):
         if options.sep is None:
             notes.append(
-                f"The first line sets the separator to {declared[1].decode('latin-1')!r} (--sep overrules)"
+                overrulable(f"The first line sets the separator to {declared[1].decode('latin-1')!r}", "sep")
             )
             options = replace(options, sep=declared[1].decode("latin-1"))
         data, start, line = data[declared.end() :], start + declared.end(), 2
     if options.header_row and options.header_row > line:
         starts = Dialect(given_separator(options.sep or "none")).records(data).starts
         if options.header_row - line >= len(starts):
-            raise InputError(f"--header-row {options.header_row} is past the end of {text.name}.")
+            raise InputError(Option("header_row", options.header_row), f" is past the end of {text.name}.")
         skip = int(starts[options.header_row - line])
         data, start, line = data[skip:], start + skip, options.header_row
     dialect = replace(
@@ -101,7 +102,9 @@ def find_layout(text: Text, suffix: str, options: ReadOptions, notes: list[str])
     body = body[: int(np.searchsorted(body.records.starts, stop))].without(non_rows)
     if not body.rows:
         raise NoRows(
-            f"{text.name} has no rows of data, only a header. If that line is data, use --header-row 0."
+            f"{text.name} has no rows of data, only a header. If that line is data, use ",
+            Option("header_row", 0),
+            ".",
         )
     names, named_fields = _used_names(header, body.rows, is_whole)
     signs = total_signs(body.rows, end.rows, len(names))
@@ -181,7 +184,9 @@ def _footer_rows(end: _Excerpt, width: int, options: ReadOptions, notes: list[st
         return min(options.footer_rows, len(end.rows))
     after_gap = [place > 0 and line > end.lines[place - 1] + 1 for place, line in enumerate(end.lines)]
     if found := count_footnotes(end.rows, after_gap, width):
-        notes.append(f"Skipped {count(found, 'line')} of remarks below the data (--footer-rows 0 overrules)")
+        notes.append(
+            overrulable(f"Skipped {count(found, 'line')} of remarks below the data", "footer_rows", 0)
+        )
     return found
 
 

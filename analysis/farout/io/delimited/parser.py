@@ -18,6 +18,7 @@ from farout.io.delimited.lines import NonRow
 from farout.io.delimited.records import ALIGNED, Chunk, Dialect, Records, fitted
 from farout.io.splicing import splice
 from farout.io.text import Text
+from farout.messages import Message, Option
 from farout.table import buffers
 from farout.table.missing import MISSING
 from farout.table.source import Batch, Want
@@ -183,11 +184,11 @@ class Parser:
                 raise another_table(line, text.name) if is_header else self._ragged(line, len(cells), is_cut)
 
     def _ragged(self, line: int, fields: int, is_cut: bool) -> InputError:
-        advice = "Mend that line, or check --sep and --header-row."
+        advice = Message("Mend that line, or check ", Option("sep"), " and ", Option("header_row"), ".")
         if is_cut:
-            advice = "Is the file cut off? --footer-rows 1 leaves that line out."
+            advice = Message("Is the file cut off? ", Option("footer_rows", 1), " leaves that line out.")
         found = f"has {count(fields, 'field')}, not {len(self._layout.names)}"
-        return InputError(f"Line {line:,} of {self._text.name} {found}. {advice}")
+        return InputError(f"Line {line:,} of {self._text.name} {found}. ", advice)
 
     def _check_end(self, chunk: Chunk) -> None:
         if chunk.quotes.standard or chunk.data.endswith((b"\n", b"\r")):

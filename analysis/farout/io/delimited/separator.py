@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from farout.errors import InputError
 from farout.io.delimited.records import ALIGNED, ONE_COLUMN, Dialect
+from farout.messages import Message, Option, overrulable
 from farout.table.shapes import VALUES, Kind, kinds_of
 
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}  # a comma is the likeliest in a cell
@@ -42,7 +43,9 @@ class _Split(NamedTuple):
 def given_separator(text: str) -> str:
     sep = _SPELLINGS.get(text.lower(), text)
     if len(sep) != 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n\0':
-        raise InputError(f"--sep {text!r} won't do. Give one punctuation mark, or tab, space or none.")
+        raise InputError(
+            Option("sep"), f" {text!r} won't do. Give one punctuation mark, or tab, space or none."
+        )
     return sep
 
 
@@ -62,7 +65,7 @@ def find_dialect(head: bytes, suffix: str, decimal: str | None, notes: list[str]
         return Dialect(ONE_COLUMN)
     sep = best.dialect.sep
     if sep != "," and (sep, suffix) != ("\t", ".tsv"):
-        notes.append(f"Columns are separated by {_NAMES.get(sep, 'spaces')} (--sep overrules)")
+        notes.append(overrulable(f"Columns are separated by {_NAMES.get(sep, 'spaces')}", "sep"))
     return best.dialect
 
 
@@ -144,5 +147,11 @@ def _is_one_column(
     if divided < len(lines) or sep == decimal or len(best.run) < len(lines):
         return True
     if sep == ",":
-        notes.append("Lines such as 1,5 are ambiguous: read as columns (--sep none makes each one number)")
+        notes.append(
+            Message(
+                "Lines such as 1,5 are ambiguous: read as columns (",
+                Option("sep", "none"),
+                " makes each one number)",
+            )
+        )
     return False

@@ -17,6 +17,7 @@ from farout.io.delimited.parser import Contents, Parser, split_records
 from farout.io.delimited.records import ALIGNED, Chunk, Records, fitted
 from farout.io.delimited.totals import Ledger, Suspect, find_suspects, says_total
 from farout.io.text import Text
+from farout.messages import overrulable
 from farout.spec import ReadOptions
 from farout.table.columns import Role
 from farout.table.roles import from_sample
@@ -216,7 +217,7 @@ def _notes(chunks: Sequence[Contents]) -> list[str]:
     bare, short = sum(c.bare_rows for c in chunks), sum(c.short_rows for c in chunks)
     repeated = kinds[NonRow.NAMES] + kinds[NonRow.HEADER] + kinds[NonRow.TITLE]
     notes = [
-        (bare, f"Skipped {count(bare, 'row')} of bare separators (--keep-empty-rows overrules)"),
+        (bare, overrulable(f"Skipped {count(bare, 'row')} of bare separators", "keep_empty_rows", True)),
         (repeated, f"Skipped {count(repeated, 'line')} where the header is repeated"),
         (kinds[NonRow.COMMENT], f"Skipped {count(kinds[NonRow.COMMENT], 'comment line')} between the rows"),
         (short, f"Read {count(short, 'short row')} as ending in empty cells"),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farout.messages import overrulable
 from farout.arrays import Floats, Ints, blocks
 from farout.io.delimited.records import ALIGNED, Chunk, Dialect, Records, fitted
 from farout.io.text import Text
@@ -290,12 +291,12 @@ class Ledger:
         of_several = [offset for offset in offsets if self._spans[offset] > 1]
         if len(of_several) < 2 and self._doubtful.issuperset(of_several):
             offsets = []
-        notes = [f"Left out {count(len(offsets), 'row')} of totals (--footer-rows 0 overrules)"]
+        notes: list[str] = [overrulable(f"Left out {count(len(offsets), 'row')} of totals", "footer_rows", 0)]
         notes = notes if offsets else []
         for last in self._run[-1:]:
             if says_total(last.cells) and last.offset not in offsets[-1:] and times[last.name] == 1:
                 doubt = "The last row is labelled as a total but is not the sum of the others"
-                notes.append(f"{doubt}, so it is data (--footer-rows 1 overrules)")
+                notes.append(overrulable(f"{doubt}, so it is data", "footer_rows", 1))
         return offsets, notes
 
 

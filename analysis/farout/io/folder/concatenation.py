@@ -15,6 +15,7 @@ from farout.errors import InputError
 from farout.io.folder import matching
 from farout.io.folder.discovery import Listing
 from farout.io.folder.parts import SMALL, Part, open_parts
+from farout.messages import Message
 from farout.spec import ReadOptions
 from farout.table import buffers
 from farout.table.source import Batch, Origin, Outcome, Row, Source, Want, sample_size, sampled_rows
@@ -212,7 +213,7 @@ class Folder(Source):
         for found in alike.values():
             names, note = [file.name for _, part in found for file in part.files], found[0][0]
             is_general = len(names) == len(self.files) and len({note for note, _ in found}) == 1
-            notes.append(note if is_general else f"{listing(names, 2)}: {note}")
+            notes.append(note if is_general else Message(f"{listing(names, 2)}: ", note))
         filled = {
             file.name for p in self.parts for file, n in zip(p.files, p.counts or [1], strict=True) if n
         }

@@ -14,6 +14,7 @@ from farout.io.folder.concatenation import Folder
 from farout.io.folder.discovery import File
 from farout.io.folder.matching import places_in, with_other_marks
 from farout.io.folder.parts import Part, opened
+from farout.messages import Option
 from farout.spec import ReadOptions
 from farout.table import Table
 from farout.table.numerals import NO_ROWS
@@ -41,7 +42,9 @@ def cleaned_files(cleaned: Cleaned) -> Iterator[tuple[File, Cleaned | None]]:
     if len(partitions := cleaned.edits.columns[cleaned.edits.columns >= folder.stored_columns]):
         raise InputError(
             f"{folder.header[partitions[0]]} is in the folders' names, where a cell can't be changed. "
-            "Write one table, or name the other columns with -c."
+            "Write one table, or name the other columns with ",
+            Option("columns"),
+            ".",
         )
     options, files = cleaned.table.options, ((part, file) for part in folder.parts for file in part.files)
     for number, (part, file) in enumerate(files):

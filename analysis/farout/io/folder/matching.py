@@ -13,6 +13,7 @@ from farout.errors import InputError
 from farout.io.folder.discovery import File
 from farout.io.folder.joining import is_nameless_index
 from farout.io.folder.parts import Part
+from farout.messages import Option
 from farout.spec import ReadOptions
 from farout.table import buffers
 from farout.table.columns import fold_label, usable_names
@@ -202,5 +203,7 @@ class DateOrders:
             day, month = (self._files[int(file)].name for file in (lead.argmax(), lead.argmin()))
             raise InputError(
                 f"Dates in {self._column} have the day first in {day}, and the month first in {month}. "
-                "Give the files of one order at a time; --date-order reads all in one order."
+                "Give the files of one order at a time; ",
+                Option("date_order"),
+                " reads all in one order.",
             )

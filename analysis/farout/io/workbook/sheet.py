@@ -14,6 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from farout.errors import InputError, unknown
 from farout.io.storage import Stored, complaint
+from farout.messages import overrulable
 from farout.wording import count, listing
 
 Grid = list[list[Any]]
@@ -122,7 +123,7 @@ def read_sheet(stored: Stored, wanted: str | None, notes: list[str]) -> Sheet:
         spans, durations = package.ods_extras(name) if package.is_ods else (sheet.merged_cell_ranges, {})
     others = [other for other in book.sheet_names if other != name]
     if others and not wanted:
-        notes.append(f"Read sheet {name!r}, not {listing(others)} (--sheet overrules)")
+        notes.append(overrulable(f"Read sheet {name!r}, not {listing(others)}", "sheet"))
     notes += formula_notes(xml)
     top, left = sheet.start or (0, 0)
     merges = [

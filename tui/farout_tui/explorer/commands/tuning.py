@@ -8,7 +8,7 @@ from farout.methods import NAMES, find_method
 from farout.scoring.method import Param
 from farout.table import Role
 from farout.views.column_summaries import summarize
-from farout_tui.explorer.advice import as_keys
+from farout_tui.explorer.advice import with_keys
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.screens.column_picker import ColumnChoice, ColumnPicker
 from farout_tui.explorer.screens.dialogs import Choice, ask, column_choices, pick
@@ -148,7 +148,7 @@ def pick_parameter(controller: Controller, settings: Settings | None = None, pro
         if option in method.uses:
             offer(option, " ".join(getattr(spec, option)), meaning, _ask_kinds, option, meaning)
     if choices:
-        pick(controller.app, f"Parameters of {method.name}", choices, as_keys(problem))
+        pick(controller.app, f"Parameters of {method.name}", choices, with_keys(problem))
     else:
         controller.tell(f"{method.name} has no parameters but its threshold.")
 

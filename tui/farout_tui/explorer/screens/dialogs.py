@@ -17,7 +17,7 @@ from textual.widgets import Input, OptionList, Static
 from farout.errors import InputError
 from farout.table import Role, Table
 from farout.wording import printable
-from farout_tui.explorer.advice import as_keys
+from farout_tui.explorer.advice import with_keys
 from farout_tui.explorer.theme import content, key_link, spelled
 from farout_tui.text import Line, fit, width_of
 
@@ -141,7 +141,7 @@ class Entry(Widget):
         try:
             self.screen.dismiss(self._accept(event.value or self._default))
         except InputError as error:
-            self._problem.update(Content(printable(as_keys(str(error)))))
+            self._problem.update(Content(printable(with_keys(error.message))))
             self._problem.display = True
 
 

@@ -9,7 +9,7 @@ from textual.widgets import OptionList, Static
 
 from farout.result import Result
 from farout.wording import count, printable
-from farout_tui.explorer.advice import as_keys
+from farout_tui.explorer.advice import with_keys
 from farout_tui.explorer.controller import DIALOG, Controller
 from farout_tui.explorer.screens.dialogs import ChoiceList, Dialog, Entry
 from farout_tui.explorer.theme import content
@@ -88,9 +88,9 @@ class ExportDialog(Dialog[Callable[[], object]]):
             lambda changes: self._show(
                 [(f"{changes.summary}.", "strong")],
                 [(f"{undecided_fate(self._result, action).capitalize()}.", "")],
-                *([(printable(as_keys(note)), "faint")] for note in changes.notes),
+                *([(printable(with_keys(note)), "faint")] for note in changes.notes),
             ),
-            lambda problem: self._show([(printable(as_keys(problem)), "flagged")]),
+            lambda problem: self._show([(printable(with_keys(problem)), "flagged")]),
             DIALOG,
         )
 

@@ -12,7 +12,7 @@ from farout.scoring.displays import Section
 from farout.views.queue import ReviewStatus
 from farout.wording import printable
 from farout_tui.explorer import keys
-from farout_tui.explorer.advice import as_keys
+from farout_tui.explorer.advice import with_keys
 from farout_tui.explorer.screens.dialogs import KeyedScroll, Page
 from farout_tui.explorer.theme import STATUS_MARKS, content, spelled
 from farout_tui.text import EXPECTED, FENCE, FLAGGED, SELECTED, Line, section_lines
@@ -64,11 +64,11 @@ def help_page() -> Page:
 def about_sections(result: Result) -> list[tuple[str, Section]]:
     """It passes over the rows, so it is for a worker."""
     summary, method = Summary(result), result.method
-    notes = [*result.notes, *summary.left_out]
+    notes = [*result.messages, *summary.left_out]
     return [
         ("Changes from the frozen table", summary.changes(MOST_LINES)),
         (method.name, Section(f"{summary.paragraph()} Source: {method.source}.")),
-        *(("Notes", Section(as_keys(note))) for note in notes),
+        *(("Notes", Section(with_keys(note))) for note in notes),
         ("What the flagged rows do", summary.impact(MOST_LINES)),
         *(("Models", section) for section in summary.models(whole=True)),
     ]
