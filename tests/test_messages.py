@@ -126,5 +126,7 @@ def test_a_closed_pipe_changes_no_exit_status(command, status):
     reader, writer = os.pipe()
     os.close(reader)
     with os.fdopen(writer, "wb") as pipe:
-        ended = subprocess.run([sys.executable, "-m", "farout_tui", *command.split()], stdout=pipe, stderr=pipe)
+        ended = subprocess.run(
+            [sys.executable, "-m", "farout_tui", *command.split()], stdout=pipe, stderr=pipe
+        )
     assert ended.returncode == status

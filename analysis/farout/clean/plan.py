@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from farout.messages import Message, Option
 from farout.arrays import Bools, Ints, blocks
 from farout.clean.precision import inward
 from farout.errors import unknown
 from farout.findings import TOP_SCORE, Finding
 from farout.io.cleaned import Cleaned, Edits
 from farout.io.delimited.records import inert
+from farout.messages import Message, Option
 from farout.recipes.verdicts import corrected_number, require_verdicts_applied
 from farout.result import Result
 from farout.scoring.scores import Hits

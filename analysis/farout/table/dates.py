@@ -10,9 +10,9 @@ from itertools import islice, pairwise
 import numpy as np
 import pyarrow as pa
 
-from farout.messages import Option, overrulable
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
+from farout.messages import Option, overrulable
 from farout.table import buffers, shapes
 from farout.table.buffers import as_text
 from farout.table.date_forms import MONTH, MONTH_YEAR, YEAR_FIRST, date_form

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.messages import overrulable
 from farout.arrays import Floats, Ints, blocks
 from farout.io.delimited.records import ALIGNED, Chunk, Dialect, Records, fitted
 from farout.io.text import Text
+from farout.messages import overrulable
 from farout.table.shapes import Kind, kinds_of
 from farout.table.source import Row
 from farout.wording import count
