@@ -144,8 +144,10 @@ def _possible_rows(table: Table, lapsed: Mapping[Verdict, Sequence[int]]) -> Ite
     # corrected one if the table lacks a column that the digest needs.
     for (action, column, columns), values in changed.items():
         if action == "keep" or (action == "correct" and (not columns or None in places_of(table, columns))):
-            is_renamed = places_of(table, [column]) == [None]
-            for name in [name for name in table.names if name not in columns] if is_renamed else [column]:
+            [place] = places_of(table, [column])
+            if not columns and place in table.source.respelled:  # even that value is no guide to the row
+                yield np.arange(table.rows), action
+            for name in [name for name in table.names if name not in columns] if place is None else [column]:
                 yield rows_holding(table, name, values), action
 
 

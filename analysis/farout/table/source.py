@@ -47,6 +47,7 @@ class Source(ABC):
     decimal: str = "."  # assumed when no number shows its decimal mark
     in_memory = False  # then there is one batch, and its arrays are used with no copy
     encodes_labels = False  # whether "labels" come dictionary-encoded, in order of first appearance
+    respelled: Sequence[int] = ()  # columns with cells that 0.2.0 spelled otherwise, as in its verdicts
     # What a writer can carry over:
     schema: pa.Schema | None = None  # if each column has a type
     has_nulls = False  # whether an empty text is not the same as a gap

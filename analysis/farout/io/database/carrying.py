@@ -48,6 +48,15 @@ def fetch_faithfully(
     return columns
 
 
+def turned_to_text(columns: Sequence[pa.ChunkedArray], conditions: Sequence[str]) -> list[int]:
+    """The places of the columns that are text because some of their cells failed the condition."""
+    return [
+        place
+        for place, column in enumerate(columns)
+        if conditions[place] != ALWAYS and pa.types.is_string(column.type)
+    ]
+
+
 def _as_text(values: pa.Array, engine_texts: pa.Array) -> pa.Array:
     """The values that fit are spelled as usual, so that one odd cell changes no other row."""
     pairs = zip(cell_texts(values), engine_texts.to_pylist(), strict=True)

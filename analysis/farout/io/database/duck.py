@@ -36,6 +36,7 @@ class Duck:
         self._duckdb = driver("duckdb", "DuckDB", "duckdb")
         self.errors: tuple[type[Exception], ...] = (self._duckdb.Error,)
         self._connection: Any = None
+        self.respelled: list[int] = []
 
     def connect(self, address: str, closing: ExitStack) -> None:
         spill = closing.enter_context(TemporaryDirectory(dir=os.environ.get("TMPDIR")))
@@ -68,7 +69,9 @@ class Duck:
             return (getattr(chosen, "to_arrow_reader", None) or chosen.fetch_arrow_reader)(_BATCH_ROWS)
 
         places = [f"#{place + 1}" for place in range(len(result.columns))]
-        columns = carrying.fetch_faithfully(places, list(map(_condition, result.types)), select)
+        conditions = list(map(_condition, result.types))
+        columns = carrying.fetch_faithfully(places, conditions, select)
+        self.respelled = carrying.turned_to_text(columns, conditions)
         return pa.table(columns, result.columns)
 
     def cancel(self) -> None:

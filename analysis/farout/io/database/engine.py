@@ -31,6 +31,7 @@ class Engine(Protocol):
     """A read-only connection."""
 
     errors: tuple[type[Exception], ...]  # that the driver raises
+    respelled: list[int]  # the columns of the last rows that came as text for want of an Arrow value
 
     def connect(self, address: str, closing: ExitStack) -> None: ...
 

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -62,9 +61,13 @@ def _read(kind: str, address: str, name: str, path: Path | None, options: ReadOp
     name = f"{name} ({label})"
     if not len(rows):
         raise InputError(f"{name} has no rows.")
-    return Table(
-        partial(Columnar, rows, name, size=max(rows.get_total_buffer_size(), 1)), name, path, options
-    )
+
+    def source() -> Columnar:
+        columnar = Columnar(rows, name, size=max(rows.get_total_buffer_size(), 1))
+        columnar.respelled = engine.respelled
+        return columnar
+
+    return Table(source, name, path, options)
 
 
 def _query(options: ReadOptions, name: str) -> str | None:

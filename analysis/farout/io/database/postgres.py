@@ -29,6 +29,7 @@ class Postgres:
     def __init__(self) -> None:
         self._adbc = Adbc(driver("adbc_driver_postgresql", "PostgreSQL", "postgres"))
         self.errors, self.cancel = self._adbc.errors, self._adbc.cancel
+        self.respelled: list[int] = []
 
     def connect(self, address: str, closing: ExitStack) -> None:
         self._adbc.open(address, closing)
@@ -63,6 +64,8 @@ class Postgres:
             [_CARRIED.get(kind, carrying.NEVER) for kind in types],
             lambda cells: self._adbc.reader(f"SELECT {cells} FROM {every}"),
         )
+        # Types that are not listed have come as text in every release.
+        self.respelled = carrying.turned_to_text(fetched, [_CARRIED.get(k, carrying.ALWAYS) for k in types])
         pairs = zip(fetched, types, strict=True)
         return pa.table([_as_decimals(own) if kind in _DECIMALS else own for own, kind in pairs], names)
 

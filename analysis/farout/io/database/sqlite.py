@@ -31,6 +31,7 @@ class Sqlite:
     def __init__(self) -> None:
         self._adbc = Adbc(adbc_driver_sqlite)
         self.errors, self.cancel = self._adbc.errors, self._adbc.cancel
+        self.respelled: list[int] = []
 
     def connect(self, address: str, closing: ExitStack) -> None:
         path = Path(address).resolve()
