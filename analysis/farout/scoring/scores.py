@@ -12,6 +12,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, in_blocks, scratch
 from farout.findings import Event, Finding
+from farout.messages import Message
 from farout.scoring.displays import ExpectedBand, Plane, Section
 from farout.scoring.slips import swap_hints
 from farout.table.groups import Groups
@@ -211,7 +212,7 @@ class Scores:
         notes = []
         for (remark, where), columns in subjects.items():
             subject = listing([column for column in dict.fromkeys(columns) if column])
-            notes.append(f"{subject or 'Rows'}{where}: {remark}" if subject or where else remark)
+            notes.append(Message(f"{subject or 'Rows'}{where}: ", remark) if subject or where else remark)
         return [*notes, *self.run_notes]
 
     def sections(self, most: int | None) -> Sequence[Section]:
