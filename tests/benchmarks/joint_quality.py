@@ -99,6 +99,10 @@ def scores(table, seed=0):
     return Run("joint", table, seed=seed).scores
 
 
+def forest_scores(table):
+    return -IsolationForest(random_state=0).fit(table).score_samples(table)
+
+
 def flags(draw, size, tables):
     """A row of flags for each table drawn."""
     drawn = (draw(np.random.default_rng(seed), size) for seed in range(tables))
@@ -109,6 +113,18 @@ def adbench():
     for path in sorted((SHARED / "adbench").glob("*.npz")):
         with np.load(path) as arrays:
             yield arrays["X"].astype(float), arrays["y"]
+
+
+def cut_short(tasks, rows=150):
+    """Five draws from each task, with its share of anomalies but at least three, if it has them."""
+    for table, labels in tasks:
+        count = min(max(round(rows * labels.mean()), 3), int(labels.sum()))
+        for rng in map(np.random.default_rng, range(5)):
+            odd = rng.choice(np.flatnonzero(labels == 1), count, replace=False)
+            drawn = rng.permutation(
+                [*odd, *rng.choice(np.flatnonzero(labels == 0), rows - count, replace=False)]
+            )
+            yield table[drawn], labels[drawn]
 
 
 def rare_classes():
@@ -149,10 +165,12 @@ def ranking(tasks, score):
 
 
 def ranking_row(name, tasks):
-    by_seed = np.array([ranking(tasks, lambda table, seed=seed: scores(table, seed)) for seed in range(2)])
-    forest = ranking(tasks, lambda table: -IsolationForest(random_state=0).fit(table).score_samples(table))
-    ours = (f"{figures[0]:.3f} ({figures[1]:.3f})" for figures in by_seed.T)
-    return [name, str(len(tasks)), *ours, *(f"{figure:.3f}" for figure in forest)]
+    """With the widest range of any one task's ROC-AUC over ten seeds."""
+    moves = [
+        np.ptp([roc_auc_score(labels, scores(table, seed)) for seed in range(10)]) for table, labels in tasks
+    ]
+    figures = (*ranking(tasks, scores), max(moves), *ranking(tasks, forest_scores))
+    return [name, str(len(tasks)), *(f"{figure:.3f}" for figure in figures)]
 
 
 def real_row(name):
@@ -165,11 +183,20 @@ def real_row(name):
 def main():
     suites = {
         "ADBench": list(adbench()),
+        "ADBench, cut to 150 rows": list(cut_short(adbench())),
         "rare classes": list(rare_classes()),
         "rdatasets": list(other_classes()),
     }
     print_table(
-        ["Tasks", "Sets", "ROC-AUC", "Average precision", "IsolationForest: ROC-AUC", "Average precision"],
+        [
+            "Tasks",
+            "Sets",
+            "ROC-AUC",
+            "Average precision",
+            "Range over seeds",
+            "IsolationForest: ROC-AUC",
+            "Average precision",
+        ],
         [ranking_row(name, tasks) for name, tasks in suites.items() if tasks],
     )
     sizes = [f"{rows:,} × {columns}" for rows, columns in SIZES]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from farout.methods.rowwise.nearest import NearestRows
+from farout.methods.rowwise.neighbours import NearestRows
 
 SHAPES = {
     "normal": lambda rng, size: rng.normal(size=size),

@@ -14,9 +14,9 @@ from sklearn.neighbors import LocalOutlierFactor
 
 import farout
 from farout.methods import find_method
-from farout.methods.rowwise.calibration import limit
-from farout.methods.rowwise.ellipsoid import chi_square_surprise
 from farout.methods.rowwise.fast_mcd import half_size, tightest_half
+from farout.methods.rowwise.mahalanobis import chi_square_surprise
+from farout.methods.rowwise.tail import limit
 from tests.benchmarks.joint_quality import Run
 
 TAIL_FITTED = ["joint", "iforest", "lof", "knn"]

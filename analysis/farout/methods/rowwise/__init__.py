@@ -1,5 +1,5 @@
-"""The mathematics of the row-wise methods.
+"""The methods that judge whole rows.
 
-It works on stacks, which are tables × rows × columns, so that many small groups cost few calls. A table's
-answer never depends on the others in its stack.
+They work on stacks: arrays of tables × rows × columns, where each table is one group of `by`. Thousands of
+small groups then cost few calls. A table's answer never depends on the others in its stack.
 """

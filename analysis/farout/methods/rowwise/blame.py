@@ -7,20 +7,16 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
 from farout.findings import Finding
-from farout.methods.rowwise.ellipsoid import Ellipsoid
-from farout.methods.rowwise.robust_covariance import PANEL, RobustCovariance
+from farout.methods.rowwise.ellipsoid import MOST_COLUMNS, Ellipsoid, robust_ellipsoid
 from farout.methods.rowwise.scaling import Scaling, sample
 from farout.wording import number, numbers_apart
 
 KIND = "row"
-REFERENCE = 512  # rows, of which
-ORDINARY = 0.8  # the share with the lowest scores counts as ordinary
-NEIGHBOURS = 16  # how many of them, the nearest, say what to expect of a row
-CAP = 3  # spreads
+REFERENCE = 512  # rows that are drawn to compare flagged rows with
+ORDINARY = 0.8  # the share of them, with the lowest scores, that is kept
 RELATED = 0.25  # the least squared correlation at which one column is evidence against another
-OUTER_ONE_IN = 20  # values at each end are not among "most"
-RIDGE = 0.01  # with as many rows as columns
-ROWS_AT_ONCE = 2048
+OUTER_ONE_IN = 20  # "most" values leaves out one in this many at each end
+RIDGE = 0.01  # the variance added where there are as many rows as columns
 
 
 def ordinary_rows(stack: Floats, scores: Floats) -> Floats:
@@ -30,60 +26,43 @@ def ordinary_rows(stack: Floats, scores: Floats) -> Floats:
     return stack[np.arange(len(stack))[:, None], lower]
 
 
-class OrdinaryRows:
-    """What one table's unusual rows are compared with."""
-
-    def __init__(self, ordinary: Floats, names: Sequence[str], scaling: Scaling) -> None:
-        parts = blocks(len(scaling.columns), PANEL)
-        self.panels = [_Panel(ordinary, names, scaling.part(slice(None), part)) for part in parts]
-
-    def explain(self, rows: Floats) -> list[Finding]:
-        return [
-            max(candidates, key=itemgetter(0))[1]
-            for block in blocks(len(rows), ROWS_AT_ONCE)
-            for candidates in zip(*(panel.blame(rows[block]) for panel in self.panels), strict=True)
-        ]
+def explain(rows: Floats, ordinary: Floats, names: Sequence[str], scaling: Scaling) -> list[Finding]:
+    """Why each row of one table is unusual. In a wide table, the strongest case in any set of columns."""
+    cases = [
+        _Comparison(ordinary, names, scaling.part(slice(None), columns)).blame(rows)
+        for columns in blocks(len(scaling.columns), MOST_COLUMNS)
+    ]
+    return [max(candidates, key=itemgetter(0))[1] for candidates in zip(*cases, strict=True)]
 
 
-class _Panel:
-    """Some columns of the ordinary rows. A row's nearest ones allow for clusters and curves, and the
-    covariance of what they leave unexplained allows for correlations."""
+class _Comparison:
+    """The ranges and correlations of some columns in the ordinary rows."""
 
     def __init__(self, ordinary: Floats, names: Sequence[str], scaling: Scaling) -> None:
         self.names, self.scaling = [names[column] for column in scaling.columns], scaling
-        self.rows, step = scaling(ordinary[None])[0], scaling.step[0]
-        self.neighbours = min(NEIGHBOURS, len(self.rows))
-        known = (~np.isnan(self.rows)).sum(axis=0)
-        if known.min() < len(self.rows):
-            stack, places = self.rows[None], np.arange(len(self.rows), dtype=np.float64)[None]
-            self.rows = RobustCovariance.around_core(stack, scaling.step, places).filled(stack)[0]
+        scaled = scaling(ordinary[None])
+        known = (~np.isnan(scaled[0])).sum(axis=0)
+        if known.min() < len(ordinary):
+            ranks = np.arange(len(ordinary), dtype=np.float64)[None]
+            scaled = robust_ellipsoid(scaled, scaling.step, ranks).filled(scaled)
         ordered = np.sort(ordinary[:, scaling.columns], axis=0)  # gaps come last
         outer = known // OUTER_ONE_IN
         ends = np.take_along_axis(ordered, np.array([outer, known - 1 - outer]), axis=0)
         self.low, self.high = np.where(known > 0, ends, scaling.centre)
-        # Few rows a column can't show correlations, so the fewer there are the less they are trusted.
-        ridge = RIDGE * self.rows.shape[1] / len(self.rows) + step**2 / 12
-        self.unexplained = Ellipsoid.around(self.rows - self._neighbours_mean(self.rows), ridge)
-        self.precision = self.unexplained.whitener @ self.unexplained.whitener.T
-        overall = Ellipsoid.around(self.rows, ridge)
-        self.mean, self.sd = overall.centre, np.linalg.norm(overall.root, axis=1)
-        self.correlation = overall.root @ overall.root.T / np.outer(self.sd, self.sd)
-
-    def _neighbours_mean(self, scaled: Floats) -> Floats:
-        """The mean of the ordinary rows that are nearest to each row."""
-        known = ~np.isnan(scaled)
-        # Capped, so that a wild value doesn't choose the rows that it is compared with.
-        capped = np.clip(np.nan_to_num(scaled), -CAP, CAP)
-        distances = known @ np.square(self.rows).T - 2 * capped @ self.rows.T
-        nearest = np.argpartition(distances, self.neighbours - 1, axis=1)[:, : self.neighbours]
-        mean: Floats = self.rows[nearest].mean(axis=1)
-        return mean
+        # The fewer rows there are for each column, the less the correlations are trusted.
+        ridge = RIDGE * len(known) / len(ordinary) + scaling.step[0] ** 2 / 12
+        self.ellipsoid = Ellipsoid.around(scaled[0], ridge)
+        root, whitener = self.ellipsoid.root, self.ellipsoid.whitener
+        self.mean, self.sd = self.ellipsoid.centre, np.linalg.norm(root, axis=1)
+        self.correlation = root @ root.T / np.outer(self.sd, self.sd)
+        self.precision = whitener @ whitener.T
 
     def blame(self, rows: Floats) -> list[tuple[float, Finding]]:
-        """For each row, how strong the case against its culprit is, and that case."""
+        """For each row, how surprising its most surprising column is, and the finding that names it."""
         scaled = self.scaling(rows[None])[0]
         gaps = np.isnan(scaled)
-        residuals = self.unexplained.filled(scaled - self._neighbours_mean(scaled))
+        residuals = self.ellipsoid.filled(scaled) - self.mean
+        # Each value's residual, in standard deviations, from its regression on the other columns.
         given_others = residuals @ self.precision / np.sqrt(self.precision.diagonal())
         # Two columns that disagree are about equally surprising; the one farther out is the likelier slip.
         blame = np.where(gaps, -1, np.abs(given_others) + np.abs(scaled))
@@ -110,8 +89,11 @@ class _Panel:
         return list(zip(blame[each, culprits].tolist(), blames, strict=True))
 
     def _partners(self, scaled: Floats, culprits: Ints, direction: Floats) -> tuple[Ints, Bools]:
-        """The column most closely related to each culprit that points most clearly the other way (itself,
-        if the row has no other), and whether it makes the culprit more surprising than it is alone."""
+        """For each culprit, the column that best shows it to be wrong, and whether the two disagree.
+
+        A good partner is closely correlated, and predicts a value on the other side. They disagree if the
+        culprit is more surprising beside it than alone. A culprit with no partner is given as its own.
+        """
         each = np.arange(len(scaled))
         standard = (scaled - self.mean) / self.sd
         related = self.correlation[culprits]

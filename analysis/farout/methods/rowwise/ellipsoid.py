@@ -10,6 +10,9 @@ from farout.arrays import Bools, Floats
 
 RIDGE = 1e-12  # keeps the covariance of rows on one plane invertible, and is too small to matter to any other
 FLAT = 1e-10  # a column with less of its variance left unexplained by the others is redundant
+MOST_COLUMNS = 128  # in one ellipsoid of `joint` or of an explanation; its cost grows as their square
+CORE = 2 / 3  # the share of the rows that is taken to be ordinary
+ROUNDS, ROUNDS_WITH_GAPS = 2, 20
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Ellipsoid:
         shrink: Floats | float = RIDGE,
         chosen: Bools | None = None,
     ) -> "Ellipsoid":
-        """Of the chosen rows, or of all."""
+        """Of the chosen rows, or of all. Each variance is raised by the share `shrink`."""
         weights = np.ones((1, rows.shape[-2])) if chosen is None else chosen[..., None, :].astype(float)
         size = weights.sum(axis=-1, keepdims=True)
         centre = weights @ rows / size
@@ -65,7 +68,7 @@ class Ellipsoid:
         return squares
 
     def filled(self, rows: Floats) -> Floats:
-        """The rows with each gap set to what its row's other values predict, the nearest it can be.
+        """The rows with each gap set to the value that the rest of its row predicts.
 
         Conjugate gradients solve all the rows at once, whatever their patterns of gaps.
         """
@@ -98,15 +101,32 @@ def _dots(first: Floats, second: Floats) -> Floats:
     return dots[..., None]
 
 
-def chi_square_surprise(squares: Floats, freedom: int) -> Floats:
-    """-log10 of the chi-square tail probability, also where that is too small for a float."""
-    from scipy.special import chdtrc, hyperu
+def robust_ellipsoid(rows: Floats, step: Floats, distances: Floats) -> Ellipsoid:
+    """The ellipsoid of the core, for any stack: with gaps, coarse columns or few rows.
 
-    tail = chdtrc(freedom, squares)
-    far = tail < 1e-300
-    logs = np.log(np.where(far, 1, tail))
-    shape, half = freedom / 2, squares[far] / 2
-    # The incomplete gamma function in terms of Tricomi's U (DLMF 8.5.3).
-    logs[far] = shape * np.log(half) - half + np.log(hyperu(1, 1 + shape, half)) - math.lgamma(shape)
-    surprise: Floats = np.abs(logs) / math.log(10)
-    return surprise
+    It takes FAST-MCD's concentration steps from one start, the rows with the lowest `distances`.
+    """
+    gaps, columns = np.isnan(rows), rows.shape[2]
+    fit = Ellipsoid(np.zeros((1, columns)), np.eye(columns))
+    core = _core(distances)
+    # The filled values and the fit depend on each other, so a table with gaps takes longer to settle.
+    rounds = np.where(gaps.any(axis=(1, 2)), ROUNDS_WITH_GAPS, ROUNDS)[:, None]
+    for done in range(rounds.max()):
+        filled = fit.filled(rows)
+        if done:
+            core = np.where(done < rounds, _core(fit.squared_distances(filled) + gaps.sum(axis=2)), core)
+        size = core.sum(axis=1, keepdims=True)
+        missing = (gaps & core[..., None]).sum(axis=1) / size
+        # Filling hides some of a column's variance, and so does rounding to its step.
+        hidden = missing * fit.variances_given_others + step**2 / 12
+        # The fewer values there are for each column, the less the correlations are trusted.
+        shrink = np.minimum((columns / (2 * size * (1 - missing) + 1)) ** 2 + RIDGE, 1)
+        fit = Ellipsoid.around(filled, hidden, shrink, core)
+    return fit
+
+
+def _core(distances: Floats) -> Bools:
+    """The rows with the lowest distances, and any that tie with the last of them but for rounding."""
+    last = math.ceil(CORE * distances.shape[1]) - 1
+    chosen: Bools = distances <= np.partition(distances, last)[:, last, None] * (1 + 1e-6)
+    return chosen

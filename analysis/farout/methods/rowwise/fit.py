@@ -1,15 +1,15 @@
 """What a row-wise method is given, and what it learns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, in_blocks
 from farout.findings import Finding
-from farout.methods.rowwise.blame import OrdinaryRows
-from farout.methods.rowwise.scaling import Scaling
+from farout.methods.rowwise.blame import explain
+from farout.methods.rowwise.scaling import Scaling, by_pattern
 from farout.stats.blas import one_blas_thread
 from farout.wording import listing
 
@@ -25,17 +25,17 @@ class Stack(NamedTuple):
     values: Floats  # tables × rows × columns
     names: Sequence[str]
     scaling: Scaling  # of the columns that vary
-    among: int  # the groups in the whole run
+    all_groups: int  # how many groups the whole run has
 
     def scaled(self) -> Floats:
         return self.scaling(self.values)
 
     def named(self, chosen: Bools) -> str:
-        """Some of the columns that vary."""
+        """The names of the chosen columns, among those that vary."""
         return listing([self.names[column] for column in self.scaling.columns[chosen]])
 
     def measured(self, measure: Callable[[Floats], Floats]) -> Floats:
-        """A function of scaled rows, whose last axis is the rows, taken in blocks."""
+        """Apply `measure` to the scaled rows in blocks, and join its answers along their last axis."""
         _, rows, columns = self.values.shape
         size = min(max(CELLS_AT_ONCE // columns, FEWEST_AT_ONCE), MOST_AT_ONCE)
         found = in_blocks(lambda own: measure(self.scaling(self.values[:, own])), rows, size, "Scoring rows")
@@ -55,13 +55,12 @@ class Learned(NamedTuple):
 
 @dataclass(frozen=True)
 class RowFit:
-    """A small value that scores and explains any block of rows. It pickles."""
+    """What is kept of a fit, to score and explain any rows. It is small and pickles, for Spark."""
 
     names: Sequence[str]
     scaling: Scaling
     model: Model | None
     ordinary: Floats  # a stack of rows with low scores, the lowest first
-    _explainers: dict[int, OrdinaryRows] = field(default_factory=dict)
 
     @np.errstate(over="ignore", invalid="ignore")
     def scores(self, stack: Floats) -> Floats:
@@ -71,7 +70,19 @@ class RowFit:
 
     @np.errstate(over="ignore", invalid="ignore")
     def explain(self, rows: Floats, table: int = 0) -> list[Finding]:
-        if table not in self._explainers:
-            scaling = self.scaling.part(slice(table, table + 1), slice(None))
-            self._explainers[table] = OrdinaryRows(self.ordinary[table], self.names, scaling)
-        return self._explainers[table].explain(rows)
+        scaling = self.scaling.part(slice(table, table + 1), slice(None))
+        return explain(rows, self.ordinary[table], self.names, scaling)
+
+
+def tie_remarks(stack: Stack, scores: Floats) -> Remarks:
+    """What `iforest`, `lof` and `knn` say of ties in the columns and in the top scores."""
+    remarks: Remarks = {
+        "As their quartiles are equal, these were scaled by the median distance of the values that "
+        f"differ from the median: {stack.named(tied)}.": (stack.scaling.tied == tied).all(axis=1)
+        for tied, _ in by_pattern(stack.scaling.tied)
+        if tied.any()
+    }
+    top = scores == scores.max(axis=1, keepdims=True)
+    same = (stack.values == stack.values[np.arange(len(top)), top.argmax(axis=1), None]).all(axis=2)
+    tied = (top.sum(axis=1) > 1) & (same | ~top).all(axis=1)
+    return {**remarks, "The most unusual rows are tied, so they are flagged together or not at all.": tied}

@@ -1,122 +1,141 @@
-"""The row-wise default: odd combinations of ordinary values. docs/row-methods.md has the reasoning."""
+"""The row-wise default, which finds odd combinations of ordinary values by two measures.
+
+A robust Mahalanobis distance finds rows that are far out or that break a correlation. The distance to the
+nearest row of a small subsample finds rows between clusters or off a curve.
+"""
 
 import math
 
 import numpy as np
 
-from farout.arrays import Floats
-from farout.methods.rowwise.calibration import FEWEST, limit, most_outliers
+from farout.arrays import Floats, Ints, blocks
+from farout.methods.rowwise.ellipsoid import MOST_COLUMNS, Ellipsoid, robust_ellipsoid
 from farout.methods.rowwise.fit import Learned, Remarks, Stack
 from farout.methods.rowwise.method import SEED, RowMethod
-from farout.methods.rowwise.robust_covariance import CORE, PANEL, RobustCovariance, core_of
-from farout.methods.rowwise.scaling import by_ninth_decile, sample
-from farout.methods.rowwise.subsamples import Subsamples
-from farout.methods.rowwise.tail_fit import REACH
+from farout.methods.rowwise.scaling import by_ninth_decile, canonical_order, sample
+from farout.methods.rowwise.tail import TAIL_THRESHOLD, limit, most_outliers
 from farout.scoring.method import Settings
 
-SAMPLE = 4096  # rows that the model is fitted to
-GROSS = 2  # times its own column's limit: the least at which one value flags its row
-FINEST = 0.01  # subsample distances are float32, and below this mostly rounding
+SAMPLE = 16_384  # rows that the model is fitted to; the seed matters only in a larger table
+REFERENCE = 256  # rows that subsamples come from, so that the cost of a row doesn't grow with the table
+SUBSAMPLE = 16  # rows: so few seldom include an outlier, so outliers can't hide each other
+ROUNDING = 0.01  # subsample distances are float32, and smaller ones are mostly rounding error
+AT_ONCE = 256  # rows, whose distances then stay in the cache
 
 
 class Measures:
-    """What ordinary rows look like, as they are and with their tails compressed by asinh."""
+    """The two distances, fitted to a sample of each table's rows."""
 
     def __init__(self, stack: Stack, seed: int) -> None:
         scaled = stack.scaling(stack.values[:, sample(stack.values.shape[1], SAMPLE, seed)])
-        rows, step, random = scaled.shape[1], stack.scaling.step, np.random.default_rng(seed)
-        core = RobustCovariance.around_core(scaled, step, np.nanmean(np.abs(scaled), axis=2))
-        distances = core.distances_left_out(scaled)
-        apart = distances > limit(distances, core.grain, most=rows // 4)
-        self.has_crowd_apart = apart.sum(axis=1) > most_outliers(rows)
-        self.covariance = core.widened(scaled)
-        self.usual_length = np.maximum(np.quantile(_lengths(scaled), CORE, axis=1, keepdims=True), 1)
-        self.column_limits = np.stack(list(map(_column_limit, np.moveaxis(scaled, 2, 0), step.T)), axis=2)
+        _, rows, columns = scaled.shape
+        # Until there is a better guess, a gap holds the median.
+        from_median, filled = np.nanmean(np.abs(scaled), axis=2), np.nan_to_num(scaled)
+        isolation = subsample_distances(scaled, _thinned(filled, from_median))
+        # The ellipsoid starts from rows that have near neighbours and are central. Neighbours alone would
+        # admit a tight cluster of outliers, which would then rank as the most ordinary rows.
+        remoteness = isolation**2 * from_median
 
-        filled = np.arcsinh(self.covariance.filled(scaled))
-        self.everyone = Subsamples(filled, random)
-        # Having neighbours isn't enough to be ordinary, or a tight far bunch would be the most ordinary.
-        isolation = np.where(apart, np.inf, self.everyone.distances(filled)[0])
-        ordinary = np.argsort(~core_of(isolation), kind="stable")[:, : math.ceil(CORE * rows), None]
-        self.ordinary = Subsamples(np.take_along_axis(filled, ordinary, axis=1), random)
-        # A rare value of a coarse column is too little to flag a row, but should raise its rank.
-        self.compressed = RobustCovariance.around_core(
-            np.arcsinh(scaled), np.minimum(step, filled.std(axis=1)), isolation
-        )
+        # Correlations are estimated within sets of columns, so that cost is linear in the columns.
+        order = canonical_order(scaled[0])[0] if columns > MOST_COLUMNS else np.arange(columns)
+        step, white_step = stack.scaling.step, np.empty_like(stack.scaling.step)
+        self.ellipsoids: list[tuple[Ints, Ellipsoid]] = []
+        for own in np.array_split(order, math.ceil(columns / MOST_COLUMNS)):
+            ellipsoid = robust_ellipsoid(scaled[..., own], step[:, own], remoteness)
+            self.ellipsoids.append((own, ellipsoid))
+            filled[..., own] = ellipsoid.filled(scaled[..., own])
+            white_step[:, own] = step[:, own] / np.sqrt(ellipsoid.variances_given_others)
+        self.reference = _thinned(filled, from_median)
+        # The most that one step of a column can add to each of the two distances.
+        self.steps = np.stack([white_step, np.maximum(step, ROUNDING)]).max(axis=2, keepdims=True)
 
-        grain = self.covariance.grain
-        # One for each measure that can flag a row. A limit is at least two grains.
-        self.grains = np.stack(
-            [
-                np.full_like(grain, GROSS / 2),
-                grain,
-                grain,
-                np.maximum(step.max(axis=1, keepdims=True), FINEST),
-            ]
-        )
+        distances = self._mahalanobis(scaled)
+        apart = distances > limit(distances, self.steps[0], most=rows // 4)
+        self.many_apart = apart.sum(axis=1) > most_outliers(rows)
+
+    def _mahalanobis(self, scaled: Floats) -> Floats:
+        """Over the values that a row has. Each gap adds 1 to the square, as a value does on average."""
+        squares = np.isnan(scaled).sum(axis=2, dtype=float)
+        for own, ellipsoid in self.ellipsoids:
+            squares += ellipsoid.squared_distances(ellipsoid.filled(scaled[..., own]))
+        distances: Floats = np.sqrt(squares)
+        return distances
 
     def __call__(self, scaled: Floats) -> Floats:
-        """Five measures of each row: one that ranks it, and four that can flag it."""
-        compressed = np.arcsinh(scaled)
-        to_ordinary, _ = self.ordinary.distances(compressed)
-        _, to_nearest = self.everyone.distances(compressed)
-        distance = self.covariance.distances(scaled)
-        rank = np.cbrt(to_ordinary**2 * self.compressed.distances(compressed))
-        # In long-tailed columns, rows that are merely large would hide a small one that breaks a relation.
-        relative = distance / np.maximum(_lengths(scaled) / self.usual_length, 1)
-        # One column's long tail would hide a gross value in another.
-        gross = np.fmax.reduce(np.abs(scaled) / self.column_limits, axis=2)
-        return np.stack([rank, gross, distance, relative, to_nearest])
-
-
-def _column_limit(column: Floats, step: Floats) -> Floats:
-    known = ~np.isnan(column)
-    counts, limits = known.sum(axis=1), np.full((len(column), 1), np.inf)
-    for count in set(counts[counts >= FEWEST].tolist()):
-        these = counts == count
-        limits[these] = limit(np.abs(column[known & these[:, None]]).reshape(-1, count), step[these, None])
-    return limits
-
-
-def _lengths(scaled: Floats) -> Floats:
-    lengths: Floats = np.sqrt(np.fmax(np.square(scaled), 0).sum(axis=2))
-    return lengths
+        return np.stack([self._mahalanobis(scaled), subsample_distances(scaled, self.reference)])
 
 
 class Model:
-    """The measures, and the limits that the table's own rows give them."""
+    """The measures, and the limits that all the table's rows give them."""
 
     def __init__(self, measures: Measures, measured: Floats) -> None:
-        self.measures, self.limits = measures, limit(measured[1:], measures.grains)
-        over_limits = self._over_limits(measured)
-        self.top_rank, self.top_unflagged = (
-            each.max(axis=1, keepdims=True, where=over_limits <= 1, initial=1e-100)
-            for each in (measured[0], over_limits)
+        self.measures, self.limits = measures, limit(measured, measures.steps)
+        over_limit = (measured / self.limits).max(axis=0)
+        self.top_unflagged, self.top_rank = (
+            each.max(axis=1, keepdims=True, where=over_limit <= 1, initial=1e-100)
+            for each in (over_limit, _rank(measured))
         )
-
-    def _over_limits(self, measured: Floats) -> Floats:
-        over_limits: Floats = (measured[1:] / self.limits).max(axis=0)
-        return over_limits
 
     def combined(self, measured: Floats) -> Floats:
-        """Rows past a limit score how far past it they are. The rest follow, in order of rank."""
-        over_limits = self._over_limits(measured)
-        return np.where(
-            over_limits > 1, over_limits, np.minimum(measured[0] / self.top_rank, 1) * self.top_unflagged
-        )
+        """A row past a limit scores its multiple of that limit. The rest follow, in order of rank."""
+        over_limit = (measured / self.limits).max(axis=0)
+        ranked = np.minimum(_rank(measured) / self.top_rank, 1) * self.top_unflagged
+        return np.where(over_limit > 1, over_limit, ranked)
 
     def scores(self, scaled: Floats) -> Floats:
         return self.combined(self.measures(scaled))
 
 
+def _rank(measured: Floats) -> Floats:
+    """The geometric mean of the two distances, which ranks better than either."""
+    mean: Floats = np.sqrt(measured.prod(axis=0))
+    return mean
+
+
+def _thinned(stack: Floats, keys: Floats) -> Floats:
+    """At most REFERENCE of each table's rows, evenly spaced in the order of their keys."""
+    rows = keys.shape[1]
+    size = min(rows, REFERENCE)
+    places = (2 * np.arange(size) + 1) * rows // (2 * size)
+    return np.take_along_axis(stack, np.argsort(keys, kind="stable")[:, places, None], axis=1)
+
+
+def subsample_distances(rows: Floats, reference: Floats) -> Floats:
+    """Each row's mean distance to the nearest of about SUBSAMPLE random reference rows.
+
+    The measure is Sugiyama and Borgwardt's (2013), but nothing is drawn: its mean over all subsamples is a
+    weighted mean of the row's sorted distances. Values are compressed by asinh, so that no long tail rules
+    the distance, and gaps are passed over.
+    """
+    # A reference row is the nearest if it joins the subsample and no nearer one does.
+    chance = min(SUBSAMPLE / reference.shape[1], 0.5)
+    weights = (1 - chance) ** np.arange(min(int(5 / chance), reference.shape[1] - 1), dtype=np.float32)
+    rows, reference = np.arcsinh(rows, dtype=np.float32), np.arcsinh(reference, dtype=np.float32)
+
+    # |x - r|² is |x|² plus the product of [x, 1] and [-2r, r²], where a gap has 0 for both x and 1.
+    known, squared = ~np.isnan(rows), np.square(reference)
+    rows[~known] = 0
+    if known.all():  # the product is then half as long
+        known, squared = known[..., :1], squared.sum(axis=2, keepdims=True)
+    left = np.concatenate([rows, known], axis=2)
+    right = np.concatenate([-2 * reference.mT, squared.mT], axis=1)
+    lengths, totals = np.einsum("tij,tij->ti", rows, rows), np.empty(rows.shape[:2])
+    for block in blocks(rows.shape[1], AT_ONCE):
+        products = left[:, block] @ right
+        products.sort()
+        # The very nearest is skipped, as it may be the row itself.
+        squares = products[..., 1 : len(weights) + 1] + lengths[:, block, None]
+        totals[:, block] = np.einsum("tij,j->ti", np.sqrt(np.abs(squares)), weights)
+    return totals / float(weights.sum())
+
+
 def fit(stack: Stack, settings: Settings) -> Learned:
     measures = Measures(stack, settings["seed"])
     measured = stack.measured(measures)
-    model, crowd = Model(measures, measured), measures.has_crowd_apart
-    is_wide = len(stack.scaling.columns) > PANEL
+    model, is_wide = Model(measures, measured), len(stack.scaling.columns) > MOST_COLUMNS
     remarks: Remarks = {
-        "Some rows lie apart from the rest, but are too many to be outliers. Try --by.": crowd,
-        f"Correlations were sought only within sets of up to {PANEL} columns.": is_wide,
+        "Some rows lie apart from the rest, but are too many to be outliers. Try --by.": measures.many_apart,
+        f"Correlations were sought only within sets of up to {MOST_COLUMNS} columns.": is_wide,
     }
     return Learned(model, model.combined(measured), remarks)
 
@@ -129,10 +148,10 @@ METHOD = RowMethod(
         "rows whose robust Mahalanobis or nearest-neighbour distance (seed {seed}) broke away from the tail "
         "of the other rows' distances, at threshold {threshold}"
     ),
-    threshold=REACH,
+    threshold=TAIL_THRESHOLD,
     params=(SEED,),
     fit=fit,
     spread=by_ninth_decile,
-    scaling_rows=4 * SAMPLE,
+    scaling_rows=SAMPLE,
     takes_gaps=True,
 )

@@ -3,14 +3,13 @@
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.methods.rowwise.calibration import limit
-from farout.methods.rowwise.fit import Learned, Stack
+from farout.methods.rowwise.fit import Learned, Remarks, Stack, tie_remarks
 from farout.methods.rowwise.method import SEED, RowMethod
 from farout.methods.rowwise.neighbours import REFERENCE, SAMPLED, Neighbours, distinct_rows
-from farout.methods.rowwise.tail_fit import REACH, tail_remarks
+from farout.methods.rowwise.tail import TAIL_THRESHOLD, limit
 from farout.scoring.method import Param, Settings
 
-SLIGHT = 0.5  # a difference between factors that means little
+STEP = 0.5  # factors that differ by this much or less mean about the same
 
 
 def fit(stack: Stack, settings: Settings) -> Learned:
@@ -18,21 +17,21 @@ def fit(stack: Stack, settings: Settings) -> Learned:
     found = [_factors(scaled, k, seed) for scaled in stack.scaled()]
     factors, pooled, used = map(np.array, zip(*found, strict=True))
     tied = pooled < factors.shape[1]
-    remarks = {
+    remarks: Remarks = {
         "Tied rows were counted once and scored alike, or their density would be infinite.": tied,
         f"Too few distinct rows for {k} neighbours, so half of the rows were used.": used < k,
         SAMPLED.format(REFERENCE, seed): pooled > REFERENCE,
     }
     # Ordinary factors lie about 1, so the tail is in the excess. Softplus keeps the order below 1.
     excess = np.logaddexp(0, 4 * (factors - 1)) / 4
-    scores = excess / limit(excess, SLIGHT)
-    return Learned(None, scores, tail_remarks(stack, scores, remarks))
+    scores = excess / limit(excess, STEP)
+    return Learned(None, scores, remarks | tie_remarks(stack, scores))
 
 
 def _factors(scaled: Floats, k: int, seed: int) -> tuple[Floats, int, int]:
     """Each row's factor, how many rows could be its neighbours, and how many were."""
-    firsts, twins = distinct_rows(scaled)
-    copies = np.bincount(twins)[twins]
+    firsts, originals = distinct_rows(scaled)
+    copies = np.bincount(originals)[originals]
     tied = copies.max() > min(k, len(scaled) // 2)
     pool = firsts if tied else np.arange(len(scaled))
     # With every other row as a neighbour, all rows have the same surroundings and none stands out.
@@ -45,7 +44,7 @@ def _factors(scaled: Floats, k: int, seed: int) -> tuple[Floats, int, int]:
         return densities
 
     own = density(*neighbours.own)
-    factors = neighbours.measure(twins, lambda *found: own[found[1]].mean(axis=1) / density(*found))
+    factors = neighbours.measure(originals, lambda *found: own[found[1]].mean(axis=1) / density(*found))
     # Of tied rows in like surroundings, the rarer ranks first.
     return factors * (1 + 1e-6 / copies) if tied else factors, len(pool), k
 
@@ -58,7 +57,7 @@ METHOD = RowMethod(
         "rows whose local outlier factor (k = {k}, columns scaled by median and IQR) broke away "
         "from the tail of the other rows' factors, at threshold {threshold}"
     ),
-    threshold=REACH,
+    threshold=TAIL_THRESHOLD,
     params=(Param("k", "the number of neighbours", int, 20, least=1), SEED),
     fit=fit,
 )

@@ -6,21 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats
-from farout.methods.rowwise.chi_square import QUANTILE, chance, classical, fit_distances, too_few
 from farout.methods.rowwise.ellipsoid import Ellipsoid
 from farout.methods.rowwise.fast_mcd import STARTS, half_size, tightest_half
 from farout.methods.rowwise.fit import Learned, Remarks, Stack
+from farout.methods.rowwise.mahalanobis import QUANTILE, chance, classical, fit_distances, too_few
 from farout.methods.rowwise.method import SEED, RowMethod
 from farout.methods.rowwise.scaling import by_median_deviation
 from farout.scoring.method import Settings
 
 KEPT = 0.975  # the share of normal rows that the reweighting keeps
-ROWS_A_COLUMN = 5  # with fewer, the tightest half is tight by chance
+ROWS_A_COLUMN = 5  # with fewer, some half of the rows has a small determinant by chance
 ALL_STARTS = 250_000  # shared among the groups, so that thousands of them take seconds
 FEWEST_STARTS = 25
 
 
-class Shortfall(NamedTuple):
+class SmallSampleBias(NamedTuple):
     """How far an estimate falls short in small samples: the curves of Pison, Van Aelst and Willems (2002)."""
 
     one_column: tuple[float, float]  # a and b of exp(a) / rows^b
@@ -37,13 +37,13 @@ class Shortfall(NamedTuple):
         return 1 - twice * math.pow(2 * columns**2 / rows, math.log(twice / thrice) / math.log(3 / 2))
 
 
-RAW = Shortfall(
+RAW = SmallSampleBias(
     (0.262024211897096, 0.604756680630497),
     (0.673292623522027, 0.691365864961895),
     (1.42764571687802, 1.26263336932151),
     (1.06141115981725, 1.28907991440387),
 )
-REWEIGHTED = Shortfall(
+REWEIGHTED = SmallSampleBias(
     (1.11098143415027, 1.5182890270453),
     (3.11101712909049, 1.91401056721863),
     (1.02842572724793, 1.67659883081926),
@@ -52,7 +52,7 @@ REWEIGHTED = Shortfall(
 
 
 def fit(stack: Stack, settings: Settings) -> Learned:
-    starts = min(max(ALL_STARTS // stack.among, FEWEST_STARTS), STARTS)
+    starts = min(max(ALL_STARTS // stack.all_groups, FEWEST_STARTS), STARTS)
     learned = fit_distances(stack, lambda scaled: reweighted(scaled, settings["seed"], starts))
     fewer = f"With so many groups, each search had {starts} random starts, not {STARTS}."
     return learned._replace(remarks={**learned.remarks, fewer: starts < STARTS})

@@ -9,12 +9,11 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
 from farout.findings import TOP_SCORE, Finding
-from farout.methods.rowwise.association import association
 from farout.methods.rowwise.blame import KIND, ordinary_rows
-from farout.methods.rowwise.calibration import FEWEST
+from farout.methods.rowwise.ellipsoid import MOST_COLUMNS
 from farout.methods.rowwise.fit import Learned, Remarks, RowFit, Stack
-from farout.methods.rowwise.robust_covariance import PANEL
-from farout.methods.rowwise.scaling import Scaling, Spread, alike, between_quartiles, sample
+from farout.methods.rowwise.scaling import Scaling, Spread, between_quartiles, by_pattern, sample
+from farout.methods.rowwise.tail import FEWEST
 from farout.scoring.block import Block
 from farout.scoring.memory import require_room
 from farout.scoring.method import Fitted, Method, Param, Settings, examined
@@ -29,6 +28,7 @@ from farout.work import advance
 SEED = Param("seed", "the seed of the random draws", int, 0, least=0)
 STACKED_ROWS = 1000  # a larger group is fitted alone
 STACK = 1 << 15  # values in a stack of smaller ones
+CORRELATED_ROWS = 2000  # enough to choose the column to plot another against
 
 
 def too_few_for_a_tail(rows: int, columns: int) -> str | None:
@@ -96,7 +96,7 @@ class FittedRows(Scorer):
         values = values.transpose(1, 2, 0)
         drawn = sample(size, method.scaling_rows, settings["seed"]) if method.scaling_rows else slice(None)
         scalings = Scaling.of(values, method.spread, drawn)
-        for varies, tables in alike(np.isfinite(scalings.step)):
+        for varies, tables in by_pattern(np.isfinite(scalings.step)):
             part = values if len(tables) == len(values) else values[tables]
             stack = Stack(part, self.columns, scalings.part(tables, varies), self.groups.count)
             if why := method.too_few(size, int(varies.sum())):
@@ -166,7 +166,18 @@ class FittedRows(Scorer):
         # An odd combination shows best against the column that moves most closely with this one.
         others = dict(zip(self.columns, self._values, strict=True))
         own = others.pop(column)
-        return max(others, key=lambda other: association(own, others[other]), default=None)
+        return max(others, key=lambda other: _rank_correlation(own, others[other]), default=None)
+
+
+def _rank_correlation(first: Floats, second: Floats) -> float:
+    """Its absolute value, in evenly spaced rows."""
+    pair = np.array([values[:: len(first) // CORRELATED_ROWS + 1] for values in (first, second)])
+    pair = pair[:, np.isfinite(pair).all(axis=0)]
+    if pair.shape[1] < 3:
+        return 0
+    ranks = [np.searchsorted(np.sort(values), values) for values in pair]
+    with np.errstate(all="ignore"):
+        return float(np.nan_to_num(abs(np.corrcoef(ranks)[0, 1])))
 
 
 def _stacks(groups: Groups, usable: Bools, columns: int) -> Iterator[Ints]:
@@ -177,9 +188,8 @@ def _stacks(groups: Groups, usable: Bools, columns: int) -> Iterator[Ints]:
     for run in layout.runs:
         if run.size:
             tables = ordered[run.span].reshape(-1, run.size)
-            at_once = (
-                1 if run.size > STACKED_ROWS or columns > PANEL else max(STACK // (run.size * columns), 1)
-            )
+            alone = run.size > STACKED_ROWS or columns > MOST_COLUMNS
+            at_once = 1 if alone else max(STACK // (run.size * columns), 1)
             yield from (tables[part] for part in blocks(len(tables), at_once))
 
 

@@ -71,7 +71,8 @@ def _summary(columns: Floats, spread: Spread) -> Floats:
         lambda share: interpolated(halves, share * last), lambda share: interpolated(away, share * last)
     )
 
-    # Beside a pile of equal values, such as zeros, to differ from it by a usual amount is but one step.
+    # Where a quarter of the values equal the median, as in a column of mostly zeros, any other value is a
+    # jump. The step is then a large usual jump, or every value but the median would look like an outlier.
     noise = ROUNDING * np.abs(median)
     piled = np.isfinite(step) & (np.minimum(median - low, high - median) <= noise)
     tied = piled & (np.minimum(high - low, usual) <= noise)
@@ -82,16 +83,16 @@ def _summary(columns: Floats, spread: Spread) -> Floats:
     return np.stack([median, usual, step, tied])
 
 
-def alike(patterns: Bools) -> Iterator[tuple[Bools, Ints]]:
-    """Each distinct line of a matrix, with the places where it stands."""
+def by_pattern(patterns: Bools) -> Iterator[tuple[Bools, Ints]]:
+    """Each distinct row of a matrix, with the numbers of the rows that equal it."""
     places: dict[bytes, list[int]] = {}
     for place, pattern in enumerate(patterns):
         places.setdefault(pattern.tobytes(), []).append(place)
     return ((patterns[found[0]], np.array(found)) for found in places.values())
 
 
-def in_own_order(scaled: Floats) -> tuple[Ints, Floats]:
-    """An order and a sign for the columns that their values decide, for steps that depend on either."""
+def canonical_order(scaled: Floats) -> tuple[Ints, Floats]:
+    """An order and signs for the columns that depend only on their values, not on the file's layout."""
     keys = np.random.default_rng(0).standard_normal(scaled.shape[-2]) @ np.nan_to_num(scaled)
     return np.argsort(np.abs(keys)), np.where(keys < 0, -1.0, 1.0)
 

@@ -1,4 +1,7 @@
-"""From a raw measure of how unusual a row is to a score on which one threshold suits every table."""
+"""The limit of a measure: the highest value that the tail of the other rows' values explains.
+
+A score is a measure divided by its limit, so one threshold suits every table and no fixed share is flagged.
+"""
 
 import math
 
@@ -6,14 +9,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from farout.arrays import Floats, Ints
+from farout.scoring.threshold import Threshold
 
+TAIL_THRESHOLD = Threshold(1.0, "multiple of the most that the other rows' tail explains", step=0.05)
 FEWEST = 8  # rows; with fewer there is no tail to fit
-
-LEVEL = 0.002  # the chance that the top gap of a Weibull tail is taken for a break
+LEVEL = 0.0005  # the chance that the top gap of a Weibull tail is taken for a break
 TAIL = 40  # the spacings below a gap that say how wide it may be
 PRIOR = 4  # imagined spacings of an exponential tail, which keep small tables from overconfidence
-LIGHTEST = 0.3  # no tail is taken for lighter, or ties would make every gap look wide
-THINNEST = 100  # rows; see `limit`
+LIGHTEST = 0.3  # the least θ; below it, distances in many columns make every gap look wide
+FEWEST_THINNED = 100  # rows
 
 
 def most_outliers(rows: int) -> int:
@@ -21,34 +25,34 @@ def most_outliers(rows: int) -> int:
     return max(min(rows // 5, 15), rows // 20)
 
 
-def limit(measures: Floats, grain: Floats | float = 0, most: int | None = None) -> Floats:
+def limit(measures: Floats, step: Floats | float = 0, most: int | None = None) -> Floats:
     """The highest measure along the last axis that the tail of the others explains, keeping that axis.
 
-    At most about `most` rows exceed it. `grain`, shaped like the limit, is the smallest change that the data
-    can show: a grain or two is never too much.
+    At most about `most` rows exceed it. `step`, shaped like the limit, is the smallest change that the data
+    can show: a gap of a step or two is never a break.
     """
     rows = measures.shape[-1]
     most = most_outliers(rows) if most is None else most
     ordered = np.sort(measures)[..., ::-1]
-    found, _ = _at_gap(ordered, grain, most)
+    found, _ = _at_gap(ordered, step, most)
     # Many scattered outliers leave no gap above the other rows, but do once the rows are thinned out.
     stride = 2
-    while rows // stride >= THINNEST:
-        thinned, above_gap = _at_gap(ordered[..., stride // 2 :: stride], grain, most // stride)
-        # One row alone is only the end of a curved tail.
+    while rows // stride >= FEWEST_THINNED:
+        thinned, above_gap = _at_gap(ordered[..., stride // 2 :: stride], step, most // stride)
+        # A single row above such a gap may be only the end of a long tail, so it takes two.
         found = np.where(above_gap > 1, np.minimum(found, thinned), found)
         stride *= 2
     return found
 
 
-def _at_gap(ordered: Floats, grain: Floats | float, most: int) -> tuple[Floats, Ints]:
+def _at_gap(ordered: Floats, step: Floats | float, most: int) -> tuple[Floats, Ints]:
     """A limit, and how many rows lie above the gap that holds it: none, if no gap is too wide.
 
     The lowest such gap counts, so that outliers can't hide each other.
     """
-    logs = np.log(np.hypot(ordered[..., : most + TAIL + 1], np.maximum(grain, 1e-100)))
+    logs = np.log(np.hypot(ordered[..., : most + TAIL + 1], np.maximum(step, 1e-100)))
     log_limits = logs[..., : most + 1] + _widest_gaps(logs, ordered.shape[-1], most)
-    limits = np.hypot(np.exp(np.minimum(log_limits, 200)), 2 * grain)
+    limits = np.hypot(np.exp(np.minimum(log_limits, 200)), 2 * step)
     too_wide = ordered[..., :most] > limits[..., 1:]
     above = (too_wide * np.arange(1, most + 1)).max(axis=-1, keepdims=True, initial=0)
     return np.take_along_axis(limits, above, axis=-1), above
@@ -69,8 +73,5 @@ def _widest_gaps(logs: Floats, rows: int, most: int) -> Floats:
     # Several outliers at once take more evidence than one, and θ is only an estimate.
     levels = LEVEL / np.maximum(np.arange(most + 1), 1)
     allowance = tail * (levels ** (-1 / tail) - 1)
-    weibull = theta * np.log1p(allowance / (math.log(rows) + np.euler_gamma))
-    power_law = spacings @ ranks.astype(float) / tail * allowance
-    # A tail heavier than the normal one may be heavier than any Weibull, up to a power law.
-    widths: Floats = np.maximum(weibull, np.minimum(2 * theta * weibull, power_law))
+    widths: Floats = theta * np.log1p(allowance / (math.log(rows) + np.euler_gamma))
     return widths
