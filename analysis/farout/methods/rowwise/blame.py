@@ -26,13 +26,16 @@ def ordinary_rows(stack: Floats, scores: Floats) -> Floats:
     return stack[np.arange(len(stack))[:, None], lower]
 
 
-def explain(rows: Floats, ordinary: Floats, names: Sequence[str], scaling: Scaling) -> list[Finding]:
-    """Why each row of one table is unusual. In a wide table, the strongest case in any set of columns."""
-    cases = [
-        _Comparison(ordinary, names, scaling.part(slice(None), columns)).blame(rows)
-        for columns in blocks(len(scaling.columns), MOST_COLUMNS)
-    ]
-    return [max(candidates, key=itemgetter(0))[1] for candidates in zip(*cases, strict=True)]
+class OrdinaryRows:
+    """What one table's unusual rows are compared with. A wide table is taken in sets of columns."""
+
+    def __init__(self, ordinary: Floats, names: Sequence[str], scaling: Scaling) -> None:
+        sets = blocks(len(scaling.columns), MOST_COLUMNS)
+        self.comparisons = [_Comparison(ordinary, names, scaling.part(slice(None), own)) for own in sets]
+
+    def explain(self, rows: Floats) -> list[Finding]:
+        cases = (comparison.blame(rows) for comparison in self.comparisons)
+        return [max(candidates, key=itemgetter(0))[1] for candidates in zip(*cases, strict=True)]
 
 
 class _Comparison:

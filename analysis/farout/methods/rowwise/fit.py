@@ -1,14 +1,14 @@
 """What a row-wise method is given, and what it learns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, in_blocks
 from farout.findings import Finding
-from farout.methods.rowwise.blame import explain
+from farout.methods.rowwise.blame import OrdinaryRows
 from farout.methods.rowwise.scaling import Scaling, by_pattern
 from farout.stats.blas import one_blas_thread
 from farout.wording import listing
@@ -61,6 +61,7 @@ class RowFit:
     scaling: Scaling
     model: Model | None
     ordinary: Floats  # a stack of rows with low scores, the lowest first
+    _explainers: dict[int, OrdinaryRows] = field(default_factory=dict)
 
     @np.errstate(over="ignore", invalid="ignore")
     def scores(self, stack: Floats) -> Floats:
@@ -70,8 +71,10 @@ class RowFit:
 
     @np.errstate(over="ignore", invalid="ignore")
     def explain(self, rows: Floats, table: int = 0) -> list[Finding]:
-        scaling = self.scaling.part(slice(table, table + 1), slice(None))
-        return explain(rows, self.ordinary[table], self.names, scaling)
+        if table not in self._explainers:
+            scaling = self.scaling.part(slice(table, table + 1), slice(None))
+            self._explainers[table] = OrdinaryRows(self.ordinary[table], self.names, scaling)
+        return self._explainers[table].explain(rows)
 
 
 def tie_remarks(stack: Stack, scores: Floats) -> Remarks:

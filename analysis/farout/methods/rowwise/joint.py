@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks
+from farout.messages import Message, Option
 from farout.methods.rowwise.ellipsoid import MOST_COLUMNS, Ellipsoid, robust_ellipsoid
 from farout.methods.rowwise.fit import Learned, Remarks, Stack
 from farout.methods.rowwise.method import SEED, RowMethod
@@ -78,7 +79,7 @@ class Model:
 
     def combined(self, measured: Floats) -> Floats:
         """A row past a limit scores its multiple of that limit. The rest follow, in order of rank."""
-        over_limit = (measured / self.limits).max(axis=0)
+        over_limit: Floats = (measured / self.limits).max(axis=0)
         ranked = np.minimum(_rank(measured) / self.top_rank, 1) * self.top_unflagged
         return np.where(over_limit > 1, over_limit, ranked)
 
@@ -133,8 +134,11 @@ def fit(stack: Stack, settings: Settings) -> Learned:
     measures = Measures(stack, settings["seed"])
     measured = stack.measured(measures)
     model, is_wide = Model(measures, measured), len(stack.scaling.columns) > MOST_COLUMNS
+    too_many = Message(
+        "Some rows lie apart from the rest, but are too many to be outliers. Try ", Option("by"), "."
+    )
     remarks: Remarks = {
-        "Some rows lie apart from the rest, but are too many to be outliers. Try --by.": measures.many_apart,
+        too_many: measures.many_apart,
         f"Correlations were sought only within sets of up to {MOST_COLUMNS} columns.": is_wide,
     }
     return Learned(model, model.combined(measured), remarks)
