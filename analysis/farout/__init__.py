@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from farout.labels.logistic.margins import margin_sum as margin_sum
     from farout.labels.logistic.margins import squashed_sum as squashed_sum
     from farout.result import Result as Result
+    from farout.spec import Decision as Decision
 
 __version__ = VERSION
 
 # Loaded on first use, so that `farout --help` imports no numeric library.
 _HOMES = {
+    "Decision": "farout.spec",
     "Result": "farout.result",
     "SquashedLogisticRegression": "farout.labels.logistic.estimator",
     "detect": "farout.api",

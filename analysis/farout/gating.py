@@ -78,7 +78,7 @@ def read_batch(read: Callable[[], Table], spec: Spec, given: Any) -> Table:
 
 def require_judged(result: Result) -> None:
     """A run that judged nothing must not pass for one that found nothing."""
-    if result.judged or result.flagged_rows:
+    if result.judged or result.flagged_rows or result.spec.rules or result.spec.decisions:
         return
     # A profile judges the table by itself, unless it was meant to have the help of fences.
     if not result.spec.profile or (result.spec.fences and not result.changes):
@@ -89,7 +89,9 @@ def require_judged(result: Result) -> None:
 def require_cleanable(result: Result) -> None:
     """A copy must not pass for cleaned in a column that the fences could not be applied to."""
     require_judged(result)
-    if result.spec.profile and {fence.column for fence in result.spec.fences} - set(result.columns):
+    lacks_fences = {fence.column for fence in result.spec.fences} - set(result.measured)
+    lacks_decisions = len(result.decisions.outcomes) < len(result.spec.decisions)
+    if (result.spec.profile and lacks_fences) or lacks_decisions:
         reasons = [change.reason for change in result.changes if change.kind in ("missing", "type", "rows")]
         raise InputError(f"{result.table.name} can't be cleaned by this recipe: {'; '.join(reasons[:3])}.")
 
@@ -99,7 +101,7 @@ def failures(result: Result, allowance: Allowance) -> list[str]:
     reasons = [f"{change.reason}." for change in result.changes if change.breaking]
     if more := reasons[MOST_REASONS:]:
         reasons[MOST_REASONS:] = [f"… and {count(len(more), 'more breaking change')}."]
-    if result.flagged_rows > allowance.rows(result.table.rows):
+    if _open_rows(result) > allowance.rows(result.table.rows):
         reasons.append(_flagged(result, allowance))
     return reasons
 
@@ -109,8 +111,13 @@ def passed(result: Result, allowance: Allowance) -> str:
     return Message("Passed: no breaking change, ", _flagged(result, allowance))
 
 
+def _open_rows(result: Result) -> int:
+    """The flagged rows, but for those that a standing decision has settled."""
+    return result.flagged_rows - len(result.decisions.overruled(result.verdicts).dropped)
+
+
 def _flagged(result: Result, allowance: Allowance) -> str:
-    flagged = result.flagged_rows
+    flagged = _open_rows(result)
     part = f" ({share(flagged, result.table.rows)})" if allowance.is_percentage and flagged else ""
     return Message(
         f"{count(flagged, 'row')} flagged{part}, and ", Option("fail_above"), f" is {allowance.text}."

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
-_FLAGS = {"method": "-m", "columns": "-c", "threshold": "-t", "params": "--set"}
+_FLAGS = {"method": "-m", "columns": "-c", "threshold": "-t", "params": "--set", "rules": "--rule"}
 
 
 class Option(NamedTuple):

@@ -3,23 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.errors import InputError
-from farout.findings import Change, Finding
+from farout.findings import Change, Event, Finding
 from farout.messages import Message, Option, Wording, as_flag, worded
 from farout.methods import find_method
+from farout.recipes.decisions import Decided
+from farout.recipes.skipping import checked_pairs, silenced, whole_kinds
 from farout.recipes.upgrading import upgraded
 from farout.recipes.verdicts import Verdicts, corrected_number, locate
 from farout.scored import ScoredTable
-from farout.scoring.scores import EXCUSED, Hits
-from farout.spec import METHOD_OPTIONS, Spec, Verdict
+from farout.scoring.scores import EXCUSED, Hits, Scores
+from farout.scoring.suspects import Suspects
+from farout.spec import METHOD_OPTIONS, Decision, Spec, Verdict
 from farout.stats.moments import Moments
 from farout.table import Table
+from farout.table.columns import fold_label
 from farout.version import VERSION
 from farout.wording import count, listing, number
 from farout.work import in_parallel
@@ -39,31 +43,68 @@ class Impact(NamedTuple):
     sd_without: float
 
 
-def analyze(table: Table, spec: Spec) -> "Result":
-    spec = upgraded(table, spec)
+def analyze(table: Table, spec: Spec, *, to_freeze: bool = False) -> "Result":
+    """Decisions apply first. The method and the rules judge what they leave, and verdicts overrule all."""
+    spec, changes = upgraded(table, spec), list[Change]()
+    decisions = Decided(table)
+    if spec.decisions:  # sqlglot and DuckDB are loaded only for a run with conditions
+        from farout.recipes.deciding import decide
+
+        decisions = decide(table, spec.decisions, changes if spec.is_frozen else None)
+    judged, scorers = decisions.table, decisions.scorers()
+    pairs = checked_pairs(spec.skip, None if spec.is_frozen else table)
+    has_purpose = to_freeze or bool(spec.rules or spec.decisions)
+    spec, scores, found = _scored(judged, replace(spec, skip=whole_kinds(spec.skip)), has_purpose=has_purpose)
+    if spec.rules:
+        from farout.recipes.rules import check_rules
+
+        breaks = check_rules(judged, spec.rules, decisions.remaining, is_gate=spec.is_frozen)
+        scorers += [
+            own for own in breaks.scorers if ("rule", fold_label(own.column or "")) not in silenced(pairs)
+        ]
+        changes += breaks.changes
+    spec = replace(spec, skip=(*spec.skip, *pairs))
+    result = Result(
+        judged, spec, with_scorers(scores, scorers), changes=[*found, *changes], _decisions=decisions
+    )
+    return result.decided(spec.verdicts)
+
+
+analyze_to_freeze = partial(analyze, to_freeze=True)
+
+
+def resolved(table: Table, spec: Spec) -> Spec:
+    """The spec with its names checked, and spelled as the table spells them."""
+    own = find_method(spec.method).resolve(table, replace(spec, skip=whole_kinds(spec.skip)))
+    return replace(own, skip=(*own.skip, *checked_pairs(spec.skip, table)))
+
+
+def _scored(table: Table, spec: Spec, *, has_purpose: bool) -> tuple[Spec, Scores, Sequence[Change]]:
+    """A table may give the default method nothing to judge, and still have a profile or rules."""
     if spec.is_frozen:
         from farout.gate.replaying import replay
 
-        spec, scores, changes = replay(table, spec)
-        return Result(table, spec, scores, changes=changes).decided(spec.verdicts)
+        return replay(table, spec)
     method = find_method(spec.method)
     spec = method.resolve(table, spec)
-    return Result(table, spec, method.run(table, spec)).decided(spec.verdicts)
-
-
-def analyze_to_freeze(table: Table, spec: Spec) -> "Result":
-    """A table with no numbers may give a method nothing to judge, and still has a profile."""
-    from farout.gate.replaying import no_scores
-
     try:
-        return analyze(table, spec)
+        return spec, method.run(table, spec), ()
     except InputError:
-        if spec.is_frozen or not table.rows or spec.method != Spec().method:
+        if not has_purpose or not table.rows or spec.method != Spec().method:
             raise
-        spec = find_method(spec.method).resolve(table, spec)
         if any(name in spec.columns or not spec.columns for name in table.measurements()):
             raise
-        return Result(table, spec, no_scores(table))
+    from farout.gate.replaying import no_scores
+
+    return spec, no_scores(table), ()
+
+
+def with_scorers(scores: Scores, scorers: Sequence[Suspects]) -> Scores:
+    """They come first, so that they word a cell that the method flags too."""
+    if not scorers:
+        return scores
+    columns = dict.fromkeys([*scores.columns, *filter(None, (own.column for own in scorers))])
+    return replace(scores, columns=list(columns), scorers=[*scorers, *scores.scorers])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,6 +113,17 @@ class Result(ScoredTable):
     changes: Sequence[Change] = ()
     flags_undecided: bool = True  # if not, only the rows with a verdict to drop are flagged
     wording: Wording = as_flag  # of the options in `notes`
+    _decisions: Decided | None = None
+
+    @cached_property
+    def decisions(self) -> Decided:
+        """What the spec's standing decisions come to. `table` is the table that they have mended."""
+        return self._decisions or Decided(self.table)
+
+    @property
+    def original(self) -> Table:
+        """The table as it was read, which verdicts and cleaned copies are about."""
+        return self.decisions.original
 
     def __repr__(self) -> str:
         flagged = f"{self.flagged_rows:,} of {count(self.table.rows, 'row')} flagged"
@@ -94,7 +146,13 @@ class Result(ScoredTable):
     def decided(self, verdicts: Sequence[Verdict]) -> Self:
         """The same scores, overruled by these verdicts."""
         spec = replace(self.spec, verdicts=tuple(verdicts))
-        return replace(self, spec=spec, verdicts=locate(self.table, verdicts))
+        return replace(self, spec=spec, verdicts=locate(self.original, verdicts))
+
+    def with_decisions(self, decisions: Sequence[Decision]) -> Self:
+        """The result under these standing decisions, in place of its own. The method is fitted again."""
+        new = analyze(self.original, replace(self.spec, decisions=tuple(decisions)))
+        own = ("table", "spec", "_scores", "verdicts", "changes", "_decisions")
+        return replace(self, **{name: getattr(new, name) for name in own})
 
     @cached_property
     def flagged(self) -> Bools:
@@ -113,7 +171,7 @@ class Result(ScoredTable):
 
     @cached_property
     def _unranked_hits(self) -> Hits:
-        hits = self._scores.above(self.score_threshold)
+        hits = self._unsettled(self._scores.above(self.score_threshold), self.score_threshold)
         if not self.flags_undecided:
             hits = hits[np.isin(hits.rows, self.verdicts.rows("drop"))]
         if self.verdicts.corrections:
@@ -127,6 +185,34 @@ class Result(ScoredTable):
             [hits, Hits(rows, columns, np.nan_to_num(self.scores[rows]), np.full(len(rows), -1))]
         )
         return hits[self.verdicts.flags(hits.rows, hits.scores > self.score_threshold)]
+
+    def _unsettled(self, hits: Hits, threshold: float) -> Hits:
+        """Without what decisions keep and `KIND:COLUMN` silences, and with one finding for a dropped row."""
+        pairs, decisions = silenced(self.spec.skip), self.decisions
+        if not pairs and not decisions.outcomes:
+            return hits
+        drops = len(decisions.scorers())  # which come first among the scorers
+        is_drop = hits.scorers < drops
+        is_open = is_drop | ~np.isin(hits.rows, list(decisions.dropped))
+        kept = {name: decisions.kept(name) for name in self.columns} if decisions.outcomes else {}
+        in_doubt = hits.columns < 0
+        for place, name in enumerate(self.columns):
+            is_open &= is_drop | (hits.columns != place) | ~np.isin(hits.rows, kept.get(name, ()))
+            if any(column == fold_label(name) for _, column in pairs):
+                in_doubt |= hits.columns == place
+        places, sets = np.flatnonzero(is_open & in_doubt), {n: set(rows.tolist()) for n, rows in kept.items()}
+        for some in (places[block] for block in blocks(len(places))):
+            found = zip(hits.rows[some].tolist(), self._scores.explain(hits[some], threshold), strict=True)
+            is_open[some] = [
+                (why.kind, fold_label(why.column)) not in pairs and row not in sets.get(why.column, ())
+                for row, why in found
+            ]
+        return hits[is_open]
+
+    @cached_property
+    def events(self) -> list[Event]:
+        pairs = silenced(self.spec.skip)
+        return [event for event in super().events if (event.kind, fold_label(event.column)) not in pairs]
 
     def are_corrected(self, hits: Hits) -> Bools:
         """Which hits blame a cell that has been corrected."""
@@ -169,7 +255,8 @@ class Result(ScoredTable):
 
     def hits_in(self, rows: Ints, threshold: float | None = None) -> Hits:
         """The hits in a few rows, whatever their verdicts, with no pass over the others."""
-        return self._scores.among(rows, self.score_threshold if threshold is None else threshold)
+        threshold = self.score_threshold if threshold is None else threshold
+        return self._unsettled(self._scores.among(rows, threshold), threshold)
 
     def findings_in(self, rows: Sequence[int]) -> dict[int, list[Finding]]:
         """Why each of a few rows (from 0) scores above the threshold, whatever its verdict."""
@@ -194,7 +281,8 @@ class Result(ScoredTable):
     def near(self) -> list[Finding]:
         """The few highest scores under the threshold."""
         for nearness in self.method.nearness:
-            hits = self._scores.above(threshold := nearness * self.score_threshold)
+            threshold = nearness * self.score_threshold
+            hits = self._unsettled(self._scores.above(threshold), threshold)
             hits = hits[
                 ~self.flagged[hits.rows] & (hits.scores <= self.score_threshold) & (hits.scores != EXCUSED)
             ]
@@ -233,9 +321,14 @@ class Result(ScoredTable):
     def messages(self) -> list[str]:
         """The notes, with their options not yet worded."""
         notes = self.data_notes
+        spec = replace(self.spec, skip=whole_kinds(self.spec.skip))
         for option in METHOD_OPTIONS:
-            if getattr(self.spec, option) and not self._used(option):
+            if getattr(spec, option) and not self._used(option):
                 notes.append(Message(f"{self.spec.method} makes no use of ", Option(option)))
+        for decision, cells in self.decisions.overruled(self.verdicts).outcomes:
+            notes += [f"The decision to {decision} applies to {count(len(cells.rows), 'row')}"] * bool(
+                len(cells.rows)
+            )
         if lost := len(self.verdicts.lapsed):
             notes.append(f"{count(lost, 'verdict')} not applied: the row has changed or is gone")
         if self._by_chance is not None:
@@ -260,4 +353,9 @@ class Result(ScoredTable):
         frozen = ", by fences fitted to earlier data" if self.spec.fences else ""
         reviewed = self.verdicts.reviewed
         decided = f", with {count(reviewed, 'row')} decided on review" if reviewed else ""
+        rules = f", and as breaks of the rules {listing(self.spec.rules, 20)}" if self.spec.rules else ""
+        decisions = [f"to {decision}" for decision in self.spec.decisions]
+        decided = (
+            f"{rules}, after deciding {listing(decisions, 20)}{decided}" if decisions else rules + decided
+        )
         return f"Outliers were identified as {rule}{within}{frozen}{decided}, using farout {VERSION}."

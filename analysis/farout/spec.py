@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from farout.errors import InputError
+from farout.errors import InputError, unknown
 
 Params = Mapping[str, int | float | str]
 Holds = Literal["numbers", "labels", "dates", "text"]
@@ -63,6 +63,25 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Decision:
+    """What to do with the cells of a column wherever a condition holds, in this table and in later ones."""
+
+    column: str
+    where: str
+    action: Literal["keep", "drop", "blank", "set"]
+    to: str | int | float | None = None  # for "set": an expression, such as `weight / 1000`
+
+    def __post_init__(self) -> None:
+        if self.action not in ("keep", "drop", "blank", "set"):
+            raise unknown("action", self.action, ["keep", "drop", "blank", "set"])
+        if (self.action == "set") == (self.to is None):
+            raise InputError("A decision to `set` needs a `to`, and no other decision has one.")
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.column}{'' if self.to is None else f' to {self.to}'} where {self.where}"
+
+
+@dataclass(frozen=True)
 class ColumnProfile:
     """What a column was like. A fact that is left out is not compared."""
 
@@ -107,7 +126,9 @@ class Spec:
     label: str | None = None
     order: str | None = None
     only: tuple[str, ...] = ()  # the kinds of finding to look for; empty means all
-    skip: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()  # a kind, or KIND:COLUMN
+    rules: tuple[str, ...] = ()  # conditions that must hold
+    decisions: tuple[Decision, ...] = ()
     reading: ReadOptions = ReadOptions()
     fences: tuple[Fence, ...] = ()  # when frozen, these are used in place of a fit
     verdicts: tuple[Verdict, ...] = ()
@@ -122,11 +143,11 @@ class Spec:
 
 
 METHOD_OPTIONS = ("label", "order", "only", "skip")  # these only some methods heed
-OPTIONS = ("method", "columns", "by", "threshold", "params", *METHOD_OPTIONS, *vars(ReadOptions()))
+OPTIONS = ("method", "columns", "by", "threshold", "params", "rules", *METHOD_OPTIONS, *vars(ReadOptions()))
 
 
 def overrule(spec: Spec, /, *, may_refit: bool = True, **options: Any) -> Spec:
-    """The spec with some of the OPTIONS changed. None leaves an option as it is, and `params` are merged.
+    """The spec with some of the OPTIONS changed. None leaves one as it is; `params` and `rules` add up.
 
     Another method starts from its own threshold and parameters. Options that call for another fit set
     aside what was frozen, which a gate must refuse: the table under test would become its own measure.
@@ -139,7 +160,8 @@ def overrule(spec: Spec, /, *, may_refit: bool = True, **options: Any) -> Spec:
     method = _folded(str(given.pop("method", implied)))
     base = spec if method == spec.method else replace(spec, method=method, threshold=None, params={})
     params = {**base.params, **given.pop("params", {})}
-    changed = replace(base, **given, params=params, reading=reading)
+    rules = tuple(dict.fromkeys((*spec.rules, *given.pop("rules", ()))))
+    changed = replace(base, **given, params=params, rules=rules, reading=reading)
     if not spec.is_frozen or fits_alike(spec, changed):
         return changed
     if not may_refit:

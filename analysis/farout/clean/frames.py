@@ -33,10 +33,10 @@ def cleaned_frame(cleaned: Cleaned, given: Any) -> Any:
 def _polars(frame: Any, cleaned: Cleaned, whole: pa.Table, added: dict[str, pa.ChunkedArray]) -> Any:
     import polars as pl
 
-    edited = [
-        pl.Series(frame.columns[place], whole.column(place)).cast(frame.dtypes[place])
-        for place in np.unique(cleaned.edits.columns).tolist()
-    ]
+    edited = []
+    for place in np.unique(cleaned.edits.columns).tolist():
+        cells, kind = pl.Series(frame.columns[place], whole.column(place)), frame.dtypes[place]
+        edited.append(cells if kind.is_integer() and cells.dtype.is_float() else cells.cast(kind))
     return frame.with_columns(*edited, *(pl.Series(name, cells) for name, cells in added.items()))
 
 
@@ -63,6 +63,8 @@ def _edited(column: Any, edits: Edits, news: list[Any]) -> Any:
         return dense.astype(pd.SparseDtype(float, kind.fill_value) if None in news else kind)
     if isinstance(kind, pd.CategoricalDtype):
         column = column.cat.add_categories(sorted({*news} - {None, *kind.categories}))
+    elif pd.api.types.is_integer_dtype(kind) and any(isinstance(new, float) for new in news):
+        column = column.astype(float if isinstance(kind, np.dtype) else "Float64")
     elif isinstance(kind, np.dtype) and kind.kind in "iub" and None in news:
         column = column.convert_dtypes()  # NumPy's integers have no gap, and floats would round them
     elif pd.api.types.is_object_dtype(kind):  # one of mixed types was read as text

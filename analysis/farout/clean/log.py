@@ -69,11 +69,13 @@ class Log:
 
     def _whole_rows(self) -> Iterator[Entry]:
         plan, table = self._plan, self._table
-        for block in blocks(0 if plan.changes_cells else len(plan.hits), _BLOCK):
-            findings = plan.result.explain(plan.hits[block])
+        hits = plan.hits[plan.are_dropped] if plan.changes_cells else plan.hits
+        for block in blocks(len(hits), _BLOCK):
+            findings = plan.result.explain(hits[block])
             for found, cells in zip(findings, table.cells([f.row - 1 for f in findings]), strict=True):
                 old = cells[table.place(found.column)]
-                yield Entry(found.row, found.column, old, f"({DONE[plan.action]})", found.reason)
+                done = DONE["drop" if found.row - 1 in plan.dropped else plan.action]
+                yield Entry(found.row, found.column, old, f"({done})", found.reason)
 
     def _omissions(self) -> Iterator[tuple[str, str, str]]:
         """The file, the text and the reason of all that is no row and is not written."""
@@ -100,7 +102,12 @@ class Log:
             if part.files[1:] and isinstance(source, Delimited):
                 source = part.like_first(file, rows.stop - rows.start, options) or opened(file, options)
             if source:
-                share = replace(cleaned, flagged=cleaned.flagged[rows], edits=cleaned.edits_in(rows))
+                share = replace(
+                    cleaned,
+                    flagged=cleaned.flagged[rows],
+                    edits=cleaned.edits_in(rows),
+                    remaining=cleaned.kept(rows),
+                )
                 yield file.name, source, share
 
 

@@ -31,7 +31,7 @@ def clean(
 
     A table of several files goes to a folder of copies, if the path names one.
     """
-    table, inputs = result.table, result.table.inputs
+    table, inputs = result.original, result.original.inputs
     if log is not None and Path(os.path.realpath(log)).is_relative_to(os.path.realpath(output)):
         raise InputError("The log and the output can't go to the same place. Give each its own name.")
     is_folder = bool(table.source.file_names) and names_folder(output)

@@ -17,13 +17,13 @@ from farout.messages import Message, Option
 from farout.recipes.verdicts import corrected_number, require_verdicts_applied
 from farout.result import Result
 from farout.scoring.scores import Hits
-from farout.table import Role
-from farout.wording import count, share
+from farout.table import Role, Table
+from farout.wording import count, listing, share
 
 ACTIONS = ("flag", "drop", "extract", "blank", "cap")
 DONE = dict(zip(ACTIONS, ("flagged", "dropped", "extracted", "blanked", "capped"), strict=True))
 _DECLARED = "a declared code for a missing value"
-_CODE, _CORRECTION = -1, -2
+_CODE, _CORRECTION, _DECISION = -1, -2, -3  # each further decided cell is one lower
 _REASONS = {_CODE: _DECLARED, _CORRECTION: "corrected on review"}
 LARGE_LOSS = 0.1  # of the rows
 
@@ -57,16 +57,22 @@ class Plan:
     def __init__(self, result: Result, action: str, *, explain: bool = False, is_csv: bool = False) -> None:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
-        if action in ("drop", "blank", "cap"):
-            require_verdicts_applied(result.table, result.verdicts, result.flagged)
-        self.result, self.table, self.action = result, result.table, action
+        if action in ("drop", "blank", "cap") or result.spec.decisions:
+            require_verdicts_applied(result.original, result.verdicts, result.flagged)
+        self.result, self.table, self.action = result, result.original, action
+        standing = result.decisions.overruled(result.verdicts)
+        self._decided, self._decisions = standing.cells("blank", "set")
+        # What `drop` removes, `extract` gives, so it alone writes the rows that decisions drop.
+        self.dropped, remaining = (
+            ({}, None) if action == "extract" else (standing.dropped, standing.remaining)
+        )
         self.changes_cells = action in ("blank", "cap")
         self._uncapped = self._codes = self._repeats = 0
-        self._causes: Ints  # for each edit, the place in `hits` of its finding; or _CODE or _CORRECTION
-        edits, self._causes = self._edits(corrections(result, for_spreadsheet=is_csv))
+        self._causes: Ints  # for each edit, the place in `hits` of its finding; or one of the causes above
+        edits, self._causes = self._edits(corrections(result), is_csv=is_csv)
         wanted = ["outlier", "outlier_score", "outlier_reason"][: 3 if explain else action == "flag"]
         added = unused_names(wanted, self.table.names)
-        self.cleaned = Cleaned(self.table, action, result.flagged, edits, added)
+        self.cleaned = Cleaned(self.table, action, result.flagged, edits, added, remaining=remaining)
         if explain:
             self._scores, numeric = result.scores, result.measured
             decimal = self.table.style(numeric[0]).decimal if numeric else self.table.source.decimal
@@ -79,7 +85,12 @@ class Plan:
         """The findings, in the order of the file."""
         return self.result.hits[np.argsort(self.result.hits.rows, kind="stable")]
 
-    def _edits(self, corrected: Edits) -> tuple[Edits, Ints]:
+    @cached_property
+    def are_dropped(self) -> Bools:
+        """Which of the hits are in rows that decisions drop."""
+        return np.isin(self.hits.rows, list(self.dropped))
+
+    def _edits(self, corrected: Edits, *, is_csv: bool) -> tuple[Edits, Ints]:
         parts = [(corrected, np.full(len(corrected.rows), _CORRECTION))]  # of two edits, the first is made
         if self.changes_cells:
             edits = Edits.blanks(self.hits.rows, self._places(self.hits))
@@ -87,10 +98,14 @@ class Plan:
             self._repeats = len(self.hits) - len(made) - self._uncapped
             parts.append((edits.where(made), made))
             parts += [(coded, np.full(len(coded.rows), _CODE)) for coded in self._declared()]
-        edits = Edits(*map(np.concatenate, zip(*(edits for edits, _ in parts), strict=True)))
-        causes = np.concatenate([causes for _, causes in parts])
-        _, order = np.unique(edits.rows.astype(np.int64) * len(self.table.names) + edits.columns, True)
-        return edits.where(order), causes[order]
+        parts.append((self._decided, _DECISION - np.arange(len(self._decisions))))
+        edits, places = Edits.merged([edits for edits, _ in parts])
+        causes, written = (
+            np.concatenate([c for _, c in parts])[places],
+            ~np.isin(edits.rows, list(self.dropped)),
+        )
+        edits = edits.where(written)
+        return _inert(self.table, edits) if is_csv else edits, causes[written]
 
     def _are_repeats(self) -> Bools:
         """A repeated row has no wrong cell to blank. A scorer's findings about whole rows are of one kind."""
@@ -127,20 +142,25 @@ class Plan:
         lower, upper = self.result.limits(self.hits)
         for column in np.unique(edits.columns).tolist():
             these, name = edits.columns == column, self.table.names[column]
-            old = self.table.numbers(name).values[edits.rows[these]]
-            low, high = inward(self.table, name, lower[these], upper[these])
+            old = self.result.table.numbers(name).values[edits.rows[these]]
+            low, high = inward(self.result.table, name, lower[these], upper[these])
             edits.values[these] = np.select([old < low, old > high], [low, high], np.nan)
         # A code stands for no measurement, and the fence would make one up.
         codes = self.result.are_codes(self.hits)
         edits.values[codes], self._codes = np.nan, int(np.count_nonzero(codes))
         capped: Bools = np.isfinite(edits.values) | codes
-        self._uncapped = int(np.count_nonzero(~capped))
-        return capped
+        self._uncapped = int(np.count_nonzero(~capped & ~self.are_dropped))
+        return capped | self.are_dropped
 
     def edit_reasons(self, edits: slice) -> list[str]:
         causes = self._causes[edits]
         found = iter(self.result.explain(self.hits[causes[causes >= 0]]))
-        return [_REASONS.get(cause) or next(found).reason for cause in causes.tolist()]
+        return [
+            next(found).reason
+            if cause >= 0
+            else _REASONS.get(cause) or f"a decision to {self._decisions[_DECISION - cause]}"
+            for cause in causes.tolist()
+        ]
 
     def _explained(self, rows: slice) -> list[list[Any]]:
         scores = np.round(np.clip(self._scores[rows], -TOP_SCORE, TOP_SCORE), 6)
@@ -156,9 +176,10 @@ class Plan:
 
     def changes(self, *more_notes: str) -> Changes:
         added, done = self.cleaned.added, DONE[self.action]
-        edits = self.cleaned.edits.where(self._causes != _CORRECTION)
+        edits = self.cleaned.edits.where(self._causes > _CORRECTION)
         total, cells = self.table.rows, len(edits.rows)
         rows = len(np.unique(edits.rows)) if self.changes_cells else self.result.flagged_rows
+        rows -= len(self.dropped) if self.action == "flag" else 0
         among = f"{rows:,} of {count(total, 'row')}"
         subject = f"{count(cells, 'cell')} {done}, in {among}" if self.changes_cells else f"{among} {done}"
         notes: list[str] = []
@@ -182,22 +203,39 @@ class Plan:
         if added and added[0] != "outlier":
             notes.append(f"There is a column named outlier already, so the new one is {added[0]}")
         summary = f"{subject} ({share(rows, total)})"
-        if corrected := len(self._causes) - cells:
+        if corrected := int(np.count_nonzero(self._causes == _CORRECTION)):
             summary += f", and {count(corrected, 'cell')} corrected"
+        mended, dropped = int(np.count_nonzero(self._causes <= _DECISION)), len(self.dropped)
+        if decided := [f"changed {count(mended, 'cell')}"] * bool(mended) + [
+            f"dropped {count(dropped, 'row')}"
+        ] * bool(dropped):
+            summary += f"; decisions {listing(decided)}"
         return Changes(rows, cells, summary, (*notes, *more_notes))
 
 
-def corrections(result: Result, *, for_spreadsheet: bool) -> Edits:
-    """`for_spreadsheet` is for a format with no types, where only an apostrophe keeps a formula text."""
-    table, cells = result.table, result.verdicts.corrections
+def _inert(table: Table, edits: Edits) -> Edits:
+    """For a format with no types, where only an apostrophe keeps a formula text."""
+
+    @cache
+    def safe(column: str, text: str) -> str:
+        if inert(text) == text or (
+            table.role(column) is Role.CATEGORY and text in table.labels(column).names
+        ):
+            return text
+        return inert(text)
+
+    texts = edits.texts.copy()
+    for place in np.flatnonzero(edits.are_words).tolist():
+        texts[place] = safe(table.names[edits.columns[place]], texts[place])
+    return edits._replace(texts=texts)
+
+
+def corrections(result: Result) -> Edits:
+    table, cells = result.original, result.verdicts.corrections
 
     @cache
     def new(column: str, text: str) -> tuple[float, str]:
-        value = corrected_number(table, column, text)
-        if for_spreadsheet and np.isnan(value) and inert(text) != text:
-            is_label = table.role(column) is Role.CATEGORY and text in table.labels(column).names
-            return value, text if is_label else inert(text)
-        return value, text
+        return corrected_number(table, column, text), text
 
     news = [new(column, verdict.text or "") for (_, column), verdict in cells.items()]
     return Edits(

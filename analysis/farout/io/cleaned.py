@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from farout.arrays import Bools, Floats, Ints
+from farout.arrays import Bools, Floats, Ints, no_rows
 from farout.table import Table
+from farout.table.source import MAX_COLUMNS
 
 # A number, to be written in its column's style; or the cell's text, which is "" for a blank.
 New = float | str
@@ -31,6 +32,16 @@ class Edits(NamedTuple):
     @classmethod
     def blanks(cls, rows: Ints, columns: Ints) -> "Edits":
         return cls(rows, columns, np.full(len(rows), np.nan), np.full(len(rows), "", object))
+
+    @classmethod
+    def merged(cls, parts: Sequence["Edits"]) -> tuple["Edits", Ints]:
+        """The first edit of each cell, in the order of the file, and its place among all that were given."""
+        edits = cls(*map(np.concatenate, zip(cls.blanks(no_rows(), no_rows()), *parts, strict=True)))
+        _, places = np.unique(edits.rows.astype(np.int64) * MAX_COLUMNS + edits.columns, return_index=True)
+        return edits.where(places), places
+
+    def within(self, rows: slice) -> "Edits":
+        return self.where(slice(*np.searchsorted(self.rows, [rows.start, rows.stop])))
 
     def where(self, which: slice | Ints | Bools) -> "Edits":
         return Edits(self.rows[which], self.columns[which], self.values[which], self.texts[which])
@@ -59,11 +70,12 @@ class Cleaned:
     explain: Callable[[slice], list[list[Any]]] | None = None  # the scores and the reasons of some rows
     blamed: Callable[[], tuple[Ints, Ints]] | None = None  # the rows and columns of the cells to mark
     decimal: str = "."  # of the scores, in a copy of text
+    remaining: Bools | None = None  # the rows that the other actions write, if decisions drop some
 
     @property
     def is_changed(self) -> bool:
         """Whether the rows differ from the table's, in more than added columns."""
-        is_dropped = self.action == "drop" and self.flagged.any()
+        is_dropped = (kept := self.kept(slice(None))) is not None and not kept.all()
         return bool(self.action == "extract" or is_dropped or len(self.edits.rows))
 
     def gap_column(self, written_row: int) -> int | None:
@@ -81,10 +93,10 @@ class Cleaned:
         """Which of these rows are written; None for all."""
         if self.action in ("drop", "extract"):
             return self.flagged[rows] if self.action == "extract" else ~self.flagged[rows]
-        return None
+        return None if self.remaining is None else self.remaining[rows]
 
     def edits_in(self, rows: slice) -> Edits:
-        return self.edits.where(slice(*np.searchsorted(self.edits.rows, [rows.start, rows.stop])))
+        return self.edits.within(rows)
 
     def text(self, column: int, new: New, old: str) -> str:
         """A changed cell, in the style of the old one and its column."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -39,7 +40,11 @@ class Conversion:
     def typed(self) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
         """With the source's own schema, or else with the types that lose nothing."""
         edits, types = self.cleaned.edits, self._find_types()
-        fields = self.source.schema or [
+        stored = self.source.schema and [
+            field.with_type(pa.float64()) if column in self._widened else field
+            for column, field in enumerate(self.source.schema)
+        ]
+        fields = stored or [
             pa.field(name, types.get(column, pa.string()), metadata=self._typing.metadata(column))
             for column, name in enumerate(self.table.names)
         ]
@@ -48,6 +53,19 @@ class Conversion:
         fields += map(pa.field, self.cleaned.added, _ADDED_TYPES)
         schema = pa.schema(fields, self.source.schema.metadata if self.source.schema else None)
         return schema, (batch.cast(schema) for batch in self._batches("stored", schema.names))
+
+    @cached_property
+    def _widened(self) -> set[int]:
+        """The integer columns that get a number which their type can't hold, as 72500 / 1000 is."""
+        edits, schema, found = self.cleaned.edits, self.source.schema, set()
+        edits = edits.where(np.isfinite(edits.values) & (edits.texts == ""))
+        for column in np.unique(edits.columns).tolist() if schema else ():
+            if schema and pa.types.is_integer(kind := schema.field(column).type):
+                try:
+                    buffers.to_arrow(edits.values[edits.columns == column]).cast(kind)
+                except pa.ArrowInvalid:
+                    found.add(column)
+        return found
 
     def untyped(self) -> Iterator[pa.RecordBatch]:
         """With text left as it is."""
@@ -100,6 +118,8 @@ class Conversion:
         if column in self._typing.numbers and column in self._typing.types:
             return _numbers(self._typing.numbers[column][rows], kind)
         cells = batch.columns[column]
+        if column in self._widened:
+            return cells.cast(pa.float64(), safe=False)
         if self.source.schema or (self.source.has_nulls and cells.type == kind):
             return cells
         return buffers.without_empties(as_text(cells)).cast(kind)
@@ -114,6 +134,8 @@ class Conversion:
 
     def _new_cells(self, cells: pa.Array, edits: Edits) -> pa.Array:
         kind = cells.type
+        if edits.texts.all() and kind in (pa.string(), pa.large_string()):
+            return buffers.strings(edits.texts.tolist()).cast(kind)
         if edits.texts.any() and len(edits.rows) > 1:  # a correction is checked against the type by itself
             each = (edits.where(slice(place, place + 1)) for place in range(len(edits.rows)))
             return pa.concat_arrays([self._new_cells(cells, edit) for edit in each])

@@ -14,6 +14,7 @@ from farout.io.atomic import Inputs, atomic
 from farout.io.text import encodings_for
 from farout.messages import Option
 from farout.methods import find_method
+from farout.recipes.skipping import silenced
 from farout.spec import FromRecipe, Profile, Spec
 
 FORMAT = 3
@@ -52,7 +53,8 @@ def recipe_text(spec: Spec) -> str:
         stored["verdict_columns"] = list(lists)
         for entry, verdict in zip(stored["verdicts"], spec.verdicts, strict=True):
             entry.update({"columns": numbers[verdict.columns]} if verdict.columns else {})
-    text = tomli_w.dumps({"format": 3 if lists else 1 if is_first else 2, **stored})
+    has_conditions = spec.rules or spec.decisions or silenced(spec.skip)
+    text = tomli_w.dumps({"format": 3 if has_conditions or lists else 1 if is_first else 2, **stored})
     return _NUMBER_LINES.sub(lambda found: f"= [{' '.join(found[1].split()).rstrip(',')}]", text)
 
 

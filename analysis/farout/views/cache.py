@@ -13,7 +13,7 @@ from farout.findings import Change
 from farout.methods import find_method
 from farout.recipes.upgrading import upgraded
 from farout.recipes.verdicts import Action, Match, Verdicts, match, verdicts_on
-from farout.result import Result, analyze
+from farout.result import Result, analyze, resolved
 from farout.scoring.threshold import Threshold
 from farout.spec import Spec, Verdict
 from farout.table import Table
@@ -66,7 +66,7 @@ class ViewData:
 def starting_spec(table: Table, spec: Spec) -> Spec:
     """The spec with its names checked, as `analyze` would. A gate reports a missing column itself."""
     spec = upgraded(table, spec)
-    return spec if spec.profile else find_method(spec.method).resolve(table, spec)
+    return spec if spec.profile else resolved(table, spec)
 
 
 class AnalysisCache:

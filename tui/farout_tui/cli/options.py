@@ -57,7 +57,8 @@ class Options:
         float | None, _finding("-t --threshold NUMBER", "The limit for a score. Default: 5 for scan.")
     ] = None
     only: Annotated[Texts, _finding("--only KIND", "Such as extreme or spelling. Repeatable.")] = None
-    skip: Annotated[Texts, _finding("--skip KIND", "Don't look for this kind. Repeatable.")] = None
+    skip: Annotated[Texts, _finding("--skip KIND", "Silence a kind, or KIND:COLUMN. Repeatable.")] = None
+    rules: Annotated[Texts, _finding("--rule TEXT", 'What must hold, as "age >= 0". Repeatable.')] = None
     order: Annotated[Texts, _finding("--order COLUMN", "The time or sequence of a series.")] = None
     label: Annotated[Text, _finding("--label COLUMN", "Look for wrong labels in this column.")] = None
     params: Annotated[Texts, _finding("--set NAME=VALUE", "A method's parameter, such as k=5.")] = None
@@ -208,6 +209,7 @@ def command_line(inputs: str | list[str], spec: Spec, recipe: str | None = None)
     given: dict[str, Any] = {"-m": spec.method, "-c": spec.columns, "--by": spec.by, "-t": spec.threshold}
     given["--set"] = tuple(f"{name}={value}" for name, value in spec.params.items())
     given |= {"--label": spec.label, "--order": spec.order, "--only": spec.only, "--skip": spec.skip}
+    given["--rule"] = spec.rules
     given |= {f"--{name.replace('_', '-')}": value for name, value in vars(spec.reading).items()}
     for flag, values in given.items():
         for value in values if isinstance(values, tuple) else [values]:

@@ -96,8 +96,9 @@ class DelimitedCopy:
         if contents.non_rows and cleaned.action != "extract":
             data, records = self._with_new_non_rows(data, records, others, contents)
         is_even = self._sep.encode() not in data if self._dialect.sep == ONE_COLUMN else contents.is_even
-        if edits.texts.any() or (len(edits.rows) and cleaned.action in ("flag", "drop", "extract")):
-            return self._rewritten(data, records, rows, is_even)  # corrections may come with any action
+        is_edited = edits.texts.any() or (len(edits.rows) and cleaned.action in ("flag", "drop", "extract"))
+        if is_edited or not (cleaned.remaining is None or cleaned.remaining[rows].all()):
+            return self._rewritten(data, records, rows, is_even)  # decisions come with any action
         if cleaned.action == "flag" and is_even:  # a new field can simply go at the end of each record
             texts = self._added(rows) if cleaned.explain else self._flags
             choices = np.arange(contents.rows) if cleaned.explain else flagged.astype(np.int32)
@@ -147,20 +148,19 @@ class DelimitedCopy:
             row: list(cells) for row, cells in groupby(cleaned.edits_in(rows).each(rows.start), itemgetter(0))
         }
         touched = np.arange(len(records.starts)) if cleaned.added else np.array(list(edits), int)
-        if cleaned.action == "extract":
-            touched = np.flatnonzero(cleaned.flagged[rows])
-        elif cleaned.action == "drop":
-            touched = np.union1d(touched, np.flatnonzero(cleaned.flagged[rows]))
+        kept = cleaned.kept(rows)
+        dropped = np.empty(0, int) if kept is None else np.flatnonzero(~kept)
+        is_extract = cleaned.action == "extract"
+        touched = np.flatnonzero(cleaned.flagged[rows]) if is_extract else np.union1d(touched, dropped)
         added = self._added(rows)
         for row, record in zip(touched.tolist(), records.where(touched).of(data), strict=True):
             line = self._edited(record, edits[row]) if row in edits else record
             if added:
                 line = line + added[row] if is_even else self._extended(line, added[row])
             lines[row] = line + data[records.stops[row] : records.ends[row]]
-        if cleaned.action == "extract":
+        if is_extract:
             return b"".join(lines.values())
-        if cleaned.action == "drop":
-            lines |= dict.fromkeys(np.flatnonzero(cleaned.flagged[rows]).tolist(), b"")
+        lines |= dict.fromkeys(dropped.tolist(), b"")
         return splice(
             data, records.starts[touched], records.ends[touched], list(lines.values()), np.arange(len(lines))
         )

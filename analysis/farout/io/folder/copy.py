@@ -99,6 +99,7 @@ def _share(cleaned: Cleaned, rows: slice, part: Part, file: File, source: Source
         explain=explained if explain else None,
         blamed=blamed if cleaned.blamed else None,
         decimal="," if part.commas else cleaned.decimal,
+        remaining=None if cleaned.remaining is None else cleaned.remaining[rows],
         whole=cleaned,
         part=part,
         columns={place: column for column, place in enumerate(places)},

@@ -1,0 +1,189 @@
+"""A user's rules. A row that breaks one is a finding, and a table that does is a breaking change."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from sqlglot import exp
+
+from farout.arrays import Bools, Ints, no_rows, scratch
+from farout.errors import InputError
+from farout.findings import TOP_SCORE, Change, Finding
+from farout.recipes.conditions import NoColumn, is_about_table, names_in, naming, parse, unique_key
+from farout.recipes.decisions import shown_values
+from farout.recipes.evaluation import Query
+from farout.scoring.suspects import Suspects
+from farout.table import Table, buffers
+from farout.table.times import DAY
+from farout.wording import listing, number
+
+
+class Breaks(NamedTuple):
+    scorers: list[Suspects]
+    changes: list[Change]
+
+
+@contextmanager
+def needing_columns(what: str, text: str, changes: list[Change] | None) -> Iterator[None]:
+    """To a gate, which gives its `changes`, a column that is gone is a broken table and not bad input."""
+    with naming(what, text):
+        try:
+            yield
+        except NoColumn as error:
+            if changes is None:
+                raise
+            why = str(error).split(". ")[0].removesuffix(".")
+            reason = f"The {what} {text} can't be applied: {why.replace('No column', 'no column', 1)}"
+            changes.append(Change("missing", error.column, True, reason))
+
+
+def check_rules(table: Table, rules: Sequence[str], among: Bools | None, *, is_gate: bool) -> Breaks:
+    """`among` leaves out the rows that decisions drop. The rules on single rows share one pass."""
+    query, changes = Query(table, among), list[Change]()
+    tests: list[tuple[str, list[str], str]] = []  # a rule, its columns with the blamed one first, and its SQL
+    keys: list[tuple[str, list[str], list[exp.Expr], str]] = []
+    for rule in dict.fromkeys(rules):
+        with needing_columns("rule", rule, changes if is_gate else None):
+            tree = parse(rule)
+            names = list(dict.fromkeys(map(query.find, names_in(tree))))
+            if is_about_table(tree):
+                changes += _table_breaks(Query(table, among), rule, tree, names)
+            elif key := unique_key(tree):
+                keys.append((rule, _required(names), key, _key_hash(query, key)))
+            else:
+                query.translator.sql(tree, "truth")  # a text that is no condition should be told as such
+                tests += [(rule, *part) for part in _by_blame(query, tree, _required(names))]
+    broken, hashes = _evaluate(query, [(t[0], t[-1]) for t in tests], [k[-1] for k in keys])
+    scorers = [
+        _scorer(table, rule, names, rows) for (rule, names, _), rows in zip(tests, broken, strict=True)
+    ]
+    for (rule, names, key, _), own in zip(keys, hashes, strict=True):
+        scorers.append(_scorer(table, rule, names, *_repeats(table, key, own)))
+    return Breaks(scorers, changes)
+
+
+def _required(names: list[str]) -> list[str]:
+    if not names:
+        raise InputError("It names no column. A name goes bare or in double quotes, not in single ones.")
+    return names
+
+
+def _by_blame(query: Query, tree: exp.Expr, names: list[str]) -> list[tuple[list[str], str]]:
+    """The test for each column that a rule may blame: `a > 0 and b > 0` blames the one that fails."""
+    tree, parts = tree.unnest(), dict[str, list[exp.Expr]]()
+    for part in tree.flatten() if isinstance(tree, exp.And) else [tree]:
+        parts.setdefault(query.find([*names_in(_consequence(part)), *names][0]), []).append(part)
+    return [
+        (
+            list(dict.fromkeys([blamed, *(query.find(name) for part in own for name in names_in(part))])),
+            f"NOT ({' AND '.join(query.translator.sql(part, 'truth') for part in own)})",
+        )
+        for blamed, own in parts.items()
+    ]
+
+
+def _consequence(tree: exp.Expr) -> exp.Expr:
+    """`paid = 'no' or amount > 0` says that a paid row has an amount, and so it is about the amount."""
+    tree = tree.unnest()
+    if isinstance(tree, exp.Case):
+        return _consequence(tree.args["ifs"][0].args["true"])
+    return _consequence(tree.expression) if isinstance(tree, exp.Or) else tree
+
+
+def _evaluate(
+    query: Query, tests: Sequence[tuple[str, str]], hashed: Sequence[str]
+) -> tuple[list[Ints], list[Ints]]:
+    """The rows that fail each test, and each row's hash for each key."""
+    found, hashes = [[no_rows()] for _ in tests], [scratch(query.table.rows, np.uint64) for _ in hashed]
+    for own in hashes:
+        own[:] = 0
+    expressions = [*(f"COALESCE({sql}, FALSE)::TINYINT" for _, sql in tests), *hashed]
+    try:
+        for rows, columns in query.select(expressions) if expressions else ():
+            for broken, truths in zip(found, columns, strict=False):
+                broken.append(rows[buffers.view(truths, bool)])
+            for own, values in zip(hashes, columns[len(tests) :], strict=True):
+                own[rows] = buffers.view(values, np.uint64)
+    except InputError:
+        for rule, sql in tests:  # to name the rule that the engine refuses, as for a bad pattern
+            with naming("rule", rule):
+                query.rows([sql])
+        raise
+    return list(map(np.concatenate, found)), list(hashes)
+
+
+def _key_parts(query: Query, key: Sequence[exp.Expr]) -> list[str]:
+    return [query.translator.sql(part, query.translator.form_of([part]) or "label") for part in key]
+
+
+def _key_hash(query: Query, key: Sequence[exp.Expr]) -> str:
+    """0 for a key with a gap, which repeats no other."""
+    parts = _key_parts(query, key)
+    gap = " OR ".join(f"{part} IS NULL" for part in parts)
+    return f"CASE WHEN {gap} THEN 0::UBIGINT ELSE HASH({', '.join(parts)}) | 1::UBIGINT END"
+
+
+def _repeats(table: Table, key: Sequence[exp.Expr], hashes: Ints) -> tuple[Ints, Ints]:
+    """The rows whose key an earlier row has, and that row. Only those that share a hash are compared."""
+    ordered = scratch(len(hashes), np.uint64)
+    ordered[:] = hashes
+    ordered.sort()
+    shared = ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] != 0)]
+    if not len(shared):
+        return no_rows(), no_rows()
+    query = Query(table, np.isin(hashes, shared))
+    first = f"MIN(place) OVER (PARTITION BY {', '.join(_key_parts(query, key))})"
+    rows, firsts = query.whole(f"SELECT place, {first} AS f FROM cells QUALIFY place > f ORDER BY place")
+    return buffers.view(rows, np.int64), buffers.view(firsts, np.int64)
+
+
+def _table_breaks(query: Query, rule: str, tree: exp.Expr, names: Sequence[str]) -> list[Change]:
+    translator, parts = query.translator, list(dict.fromkeys(tree.find_all(exp.AggFunc, bfs=False)))
+    if any(part.find_ancestor(exp.AggFunc) for part in parts):
+        raise InputError("An aggregate can't hold another.")
+    expressions = [translator.sql(tree, "truth"), *(translator.sql(part, "filled") for part in parts)]
+    holds, *values = (own[0].as_py() for own in query.whole(f"SELECT {', '.join(expressions)} FROM cells"))
+    if holds is not False:
+        return []
+    facts = [
+        f"{part.sql(normalize_functions='lower').replace(chr(34), '')} is "
+        + _shown(value, is_date=translator.content(part) == "date")
+        for part, value in zip(parts, values, strict=True)
+    ]
+    return [Change("rule", next(iter(names), None), True, f"The rule {rule} is broken: {listing(facts)}")]
+
+
+def _shown(value: object, *, is_date: bool) -> str:
+    if not isinstance(value, float):
+        return "empty" if value is None else repr(value)
+    if not is_date or abs(value) > 1e9:
+        return number(value, 6)
+    return str(np.datetime64(round(value * DAY), "s")).replace("T", " ").removesuffix(" 00:00:00")
+
+
+def _scorer(
+    table: Table, rule: str, names: Sequence[str], rows: Ints, firsts: Ints | None = None
+) -> Suspects:
+    describe = partial(_describe, table, " ".join(rule.split()), names, firsts)
+    return Suspects(names[0], rows, np.full(len(rows), TOP_SCORE), describe, kind="rule")
+
+
+def _describe(
+    table: Table, rule: str, names: Sequence[str], firsts: Ints | None, rows: Ints, places: Ints
+) -> list[Finding]:
+    blamed, *others = names
+    if firsts is not None:
+        details = [f"; row {first + 1:,} has the same" for first in firsts[places].tolist()]
+    elif others:
+        details = [
+            "; " + listing([f"{name} is {cells[table.place(name)].strip() or 'empty'}" for name in others], 3)
+            for cells in table.cells(rows.tolist())
+        ]
+    else:
+        details = [""] * len(rows)
+    return [
+        Finding.of(blamed, value, f"breaks the rule {rule}{detail}", "rule", evidence=tuple(others))
+        for value, detail in zip(shown_values(table, rows, blamed), details, strict=True)
+    ]
