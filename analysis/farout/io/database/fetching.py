@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -61,13 +62,13 @@ def _read(kind: str, address: str, name: str, path: Path | None, options: ReadOp
     name = f"{name} ({label})"
     if not len(rows):
         raise InputError(f"{name} has no rows.")
+    return Table(partial(_source, rows, name, engine.respelled), name, path, options)
 
-    def source() -> Columnar:
-        columnar = Columnar(rows, name, size=max(rows.get_total_buffer_size(), 1))
-        columnar.respelled = engine.respelled
-        return columnar
 
-    return Table(source, name, path, options)
+def _source(rows: pa.Table, name: str, respelled: Sequence[int]) -> Columnar:
+    source = Columnar(rows, name, size=max(rows.get_total_buffer_size(), 1))
+    source.respelled = respelled
+    return source
 
 
 def _query(options: ReadOptions, name: str) -> str | None:
