@@ -21,7 +21,7 @@ LAYERS = [
     "methods",
     "scan",
     "labels recipes",
-    "gate",
+    "gate effects",
     "scored result",
     "clean views report gating",
     "detection",

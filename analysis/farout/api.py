@@ -27,6 +27,7 @@ def detect(
     label: Hashable = None,
     *,
     order: Hashable = None,
+    model: str | None = None,
     only: Names = None,
     skip: Names = None,
     rules: str | Iterable[str] | None = None,
@@ -42,7 +43,7 @@ def detect(
     `params` takes the method's parameters (`k=5`) and the reader's options (`sep=";"`).
     """
     given = {"method": method, "columns": columns, "by": by, "threshold": threshold, "label": label}
-    given |= {"order": order, "only": only, "skip": skip, "rules": rules, "missing": missing}
+    given |= {"order": order, "only": only, "skip": skip, "rules": rules, "missing": missing, "model": model}
     with hiding_passwords(data, recipe, against, *given.values(), *params.values()), naming_arguments():
         spec = spec_of(recipe, params, **given)
         spec = spec if against is None else gate.against(_tables(against), spec)
@@ -54,7 +55,7 @@ def detect(
 
 def spec_of(recipe: str | PathLike[str] | None, params: dict[str, Any], **given: Any) -> Spec:
     """The recipe, overruled by the arguments of `detect`. Those that are None were not given."""
-    forms: dict[str, Callable[[Any], object]] = {"label": str, "order": str, "missing": _codes}
+    forms: dict[str, Callable[[Any], object]] = {"label": str, "order": str, "model": str, "missing": _codes}
     forms |= dict.fromkeys(["columns", "by", "only", "skip", "rules"], _names)
     given |= {name: form(given[name]) for name, form in forms.items() if given.get(name) is not None}
     given |= {name: params.pop(name) for name in vars(ReadOptions()) if name in params}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks, scratch
+from farout.effects.groups import GroupImpact, group_impacts
 from farout.errors import InputError
 from farout.findings import Change, Event, Finding
 from farout.messages import Message, Option, Wording, as_flag, worded
@@ -30,6 +31,8 @@ from farout.work import in_parallel
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from farout.effects.comparison import Comparison, Effect
 
 
 class Impact(NamedTuple):
@@ -53,7 +56,7 @@ def analyze(table: Table, spec: Spec, *, to_freeze: bool = False) -> "Result":
         decisions = decide(table, spec.decisions, changes if spec.is_frozen else None)
     judged, scorers = decisions.table, decisions.scorers()
     pairs = checked_pairs(spec.skip, None if spec.is_frozen else table)
-    has_purpose = to_freeze or bool(spec.rules or spec.decisions)
+    has_purpose = to_freeze or bool(spec.rules or spec.decisions or spec.model)
     spec, scores, found = _scored(judged, replace(spec, skip=whole_kinds(spec.skip)), has_purpose=has_purpose)
     if spec.rules:
         from farout.recipes.rules import check_rules
@@ -66,8 +69,9 @@ def analyze(table: Table, spec: Spec, *, to_freeze: bool = False) -> "Result":
     spec = replace(spec, skip=(*spec.skip, *pairs))
     result = Result(
         judged, spec, with_scorers(scores, scorers), changes=[*found, *changes], _decisions=decisions
-    )
-    return result.decided(spec.verdicts)
+    ).decided(spec.verdicts)
+    _ = result.comparison  # a bad model must stop the run before anything is written
+    return result
 
 
 analyze_to_freeze = partial(analyze, to_freeze=True)
@@ -312,6 +316,25 @@ class Result(ScoredTable):
             return Impact(name, whole.count, whole.mean, whole.sd, rest.mean, rest.sd)
 
         return list(in_parallel(measure, self.measured, "Measuring", len(self.measured)))
+
+    @cached_property
+    def group_impact(self) -> list[GroupImpact]:
+        names = self.measured if self.spec.by else ()
+        return [of for n in names for of in group_impacts(n, self.corrected(n), self.groups, self.flagged)]
+
+    @cached_property
+    def comparison(self) -> "Comparison | None":
+        """The model's fits with and without the outliers, if there is a model."""
+        if self.spec.model is None:
+            return None
+        from farout.effects.comparison import Comparison
+        from farout.effects.regression import regression_of
+
+        return Comparison(regression_of(self.table, self.spec.model, self.verdicts), self.flagged)
+
+    @property
+    def effects(self) -> "list[Effect]":
+        return self.comparison.effects if self.comparison else []
 
     @property
     def notes(self) -> list[str]:

@@ -125,6 +125,7 @@ class Spec:
     params: Params = field(default_factory=dict, hash=False)
     label: str | None = None
     order: str | None = None
+    model: str | None = None  # a formula, whose effects are compared with and without the outliers
     only: tuple[str, ...] = ()  # the kinds of finding to look for; empty means all
     skip: tuple[str, ...] = ()  # a kind, or KIND:COLUMN
     rules: tuple[str, ...] = ()  # conditions that must hold
@@ -143,7 +144,8 @@ class Spec:
 
 
 METHOD_OPTIONS = ("label", "order", "only", "skip")  # these only some methods heed
-OPTIONS = ("method", "columns", "by", "threshold", "params", "rules", *METHOD_OPTIONS, *vars(ReadOptions()))
+_GENERAL_OPTIONS = ("method", "columns", "by", "threshold", "params", "rules", "model")
+OPTIONS = (*_GENERAL_OPTIONS, *METHOD_OPTIONS, *vars(ReadOptions()))
 
 
 def overrule(spec: Spec, /, *, may_refit: bool = True, **options: Any) -> Spec:
@@ -156,7 +158,7 @@ def overrule(spec: Spec, /, *, may_refit: bool = True, **options: Any) -> Spec:
     if given.keys() & {"table", "query"}:  # either takes the place of both
         given = {"table": None, "query": None} | given
     reading = replace(spec.reading, **{name: given.pop(name) for name in vars(spec.reading) if name in given})
-    implied = "squash" if "label" in given and spec == Spec() else spec.method
+    implied = "squash" if "label" in given and replace(spec, model=None) == Spec() else spec.method
     method = _folded(str(given.pop("method", implied)))
     base = spec if method == spec.method else replace(spec, method=method, threshold=None, params={})
     params = {**base.params, **given.pop("params", {})}

@@ -53,8 +53,8 @@ def recipe_text(spec: Spec) -> str:
         stored["verdict_columns"] = list(lists)
         for entry, verdict in zip(stored["verdicts"], spec.verdicts, strict=True):
             entry.update({"columns": numbers[verdict.columns]} if verdict.columns else {})
-    has_conditions = spec.rules or spec.decisions or silenced(spec.skip)
-    text = tomli_w.dumps({"format": 3 if has_conditions or lists else 1 if is_first else 2, **stored})
+    is_third = lists or spec.model or spec.rules or spec.decisions or silenced(spec.skip)
+    text = tomli_w.dumps({"format": 3 if is_third else 1 if is_first else 2, **stored})
     return _NUMBER_LINES.sub(lambda found: f"= [{' '.join(found[1].split()).rstrip(',')}]", text)
 
 

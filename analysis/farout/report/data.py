@@ -6,13 +6,18 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import islice
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from farout.arrays import BLOCK
 from farout.findings import Finding, Value
 from farout.io.delimited.records import inert
+from farout.report import effects
 from farout.report.summary import Summary
+from farout.result import Result
 from farout.table.source import Origin
+
+if TYPE_CHECKING:
+    from farout.effects.comparison import Comparison, Effect
 
 CSV_FIELDS = ("row", "column", "value", "score", "reason", "kind", "expected", "suggested")
 
@@ -47,6 +52,10 @@ def write_json(summary: Summary, top: int | None, out: TextIO) -> None:
         "paragraph": summary.paragraph(),
         **result.facts,
     }
+    if spec.by:
+        report["group_impact"] = (of._asdict() | {"group": _group(of.group)} for of in result.group_impact)
+    if result.comparison:
+        report |= {"effects": map(_effect, result.effects), "model": _model(result, result.comparison)}
     encode = json.JSONEncoder(allow_nan=False, default=_fields).encode
     for place, (key, value) in enumerate(report.items()):
         out.write((",\n" if place else "{\n") + f'  "{key}": ')
@@ -82,6 +91,26 @@ def _records(summary: Summary, findings: Iterable[Finding]) -> Iterator[dict[str
             if origin := summary.result.table.source.origin(record["row"] - 1):
                 record |= origin._asdict()
         yield from records
+
+
+def _effect(effect: "Effect") -> dict[str, Any]:
+    fits = {name: _finite(getattr(effect, name)._asdict()) for name in ("all", "without", "robust")}
+    return {"term": effect.term, **fits}
+
+
+def _model(result: Result, comparison: "Comparison") -> dict[str, Any]:
+    classes, influence = comparison.regression.design.classes, comparison.influence
+    return {
+        "formula": result.spec.model,
+        "kind": "logistic" if classes else "linear",
+        "classes": classes,
+        "rows": comparison.rows,
+        "flagged_rows": comparison.flagged_rows,
+        "changes": comparison.changes,
+        "conclusion": comparison.conclusion,
+        "influence": influence and influence._asdict() | {"without": _finite(influence.without._asdict())},
+        "notes": effects.notes(result, comparison),
+    }
 
 
 def _fields(model: Any) -> dict[str, Any]:

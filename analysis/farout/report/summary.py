@@ -11,7 +11,7 @@ import numpy as np
 
 from farout.findings import Finding
 from farout.messages import Message, Option
-from farout.report import phrases
+from farout.report import effects, phrases
 from farout.result import Result
 from farout.scoring.displays import Section
 from farout.table import Role
@@ -142,7 +142,9 @@ class Summary:
         return Section("", shown, f"… and {listing(more, 4)}" if more else "")
 
     def models(self, *, whole: bool = False) -> Sequence[Section]:
-        return self.result.sections(None if whole else MOST_TERMS)
+        """What the method has fitted, and what the outliers do to the user's own model and groups."""
+        most = None if whole else MOST_TERMS
+        return [*self.result.sections(most), *effects.sections(self.result, most)]
 
     @cached_property
     def left_out(self) -> list[str]:
@@ -179,7 +181,9 @@ class Summary:
         codes = result.hits[result.are_codes(result.hits)]
         if found := phrases.distinct_values(result, codes):
             sentences.append(f"Of the findings, {len(codes):,} were codes for a missing value ({found}).")
-        return " ".join([*sentences, f"The cleaned data has {cleaning}."] if cleaning else sentences)
+        if cleaning:
+            sentences.append(f"The cleaned data has {cleaning}.")
+        return " ".join([*sentences, *effects.methods(result)])
 
 
 def _first_of(total: int, noun: str, header: list[str], rows: list[list[str]]) -> Section:

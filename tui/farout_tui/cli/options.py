@@ -61,6 +61,7 @@ class Options:
     rules: Annotated[Texts, _finding("--rule TEXT", 'What must hold, as "age >= 0". Repeatable.')] = None
     order: Annotated[Texts, _finding("--order COLUMN", "The time or sequence of a series.")] = None
     label: Annotated[Text, _finding("--label COLUMN", "Look for wrong labels in this column.")] = None
+    model: Annotated[Text, _finding("--model FORMULA", 'Refit "y ~ x + g" without the outliers.')] = None
     params: Annotated[Texts, _finding("--set NAME=VALUE", "A method's parameter, such as k=5.")] = None
 
     save_recipe: Annotated[File, _repeating("--save-recipe FILE", "Save how the outliers were found.")] = None
@@ -209,7 +210,7 @@ def command_line(inputs: str | list[str], spec: Spec, recipe: str | None = None)
     given: dict[str, Any] = {"-m": spec.method, "-c": spec.columns, "--by": spec.by, "-t": spec.threshold}
     given["--set"] = tuple(f"{name}={value}" for name, value in spec.params.items())
     given |= {"--label": spec.label, "--order": spec.order, "--only": spec.only, "--skip": spec.skip}
-    given["--rule"] = spec.rules
+    given |= {"--rule": spec.rules, "--model": spec.model}
     given |= {f"--{name.replace('_', '-')}": value for name, value in vars(spec.reading).items()}
     for flag, values in given.items():
         for value in values if isinstance(values, tuple) else [values]:
