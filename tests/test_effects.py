@@ -322,3 +322,12 @@ def test_standing_decisions_are_fitted(people):
     people.loc[4, "weight"] = 70
     effects = detect("people.csv", recipe="r.toml").effects
     assert {e.term: e.all for e in effects} == of_statsmodels(smf.ols(MODEL, people).fit())
+
+
+def test_a_stray_third_value_of_the_outcome_is_pointed_out(people):
+    people["ill"] = np.append(9, np.where(people.ill[1:] == "yes", 2, 1))
+    assert "ill has two values in all but 1 row" in detect(people, model="ill ~ age")._repr_html_()
+    assert detect(people, model="ill ~ age", missing="ill=9").comparison.regression.design.classes == [
+        "1",
+        "2",
+    ]

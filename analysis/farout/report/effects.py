@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from farout.effects.regression import Estimate
 
 IN_A_PARAGRAPH = 10  # effects
+STRAYS = 0.05  # the share of rows with a third value below which two classes were probably meant
 _LINEAR = (
     "least squares, with t intervals",
     "an MM-estimate (Yohai, 1987) with the bisquare loss at 90% efficiency",
@@ -51,10 +52,15 @@ def notes(result: Result, comparison: "Comparison") -> list[str]:
     design, hits = comparison.regression.design, result.hits
     places = [place for place, name in enumerate(result.columns) if name in design.columns]
     hits = hits[np.isin(hits.columns, places) & np.isin(hits.rows, design.rows)]
-    if not (codes := phrases.distinct_values(result, hits[result.are_codes(hits)])):
-        return list(comparison.notes)
-    taken = f"The fit to all rows takes a code for a missing value ({codes}) as a number; "
-    return [*comparison.notes, worded(Message(taken, Option("missing"), " makes it a gap."), result.wording)]
+    found, declare = list(comparison.notes), Option("missing")
+    if codes := phrases.distinct_values(result, hits[result.are_codes(hits)]):
+        taken = f"The fit to all rows takes a code for a missing value ({codes}) as a number; "
+        found.append(Message(taken, declare, " makes it a gap."))
+    sizes = np.sort(np.unique(design.outcome, return_counts=True)[1])
+    if 0 < (others := int(sizes[:-2].sum())) < min(STRAYS * comparison.rows, sizes[-2]):
+        nearly = f"{design.columns[0]} has two values in all but {count(others, 'row')}. "
+        found.append(Message(nearly, "For logistic fits, make the rest gaps with ", declare, "."))
+    return [worded(note, result.wording) for note in found]
 
 
 def methods(result: Result) -> Iterator[str]:
