@@ -17,6 +17,7 @@ from farout.recipes.sql import where_condition
 from farout.result import analyze
 from farout.spark.fitting import Fit
 from farout.spec import Fence, Spec
+from tests.sources import test_rule_engines as ruled
 from tests.writing.test_sql import COMMON_TYPES, grouped
 
 ROW_ALONE = ("code", "extreme", "context", "rule")
@@ -132,6 +133,18 @@ def spark(tmp_path_factory):
         session = sql.SparkSession.builder.master("local[2]").config(map=options).getOrCreate()
         yield session
         session.stop()
+
+
+def test_rules_flag_the_same_rows_on_spark(spark):
+    frame = spark.createDataFrame(ruled.ACCOUNTS).cache()
+    frame.createOrReplaceTempView("t")
+    for spec in ruled.SPECS:
+        assert [row.n for row in spark.sql(ruled.query(spec, "spark")).collect()] == ruled.flagged(spec), spec
+    with pytest.warns(farout.spark.LeftOut, match="unique"):
+        judged = farout.spark.detect(frame, "iqr", "net", threshold=99, rules=[ruled.RULES[3], "unique(n)"])
+    assert sorted(row.n for row in judged.where("outlier").select("n").collect()) == ruled.flagged(
+        ruled.SPECS[3]
+    )
 
 
 def test_spark_agrees_with_one_machine(spark):

@@ -1,7 +1,7 @@
 """The text of a condition, parsed. What it may hold, and what that means, is in `translation`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
 from typing import ClassVar
@@ -12,6 +12,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from sqlglot.tokens import Tokenizer
 
 from farout.errors import InputError
+from farout.table.columns import fold_label
 
 LONGEST = 50_000  # characters
 DEEPEST = 12  # brackets within brackets. The parser's time can double with each
@@ -128,3 +129,37 @@ def require_one_row(tree: exp.Expr) -> exp.Expr:
     if unique_key(tree) or tree.find(exp.AggFunc):
         raise InputError("It must be about one row, with no aggregate and no unique().")
     return tree
+
+
+def row_rules(rules: Sequence[str]) -> tuple[str, ...]:
+    """Those that judge each row alone."""
+    found = []
+    for rule in rules:
+        with naming("rule", rule):
+            if not (unique_key(tree := parse(rule)) or is_about_table(tree)):
+                found.append(rule)
+    return tuple(found)
+
+
+def by_blame(tree: exp.Expr) -> dict[str, list[exp.Expr]]:
+    """A rule's parts, by the column that each blames: `a > 0 and b > 0` blames the one that fails."""
+    names, tree = required_names(tree), tree.unnest()
+    spellings, parts = {fold_label(name): name for name in names}, dict[str, list[exp.Expr]]()
+    for part in tree.flatten() if isinstance(tree, exp.And) else [tree]:
+        blamed = [*names_in(_consequence(part)), *names_in(part), *names][0]
+        parts.setdefault(spellings[fold_label(blamed)], []).append(part)
+    return parts
+
+
+def required_names(tree: exp.Expr) -> list[str]:
+    if not (names := names_in(tree)):
+        raise InputError("It names no column. A name goes bare or in double quotes, not in single ones.")
+    return names
+
+
+def _consequence(tree: exp.Expr) -> exp.Expr:
+    """`paid = 'no' or amount > 0` says that a paid row has an amount, and so it is about the amount."""
+    tree = tree.unnest()
+    if isinstance(tree, exp.Case):
+        return _consequence(tree.args["ifs"][0].args["true"])
+    return _consequence(tree.expression) if isinstance(tree, exp.Or) else tree

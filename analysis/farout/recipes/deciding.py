@@ -12,7 +12,7 @@ from farout.findings import Change
 from farout.io.cleaned import Edits
 from farout.recipes.conditions import parse, require_one_row
 from farout.recipes.decisions import Decided, Outcome
-from farout.recipes.evaluation import Query, is_true
+from farout.recipes.evaluation import Contents, Query, is_true
 from farout.recipes.rules import needing_columns
 from farout.recipes.translation import Form
 from farout.recipes.verdicts import corrected_number
@@ -30,7 +30,12 @@ _DAY_FORMATS = [
 _DATE_FORMATS = [day + clock for day in _DAY_FORMATS for clock in ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M")]
 
 
-def decide(table: Table, decisions: Sequence[Decision], changes: list[Change] | None = None) -> Decided:
+def decide(
+    table: Table,
+    decisions: Sequence[Decision],
+    changes: list[Change] | None = None,
+    contents: Contents | None = None,
+) -> Decided:
     """Each decision sees the table as those before it left it, and leaves alone what they keep or drop.
 
     A gate gives its `changes`, to which a column that is gone adds one.
@@ -38,7 +43,7 @@ def decide(table: Table, decisions: Sequence[Decision], changes: list[Change] | 
     decided, current = Decided(table), table
     for decision in decisions:
         with needing_columns("decision", str(decision), changes):
-            cells = _cells(Query(current, decided.remaining), decision)
+            cells = _cells(Query(current, decided.remaining, contents), decision)
             cells = cells.where(~np.isin(cells.rows, decided.kept(decision.column)))
             decided = Decided(table, [*decided.outcomes, Outcome(decision, cells)])
             if decision.action in ("blank", "set") and len(cells.rows):

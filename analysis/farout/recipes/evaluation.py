@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cache
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -25,6 +24,7 @@ from farout.table.times import DAY
 from farout.work import advance
 
 BLOCK_ROWS = 1 << 18
+Contents = dict[str, Content | None]
 
 
 def rows_matching(table: Table, condition: str) -> Ints:
@@ -40,11 +40,15 @@ def rows_matching(table: Table, condition: str) -> Ints:
 class Query:
     """Translate expressions with `translator`, and then run them. Only their columns are read."""
 
-    def __init__(self, table: Table, among: Bools | None = None) -> None:
-        """With `among`, the other rows are passed over."""
+    def __init__(self, table: Table, among: Bools | None = None, contents: Contents | None = None) -> None:
+        """With `among`, the other rows are passed over.
+
+        `contents` remembers what each column holds, so that the parts of one table are all read alike.
+        """
+        self._contents = {} if contents is None else contents
+        self._settled = set(self._contents)
         self.table, self._among = table, among
         self._cells: dict[tuple[str, Form], str] = {}
-        self.holds = cache(self._holds)
         now = datetime.now().astimezone()
         self.translator = Translator("duckdb", self._cell, self.holds, table.options.exact_labels, now)
 
@@ -78,8 +82,13 @@ class Query:
                 engine.execute(f"{'INSERT INTO cells' if place else 'CREATE TABLE cells AS'} FROM block")
             return _columns(engine.sql(statement))
 
+    def holds(self, name: str) -> Content | None:
+        if (name := self.find(name)) not in self._contents:
+            self._contents[name] = self._holds(name)
+        return self._contents[name]
+
     def _holds(self, name: str) -> Content | None:
-        table, name = self.table, self.find(name)
+        table = self.table
         cells, role = table.survey.cells(table.place(name)), table.likely_role(name)
         numbers, dates, words = len(cells[Kind.NUMBER]), len(cells[Kind.DATE]), len(cells[Kind.WORD])
         if table.survey.has_clocks(table.place(name)):
@@ -94,7 +103,8 @@ class Query:
 
     def _cell(self, name: str, form: Form) -> str:
         name = self.find(name)
-        if form == "quantity" and self.holds(name) == "text" and np.isnan(self._quantities(name)).all():
+        is_text = self.holds(name) == "text" and name not in self._settled
+        if form == "quantity" and is_text and np.isnan(self._quantities(name)).all():
             raise NoColumn(name, f"{name} holds text, and no numbers or dates.")
         if form == "filled" and self.holds(name) not in ("number", "date"):
             form = "text"

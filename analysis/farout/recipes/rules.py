@@ -11,9 +11,17 @@ from sqlglot import exp
 from farout.arrays import Bools, Ints, no_rows, scratch
 from farout.errors import InputError
 from farout.findings import TOP_SCORE, Change, Finding
-from farout.recipes.conditions import NoColumn, is_about_table, names_in, naming, parse, unique_key
+from farout.recipes.conditions import (
+    NoColumn,
+    is_about_table,
+    names_in,
+    naming,
+    parse,
+    required_names,
+    unique_key,
+)
 from farout.recipes.decisions import shown_values
-from farout.recipes.evaluation import Query
+from farout.recipes.evaluation import Contents, Query
 from farout.scoring.suspects import Suspects
 from farout.table import Table, buffers
 from farout.table.times import DAY
@@ -39,9 +47,16 @@ def needing_columns(what: str, text: str, changes: list[Change] | None) -> Itera
             changes.append(Change("missing", error.column, True, reason))
 
 
-def check_rules(table: Table, rules: Sequence[str], among: Bools | None, *, is_gate: bool) -> Breaks:
+def check_rules(
+    table: Table,
+    rules: Sequence[str],
+    among: Bools | None,
+    *,
+    is_gate: bool,
+    contents: Contents | None = None,
+) -> Breaks:
     """`among` leaves out the rows that decisions drop. The rules on single rows share one pass."""
-    query, changes = Query(table, among), list[Change]()
+    query, changes = Query(table, among, contents), list[Change]()
     tests: list[tuple[str, list[str], str]] = []  # a rule, its columns with the blamed one first, and its SQL
     keys: list[tuple[str, list[str], list[exp.Expr], str]] = []
     for rule in dict.fromkeys(rules):
@@ -51,10 +66,11 @@ def check_rules(table: Table, rules: Sequence[str], among: Bools | None, *, is_g
             if is_about_table(tree):
                 changes += _table_breaks(Query(table, among), rule, tree, names)
             elif key := unique_key(tree):
-                keys.append((rule, _required(names), key, _key_hash(query, key)))
+                required_names(tree)
+                keys.append((rule, names, key, _key_hash(query, key)))
             else:
-                query.translator.sql(tree, "truth")  # a text that is no condition should be told as such
-                tests += [(rule, *part) for part in _by_blame(query, tree, _required(names))]
+                for blamed, sql in query.translator.breaks(tree):
+                    tests.append((rule, list(dict.fromkeys([query.find(blamed), *names])), sql))
     broken, hashes = _evaluate(query, [(t[0], t[-1]) for t in tests], [k[-1] for k in keys])
     scorers = [
         _scorer(table, rule, names, rows) for (rule, names, _), rows in zip(tests, broken, strict=True)
@@ -62,34 +78,6 @@ def check_rules(table: Table, rules: Sequence[str], among: Bools | None, *, is_g
     for (rule, names, key, _), own in zip(keys, hashes, strict=True):
         scorers.append(_scorer(table, rule, names, *_repeats(table, key, own)))
     return Breaks(scorers, changes)
-
-
-def _required(names: list[str]) -> list[str]:
-    if not names:
-        raise InputError("It names no column. A name goes bare or in double quotes, not in single ones.")
-    return names
-
-
-def _by_blame(query: Query, tree: exp.Expr, names: list[str]) -> list[tuple[list[str], str]]:
-    """The test for each column that a rule may blame: `a > 0 and b > 0` blames the one that fails."""
-    tree, parts = tree.unnest(), dict[str, list[exp.Expr]]()
-    for part in tree.flatten() if isinstance(tree, exp.And) else [tree]:
-        parts.setdefault(query.find([*names_in(_consequence(part)), *names][0]), []).append(part)
-    return [
-        (
-            list(dict.fromkeys([blamed, *(query.find(name) for part in own for name in names_in(part))])),
-            f"NOT ({' AND '.join(query.translator.sql(part, 'truth') for part in own)})",
-        )
-        for blamed, own in parts.items()
-    ]
-
-
-def _consequence(tree: exp.Expr) -> exp.Expr:
-    """`paid = 'no' or amount > 0` says that a paid row has an amount, and so it is about the amount."""
-    tree = tree.unnest()
-    if isinstance(tree, exp.Case):
-        return _consequence(tree.args["ifs"][0].args["true"])
-    return _consequence(tree.expression) if isinstance(tree, exp.Or) else tree
 
 
 def _evaluate(

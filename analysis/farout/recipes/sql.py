@@ -1,7 +1,6 @@
-"""A frozen recipe as a SQL condition that is true of the flagged rows, and false of all others."""
+"""A recipe's fences, rules and decisions as a SQL condition: true of the flagged rows, false of others."""
 
 import math
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -10,10 +9,14 @@ from sqlglot import exp
 
 from farout.errors import InputError, unknown
 from farout.messages import Option
-from farout.recipes.sql_expressions import number, value_of
+from farout.methods import find_method
+from farout.recipes.conditions import row_rules
+from farout.recipes.skipping import silenced
+from farout.recipes.sql_conditions import Cells
+from farout.recipes.sql_expressions import number, numeric_codes, value_of
 from farout.recipes.sql_labels import GroupColumn, Lookup
 from farout.spec import Fence, Spec
-from farout.table.columns import label_folding
+from farout.table.columns import fold_label, label_folding
 from farout.table.missing import MISSING, codes_for
 
 LONGEST_CHAIN = 50  # of ORs, since parsers recurse on each
@@ -31,9 +34,9 @@ def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bo
     if dialect.casefold() not in DIALECTS:
         raise unknown("dialect", dialect, list(DIALECTS))
     dialect = DIALECTS[dialect.casefold()]
-    if not spec.fences:
+    if not (spec.fences or row_rules(spec.rules) or any(own.action == "drop" for own in spec.decisions)):
         raise InputError(
-            "This recipe has no fences. Save one with ",
+            "This recipe has no fences, and no rule on single rows. Save one with ",
             Option("freeze"),
             " ",
             Option("save_recipe", "FILE"),
@@ -45,14 +48,24 @@ def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bo
             Option("without_verdicts"),
             " for the fences alone.",
         )
-    names = spec.columns or tuple(dict.fromkeys(fence.column for fence in spec.fences))
-    if dialect == "spark" and any("${" in name for name in (*names, *spec.by)):
-        raise InputError("Spark would read the ${ in a column's name as a variable. Rename the column.")
+    cells = Cells(spec, dialect, spec.decisions)
+    if mended := [name for name in spec.by if spec.fences and cells.is_mended(name)]:
+        raise InputError(
+            f"A decision changes {mended[0]}, and SQL finds the fences' groups by the stored cells."
+        )
+    names = dict.fromkeys(spec.columns or [f.column for f in spec.fences]) if spec.fences else {}
     labels = [list(dict.fromkeys(own)) for own in zip(*(fence.group for fence in spec.fences), strict=True)]
     groups = [
-        GroupColumn(name, own, spec.reading, dialect) for name, own in zip(spec.by, labels, strict=True)
+        GroupColumn(name, own, spec.reading, dialect) for name, own in zip(spec.by, labels, strict=False)
     ]
-    tests = [_column_test(name, groups, spec, dialect) for name in names]
+    found = [("extreme", name, _column_test(name, groups, spec, cells, dialect)) for name in names]
+    found += [("rule", name, exp.Var(this=test)) for name, test in cells.breaks()]
+    tests: list[exp.Expr] = [exp.Var(this=test) for test in cells.matched("drop")]
+    for kind, name, test in found:
+        if (kind, fold_label(name)) not in silenced(spec.skip):
+            kept = [exp.Var(this=f"NOT {own}") for own in cells.matched("keep", name)]
+            tests.append(exp.paren(exp.and_(test, *kept, copy=False)) if kept else test)
+    tests = tests or [exp.false()]
     while len(tests) > LONGEST_CHAIN:
         tests = [
             exp.paren(exp.or_(*tests[start : start + LONGEST_CHAIN]))
@@ -64,12 +77,27 @@ def where_condition(spec: Spec, dialect: str = "duckdb", *, without_verdicts: bo
     )
 
 
+def left_out(spec: Spec) -> list[str]:
+    """Notes on what the condition lacks."""
+    alone = row_rules(spec.rules)
+    notes = [
+        f"The rule {rule} compares rows, so the condition leaves it out"
+        for rule in spec.rules
+        if rule not in alone
+    ]
+    unfrozen = f"The recipe has no frozen fences, so the condition leaves out what {spec.method} finds"
+    return list(filter(None, [*notes, find_method(spec.method).on_freezing if spec.fences else unfrozen]))
+
+
 def _coalesce(first: exp.Expr, *others: exp.Expr) -> exp.Expr:
     return exp.Coalesce(this=first, expressions=list(others)) if others else first
 
 
-def _column_test(name: str, groups: Sequence[GroupColumn], spec: Spec, dialect: str) -> exp.Condition:
-    value, fences = value_of(name, dialect), [fence for fence in spec.fences if fence.column == name]
+def _column_test(
+    name: str, groups: Sequence[GroupColumn], spec: Spec, cells: Cells, dialect: str
+) -> exp.Expr:
+    value = exp.Var(this=cells.cell(name, "quantity")) if cells.is_mended(name) else value_of(name, dialect)
+    fences = [fence for fence in spec.fences if fence.column == name]
     fold = label_folding(spec.reading)
 
     def bound(own: Sequence[Fence], depth: int, side: Callable[[Fence], float], default: float) -> exp.Expr:
@@ -86,7 +114,7 @@ def _column_test(name: str, groups: Sequence[GroupColumn], spec: Spec, dialect: 
     lower, upper = bound(fences, 0, lambda f: f.lower, -LARGEST), bound(fences, 0, lambda f: f.upper, LARGEST)
     outside = exp.not_(value.between(lower, upper))
     # SQLite has no NaN, and the others sort it above every number.
-    if gaps := [*([] if dialect == "sqlite" else [math.nan]), *_numeric(codes_for(spec.reading, name))]:
+    if gaps := [*([] if dialect == "sqlite" else [math.nan]), *numeric_codes(codes_for(spec.reading, name))]:
         return exp.paren(exp.and_(outside, value.isin(*map(number, gaps)).not_(), copy=False), copy=False)
     return exp.paren(outside, copy=False)
 
@@ -107,9 +135,3 @@ def _case(lookup: Lookup, outcome: Callable[[str], exp.Expr]) -> exp.Expr:
     ifs = [exp.If(this=literal, true=outcome(label)) for literal, label in lookup.labels]
     case = exp.Case(this=lookup.key.copy(), ifs=ifs)
     return exp.case().when(lookup.guard.copy(), case, copy=False) if lookup.guard else case
-
-
-def _numeric(codes: Sequence[str]) -> list[float]:
-    return [
-        float(code) for code in codes if re.fullmatch(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", code)
-    ]

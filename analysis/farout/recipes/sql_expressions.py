@@ -2,9 +2,12 @@
 
 import math
 import re
+from collections.abc import Sequence
 from functools import reduce
 
 from sqlglot import exp, parse_one
+
+from farout.errors import InputError
 
 # How each dialect gives the cell `c` as a double, where a bare cast would fail or mislead.
 # An interval is in seconds, with 30 days to a month: the engines' own year is 5.25 days longer.
@@ -21,6 +24,8 @@ _VALUES = {
 
 
 def column(name: str, dialect: str) -> exp.Column:
+    if dialect == "spark" and "${" in name:
+        raise InputError("Spark would read the ${ in a column's name as a variable. Rename the column.")
     if dialect == "sqlite":  # which takes a missing column's name in double quotes for a string
         return exp.Column(this=exp.Var(this="`" + name.replace("`", "``") + "`"))
     return exp.column(name, quoted=True)
@@ -71,3 +76,9 @@ def number(value: float) -> exp.Expression:
         return exp.cast(text(str(value).replace("inf", "Infinity").replace("nan", "NaN")), "double")
     # With an exponent it is read as a double. As a decimal, its last digit could be lost on the way.
     return exp.Literal.number(repr(value) if isinstance(value, int) or "e" in repr(value) else f"{value!r}e0")
+
+
+def numeric_codes(codes: Sequence[str]) -> list[float]:
+    return [
+        float(code) for code in codes if re.fullmatch(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", code)
+    ]

@@ -95,23 +95,8 @@ class GroupColumn:
                 for case in cases:
                     forms = (unicodedata.normalize(form, case) for form in ("NFC", "NFD", "NFKC"))
                     spellings |= dict.fromkeys([case, *forms], label)
-        key = exp.Lower(this=exp.Trim(this=self._single_spaced(cell)))
+        key = exp.Lower(this=exp.Trim(this=single_spaced(cell, self._dialect)))
         return Lookup(None, key, [(exp.Lower(this=text(form)), label) for form, label in spellings.items()])
-
-    def _single_spaced(self, cell: exp.Expr) -> exp.Expr:
-        space = text(" ")
-        if not self._is_sqlite:
-            return exp.RegexpReplace(
-                this=cell, expression=text(_SPACES), replacement=space, modifiers=text("g")
-            )
-        # SQLite has no regular expressions. Each space gets a mark after it, and then each mark that a space
-        # follows is removed with that space, which leaves one space of each run.
-        mark = call("CHAR", number(1))
-        for code in (9, 10, 13, 160):
-            cell = call("REPLACE", cell, call("CHAR", number(code)), space)
-        cell = call("REPLACE", cell, space, exp.DPipe(this=space.copy(), expression=mark.copy()))
-        cell = call("REPLACE", cell, exp.DPipe(this=mark.copy(), expression=space.copy()), text(""))
-        return call("REPLACE", cell, mark, text(""))
 
     def _numbers(self, labels: Sequence[str]) -> list[Lookup]:
         """`0.50` is 0.5 in any column; `007`, `0,5` and `yes` are numbers only in a typed one."""
@@ -167,6 +152,20 @@ class GroupColumn:
     def _dated(self, labels: Sequence[str]) -> list[tuple[str, str]]:
         forms = self._iso_forms or {}
         return [(forms[label], label) for label in labels if label in forms]
+
+
+def single_spaced(cell: exp.Expr, dialect: str) -> exp.Expr:
+    space = text(" ")
+    if dialect != "sqlite":
+        return exp.RegexpReplace(this=cell, expression=text(_SPACES), replacement=space, modifiers=text("g"))
+    # SQLite has no regular expressions. Each space gets a mark after it, and then each mark that a space
+    # follows is removed with that space, which leaves one space of each run.
+    mark = call("CHAR", number(1))
+    for code in (9, 10, 13, 160):
+        cell = call("REPLACE", cell, call("CHAR", number(code)), space)
+    cell = call("REPLACE", cell, space, exp.DPipe(this=space.copy(), expression=mark.copy()))
+    cell = call("REPLACE", cell, exp.DPipe(this=mark.copy(), expression=space.copy()), text(""))
+    return call("REPLACE", cell, mark, text(""))
 
 
 def _iso_dates(labels: Sequence[str], order: str | None) -> dict[str, str] | None:

@@ -15,7 +15,7 @@ from typing import Literal
 from sqlglot import exp
 
 from farout.errors import InputError
-from farout.recipes.conditions import name_of
+from farout.recipes.conditions import by_blame, name_of
 from farout.recipes.sql_expressions import number, text
 from farout.table.times import DAY
 
@@ -93,7 +93,7 @@ DAYS = {
     "spark": "(TIMESTAMPDIFF(MICROSECOND, " + _SPARK_EPOCH + ", CAST({0} AS TIMESTAMP_NTZ)) / 1e6 / 86400)",
     "sqlite": "(ROUND((JULIANDAY({0}) - 2440587.5) * 86400, 3) / 86400)",
 }
-_MATCHES = {
+MATCHES = {
     "duckdb": "REGEXP_MATCHES({0}, {1})",
     "postgres": "{0} ~ {1}",
     "spark": "{0} RLIKE {1}",
@@ -126,6 +126,14 @@ class Translator:
         if len(found) > LONGEST_SQL:
             raise InputError("It is nested too deeply.")
         return f"({found})"
+
+    def breaks(self, rule: exp.Expr) -> list[tuple[str, str]]:
+        """Each column that a rule may blame, and what is true of the rows in which it does."""
+        self.sql(rule, "truth")  # what is no condition at all is refused as such
+        return [
+            (blamed, f"(NOT ({' AND '.join(self.sql(part, 'truth') for part in parts)}))")
+            for blamed, parts in by_blame(rule).items()
+        ]
 
     # What an expression holds.
 
@@ -201,7 +209,7 @@ class Translator:
             case exp.RegexpLike() | exp.RegexpFullMatch():
                 value, pattern = _arguments(node, 2)
                 regex = _word(pattern) if isinstance(node, exp.RegexpLike) else f"^(?:{_word(pattern)})$"
-                return _MATCHES[self.dialect].format(self.sql(value, "text"), self.string(regex))
+                return MATCHES[self.dialect].format(self.sql(value, "text"), self.string(regex))
         if type(node) not in _COMPARISONS:
             raise self._misfit(node, "true or false")
         return self._compare(node.this, _COMPARISONS[type(node)], node.expression)

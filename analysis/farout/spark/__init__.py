@@ -47,6 +47,7 @@ def fit(
     *,
     only: Names = None,
     skip: Names = None,
+    rules: str | Iterable[str] | None = None,
     missing: Names | Mapping[Hashable, Names] = None,
     recipe: str | PathLike[str] | None = None,
     sample: int | None = None,
@@ -63,6 +64,7 @@ def fit(
     if sample < 1:
         raise InputError(f"`sample` must be 1 or more, not {sample}.")
     given = {"method": method, "columns": columns, "by": by, "only": only, "skip": skip, "missing": missing}
+    given["rules"] = rules
     with hiding_passwords(recipe, *given.values(), *params.values()), naming_arguments():
         spec = spec_of(recipe, params, threshold=threshold, **given)
         rows = frame.count()

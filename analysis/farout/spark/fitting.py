@@ -7,10 +7,15 @@ import pyarrow as pa
 
 from farout.clean.plan import reasons_by_row, unused_names
 from farout.errors import InputError
+from farout.gate.replaying import no_scores
 from farout.io.opening import read_table
 from farout.methods import find_method
-from farout.result import Result
-from farout.scoring.block import Sample
+from farout.recipes.decisions import Decided
+from farout.recipes.skipping import whole_kinds
+from farout.result import Result, resolved, with_scorers
+from farout.scoring.block import Block, Sample
+from farout.scoring.method import Fitted
+from farout.scoring.scores import Scores
 from farout.spec import Spec
 from farout.table.groups import Groups
 
@@ -32,21 +37,39 @@ class Fit:
                 "A recipe's verdicts are about rows of one file. Save it without them for Spark."
             )
         table, method = read_table(sample, spec.reading), find_method(spec.method)
-        spec = method.resolve(table, spec)
+        spec = resolved(table, spec)
+        self._conditions = None
+        decisions, whole_table_rules = Decided(table), []
+        if spec.rules or spec.decisions:
+            from farout.spark.conditions import Conditions
+
+            self._conditions = Conditions(table, spec)
+            decisions, whole_table_rules = self._conditions.decide(table), self._conditions.left_out
+        table = decisions.table
         if any(param.name == "among" for param in method.params) and rows > len(sample) > 0:
             # The longer the table, the farther its honest values reach beyond those of the sample.
             columns = spec.params.get("among") or len(spec.columns or table.measurements(also_labels=spec.by))
             spec = replace(spec, params={**spec.params, "among": max(int(columns) * rows // len(sample), 1)})
         self.spec, self.names = spec, sample.column_names
         self.added = unused_names(list(ADDED), table.names)
-        self._score, self.left_out = method.fit_sample(table, spec)
+        is_ruled_only = self._conditions and spec.method == Spec().method and not table.measurements()
+        fitted = (
+            Fitted(_no_scores)
+            if is_ruled_only
+            else method.fit_sample(table, replace(spec, skip=whole_kinds(spec.skip)))
+        )
+        self._score, self.left_out = fitted.score, [*fitted.left_out, *whole_table_rules]
         self._sample = Sample(table, Groups.of(table, spec.by))
         self.judge(sample[:1])  # what can't be done is refused now, and not on an executor
 
     def judge(self, rows: pa.Table) -> pa.Table:
         """The rows, with the flag, the score, and the kind and reason of what was found."""
-        block = self._sample.block(read_table(rows, self.spec.reading))
-        result = Result(block.table, self.spec, self._score(block))
+        conditions = self._conditions
+        table = read_table(rows, conditions.reading if conditions else self.spec.reading)
+        decisions = conditions.decide(table) if conditions else Decided(table)
+        block = self._sample.block(decisions.table)
+        scores = with_scorers(self._score(block), conditions.scorers(decisions) if conditions else ())
+        result = Result(block.table, self.spec, scores, _decisions=decisions)
         findings = list(result.top())
         kinds = {finding.row - 1: finding.kind for finding in reversed(findings)}  # of each row's top one
         columns = [
@@ -55,6 +78,10 @@ class Fit:
             *(_sparse(texts, len(rows)) for texts in (kinds, reasons_by_row(findings))),
         ]
         return pa.Table.from_arrays([*rows.columns, *columns], [*rows.column_names, *self.added])
+
+
+def _no_scores(block: Block) -> Scores:
+    return no_scores(block.table)
 
 
 def _sparse(texts: dict[int, str], rows: int) -> pa.Array:

@@ -11,7 +11,7 @@ from typer.core import TyperGroup
 
 from farout import __version__
 from farout.errors import InputError, unknown
-from farout.methods import NAMES, find_method
+from farout.methods import NAMES
 from farout.wording import printable
 from farout_tui import terminal
 from farout_tui.cli.options import Options, TableCommand, output_option, with_options
@@ -238,7 +238,7 @@ def methods() -> None:
 @app.command()
 def sql(
     recipe: Annotated[
-        Path, typer.Argument(metavar="RECIPE", help="Saved with --freeze.", show_default=False)
+        Path, typer.Argument(metavar="RECIPE", help="Saved with --freeze or --rule.", show_default=False)
     ],
     dialect: Annotated[
         str, typer.Option(metavar="NAME", help="duckdb, postgres, spark or sqlite.")
@@ -247,13 +247,13 @@ def sql(
         bool, typer.Option("--without-verdicts", metavar="", help="Leave out the verdicts on single rows.")
     ] = False,
 ) -> None:
-    """Print a frozen recipe as a WHERE condition for the flagged rows."""
-    from farout.recipes.sql import where_condition
+    """Print a recipe's frozen fences and rules as a WHERE condition."""
+    from farout.recipes.sql import left_out, where_condition
     from farout.recipes.storage import load_recipe
 
     with terminal.results():
         print(where_condition(spec := load_recipe(recipe), dialect, without_verdicts=without_verdicts))
-    terminal.tell(filter(None, [find_method(spec.method).on_freezing]), "note")
+    terminal.tell(left_out(spec), "note")
 
 
 def _run(files: list[str], options: Options, *, is_gate: bool = False) -> "Result":
