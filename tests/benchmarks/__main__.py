@@ -15,6 +15,7 @@ PARTS = (
     "auto_quality",
     "joint_quality",
     "series_quality",
+    "series_speed",
     "squash_quality",
     "label_quality",
     "label_speed",

@@ -9,39 +9,31 @@ import pandas as pd
 import farout
 from tests.benchmarks.simulated_series import FAMILIES, seasonal, simulate
 
-SERIES = Path(__file__).resolve().parents[3] / "shared" / "series"
-UNLABELLED, MOST_UNLABELLED = 0.15, 750  # the start of each series
-APART = 50  # rows in which false alarms count once
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+SETS = {"series": 0.15, "telemetry": 0}  # each with the share at the start of a series that is unlabelled
+MOST_UNLABELLED = 750  # rows
+APART = 50  # rows within which false alarms count once
 SEEDS = range(1000, 1200)  # the constants were chosen on seeds under 200
 
 
 def alarms(result):
-    """Rows from 1."""
-    return np.unique([*(np.flatnonzero(result.flagged) + 1), *(event.first_row for event in result.events)])
+    """Rows from 1. Repeated times and gaps are true, but nobody labelled them."""
+    rows = [each.row for each in result.top() if each.kind != "duplicate"]
+    return np.unique([*rows, *(event.first_row for event in result.events if event.kind != "gap")])
 
 
-def tally(rows, windows, length):
+def real_series(folder):
     """Incidents found, incidents, and false alarms."""
-    rows = rows[rows > min(UNLABELLED * length, MOST_UNLABELLED)]
-    inside = (rows[:, None] >= windows[:, 0]) & (rows[:, None] <= windows[:, 1])
-    false, last = 0, -APART
-    for row in rows[~inside.any(axis=1)]:
-        if row - last >= APART:
-            false, last = false + 1, row
-    return np.array([inside.any(axis=0).sum(), len(windows), false])
-
-
-def real_series(folder=SERIES):
-    incidents = pd.read_csv(folder / "incidents.txt")
+    incidents, tally = pd.read_csv(folder / "incidents.txt"), np.zeros(3, int)
     for path in sorted(folder.glob("*.csv.gz")):
         result = farout.detect(path)
-        windows = incidents.loc[incidents.table == path.name, ["first_row", "last_row"]].to_numpy()
-        yield tally(alarms(result), windows, result.table.rows)
-
-
-def f1(tallies):
-    found, incidents, false = np.sum(tallies, axis=0)
-    return f"{found} of {incidents} found, {false} false, F1 {2 * found / (found + incidents + false):.2f}"
+        rows = alarms(result)
+        rows = rows[rows > min(int(SETS[folder.name] * result.table.rows), MOST_UNLABELLED)]
+        first, last = incidents.loc[incidents.table == path.name, ["first_row", "last_row"]].to_numpy().T
+        inside = (rows[:, None] >= first) & (rows[:, None] <= last)
+        false = np.diff(rows[~inside.any(axis=1)], prepend=-2 * APART) > APART
+        tally += [inside.any(axis=0).sum(), len(first), false.sum()]
+    return tally
 
 
 def detect(times, values):
@@ -64,16 +56,17 @@ def planted(seed):
     )
     yield "shift of 3 sd", "shift", at, times, clean + 3 * (rows >= at)
     yield "burst of 5 sd, 12 rows", "burst", at, times, clean + 5 * ((rows >= at) & (rows < at + 12))
-    peaks = np.convolve((rows >= at) & (rng.random(len(rows)) < 0.03), np.ones(4))[rows] > 0
-    yield "new habit of peaks of 15 sd", "shift", peaks.argmax(), times, clean + 15 * peaks
+    bursts = np.isin(rows // 6, [at // 6, *rng.choice(rows // 6, 9)])
+    yield "one of ten bursts of 15 sd", "burst", at // 6 * 6, times, clean + 15 * bursts
     yield "stuck, 12 rows", "stuck", at, times, np.where((rows >= at) & (rows < at + 12), clean[at], clean)
     yield "gap of a day", "gap", at, times + 86_400 * (rows > at), clean
 
 
 def main():
-    if SERIES.is_dir():
-        tallies = list(real_series())
-        print(f"Real series: {f1(tallies)}\n  odd ones: {f1(tallies[::2])}\n  even ones: {f1(tallies[1::2])}")
+    for name in SETS if SHARED.is_dir() else ():
+        found, incidents, false = real_series(SHARED / name)
+        f1 = 2 * found / (found + incidents + false)
+        print(f"{name}: {found} of {incidents} found, {false} false, F1 {f1:.2f}")
     noisy = {
         f.__name__: np.mean([len(alarms(detect(*simulate(f, seed)))) > 0 for seed in SEEDS]) for f in FAMILIES
     }

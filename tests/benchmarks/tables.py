@@ -22,10 +22,20 @@ def sensors(rng, ids, devices=20):
     }
 
 
+def wide_log(rng, ids):
+    """The same log with three more readings: a daily cycle, one that wanders, and a count."""
+    columns, phase = sensors(rng, ids), ids // 20 * 2 * np.pi / 1440
+    return columns | {
+        "v3": (400 + 80 * np.sin(phase + 1) + rng.normal(0, 8, len(ids))).round(),
+        "v4": (1013 + 6 * np.sin(phase / 5.3) + rng.normal(0, 0.2, len(ids))).round(1),
+        "v5": rng.poisson(30 + 10 * np.cos(phase)),
+    }
+
+
 def part(shape, start, rows):
     rng, ids = np.random.default_rng(start), np.arange(start, start + rows)
-    if shape == "sensors":
-        return pl.DataFrame(sensors(rng, ids))
+    if shape in ("sensors", "log"):
+        return pl.DataFrame((sensors if shape == "sensors" else wide_log)(rng, ids))
     columns = {
         "id": ids + 1,
         "time": (np.datetime64("2026-01-01", "ms") + ids * 1000),

@@ -6,7 +6,6 @@ import pytest
 
 from farout import detect
 from farout.scan.series import timeline
-from farout.scan.series.seasons import _others_median
 from tests.checks.series_tables import cycle, events, found
 
 
@@ -197,10 +196,24 @@ def test_awkward_series_give_no_error(seed, farout):
     assert run.status == 0 or "to check" in run.err, run.err
 
 
-def test_a_value_has_no_say_in_its_own_season():
-    rng = np.random.default_rng(0)
-    values, slots = rng.normal(size=(3, 60)), rng.integers(9, size=(3, 60))
-    profile = _others_median(values, slots)
-    for series, place in np.ndindex(values.shape):
-        others = np.delete(values[series], place)[np.delete(slots[series], place) == slots[series, place]]
-        assert profile[series, place] == pytest.approx(np.median(others) if len(others) >= 3 else 0)
+def test_year_month_day_and_hour_are_one_time():
+    frame = spoiled(cycle())
+    time = frame.pop("time").dt
+    frame = frame.assign(year=time.year, month=time.month, day=time.day, hour=time.hour)
+    assert ["at 2024-1-13 18:00" in each.reason for each in detect(frame).top()] == [True]
+
+
+def test_times_a_nanosecond_apart_are_two_times():
+    frame = cycle()
+    frame["time"] = frame.time.dt.strftime("%Y-%m-%d %H:%M:%S.000000001")
+    frame.loc[500, "time"], frame.loc[700, "time"] = frame.time[499][:-1] + "2", frame.time[699]
+    frame.to_csv("x.csv", index=False)
+    assert found(detect("x.csv", only="duplicate")) == {"duplicate": [701]}
+
+
+def test_a_bare_list_of_readings_is_a_series_unless_it_is_merely_sorted():
+    frame = spoiled(cycle(step="10min")).drop(columns="time")
+    (finding,) = detect(frame).top()
+    assert (finding.row, finding.kind) == (307, "spike") and "at row 307" in finding.reason
+    assert not is_series(detect(frame.sort_values("value")))
+    assert not is_series(detect(frame.sample(frac=1, random_state=0)))

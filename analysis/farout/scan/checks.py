@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 # In the order that they run. What one flags is no evidence for those after it.
 NAMES = (
-    "series.unit",  # first, as values in another unit would mislead the rest
+    "series.units",  # first, as values in another unit would mislead the rest
     "code",
     "extreme",
     "dates.check",
@@ -17,11 +17,11 @@ NAMES = (
     "duplicate",
     "context.check",
     "relations.check",
-    "series.repeated_time",
-    "series.gap",
-    "series.running_total",
-    "series.stuck_check",
-    "series.spike",
+    "series.repeated_times",
+    "series.gaps",
+    "series.totals",
+    "series.stuck",
+    "series.spikes",
 )
 
 

@@ -1,18 +1,20 @@
-"""Medians and means that move along each series."""
+"""Robust levels and spreads of series, each in a row of a matrix."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from farout.arrays import Bools, Floats, Ints
+from farout.stats.spread import MAD_TO_SD
 
 TINY = 1e-100  # keeps a ratio of two zeros finite
 ROUNDING = 1e-7  # of single-precision numbers
-SLOPE_WIDTH = 32  # steps, from which the slope at a value is taken
-ENOUGH = 4096  # values, whose median is within about a fiftieth of a standard deviation
+END_RISES = 3  # their median carries a trend to an end of its series, so that one step does not bend it
+ENOUGH = 2048  # values, whose median is within about a fortieth of a standard deviation
 GOLDEN = (5**0.5 - 1) / 2
-NEIGHBOURS = 3  # on each side: enough that two wrong values in a row don't vouch for each other
+WIDE_GAP = 1.5  # the ratio of one residual's size to the next smaller, at which noise ends and faults begin
 
 
 def median(values: Floats) -> Floats:
@@ -21,61 +23,47 @@ def median(values: Floats) -> Floats:
     return np.asarray((ordered[..., (size - 1) // 2] + ordered[..., size // 2]) / 2)
 
 
+def sampled(values: Floats) -> Floats:
+    """Enough of each series to fit a level or a spread."""
+    return values[:, uneven_places(values.shape[1], ENOUGH)]
+
+
 def centre(values: Floats) -> Floats:
     """Each series' median, as a column; that of a sample, if they are long."""
-    return median(values[:, uneven_places(values.shape[1], ENOUGH)])[:, None]
-
-
-def moving_mean(values: Floats, width: int) -> Floats:
-    """The mean of each full window, at the place of its first value."""
-    sums = np.zeros((len(values), values.shape[1] + 1))
-    np.cumsum(values, axis=1, out=sums[:, 1:])
-    return np.asarray((sums[:, width:] - sums[:, :-width]) / width)
+    return median(sampled(values))[:, None]
 
 
 def trend(values: Floats, width: int) -> Floats:
     """Straight lines between the medians of overlapping windows, carried on to both ends."""
-    size = values.shape[1]
-    hop = max(width // 4, 1)
+    size, hop = values.shape[1], max(width // 4, 1)
     if size < width + hop:
         return np.broadcast_to(centre(values), values.shape)
-    levels = median(sliding_window_view(values, width, axis=1)[:, ::hop, uneven_places(width, ENOUGH)])
+    levels = median(sliding_window_view(values, width, axis=1)[:, ::hop, uneven_places(width, ENOUGH // 4)])
     rises, first = np.diff(levels), (width - 1) / 2
-    lead, usual = math.ceil(first), centre(rises)
-    between = levels[:, :-1, None] + rises[:, :, None] * ((np.arange(hop) + lead - first) / hop)
-    at = (np.arange(lead) - first) / hop, (np.arange(lead, size - rises.shape[1] * hop) - first) / hop
-    parts = levels[:, :1] + usual * at[0], between.reshape(len(values), -1), levels[:, -1:] + usual * at[1]
-    return np.concatenate(parts, axis=1)
-
-
-def either_side(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """What the values just before each one suggest, those just after it, and both together.
-
-    At an end, the missing neighbours are the present ones, mirrored along the slope there.
-    """
-    size, reach = values.shape[1], np.arange(1, NEIGHBOURS + 1)
-    steps = np.diff(values)
-    first, last = centre(steps[:, : 3 * NEIGHBOURS]), centre(steps[:, -3 * NEIGHBOURS :])
-    head = values[:, reach + NEIGHBOURS] - (2 * reach + NEIGHBOURS) * first
-    tail = values[:, -1 - reach - NEIGHBOURS] + (2 * reach + NEIGHBOURS) * last
-    padded, slope = np.concatenate([head[:, ::-1], values, tail], axis=1), trend(steps, SLOPE_WIDTH)
-    slope = np.concatenate([slope, slope[:, -1:]], axis=1)
-    near = [padded[:, NEIGHBOURS + k :][:, :size] - k * slope for k in (*-reach, *reach)]
-    before, after = _ordered(*near[:NEIGHBOURS]), _ordered(*near[NEIGHBOURS:])
-    # Paired in opposite orders, the lesser of each pair are the lower half of all six.
-    lower, upper = np.minimum(before, after[::-1]), np.maximum(before, after[::-1])
-    return before[1], after[1], (lower.max(axis=0) + upper.min(axis=0)) / 2
-
-
-def _ordered(a: Floats, b: Floats, c: Floats) -> Floats:
-    low, high = np.minimum(a, b), np.maximum(a, b)
-    return np.array([np.minimum(low, c), c.clip(low, high), np.maximum(high, c)])
+    start, found = math.ceil(first), np.empty(values.shape)
+    stop = start + rises.shape[1] * hop
+    between = found[:, start:stop].reshape(len(values), -1, hop, copy=False)
+    np.multiply(rises[:, :, None], (np.arange(hop) + start - first) / hop, out=between)
+    between += levels[:, :-1, None]
+    found[:, :start] = levels[:, :1] + centre(rises[:, :END_RISES]) / hop * np.arange(-first, start - first)
+    beyond = np.arange(size - stop) + start - first
+    found[:, stop:] = levels[:, -1:] + centre(rises[:, -END_RISES:]) / hop * beyond
+    return found
 
 
 def runs(marked: Bools) -> tuple[Ints, Ints]:
     """Where each run of True starts and stops, in one dimension."""
     edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
     return edges[::2], edges[1::2]
+
+
+def has_run(marked: Bools, length: int) -> Bools:
+    """Whether each series has so many True in a row. Each round doubles the run that a True stands for."""
+    covered = 1
+    while covered < length:
+        more = min(covered, length - covered)
+        marked, covered = marked[..., more:] & marked[..., :-more], covered + more
+    return np.asarray(marked.any(axis=-1))
 
 
 def spanned(starts: Ints, stops: Ints) -> Ints:
@@ -86,7 +74,7 @@ def spanned(starts: Ints, stops: Ints) -> Ints:
 
 def resolution(values: Floats) -> Floats:
     """The least difference between each series' values, as a column. No miss of this size means anything."""
-    ordered = np.sort(values)
+    ordered = np.sort(sampled(values))
     steps = np.diff(ordered)
     least = np.where(steps > 0, steps, np.inf).min(axis=1)
     # A spike on a flat line does not show a coarse instrument.
@@ -99,6 +87,41 @@ def spread(values: Floats) -> Floats:
     return median(np.abs(values - median(values)[..., None]))
 
 
+def noise(residuals: Floats, least: Floats) -> Floats:
+    """Each series' standard deviation about 0, as a column, from the size that 19 in 20 stay under.
+
+    So high a quantile allows for a heavy tail. Up to a fifth of the values, if a wide gap sets them apart,
+    are left out.
+    """
+    sizes = np.sort(np.abs(sampled(residuals)))
+    first, middle = max(sizes.shape[1] * 4 // 5 - 1, 0), sizes[:, sizes.shape[1] // 2, None]
+    floors = np.maximum(WIDE_GAP * sizes[:, first:], 4 * MAD_TO_SD * middle) + 3 * least
+    is_last = np.ones(floors.shape, bool)
+    is_last[:, :-1] = sizes[:, first + 1 :] > floors[:, :-1]
+    places = (0.95 * (first + is_last.argmax(axis=1, keepdims=True))).astype(np.intp)
+    return np.asarray(np.maximum(np.take_along_axis(sizes, places, axis=1) / 1.96, least))
+
+
+def run_length(values: Floats, level: float, sign: float, most: float) -> int:
+    """For how many values a series stays above a level (or, by `sign`, below), but for brief lapses.
+
+    It is where their cumulative sum peaks, if no value counts for more than `most`.
+    """
+    horizon = 16
+    while True:
+        sums = np.cumsum((sign * (values[:horizon] - level)).clip(-most, most))
+        length = int(sums.argmax()) + 1 if len(sums) and sums.max() > 0 else 0
+        if 2 * length < horizon or horizon >= len(values):
+            return length
+        horizon *= 4
+
+
+def change_point(values: Floats) -> int:
+    """The place at which a step best divides these values, by their cumulative sum."""
+    return int(np.abs(np.cumsum(values - values.mean())[:-1]).argmax()) + 1
+
+
+@lru_cache(maxsize=32)
 def uneven_places(length: int, most: int) -> Ints | slice:
     """A place in each of so many stretches. The golden ratio sets them so that no cycle is in step."""
     if length <= most:
@@ -116,3 +139,18 @@ def sorted_sample(values: Floats, size: int) -> Floats:
 def argsort_present(values: Floats) -> Ints:
     """The places that have a value, the least first. Ties keep their order."""
     return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+
+
+def ranks(values: Floats) -> Floats:
+    """From -0.5 to 0.5, with ties alike and 0 for a gap."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    ordered, found = values[order], np.zeros(len(values))
+    # Keys that are in order are found several times sooner.
+    found[order] = (ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")) / 2
+    found[order] = found[order] / len(order) - 0.5
+    return found
+
+
+def rank_correlation(first: Floats, second: Floats) -> float:
+    """Of two sets of ranks."""
+    return float((first * second).sum() / (math.sqrt((first**2).sum() * (second**2).sum()) or 1))

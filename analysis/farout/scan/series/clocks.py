@@ -11,7 +11,7 @@ from farout.stats.windows import sorted_sample
 from farout.table import Table
 from farout.table.date_forms import midnights
 from farout.table.names import Hint, suggests
-from farout.table.times import DAY
+from farout.table.times import DAY, HOUR
 
 MOST_DATES = 3  # columns that are tried
 
@@ -40,7 +40,8 @@ def clocks(
         return
     named = {part: name for name, part in reversed(list(periods.items()))}
     if Hint.YEAR in named and Hint.MONTH in named:
-        parts = tuple(named[part] for part in (Hint.YEAR, Hint.MONTH, Hint.DAY) if part in named)
+        parts = tuple(named[part] for part in (Hint.YEAR, Hint.MONTH, Hint.DAY, Hint.HOUR) if part in named)
+        parts = parts if Hint.DAY in named else parts[:2]
         yield Clock(parts, _from_parts([numbers[name] for name in parts]), True)
     if Hint.YEAR in named and Hint.QUARTER in named:
         year, quarter = named[Hint.YEAR], named[Hint.QUARTER]
@@ -55,6 +56,7 @@ def clocks(
 def _from_parts(parts: list[Floats]) -> Floats:
     seconds = scratch(len(parts[0]))
     for block in blocks(len(seconds)):
-        year, month, *day = (np.nan_to_num(part[block]).clip(0, 9999).astype(np.int64) for part in parts)
-        seconds[block] = midnights(year, month, day[0] if day else np.ones_like(year))
+        year, month, *rest = (np.nan_to_num(part[block]).clip(0, 9999).astype(np.int64) for part in parts)
+        seconds[block] = midnights(year, month, rest[0] if rest else np.ones_like(year))
+        seconds[block] += HOUR * rest[1] if rest[1:] else 0
     return seconds

@@ -1,29 +1,31 @@
 """Whether a table is a set of series, and by which columns. Samples decide, so that records cost little."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks
+from farout.arrays import Floats, Ints, blocks, scratch
 from farout.scan.series.clocks import clocks
-from farout.scan.series.dependence import are_related, correlation, has_run, ranks
-from farout.scan.series.timeline import Clock, Timeline, lay_out
+from farout.scan.series.timeline import FEWEST, Clock, Timeline, lay_out
 from farout.spec import Spec
-from farout.stats.windows import sorted_sample
+from farout.stats.windows import has_run, rank_correlation, ranks, sorted_sample
 from farout.table import Role, Table
 from farout.table.groups import Groups
+from farout.table.names import Hint, suggests
 from farout.table.periods import date_parts
-from farout.table.times import DAY, WEEK, YEAR
+from farout.table.times import DAY, MINUTE, WEEK, YEAR
 
 SAMPLE = 2048  # rows
 LARGEST_SAMPLE = 16 * SAMPLE  # where many rows share a time
 ROWS_AT_ONCE = 1 << 18  # rows, in the search for a run
-FEWEST = 8  # rows in the average series
+SIGNIFICANT = 3.5  # standard errors of a correlation
+UNLIKELY_RUN = 7  # values, beyond the longest run on one side of the median that chance is likely to give
 MOST_REPEATS = 0.1  # the share of rows that may repeat a time of their series
 REGULAR, STRICT = 0.5, 0.9  # shares of the steps that keep to the usual one
 SMOOTH = 0.5  # the correlation of neighbours that makes a series of values at irregular times
+VERY_SMOOTH = 0.8  # the same, where there are no times at all
 BETTER = 0.8  # a further column must leave no more than this share of the roughness
 ON_TIME = 1 / 8  # of the usual step, by which one that keeps to it may differ
 IN_ORDER = 0.9  # the share of a file's rows that must follow a number, if it is a clock with uneven steps
@@ -54,8 +56,10 @@ def recognise(
 ) -> Timeline | None:
     if table.rows < FEWEST or not numbers:
         return None
-    periods = date_parts(numbers)
-    for clock in clocks(table, spec.order, dates, numbers, periods):
+    years = (name for name in table.names if table.role(name) is Role.CONSTANT and suggests(name, Hint.YEAR))
+    parts = {**{name: table.numbers(name).values for name in years}, **numbers}  # a file may hold one year
+    periods = date_parts(parts)
+    for clock in clocks(table, spec.order, dates, parts, periods):
         measured = {
             name: values
             for name, values in numbers.items()
@@ -69,11 +73,30 @@ def recognise(
             best = _by_devices(table, clock, plain, best, categories, measured)
         if chosen := best or (plain if spec.order else None):
             groups, is_strict = Groups.of(table, chosen.by), chosen.regular >= STRICT
-            timeline = lay_out(table, clock, groups, chosen.step, is_strict, chosen.repeats > MOST_REPEATS)
+            ties = chosen.repeats > MOST_REPEATS or _is_rounded(clock, chosen)
+            timeline = lay_out(table, clock, groups, chosen.step, is_strict, ties)
             timeline.measured = [name for name in measured if name not in chosen.by]
             timeline.serial = [name for name in timeline.measured if _is_serial(timeline, measured[name])]
             return timeline
-    return None
+    return None if dates or categories or spec.by else _by_row_number(table, numbers, periods)
+
+
+def _by_row_number(table: Table, numbers: Mapping[str, Floats], periods: Container[str]) -> Timeline | None:
+    """A bare list of readings, most of which run smoothly down the file. Sorting would do that too."""
+    samples = {name: values[:SAMPLE] for name, values in numbers.items() if name not in periods}
+    likeness = {name: rank_correlation(ranks(own[:-1]), ranks(own[1:])) for name, own in samples.items()}
+    smooth = [name for name, own in likeness.items() if own > VERY_SMOOTH]
+    rising = (
+        np.mean(own[1:] >= own[:-1]) for own in (sign * own for own in samples.values() for sign in (1, -1))
+    )
+    if table.rows < 4 * FEWEST or 2 * len(smooth) <= len(samples) or max(rising) >= IN_ORDER:
+        return None
+    times = scratch(table.rows)
+    for block in blocks(table.rows):
+        times[block] = np.arange(block.start, block.stop) + 1
+    timeline = lay_out(table, Clock((), times, False), Groups.of(table, ()), 1, True, False)
+    timeline.measured, timeline.serial = list(samples), smooth
+    return timeline
 
 
 def _trial(table: Table, clock: Clock, by: Sequence[str]) -> Trial | None:
@@ -136,7 +159,7 @@ def _likeness(trial: Trial, values: Floats) -> float | None:
     both = ranks(np.concatenate([values[rows] for rows in trial.pairs])).reshape(2, -1)
     means = np.bincount(trial.series, both.mean(axis=0)) / np.maximum(np.bincount(trial.series), 1)
     first, second = both - means[trial.series]
-    return correlation(first, second) if (np.abs(first - second) > 0).any() else None
+    return rank_correlation(first, second) if (np.abs(first - second) > 0).any() else None
 
 
 def _roughness(trial: Trial, evidence: Sequence[Floats]) -> Floats:
@@ -225,14 +248,34 @@ def _unread_devices(
             yield name
 
 
+def _is_rounded(clock: Clock, trial: Trial) -> bool:
+    """Whether readings come about as often as their stamps can tell, so that two may share a minute."""
+    is_a_unit = clock.in_seconds and trial.step in (1, MINUTE)
+    return is_a_unit and not (clock.times[trial.pairs[0]] % trial.step).any()
+
+
 def _is_serial(timeline: Timeline, values: Floats) -> bool:
+    """Whether values depend on their order at all. These tests are cheap, so that noise costs no more."""
     size = int(timeline.bounds[-1])
     cycles = [round(period / timeline.step) for period in (DAY, WEEK, YEAR)] if timeline.seconds else []
     for lag in [1, *(lag for lag in cycles if 1 < lag < size / 2)]:
         places = np.arange(0, size - lag, size // SAMPLE + 1)
-        if are_related(values[timeline.rows(places)], values[timeline.rows(places + lag)]):
+        first, second = (ranks(values[timeline.rows(places + later)]) for later in (0, lag))
+        if abs(rank_correlation(first, second)) * len(places) ** 0.5 > SIGNIFICANT:
             return True
     if not len(sample := sorted_sample(values, SAMPLE)):
         return False
-    middle = float(sample[len(sample) // 2])
-    return any(has_run(timeline.along(values, block), middle, size) for block in blocks(size, ROWS_AT_ONCE))
+    for block in blocks(size, ROWS_AT_ONCE):
+        own = timeline.arranged(values)[block]
+        is_above = own > sample[len(sample) // 2]
+        if has_run(is_above[1:] == is_above[:-1], size.bit_length() + UNLIKELY_RUN):
+            return True
+        if has_run(own[1:] == own[:-1], UNLIKELY_RUN - 2) or _has_two_levels(own[:SAMPLE]):
+            return True
+    return False
+
+
+def _has_two_levels(values: Floats) -> bool:
+    """Whether one step, with two values or more on each side, outweighs all the others together."""
+    steps = np.abs(np.diff(values[np.abs(values) < 1e100]))
+    return bool(2 * steps[1:-1].max(initial=0) > steps.sum())

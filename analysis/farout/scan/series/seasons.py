@@ -1,158 +1,195 @@
-"""The part of a series that repeats with the clock and the calendar."""
+"""What the clock and the calendar predict of a series: its seasonal pattern, and its holidays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
-from farout.stats.windows import TINY, centre, moving_mean, trend
-from farout.table.times import DAY, HOUR, MONTH, WEEK, YEAR, at_weekend, days, first_day, months
+from farout.arrays import Bools, Floats, Ints
+from farout.stats.windows import TINY, centre, sampled, trend
+from farout.table.times import DAY, HOUR, MINUTE, MONTH, WEEK, YEAR, at_weekend, days, first_day, months
 
-FEWEST_CYCLES = 4  # so that a value has three like it, and one wrong among them does no harm
-LAST_DAYS = 4  # of a month, which each have a level of their own
-SLOT_BITS = 16  # no pattern has more slots than they can number
-SMOOTHINGS = (3, 9, 27)  # values over which a pattern may be averaged
-SMOOTH_PARTS = 8  # a cycle is at least this many times as long
-LEAST_GAIN = 0.03  # the share of the error that a pattern must remove
-GAIN_IN_ONE = 0.4  # and that share in a series of one cycle
+FEWEST_CYCLES = 3  # so that one wrong value does not move the median of its slot
+SPARSEST = 8  # slots for each value, in a pattern that is worth trying
+KNOWN = 0.8  # the share of values whose slots must have that many; the rest are interpolated
+LEAST_GAIN = 0.03  # the share of the error that a pattern must remove, beyond what chance would
+PEAK_LEVELS = (3.5, 14, 56)  # standard deviations; many low peaks must not hide the rhythm of the high ones
+COINCIDENCE = 0.03  # peaks recur by the calendar if chance would line them up less often than this
 
-
-def knows_weekends(times: Floats) -> bool:
-    """Whether one series has enough Saturdays and Sundays to have taught their own pattern."""
-    return len(np.unique(days(times[at_weekend(times)]))) >= FEWEST_CYCLES
+# From times and the width of a slot, to each time's cycle and its slot in that cycle.
+Calendar = Callable[[Floats, float], tuple[Ints, Ints]]
 
 
-def _within(period: float, times: Floats, width: float) -> Ints:
-    return np.asarray((times - np.floor(times / period) * period) / width).astype(np.int64)  # % is slow
+def _every(period: float, times: Floats, width: float) -> tuple[Ints, Ints]:
+    cycles = np.floor(times / period)
+    return cycles.astype(np.intp), ((times - cycles * period) / width).astype(np.intp)
 
 
-def _of_working_day(times: Floats, width: float) -> Ints:
-    return 2 * _within(DAY, times, width) + at_weekend(times)
+def _working_day(times: Floats, width: float) -> tuple[Ints, Ints]:
+    cycles, slots = _every(DAY, times, width)
+    return cycles, 2 * slots + at_weekend(times)
 
 
-def _from_month_start(times: Floats, _: float) -> Ints:
-    return days(times) - first_day(months(times))
+def _day_of_month(times: Floats, _: float) -> tuple[Ints, Ints]:
+    month = months(times)
+    return month, days(times) - first_day(month)
 
 
-def _to_month_end(times: Floats, _: float) -> Ints:
-    return (first_day(months(times) + 1) - days(times)).clip(0, LAST_DAYS + 1)
+def _days_to_month_end(times: Floats, _: float, *, most: int = 31) -> tuple[Ints, Ints]:
+    month = months(times)
+    return month, np.minimum(first_day(month + 1) - days(times), most)
 
 
-def _of_year(times: Floats, width: float) -> Ints:
-    return months(times) % 12 if width > 2 * WEEK else _within(YEAR, times, width)
+def _date(times: Floats, _: float) -> tuple[Ints, Ints]:
+    month, day = _day_of_month(times, DAY)
+    return month // 12, month % 12 * 31 + day
+
+
+def _time_of_year(times: Floats, width: float) -> tuple[Ints, Ints]:
+    return np.divmod(months(times), 12) if width > 2 * WEEK else _every(YEAR, times, width)
+
+
+def _nth_weekday(times: Floats, _: float, *, from_end: bool) -> tuple[Ints, Ints]:
+    """Such as the fourth Thursday of November, or the last Monday of May."""
+    month, day = months(times), days(times)
+    week = (first_day(month + 1) - 1 - day if from_end else day - first_day(month)) // 7
+    return month // 12, (month % 12 * 5 + week) * 7 + day % 7
 
 
 class Pattern(NamedTuple):
-    slots: Callable[[Floats, float], Ints]  # from times, and the width of a slot
+    calendar: Calendar
     period: float
-    finest: float  # width of a slot
-    cycles: float = FEWEST_CYCLES - 0.5  # that a series must span
+    finest: float = 0  # the least width of a slot
+
+    def suits(self, step: float, span: float) -> bool:
+        return 2 * step < self.period < span
 
 
 PATTERNS = (
-    Pattern(partial(_within, HOUR), HOUR, 1),
-    Pattern(partial(_within, DAY), DAY, 5),
-    Pattern(_of_working_day, WEEK, 5, cycles=1.8),
-    Pattern(partial(_within, WEEK), WEEK, 10),
-    Pattern(_to_month_end, MONTH, DAY),
-    Pattern(_from_month_start, MONTH, DAY),
-    Pattern(_of_year, YEAR, DAY),
+    Pattern(partial(_every, HOUR), HOUR),
+    Pattern(partial(_every, DAY), DAY),
+    Pattern(_working_day, WEEK),
+    Pattern(partial(_every, WEEK), WEEK),
+    Pattern(partial(_days_to_month_end, most=5), MONTH, DAY),  # the earlier days share one slot
+    Pattern(_day_of_month, MONTH, DAY),
+    Pattern(_time_of_year, YEAR, WEEK),
+)
+# Peaks may keep to these more loosely than to a pattern, as a nightly job or a holiday does.
+RECURRENCES = (
+    Pattern(partial(_every, HOUR), HOUR, 5 * MINUTE),
+    Pattern(partial(_every, DAY), DAY, HOUR / 2),
+    Pattern(partial(_every, WEEK), WEEK, HOUR),
+    Pattern(_days_to_month_end, MONTH, DAY),
+    Pattern(_day_of_month, MONTH, DAY),
+    Pattern(_date, YEAR, DAY),
+    Pattern(partial(_nth_weekday, from_end=False), YEAR, DAY),
+    Pattern(partial(_nth_weekday, from_end=True), YEAR, DAY),
 )
 
 
-def season(values: Floats, times: Floats, step: float) -> Floats:
-    """What each value owes to its time of day, week, month or year, as the other cycles tell it.
+def season(
+    values: Floats, times: Floats, step: float, patterns: Sequence[Pattern]
+) -> tuple[Floats, list[Pattern]]:
+    """What each value owes to its time of day, week, month or year, and the patterns that helped."""
+    found, helpful = np.zeros(values.shape), list[Pattern]()
+    span = float(np.max(times[:, -1] - times[:, 0]))
+    # Readings may come a little early or late, so each slot is centred on the time at which one is due.
+    phase = np.angle(np.exp(2j * np.pi * (sampled(times) / step % 1)).mean(axis=1, keepdims=True)) / (
+        2 * np.pi
+    )
+    due = times + step * (0.5 - phase) * (step < DAY)
+    for pattern in patterns:
+        if pattern.suits(step, span) and pattern.finest <= 2 * step:
+            rest = values - found if helpful else values
+            rest = rest - trend(rest, round(pattern.period / step))
+            profile = _slot_medians(rest, *pattern.calendar(due, max(pattern.finest, step)))
+            if profile is not None:
+                found += profile
+                helpful.append(pattern)
+    return found, helpful
 
-    Each round adds the pattern that best predicts values which it has not seen.
+
+def _slot_medians(values: Floats, cycles: Ints, slots: Ints) -> Floats | None:
+    """The median of each value's slot over all cycles, in the series where that helps. None if in none."""
+    cycles = cycles - cycles[:, :1]
+    shape = len(values), int(slots.max()) + 1, int(cycles[:, -1].max()) + 1
+    if shape[2] < FEWEST_CYCLES or shape[1] * shape[2] > SPARSEST * values.shape[1]:
+        return None
+    slots = slots + shape[1] * np.arange(len(values))[:, None]
+    grid = np.full((shape[0] * shape[1], shape[2]), np.nan)
+    grid.ravel()[slots * shape[2] + cycles] = values
+    grid.sort()
+    counts, lines = np.count_nonzero(~np.isnan(grid), axis=1), np.arange(len(grid))
+    is_known = counts >= FEWEST_CYCLES
+    medians = np.where(is_known, (grid[lines, (counts - 1) // 2] + grid[lines, counts // 2]) / 2, np.nan)
+    profile = medians[slots]
+    for own in profile if (is_known < (counts > 0)).any() else ():
+        known = np.flatnonzero(~np.isnan(own))
+        own[:] = np.interp(np.arange(len(own)), known, own[known]) if len(known) > KNOWN * len(own) else 0
+
+    # Each median that is fitted lowers the error a little, even in noise.
+    by_chance = 1.5 * is_known.reshape(shape[:2]).sum(axis=1) / values.shape[1]
+    before, after = np.abs(sampled(values)), np.abs(sampled(values) - sampled(profile))
+    error = np.minimum(after, np.sort(before)[:, int(0.9 * before.shape[1]), None]).mean(axis=1)
+    helps = (before - after).mean(axis=1) > (LEAST_GAIN + by_chance) * error
+    profile[~helps] = 0
+    return profile if helps.any() else None
+
+
+def amplitude(values: Floats, pattern: Floats, level: Floats) -> Floats:
+    """How the pattern swells with the series' level, by regression."""
+    height = level - centre(level)
+    growth, rest = sampled(pattern) * sampled(height), sampled(values) - sampled(pattern) - sampled(level)
+    rate = np.zeros((len(values), 1))
+    for _ in range(4):  # each round clips the misses, so that faults have little say
+        misses = rest - rate * growth
+        most = 2.5 * centre(np.abs(misses))
+        rate[:, 0] += (growth * misses.clip(-most, most)).sum(axis=1) / ((growth**2).sum(axis=1) + TINY)
+    height *= rate
+    return np.asarray(height + 1)
+
+
+def recurring(sizes: Floats, times: Floats, step: float) -> Iterator[tuple[int, Bools]]:
+    """The series with peaks that the calendar predicts, such as holidays, and where those are.
+
+    `sizes` are residuals in standard deviations. One that is over twice its like is not predicted.
     """
-    found, span = np.zeros(values.shape), float(np.max(times[:, -1] - times[:, 0])) + step
-    # Times may be a little early or late, so slots are centred on those that most values have.
-    due = times + (step / 2 - centre(times % step) if step < DAY else 0)
-    slotted = [
-        (round(each.period / step), each.slots(due, max(each.finest, step)))
-        for each in PATTERNS
-        if 2 * step < each.period <= span / each.cycles and each.finest <= 2 * step
-    ]
-    longest, jumps = 0, np.diff(times, prepend=times[:, :1]) / step
-    while slotted:
-        rest = values - found
-        detrended = {cycle: rest - trend(rest, cycle) for cycle in {cycle for cycle, _ in slotted}}
-        tried = [_profile(detrended[cycle], slots, jumps, cycle) for cycle, slots in slotted]
-        gains = np.array([gain for _, gain in tried])
-        best = int(gains.sum(axis=1).argmax())
-        found += tried[best][0] * (gains[best] > 0)[:, None]
-        longest = max(longest, slotted[best][0] if gains.any() else 0)
-        slotted = [each for place, each in enumerate(slotted) if place != best and gains[place].any()]
-    return _grown(values, found, longest) if longest else found
+    is_far = np.abs(sizes) > PEAK_LEVELS[0]
+    for one in np.flatnonzero(np.count_nonzero(is_far, axis=1) > 1).tolist():
+        own, far, found = times[one], np.flatnonzero(is_far[one]), np.zeros(sizes.shape[1], bool)
+        patterns = [pattern for pattern in RECURRENCES if pattern.suits(step, own[-1] - own[0])]
+        for sign, level in product((1, -1), PEAK_LEVELS):
+            peaks = far[sign * sizes[one, far] > level]
+            for pattern in patterns:
+                for is_due, size in _recurrences(pattern, own, peaks, sign * sizes[one, peaks], step):
+                    found |= is_due & (np.abs(sign * sizes[one] - size) < size)
+        if found.any():
+            yield one, found
 
 
-def _profile(detrended: Floats, slots: Ints, jumps: Floats, cycle: int) -> tuple[Floats, Floats]:
-    """The pattern, as smooth as serves best, and the share of each series' error that it removes."""
-    sharp = _others_median(detrended, slots)
-    profiles = [
-        sharp,
-        *(_smoothed(sharp, jumps, width) for width in SMOOTHINGS if SMOOTH_PARTS * width <= cycle),
-    ]
-    errors = np.array([_error(detrended - profile) for profile in profiles])
-    best = int(errors.sum(axis=1).argmin())
-    gains = 1 - (errors[best] + TINY) / (_error(detrended) + TINY)
-    # Over few values, or few cycles, chance alone gains something.
-    least = max(LEAST_GAIN, detrended.shape[1] ** -0.5, GAIN_IN_ONE * cycle / detrended.shape[1])
-    return profiles[best], np.where(gains > least, gains, 0)
-
-
-def _smoothed(profile: Floats, jumps: Floats, width: int) -> Floats:
-    """A moving mean, except beside a gap, where the neighbours belong to another time of day."""
-    ends, is_gap = ((0, 0), (width // 2, width // 2)), jumps > 1 + width / 3
-    means = moving_mean(np.pad(profile, ends, "edge"), width)
-    if not is_gap.any():
-        return means
-    return np.where(moving_mean(np.pad(is_gap.astype(float), ends), width) > 0, profile, means)
-
-
-def _grown(values: Floats, pattern: Floats, cycle: int) -> Floats:
-    """The pattern, swelling with the series' level as far as the values bear that out."""
-    level = trend(values - pattern, 2 * cycle)
-    growth, rest = pattern * (level - centre(level)), values - pattern - level
-    most = np.sort(np.abs(rest))[:, -rest.shape[1] // 5, None]  # a shift leaves wild values at its edges
-    rate = (growth * rest.clip(-most, most)).sum(axis=1) / ((growth**2).sum(axis=1) + TINY)
-    rate /= np.mean(np.abs(rest) <= most, axis=1)
-    return np.asarray(pattern + rate[:, None] * growth)
-
-
-def _error(residuals: Floats) -> Floats:
-    """The mean size, with the few largest held down so that a wild value can't hide a pattern."""
-    sizes = np.abs(residuals - centre(residuals))
-    most = np.partition(sizes, -FEWEST_CYCLES + 1)[:, -FEWEST_CYCLES + 1, None]
-    return np.asarray(np.minimum(sizes, most).mean(axis=1))
-
-
-def _others_median(values: Floats, slots: Ints) -> Floats:
-    """For each value, the median of the others in its series and slot; 0 where they are too few."""
-    order = (_by_slot_and_value(values, slots) + values.shape[1] * np.arange(len(values))[:, None]).ravel()
-    ordered, is_first = values.take(order), np.diff(slots.take(order), prepend=-1) != 0
-    is_first[:: values.shape[1]] = True
-    starts = np.flatnonzero(is_first)
-    sizes = np.diff(starts, append=len(ordered))
-    # Leaving a value out moves the median up if it is in the lower half, and down if it is in the upper.
-    below, middle, above = (ordered.take(starts + sizes // 2 + step, mode="clip") for step in (-1, 0, 1))
-    is_odd = sizes % 2
-    for_lower = np.where(is_odd, (middle + above) / 2, middle)
-    for_upper = np.where(is_odd, (below + middle) / 2, below)
-    medians = np.array([for_lower, (below + above) / 2, for_upper])
-    medians[:, sizes < FEWEST_CYCLES] = 0
-    profile = np.empty(len(order))
-    profile[order] = medians.T.repeat(np.column_stack([sizes // 2, is_odd, sizes // 2]).ravel())
-    return profile.reshape(values.shape)
-
-
-def _by_slot_and_value(values: Floats, slots: Ints) -> Ints:
-    """Like `np.lexsort`, but several times quicker: slot, leading bits and place are sorted as one number."""
-    bits, place_bits = values.view(np.int64), values.shape[1].bit_length()
-    rising = bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
-    keys = (rising >> (SLOT_BITS + place_bits) << place_bits) + np.arange(values.shape[1])
-    keys += (slots + 1 - 2 ** (SLOT_BITS - 1)) << (64 - SLOT_BITS)
-    keys.sort()
-    return np.asarray(keys & (2**place_bits - 1))
+def _recurrences(
+    pattern: Pattern, times: Floats, peaks: Ints, sizes: Floats, step: float
+) -> Iterator[tuple[Bools, float]]:
+    """For each slot that has a peak in many cycles, the times in and beside it, and the peaks' usual size."""
+    width, span = max(pattern.finest, step), times[-1] - times[0] + step
+    rounds = span / pattern.period
+    if len(peaks) <= max(rounds / 4, 1):
+        return
+    cycles, slots = pattern.calendar(times[peaks], width)
+    hit_slots = np.unique(slots + 1j * cycles).real  # once for each cycle
+    known, counts = np.unique(hit_slots, return_counts=True)
+    # This bounds the logarithm of the chance that so many other cycles have a peak in a peak's slot.
+    others, share = np.maximum(counts - 1, 1), len(hit_slots) * width / span
+    chance = np.minimum((rounds - 2) * np.log(2), others * np.log(np.e * rounds / others)) + others * np.log(
+        share
+    )
+    is_regular = (counts > max(rounds / 2, 1)) & (chance < np.log(COINCIDENCE))
+    # A peak may keep to its slot for part of the time only, as when clocks change.
+    is_regular |= (counts > rounds / 4) & (chance < 3 * np.log(COINCIDENCE))
+    if is_regular.any():
+        # A job may run a little late, and a holiday that falls on a weekend is kept on the day beside it.
+        near = np.array([pattern.calendar(times + side * width, width)[1] for side in (-1, 0, 1)])
+        for slot in known[is_regular]:
+            yield (near == slot).any(axis=0), float(np.median(sizes[slots == slot]))

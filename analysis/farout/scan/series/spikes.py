@@ -1,159 +1,198 @@
-"""Lone values that their neighbours and their season contradict."""
+"""Spikes, bursts and shifts: each series is decomposed, its residual is scanned, and the peaks are named.
 
-import math
+This check also decides on a series' far values. One that is no spike is right for its moment, or is part of
+an event, and so is no finding.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
-from farout.scan.series.expectation import Expectation
-from farout.scan.series.incident import Incident
-from farout.scan.series.lone_errors import are_errors
-from farout.scan.series.peaks import BLOCKS, FEWEST_FOR_PEAKS, excess_over_peaks, margin_for_many, usual_peak
-from farout.stats.windows import TINY, either_side, median, spread
+from farout.arrays import Floats, Ints, no_rows
+from farout.findings import Event, Finding
+from farout.scan.check import Check, needs_no_fit
+from farout.scan.scan import THRESHOLD, Scan
+from farout.scan.series.decomposition import Decomposition, decompose
+from farout.scan.series.peaks import PEAK, find_peaks, noise_limit, peak_limit, usual_rank
+from farout.scan.series.reporting import (
+    MOST_APART,
+    OPEN_TO_DOUBT,
+    WEAKEST,
+    flag_cells,
+    known_wrong,
+    report_events,
+    rounded,
+    score_of,
+)
+from farout.scan.series.seasons import PATTERNS, Pattern, recurring, season
+from farout.scan.series.shapes import LONGEST_SPIKE, burst_reason, name_shapes
+from farout.scan.series.sisters import departures
+from farout.scan.series.timeline import FEWEST, Batch, Timeline
+from farout.scan.series.totals import is_rising, rises
+from farout.scoring.displays import ExpectedBand
+from farout.scoring.scores import Scorer
+from farout.stats.windows import TINY, noise, sampled, trend
+from farout.wording import number
+from farout.work import in_parallel
 
-# So many of the values may be spikes without changing the noise that they are judged by.
-WRONG_SHARE, FEWEST_WRONG = 0.03, 3
-CHANCE = 0.0003  # of any spike in a table of normal noise
-HEAVINESS = 10  # the power by which a tail that is heavier than the normal's widens the band
-PLAINLY = 5.5  # standard deviations
-EFFICIENCY = 0.4  # each value adds this many degrees of freedom to the estimate of the noise
-FEWEST_POOLED = 10  # series
-MOST_BORROWED = 0.9  # the share of its noise that a series may take from the others
-MARGIN = 2  # by which a spike passes the usual peak, in a series whose noise is too wild for a band
-GROSS = 5  # the same, for a spike among many
-QUIET_RANK = BLOCKS // 3  # of the block that then sets the standard
-MOST_PAIRED = 1 / 4  # of the far values have another next to them, unless the series is bursty
-BARE = 1 / 3  # the most that the values beside a lone spike are raised, as a share of its height
-NEARBY = 6  # steps on each side, which show how restless a series is at the moment
-AT_END = 2  # times as wrong is a level that is carried on from one side
-RESTLESS = 4  # a spike is at least this many times their spread
-
-
-def find_spikes(fit: Expectation, times: Floats, series: int, least: float) -> dict[int, list[Incident]]:
-    """Each series' spikes of more than this strength, in a table of so many series."""
-    by_band = np.abs(fit.misses) / band(fit, series)
-    by_peaks = np.maximum(_against_peaks(fit), _against_quiet_blocks(fit)) / margin_for_many(series)
-    found = {}
-    for one in np.flatnonzero(np.maximum(by_band, by_peaks).max(axis=1) > least).tolist():
-        own = fit.of(one)
-        strengths = np.maximum(by_band[one] * are_errors(own, by_band[one]), by_peaks[one])
-        places = np.flatnonzero(strengths > least)
-        doubts = [each(own, places) for each in (_against_nearby_steps, _against_onsets, _against_limit)]
-        strengths = np.min([strengths[places], *doubts], axis=0)
-        if not own.is_steady:
-            strengths /= _remoteness(times[one], places)
-        cells = (each.tolist() for each in (places, strengths, own.values[places], own.expected[places]))
-        found[one] = [Incident("spike", at, at + 1, *rest) for at, *rest in zip(*cells, strict=True)]
-    return found
+NORMAL_TAIL = 2.44  # the size that nine in ten normal steps stay under, as a multiple of their median size
+SAMPLED_PIECES = 2  # in a large table, the seasonal patterns are chosen on so many
 
 
-def band(fit: Expectation, series: int) -> Floats:
-    """How far a value may be from what is expected, in a table of so many series."""
-    sizes = np.sort(np.abs(fit.residuals))
-    size = sizes.shape[1]
-    plain = np.maximum(median(sizes) / _normal_size(0.5), fit.resolution[:, 0])
-    # The tail is measured without the few values that are plainly beyond it.
-    outer = _most_wrong(size)
-    beyond = np.minimum(np.count_nonzero(sizes > PLAINLY * plain[:, None], axis=1), outer // 2)
-    tail = sizes[np.arange(len(sizes)), -outer - beyond] / _normal_size((outer - 0.5) / size)
-    sd = np.maximum(tail, fit.resolution[:, 0] / 2)
-    heavy = sd / plain
-    sd, freedom = _pooled(sd, np.abs(median(fit.values)), EFFICIENCY * size)
-    if len(heavy) >= FEWEST_POOLED and size < FEWEST_FOR_PEAKS:  # too short to show tails of their own
-        heavy = np.full(len(heavy), median(heavy))
-    reach = math.sqrt(freedom * ((size * series / CHANCE) ** (2 / freedom) - 1))  # about Student's quantile
-    widening = np.maximum(heavy - 2 / math.sqrt(size), 1) ** HEAVINESS  # less what chance gives
-    return np.asarray((reach * sd * widening)[:, None] * fit.noise_scale)
+@dataclass(frozen=True)
+class SeriesColumn:
+    """One column's series. It pickles, as it words the findings and draws the band when they are shown."""
+
+    timeline: Timeline
+    name: str
+    values: Floats
+    without: Ints  # the rows that are known to be wrong
+    is_total: bool  # then it is judged by its steps
+
+    def batches(self, piece: int | None = None) -> Iterator[Batch]:
+        batches = self.timeline.batches(self.values, self.without, FEWEST, piece)
+        return map(rises, batches) if self.is_total else batches
+
+    @cached_property
+    def patterns(self) -> Sequence[Pattern]:
+        pieces, step = len(self.timeline.pieces[0]), self.timeline.seconds
+        if not step or self.timeline.is_small:
+            return PATTERNS
+        chosen = {*np.linspace(0, pieces - 1, SAMPLED_PIECES).astype(int).tolist()}
+        sample = (batch for piece in chosen for batch in self.batches(piece))
+        helpful = [season(own.values, own.times, step, PATTERNS)[1] for own in sample]
+        return [pattern for pattern in PATTERNS if any(pattern in own for own in helpful)]
+
+    def finding(self, row: int, miss: float) -> Finding:
+        value, whose = float(self.values[row]), self.timeline.groups.suffix(row)
+        seen = f"{'leaps to ' * self.is_total}{number(value)} at {self.timeline.moment(row)}"
+        reason = f"{seen}, when about {rounded(value - miss, value)} is expected{whose}"
+        return Finding.of(self.name, value, reason, "spike", value - miss)
+
+    def band(self, row: int, threshold: float) -> ExpectedBand | None:
+        """The piece that holds a row, fitted afresh: a chart needs one, and a table may have thousands."""
+        timeline, piece, step = self.timeline, self.timeline.piece_of(row), self.timeline.seconds
+        if not (batch := next(timeline.batches(self.values, self.without, FEWEST, piece), None)):
+            return None
+        parts = decompose(batch.values, batch.times, step, self.patterns)
+        peaks = find_peaks(parts, timeline).get(0, [])
+        shapes = name_shapes(timeline, self.name, batch.rows[0], parts, peaks)
+        parts = shapes.parts
+        # A series that wanders is judged more closely by its neighbours than by its trend.
+        around_trend = _limit(parts.residuals, parts.least_noise, timeline)
+        by_step = _limit(np.diff(parts.residuals), parts.least_noise, timeline)
+        near = trend(parts.values - parts.season, 2 * LONGEST_SPIKE + 1)
+        expected = shapes.shifted + parts.season + (near if by_step < around_trend else parts.trend)
+        reach = min(by_step, around_trend) * parts.scale * threshold / THRESHOLD
+
+        rows = timeline.rows(slice(*(ends[piece] for ends in timeline.pieces)))
+        times = timeline.clock.times[rows]
+        low, high = (np.interp(times, batch.times[0], (expected + side * reach)[0]) for side in (-1, 1))
+        # Nothing says where the series was during a stretch of unusable values.
+        is_known = np.convolve(np.isin(rows, batch.rows), np.ones(2 * LONGEST_SPIKE + 1), "same") > 0
+        low[~is_known] = high[~is_known] = np.nan
+        group = timeline.groups.labels(int(timeline.groups.codes[rows[0]]))
+        return ExpectedBand(timeline.column, timeline.clock.in_seconds, group, rows, times, low, high)
 
 
-def usual_miss(fit: Expectation) -> Floats:
-    """How far from what is expected the values lie, all but those that stand out: the band to draw."""
-    sizes = np.sort(np.abs(fit.residuals))
-    widest = (1 + MARGIN) * sizes[:, -_most_wrong(sizes.shape[1]), None]
-    return np.asarray(np.minimum(band(fit, 1), np.maximum(widest, fit.resolution) * fit.noise_scale))
+def _limit(heights: Floats, least_noise: Floats, timeline: Timeline) -> float:
+    sd, size = float(noise(heights, least_noise)[0, 0]), heights.shape[1]
+    places = np.flatnonzero(np.abs(heights[0]) > PEAK * sd)
+    by_peaks = peak_limit(places, np.abs(heights[0, places]) / sd, 1, usual_rank(size, timeline))
+    return sd * max(by_peaks, noise_limit(timeline.cells, size))
 
 
-def _most_wrong(size: int) -> int:
-    return max(round(WRONG_SHARE * size), FEWEST_WRONG)
+class Judged(NamedTuple):
+    column: SeriesColumn
+    spikes: list[tuple[int, float, float]]  # row, score and miss
+    events: list[Event]
+    explained: Ints
 
 
-def _normal_size(share: float) -> float:
-    """The size that this share of normal values pass, to within 1% (Tukey's lambda approximation)."""
-    return float(4.91 * ((1 - share / 2) ** 0.14 - (share / 2) ** 0.14))
-
-
-def _pooled(sd: Floats, level: Floats, freedom: float) -> tuple[Floats, float]:
-    """Short series borrow each other's noise, as far as it is alike, in itself or as a share of the level."""
-    if len(sd) < FEWEST_POOLED:
-        return sd, freedom
-    relative = level + TINY
-    unit = relative if spread(np.log(sd / relative)) < spread(np.log(sd)) else np.ones(len(sd))
-    logs = np.log(sd / unit)
-    by_chance, seen = 1 / (2 * freedom), (float(spread(logs)) / _normal_size(0.5)) ** 2
-    borrowed = min(by_chance / (seen + TINY), MOST_BORROWED)
-    pooled = unit * np.exp(logs + borrowed * (median(logs) - logs))
-    # A series that is plainly noisier than the rest keeps its own.
-    return np.maximum(pooled, sd * math.exp(-2 * math.sqrt(by_chance))), freedom / (1 - borrowed)
-
-
-def _against_peaks(fit: Expectation) -> Floats:
-    """Each miss as a multiple of what it takes to stand out from the series' other misses."""
-    if fit.values.shape[1] < FEWEST_FOR_PEAKS:
-        return np.zeros(fit.values.shape)
-    stands = np.minimum(
-        *(
-            np.abs(excess_over_peaks(each, fit.resolution))
-            for each in (fit.residuals, fit.values - fit.expected)
-        )
+def find(scan: Scan) -> Iterator[Scorer]:
+    if not (timeline := scan.timeline):
+        return
+    names = [name for name in scan.judged if name in timeline.measured]
+    judged = list(in_parallel(partial(_judge, scan, timeline), names, "Checking", len(names)))
+    events, shared = [event for own in judged for event in own.events], _shared(timeline, judged)
+    against = next(
+        (name for name in timeline.clock.columns if timeline.clock.times is scan.table.times(name)), None
     )
-    return np.where(fit.is_lone, stands / MARGIN, 0)
+    for column, spikes, _, explained in judged:
+        for row, score, miss in (spike for spike in spikes if (column.name, spike[0]) in shared):
+            events.append(
+                timeline.event("burst", column.name, row, row, score, burst_reason(column.values[row], miss))
+            )
+        alone = [
+            spike for spike in spikes if (column.name, spike[0]) not in shared and scan.spec.seeks("spike")
+        ]
+        found = flag_cells(column.name, alone, column.finding)
+        yield replace(found, explained=explained, against=against, find_course=column.band)
+    events += departures(scan, timeline, events)
+    yield from report_events(timeline, (event for event in events if scan.spec.seeks(event.kind)))
 
 
-def _against_quiet_blocks(fit: Expectation) -> Floats:
-    """The same for gross misses, which may be in as many as a third of the blocks."""
-    if fit.values.shape[1] < 2 * FEWEST_FOR_PEAKS:
-        return np.zeros(fit.values.shape)
-    away = excess_over_peaks(fit.values - fit.season, fit.resolution, rank=QUIET_RANK)
-    strengths = np.abs(excess_over_peaks(fit.values - fit.expected, fit.resolution, rank=QUIET_RANK))
-    strengths = np.minimum(strengths, 2 * np.abs(away)) / GROSS
-    is_out = np.abs(away) > GROSS / 4
-    in_pairs = np.count_nonzero(is_out[:, 1:] & is_out[:, :-1], axis=1, keepdims=True)
-    is_bursty = in_pairs > MOST_PAIRED * np.count_nonzero(is_out, axis=1, keepdims=True)
-    return np.where(fit.is_lone & ~is_bursty, strengths, 0)
+def _judge(scan: Scan, timeline: Timeline, name: str) -> Judged:
+    without = known_wrong(scan, timeline, name)
+    column = SeriesColumn(timeline, name, scan.measures[name].values, without, is_rising(scan, name))
+    far, contradicted = (scan.flagged(name, [kind]) for kind in OPEN_TO_DOUBT)
+    # What its row contradicts is explained only by an event, unless the row has nothing else but the time.
+    doubted = np.setdiff1d(far, contradicted) if len(timeline.measured) > 1 else np.append(far, contradicted)
+    spikes, events, explained, wrong = [], [], [no_rows()], []
+    for batch in column.batches() if name in timeline.serial or _keeps_to_calendar(column, far) else ():
+        parts = decompose(batch.values, batch.times, timeline.seconds, column.patterns)
+        caution = 1 if timeline.is_log or timeline.count * len(timeline.measured) == 1 else _caution(parts)
+        explained.append(batch.rows[np.isin(batch.rows, doubted)] if len(doubted) else doubted)
+        for one, peaks in find_peaks(parts, timeline).items():
+            shapes = name_shapes(timeline, name, batch.rows[one], parts.of(one), peaks)
+            wrong += [spike.row for spike in shapes.spikes if spike.strength > 1]
+            for row, strength, abruptness, miss in shapes.spikes:
+                strength = min(strength, abruptness / caution) / caution
+                if strength > WEAKEST and (miss > 0 or not column.is_total):
+                    spikes.append((int(row), score_of(strength), float(miss)))
+            if not column.is_total:
+                events += shapes.events
+                explained.append(np.intersect1d(batch.rows[one, shapes.in_burst], contradicted))
+    return Judged(column, spikes, events, np.setdiff1d(np.concatenate(explained), wrong))
 
 
-def _against_nearby_steps(fit: Expectation, places: Ints) -> Floats:
-    """Some misses of one series, as multiples of what the steps around them could explain."""
-    rest = fit.values - fit.season
-    around = np.concatenate([np.arange(-NEARBY - 1, -1), np.arange(1, NEARBY + 1)])
-    first = (places - NEARBY - 1).clip(0, max(len(rest) - 2 * NEARBY - 3, 0))
-    steps = np.diff(rest).take(first[:, None] + NEARBY + 1 + around, mode="clip")
-    return np.asarray(np.abs(fit.misses[places]) / (RESTLESS * spread(steps) + TINY))
+def _caution(parts: Decomposition) -> float:
+    """From 1 to 3, by how much heavier than normal the tail of the steps is.
+
+    In a table of daily or slower figures, some jump for real, and each has too few peaks to show how far.
+    """
+    steps = np.abs(np.diff(sampled(parts.residuals)))
+    middle, high = np.quantile(steps / (steps.mean(axis=1, keepdims=True) + TINY), [0.5, 0.9])
+    return float(np.clip(high / (NORMAL_TAIL * middle + TINY), 1, 3**0.5) ** 2)
 
 
-def _against_onsets(fit: Expectation, places: Ints) -> Floats:
-    """The same, of the series' usual leaps, for misses that begin a leap, as a burst's first value does."""
-    if len(fit.values) < FEWEST_FOR_PEAKS or not len(places):
-        return np.full(len(places), np.inf)
-    before, after, _ = either_side((fit.values - fit.season)[None])
-    leaps, sizes = np.abs(after - before), np.abs(fit.misses[places])
-    return np.where(leaps[0, places] > BARE * sizes, sizes / (MARGIN * usual_peak(leaps)[0] + TINY), np.inf)
+def _shared(timeline: Timeline, judged: Sequence[Judged]) -> set[tuple[str, int]]:
+    """The spikes that other columns, or many series, have at the same time and in the same direction.
+
+    In daily or slower figures, that is a real event and no error. In a log, a whole device may misread.
+    """
+    if timeline.is_log:
+        return set()
+    times = timeline.clock.times
+    cells = [(own.column.name, row, miss > 0) for own in judged for row, _, miss in own.spikes]
+    in_row = Counter((row, is_up) for _, row, is_up in cells)
+    at_time = Counter((name, times[row], is_up) for name, row, is_up in cells)
+    many = max(MOST_APART, timeline.count / 4)
+    return {
+        (name, row) for name, row, up in cells if in_row[row, up] > 1 or at_time[name, times[row], up] > many
+    }
 
 
-def _against_limit(fit: Expectation, places: Ints) -> Floats:
-    """The same, of the usual peak, in a series that rests at its floor or ceiling: rain, or visibility."""
-    rest = median(fit.values)
-    if len(fit.values) < FEWEST_FOR_PEAKS or fit.values.min() < rest < fit.values.max():
-        return np.full(len(places), np.inf)
-    heights = np.abs(fit.values - rest)
-    return np.asarray(heights[places] / (MARGIN * usual_peak(heights[None])[0] + TINY))
+def _keeps_to_calendar(column: SeriesColumn, far: Ints) -> bool:
+    """Whether the far values of what otherwise seems noise come at set times, as month ends do."""
+    step = column.timeline.seconds
+    if not step or len(far) < 2 or not (batch := next(column.batches(), None)):
+        return False
+    return any(recurring(np.where(np.isin(batch.rows, far), 2 * PEAK, 0.0), batch.times, step))
 
 
-def _remoteness(times: Floats, places: Ints) -> Floats:
-    """How many times less the neighbours say about these values: those at an end, or between gaps."""
-    padded = np.pad(times, 2, constant_values=(-np.inf, np.inf))
-    # Each side's level is the median of three, so the second neighbour is the one that counts.
-    before, after = times[places] - padded[places], padded[places + 4] - times[places]
-    usual = 2 * float(median(np.diff(times)))
-    by_gaps = np.maximum(np.minimum(before, after) / usual, 1) if usual else 1
-    return np.asarray(by_gaps * np.where(np.isinf(before + after), AT_END, 1))
+CHECK = Check(kinds=("spike", "shift", "burst"), seeks="spikes or shifts", fit=needs_no_fit(find))

@@ -1,58 +1,111 @@
-"""Runs of one value that are far longer than their series' other runs."""
+"""Readings that freeze: runs of one value that are far longer than their series' other runs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.stats.windows import median, runs, spread
+from farout.findings import Finding
+from farout.scan.check import Check, needs_no_fit
+from farout.scan.scan import Scan
+from farout.scan.series.reporting import (
+    WEAKEST,
+    flag_cells,
+    known_wrong,
+    report_events,
+    score_of,
+    serial_columns,
+)
+from farout.scan.series.sisters import Sisters
+from farout.scan.series.timeline import Timeline
+from farout.scan.series.totals import is_total
+from farout.scoring.scores import Scorer
+from farout.stats.windows import has_run, median
+from farout.table.times import WEEK
+from farout.wording import number
 
-SHORTEST_RUN = 6  # values
-BEYOND = 4  # times the longest run that chance, or the series' habits, would give
-STUCK_SHARE, FEWEST_STUCK = 0.002, 3  # so many of the longest runs may be stuck too
+SHORTEST_RUN = 7  # values
+BEYOND = 4  # times the longest run that is usual
 FEWEST_CHANGES = 10  # in a series that otherwise varies
-NEAR_ZERO = 4  # spreads between 0 and the median
-HABIT = 3  # a series that comes to its floor or ceiling so often rests there, as a rain gauge does at 0
+FEW = 3  # so many of the longest runs may be stuck too
+RESTS = 3  # a series that comes to its floor or ceiling so often rests there, as a rain gauge does at 0
+JUMP = 8  # times the usual change
+CORROBORATED = 3  # times the strength of a run that a jump or a moving sister shows to be false
 
 
-def stuck_runs(values: Floats, least: float) -> Iterator[tuple[int, int, int, float]]:
-    """Series, start, stop and strength, where 1 is the least that counts."""
+def find(scan: Scan) -> Iterator[Scorer]:
+    timeline = scan.timeline
+    # Monthly or yearly figures come from no instrument: one that holds still is a policy or an estimate.
+    if not timeline or timeline.clock.is_yearly or (timeline.seconds or 0) > WEEK:
+        return
+    sisters, events = Sisters(scan, timeline), []
+    for name in serial_columns(scan):
+        values, cells = scan.measures[name].values, []
+        batches = timeline.batches(values, known_wrong(scan, timeline, name), FEWEST_CHANGES)
+        for batch in () if is_total(scan, name) else batches:
+            for rows, length, strength in _stuck_runs(
+                batch.rows, batch.values, partial(sisters.have_moved, name)
+            ):
+                what, score = _reason(values[rows[0]], length), score_of(strength)
+                cells.append((rows, score, length))
+                events.append(timeline.event("stuck", name, rows[0], rows[-1], score, what))
+        yield flag_cells(name, cells, partial(_finding, timeline, name, values))
+    yield from report_events(timeline, events)
+
+
+def _stuck_runs(
+    rows: Ints, values: Floats, sister_moved: Callable[[Ints], bool]
+) -> Iterator[tuple[Ints, int, float]]:
+    """The rows to flag, the length of their run, and its strength."""
     same = values[:, 1:] == values[:, :-1]
-    starts, stops = runs(np.pad(same, ((0, 0), (0, 1))).ravel())
-    lingering = starts[stops - starts + 1 >= SHORTEST_RUN]
-    owners = lingering // values.shape[1]
-    # A scale's floor or ceiling shows in all the series that rest there.
-    ends = (values.min(), values.max()) if len(lingering) else ()
-    rests = [end for end in ends if len(np.unique(owners[values.ravel()[lingering] == end])) >= HABIT]
-    for series in np.unique(owners).tolist():
-        own = values[series]
-        firsts = np.flatnonzero(np.concatenate([[True], ~same[series]]))
-        lengths, levels = np.diff(firsts, append=len(own)), own[firsts]
+    lingering = np.flatnonzero(has_run(same, SHORTEST_RUN - 1))
+    # The floor or ceiling of a scale shows in all the series that rest there.
+    ends = (values.min(), values.max()) if len(lingering) >= RESTS else ()
+    shared = [end for end in ends if has_run(values[lingering] == end, SHORTEST_RUN).sum() >= RESTS]
+    for one in lingering:
+        firsts = np.flatnonzero(np.concatenate([[True], ~same[one]]))
         if len(firsts) <= FEWEST_CHANGES:
             continue
-        usual = _longest_usual(lengths, values.size)
-        for run in np.flatnonzero(lengths > max(least * BEYOND * usual, SHORTEST_RUN - 1)).tolist():
-            others = np.delete(lengths, run)[np.delete(levels, run) == levels[run]]
-            if levels[run] in rests or _is_resting(levels, levels[run], len(others)):
+        lengths, levels = np.diff(firsts, append=values.shape[1]), values[one, firsts]
+        usual, changes = _longest_usual(lengths, values.size), np.abs(np.diff(levels))
+        is_jump = np.pad(changes > JUMP * median(changes), 1)
+        least = max(WEAKEST * BEYOND * usual / CORROBORATED, SHORTEST_RUN - 1)
+        for run in np.flatnonzero(lengths > least).tolist():
+            level, length, is_apart = levels[run], int(lengths[run]), is_jump[run] and is_jump[run + 1]
+            others = np.delete(lengths, run)[np.delete(levels, run) == level]
+            is_bound = level in (levels.min(), levels.max())
+            if level in shared or (is_bound and len(others) >= RESTS - 1) or (level == 0 and not is_apart):
                 continue
             # A value at which the series often lingers, such as a set point, is judged by its own runs.
-            limit = max(usual, _longest_usual(others, values.size) if len(others) > HABIT else 0)
-            beside = np.delete(lengths[max(run - HABIT, 0) : run + HABIT + 1], min(run, HABIT))
-            limit = max(limit, min(beside.max(), 2 * usual))  # a smooth series lingers where it turns
-            strength = lengths[run] / max(BEYOND * limit, SHORTEST_RUN + 1)
-            yield series, int(firsts[run]), int(firsts[run] + lengths[run]), float(strength)
+            limit = max(usual, np.sort(others)[-FEW] if len(others) > FEW else 0)
+            # The first of a run is the last true reading, unless the series jumped to it.
+            own = rows[one, firsts[run] + (not is_apart) : firsts[run] + length]
+            strength = length / (BEYOND * limit)
+            strength *= CORROBORATED if is_apart or (strength <= 1 and sister_moved(own)) else 1
+            if (strength := min(strength, length / SHORTEST_RUN)) > WEAKEST:
+                yield own, length, strength
 
 
 def _longest_usual(lengths: Ints, total: int) -> float:
     """The longest run but for a few, or half the longest that chance repeats give among `total` values."""
-    stuck = max(int(STUCK_SHARE * len(lengths)), FEWEST_STUCK)
-    longest = float(np.sort(lengths)[-min(stuck + 1, len(lengths))])
-    repeats = 1 - 1 / np.minimum(lengths, longest).mean()
-    return max(longest, 1 + math.log(total) / -math.log(repeats) / 2 if repeats else 1)
+    longest = np.sort(lengths)[::-1]
+    # Runs that stand clear of nine tenths of the others are not usual, however many they are.
+    top = longest[: len(longest) // 10 + 1]
+    clear = np.flatnonzero(top[:-1] >= np.maximum(BEYOND * top[1:], SHORTEST_RUN))
+    usual = float(longest[max(FEW, len(longest) // 500, *(clear + 1))])
+    repeats = 1 - 1 / np.minimum(lengths, usual).mean()
+    return max(usual, 1 + math.log(total) / -math.log(repeats) / 2 if repeats else 1)
 
 
-def _is_resting(levels: Floats, level: float, returns: int) -> bool:
-    if level == 0 == levels.min() and (median(levels) < NEAR_ZERO * spread(levels) or not (levels % 1).any()):
-        return True  # a count of nothing, or a size that is often near nothing
-    return returns >= HABIT - 1 and (level == 0 or level in (levels.min(), levels.max()))
+def _reason(value: float, length: int) -> str:
+    return f"stuck at {number(value)} for {length:,} readings"
+
+
+def _finding(timeline: Timeline, name: str, values: Floats, row: int, length: int) -> Finding:
+    whose = timeline.groups.suffix(row).replace("for", "of", 1)
+    return Finding.of(name, float(values[row]), _reason(values[row], length) + whose, "stuck")
+
+
+CHECK = Check(kinds=("stuck",), seeks="stuck readings", fit=needs_no_fit(find))

@@ -7,21 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks, scratch
+from farout.arrays import BLOCK, Floats, Ints, blocks, scratch
+from farout.findings import Event
 from farout.stats.windows import argsort_present, spanned
 from farout.table import Table
 from farout.table.groups import Groups
 from farout.table.names import Hint
 from farout.table.times import DAY
 
+FEWEST = 8  # rows in a series
 LONGEST_PIECE = 1 << 17  # rows: a longer series is judged in pieces, each by itself
+LARGEST = 1e60  # a larger value is left to `extreme`, as the squares of its products would overflow
 PLACE_BITS = 40  # of a sort key; the series takes the rest
 
 
 class Clock(NamedTuple):
     """What orders the rows."""
 
-    columns: tuple[str, ...]  # a date may be spread over several
+    columns: tuple[str, ...]  # a date may be spread over several; with none, the times are the rows' numbers
     times: Floats
     in_seconds: bool  # since 1970; otherwise plain numbers, such as years
     period: Hint | None = None  # what the last column counts, if it is a part of a date
@@ -51,6 +54,7 @@ class Timeline:
     is_regular: bool  # whether nearly all rows keep to that step
     measured: list[str] = field(default_factory=list)  # the columns of readings
     serial: list[str] = field(default_factory=list)  # those whose values depend on their order
+    _arranged: dict[int, tuple[Floats, Floats]] = field(default_factory=dict)  # by the id of the first
 
     @property
     def count(self) -> int:
@@ -58,7 +62,7 @@ class Timeline:
 
     @property
     def column(self) -> str:
-        return self.clock.columns[0]
+        return self.clock.columns[0] if self.clock.columns else "row"
 
     @property
     def seconds(self) -> float | None:
@@ -70,22 +74,24 @@ class Timeline:
         """Whether readings come more often than daily."""
         return self.clock.in_seconds and self.step < DAY
 
-    def extent(self, row: int) -> tuple[float, float]:
-        """The first and last time of a row's series."""
-        series = self._owners.searchsorted(self.groups.codes[row])
-        ends = self.rows(np.array([self.bounds[series], self.bounds[series + 1] - 1]))
-        first, last = self.clock.times[ends].tolist()
-        return first, last
+    @property
+    def is_small(self) -> bool:
+        """Whether a column is quick to read in full, so that nothing need be chosen on a sample."""
+        return bool(self.bounds[-1] <= LONGEST_PIECE)
 
-    @cached_property
-    def _owners(self) -> Ints:
-        return self.groups.codes[self.rows(self.bounds[:-1])]
+    @property
+    def cells(self) -> int:
+        return int(self.bounds[-1]) * len(self.measured)
 
-    def rows(self, places: Ints) -> Ints:
-        return places if self.order is None else self.order[places]
+    def rows_of(self, group: int) -> Ints:
+        """The rows of one series, in order of time."""
+        series = self.groups.codes[self.rows(self.bounds[:-1])].searchsorted(group)
+        return self.rows(slice(self.bounds[series], self.bounds[series + 1]))
 
-    def along(self, values: Floats, places: slice) -> Floats:
-        return values[places] if self.order is None else values[self.order[places]]
+    def rows(self, places: Ints | slice) -> Ints:
+        if self.order is not None:
+            return self.order[places]
+        return np.arange(places.start, places.stop) if isinstance(places, slice) else places
 
     @cached_property
     def pieces(self) -> tuple[Ints, Ints]:
@@ -96,24 +102,55 @@ class Timeline:
         starts = self.bounds[owner] + part * sizes[owner] // parts[owner]
         return starts, np.append(starts[1:], self.bounds[-1])
 
+    def piece_places(self) -> Iterator[tuple[slice, bool]]:
+        """The places of each piece with the next row of its series, and whether there is no such row."""
+        for start, stop, is_last in zip(*self.pieces, np.isin(self.pieces[1], self.bounds), strict=True):
+            yield slice(start, stop + (not is_last)), is_last
+
+    def arranged(self, values: Floats) -> Floats:
+        """A column by series and time. Several checks need it, so the copy is kept."""
+        if self.order is None:
+            return values
+        if id(values) not in self._arranged:
+            copy = scratch(len(self.order) + 1)
+            copy[self._places] = values  # reading in turn is three times as quick as gathering
+            self._arranged[id(values)] = values, copy[:-1]
+        return self._arranged[id(values)][1]
+
+    @cached_property
+    def _places(self) -> Ints:
+        """Where each row stands in the order. One that is in no series stands just past the end."""
+        places = scratch(self.table.rows, np.intp)
+        places[:] = self.bounds[-1]
+        for block in blocks(int(self.bounds[-1])):
+            places[self.rows(block)] = np.arange(block.start, block.stop)
+        return places
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_arranged": {}}
+
     def batches(
         self, values: Floats, without: Ints, fewest: int, piece: int | None = None
     ) -> Iterator[Batch]:
         """The finite values of every piece that has enough, or of one."""
         starts, stops = self.pieces
+        values, times = self.arranged(values), self.arranged(self.clock.times)
         by_size = np.argsort(stops - starts, kind="stable") if piece is None else np.array([piece])
-        loads = np.cumsum((stops - starts)[by_size]) // LONGEST_PIECE
+        loads = np.cumsum((stops - starts)[by_size]) // BLOCK
         for some in np.split(by_size, np.flatnonzero(np.diff(loads)) + 1):
-            rows = self.rows(spanned(starts[some], stops[some]))
-            is_kept = np.isfinite(values[rows])
+            places = (
+                spanned(starts[some], stops[some]) if len(some) > 1 else slice(*starts[some], *stops[some])
+            )
+            whole, lengths = Batch(self.rows(places), values[places], times[places]), (stops - starts)[some]
+            is_kept = np.abs(whole.values) < LARGEST
             if len(without):
-                is_kept &= ~np.isin(rows, without)
-            lengths = (stops - starts)[some]
-            sizes = np.add.reduceat(is_kept, np.cumsum(lengths) - lengths, dtype=np.intp)
-            rows, firsts = rows[is_kept], np.cumsum(sizes) - sizes
-            for size in sorted({*sizes[sizes >= fewest].tolist()}):
-                own = rows[firsts[sizes == size, None] + np.arange(size)]
-                yield Batch(own, values[own], self.clock.times[own])
+                is_kept &= ~np.isin(whole.rows, without)
+            if not is_kept.all():
+                lengths = np.add.reduceat(is_kept, np.cumsum(lengths) - lengths, dtype=np.intp)
+                whole = Batch._make(part[is_kept] for part in whole)
+            for size in np.unique(lengths[lengths >= fewest]).tolist():
+                own = slice(None) if (lengths == size).all() else np.repeat(lengths == size, lengths)
+                yield Batch._make(part[own].reshape(-1, size) for part in whole)
 
     def piece_of(self, row: int) -> int:
         """The piece of a row's series in which its time falls."""
@@ -123,12 +160,21 @@ class Timeline:
         begun = own[self.clock.times[firsts[own]] <= self.clock.times[row]]
         return int(begun[-1] if len(begun) else own[0] if len(own) else 0)
 
+    def event(self, kind: str, column: str, first: int, last: int, score: float, what: str) -> Event:
+        """An event between two rows, which count from 0."""
+        group = self.groups.labels(int(self.groups.codes[first]))
+        return Event(kind, column, group, int(first) + 1, int(last) + 1, score, what)
+
     def when(self, row: int) -> str:
         """A row's time, as it is typed."""
+        if not self.clock.columns:
+            return f"{row + 1:,}"
         cells = self.table.cells([row])[0]
         is_quarterly = self.clock.period is Hint.QUARTER
         joint = " " if self.table.role(self.column) == "date" else " Q" if is_quarterly else "-"
         text = joint.join(cells[self.table.place(name)].strip() for name in self.clock.columns)
+        if len(self.clock.columns) == len(("year", "month", "day", "hour")):
+            return "{} {}:00".format(*text.rsplit("-", 1))
         if self.clock.in_seconds and text.replace(".", "").isdigit() and len(text) > len("20240131"):
             return str(np.datetime64(int(self.clock.times[row]), "s")).replace("T", " ")  # ticks since 1970
         return text

@@ -1,80 +1,133 @@
-"""Running totals, and where they fall."""
+"""Running totals: which columns they are, and where they fall. `spikes` judges their rises."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints
-from farout.stats.windows import TINY, median, spread
+from farout.arrays import Bools, Floats
+from farout.findings import Finding
+from farout.scan.check import Check, needs_no_fit
+from farout.scan.scan import Scan
+from farout.scan.series.reporting import WEAKEST, flag_cells, known_wrong, misdated, score_of, serial_columns
+from farout.scan.series.timeline import Batch, Timeline
+from farout.scoring.scores import Scorer
+from farout.stats.windows import TINY, centre, spread
+from farout.table.names import Hint, suggests
+from farout.wording import numbers_apart
 
+FEWEST = 4  # values in a series
+SAMPLE = 1 << 14  # values of a long series, which show how it moves
 FEWEST_RISES = 20
-IDLE = 0.05  # a column that stands still in this share of its steps, and otherwise rises, is a counter
+MOST_FALLS, MOST_IF_UNNAMED = 0.04, 0.01  # as a share of the rises
+SLIGHT = 0.1  # of the median step
+IDLE = 0.05  # a column whose steps are so often slight, and yet hardly ever negative, is a counter
+NEAR_START = 1 / 4  # of the value before, under which a counter has restarted
+FREQUENT = 3  # restarts
 FALL_SPREADS = 6  # spreads below the usual rise, which set a fall apart from the ups and downs of a trend
-SURPLUS_FALLS = 100  # beyond half the rises, which rule out a total
-LEAST_IF_SURE, STRONGEST = 1.2, 8  # strengths of a fall
-NEAR_START = 1 / 4  # of the value before
-RESTARTS = 3  # a counter that goes back to the start so often is meant to
-
-
-class Falls(NamedTuple):
-    series: Ints
-    places: Ints  # of the value to blame
-    is_high: Bools  # whether that is the value before the fall
-    strengths: Floats
+LEAST_IF_TOTAL, STRONGEST = 1.2, 8  # strengths of a fall
 
 
 class Moves(NamedTuple):
-    """Counts of steps. A fall to the start is none of them."""
+    """Counts of steps."""
 
+    steps: int
     rises: int
-    stills: int
-    falls: int
+    idle: int  # that add nothing, or next to nothing
+    declines: int
+    falls: int  # the declines that are no restarts
 
     def only_rise(self, most_falls: float) -> bool:
-        return self.rises >= FEWEST_RISES and self.falls <= max(most_falls * self.rises, 1)
-
-    @property
-    def are_a_counter(self) -> bool:
-        return self.stills >= IDLE * sum(self)
+        is_rising = self.rises >= max(FEWEST_RISES, 2 * self.declines)
+        return is_rising and self.falls <= max(most_falls * self.rises, 1)
 
 
-def count_moves(batches: Iterable[Floats]) -> Moves:
-    """It stops once the falls plainly rule out a total."""
-    counts = np.zeros(3, np.intp)
-    for values in batches:
-        steps = np.diff(values)
-        counts += [np.count_nonzero(each) for each in (steps > 0, steps == 0, _is_fall(values))]
-        if counts[2] > counts[0] / 2 + SURPLUS_FALLS:
-            break
+def _moves(scan: Scan, name: str, *, in_full: bool = False) -> Moves:
+    """Values that other checks doubt count too, or removing the falls would make a total of any column."""
+    assert scan.timeline
+    without = np.append(misdated(scan, scan.timeline), scan.flagged(name, ["unit", "code"]))
+    counts, most_batches = np.zeros(len(Moves._fields), int), None if in_full or scan.timeline.is_small else 1
+    for _, values, _ in islice(
+        scan.timeline.batches(scan.measures[name].values, without, FEWEST), most_batches
+    ):
+        steps = np.diff(values := values if in_full else values[:, :SAMPLE])
+        is_idle = (steps >= 0) & (steps <= SLIGHT * centre(steps))
+        counts += [steps.size, *map(np.count_nonzero, (steps > 0, is_idle, steps < 0, _is_fall(values)))]
     return Moves(*counts.tolist())
 
 
-def _is_fall(values: Floats) -> Bools:
-    """For each step. Falls to near nothing don't count, in the series that have them regularly."""
-    to_start = (values[:, 1:] >= 0) & (values[:, 1:] < NEAR_START * values[:, :-1])
-    to_start[:, :-1] &= values[:, 2:] < values[:, :-2]
-    is_restart = to_start & (to_start.sum(axis=1, keepdims=True) >= RESTARTS)
-    return np.asarray((np.diff(values) < 0) & ~is_restart)
+def is_total(scan: Scan, name: str) -> bool:
+    """Whether any fall is wrong. A steady trend seldom comes near to standing still, as a counter does."""
+    if not is_rising(scan, name):
+        return False
+    moves = _moves(scan, name)
+    return suggests(name, Hint.RUNNING_TOTAL) or moves.idle >= IDLE * moves.steps
 
 
-def falls(values: Floats, is_sure: bool) -> Falls:
-    """Unless the column is sure to be a total, only the falls that are unlike its other steps."""
-    steps = np.diff(values)
-    series, places = np.nonzero(_is_fall(values))
-    usual, noise = median(steps)[series], spread(steps)[series]
-    drops = -steps[series, places]
-    strengths = (usual + drops) / (FALL_SPREADS * noise + TINY)
-    if is_sure:
-        strengths = np.maximum(strengths, LEAST_IF_SURE)
-    else:  # a slow decline is a turn of the trend, and a slight one is a price's or a rate's own move
-        after, before = (steps[series, (places + side).clip(0, steps.shape[1] - 1)] for side in (1, -1))
-        rise = steps.clip(0).sum(axis=1) / np.maximum(np.count_nonzero(steps > 0, axis=1), 1)
-        by_rises = drops / (rise[series] + noise + TINY)
-        strengths = np.where((after >= 0) & (before >= 0), np.minimum(strengths, by_rises), 0)
-    before, high, low, after = (
-        values[series, (places + k).clip(0, values.shape[1] - 1)] for k in (-1, 0, 1, 2)
+def is_rising(scan: Scan, name: str) -> bool:
+    """Whether a column is a total, or rises as steadily as one."""
+    is_serial = scan.timeline is not None and name in scan.timeline.serial
+    return is_serial and _moves(scan, name).only_rise(
+        MOST_FALLS if suggests(name, Hint.RUNNING_TOTAL) else MOST_IF_UNNAMED
     )
-    # The value before the fall is the wrong one if the series runs more evenly without it.
-    is_high = (low >= before) & ((after < high) | (high - (before + low) / 2 > (high + after) / 2 - low))
-    return Falls(series, places + ~is_high, is_high, np.minimum(strengths, STRONGEST))
+
+
+def _is_fall(values: Floats) -> Bools:
+    """For each step. A counter that goes back to its start, and counts on from there, has not fallen."""
+    steps, before, after = np.diff(values), values[:, :-1], values[:, 1:]
+    is_restart = (after >= 0) & (after < NEAR_START * before)
+    is_restart[:, :-1] &= values[:, 2:] < before[:, :-1]
+    if np.count_nonzero(is_restart & (steps < 0)) >= FREQUENT:  # then some restart before they have got far
+        is_restart |= (after >= 0) & (after <= steps.max())
+    return np.asarray((steps < 0) & ~is_restart)
+
+
+def rises(batch: Batch) -> Batch:
+    """What each row adds to its total, for each step of time. A fall or a restart adds the usual amount."""
+    steps, lapses = np.diff(batch.values), np.diff(batch.times)
+    steps /= np.maximum(np.round(lapses / (centre(lapses) + TINY)), 1)
+    return Batch(batch.rows[:, 1:], np.where(steps < 0, centre(steps), steps), batch.times[:, 1:])
+
+
+def find(scan: Scan) -> Iterator[Scorer]:
+    for name in serial_columns(scan):
+        if (timeline := scan.timeline) and is_rising(scan, name):
+            is_sure = is_total(scan, name)
+            values, moves = scan.measures[name].values, _moves(scan, name, in_full=True)
+            batches = timeline.batches(values, known_wrong(scan, timeline, name), FEWEST)
+            cells = [cell for batch in batches for cell in _falls(batch, is_sure)]
+            rule = f"{name} falls in only {moves.falls:,} of {moves.steps:,} steps"
+            yield flag_cells(name, cells, partial(_finding, timeline, name, values, rule))
+
+
+def _falls(batch: Batch, is_sure: bool) -> Iterator[tuple[int, float, float]]:
+    """The row to blame for each fall, its score, and the value on the other side of the fall."""
+    for one in np.flatnonzero((is_fall := _is_fall(batch.values)).any(axis=1)):
+        values, steps = batch.values[one], np.diff(batch.values[one])
+        usual, noise = centre(steps[None])[0, 0], spread(steps) + TINY
+        for place in np.flatnonzero(is_fall[one]):
+            before, high, low, after = values.take(place + np.arange(-1, 3), mode="clip")
+            strength = (usual + high - low) / (FALL_SPREADS * noise)
+            if is_sure:
+                strength = max(strength, LEAST_IF_TOTAL)
+            else:  # a slow decline is a turn of the trend, and a slight fall is a price's own move
+                is_alone = before <= high and low <= after
+                strength = min(strength, (high - low) / (steps.clip(0).mean() + noise)) * is_alone
+            # The value before the fall is the wrong one if it leapt, and the rest run on without it.
+            is_high = low >= before and high - before > 2 * (abs(after - low) + usual)
+            if strength > WEAKEST:
+                row, other = batch.rows[one, place + (not is_high)], low if is_high else high
+                yield row, score_of(min(strength, STRONGEST)), other
+
+
+def _finding(timeline: Timeline, name: str, values: Floats, rule: str, row: int, beside: float) -> Finding:
+    own, other = numbers_apart(values[row], beside)
+    what = (
+        f"{own} is above the next value, {other}" if values[row] > beside else f"falls from {other} to {own}"
+    )
+    return Finding.of(name, float(values[row]), f"{what}{timeline.groups.suffix(row)}; {rule}", "rule")
+
+
+CHECK = Check(kinds=("rule",), seeks="running totals that fall", fit=needs_no_fit(find))

@@ -1,17 +1,27 @@
 """Stretches of a series that are in another unit: the level and the noise change by one known factor."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from farout.arrays import Bools, Floats
-from farout.scan.series.shifts import HELD, find_shifts
-from farout.stats.windows import median, resolution, spanned, spread
+from farout.findings import Finding
+from farout.scan.check import Check, needs_no_fit
+from farout.scan.scan import THRESHOLD, Scan
+from farout.scan.series.reporting import flag_cells, known_wrong, serial_columns
+from farout.scoring.scores import Scorer
+from farout.stats.windows import TINY, centre, change_point, median, runs, sampled, spanned, spread
+from farout.table.names import Hint, suggests
+from farout.wording import number
+from farout.work import in_parallel
 
-LEAST_SHIFT = 0.5  # the strength of a step that is worth a look; the factor is the real evidence
+SCORE = 2 * THRESHOLD
+HELD = 8  # values that a stretch has at least
+LEAST_LEAP = 1.3  # a smaller factor between two levels is no change of unit
 NOISE = 3  # spreads by which the two sides may still differ, once they are in one unit
 MOST_MISMATCH = 0.3  # of the step, and of the level
 APART = 0.8  # the share of the values that must show it
@@ -36,17 +46,87 @@ class Conversion(NamedTuple):
         return (values - self.offset) / self.factor
 
 
+ANYWHERE = [Conversion(factor) for factor in (10, 100, 1000, 1e6)]
+# A level can double for many reasons, so a small factor needs the column's name beside it.
+BY_NAME = {
+    Hint.TEMPERATURE: [
+        Conversion(1.8, 32, ("°C", "°F")),
+        Conversion(1, 273.15, ("°C", "kelvin")),
+    ],
+    Hint.MASS: [Conversion(2.20462, 0, ("kg", "pounds"))],
+    Hint.LENGTH: [
+        Conversion(2.54, 0, ("inches", "cm")),
+        Conversion(25.4, 0, ("inches", "mm")),
+        Conversion(3.28084, 0, ("metres", "feet")),
+    ],
+    Hint.TRAVEL: [
+        Conversion(1.60934, 0, ("miles", "km")),
+        Conversion(3.6, 0, ("m/s", "km/h")),
+    ],
+    Hint.TIME_SPAN: [Conversion(60, 0, ("minutes", "seconds"))],
+    Hint.BYTES: [Conversion(1024)],
+}
+
+
+def find(scan: Scan) -> Iterable[Scorer]:
+    names = serial_columns(scan)
+    return in_parallel(partial(_judge, scan), names, "Checking", len(names))
+
+
+def _judge(scan: Scan, name: str) -> Scorer:
+    timeline = scan.timeline
+    assert timeline
+    named = (own for hint, own in BY_NAME.items() if suggests(name, hint))
+    known = [*ANYWHERE, *(conversion for own in named for conversion in own)]
+    values, cells = scan.measures[name].values, []
+    for batch in timeline.batches(values, known_wrong(scan, timeline, name), 4 * HELD):
+        for one, start, stop, conversion in other_units(batch.values, known):
+            rows = batch.rows[one, start:stop]
+            when = f"{timeline.between(int(rows[0]), int(rows[-1]))}{timeline.groups.suffix(int(rows[0]))}"
+            reason = np.array(f"{_described(conversion)} {when}: likely another unit", object)
+            cells.append((rows, SCORE, reason, conversion.undo(values[rows])))
+    return flag_cells(name, cells, partial(_finding, name, values))
+
+
+def _finding(name: str, values: Floats, row: int, reason: str, converted: float) -> Finding:
+    meant = float(f"{converted:.6g}")
+    return Finding.of(name, float(values[row]), reason, "unit", meant, meant)
+
+
+def _described(conversion: Conversion) -> str:
+    factor, _, (usual, other) = conversion
+    if usual:
+        return f"values fit {other}, not {usual},"
+    return f"values are {number(max(factor, 1 / factor))} times {'larger' if factor > 1 else 'smaller'}"
+
+
+def _leaps(values: Floats, least: float) -> Iterator[tuple[int, list[int]]]:
+    """The series whose size changes abruptly by this factor or more, and the places at which it does."""
+    # Sizes are compared on a log scale, with a floor so that the values near 0 can't stretch it.
+    some = np.abs(sampled(values))
+    floor = np.sort(some)[:, some.shape[1] // 10, None] / 4 + some.mean(axis=1, keepdims=True) / 1e9 + TINY
+    a, b, c = (values[:, first : values.shape[1] // HELD * HELD : HELD] for first in (1, 4, 6))
+    levels = np.log(np.abs(c.clip(np.minimum(a, b), np.maximum(a, b))) + floor)  # a median for each block
+    moves = np.abs(levels[:, 2:] - levels[:, :-2])
+    is_leap = moves > np.maximum(math.log(least), NOISE * centre(np.abs(np.diff(levels))))
+    for one in np.flatnonzero(is_leap.any(axis=1)).tolist():
+        places = []
+        for first, last in zip(*runs(is_leap[one]), strict=True):
+            block = first + int(moves[one, first:last].argmax())
+            logs = np.log(np.abs(values[one, block * HELD : (block + 3) * HELD]) + floor[one])
+            at = change_point(logs)
+            if abs(logs[at] - logs[at - 1]) > moves[one, block] / 2:
+                places.append(block * HELD + at)
+        yield one, sorted(places)
+
+
 def other_units(values: Floats, known: Sequence[Conversion]) -> list[tuple[int, int, int, Conversion]]:
     """Series, start, stop and conversion. The unit that most values have is the usual one."""
-    least = resolution(values)
-    # Sizes on a log scale, which the values near 0 can't stretch.
-    floor = np.maximum(np.sort(np.abs(values))[:, values.shape[1] // 10, None] / 2, least)
-    logs = np.log(np.abs(values) + floor)
     both_ways = [each for conversion in known for each in (conversion, conversion.inverse())]
     found_in = {}
-    for series, shifts in find_shifts(logs, resolution(logs), LEAST_SHIFT).items():
+    for series, leaps in _leaps(values, max(min(each.factor for each in known) / 3, LEAST_LEAP)):
         own = values[series]
-        ends = [0, *(shift.place for shift in shifts), len(own)]
+        ends = [0, *leaps, len(own)]
         changes = [
             (place, found)
             for start, place, stop in zip(ends, ends[1:], ends[2:], strict=False)
@@ -116,3 +196,6 @@ def _conversion(old: Floats, new: Floats, known: Sequence[Conversion]) -> Conver
 
 def _noise(values: Floats) -> float:
     return float(np.abs(np.diff(values)).clip(0, WILD_STEP * spread(values) or np.inf).mean())
+
+
+CHECK = Check(kinds=("unit",), seeks="changes of unit", fit=needs_no_fit(find))

@@ -1,32 +1,30 @@
 """A second row for one time, in a series that keeps to a schedule."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
 
-from farout.arrays import Ints
 from farout.findings import Finding
 from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import THRESHOLD, Scan
+from farout.scan.series.reporting import flag_cells, misdated
 from farout.scan.series.timeline import Timeline
 from farout.scoring.scores import Scorer
-from farout.scoring.suspects import Suspects
 from farout.table.times import in_clock_change
 
 SCORE = 1.2 * THRESHOLD
 MOST = 0.05  # of the rows; more, and the times are just coarse
 SAMPLE = 2048  # rows
 MOST_CLOSE = 0.05  # of the steps are under half the usual one; of random arrivals, 0.29 are
+_NANOSECONDS = re.compile(r"\.\d{7}")
 
 
-def _describe(timeline: Timeline, originals: Ints, rows: Ints, places: Ints) -> list[Finding]:
-    found = []
-    for row, original in zip(rows.tolist(), originals[places].tolist(), strict=True):
-        when = timeline.when(row)
-        reason = f"{when} is also the time of row {original + 1:,}{timeline.groups.suffix(row)}"
-        found.append(Finding.of(timeline.column, when, reason, "duplicate"))
-    return found
+def _finding(timeline: Timeline, row: int, original: int) -> Finding:
+    when = timeline.when(row)
+    reason = f"{when} is also the time of row {original + 1:,}{timeline.groups.suffix(row)}"
+    return Finding.of(timeline.column, when, reason, "duplicate")
 
 
 def find(scan: Scan) -> Iterable[Scorer]:
@@ -44,18 +42,19 @@ def find(scan: Scan) -> Iterable[Scorer]:
     pairs = pairs[~np.isin(pairs[:, 0], scan.flagged(None, ["duplicate"]))]
     groups = timeline.groups  # rows with no device may be those of several
     pairs = pairs[np.array([all(groups.labels(int(code))) for code in groups.codes[pairs[:, 0]]], bool)]
+    pairs = pairs[~np.isin(pairs, misdated(scan, timeline)).any(axis=1)]
+    # Seconds since 1970 are exact only to a microsecond, so finer times are compared as they are typed.
+    if any(_NANOSECONDS.search(row[scan.table.place(timeline.column)]) for row in scan.table.source.sample):
+        pairs = pairs[
+            np.array([timeline.when(row) == timeline.when(first) for row, first in pairs.tolist()], bool)
+        ]
     if len(pairs):
-        yield Suspects(
-            timeline.column,
-            pairs[:, 0],
-            np.full(len(pairs), SCORE),
-            partial(_describe, timeline, pairs[:, 1]),
-        )
+        yield flag_cells(timeline.column, [(pairs[:, 0], SCORE, pairs[:, 1])], partial(_finding, timeline))
 
 
 def _is_spaced(timeline: Timeline) -> bool:
     """Whether readings keep their distance, however they jitter, so that no two meet by chance."""
-    steps = np.diff(timeline.along(timeline.clock.times, slice(SAMPLE)))
+    steps = np.diff(timeline.arranged(timeline.clock.times)[:SAMPLE])
     is_close = (steps >= 0) & (steps <= timeline.step / 2)
     return timeline.is_log and bool(is_close.mean() < MOST_CLOSE)
 
