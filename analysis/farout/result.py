@@ -55,6 +55,10 @@ def analyze(table: Table, spec: Spec, *, to_freeze: bool = False) -> "Result":
 
         decisions = decide(table, spec.decisions, changes if spec.is_frozen else None)
     judged, scorers = decisions.table, decisions.scorers()
+    if spec.rules:
+        from farout.recipes.rules import prepare_rules
+
+        prepare_rules(judged, spec.rules, is_gate=spec.is_frozen)
     pairs = checked_pairs(spec.skip, None if spec.is_frozen else table)
     has_purpose = to_freeze or bool(spec.rules or spec.decisions or spec.model)
     spec, scores, found = _scored(judged, replace(spec, skip=whole_kinds(spec.skip)), has_purpose=has_purpose)

@@ -6,6 +6,7 @@ import sys
 PARTS = (
     "files",
     "scan",
+    "rules",
     "shapes",
     "methods",
     "explorer",

@@ -46,6 +46,8 @@ RULES = [
     "coalesce(age, 0) not in (0, 15)",
     "case when paid then net else tax end > 0.5",
     "not paid",
+    "dayofweek(seen) between 1 and 5",
+    "concat(status, code) <> 'ab-1'",
 ]
 DECISIONS = (
     Decision("age", "age = 21", "keep"),

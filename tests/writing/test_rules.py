@@ -65,6 +65,7 @@ def broken(data, *rules, **options):
         ("code not like 'ab-_'", [5]),
         ("not regexp_full_match(code, '[A-Z]+-\\d')", [2, 5]),
         ("paid", [1, 5]),
+        ("dayofweek(start) in (0, 6)", [6, 7]),
         ("case when paid then end else start end = '2024-02-02'", [1]),
         ("id / (id - 1) is null or id % 4 = 2", [1, 2, 6]),
     ],
@@ -125,6 +126,7 @@ def test_rules_need_no_measurement():
         ("id >", "can't be read as SQL"),
         ("status = 'a", "not closed"),
         ("", "empty"),
+        ("status <> ''", "is not null"),
         ("1 < 2", "names no column"),
         ("id + 1", "not true or false"),
         ("status > 5", "holds text"),
@@ -286,6 +288,56 @@ def test_a_recipe_holds_for_the_next_file_and_in_a_gate(people, tmp_path):
     gone = farout.detect(later.drop(columns="day"), recipe=recipe).changes
     assert any(change.breaking and "year(day) = 2024" in change.reason for change in gone)
     assert len(farout.detect(later, recipe=recipe, rules="weight > 0").spec.rules) == 3
+
+
+def test_aggregates_and_mended_labels_span_many_batches(tmp_path):
+    rng, rows = np.random.default_rng(3), 400_000
+    frame = pd.DataFrame({"g": rng.choice(["a", "b", "B ", "x"], rows), "v": rng.integers(0, 100, rows)})
+    frame.to_parquet(path := tmp_path / "long.parquet")
+    decisions = Decision("g", "g = 'x'", "set", "'a'"), Decision("v", "g = 'a' and v > 97", "blank")
+    left = frame.v[~(frame.g.isin(["a", "x"]) & (frame.v > 97))].sum()
+    spec = Spec("iqr", rules=("count(distinct g) = 2", f"sum(v) <> {left}"), decisions=decisions)
+    [change] = analyze(read_table(path, ReadOptions()), spec).changes
+    assert change.reason.endswith(f"sum(v) is {left:,}")
+
+
+def test_decisions_reach_each_file_of_a_folder(tmp_path):
+    (folder := tmp_path / "days").mkdir()
+    for name in "ab":
+        (folder / f"{name}.csv").write_text(f"k,v\n{name},1.50\n{name},2500.00\ntest,3.00\n{name},4.25\n")
+    decisions = Decision("k", "k = 'test'", "drop"), Decision("v", "v > 99", "set", "v / 1000")
+    clean(
+        farout.detect(folder, "iqr").with_decisions(decisions),
+        tmp_path / "out",
+        "blank",
+        log=tmp_path / "log.csv",
+    )
+    assert (tmp_path / "out" / "b.csv").read_text() == "k,v\nb,1.50\nb,2.50\nb,4.25\n"
+    assert (tmp_path / "log.csv").read_text().count("(dropped)") == 2
+
+
+def test_a_decision_writes_no_formula(typed, tmp_path):
+    result = farout.detect(typed).with_decisions([Decision("code", "id = 1", "set", "'=1+1'")])
+    clean(result, out := tmp_path / "out.csv")
+    assert ";'=1+1;" in out.read_text()
+
+
+def test_a_recipe_made_on_half_a_real_table_does_the_same_to_the_rest(shared, tmp_path):
+    whole = pd.read_csv(shared / "messy" / "credit.csv.gz")
+    first, second = whole[: len(whole) // 2], whole[len(whole) // 2 :].reset_index(drop=True)
+    rules = ["age between 21 and 65", "home in (1, 2, 3, 4, 5)", "income + assets > 0"]
+    decisions = [Decision("income", "income = 99999999", "blank"), Decision("time", "time > 48", "set", "48")]
+    save_recipe(
+        farout.detect(first, rules=rules).with_decisions(decisions).spec, recipe := tmp_path / "r.toml"
+    )
+    second.to_csv(path := tmp_path / "second.csv", index=False)
+    mended = second.assign(
+        Income=second.Income.where(second.Income != 99999999), Time=second.Time.clip(upper=48)
+    )
+    breaks = ~mended.Age.between(21, 65) | ~mended.Home.between(1, 5) | (mended.Income + mended.Assets <= 0)
+    assert {row - 1 for row, _ in broken(path, recipe=recipe)} == set(np.flatnonzero(breaks))
+    assert run(["clean", str(path), "--recipe", str(recipe), "-o", str(out := tmp_path / "out.csv")]) == 0
+    assert mended.Income.isna().any() and pd.read_csv(out).drop(columns="outlier").equals(mended)
 
 
 def test_a_recipe_with_no_condition_keeps_its_format():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import ClassVar
 
 from sqlglot import Dialect, exp
@@ -20,7 +20,7 @@ _WORDS = {
     *("and", "or", "not", "in", "is", "null", "true", "false", "between", "like", "ilike", "distinct"),
     *("from", "as", "case", "when", "then", "else", "current_date", "current_timestamp"),
 }
-_SYMBOLS = {*"(),.+-*/%<>=~", "<=", ">=", "<>", "!=", "==", "||", "::", "!~"}
+_SYMBOLS = {*"(),.+-*/%<>=~", "<=", ">=", "<>", "!=", "==", "||", "::"}
 _VALUES = (TokenType.STRING, TokenType.NUMBER, TokenType.IDENTIFIER)
 
 
@@ -66,7 +66,8 @@ def parse(text: str) -> exp.Expr:
         tree = Dialect.get_or_raise("duckdb").parser().parse(tokens, text)[0]
     except ParseError as error:
         near = error.errors[0]["highlight"] if error.errors else text
-        raise InputError(f"It can't be read as SQL, near {near!r}.") from error
+        hint = " A name with spaces goes in double quotes." if _has_split_name(tokens) else ""
+        raise InputError(f"It can't be read as SQL, near {near!r}.{hint}") from error
     except SqlglotError as error:
         raise InputError("It can't be read as SQL: a quote or a comment is not closed.") from error
     if tree is None:
@@ -98,6 +99,10 @@ def _with_names(tokens: list[Token]) -> Iterator[Token]:
         ):
             token.token_type = TokenType.IDENTIFIER
         yield token
+
+
+def _has_split_name(tokens: list[Token]) -> bool:
+    return any(a.token_type == TokenType.IDENTIFIER == b.token_type for a, b in pairwise(tokens))
 
 
 def name_of(column: exp.Column) -> str:

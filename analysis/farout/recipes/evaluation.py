@@ -1,9 +1,11 @@
 """Conditions on a table. DuckDB evaluates them, a block at a time, on the cells as farout reads them."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import chain
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -59,6 +61,13 @@ class Query:
             advice = "" if "Did you mean" in str(error) else " Text goes in single quotes."
             raise NoColumn(name, f"{error}{advice}") from error
 
+    def expect(self, names: Sequence[str]) -> None:
+        """Have the table's next pass read those of these columns that hold numbers."""
+        for name in map(self.find, names):
+            cells = self.table.survey.cells(self.table.place(name))
+            if 2 * len(cells[Kind.NUMBER]) > sum(map(len, cells.values())):
+                self.table.expect([name])
+
     def rows(self, tests: Sequence[str]) -> list[Ints]:
         """The rows of which each test is true."""
         found = [[no_rows()] for _ in tests]
@@ -75,12 +84,23 @@ class Query:
                 yield rows, _columns(engine.sql(f"SELECT {', '.join(expressions)} FROM block"))
 
     def whole(self, statement: str) -> list[pa.Array]:
-        """The columns of a query on all the rows, which are the table `cells`. It may spill to disk."""
+        """The columns of a query that goes once over all the rows, as `cells`. It may spill to disk."""
+        parts = (block.append_column("place", buffers.to_arrow(rows)) for rows, block in self._blocks())
+        first, failures = next(parts), list[BaseException]()
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            try:
+                for part in chain([first], parts):
+                    yield from part.to_batches()
+            except (Exception, KeyboardInterrupt) as error:  # DuckDB would pass on only its text
+                failures.append(error)
+
         with _engine() as engine:
-            for place, (rows, block) in enumerate(self._blocks()):
-                engine.register("block", _Stream(block.append_column("place", buffers.to_arrow(rows))))
-                engine.execute(f"{'INSERT INTO cells' if place else 'CREATE TABLE cells AS'} FROM block")
-            return _columns(engine.sql(statement))
+            engine.register("cells", _Stream(pa.RecordBatchReader.from_batches(first.schema, batches())))
+            columns = _columns(engine.sql(statement))
+        for failure in failures:
+            raise failure
+        return columns
 
     def holds(self, name: str) -> Content | None:
         if (name := self.find(name)) not in self._contents:
@@ -106,8 +126,8 @@ class Query:
         is_text = self.holds(name) == "text" and name not in self._settled
         if form == "quantity" and is_text and np.isnan(self._quantities(name)).all():
             raise NoColumn(name, f"{name} holds text, and no numbers or dates.")
-        if form == "filled" and self.holds(name) not in ("number", "date"):
-            form = "text"
+        if form == "filled" and self.holds(name) not in ("number", "date", "code"):
+            form = "text" if self.table.options.exact_labels else "label"
         return self._cells.setdefault((name, form), f"c{len(self._cells)}")
 
     def _quantities(self, name: str) -> Floats:
@@ -125,6 +145,12 @@ class Query:
         filled[np.fromiter(read.unreadable, np.intp)] = True
         return filled
 
+    def _has_plain_labels(self, name: str) -> bool:
+        """Whether the labels that are loaded can stand for the cells. They can't if 1.0 was merged with 1."""
+        if name not in self.table.labelled:
+            return False
+        return not any(re.match(r"[-.]?\d", label) for label in self.table.labels(name).names)
+
     def _blocks(self) -> Iterator[tuple[Ints, pa.Table]]:
         """At least one, even of a table with no rows."""
         table, cells = self.table, self._cells
@@ -136,9 +162,19 @@ class Query:
             for name, form in cells
             if form in ("quantity", "filled")
         }
-        for span, texts in self._texts([key for key in cells if key not in loaded]):
+        labelled = {
+            (name, form): _in_form(
+                buffers.strings(table.labels(name).names), form, codes_for(table.options, name)
+            )
+            for name, form in cells
+            if form in ("label", "truth") and self._has_plain_labels(name)
+        }
+        for span, texts in self._texts([key for key in cells if key not in loaded and key not in labelled]):
             advance("Checking", span.stop / max(table.rows, 1))
             columns = {cells[key]: own for key, own in texts.items()}
+            for (name, form), labels in labelled.items():
+                codes = buffers.to_arrow(table.labels(name).codes[span])
+                columns[cells[name, form]] = pa.DictionaryArray.from_arrays(codes, labels, safe=False)
             for (name, form), values in loaded.items():
                 own = values[span] if form == "quantity" else np.where(values[span], 1.0, np.nan)
                 own = own / DAY if name in dated else own
@@ -189,7 +225,7 @@ def _in_form(cells: pa.Array, form: Form, codes: Sequence[str]) -> pa.Array:
 class _Stream:
     """Given a pyarrow table as such, DuckDB imports pyarrow.dataset and pandas, which are slow to load."""
 
-    def __init__(self, table: pa.Table) -> None:
+    def __init__(self, table: pa.Table | pa.RecordBatchReader) -> None:
         self.__arrow_c_stream__ = table.__arrow_c_stream__
 
 

@@ -47,6 +47,14 @@ def needing_columns(what: str, text: str, changes: list[Change] | None) -> Itera
             changes.append(Change("missing", error.column, True, reason))
 
 
+def prepare_rules(table: Table, rules: Sequence[str], *, is_gate: bool) -> None:
+    """Refuse a mistyped rule before the method's work, and let that work read the rules' numbers too."""
+    query = Query(table)
+    for rule in rules:
+        with needing_columns("rule", rule, [] if is_gate else None):
+            query.expect(names_in(parse(rule)))
+
+
 def check_rules(
     table: Table,
     rules: Sequence[str],
@@ -108,8 +116,15 @@ def _key_parts(query: Query, key: Sequence[exp.Expr]) -> list[str]:
 
 def _key_hash(query: Query, key: Sequence[exp.Expr]) -> str:
     """0 for a key with a gap, which repeats no other."""
-    parts = _key_parts(query, key)
-    gap = " OR ".join(f"{part} IS NULL" for part in parts)
+    translator = query.translator
+    gap = " OR ".join(f"{translator.sql(part, 'filled')} IS NULL" for part in key)
+    # Equal codes are equal numbers, which are far quicker to read and to hash than text.
+    parts = [
+        translator.sql(part, "quantity")
+        if translator.content(part) == "code"
+        else _key_parts(query, [part])[0]
+        for part in key
+    ]
     return f"CASE WHEN {gap} THEN 0::UBIGINT ELSE HASH({', '.join(parts)}) | 1::UBIGINT END"
 
 

@@ -17,6 +17,7 @@ from sqlglot import exp
 from farout.errors import InputError
 from farout.recipes.conditions import by_blame, name_of
 from farout.recipes.sql_expressions import number, text
+from farout.table.missing import is_missing
 from farout.table.times import DAY
 
 # What a cell is read as. A label is text with its case and spaces folded, and "filled" is null for a gap.
@@ -25,7 +26,7 @@ Form = Literal["quantity", "text", "label", "truth", "filled"]
 Content = Literal["number", "date", "code", "text", "truth"]
 
 ROUNDING = 1e-14  # of the terms of a sum: a smaller difference comes from binary arithmetic
-LONGEST_SQL = 1_000_000  # characters, since some templates repeat their arguments
+LONGEST_SQL = 400_000  # characters, since some templates repeat their arguments
 LONGEST_TEXT = 2000  # characters that an expression may build,
 USUAL_TEXT = 50  # if a cell has so many
 TRUTHS = {True: ("true", "t", "yes", "y", "on", "1"), False: ("false", "f", "no", "n", "off", "0")}
@@ -75,7 +76,7 @@ _STRFTIME = {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H", "minute": "
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": DAY, "week": 7 * DAY}
 _MONTHS = {"month": 1, "year": 12}
 _NOW = (exp.CurrentDate, exp.CurrentTimestamp)
-_TEXTS = (*_TEXT_FUNCTIONS, exp.DPipe, exp.Substring, exp.Left, exp.Right, exp.Replace)
+_TEXTS = (*_TEXT_FUNCTIONS, exp.DPipe, exp.Concat, exp.Substring, exp.Left, exp.Right, exp.Replace)
 _TRUTHS = (exp.Predicate, exp.Connector, exp.Not, exp.Boolean, exp.RegexpLike, exp.RegexpFullMatch)
 _SYNONYMS = {"now": exp.CurrentTimestamp, "today": exp.CurrentDate, "hour": exp.Hour}
 
@@ -215,6 +216,10 @@ class Translator:
         return self._compare(node.this, _COMPARISONS[type(node)], node.expression)
 
     def _compare(self, left: exp.Expr, sign: str, right: exp.Expr) -> str:
+        if isinstance(left, exp.Column) and right.is_string and is_missing(right.name):
+            raise InputError(
+                f"A cell that says {right.sql()} is read as a gap. Write `is null` or `is not null`."
+            )
         form = self.form_of([left, right], ordered=sign not in ("=", "<>"))
         if form is None:
             tests = (f"{self.sql(left, own)} {sign} {self.sql(right, own)}" for own in ("quantity", "label"))
@@ -249,12 +254,14 @@ class Translator:
         if isinstance(node, exp.ILike) and is_exact:
             cell = f"LOWER({cell})"
         wanted = wanted if is_exact and isinstance(node, exp.Like) else _folded(wanted)
-        if self.dialect == "duckdb":  # whose LIKE backtracks, and whose regular expressions don't
+        if self.dialect == "duckdb" and "_" in wanted:  # its LIKE would backtrack, and its regexes never do
             regex = "".join({"%": ".*", "_": "."}.get(c) or f"\\x{{{ord(c):x}}}" for c in wanted)
             return f"REGEXP_FULL_MATCH({cell}, '(?s){regex}')"
         if self.dialect == "sqlite":  # whose LIKE ignores case
             glob = wanted.translate(str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"}))
             return f"{cell} GLOB {self.string(glob)}"
+        if self.dialect == "duckdb":
+            return f"{cell} LIKE ({self.string(re.sub('%+', '%', wanted))})"
         return f"{cell} LIKE ({self.string(wanted.replace('!', '!!'))}) ESCAPE '!'"
 
     # Numbers and dates.
@@ -281,6 +288,11 @@ class Translator:
         match node:
             case exp.Extract() if node.name.lower() in _STRFTIME:
                 return self._date_part(node.name.lower(), node.expression)
+            case exp.DayOfWeek():  # from 0 for Sunday. 1970 began on a Thursday
+                days = f"FLOOR({self.sql(node.this, 'quantity')} + 4)"
+                return f"CAST({days} - 7 * FLOOR({days} / 7e0) AS {self._double})"
+            case exp.Cast() if node.to.is_type("double", "float"):
+                return self.sql(node.this, "quantity")
             case exp.Interval() if (span_of := _interval(node))[1] in _SECONDS:
                 return self.number(span_of[0] * _SECONDS[span_of[1]] / DAY)
             case exp.CurrentDate() | exp.CurrentTimestamp():
@@ -344,6 +356,8 @@ class Translator:
         match node:
             case exp.DPipe():
                 return f"{self.sql(node.this, form)} || {self.sql(node.expression, form)}"
+            case exp.Concat():
+                return " || ".join(f"COALESCE({self.sql(part, form)}, '')" for part in node.expressions)
             case exp.Replace():
                 return f"REPLACE({', '.join(self.sql(part, form) for part in _arguments(node, 3))})"
             case exp.Substring():
@@ -405,7 +419,7 @@ class Translator:
 def _not_allowed(node: exp.Expr) -> InputError:
     if isinstance(node, exp.Anonymous) and node.name.lower() == "unique":
         return InputError("unique() must be a rule of its own, and name a column.")
-    return InputError(f"{node.sql()[:60]} is not among what a condition may hold: see docs/rules.md.")
+    return InputError(f"{node.sql('duckdb')[:60]} is not among what a condition may hold: see docs/rules.md.")
 
 
 def _plain(node: exp.Expr) -> exp.Expr:
@@ -470,7 +484,7 @@ def _length(node: exp.Expr) -> float:
         value, old, new = _arguments(node, 3)
         return _length(value) * max(len(_word(new)) / max(len(_word(old)), 1), 1)
     lengths = map(_length, node.iter_expressions())
-    return sum(lengths) if isinstance(node, exp.DPipe) else max(lengths, default=0)
+    return sum(lengths) if isinstance(node, exp.DPipe | exp.Concat) else max(lengths, default=0)
 
 
 def _word(node: exp.Expr) -> str:

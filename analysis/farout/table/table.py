@@ -55,6 +55,7 @@ class Table:
         self._times: dict[int, Floats] = {}
         self._judgements: dict[int, roles.Judgement] = {}
         self._lock = threading.RLock()
+        self._expected: set[int] = set()
         self._writers: dict[int, Callable[[float, str], str]] = {}
         # In `depth=0`, a mistyped column is refused, unless the sample has that very text as a cell.
         declared = [code for code in options.missing if not any(code in row for row in source.sample)]
@@ -254,6 +255,10 @@ class Table:
             if rows:
                 yield slice(first, first := first + rows), outcome
 
+    def expect(self, numbers: Iterable[str]) -> None:
+        """Read these columns as numbers in the next pass that is made, to spare them one of their own."""
+        self._expected |= set(map(self.place, numbers))
+
     def load(
         self,
         numbers: Iterable[str] = (),
@@ -275,6 +280,7 @@ class Table:
         if self._rows is not None and is_loaded and all(column in self._labels for column in labelled):
             return
         with self._loading_lock():
+            numeric |= self._expected
             styles = {column: self.survey.style(column) for column in sorted(numeric - self._styles.keys())}
             self._read_missing([*styles.items(), *keys], sorted(labelled - self._labels.keys()))
             self._styles |= self._settled_styles(styles)
