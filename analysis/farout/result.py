@@ -14,7 +14,7 @@ from farout.errors import InputError
 from farout.findings import Change, Event, Finding
 from farout.messages import Message, Option, Wording, as_flag, worded
 from farout.methods import find_method
-from farout.recipes.decisions import Decided
+from farout.recipes.decisions import DROP_KIND, Decided
 from farout.recipes.skipping import checked_pairs, silenced, whole_kinds
 from farout.recipes.upgrading import upgraded
 from farout.recipes.verdicts import Verdicts, corrected_number, locate
@@ -119,7 +119,7 @@ def with_scorers(scores: Scores, scorers: Sequence[Suspects]) -> Scores:
 class Result(ScoredTable):
     verdicts: Verdicts = field(default_factory=Verdicts)
     changes: Sequence[Change] = ()
-    flags_undecided: bool = True  # if not, only the rows with a verdict to drop are flagged
+    flags_undecided: bool = True  # if not, only the rows that a verdict or decision drops are flagged
     wording: Wording = as_flag  # of the options in `notes`
     _decisions: Decided | None = None
 
@@ -175,13 +175,14 @@ class Result(ScoredTable):
     @property
     def undecided_rows(self) -> int:
         """How many rows are flagged by their scores alone."""
-        return self.flagged_rows - len(self.verdicts.rows("drop"))
+        dropped = {*self.verdicts.rows("drop").tolist(), *self.decisions.overruled(self.verdicts).dropped}
+        return self.flagged_rows - len(dropped)
 
     @cached_property
     def _unranked_hits(self) -> Hits:
         hits = self._unsettled(self._scores.above(self.score_threshold), self.score_threshold)
         if not self.flags_undecided:
-            hits = hits[np.isin(hits.rows, self.verdicts.rows("drop"))]
+            hits = hits[np.isin(hits.rows, self.verdicts.rows("drop")) | self._are_drops(hits)]
         if self.verdicts.corrections:
             hits = hits[~self.are_corrected(hits)]
         if not self.verdicts:
@@ -194,15 +195,21 @@ class Result(ScoredTable):
         )
         return hits[self.verdicts.flags(hits.rows, hits.scores > self.score_threshold)]
 
+    def _are_drops(self, hits: Hits) -> Bools:
+        """Which hits stand for a decision to drop their row."""
+        return np.isin(
+            hits.scorers, [n for n, own in enumerate(self._scores.scorers) if own.kind == DROP_KIND]
+        )
+
     def _unsettled(self, hits: Hits, threshold: float) -> Hits:
         """Without what decisions keep and `KIND:COLUMN` silences, and with one finding for a dropped row."""
         pairs, decisions = silenced(self.spec.skip), self.decisions
         if not pairs and not decisions.outcomes:
             return hits
-        drops = len(decisions.scorers())  # which come first among the scorers
-        is_drop = hits.scorers < drops
+        is_drop = self._are_drops(hits)
         is_open = is_drop | ~np.isin(hits.rows, list(decisions.dropped))
         kept = {name: decisions.kept(name) for name in self.columns} if decisions.outcomes else {}
+        # Only its wording tells a finding's kind, or the column that a whole row blames.
         in_doubt = hits.columns < 0
         for place, name in enumerate(self.columns):
             is_open &= is_drop | (hits.columns != place) | ~np.isin(hits.rows, kept.get(name, ()))

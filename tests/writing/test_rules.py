@@ -2,6 +2,7 @@
 
 import csv
 import pickle
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -338,6 +339,32 @@ def test_a_recipe_made_on_half_a_real_table_does_the_same_to_the_rest(shared, tm
     assert {row - 1 for row, _ in broken(path, recipe=recipe)} == set(np.flatnonzero(breaks))
     assert run(["clean", str(path), "--recipe", str(recipe), "-o", str(out := tmp_path / "out.csv")]) == 0
     assert mended.Income.isna().any() and pd.read_csv(out).drop(columns="outlier").equals(mended)
+
+
+def test_a_dropped_value_hides_no_other(people):
+    people.loc[30, "height"] = 215
+    assert (31, "height", 215) not in cells(farout.detect(people, "zscore", "height"))
+    result = farout.detect(people, "zscore", "height").with_decisions(
+        [Decision("height", "height > 500", "drop")]
+    )
+    assert {(21, "height", 999), (31, "height", 215)} <= set(cells(result))
+
+
+def test_dropping_only_what_was_decided(people):
+    result = farout.detect(people, "iqr").with_decisions([Decision("height", "height = 999", "drop")])
+    assert replace(result, flags_undecided=False).clean("drop").index.tolist() == [
+        *range(20),
+        *range(21, 400),
+    ]
+
+
+def test_an_empty_export_is_a_broken_table_to_a_gate_with_rules(people, tmp_path):
+    rules = ["unique(day, height)", "year(day) = 2024", "count(*) > 0", "weight is not null"]
+    save_recipe(
+        farout.detect(people, rules=rules).with_decisions([GRAMS]).frozen(), recipe := tmp_path / "g.toml"
+    )
+    (path := tmp_path / "empty.csv").write_text("weight,height,day\n")
+    assert "count(*) is 0" in farout.detect(path, recipe=recipe).changes[-1].reason
 
 
 def test_a_recipe_with_no_condition_keeps_its_format():

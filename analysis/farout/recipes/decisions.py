@@ -16,7 +16,7 @@ from farout.scoring.suspects import Suspects
 from farout.spec import Decision
 from farout.table import Role, Table
 
-KIND = "decision"  # of the finding on a dropped row
+DROP_KIND = "decision"  # of the finding on a dropped row
 
 
 class Outcome(NamedTuple):
@@ -48,8 +48,11 @@ class Decided:
 
     @cached_property
     def table(self) -> Table:
-        """As the checks see it. The cell for which a row is dropped is no evidence about the others."""
-        return mended(self.original, self.cells("blank", "set")[0], self.cells("drop")[0])
+        """As the checks see it. The number or date for which a row is dropped is no evidence about others."""
+        table, dropped = self.original, self.cells("drop")[0]
+        columns = np.unique(dropped.columns).tolist()
+        hidden = [c for c in columns if table.role(table.names[c]) in (Role.MEASUREMENT, Role.DATE)]
+        return mended(table, self.cells("blank", "set")[0], dropped.where(np.isin(dropped.columns, hidden)))
 
     @cached_property
     def dropped(self) -> dict[int, Decision]:
@@ -74,7 +77,7 @@ class Decided:
                 _describe, self.original, column, f"a decision drops the rows where {decision.where}"
             )
             found.append(
-                Suspects(column, cells.rows, np.full(len(cells.rows), TOP_SCORE), describe, kind=KIND)
+                Suspects(column, cells.rows, np.full(len(cells.rows), TOP_SCORE), describe, kind=DROP_KIND)
             )
         return found
 
@@ -85,7 +88,7 @@ class Decided:
 
 
 def _describe(table: Table, column: str, reason: str, rows: Ints, places: Ints) -> list[Finding]:
-    return [Finding.of(column, value, reason, KIND) for value in shown_values(table, rows, column)]
+    return [Finding.of(column, value, reason, DROP_KIND) for value in shown_values(table, rows, column)]
 
 
 def shown_values(table: Table, rows: Ints, column: str) -> list[Value]:

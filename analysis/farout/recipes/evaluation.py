@@ -162,7 +162,7 @@ class Query:
             for name, form in cells
             if form in ("quantity", "filled")
         }
-        labelled = {
+        labelled: dict[tuple[str, Form], pa.Array] = {
             (name, form): _in_form(
                 buffers.strings(table.labels(name).names), form, codes_for(table.options, name)
             )
