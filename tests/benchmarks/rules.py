@@ -32,7 +32,7 @@ if __name__ == "__main__":
     for shape in ("plain", "related"):
         command = FAROUT, "analyze", table(2_000_000, shape)
         ruled = *command, *(f"--rule={rule}" for rule in RULES)
-        alone, both = race({"scan": partial(cpu, *command), "rules": partial(cpu, *ruled)}).values()
+        alone, both = race({"scan": partial(cpu, *command), "rules": partial(cpu, *ruled)}, 7).values()
         memory = (f"{cost.megabytes:,.0f}" for cost in (alone, both))
         line(
             f"2,000,000 rows, {shape}",
