@@ -1,5 +1,6 @@
 """Names the peaks of one series by their shape: a spike, a burst or a shift."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -162,7 +163,15 @@ class Shapes:
         ]
         leap = min((sign * (self.levels[span] - own[0])).max() for own in sides)
         steps = np.abs(np.concatenate([np.diff(own[: NEAR // 2]) for own in sides]))
-        return float(leap / (ABRUPT * median(steps) + TINY))
+        usual = float(median(steps))
+        if usual < self.parts.least_noise[0, 0]:  # the series rests here, so its other moves are the measure
+            usual = self._usual_move
+        return float(leap / (ABRUPT * usual + TINY))
+
+    @cached_property
+    def _usual_move(self) -> float:
+        moves = np.abs(np.diff(self.values))
+        return float(median(moves[moves > 0])) if moves.any() else 0
 
     def _level_out(self, span: slice, misses: Floats, *, is_burst: bool) -> None:
         self.levels[span] -= misses
