@@ -17,7 +17,7 @@ from farout.table.times import DAY
 WIDTHS = (1, 4, 16, 64)
 SWING_WIDTH, SWING_NOISE = 16, 0.25  # the logarithm of a window's median change varies by this at least
 FEWEST_WINDOWS = 8  # of one width, end to end, from which its noise can be told
-ODDS = 3000  # against normal noise passing its limit anywhere in a table
+ODDS = 30_000  # against normal noise passing its limit anywhere in a table
 PEAK = 3.0  # standard deviations, beyond which a window is part of a peak
 APART = 8  # widths between two peaks
 BEYOND = 1.75  # times the series' usual peak

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ FEWEST_CYCLES = 3  # so that one wrong value does not move the median of its slo
 SPARSEST = 8  # slots for each value, in a pattern that is worth trying
 KNOWN = 0.8  # the share of values whose slots must have that many; the rest are interpolated
 LEAST_GAIN = 0.03  # the share of the error that a pattern must remove, beyond what chance would
-PEAK_LEVELS = (3.5, 14, 56)  # standard deviations; many low peaks must not hide the rhythm of the high ones
+FAR = 3.5  # standard deviations, beyond which a residual is a peak
 COINCIDENCE = 0.03  # peaks recur by the calendar if chance would line them up less often than this
 
 # From times and the width of a slot, to each time's cycle and its slot in that cycle.
@@ -156,12 +155,12 @@ def recurring(sizes: Floats, times: Floats, step: float) -> Iterator[tuple[int, 
 
     `sizes` are residuals in standard deviations. One that is over twice its like is not predicted.
     """
-    is_far = np.abs(sizes) > PEAK_LEVELS[0]
+    is_far = np.abs(sizes) > FAR
     for one in np.flatnonzero(np.count_nonzero(is_far, axis=1) > 1).tolist():
         own, far, found = times[one], np.flatnonzero(is_far[one]), np.zeros(sizes.shape[1], bool)
         patterns = [pattern for pattern in RECURRENCES if pattern.suits(step, own[-1] - own[0])]
-        for sign, level in product((1, -1), PEAK_LEVELS):
-            peaks = far[sign * sizes[one, far] > level]
+        for sign in (1, -1):
+            peaks = far[sign * sizes[one, far] > 0]
             for pattern in patterns:
                 for is_due, size in _recurrences(pattern, own, peaks, sign * sizes[one, peaks], step):
                     found |= is_due & (np.abs(sign * sizes[one] - size) < size)
