@@ -78,7 +78,7 @@ class Shapes:
                 self._shift(span.start, float(median(after[:NEAR]) - median(before[:NEAR])), height / limit)
                 self.residuals[span.start :] = 0
             else:
-                self._excursion(span, self.residuals[span] * self.scale[span], height / limit, peak.width)
+                self._excursion(span, self.residuals[span] * self.scale[span], height / limit)
 
     def _never_returns(self, at: int, sign: float) -> bool:
         """Near the end of a series, the trend only half follows a shift, which then looks like a burst."""
@@ -110,7 +110,7 @@ class Shapes:
             span = slice(at, at + max(new, 1)) if is_later else slice(at - max(old, 1), at)
             is_at_end = span.start == 0 or span.stop == len(self.levels)  # where no second step confirms it
             usual = median((before if is_later else after)[: max(width, LONGEST_SPIKE)])
-            self._excursion(span, self.levels[span] - usual, strength / (1 + is_at_end), width)
+            self._excursion(span, self.levels[span] - usual, strength / (1 + is_at_end))
 
     def _sides(self, at: int) -> tuple[Floats, Floats]:
         """The levels going back from a place, and going on, as far as tells whether they hold."""
@@ -141,13 +141,13 @@ class Shapes:
             self._tell("burst", span, peak.strength, what)
             self._level_out(span, misses, is_burst=True)
 
-    def _excursion(self, span: slice, misses: Floats, strength: float, width: int) -> None:
+    def _excursion(self, span: slice, misses: Floats, strength: float) -> None:
         """A spike or a burst runs from its first to its last value of half its height."""
         if strength <= WEAKEST or not misses.any():
             return
         top = int(np.abs(misses).argmax())
         plain = np.flatnonzero(misses / misses[top] >= 0.5)
-        is_fringe = bool(self.in_burst[max(span.start - width, 0) : span.stop + width].any())
+        is_fringe = bool(self.in_burst[max(span.start - 2, 0) : span.stop + 2].any())
         if not is_fringe and len(misses) <= LONGEST_SPIKE:
             abruptness = self._abruptness(span, np.sign(misses[top]))
             self.spikes += [Spike(self.rows[span][at], strength, abruptness, misses[at]) for at in plain]
@@ -162,7 +162,7 @@ class Shapes:
             own[:NEAR] for own in (self.levels[: span.start][::-1], self.levels[span.stop :]) if len(own)
         ]
         leap = min((sign * (self.levels[span] - own[0])).max() for own in sides)
-        steps = np.abs(np.concatenate([np.diff(own[: NEAR // 2]) for own in sides]))
+        steps = np.abs(np.concatenate([np.diff(own) for own in sides]))
         usual = float(median(steps))
         if usual < self.parts.least_noise[0, 0]:  # the series rests here, so its other moves are the measure
             usual = self._usual_move
