@@ -10,7 +10,7 @@ from tests.benchmarks.measuring import FAROUT, Cost, heading, line, race, ratio,
 
 ROWS = 2_000_000
 PERIOD = 1440  # a day of readings
-JUMP = PERIOD // 10  # its smoothers skip so many values, as statsmodels advises for long periods
+JUMP = PERIOD // 10  # its smoothers interpolate over so many values, which makes it far quicker
 
 
 def stl(source):

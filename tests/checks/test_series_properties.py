@@ -84,6 +84,21 @@ def test_the_order_of_the_rows_changes_nothing(seed):
         assert told(other) == (cells, stretches)
 
 
+@SEEDS
+def test_a_shift_of_three_standard_deviations(seed):
+    frame = cycle(seed=seed)
+    frame.loc[450:, "value"] += 3
+    (event,) = detect(frame).events
+    assert event.kind == "shift" and event.first_row == pytest.approx(451, abs=3)
+
+
+def test_a_closed_day_is_expected_and_a_day_of_no_trade_is_not():
+    frame = cycle(400, "D", swing=0)
+    frame.loc[frame.time.dt.day_of_week == 6, "value"] = 2
+    frame.loc[200, "value"] = 2
+    assert found(detect(frame, only="spike")) == {"spike": [201]}
+
+
 @pytest.mark.parametrize("years", [2, 3, 6])
 def test_holidays_are_learnt_and_hide_no_outage(years):
     frame = cycle(365 * years, "D", swing=0)
@@ -168,7 +183,7 @@ def test_a_sensor_that_slowly_leaves_its_sisters(as_devices, names, seed):
 def test_a_short_freeze_counts_if_a_sister_moves():
     frame = sensors(0, "ab")
     frame.loc[500:, ["a", "b"]] += np.minimum(np.arange(400), 12)[:, None]
-    frame[["a", "b"]] = (frame[["a", "b"]] / 2).round() * 2 + [0, 0.0]
+    frame[["a", "b"]] = (frame[["a", "b"]] / 2).round() * 2
     frame["b"] += np.random.default_rng(0).normal(0, 0.3, 900).round(2)
     frame.loc[497:530, "a"] = frame.a[497]
     assert not detect(frame.drop(columns="b"), only="stuck").events

@@ -72,7 +72,13 @@ def _windows(parts: Decomposition) -> Iterator[tuple[Statistic, int, int, Floats
             pairs = quarters[:, 1:] + quarters[:, :-1]
             means = (pairs[:, 2:] + pairs[:, :-2]) / 4
         yield "level", width, hop, means
-        yield "step", width, hop, means[:, width // hop :] - means[:, : -width // hop]
+        lag = width // hop
+        steps = means[:, lag:] - means[:, :-lag]
+        if hop > 1:  # over so wide a window, the trend has taken up a part of any step
+            level = parts.trend[:, width // 2 :: hop][:, : means.shape[1]]
+            rises = level[:, lag:] - level[:, :-lag]
+            steps += (rises - centre(rises)) / parts.scale[:, width::hop][:, : steps.shape[1]]
+        yield "step", width, hop, steps
     if size >= FEWEST_WINDOWS * SWING_WIDTH:
         whole = parts.residuals[:, : size - size % SWING_WIDTH].reshape(len(means), -1, SWING_WIDTH)
         swings = np.log(median(np.abs(np.diff(whole))) + 2 * parts.least_noise)

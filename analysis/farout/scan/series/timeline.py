@@ -127,7 +127,8 @@ class Timeline:
         return places
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_arranged": {}}
+        """Without the copies, which are quick to make again."""
+        return {name: part for name, part in vars(self).items() if name != "_places"} | {"_arranged": {}}
 
     def batches(
         self, values: Floats, without: Ints, fewest: int, piece: int | None = None
