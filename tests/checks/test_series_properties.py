@@ -92,10 +92,9 @@ def test_a_shift_of_three_standard_deviations(seed):
     assert event.kind == "shift" and event.first_row == pytest.approx(451, abs=3)
 
 
-def test_a_closed_day_is_expected_and_a_day_of_no_trade_is_not():
+def test_a_quiet_sunday_is_expected_and_as_quiet_a_friday_is_not():
     frame = cycle(400, "D", swing=0)
-    frame.loc[frame.time.dt.day_of_week == 6, "value"] = 2
-    frame.loc[200, "value"] = 2
+    frame.loc[(frame.time.dt.day_of_week == 6) | (frame.index == 200), "value"] -= 45
     assert found(detect(frame, only="spike")) == {"spike": [201]}
 
 
