@@ -73,20 +73,7 @@ class Shapes:
         height = min(window.sum() / peak.width, abs(peak.height))
         if height > max(WEAKEST * limit, abs(peak.height) / 2):  # else it was mostly a stronger peak
             span = _stretch(self.residuals, peak.start + int(window.argmax()), sign * height / 2)
-            if span.stop - span.start > NEAR and self._never_returns(span.start, sign):
-                before, after = self._sides(span.start)
-                self._shift(span.start, float(median(after[:NEAR]) - median(before[:NEAR])), height / limit)
-                self.residuals[span.start :] = 0
-            else:
-                self._excursion(span, self.residuals[span] * self.scale[span], height / limit)
-
-    def _never_returns(self, at: int, sign: float) -> bool:
-        """Near the end of a series, the trend only half follows a shift, which then looks like a burst."""
-        before, after = self._sides(at)
-        if len(before) < NEAR or at + len(after) < len(self.levels):
-            return False
-        old, new = median(before[:NEAR]), median(after[:NEAR])
-        return bool(sign * (new - old) > 0 and sign * (median(after[-NEAR // 2 :]) - (old + new) / 2) > 0)
+            self._excursion(span, self.residuals[span] * self.scale[span], height / limit)
 
     def _step(self, peak: Peak, *, only_shifts: bool = False) -> None:
         sign, limit, width = np.sign(peak.height), abs(peak.height) / peak.strength, peak.width
