@@ -1,16 +1,19 @@
 """cleanlab as its guide uses it: five-fold chances from a scikit-learn model, then `find_label_issues`."""
 
 import hashlib
+import time
 import warnings
 
 import numpy as np
 import pandas as pd
+from cleanlab.filter import find_label_issues
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from tests.benchmarks.measuring import FOLDER
 
@@ -24,8 +27,6 @@ MODELS = {
 
 def find_issues(table, model):
     """The flags, and a score for each row."""
-    from cleanlab.filter import find_label_issues
-
     X = pd.get_dummies(table.drop(columns="label"), drop_first=True).to_numpy(float)
     y = pd.factorize(table.label, sort=True)[0]
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
@@ -34,14 +35,17 @@ def find_issues(table, model):
     return find_label_issues(y, chances, n_jobs=1), 1 - chances[np.arange(len(y)), y]
 
 
-def kept_at(table, model):
-    return FOLDER / f"cleanlab-{hashlib.sha256((model + table.to_csv()).encode()).hexdigest()[:16]}.npy"
-
-
 def kept_issues(table, model):
-    """The same, from an earlier run if there was one."""
-    if not (path := kept_at(table, model)).exists():
+    """The same and its CPU seconds, from an earlier run if there was one."""
+    path = FOLDER / f"cleanlab-{hashlib.sha256((model + table.to_csv()).encode()).hexdigest()[:16]}.pickle"
+    if not path.exists():
         FOLDER.mkdir(exist_ok=True)
-        np.save(path, find_issues(table, model))
-    flags, scores = np.load(path)
-    return flags > 0, scores
+        pd.to_pickle(timed(find_issues, table, model), path)
+    return pd.read_pickle(path)
+
+
+def timed(find, *args):
+    """The flags, the scores and the CPU seconds, with the libraries held to one thread."""
+    with threadpool_limits(1):
+        start = time.process_time()
+        return *find(*args), time.process_time() - start

@@ -1,51 +1,37 @@
-"""`squash` against cleanlab with gradient boosting, both in process and from a DataFrame."""
+"""`squash` against cleanlab with gradient boosting on larger tables, both in process and from a DataFrame."""
 
-import time
-from functools import partial
-
-import numpy as np
 import pandas as pd
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_blobs, make_classification
 from sklearn.metrics import f1_score
 
-import farout
-from tests.benchmarks.label_peer import find_issues
+from tests.benchmarks.label_peer import kept_issues, timed
+from tests.benchmarks.label_quality import squash
 from tests.benchmarks.label_tables import changed
 from tests.benchmarks.measuring import heading, line
 
 
-def simulated(rows, classes):
-    """Twenty columns, and two clusters to a class so that the boundary curves, which is the slower case."""
-    X, y = make_classification(
-        rows, n_informative=8, n_classes=classes, flip_y=0, class_sep=1.5, random_state=0
-    )
+def spoiled(X, y):
     labels = changed(pd.Series(y), 0.05)
     return pd.DataFrame(X).add_prefix("x").assign(label=labels), labels != y
 
 
-def ours(table):
-    return farout.detect(table, method="squash", label="label").flagged
-
-
-def theirs(table):
-    return find_issues(table, "gradient boosting")[0]
-
-
-def timed(find):
-    wall, cpu = time.perf_counter(), time.process_time()
-    flags = find()
-    return time.perf_counter() - wall, time.process_time() - cpu, flags
+def curved(rows, classes):
+    """Twenty columns, and two clusters to a class."""
+    return spoiled(
+        *make_classification(
+            rows, n_informative=8, n_classes=classes, flip_y=0, class_sep=1.5, random_state=0
+        )
+    )
 
 
 if __name__ == "__main__":
-    for find in (ours, theirs):
-        find(simulated(200, 2)[0])  # imports are not timed
-    heading("Wrong labels (squash / cleanlab)", "Table", "Wall, s", "Ratio", "CPU, s", "Ratio", "F1")
-    for rows, classes, rounds in ((3000, 2, 3), (3000, 5, 2), (300_000, 2, 1)):
-        table, wrong = simulated(rows, classes)
-        runs = [[timed(partial(find, table)) for find in (ours, theirs)] for _ in range(rounds)]
-        cells = []
-        for own, peer in np.min([[run[:2] for run in pair] for pair in runs], axis=0).T:
-            cells += [f"{own:.3g} / {peer:.3g}", f"{peer / own:.1f}x"]
-        scores = " / ".join(f"{f1_score(wrong, run[2]):.2f}" for run in runs[0])
-        line(f"{rows:,} rows, {classes} classes", *cells, scores)
+    squash(curved(200, 2)[0])  # imports are not timed
+    heading("Wrong labels (squash / cleanlab)", "Table", "CPU, s", "Ratio", "F1")
+    for rows, classes in ((3000, 2), (3000, 5), (30_000, 2), (300_000, 2)):
+        table, wrong = curved(rows, classes)
+        (ours, *_, own), (theirs, _, peer) = timed(squash, table), kept_issues(table, "gradient boosting")
+        scores = " / ".join(f"{f1_score(wrong, flags):.2f}" for flags in (ours, theirs))
+        line(f"{rows:,} rows, {classes} classes", f"{own:.3g} / {peer:.3g}", f"{peer / own:.1f}x", scores)
+    table, wrong = spoiled(*make_blobs(10_000, 20, centers=500, cluster_std=3, random_state=0))
+    ours, *_, own = timed(squash, table)
+    line("10,000 rows, 500 classes", f"{own:.3g} / not run", "", f"{f1_score(wrong, ours):.2f}")
