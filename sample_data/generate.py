@@ -66,11 +66,11 @@ def loans(rng: np.random.Generator) -> pd.DataFrame:
         index=_rows(income),
     )
     planted = {
-        45: (165, 12, "no"),
-        170: (180, 20, "no"),
-        260: (150, 6, "no"),
-        333: (172, 9, "no"),
-        412: (21, 78, "yes"),
+        45: (365, 12, "no"),
+        170: (410, 20, "no"),
+        260: (330, 6, "no"),
+        333: (385, 9, "no"),
+        412: (21, 178, "yes"),
     }
     for row, cells in planted.items():
         table.loc[row, ["income", "debt_ratio", "repaid"]] = cells
