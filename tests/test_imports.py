@@ -87,7 +87,7 @@ def test_screen_libraries_stay_in_their_files():
         ("analyze --help", "numpy pandas pyarrow textual"),
         ("analyze sample:sales --by product", "msgspec pandas plotext scipy sklearn textual"),
         ("analyze sample:sensor --chart", "pandas textual"),
-        ("analyze sample:loans -m squash --label repaid", "pandas sklearn textual"),
+        ("analyze sample:loans -m squash --label repaid", "plotext textual"),
         ("clean sample:sensor -o out.csv", "pandas scipy textual"),
     ],
 )

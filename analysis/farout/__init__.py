@@ -8,9 +8,9 @@ from farout.version import VERSION
 
 if TYPE_CHECKING:
     from farout.api import detect as detect
-    from farout.labels.logistic.estimator import SquashedLogisticRegression as SquashedLogisticRegression
-    from farout.labels.logistic.margins import margin_sum as margin_sum
-    from farout.labels.logistic.margins import squashed_sum as squashed_sum
+    from farout.labels.estimator import SquashedLogisticRegression as SquashedLogisticRegression
+    from farout.labels.margins import margin_sum as margin_sum
+    from farout.labels.margins import squashed_sum as squashed_sum
     from farout.result import Result as Result
     from farout.spec import Decision as Decision
 
@@ -20,10 +20,10 @@ __version__ = VERSION
 _HOMES = {
     "Decision": "farout.spec",
     "Result": "farout.result",
-    "SquashedLogisticRegression": "farout.labels.logistic.estimator",
+    "SquashedLogisticRegression": "farout.labels.estimator",
     "detect": "farout.api",
-    "margin_sum": "farout.labels.logistic.margins",
-    "squashed_sum": "farout.labels.logistic.margins",
+    "margin_sum": "farout.labels.margins",
+    "squashed_sum": "farout.labels.margins",
 }
 
 

@@ -4,51 +4,81 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
-from scipy import special, stats
-from sklearn.gaussian_process.kernels import Matern
+from scipy.optimize import approx_fprime, minimize
+from scipy.special import log_softmax, softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_score, recall_score
+from sklearn.preprocessing import StandardScaler
 
-from farout.labels.logistic.boundary import _moderated
-from farout.labels.logistic.features import _kernel
-from farout.labels.logistic.label_chances import LabelChances, estimate_chances
-from farout.labels.logistic.label_noise import RATES, LabelSample, estimate_noise, even_transitions
-from farout.labels.logistic.multinomial import fit_multinomial
-from farout.labels.logistic.scaling import fill_gaps
+from farout.labels import noise
+from farout.labels.classifiers import fit_linear
+from farout.labels.far_rows import FarRows
 from farout.labels.models import Model, _change
+from farout.labels.multinomial import fit_multinomial, label_margins
+from farout.labels.noise import LabelOdds, fit_noise, judge_labels
 from tests.logistic.planting import simulated_classes
 
 
 def test_a_label_scores_1_at_a_35_percent_chance_of_being_wrong():
     # By Bayes, with one label in ten wrong: the odds of error are (1 - p) 0.1 / (p 0.9) = 35 / 65.
     p = 1 / (1 + 9 * 35 / 65)
-    transitions = np.array([even_transitions(0.1, 2)] * 2)
-    logs, labels = np.log([[p], [1 - p]]), np.array([0])
-    chances = LabelChances(labels, logs, np.array([False]), transitions, np.ones(2, bool), False, None)
-    assert chances.scores() == pytest.approx([1])
-    assert chances.wrong_share() == pytest.approx(0.35)
+    odds = LabelOdds.of(np.log([[p], [1 - p]]), np.array([0]), np.array([[0.9], [0.1]]))
+    assert odds.scores() == pytest.approx([1])
+    assert odds.wrong_share() == pytest.approx(0.35)
 
 
-@pytest.mark.parametrize("rows", [120, 300, 1500])
-def test_the_rate_ruled_out_is_the_likelihood_ratio_limit_for_no_errors(rows):
-    labels = np.arange(rows) % 2
-    scores = 20 * np.array([1 - labels, labels], np.float32)
-    noise = estimate_noise(scores, LabelSample(labels, np.ones(rows, np.float32), 2), rows)
-    limit = 1 - np.exp(-stats.chi2.ppf(0.95, 1) / 2 / rows)
-    assert noise.ruled_out == min(rate for rate in RATES if rate > limit)
+def noisy(rows, transitions):
+    """True logits of three classes, and labels drawn from them and then passed through the transitions."""
+    rng = np.random.default_rng(0)
+    logits = 6 * rng.normal(size=(3, rows))
+    classes = (logits + rng.gumbel(size=logits.shape)).argmax(axis=0)
+    return logits, (np.log(transitions)[classes] + rng.gumbel(size=(rows, 3))).argmax(axis=1)
+
+
+def test_the_noise_model_recovers_the_weights_and_the_transitions():
+    transitions = np.array([[0.83, 0.15, 0.02], [0.02, 0.96, 0.02], [0.02, 0.02, 0.96]])
+    logits, labels = noisy(20_000, transitions)
+    useless = np.random.default_rng(1).normal(size=logits.shape)
+    model = fit_noise(np.array([logits / 2, useless]), labels, np.ones(len(labels)))
+    assert model.weights == pytest.approx([2, 0], abs=0.2)
+    assert model.transitions == pytest.approx(transitions, abs=0.012)
+
+
+def test_the_noise_models_gradient_matches_finite_differences(monkeypatch):
+    errors = []
+
+    def checked(loss, start, **options):
+        point = start + np.random.default_rng(0).normal(0, 0.1, len(start))
+        errors.append(np.abs(loss(point)[1] - approx_fprime(point, lambda at: loss(at)[0])).max())
+        return minimize(loss, start, **options)
+
+    monkeypatch.setattr(noise, "minimize", checked)
+    logits, labels = noisy(300, 0.05 + 0.85 * np.eye(3))
+    fit_noise(np.array([logits, logits**3 / 100]), labels, np.linspace(1, 3, 300))
+    assert max(errors) < 1e-3
 
 
 def test_a_sample_with_an_excess_of_a_rare_class_does_not_raise_its_chance():
-    design = np.vstack([np.random.default_rng(0).normal(size=4000), np.ones(4000)])
-    labels, sample = (np.arange(4000) < 200).astype(int), np.arange(400)
-    found = estimate_chances(design, None, labels, np.zeros(4000, bool), np.zeros(2), (sample, sample), False)
-    assert found.chances(slice(None))[1].mean() == pytest.approx(0.05, abs=0.02)
+    terms, labels = np.random.default_rng(0).normal(size=(1, 4000)), (np.arange(4000) < 200).astype(int)
+    far = FarRows(np.zeros(2), *np.zeros((2, 4000), bool))
+    _, odds = judge_labels(terms, labels, np.arange(400), far, with_trees=False)
+    assert odds.rival_chance[200:].mean() == pytest.approx(0.05, abs=0.02)
 
 
-def test_a_filled_gap_gives_the_mean_chance_over_what_it_might_have_held():
-    scores, variance = np.array([[-1.5], [1.5]]), 1.0  # of each score, by the missing column
-    (first,), (second,) = _moderated(scores, np.zeros((1, 1)), np.array([variance]), np.array([[True]]))
-    mean = stats.norm.expect(lambda z: special.expit((1.5 + z) - (-1.5 - z)))
-    assert special.expit(second - first) == pytest.approx(mean, abs=0.01)
+def test_approximate_leave_one_out_is_nearer_to_the_exact_one_than_the_fit_is():
+    X, y = simulated_classes(90, 6, 3)
+    whole = fit_linear(X.T, y, 3, np.ones(90, bool))
+    exact = np.hstack([fit_linear(X.T, y, 3, np.arange(90) != row).predict(X[[row]].T) for row in range(90)])
+    held_out, fitted = (
+        np.abs(label_margins(z, y) - label_margins(exact, y)) for z in (whole.held_out, whole.predict(X.T))
+    )
+    assert held_out.mean() < fitted.mean() / 2
+
+
+def test_a_margin_is_the_log_odds_of_the_label():
+    logits, labels = noisy(50, np.full((3, 3), 1 / 3))
+    own = np.exp(log_softmax(logits / 3, axis=0))[labels, np.arange(50)]
+    assert label_margins(logits / 3, labels) == pytest.approx(np.log(own / (1 - own)))
 
 
 def test_precision_and_recall_are_means_over_the_classes():
@@ -59,26 +89,14 @@ def test_precision_and_recall_are_means_over_the_classes():
     assert [model.precision, model.recall] == pytest.approx(expected)
 
 
-def test_the_kernel_is_matern_three_halves():
-    first, second = np.random.default_rng(0).normal(size=(2, 3, 5))
-    assert _kernel(first, second)[0] == pytest.approx(Matern(nu=1.5)(first.T, second.T))
-
-
-def test_a_gap_is_filled_from_a_related_column():
-    x = np.random.default_rng(0).normal(size=500)
-    design, gaps = np.array([x, 2 * x + 1, np.ones(500)]), np.zeros((2, 500), bool)
-    design[1, :20], gaps[1, :20] = 1, True
-    fill_gaps(design, gaps, np.arange(500))
-    assert design[1, :20] == pytest.approx(2 * x[:20] + 1, abs=0.3)
-
-
-def test_the_multinomial_fit_of_many_blocks_is_the_same_from_any_start():
-    X, y = simulated_classes(60_000, 2, 5)
-    design = np.vstack([X.T, np.ones(len(y))])
-    lines = fit_multinomial(design, y, 5)
-    true = np.random.default_rng(5).normal(size=(2, 5)) * 4 / np.sqrt(2)
-    assert lines[:, :2] == pytest.approx(true.T - true.mean(axis=1), abs=0.15)
-    assert fit_multinomial(design, y, 5, 0.9 * lines) == pytest.approx(lines, abs=0.01)
+@pytest.mark.parametrize("rows", [200, 60_000])
+def test_the_multinomial_fit_is_scikit_learns(rows):
+    X, y = simulated_classes(rows, 2, 5)
+    X = StandardScaler().fit_transform(X)
+    design = np.vstack([X.T, np.ones(rows)])
+    lines = fit_multinomial(design, y, np.zeros((5, 3)))
+    peer = LogisticRegression(tol=1e-8, max_iter=1000).fit(X, y)
+    assert pytest.approx(peer.predict_proba(X), abs=0.005) == softmax(lines @ design, axis=0).T
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,8 @@ from scipy.optimize import approx_fprime
 from sklearn.linear_model import LogisticRegression
 
 import farout
-from farout.labels.logistic.newton import Objective
-from farout.labels.logistic.ordinary import log_likelihood
-from farout.labels.logistic.squashed import squash
+from farout.labels.binomial import Objective, log_likelihood
+from farout.labels.squashed import squash
 from tests.logistic.planting import simulated
 
 
@@ -53,7 +52,7 @@ def test_a_two_by_two_table_gives_the_textbook_odds_ratio_and_error():
 @pytest.mark.parametrize("rows", [200, 40_000])
 def test_the_ordinary_fit_keeps_the_far_rows(rows):
     X, y = simulated(rows, 3, 2)
-    X[:5], y[:5] = 40, 0
+    X[:5], y[:5] = X[:5] + 40, 0
     peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(X, y)
     assert list(ordinary(X, y).coefficients.values()) == pytest.approx([*peer.coef_[0], *peer.intercept_])
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from farout.arrays import Ints
-from farout.labels.logistic.label_chances import LabelChances
+from farout.labels.dataset import INTERCEPT
 from farout.labels.models import Comparison, Model
-from farout.labels.problem import INTERCEPT
 from farout.labels.suspects import Suspects
 from farout.messages import Message, Option
 from farout.scoring.displays import Plane, Section
@@ -26,71 +25,66 @@ class LabelScores(Scores):
     class_codes: Ints
     suspects: Suspects
     comparison: Comparison
-    chances: LabelChances
+    any_recognised: bool
 
     def sections(self, most: int | None) -> Sequence[Section]:
-        return [self._wrong_labels(most), self._three_models(most)]
+        conclusion = Section(self.comparison.conclusion)
+        return [conclusion, self._wrong_labels(most), self._coefficients(most), self._fits()]
 
     def _wrong_labels(self, most: int | None) -> Section:
         confusions, wrong = self.facts["confusions"], self.facts["wrong_share"]
-        boundary = f"Each label was judged by a {self.facts['boundary']} boundary, fitted to the other rows."
-        if not (expected := round(wrong * self.suspects.judged)) and not confusions:
-            return self._no_sign(boundary)
-        title = f"About {share(wrong, 1)} of the labels look wrong, or {count(max(expected, 1), 'row')}"
+        if not self.any_recognised and not confusions:
+            return Section("No label could be checked: the other columns don't predict the classes.")
+        closing = (
+            f"Each label was judged by a mostly {self.facts['boundary']} boundary, fitted to the other rows."
+        )
+        expected = max(round(wrong * self.suspects.judged), 1)
+        if expected > self.suspects.flagged.sum():
+            closing += " Where classes overlap, a wrong label looks like chance, and is not flagged."
+        if not confusions:
+            return Section("No label stands out as the wrong class", closing=closing)
+        title = f"About {share(wrong, 1)} of the labels look wrong, or {count(expected, 'row')}"
         rows = [[pair["label"], pair["likely"], f"{pair['rows']:,}"] for pair in confusions[:most]]
         if len(rows) < len(confusions):
             title += f"; showing {len(rows)} of {len(confusions)} confusions"
-        if expected > self.suspects.flagged.sum():
-            boundary += " A wrong label near the boundary can't be told from a true one, and is not flagged."
-        return Section(title, [["Labelled", "Looks like", "Suspects"], *rows] if rows else (), boundary)
+        return Section(title, [["Labelled", "Looks like", "Suspects"], *rows], closing)
 
-    def _no_sign(self, boundary: str) -> Section:
-        """What silence can and can't mean."""
-        if not self.chances.recognised.any():
-            return Section(
-                "No label could be checked", closing="The other columns don't predict the classes."
-            )
-        hidden = "Where classes overlap, a wrong label looks like chance, so"
-        if (most := self.chances.ruled_out) is None:
-            hidden += " here even a large share of them would not show."
-        else:
-            hidden += (
-                f" up to about {share(most, 1)} could be wrong unseen, or more if they follow a pattern."
-            )
-        misspelt = "spelling" in {fault.why.kind for fault in self.suspects.faults.values()}
-        return Section(
-            f"No sign of {'other ' if misspelt else ''}wrong labels", closing=f"{boundary} {hidden}"
-        )
+    def _distinct_models(self) -> dict[str, Model]:
+        models = self.comparison.models
+        return {name: m for name, m in models.items() if name != "refit" or m != models["ordinary"]}
 
-    def _three_models(self, most: int | None) -> Section:
-        named, clearest = dict(self.comparison.models), self.comparison.clearest
-        if named["refit"] == named["ordinary"]:  # the conclusion says so
-            del named["refit"]
-        models, blanks = named.values(), [""] * len(named)
+    def _coefficients(self, most: int | None) -> Section:
+        """The squashed line's are left out, since they are not log-odds."""
+        named = {name: model for name, model in self._distinct_models().items() if name != "squashed"}
+        models, blanks, clearest = named.values(), [""] * len(named), self.comparison.clearest
         chosen = set(clearest[:most])
         shown = [term for term in named["ordinary"].coefficients if term in chosen]
-        two = len(self.class_names) == 2
-        rows = [["Coefficient ± error" if two else "Coefficient", *named]]
-        if two:
-            rows += [[f"  {term}", *(_coefficient(m, term) for m in models)] for term in shown]
-            rows.append([f"  {INTERCEPT}", *(_coefficient(m, INTERCEPT) for m in models)])
+        if len(self.class_names) == 2:
+            title, rows = f"Predicting {self.label} = {self.class_names[1]}", [["Log-odds ± error", *named]]
+            rows += [[f"  {term}", *(_coefficient(m, term) for m in models)] for term in [*shown, INTERCEPT]]
             rows.append(["Odds ratio", *blanks])
             rows += [[f"  {term}", *(figure(m.odds_ratios[term], 5) for m in models)] for term in shown]
         else:
+            title, rows = f"Predicting {self.label}", [["Log-odds", *named]]
             for name, terms in groupby(shown, self.comparison.classes.get):
-                rows.append([f"  {name}", *blanks])  # apart, or a long name would crowd out the terms
+                rows.append([f"  {name}", *blanks])  # on its own line, or a long name would crowd the terms
                 for term in terms:
                     rows.append(
                         [f"    {term.removeprefix(f'{name}: ')}", *(_coefficient(m, term) for m in models)]
                     )
-        for name in ("errors", "precision", "recall", "margin_sum", "squashed_sum"):
-            rows.append([name.replace("_", " ").capitalize(), *(_measure(getattr(m, name)) for m in models)])
-        title = f"Predicting {self.label} = {self.class_names[1]}" if two else f"Predicting {self.label}"
         if len(shown) < len(clearest):
             title = Message(
                 f"{title}; showing {len(shown)} of {len(clearest)} terms (", Option("top", "N"), " shows all)"
             )
-        return Section(title, rows, self.comparison.conclusion)
+        return Section(title, rows)
+
+    def _fits(self) -> Section:
+        named = self._distinct_models()
+        rows = [
+            [name.replace("_", " ").capitalize(), *(_measure(getattr(m, name)) for m in named.values())]
+            for name in ("errors", "precision", "recall", "margin_sum", "squashed_sum")
+        ]
+        return Section("How well each model fits, suspects included", [["", *named], *rows])
 
     def headline(self) -> str:
         models = [self.comparison.models[name] for name in DRAWN]
@@ -117,7 +111,7 @@ class LabelScores(Scores):
             return Plane((x, y), values, *classes, lines, self.columns)
         values = log_odds["squashed"], log_odds["ordinary"]
         lines = {"ordinary": (0, 0, 1), "squashed": (0, 1, 0)}
-        return Plane(("squashed log-odds", "ordinary log-odds"), values, *classes, lines)
+        return Plane(("squashed score", "ordinary log-odds"), values, *classes, lines)
 
 
 def _coefficient(model: Model, term: str) -> str:

@@ -6,20 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.labels.logistic.margins import (
-    LARGEST_EXPONENT,
-    as_signs,
-    class_scores,
-    label_margins,
-    margin_sum,
-    squashed_sum,
-)
-from farout.labels.logistic.multinomial import fit_multinomial
-from farout.labels.logistic.ordinary import SIGNIFICANT, OrdinaryFit, fit_ordinary
-from farout.labels.logistic.robust import RobustFit
-from farout.labels.problem import INTERCEPT, Problem
+from farout.labels.binomial import SIGNIFICANT, OrdinaryFit, fit_ordinary
+from farout.labels.dataset import INTERCEPT, Dataset
+from farout.labels.margins import as_signs, margin_sum, squashed_sum
+from farout.labels.multinomial import class_logits, fit_multinomial, label_margins
+from farout.labels.robust import RobustFit
+from farout.labels.scaling import REACH
 from farout.wording import count, listing, number, share
 
+LARGEST_EXPONENT = 700  # e to a larger power overflows
 MANY_PREDICTIONS = 0.05  # the share that must change to change the conclusion,
 LARGE_CHANGE = 1.5  # or the factor by which an effect must
 UNEVEN = 0.3  # with a class rarer than this, the squashed line's equal weights need a word
@@ -43,14 +38,14 @@ class Model:
 
     @classmethod
     def of(
-        cls, terms: Sequence[str], line: Floats, std_errors: Floats | None, scores: Floats, labels: Ints
+        cls, terms: Sequence[str], line: Floats, std_errors: Floats | None, logits: Floats, labels: Ints
     ) -> "Model":
         def named(values: Floats) -> dict[str, float | None]:
             return {t: float(v) if np.isfinite(v) else None for t, v in zip(terms, values, strict=True)}
 
-        predicted, margins = scores.argmax(axis=0), label_margins(scores, labels)
+        predicted, margins = logits.argmax(axis=0), label_margins(logits, labels)
         found, called, sizes = (
-            np.bincount(some, minlength=len(scores))[1 if len(scores) == 2 else 0 :]
+            np.bincount(some, minlength=len(logits))[1 if len(logits) == 2 else 0 :]
             for some in (labels[predicted == labels], predicted, labels)
         )
         return cls(
@@ -75,14 +70,14 @@ class Comparison:
     notes: Sequence[str]
 
 
-def compare_models(problem: Problem, fit: RobustFit, kept: Bools) -> Comparison:
-    names, rows, own = problem.predicted.names, problem.modelled, fit.scaling.to_own_units()
+def compare_models(data: Dataset, fit: RobustFit, kept: Bools) -> Comparison:
+    names, rows, own = data.predicted.names, data.modelled, fit.scaling.to_own_units()
     design = fit.design if rows.all() else fit.design.compress(rows, axis=1)
-    labels, kept = problem.predicted.codes[rows], kept[rows]
+    labels, kept = data.predicted.codes[rows], kept[rows]
     lines, errors, notes = {"ordinary": fit.refit, "squashed": fit.squashed, "refit": fit.refit}, {}, []
     if len(names) == 2:
         classes: dict[str, str] = {}
-        terms, signs = problem.terms, as_signs(labels)
+        terms, signs = data.terms, as_signs(labels)
         ordinary = refit = fit_ordinary(design, signs, fit.refit)
         if not kept.all():
             refit = fit_ordinary(design.compress(kept, axis=1), signs[kept], fit.refit)
@@ -90,23 +85,26 @@ def compare_models(problem: Problem, fit: RobustFit, kept: Bools) -> Comparison:
         errors = {"ordinary": ordinary.std_errors(own), "refit": refit.std_errors(own)}
         notes = [*_fit_notes(terms, len(signs), ordinary, refit), *_balance_notes(names, signs)]
     else:
-        classes = {f"{name}: {term}": name for name in names for term in problem.terms}
-        terms = [f"{name}: {term}" for name in names for term in problem.terms]
+        classes = {f"{name}: {term}": name for name in names for term in data.terms}
+        terms = [f"{name}: {term}" for name in names for term in data.terms]
         if not kept.all():
-            lines["ordinary"] = fit_multinomial(design, labels, len(names), fit.refit)
+            lines["ordinary"] = fit_multinomial(design, labels, fit.refit)
 
     models, predictions = {}, {}
     for name, line in lines.items():
-        scores = class_scores(line @ design)
-        models[name] = Model.of(terms, np.ravel(line @ own.T), errors.get(name), scores, labels)
-        predictions[name] = scores.argmax(axis=0)
+        logits = class_logits(line @ design)
+        models[name] = Model.of(terms, np.ravel(line @ own.T), errors.get(name), logits, labels)
+        predictions[name] = logits.argmax(axis=0)
     moved = float(np.mean(predictions["ordinary"] != predictions["refit"]))
     conclusion = _conclude(models["ordinary"], models["refit"], int(np.count_nonzero(~kept)), moved)
 
-    sure = errors.get("refit")
-    weights = np.abs(np.ravel(lines["refit"]) if sure is None else own @ lines["refit"] / sure)
-    clearest = [terms[t] for t in np.argsort(-weights, kind="stable") if (t + 1) % len(problem.terms)]
-    log_odds = {n: problem.for_all_rows(line @ fit.design) for n, line in lines.items() if line.ndim == 1}
+    if (sure := errors.get("refit")) is not None:
+        weights = np.abs(own @ lines["refit"] / sure)
+    else:  # a standard error falls with the term's spread and with the root of the class's size
+        sizes = np.bincount(labels)[:, None] if len(names) > 2 else 1
+        weights = np.abs(lines["refit"] * design.clip(-REACH, REACH).std(axis=1) * np.sqrt(sizes)).ravel()
+    clearest = [terms[t] for t in np.argsort(-weights, kind="stable") if (t + 1) % len(data.terms)]
+    log_odds = {n: data.for_all_rows(line @ fit.design) for n, line in lines.items() if line.ndim == 1}
     return Comparison(models, clearest, classes, log_odds, conclusion, notes)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError, unknown
 from farout.messages import Option
+from farout.methods.auto.codes import coded_rows, piles_in
 from farout.spec import Spec
 from farout.table import Table
 from farout.table.columns import Labels, Role
@@ -49,6 +50,7 @@ class Predictor:
     name: str
     values: Floats  # NaN at a gap
     levels: Sequence[str] = ()
+    missing_codes: Sequence[float] = ()  # that were turned into gaps
 
     def terms(self) -> list[str]:
         return [f"{self.name}={level}" for level in self.levels[1:]] if self.levels else [self.name]
@@ -123,21 +125,22 @@ def read_predictors(table: Table, spec: Spec, label: str, left_out: dict[str, st
         names = [name for name in spec.columns if name != label]
     else:
         usable = {*table.measurements(also_labels=[label])}
-        usable |= {name for name in table.names if table.role(name) is Role.CATEGORY}
+        # A column of "none" and one other word is constant to most methods, but has two levels here.
+        usable |= {name for name in table.names if table.role(name) in (Role.CATEGORY, Role.CONSTANT)}
         names = [name for name in table.names if name in usable and name != label]
     roles = {name: table.role(name) for name in names}
     table.load(
         numbers=[name for name in names if roles[name] is Role.MEASUREMENT],
-        labels=[label, *(name for name in names if roles[name] in (Role.CATEGORY, Role.TEXT))],
+        labels=[label, *(name for name in names if roles[name] in (Role.CATEGORY, Role.CONSTANT, Role.TEXT))],
     )
     predictors = []
     for name, role in roles.items():
-        if role in (Role.IDENTIFIER, Role.CONSTANT):
+        if role is Role.IDENTIFIER or (role is Role.CONSTANT and len(table.labels(name).names) < 2):
             left_out[name] = table.why_skipped(name)
         elif role is Role.DATE:
             predictors.append(Predictor(name, table.times(name)))
         elif role is Role.MEASUREMENT or _all_numbers(table.labels(name), _gaps(spec, name)):
-            predictors.append(Predictor(name, table.numbers(name).values))
+            predictors.append(_without_codes(name, table.numbers(name).values, table.labels(label)))
         elif len((labels := table.labels(name)).names) > MOST_LEVELS:
             left_out[name] = f"has over {MOST_LEVELS} levels"
         else:
@@ -145,6 +148,31 @@ def read_predictors(table: Table, spec: Spec, label: str, left_out: dict[str, st
             codes = [np.nan if _key(text) in gaps else code for code, text in enumerate(labels.names)]
             predictors.append(Predictor(name, np.array(codes, float)[labels.codes], labels.names))
     return predictors
+
+
+def _without_codes(name: str, values: Floats, labels: Labels) -> Predictor:
+    """A code for a missing value, such as -999, becomes a gap."""
+    found = list(coded_rows(values, piles_in(values), [labels.codes]))
+    values = values.copy() if found else values
+    for _, rows in found:
+        values[rows] = np.nan
+    return Predictor(name, values, missing_codes=[pile.value for pile, _ in found])
+
+
+def read_keys(table: Table, names: Iterable[str]) -> dict[str, Floats]:
+    """The columns, such as a patient's number, whose rows with one value may share a label.
+
+    Each comes as its values' ranks, in a range that suits a scaled term, so that trees can split on it.
+    """
+    names = [name for name in names if table.role(name) in (Role.IDENTIFIER, Role.CATEGORY, Role.TEXT)]
+    table.load(labels=names)
+    keys = {}
+    for name in names:
+        labels = table.labels(name)
+        if 1 < len(labels.names) <= table.rows / ROWS_PER_CLASS:
+            ranks = np.argsort(np.argsort([text.zfill(20) for text in labels.names]))
+            keys[name] = (ranks / len(ranks) - 0.5)[labels.codes]
+    return keys
 
 
 def _key(label: str) -> str | float:

@@ -1,35 +1,80 @@
 """Scores for a label column, and what each suspect label looks like instead."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from farout.arrays import Floats, Ints, blocks
+from farout.arrays import Bools, Floats, Ints
 from farout.findings import Finding
-from farout.labels.logistic.label_chances import LabelChances, demoted
-from farout.labels.problem import Problem
+from farout.labels.dataset import Dataset
+from farout.labels.robust import RobustFit
 from farout.scoring.scores import Scorer
 from farout.table.columns import Labels
+from farout.wording import number
 
+LARGEST = 1e30  # trees work in single precision
+UNASKED = 0.01  # the highest score of a label that does not concern the positive class
 CERTAIN = 0.999  # the chance from which the likely class is suggested as a correction
+ROWS_PER_EXCEPTION = 40  # at least, in a class that a cutoff defines
+
+
+class Cutoff(NamedTuple):
+    """A class that is one side of a cutoff in one column, as a positive test is, and the rows against it.
+
+    The noise model takes exceptions near a cutoff for overlap, though a defined class has none.
+    """
+
+    exceptions: Bools
+    likely: Ints  # the commonest class on each row's side
+    sides: Mapping[int, str]  # for each of those two classes, what is true of its side
+
+
+def find_cutoff(data: Dataset, sample: Ints) -> Cutoff | None:
+    from sklearn.tree import DecisionTreeClassifier
+
+    labels, names = data.classes.codes, data.classes.names
+    values = data.values[sample].clip(-LARGEST, LARGEST)
+    stump = DecisionTreeClassifier(max_depth=1, random_state=0).fit(values, labels[sample]).tree_
+    term, cut = stump.feature[0], stump.threshold[0]
+    if term < 0:
+        return None
+    known, above = True if data.gaps is None else ~data.gaps[term], data.values[:, term] > cut
+    counts = np.array([np.bincount(labels[known & (above == side)], minlength=len(names)) for side in (0, 1)])
+    likely, smaller = counts.argmax(axis=1), counts.sum(axis=1).argmin()
+    exceptions = known & ((above == smaller) != (labels == likely[smaller]))
+    if likely[0] == likely[1] or ROWS_PER_EXCEPTION * exceptions.sum() > counts[smaller].sum():
+        return None
+    sides = {
+        code: f"{_percent(own[code] / own.sum())} of rows with {data.terms[term]} {word} {number(cut, 3)} are"
+        for code, own, word in zip(likely.tolist(), counts, ("under", "over"), strict=True)
+    }
+    return Cutoff(exceptions, likely[above.astype(int)], sides)
 
 
 class Suspects(Scorer):
     column = None
 
-    def __init__(self, problem: Problem, labels: Labels, label_chances: LabelChances, scores: Floats) -> None:
-        self._label, self._labels, self._names = problem.label, labels, problem.classes.names
-        self._chances, self.faults = label_chances, problem.faults
-        self._rows = np.flatnonzero(problem.judged)
-        self._rivals = np.concatenate([label_chances.rivals(some) for some in blocks(len(scores))])
-        if problem.predicted.names != self._names:  # a mix-up within the rest is none of this run's business
-            positive = self._names.index(problem.predicted.names[1])
-            concerned = (label_chances.labels == positive) | (self._rivals == positive)
-            scores = np.where(concerned, scores, demoted(scores))
-        scores = scores[problem.first_twins()]  # or rounding and sampling would tell equal rows apart
+    def __init__(self, data: Dataset, labels: Labels, fit: RobustFit) -> None:
+        self._label, self._labels, self._names = data.label, labels, data.classes.names
+        self._odds, self._given, self.faults = fit.odds, data.classes.codes, data.faults
+        self._rows = np.flatnonzero(data.judged)
+        scores, self._rivals, self._cutoff_reasons = fit.scores, fit.odds.rival, {}
+        if cutoff := find_cutoff(data, fit.sample):
+            missed = cutoff.exceptions & (scores <= 1)
+            scores, self._rivals = scores + missed, np.where(missed, cutoff.likely, self._rivals)
+            reasons = (cutoff.sides[likely] for likely in cutoff.likely[missed])
+            self._cutoff_reasons = dict(zip(self._rows[missed].tolist(), reasons, strict=True))
+        self.wrong_share = fit.odds.wrong_share() + len(self._cutoff_reasons) / len(scores)
+        if data.predicted.names != self._names:  # a mix-up among the other classes was not asked about
+            positive = self._names.index(data.predicted.names[1])
+            concerned = (self._given == positive) | (self._rivals == positive)
+            scores = np.where(concerned, scores, UNASKED * scores / (1 + scores))
+        scores = scores[data.first_twins()]  # or rounding and sampling would tell equal rows apart
         self.flagged = scores > 1
-        self._scores = problem.for_all_rows(scores)
+        self._scores = data.for_all_rows(scores)
         self._scores[list(self.faults)] = [fault.score for fault in self.faults.values()]
         self.judged = len(scores) + len(self.faults)
 
@@ -38,18 +83,20 @@ class Suspects(Scorer):
 
     def explain(self, rows: Ints, threshold: float) -> list[Finding]:
         places = self._rows.searchsorted(rows).clip(max=len(self._rows) - 1)
-        each, rivals = np.arange(len(rows)), self._rivals[places]
-        chances = self._chances.chances(places)
-        own = chances[self._chances.labels[places], each]
-        posterior = self._chances.posterior(places)[rivals, each]
-        found = zip(*(a.tolist() for a in (rows, rivals, own, chances[rivals, each], posterior)), strict=True)
+        margin, _, _, *of_rival = (field[places] for field in self._odds)
+        found = zip(
+            *(field.tolist() for field in (rows, expit(margin), self._rivals[places], *of_rival)), strict=True
+        )
         return [
             self.faults[row].why if row in self.faults else self._explain(row, *more) for row, *more in found
         ]
 
-    def _explain(self, row: int, rival: int, own: float, other: float, posterior: float) -> Finding:
+    def _explain(self, row: int, own: float, rival: int, other: float, posterior: float) -> Finding:
         """The chances of the label and the rival by the other columns, and of the rival given the label."""
         label, likely = self._labels.names[self._labels.codes[row]], self._names[rival]
+        if row in self._cutoff_reasons:
+            reason = f"labelled {label}, but {self._cutoff_reasons[row]} {likely}"
+            return Finding.of(self._label, label, reason, "label", likely)
         usual = f"{_percent(own)} of such rows have this label"
         if own >= other:
             return Finding.of(self._label, label, f"labelled {label}, and looks it ({usual})", "label", label)
@@ -62,9 +109,7 @@ class Suspects(Scorer):
 
     def confusions(self) -> tuple[dict[str, Any], ...]:
         """How many suspects with each label look like each other class, the commonest first."""
-        pairs = zip(
-            self._chances.labels[self.flagged].tolist(), self._rivals[self.flagged].tolist(), strict=True
-        )
+        pairs = zip(self._given[self.flagged].tolist(), self._rivals[self.flagged].tolist(), strict=True)
         return tuple(
             {"label": self._names[label], "likely": self._names[rival], "rows": rows}
             for (label, rival), rows in Counter(sorted(pairs)).most_common()
@@ -73,9 +118,7 @@ class Suspects(Scorer):
     def given_and_likely(self) -> Floats:
         """For all rows, the chance of the label and of the likeliest other class, from the other columns."""
         found = np.full((2, len(self._scores)), np.nan)
-        for some in blocks(len(self._rows)):
-            classes = np.array([self._chances.labels[some], self._rivals[some]])
-            found[:, self._rows[some]] = np.take_along_axis(self._chances.chances(some), classes, axis=0)
+        found[:, self._rows] = expit(self._odds.margin), self._odds.rival_chance
         return found
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.labels.logistic.margins import as_signs, margin_sum, squashed_sum
+from farout.labels.margins import as_signs, margin_sum, squashed_sum
 from farout.result import Result
 from farout.samples import sample_path
 from farout.scoring.displays import Plane

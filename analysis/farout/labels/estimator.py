@@ -4,14 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from farout.arrays import Floats, Ints
-from farout.labels.logistic.margins import class_scores
-from farout.labels.logistic.robust import fit_robust
-from farout.labels.logistic.softmax import softmax
+from farout.labels.multinomial import class_logits
+from farout.labels.robust import fit_robust
 from farout.stats.blas import one_blas_thread
 
 MOST_DOUBT = 0.001  # small enough to cost clean rows next to nothing
@@ -56,19 +56,19 @@ class SquashedLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """The log-odds of the second class, or with more than two a score for each."""
-        scores = self._scores(X)
-        return scores[1] if len(scores) == 2 else scores.T
+        logits = self._logits(X)
+        return logits[1] if len(logits) == 2 else logits.T
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        chances = softmax(self._scores(X))
+        chances = softmax(self._logits(X), axis=0)
         doubted: Floats = self.doubt_ + (1 - len(chances) * self.doubt_) * chances.T
         return doubted
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        likeliest: Ints = self._scores(X).argmax(axis=0)
+        likeliest: Ints = self._logits(X).argmax(axis=0)
         return np.take(self.classes_, likeliest)
 
-    def _scores(self, X: ArrayLike) -> Floats:
+    def _logits(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
         values = validate_data(self, X, dtype=np.float64, reset=False)
-        return class_scores(self.coef_ @ values.T + self.intercept_[:, None])
+        return class_logits(self.coef_ @ values.T + self.intercept_[:, None])

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Bools, Floats
-from farout.labels.logistic.ordinary import chance_gain, fit_penalised, leverage, own_fit
-from farout.labels.logistic.scaling import CENTRAL_SHARE
+from farout.labels.binomial import chance_gain, fit_penalised, leverage, own_fit
+from farout.labels.scaling import CENTRAL_SHARE
 
 SEEDS = 16  # rows whose directions are tried
 WIDE = 100  # with more columns, a row's direction is mostly noise

@@ -1,12 +1,12 @@
-"""The design: columns scaled by the bulk of the rows, so that far rows can be known, and gaps filled."""
+"""The design: columns scaled by the bulk of the rows, so that far rows stand out."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, in_blocks
-from farout.labels.logistic.newton import ROWS_AT_ONCE
+from farout.arrays import Bools, Floats, in_blocks
+from farout.labels.binomial import ROWS_AT_ONCE
 from farout.stats.spread import FARTHEST, standardise
 
 CENTRAL_SHARE = 0.7  # of the rows are taken to be in their proper place
@@ -14,8 +14,6 @@ REACH = 10.0  # spreads beyond the usual distance from the centre, past which a 
 GAP = 1.3  # a row this many times as far out as the last of the bulk is not part of its tail
 LARGEST = 1e250  # a spread between this and its inverse leaves coefficients finite in any units
 MOST_GROWTHS = 30  # of the bulk
-FILL_SHRINKAGE = 0.05  # of the correlations that fill gaps, which keeps the guesses tame
-FILL_SWEEPS = 4
 
 
 @dataclass(frozen=True)
@@ -83,18 +81,3 @@ def nearness(distance: Floats) -> Floats:
     """A weight for each row: 1 for the central ones, and falling fast beyond them."""
     edge = max(float(np.quantile(distance, CENTRAL_SHARE)), 1.0)
     return np.maximum(edge / np.maximum(distance, edge), 1e-6) ** 4
-
-
-def fill_gaps(design: Floats, gaps: Bools, sample: Ints) -> None:
-    """Put in each gap its expected value if the columns were jointly normal."""
-    columns = design[:-1]
-    holed = [(term, np.flatnonzero(gaps[term])) for term in np.flatnonzero(gaps.any(axis=1))]
-    for _ in range(FILL_SWEEPS):
-        some = columns[:, sample]
-        centre = some.mean(axis=1)
-        products = np.atleast_2d(np.cov(some, bias=True))
-        precision = np.linalg.inv(products + np.diag(FILL_SHRINKAGE * products.diagonal() + 1e-9))
-        for term, rows in holed:
-            pull = precision[term] / precision[term, term]
-            guess = columns[term, rows] - (pull @ columns[:, rows] - pull @ centre)
-            columns[term, rows] = guess.clip(some[term].min(), some[term].max())

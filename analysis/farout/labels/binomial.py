@@ -1,18 +1,88 @@
-"""Ordinary logistic regression of two classes, by maximum likelihood."""
+"""Logistic regression of two classes, by Newton's method, which also gives the standard errors."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Bools, Floats
-from farout.labels.logistic.newton import TOLERANCE, Objective, Point
-from farout.labels.logistic.softmax import AnyFloats
+from farout.arrays import Bools, Floats, in_blocks
 from farout.stats.collinearity import redundant_terms
 
+Gain = Callable[[Floats], tuple[Floats, Floats, Floats]]  # margins → gain, its slope, minus its curvature
+
+ROWS_AT_ONCE = 1 << 14
+TOLERANCE = 1e-3  # of the objective
+MOST_STEPS = 100
+MOST_CUTS = 40  # of a step that does not lead uphill
 SIGNIFICANT = 1.96  # standard errors: the 5% level
 RIDGE = 1.0  # a normal prior of one unit of log-odds for each spread of a column
 REDUNDANT = 1e-11  # with less of a term unexplained by the others, its coefficient is mostly rounding
+
+
+@dataclass(frozen=True)
+class Point:
+    """The objective at one line."""
+
+    line: Floats
+    value: float
+    gradient: Floats
+    information: Floats  # minus the Hessian
+
+    def covariance(self) -> Floats:
+        """The information's inverse, with eigenvalues made positive so that every step leads uphill."""
+        unit = np.sqrt(np.abs(np.diag(self.information)) + 1e-30)
+        units = np.outer(unit, unit)
+        sizes, axes = np.linalg.eigh(self.information / units)
+        inverse: Floats = (axes / np.maximum(np.abs(sizes), 1e-14)) @ axes.T / units
+        return inverse
+
+    def step(self) -> Floats:
+        return self.covariance() @ self.gradient
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A weighted sum of gains, one for each margin, less a ridge."""
+
+    gain: Gain
+    design: Floats
+    signs: Floats
+    weights: Floats | Bools
+    ridge: Floats | float  # the intercept is spared
+
+    def at(self, line: Floats) -> Point:
+        def of_block(rows: slice) -> tuple[Floats, Floats, Floats]:
+            design, signs, weights = self.design[:, rows], self.signs[rows], self.weights[rows]
+            gain, slope, curvature = self.gain(signs * (line @ design))
+            return (
+                weights @ gain,
+                design @ (weights * signs * slope),
+                (design * (weights * curvature)) @ design.T,
+            )
+
+        ridge = np.full(len(line), self.ridge, float)
+        ridge[-1] = 0
+        value, gradient, information = -ridge @ line**2 / 2, -ridge * line, np.diag(ridge)
+        for more in in_blocks(of_block, len(self.signs), ROWS_AT_ONCE, "Fitting"):
+            value, gradient, information = value + more[0], gradient + more[1], information + more[2]
+        return Point(line, float(value), gradient, information)
+
+    def climb(self, start: Floats, tolerance: float = TOLERANCE) -> Point:
+        """Go uphill until a step promises less than `tolerance`."""
+        point = self.at(start)
+        for _ in range(MOST_STEPS):
+            step = point.step()
+            if step @ point.gradient < tolerance:
+                break
+            # Where the gains are flat, Newton's step is far too long.
+            step *= min(1, (3 + np.linalg.norm(point.line)) / np.linalg.norm(step))
+            trials = (self.at(point.line + step / 3**cuts) for cuts in range(MOST_CUTS))
+            better = next((trial for trial in trials if trial.value >= point.value), point)
+            if better.value == point.value:
+                return better
+            point = better
+        return point
 
 
 def log_likelihood(margins: Floats) -> tuple[Floats, Floats, Floats]:
@@ -20,12 +90,6 @@ def log_likelihood(margins: Floats) -> tuple[Floats, Floats, Floats]:
     likelier = 1 / (1 + small)
     rarer = small * likelier
     return np.minimum(margins, 0) + np.log(likelier), np.where(margins > 0, rarer, likelier), rarer * likelier
-
-
-def surprise(margins: AnyFloats) -> AnyFloats:
-    """Minus the log of each label's chance."""
-    slight: AnyFloats = np.log1p(np.exp(-np.minimum(np.abs(margins), 80)))
-    return slight - np.minimum(margins, 0)
 
 
 def fit_penalised(
@@ -51,7 +115,8 @@ def own_fit(
 ) -> tuple[Floats, float]:
     """These rows' own line, and the log-likelihood that they lose by taking the given one instead."""
     own = fit_penalised(design, signs, weights, line, ridge).line
-    return own, float(weights @ (surprise(signs * (line @ design)) - surprise(signs * (own @ design))))
+    before, after = (log_likelihood(signs * (each @ design))[0] for each in (line, own))
+    return own, float(weights @ (after - before))
 
 
 def chance_gain(freedom: float) -> float:
@@ -63,13 +128,6 @@ def leverage(top: Point, design: Floats, signs: Floats, group: Bools) -> float:
     """How many of a fit's coefficients these of its rows decide: about 1 for a tight cluster."""
     theirs = Objective(log_likelihood, design, signs, group, 0).at(top.line)
     return max(float(np.sum(top.covariance() * theirs.information)), 1)
-
-
-def predicts(design: Floats, signs: Floats, weights: Floats) -> bool:
-    """Whether the columns say more about the label than chance would."""
-    flat = np.zeros(len(design))
-    flat[-1] = np.log(weights[signs > 0].sum() / weights[signs < 0].sum())
-    return own_fit(flat, design, signs, weights)[1] > chance_gain(len(design) - 1)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Which rows and columns a label is judged on, and what is said of those left out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,30 +9,31 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
 from farout.findings import TOP_SCORE, Finding
-from farout.labels.logistic.robust import require_size
 from farout.labels.predictors import (
+    MOST_CLASSES,
     Classes,
     Predictor,
     find_class,
     fixes_label,
     read_classes,
+    read_keys,
     read_predictors,
 )
+from farout.labels.robust import require_size
 from farout.messages import Message, Option
+from farout.scan.scan import THRESHOLD
+from farout.scan.spelling import find_slips
 from farout.scoring.memory import require_room
 from farout.scoring.scores import INFINITE
 from farout.spec import Spec
 from farout.table import Table
-from farout.table.columns import Labels
-from farout.wording import count, listing
+from farout.table.columns import Labels, Role
+from farout.wording import count, listing, number
 
 INTERCEPT = "intercept"
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying loses no bits
+MOST_NUMBERED = 20  # classes that may be named by any numbers
 LEAST_COMPLETE = 0.1  # of each class's rows, for the models to do without the others
-
-
-# From labels and their counts: for the code of each misspelt one, its score and the code that was meant.
-FindMisspelt = Callable[[Sequence[str], Sequence[int]], Mapping[int, tuple[float, int]]]
 
 
 class Fault(NamedTuple):
@@ -41,7 +42,7 @@ class Fault(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class Dataset:
     """Every array but `judged` has an entry for each judged row."""
 
     label: str
@@ -52,6 +53,7 @@ class Problem:
     terms: Sequence[str]
     values: Floats  # rows × terms, less the intercept
     gaps: Bools | None  # terms × rows
+    keys: Sequence[Floats]  # columns that help to judge labels, but are no terms of the models
     modelled: Bools  # the rows of the three models
     faults: Mapping[int, Fault]  # by row; such rows are findings whatever the fit, and are not judged
     left_out: Mapping[str, str]  # columns, and why
@@ -73,18 +75,27 @@ class Problem:
         return spread
 
 
-def read_problem(
-    table: Table, spec: Spec, label: str, positive: str | None, find_misspelt: FindMisspelt
-) -> Problem:
+def read_dataset(table: Table, spec: Spec, label: str, positive: str | None) -> Dataset:
     left_out: dict[str, str] = {}
     predictors = read_predictors(table, spec, label, left_out)
+    keys = read_keys(
+        table, [n for n in spec.columns or table.names if n not in (label, *(p.name for p in predictors))]
+    )
+    code_notes = _code_notes(predictors)
     labels = table.labels(label)
-    misspelt = find_misspelt(labels.names, np.bincount(labels.codes, minlength=len(labels.names)).tolist())
+    misspelt = _find_misspelt(labels)
     classes = predicted = read_classes(table, spec, label, misspelt)
     if positive is not None:
         predicted = classes.against_rest(find_class(classes, label, positive))
         if classes.too_many or len(classes.names) == 2:
             classes = predicted
+    if _is_measurement(table, label, classes):
+        raise InputError(
+            f"{label!r} is a measurement with {len(classes.names):,} different values, not classes. "
+            "To see whether outliers change what predicts it, use ",
+            Option("model"),
+            ".",
+        )
     if classes.too_many:
         raise InputError(
             f"{label!r} has {len(classes.names):,} different values in {count(table.rows, 'row')}, "
@@ -129,6 +140,9 @@ def read_problem(
     require_room("squash", int(judged.sum()), len(terms) + len(classes.names))
     gaps = np.repeat([np.isnan(p.values) for p in predictors], [len(p.terms()) for p in predictors], axis=0)
     notes = [f"{name} is left out: it {why}" for name, why in left_out.items() if spec.columns]
+    notes += code_notes
+    if keys:
+        notes.append(f"Labels are also compared among rows with the same {listing(list(keys))}")
     notes += _gap_notes(table.rows - len(faults), np.logical_or.reduce(gaps), modelled[judged])
     if witnesses := [predictor.name for predictor in fixing if predictor.name not in left_out]:
         notes.append(
@@ -138,7 +152,7 @@ def read_problem(
                 Option("columns"),
             )
         )
-    return Problem(
+    return Dataset(
         label,
         judged,
         classes.on(judged),
@@ -147,11 +161,30 @@ def read_problem(
         terms,
         np.vstack([predictor.matrix() for predictor in predictors]).T,
         gaps if gaps.any() else None,
+        [values[judged] for values in keys.values()],
         modelled[judged],
         faults,
         left_out,
         notes,
     )
+
+
+def _is_measurement(table: Table, label: str, classes: Classes) -> bool:
+    """Numbers are classes if they are few, or if they count up from 0 or 1 without a break."""
+    if table.role(label) is not Role.MEASUREMENT or len(classes.names) == 2:
+        return False
+    values = np.unique(table.numbers(label).values[classes.codes >= 0])
+    are_serial = np.isin(values, np.arange(len(values) + 1)).all()
+    return classes.too_many or (len(values) > MOST_NUMBERED and not are_serial)
+
+
+def _find_misspelt(labels: Labels) -> dict[int, tuple[float, int]]:
+    """For the code of each label that `scan` calls misspelt, its score and the code that was meant."""
+    counts = np.bincount(labels.codes, minlength=len(labels.names)).tolist()
+    slips = find_slips(labels.names, counts) if 1 < len(counts) <= MOST_CLASSES else {}
+    return {
+        code: (slip.score / THRESHOLD, slip.meant) for code, slip in slips.items() if slip.score > THRESHOLD
+    }
 
 
 def _misspellings(label: str, labels: Labels, misspelt: Mapping[int, tuple[float, int]]) -> dict[int, Fault]:
@@ -189,6 +222,14 @@ def _modelled(classes: Classes, judged: Bools, complete: Bools) -> Bools:
 
 def _is_constant(values: Floats) -> bool:
     return not np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=-np.inf)
+
+
+def _code_notes(predictors: Sequence[Predictor]) -> list[str]:
+    return [
+        f"{number(code, 9)} in {listing([p.name for p in predictors if code in p.missing_codes])} "
+        "looks like a code for a missing value, and is read as a gap"
+        for code in sorted({code for predictor in predictors for code in predictor.missing_codes})
+    ]
 
 
 def _gap_notes(rows: int, holed: Bools, modelled: Bools) -> list[str]:

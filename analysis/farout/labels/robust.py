@@ -1,5 +1,6 @@
 """The whole method: the squashed fit, the labels that look wrong, and the refit without them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,38 +8,40 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
-from farout.labels.logistic.far_rows import find_far_rows
-from farout.labels.logistic.label_chances import LabelChances, estimate_chances
-from farout.labels.logistic.margins import as_signs
-from farout.labels.logistic.multinomial import fit_multinomial
-from farout.labels.logistic.ordinary import chance_gain, fit_penalised, leverage, own_fit, standard_ridge
-from farout.labels.logistic.scaling import Scaling, fill_gaps
+from farout.labels.binomial import chance_gain, fit_penalised, leverage, own_fit, standard_ridge
+from farout.labels.far_rows import find_far_rows
+from farout.labels.margins import as_signs
+from farout.labels.multinomial import fit_multinomial
+from farout.labels.noise import LabelOdds, NoiseModel, judge_labels
+from farout.labels.scaling import Scaling
 
 MOST_PREDICTORS = 1000
 SLIGHT_SHRINKAGE = 0.05  # a ridge that shrinks no coefficient by more than this share is not needed
 MANY_COLUMNS = 50  # up to so many, each makes the ridge heavier, as there is more to overfit
 SEARCH_ROWS = 5000  # enough to find the right peak
-FIT_ROWS = 50_000  # enough to place it well
-RARE_ROWS = 100  # of each class, at least, in each sample
+FIT_ROWS = 20_000  # enough for the noise model
+RARE_ROWS = 100  # of each class, at least, in each sample, unless the classes are many
 
 
 @dataclass(frozen=True)
 class RobustFit:
     scaling: Scaling
-    design: Floats  # with its gaps filled
+    design: Floats
+    labels: Ints
     squashed: Floats  # a line, or with more than two classes a line for each
     kept: Bools  # the rows of the refit
-    label_chances: LabelChances
+    noise: NoiseModel
+    odds: LabelOdds
     scores: Floats  # above 1 for a suspect
     sample: Ints
 
     @cached_property
     def refit(self) -> Floats:
         """Shaped as `squashed` is. With many classes it takes long, and not every caller needs it."""
-        labels, classes = self.label_chances.labels, len(self.label_chances.recognised)
+        labels, classes = self.labels, len(self.noise.recognised)
         if classes == 2:
             return _refit(self.design, as_signs(labels), self.kept, self.sample)
-        return fit_multinomial(self.design.compress(self.kept, axis=1), labels[self.kept], classes)
+        return fit_multinomial(self.design.compress(self.kept, axis=1), labels[self.kept], self.squashed)
 
 
 def require_size(predictors: int) -> None:
@@ -55,41 +58,41 @@ def fit_robust(
     *,
     gaps: Bools | None = None,
     modelled: Bools | None = None,
-    may_curve: bool = False,
+    keys: Sequence[Floats] = (),
+    with_trees: bool = False,
 ) -> RobustFit:
     """Fit finite values, rows × columns, to labels of every class from 0 up.
 
     `gaps`, columns × rows, marks the values that are mere stand-ins. The squashed fit takes only the
-    `modelled` rows, if they are given, and every row is judged.
+    `modelled` rows, if they are given, and every row is judged. The `keys` serve only to judge labels.
     """
     require_size(values.shape[1])
-    samples = search, sample = _samples(labels)
+    search, sample = _samples(labels)
     if modelled is not None:
         search = np.flatnonzero(modelled)[_samples(labels[modelled])[0]]
     scaling = Scaling.of(values[search])
     design = scaling.design(values)
     far = find_far_rows(design, labels, search)
-    aside = far.remote | far.in_wrong_group
-    if gaps is not None:
-        fill_gaps(design, gaps, sample[~aside[sample]])
-    label_chances = estimate_chances(design, gaps, labels, aside, far.squashed, samples, may_curve)
-    scores = label_chances.scores()
+    terms = design[:-1] if gaps is None else np.where(gaps, np.nan, design[:-1])
+    terms = np.vstack([terms, *keys]) if keys else terms
+    noise, odds = judge_labels(terms, labels, sample, far, with_trees=with_trees)
+    scores = odds.scores()
 
-    kept, remote = (scores <= 1) & ~aside, far.remote & ~far.in_wrong_group
-    if len(label_chances.recognised) > 2:
-        kept[remote] = label_chances.log_chances[:, remote].argmax(axis=0) == labels[remote]
+    kept, remote = (scores <= 1) & ~far.remote & ~far.contradicted, far.remote & ~far.contradicted
+    if len(noise.recognised) > 2:
+        kept[remote] = odds.margin[remote] > 0
     elif remote.any() and _harmless(design, as_signs(labels), kept, remote, sample):
         kept |= remote & (scores <= 1)
-    return RobustFit(scaling, design, far.squashed, kept, label_chances, scores, sample)
+    return RobustFit(scaling, design, labels, far.squashed, kept, noise, odds, scores, sample)
 
 
 def _samples(labels: Ints) -> tuple[Ints, Ints]:
     """The rows to search on and the rows to fit to; all the rows, of a small table."""
     rng, sizes = np.random.default_rng(0), np.bincount(labels)
     drawn = rng.choice(len(labels), min(FIT_ROWS, len(labels)), replace=False)
-    search = drawn[:SEARCH_ROWS]
-    for label in np.flatnonzero(np.bincount(labels[search], minlength=len(sizes)) < sizes.clip(0, RARE_ROWS)):
-        search = np.append(search, rng.permutation(np.flatnonzero(labels == label))[:RARE_ROWS])
+    search, fewest = drawn[:SEARCH_ROWS], min(RARE_ROWS, SEARCH_ROWS // len(sizes) + 1)
+    for label in np.flatnonzero(np.bincount(labels[search], minlength=len(sizes)) < sizes.clip(0, fewest)):
+        search = np.append(search, rng.permutation(np.flatnonzero(labels == label))[:fewest])
     return np.unique(search), np.union1d(drawn, search)
 
 

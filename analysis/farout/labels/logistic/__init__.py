@@ -1,6 +1,0 @@
-"""Logistic regression that mislabelled rows can't drag along. docs/squashing.md explains it.
-
-Throughout, a `design` has a row for each term, the intercept's ones last, and a column for each row of
-the data. `labels` number the classes from 0, and `scores` have a row for each class, whose softmax is its
-chance. With two classes, `signs` are the labels as ±1, and a `line` has a coefficient for each term.
-"""
