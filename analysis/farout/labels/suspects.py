@@ -47,9 +47,12 @@ def find_cutoff(data: Dataset, sample: Ints) -> Cutoff | None:
     exceptions = known & ((above == smaller) != (labels == likely[smaller]))
     if likely[0] == likely[1] or ROWS_PER_EXCEPTION * exceptions.sum() > counts[smaller].sum():
         return None
+    name = data.terms[term]
+    where = [f"with {name} {word} {number(cut, 3)}" for word in ("under", "over")]
+    where = where if name in data.columns else [f"without {name}", f"with {name}"]  # a category's level
     sides = {
-        code: f"{_percent(own[code] / own.sum())} of rows with {data.terms[term]} {word} {number(cut, 3)} are"
-        for code, own, word in zip(likely.tolist(), counts, ("under", "over"), strict=True)
+        code: f"{_percent(own[code] / own.sum())} of rows {words} are"
+        for code, own, words in zip(likely.tolist(), counts, where, strict=True)
     }
     return Cutoff(exceptions, likely[above.astype(int)], sides)
 
