@@ -148,6 +148,13 @@ def test_a_rare_class_that_lies_far_out_is_not_condemned(classes, far_share):
     assert result.flagged[:100].sum() <= 5
 
 
+def test_a_class_that_lies_on_both_sides_of_another_keeps_both_halves():
+    table = clusters([1400], apart=0)
+    table["x0"] = table.x0 / 2 + np.repeat([-8, 0, 2], [330, 700, 370])
+    table["label"] = np.repeat(["outer", "inner", "outer"], [330, 700, 370])
+    assert not squash(table).flagged[:330].any()
+
+
 def test_exceptions_to_a_cutoff_are_flagged_even_beside_it():
     table = clusters([3000]).assign(glucose=np.random.default_rng(1).normal(100, 20, 3000))
     table["label"] = np.where(table.glucose > 126, "high", "normal")

@@ -14,6 +14,7 @@ from farout.labels.squashed import fit_squashed
 
 LEAST_DEPTH = 6.0  # log-odds; among many classes, a true second mode often passes for a shallower group
 CONDEMNING = 5.0  # standard errors: the evidence needed grows to this with the share of a class at stake
+LARGEST_GROUP = 1 / 3  # of a class; where the boundary may curve, a larger group is a part of the class
 MOST_SEARCHES = 3  # that may find no group, and that may find one for each class
 
 
@@ -24,7 +25,7 @@ class FarRows:
     contradicted: Bools  # remote or in a group apart, with a label that goes against the other rows' trend
 
 
-def find_far_rows(design: Floats, labels: Ints, search: Ints) -> FarRows:
+def find_far_rows(design: Floats, labels: Ints, search: Ints, *, may_curve: bool) -> FarRows:
     distance = distances(design)
     remote, contradicted = is_remote(distance, len(design) - 1), np.zeros(len(labels), bool)
     rows = np.flatnonzero(remote)
@@ -56,6 +57,9 @@ def find_far_rows(design: Floats, labels: Ints, search: Ints) -> FarRows:
         if tails := find_mislabelled_group(some[:, left], as_signs(own[left] == second), line, depth):
             group = tails.holds(design) & pair
             inside, rest = left & group[search], left & ~group[search]
+            shares = np.bincount(own[inside], minlength=classes) / sizes
+            if may_curve and shares.max() > LARGEST_GROUP:
+                continue
             others = first + second - own[inside]
             if _go_against(some[:, inside], own[inside], others, some[:, rest], own[rest]).mean() > 0.5:
                 contradicted |= group

@@ -72,7 +72,7 @@ def fit_robust(
         search = np.flatnonzero(modelled)[_samples(labels[modelled])[0]]
     scaling = Scaling.of(values[search])
     design = scaling.design(values)
-    far = find_far_rows(design, labels, search)
+    far = find_far_rows(design, labels, search, may_curve=with_trees)
     terms = design[:-1] if gaps is None else np.where(gaps, np.nan, design[:-1])
     terms = np.vstack([terms, *keys]) if keys else terms
     noise, odds = judge_labels(terms, labels, sample, far, with_trees=with_trees)
