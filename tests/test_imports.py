@@ -22,7 +22,7 @@ LAYERS = [
     "scan",
     "labels recipes",
     "gate effects",
-    "scored result",
+    "scored problems result",
     "clean views report gating",
     "detection",
     "api spark",

@@ -20,6 +20,7 @@ class Finding(NamedTuple):
     expected: Value = None
     suggested: Value = None  # a correction, only where the evidence singles one out
     evidence: tuple[str, ...] = ()  # the other columns that show it
+    problem: int | None = None  # its place among the result's problems
 
     @classmethod
     def of(
@@ -34,6 +35,25 @@ class Finding(NamedTuple):
     ) -> "Finding":
         """As a check words it. Its row and score are filled in once all the checks are merged."""
         return cls(0, column, value, math.nan, reason, kind, expected, suggested, evidence)
+
+
+class Cause(NamedTuple):
+    """What some findings have in common."""
+
+    reason: str
+    fix: str | None = None  # only if it makes all the cells ordinary
+    is_shared: bool = False  # whether equal causes in several columns are one problem
+
+
+class Problem(NamedTuple):
+    """The findings that share a cause. One such as a second population has rows, and flags none."""
+
+    kind: str
+    column: str
+    count: int  # type: ignore[assignment]
+    rows: list[int]  # from 1
+    reason: str
+    fix: str | None
 
 
 class Event(NamedTuple):

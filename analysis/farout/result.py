@@ -11,9 +11,10 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints, blocks, scratch
 from farout.effects.groups import GroupImpact, group_impacts
 from farout.errors import InputError
-from farout.findings import Change, Event, Finding
+from farout.findings import Change, Event, Finding, Problem
 from farout.messages import Message, Option, Wording, as_flag, worded
 from farout.methods import find_method
+from farout.problems import Problems, gather
 from farout.recipes.decisions import DROP_KIND, Decided
 from farout.recipes.skipping import checked_pairs, silenced, whole_kinds
 from farout.recipes.upgrading import upgraded
@@ -283,7 +284,17 @@ class Result(ScoredTable):
     def top(self, most: int | None = None) -> Iterator[Finding]:
         """The findings, the most unusual first. Reasons are worded only as they are asked for."""
         for block in blocks(len(self.hits[:most])):
-            yield from self.explain(self.hits[block])
+            found = zip(self.explain(self.hits[block]), self._problems.of_hits[block].tolist(), strict=True)
+            yield from (finding._replace(problem=problem) for finding, problem in found)
+
+    @cached_property
+    def _problems(self) -> Problems:
+        return gather(self._scores, self.hits, self.explain)
+
+    @property
+    def problems(self) -> list[Problem]:
+        """The findings, gathered by their cause; the most important first."""
+        return self._problems.listed
 
     @cached_property
     def findings(self) -> "pd.DataFrame":

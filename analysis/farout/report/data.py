@@ -34,6 +34,7 @@ def write_json(summary: Summary, top: int | None, out: TextIO) -> None:
         "by": list(spec.by),
         "key": summary.chosen_key and summary.key,
         "flagged_rows": result.flagged_rows,
+        "problems": (problem._asdict() for problem in result.problems),
         "findings": _records(summary, result.top(top)),
         "events": (event._asdict() | {"group": _group(event.group)} for event in result.events),
         "changes": (change._asdict() for change in result.changes),

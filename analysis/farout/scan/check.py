@@ -20,6 +20,7 @@ class Check:
     by_row: bool = False  # whether that can score further rows, each alone, as on Spark. It must then pickle
     is_general: bool = False  # where another check flags the same cell, that one, or the later, says why
     is_needed: bool = False  # the checks after it rely on what it flags, so it runs even if skipped
+    voids: bool = False  # the cells that it flags are gaps to later checks, which cannot flag them again
     derives: Callable[[Scan], Iterable[Measure]] | None = None  # further measures, for it and the later ones
 
 

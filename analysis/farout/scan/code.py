@@ -10,6 +10,7 @@ from farout.arrays import Ints, rows_between
 from farout.methods.auto.codes import coded_rows, fills, piles_in
 from farout.methods.auto.piles import Pile
 from farout.scan.check import Check, Finder
+from farout.scan.crowds.subpopulations import is_subpopulation
 from farout.scan.measure import Measure
 from farout.scan.scan import Scan
 from farout.scoring.codes import Code
@@ -33,11 +34,11 @@ def _find(codes: Sequence[Code], scan: Scan) -> list[Suspects]:
 def _piled(scan: Scan) -> Iterator[Code]:
     columns = {name: measure.values for name, measure in scan.measures.items()}
     found = dict(zip(columns, in_parallel(piles_in, columns.values(), "Checking", len(columns)), strict=True))
-    labels = [category.codes for category in scan.categories.values()]
     shown: defaultdict[float, dict[str, Ints]] = defaultdict(dict)
     for name, values in columns.items():
-        for pile, own in coded_rows(values, found[name], labels):
-            shown[pile.value][name] = own
+        for pile, own in coded_rows(values, found[name], []):
+            if pile.is_conventional or not is_subpopulation(scan, name, own):
+                shown[pile.value][name] = own
     for code, rows in shown.items():
         piles = {name: pile for name in columns for pile in found[name] if pile.low <= code <= pile.high}
         known = np.unique(np.concatenate(list(rows.values())))
@@ -75,4 +76,6 @@ def _null_island(measures: Mapping[str, Measure]) -> Iterator[Suspects]:
                 yield Code(name, 0, 0, 0, f"{latitude} and {longitude} are both 0").cells(columns[name], rows)
 
 
-CHECK = Check(kinds=("code",), seeks="codes for a missing value", fit=fit, by_row=True, is_needed=True)
+CHECK = Check(
+    kinds=("code",), seeks="codes for a missing value", fit=fit, by_row=True, is_needed=True, voids=True
+)

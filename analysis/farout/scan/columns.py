@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farout.scan.keys import is_key
 from farout.scoring.method import require_numbers, require_rows
 from farout.spec import Spec
 from farout.table import Role, Table
 from farout.table.columns import fold_label
+from farout.table.periods import date_parts
 from farout.table.shapes import Kind
 
 RECURRING = 0.1  # the share of a sample of identifiers that must be repeats
@@ -15,17 +17,23 @@ RECURRING = 0.1  # the share of a sample of identifiers that must be repeats
 
 class ScanColumns(NamedTuple):
     measures: list[str]
+    periods: list[str]  # those of the measures that are parts of a date, and so follow from no other
+    numbered: list[str]  # keys that look like measurements
     categories: list[str]
-    keys: list[str]  # identifiers that recur, such as a product's. They name groups, and are not judged
+    keys: list[str]  # identifiers and texts that recur, such as a product's, and so name groups
     dates: list[str]
-    judged: list[str]  # the others still serve as evidence
+    judged: list[str]  # as measures, categories or dates. The others still serve as evidence
+    named: list[str]  # all that a finding may name
 
 
 def read_columns(table: Table, spec: Spec) -> ScanColumns:
     """Reads them all in one pass."""
     order = [spec.order] if spec.order else []
     keys = [
-        name for role in (Role.IDENTIFIER, Role.TEXT) for name in _likely(table, role) if _recurs(table, name)
+        name
+        for role in (Role.IDENTIFIER, Role.TEXT, Role.CONSTANT)
+        for name in _likely(table, role)
+        if _recurs(table, name)
     ]
     labels = [name for name in _likely(table, Role.CATEGORY) if _may_be_labels(table, name)]
     table.measurements(
@@ -44,6 +52,13 @@ def read_columns(table: Table, spec: Spec) -> ScanColumns:
         for name, role in roles.items()
         if role is Role.MEASUREMENT and (name in spec.columns or name not in (*spec.by, *order))
     ]
+    numbered = [name for name in measures if name not in spec.columns and is_key(table.numbers(name).values)]
+    # A table of nothing else is judged, as skipping a measurement costs more than judging a key.
+    numbered = numbered if len(numbered) < len(table.names) else []
+    measures = [name for name in measures if name not in numbered]
+    periods = [
+        *date_parts({name: table.numbers(name).values for name in measures if name not in spec.columns})
+    ]
     categories = [
         name
         for name, role in roles.items()
@@ -52,7 +67,10 @@ def read_columns(table: Table, spec: Spec) -> ScanColumns:
     dates = [name for name in roles if roles[name] is Role.DATE]
     known = {*measures, *categories, *dates} or table.names
     judged = list(spec.columns or (name for name in table.names if name in known))
-    return ScanColumns(measures, categories, [name for name in keys if name not in measures], dates, judged)
+    keys = [name for name in keys if name not in (*measures, *numbered, *categories)]
+    return ScanColumns(
+        measures, periods, numbered, categories, keys, dates, judged, list(spec.columns or table.names)
+    )
 
 
 def _likely(table: Table, role: Role) -> list[str]:

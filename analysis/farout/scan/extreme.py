@@ -16,8 +16,21 @@ def fit(scan: Scan) -> Finder:
     measures = {name: measure for name, measure in scan.measures.items() if name in scan.judged}
     values = {name: measure.trusted() for name, measure in measures.items()}
     fits = auto.METHOD.fit_columns(values, scan.groups, replace(scan.spec, method="auto"))
-    aside = {name: np.unique(measure.values[measure.aside]).tolist() for name, measure in measures.items()}
-    return partial(_find, {name: own.excluding(aside[name]) for name, own in fits.items()})
+    return partial(_find, {name: own.excluding(_nearest_wrong(scan, name)) for name, own in fits.items()})
+
+
+def _nearest_wrong(scan: Scan, column: str) -> list[float]:
+    """The values that the fences must leave out: each code, and the ends of any crowd."""
+    values = scan.measures[column].values
+    codes, crowds = (values[scan.flagged(column, [kind])] for kind in ("code", "extreme"))
+    if not len(crowds):
+        return list(np.unique(codes).tolist())
+    is_high = crowds > np.nanmedian(values[scan.sample])
+    return [
+        *np.unique(codes).tolist(),
+        *np.sort(crowds[is_high])[:1].tolist(),
+        *np.sort(crowds[~is_high])[-1:].tolist(),
+    ]
 
 
 def _find(fits: Mapping[str, GroupFits], scan: Scan) -> Iterator[ScoredColumn]:

@@ -18,24 +18,24 @@ class Measure:
     column: str  # the one that a finding names
     values: Floats
     aside: Ints = field(default_factory=no_rows)  # the rows that a check has flagged, in order
-    codes: Ints = field(default_factory=no_rows)  # those of them that hold no measurement at all
+    void: Ints = field(default_factory=no_rows)  # those of them that hold no measurement at all
 
     @property
     def sources(self) -> tuple[str, ...]:
         """The columns that its values come from."""
         return (self.column,)
 
-    def setting_aside(self, rows: Ints, *, as_codes: bool) -> Self:
-        codes = np.union1d(self.codes, rows) if as_codes else self.codes
-        return replace(self, aside=np.union1d(self.aside, rows), codes=codes)
+    def setting_aside(self, rows: Ints, *, are_void: bool) -> Self:
+        void = np.union1d(self.void, rows) if are_void else self.void
+        return replace(self, aside=np.union1d(self.aside, rows), void=void)
 
     def trusted(self, rows: Ints | slice = slice(None)) -> Floats:
         """The values of these rows, with a gap for each that is set aside. It may be a view."""
         return self._without(rows, self.aside)
 
     def measured(self, rows: Ints | slice = slice(None)) -> Floats:
-        """The same, with gaps only for the codes."""
-        return self._without(rows, self.codes)
+        """The same, with gaps only for the void ones, such as codes."""
+        return self._without(rows, self.void)
 
     def _without(self, rows: Ints | slice, gaps: Ints) -> Floats:
         places, _ = among(rows, gaps)

@@ -10,7 +10,7 @@ from farout.methods.auto import method as auto
 from farout.scan.check import Check, Finder
 from farout.scan.checks import all_checks
 from farout.scan.columns import ScanColumns, read_columns
-from farout.scan.scan import THRESHOLD, Flagged, Scan
+from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Flagged, Scan
 from farout.scoring.block import Block
 from farout.scoring.method import Fitted, Method
 from farout.scoring.scores import Scorer, Scores
@@ -94,7 +94,8 @@ def _run_checks(scan: Scan, checks: Sequence[Check], finder: Callable[[Check, Sc
         scorers = list(finder(check, scan)(scan))
         rows = in_parallel(lambda scorer: scorer.above(THRESHOLD)[0], scorers, "Flagging", len(scorers))
         scan = scan.after(
-            Flagged(check.kinds[0], s.column, own) for s, own in zip(scorers, rows, strict=True)
+            Flagged(s.kind or check.kinds[0], s.column, own, check.voids)
+            for s, own in zip(scorers, rows, strict=True)
         )
         if scorers and any(map(scan.spec.seeks, check.kinds)):
             found[check] = [scorer for scorer in scorers if _is_wanted(scan, scorer)]
@@ -102,7 +103,7 @@ def _run_checks(scan: Scan, checks: Sequence[Check], finder: Callable[[Check, Sc
 
 
 def _is_wanted(scan: Scan, scorer: Scorer) -> bool:
-    return scorer.column in (*scan.judged, None) and (not scorer.kind or scan.spec.seeks(scorer.kind))
+    return scorer.column in (*scan.columns.named, None) and (not scorer.kind or scan.spec.seeks(scorer.kind))
 
 
 def _merged(scan: Scan, found: Found) -> Scores:
@@ -112,13 +113,19 @@ def _merged(scan: Scan, found: Found) -> Scores:
     """
     particular = [scorer for check in found if not check.is_general for scorer in found[check]]
     general = [scorer for check in reversed(found) if check.is_general for scorer in found[check]]
-    for own in particular:
+    for own in [*particular, *general]:
         if isinstance(own, Suspects) and len(own.explained):
             general = [s.excusing(own.explained) if s.column == own.column else s for s in general]
     measured = [name for name in scan.judged if name in scan.measures]
     notes = [] if found else ["None of the chosen checks applies to this table"]
     facts = {"checked": list(dict.fromkeys(check.seeks for check in found))}
-    return Scores(scan.judged, [*particular, *general], scan.groups, measured, notes, facts)
+    # An identifier is among the examined columns only if something is odd in it.
+    scorers = [
+        s for s in (*particular, *general) if s.column in (*scan.judged, None) or len(s.above(LOWEST_KEPT)[0])
+    ]
+    columns = list(dict.fromkeys([*scan.judged, *(scorer.column for scorer in scorers if scorer.column)]))
+    keys = dict.fromkeys(scan.columns.numbered, "looks like an identifier")
+    return Scores(columns, scorers, scan.groups, measured, notes, facts, keys)
 
 
 def _nothing_to_check(scan: Scan) -> InputError:

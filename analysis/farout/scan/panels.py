@@ -10,7 +10,6 @@ from farout.scan.measure import Measure
 from farout.scan.scan import Scan
 
 WIDEST = 100  # columns; in a wider table, relations are sought within each stretch of so many
-SURVEYED = 1 << 14  # rows
 CELLS_AT_ONCE, FEWEST_AT_ONCE = 4 * BLOCK, 1024  # cells, and rows
 LARGEST = 1e100  # a larger value is a gap here, as its square would overflow
 
@@ -43,11 +42,11 @@ class Panel:
 
 
 def panels(scan: Scan) -> Iterator[Panel]:
-    rows, measures = scan.table.rows, list(scan.measures.values())
-    surveyed = np.arange(min(rows, SURVEYED))
-    if rows > SURVEYED:  # one from each stretch, at random: even steps could fall in with a cycle
-        edges = np.linspace(0, rows, SURVEYED + 1).astype(int)
-        surveyed = np.random.default_rng(0).integers(edges[:-1], edges[1:])
+    rows, measures = (
+        scan.table.rows,
+        [own for name, own in scan.measures.items() if name not in scan.columns.periods],
+    )
+    surveyed = scan.sample
     for part in blocks(len(measures), WIDEST):
         values = _matrix(measures[part], surveyed)
         varies = np.fmin.reduce(values, axis=1) < np.fmax.reduce(values, axis=1)

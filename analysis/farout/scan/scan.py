@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, no_rows
+from farout.arrays import Floats, Ints, among, no_rows, with_gaps
 from farout.errors import InputError
 from farout.scan.columns import ScanColumns
 from farout.scan.measure import Measure
+from farout.scan.sampling import sample_rows
 from farout.scan.series.recognition import recognise
 from farout.scan.series.timeline import Timeline
 from farout.scoring.block import Block
@@ -25,9 +26,10 @@ LOWEST_KEPT = 3.0  # lower scores need not be kept
 
 
 class Flagged(NamedTuple):
-    kind: str  # the first kind of the check that flagged them
+    kind: str
     column: str | None
     rows: Ints
+    are_void: bool  # whether they are gaps to later checks
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Scan:
     keys: Mapping[str, Labels]
     dates: Mapping[str, Floats]
     _recognise: Callable[[], Timeline | None]
+    _draw: Callable[[], Ints]
     _flagged: Sequence[Flagged] = ()
 
     @classmethod
@@ -56,7 +59,10 @@ class Scan:
             {name: block.labels(name) for name in own} for own in (columns.categories, columns.keys)
         )
         timeline = cache(partial(recognise, table, spec, dates, columns.categories, numbers))
-        return cls(table, spec, block.groups, columns, by_row, measures, categories, keys, dates, timeline)
+        draw = cache(partial(sample_rows, list(numbers.values()), table.rows))
+        return cls(
+            table, spec, block.groups, columns, by_row, measures, categories, keys, dates, timeline, draw
+        )
 
     @property
     def judged(self) -> Sequence[str]:
@@ -72,6 +78,27 @@ class Scan:
         """The rows as series in order of time; None for a table of unrelated records."""
         return self._recognise()
 
+    @property
+    def sample(self) -> Ints:
+        """The rows to learn from, in a random order."""
+        return self._draw()
+
+    @property
+    def comparable(self) -> list[str]:
+        """The columns that `values` gives."""
+        known = {*self.columns.measures, *self.columns.numbered, *self.categories, *self.keys, *self.dates}
+        return [name for name in self.table.names if name in known]
+
+    def values(self, column: str, rows: Ints | slice) -> Floats:
+        """Numbers that are equal where the cells are. Empty cells, and those flagged so far, are gaps."""
+        if labels := self.categories.get(column) or self.keys.get(column):
+            values = labels.codes[rows].astype(float)
+            if "" in labels.names:
+                values[values == labels.names.index("")] = np.nan
+        else:
+            values = (self.dates[column] if column in self.dates else self.table.numbers(column).values)[rows]
+        return with_gaps(values, among(rows, self.flagged(column))[0])
+
     def flagged(self, column: str | None, kinds: Collection[str] = (), *, but: Collection[str] = ()) -> Ints:
         """The rows in which earlier checks have flagged this column: all checks, or those of some kinds."""
         own = (each for each in self._flagged if each.column == column and each.kind not in but)
@@ -84,8 +111,8 @@ class Scan:
         """The scan for the next check, to which these cells are no evidence."""
         flagged, measures = [each for each in flagged if len(each.rows)], dict(self.measures)
         derived = [name for name, measure in measures.items() if name != measure.column]
-        for kind, column, rows in flagged:
+        for _, column, rows, are_void in flagged:
             for name in (column, *derived):
                 if name in measures and column in measures[name].sources:
-                    measures[name] = measures[name].setting_aside(rows, as_codes=kind == "code")
+                    measures[name] = measures[name].setting_aside(rows, are_void=are_void)
         return replace(self, measures=measures, _flagged=[*self._flagged, *flagged])

@@ -26,13 +26,14 @@ from farout.table.columns import Labels, fold_label
 from farout.table.missing import is_missing
 from farout.table.names import Hint, suggests
 
-COMMON = 8  # times as many rows as its misspelling has
+COMMON = 4  # times as many rows as its misspelling has
 SHORTEST, LONGEST = 4, 80  # letters of a word that can be told from a code; characters of a label
 # The evidence of each kind of slip, in a word of the shortest length:
-TELLING, PLAIN, NEAR_KEY, ANY_KEY = 0.7, 0.1, -0.1, -1.3
+TELLING, PLAIN, NEAR_KEY, ANY_KEY = 0.7, 0.3, 0.1, -1.3
 AT_START, AT_END = -1.3, -0.6  # where real words differ most: Gambia and Zambia, Korea and Korean
 PER_LETTER = 0.4
-PER_COPY = -0.5  # for each tenfold of the rare label's rows
+PER_OTHER_LETTER, MOST_OTHERS = 0.15, 12  # of the label's other words, which a new label would seldom share
+TYPICAL = 80  # rows of the common label for each of the rare one. Each tenfold more adds half a power of ten
 SIBLINGS = 10  # two real labels that are one edit apart weigh as much as so many rare ones
 POINTS = 2.0  # of score, for each power of ten
 
@@ -70,8 +71,8 @@ def _times(amount: int) -> str:
 
 
 def find(scan: Scan) -> Iterable[Scorer]:
-    for name, labels in scan.categories.items():
-        if name not in scan.judged or suggests(name, Hint.PERSON) or scan.table.rows <= COMMON:
+    for name, labels in {**scan.categories, **scan.keys}.items():
+        if name not in scan.columns.named or suggests(name, Hint.PERSON) or scan.table.rows <= COMMON:
             continue
         codes, is_worded = labels.codes, any(map(_WORD.search, labels.names))
         counts = count_codes(codes if is_worded else codes[:0], len(labels.names))
@@ -101,11 +102,13 @@ def find_slips(names: Sequence[str], counts: Sequence[int]) -> dict[int, Slip]:
         if (weight := _evidence(right, edit, is_capitals=names[usual].isupper())) is None:
             continue
         if counts[rare] * COMMON <= counts[usual]:
-            near.setdefault(rare, []).append((weight + PER_COPY * math.log10(counts[rare]), usual))
+            near.setdefault(rare, []).append(
+                (weight + math.log10(counts[usual] / counts[rare] / TYPICAL) / 2, usual)
+            )
         else:
             siblings += counts[rare] <= counts[usual]
     # A list of names or places has many rare labels that are near nothing, and so some that are by chance.
-    ordinary = sum(counts[code] < COMMON and code not in near for code in codes.values())
+    ordinary = sum(counts[code] <= 2 and code not in near for code in codes.values())
     chances = math.log10(1 + ordinary / 2 + SIBLINGS * siblings)
     slips = {}
     for rare, options in near.items():
@@ -124,11 +127,16 @@ def _evidence(right: str, edit: Edit, *, is_capitals: bool) -> float | None:
     if not all(c.isalpha() or c in _PUNCTUATION for c in changed) or max(changed) > _LAST_ALPHABET:
         return None
     letters = sum(map(str.isalpha, word))
-    if letters < SHORTEST + is_capitals or any(map(str.isdigit, word)) or _ROMAN.fullmatch(word):
+    others = min(sum(map(str.isalpha, right)) - letters, MOST_OTHERS)
+    if (
+        letters < SHORTEST + is_capitals - (others > 2)
+        or any(map(str.isdigit, word))
+        or _ROMAN.fullmatch(word)
+    ):
         return None
     if changed == "s" and not after and not before.endswith("s"):
         return None
-    weight = PER_LETTER * (letters - SHORTEST)
+    weight = PER_LETTER * (letters - SHORTEST) + PER_OTHER_LETTER * others
     is_doubled = len(changed) == 1 and changed in (before[-1:], after[:1])
     if len(old) == 2 or is_doubled or not changed.strip(_PUNCTUATION) or _bare(word) == _bare(typed):
         return weight + TELLING

@@ -11,7 +11,7 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints, among, blocks, no_rows
 from farout.findings import TOP_SCORE, Finding
 from farout.scoring.scores import EXCUSED, Bounds, Scorer
-from farout.scoring.slips import likely_slip
+from farout.scoring.slips import CROWD, LOOKED_AT, explain_most, likely_slip
 from farout.table.groups import Groups
 from farout.wording import number, numbers_apart
 
@@ -158,6 +158,11 @@ class ScoredColumn(Scorer):
     def usual(self, threshold: float) -> tuple[Floats, Bounds]:
         return self.values, self._limits(threshold, usual=True)
 
+    def parts(self, rows: Ints) -> Ints:
+        """Low values are one problem, and high ones another."""
+        lower, _ = self._limits(0, usual=True)
+        return (self.values[rows] < lower[self._groups.codes[rows]]).astype(int)
+
     def are_codes(self, rows: Ints) -> Bools:
         found = np.isin(self.values[rows], self._fits.codes)
         for fit, places, slots in self._route(rows):
@@ -165,13 +170,22 @@ class ScoredColumn(Scorer):
         return found
 
     def explain(self, rows: Ints, threshold: float) -> list[Finding]:
+        found = self._findings(rows, threshold, with_slips=True)
+        if any(finding.suggested is not None for finding in found):
+            flagged = self.above(threshold)[0]
+            some = self._findings(flagged[:: len(flagged) // LOOKED_AT + 1], threshold, with_slips=True)
+            if len(some) >= CROWD and not explain_most(finding.suggested for finding in some):
+                return self._findings(rows, threshold, with_slips=False)
+        return found
+
+    def _findings(self, rows: Ints, threshold: float, *, with_slips: bool) -> list[Finding]:
         values, group, is_code = self.values[rows], self._groups.codes[rows], self.are_codes(rows)
         lower, upper = self._limits(threshold, usual=True)
         cells = zip(
             values.tolist(), lower[group].tolist(), upper[group].tolist(), is_code.tolist(), strict=True
         )
         is_given = any(fit.is_given for _, fit in self._batches)
-        explain = cache(partial(_explain, self.column, self._fits.decimals, is_given))
+        explain = cache(partial(_explain, self.column, self._fits.decimals, is_given, with_slips))
         return [
             explain(*cell, self._groups.suffix(row)) for cell, row in zip(cells, rows.tolist(), strict=True)
         ]
@@ -193,6 +207,7 @@ def _explain(
     column: str,
     decimals: int | None,
     is_given: bool,
+    with_slips: bool,
     value: float,
     low: float,
     high: float,
@@ -211,6 +226,6 @@ def _explain(
     reason = f"{shown} is {side} the usual {lowest if low == high else f'{lowest} to {highest}'}{group}"
     if is_code:
         return Finding.of(column, value, f"{reason}; likely a code for a missing value", "code")
-    if slip := likely_slip(value, low, high, decimals):
+    if with_slips and (slip := likely_slip(value, low, high, decimals)):
         return Finding.of(column, value, f"{reason}; {slip.hint}", "extreme", suggested=slip.meant)
     return Finding.of(column, value, reason, "extreme")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, in_blocks, scratch
-from farout.findings import Event, Finding
+from farout.findings import Cause, Event, Finding, Problem
 from farout.messages import Message
 from farout.scoring.displays import ExpectedBand, Plane, Section
 from farout.scoring.slips import swap_hints
@@ -30,6 +30,7 @@ class Scorer(ABC):
     column: str | None  # None for whole rows; then `explain` chooses the column to blame
     judged: int  # how many values or rows it scored
     kind = ""  # of its findings, if it says
+    cause: Cause | None = None  # if all its findings have one
     predicts = False  # whether it always has an expected value, to lend to a scorer that has none
 
     @abstractmethod
@@ -48,6 +49,13 @@ class Scorer(ABC):
     def remarks(self, threshold: float) -> Mapping[str, Sequence[int]]:
         """What the user should know, and the groups of which it is true."""
         return {}
+
+    def parts(self, rows: Ints) -> Ints:
+        """A number for each of these findings, which is equal for those that are one problem."""
+        return np.zeros(len(rows), int)
+
+    def unflagged_problem(self) -> Problem | None:
+        return None
 
     def excusing(self, rows: Ints) -> "Scorer":
         """A copy in which these rows score too little to be flagged."""
@@ -179,6 +187,9 @@ class Scores:
             told[place] = why._replace(reason=f"{why.reason.split('; ')[0]}; {hint}", suggested=None)
         return [why._replace(reason=INFINITE) if why.value in (math.inf, -math.inf) else why for why in told]
 
+    def unflagged_problems(self) -> list[Problem]:
+        return [problem for scorer in self.scorers if (problem := scorer.unflagged_problem())]
+
     def are_codes(self, hits: Hits) -> Bools:
         found = np.zeros(len(hits), bool)
         for scorer, places in self._by_scorer(hits):
@@ -213,6 +224,7 @@ class Scores:
         for (remark, where), columns in subjects.items():
             subject = listing([column for column in dict.fromkeys(columns) if column])
             notes.append(Message(f"{subject or 'Rows'}{where}: ", remark) if subject or where else remark)
+        notes += [f"{problem.column}: {problem.reason}" for problem in self.unflagged_problems()]
         return [*notes, *self.run_notes]
 
     def sections(self, most: int | None) -> Sequence[Section]:

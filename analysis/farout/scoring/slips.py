@@ -1,6 +1,6 @@
 """Guesses at the slip behind an outlier. A wrong guess is worse than none, so each must be the only fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,19 @@ FACTORS = (10, 100, 1000)
 NARROW = 2.5  # the top of a usual range over its bottom. In a wider one, other slips' tenths land by chance
 NARROW_FOR_SIGN = 5  # a wider range comes so near 0 that a value may truly cross it
 MOST_DECIMALS = 6
+CROWD = 8  # so many findings in a column likely share a cause
+LOOKED_AT = 200  # of them
 
 
 class Slip(NamedTuple):
     meant: float
     hint: str
+
+
+def explain_most(corrections: Iterable[object]) -> bool:
+    """Where slips would mend only a few cells of a crowd, those few fit by chance."""
+    found = [correction is not None for correction in corrections]
+    return 2 * sum(found) >= len(found)
 
 
 def decimals_of(values: Floats) -> int | None:

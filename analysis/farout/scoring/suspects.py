@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, among, no_rows
-from farout.findings import Event, Finding
+from farout.findings import Cause, Event, Finding, Problem
 from farout.scoring.displays import ExpectedBand
 from farout.scoring.scores import EXCUSED, Scorer
 
@@ -24,6 +24,7 @@ class Suspects(Scorer):
     clear_score: float = np.nan  # of every other row
     kind: str = ""  # needed for codes, and where a check gives several kinds
     predicts: bool = False
+    cause: Cause | None = None  # of its findings or, if it has none, of the `explained` cells
     # Cells that are far from their column, but that this check shows to be right for their row or moment.
     explained: Ints = field(default_factory=no_rows)
     against: str | None = None  # the column against which a chart shows these best
@@ -52,6 +53,12 @@ class Suspects(Scorer):
         return replace(
             self, row_scores=np.minimum(self.row_scores, np.where(np.isin(self.rows, rows), EXCUSED, np.inf))
         )
+
+    def unflagged_problem(self) -> Problem | None:
+        if not self.cause or not len(self.explained):
+            return None
+        rows = (self.explained + 1).tolist()
+        return Problem(self.kind, self.column or "", len(rows), rows, self.cause.reason, self.cause.fix)
 
     def are_codes(self, rows: Ints) -> Bools:
         return np.full(len(rows), self.kind == "code")

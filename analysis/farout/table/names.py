@@ -51,7 +51,7 @@ def _pairs(firsts: str, seconds: str) -> str:
 
 _NUMBERED = """account acct batch card case client customer employee flight invoice item lot member order
     part participant patient product receipt record ref reference room row sample serial station store
-    student subject tail ticket tracking transaction user"""
+    student subject tail ticket tracking transaction user address block house route street tract"""
 _IDENTIFIED = f"""{_NUMBERED} building child city class company country county device district doc event
     fam family firm game geo group hh hospital house household job location match movie node object org
     parcel person plant player plot post project region resp school sensor session site state subj teacher
@@ -64,11 +64,11 @@ _PERIODS = "year quarter month week day"
 _ENDINGS = {
     Hint.IDENTIFIER: "id uid uuid guid key sku isbn ean upc ssn imei barcode identifier"
     + " rowname rownames nr nummer"
-    + _pairs(_NUMBERED, "no nr num number")
+    + _pairs(_NUMBERED, "no nr num nbr number")
     + _pairs(_IDENTIFIED, "id")
     + _pairs("kunden artikel auftrags rechnungs bestell personal konto", "nummer nr")
     + "index_level cid eid fid gid hid oid pid sid tid",
-    Hint.CODE: "code codigo zip postal plz cep fips phone telephone fax"
+    Hint.CODE: "code cd codigo tract zip postal plz cep fips phone telephone fax"
     + _pairs("code zip postal phone telephone fax", "no number"),
     Hint.DOTTED_CODE: "icd icd_cm icd_code icd_cm_code diagnosis_code diag_code dx_code version",
     Hint.PERSON: "vorname nachname apellido apellidos prenom cognome" + _pairs(_PEOPLE, "name"),

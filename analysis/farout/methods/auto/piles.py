@@ -20,7 +20,8 @@ ALIKE = 1e-5  # values that differ by less than this share of their gap are one 
 CLEAR = 4  # spacings: a narrower gap adjoins the rest, as that of a floor or a top code does
 FAR = 3  # spreads: a wider gap makes a code of any pile
 REMOTE = 20  # ranges: so far out, a repeated value is a code even among levels
-MOST_ZEROS = 0.2  # a larger share of zeros is more often "none" than "unknown"
+ZEROS_APART = 2  # times the range of the central 80% of the other values, from their median
+MOST_ZEROS = 0.34  # a larger share of zeros is more often "none" than "unknown"
 _NINES = np.array([float("9" * whole + part) for whole in range(2, 11) for part in ("", ".9", ".99")])
 
 
@@ -47,7 +48,19 @@ def piles(values: Floats) -> list[Pile]:
     levels, counts = np.unique(values, return_counts=True)
     with np.errstate(over="ignore", invalid="ignore"):  # values near the largest float
         found = [*_at_top(levels, counts, 1), *_at_top(-levels[::-1], counts[::-1], -1)]
+        found += _zeros(levels, counts)
     return list({pile.value: pile for pile in sorted(found, key=lambda pile: pile.is_code)}.values())
+
+
+def _zeros(levels: Floats, counts: Ints) -> Iterator[Pile]:
+    """Zeros far below the bulk, though a few strays lie between and leave no gap."""
+    if len(levels) < VARIED or levels[0] != 0 or not FEWEST <= counts[0] < MOST_ZEROS * counts.sum():
+        return
+    ranks = counts[1:].cumsum()
+    low, median, high = levels[1:][ranks.searchsorted(ranks[-1] * np.array([0.1, 0.5, 0.9]))]
+    remoteness = median / max(high - low, levels[2] - levels[1])
+    if remoteness > ZEROS_APART and counts[0] > 2 * counts[1:][levels[1:] < median / 2].sum():
+        yield Pile(0, 0, 0, float(remoteness), False, True)
 
 
 def _at_top(levels: Floats, counts: Ints, sign: int) -> Iterator[Pile]:

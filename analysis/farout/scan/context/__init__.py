@@ -1,1 +1,1 @@
-"""Each cell, predicted from the rest of its row, its group and its neighbours."""
+"""Each cell, predicted from the rest of its row, and from its groups."""

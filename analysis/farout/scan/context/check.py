@@ -1,10 +1,10 @@
-"""Values that the rest of their row, their group or their neighbours contradict."""
+"""Values that the rest of their row or their group contradict."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from farout.scan.context.terms import Rows, Term
 from farout.scan.panels import FEWEST_AT_ONCE, Panel, panels
 from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
 from farout.scoring.scores import Scorer
+from farout.scoring.slips import CROWD, LOOKED_AT, explain_most
 from farout.scoring.suspects import Suspects
 from farout.stats.blas import one_blas_thread
 from farout.table.columns import Labels
@@ -37,7 +38,6 @@ class Evidence:
 
     panel: Panel
     categories: Mapping[str, Labels]
-    is_ordered: bool  # whether a row's neighbours count
 
     def on(self, scan: Scan) -> "Evidence":
         labels = {**scan.categories, **scan.keys}
@@ -46,21 +46,9 @@ class Evidence:
         )
 
     def rows(self, rows: Ints | slice) -> Rows:
-        panel = self.panel
-        if not self.is_ordered:
-            values = panel.values(rows)
-            before = after = np.broadcast_to(np.nan, values.shape)
-        elif isinstance(rows, slice):
-            start, stop = max(rows.start - 1, 0), min(rows.stop + 1, panel.rows)
-            ends = (1 - (rows.start - start), 1 - (stop - rows.stop))
-            wider = panel.values(slice(start, stop))
-            wider = np.pad(wider, ((0, 0), ends), constant_values=np.nan) if any(ends) else wider
-            values, before, after = wider[:, 1:-1], wider[:, :-2], wider[:, 2:]
-        else:
-            values, before, after = (panel.values((rows + step) % panel.rows) for step in (0, -1, 1))
-            before[:, rows == 0] = after[:, rows == panel.rows - 1] = np.nan
+        values = self.panel.values(rows)
         labels = np.array([own.codes[rows] for own in self.categories.values()], np.int32)
-        return Rows(values, before, after, labels.reshape(len(self.categories), values.shape[1]))
+        return Rows(values, labels.reshape(len(self.categories), values.shape[1]))
 
 
 @dataclass(frozen=True)
@@ -71,8 +59,19 @@ class Contradictions:
     evidence: Evidence
     model: ContextModel
     wrong: Suspicions  # the cells of any column that are likely wrong, in order of row
+    flagged: Ints  # rows
 
     def describe(self, rows: Ints, places: Ints) -> list[Finding]:
+        return self._findings(rows, with_corrections=self._slips_explain_most)
+
+    @cached_property
+    def _slips_explain_most(self) -> bool:
+        some = self.flagged[:: len(self.flagged) // LOOKED_AT + 1]
+        return len(some) < CROWD or explain_most(
+            f.suggested for f in self._findings(some, with_corrections=True)
+        )
+
+    def _findings(self, rows: Ints, *, with_corrections: bool) -> list[Finding]:
         own, measure = self.model.columns[self.place], self.evidence.panel.measures[self.place]
         given = self.evidence.rows(rows)
         values = given.values[self.place].copy()
@@ -93,7 +92,7 @@ class Contradictions:
             expected, meant = _rounded(float(levels[place]), float(values[place])), corrections[place]
             reason = f"{measure.name} is {measure.show(values[place], 6)}; "
             reason += f"{listing(said)} {verb} about {measure.show(expected)}"
-            suggested = None if np.isnan(meant) else float(f"{meant:.12g}")
+            suggested = float(f"{meant:.12g}") if with_corrections and not np.isnan(meant) else None
             if suggested is not None:
                 reason += f", so perhaps {measure.show(suggested, 6)}"
             names = tuple(name for term in witnesses if (name := self._source(term)))
@@ -129,8 +128,6 @@ class Contradictions:
         if term.category >= 0:
             name, labels = list(self.evidence.categories.items())[term.category]
             return f"{name} {labels.names[rows.labels[term.category, place]] or '(blank)'}"
-        if term.kind == "neighbour":
-            return "the rows beside it"
         measure = self.evidence.panel.measures[term.column]
         return f"{measure.name} {measure.show(rows.values[term.column, place])}"
 
@@ -150,7 +147,7 @@ class Search(NamedTuple):
 
 
 def fit(scan: Scan) -> Finder:
-    fits = _fits(scan, is_ordered=not scan.by_row)
+    fits = _fits(scan)
     return partial(_find, fits, _least_odds(fits) if fits else 0)
 
 
@@ -167,13 +164,12 @@ def _find(fits: Sequence[Search], least: float, scan: Scan) -> Iterator[Scorer]:
         yield Suspects.none(scan.table.rows)
 
 
-def _fits(scan: Scan, *, is_ordered: bool) -> list[Search]:
+def _fits(scan: Scan) -> list[Search]:
     categories, fits = dict(list({**scan.categories, **scan.keys}.items())[:MOST_CATEGORIES]), []
     for panel in panels(scan) if scan.table.rows >= FEWEST else ():
-        surveyed = Evidence(panel, categories, is_ordered).rows(panel.surveyed)
+        surveyed = (evidence := Evidence(panel, categories)).rows(panel.surveyed)
         with one_blas_thread(surveyed.values), np.errstate(all="ignore"):
             if (model := ContextModel.of(surveyed)).columns:
-                evidence = Evidence(panel, categories, is_ordered=len(model.terms.smooth) > 0)
                 fits.append(_search(evidence, model.for_table_of(panel.rows)))
     return fits
 
@@ -198,7 +194,7 @@ def _scorers(fits: Sequence[Search], least: float) -> Iterator[Scorer]:
                 is_told, np.maximum(scores[flagged], np.nextafter(THRESHOLD, np.inf)), 0
             )
             kept = scores > LOWEST_KEPT
-            told = Contradictions(place, evidence, model, wrong)
+            told = Contradictions(place, evidence, model, wrong, rows[scores > THRESHOLD])
             found_here = measure.column, rows[kept], scores[kept], told.describe, evidence.panel.rows
             yield Suspects(*found_here, predicts=True, against=told.partner())
 

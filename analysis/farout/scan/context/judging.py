@@ -22,9 +22,10 @@ KERNEL = np.exp(-((np.arange(-12, 13) / 4) ** 2) / 2)  # normal, to 3 bandwidths
 CROWD, CROWD_SHARE = 7, 0.002
 CROWD_POWER = 4  # how steeply the odds fall beyond that
 PILE = 0.1  # a value that this share of the column has is never an error here
-USUAL_ZEROS = 50  # nor is 0, if so many rows have it and it is not RARE: it then means "none"
+USUAL_ZEROS = 10  # nor is 0, if so many rows have it, and more in a long table: it then means "none"
 TRIFLE = 1.5  # robust standard deviations of the column; a smaller miss does no harm...
-FACTOR = 2  # ...unless it is an amount that is this many times off
+FACTOR = 2  # ...unless it is an amount that is this many times off,
+HUGE = 20  # or the miss is this many spreads of the prediction
 VAGUE = 0.25  # of a prediction: with a larger spread, no factor is remarkable
 LESSER = 2.0  # log odds that such a miss needs beyond a large one
 PRECISE = 0.4  # of the column's own spread: a vaguer prediction suggests no correction
@@ -80,6 +81,7 @@ class ColumnModel:
             odds[far] = np.nan_to_num(wrong - np.log(true + 1e-300), nan=NO_EVIDENCE, neginf=NO_EVIDENCE)
             guilt[far] = wrong - np.log(self.marginal.density(own))
         slightness = self._slightness(values, expected)
+        slightness[np.abs(z) > HUGE] = 0
         is_vague = prediction.spread > VAGUE * self.fit.scale.slope(expected) * np.abs(expected)
         case = odds - np.where(is_vague & (slightness > 0), np.inf, slightness)
         case[far] -= self._crowding(z[far])
@@ -100,7 +102,7 @@ class ColumnModel:
     def _piles(self) -> Floats:
         ordered = self.marginal.ordered
         values = np.append(ordered[:: max(int(PILE * len(ordered)), 1)], 0)  # a pile spans one of these
-        least_for_zero = np.clip(USUAL_ZEROS / len(ordered), RARE, PILE)
+        least_for_zero = np.clip(USUAL_ZEROS / len(ordered), RARE / 4, PILE)
         return values.compress(self.marginal.share(values) >= np.where(values == 0, least_for_zero, PILE))
 
     def _is_unheard_of(self, expected: Floats) -> Bools:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.scan.context.judging import NO_EVIDENCE, ColumnModel, Weighing
+from farout.scan.context.judging import HUGE, NO_EVIDENCE, ColumnModel, Weighing
 from farout.scan.context.regression import Regression
 from farout.scan.context.selection import capped, forward_selection
 from farout.scan.context.terms import Rows, Term, Terms
@@ -55,7 +55,7 @@ class ContextModel:
     def of(cls, rows: Rows) -> "ContextModel":
         """Fit to rows drawn at random, in which each column varies; then again without the errors found."""
         marginals = [Marginal.of(values) for values in rows.values]
-        terms, fitted = Terms.of(rows, marginals), rows[:: -(-len(rows) // FITTED)]
+        terms, fitted = Terms.of(rows, marginals), rows[:FITTED]
         model = cls._fitted(terms, marginals, fitted, dict.fromkeys(range(len(marginals)), (0, 1)))
         model = model._surveying(fitted)
         places = model.screened(fitted)
@@ -181,13 +181,16 @@ class ContextModel:
         rough += self._weights[:, :1]
         misses = matrix[[lines[0] for lines in self._lines.values()]] - rough
         missed: Bools = np.abs(misses, out=misses) > self.least_residual * self.narrowest[:, None]
-        for (column, own), line, centre in zip(self.columns.items(), missed, rough, strict=True):
-            some = np.flatnonzero(line)
+        is_slight = misses < HUGE / 2 * self.narrowest[:, None]
+        for (column, own), line, centre, slight in zip(
+            self.columns.items(), missed, rough, is_slight, strict=True
+        ):
+            some = np.flatnonzero(line & slight)
             line[some] = own.may_matter(rows.values[column, some], own.fit.scale.back(centre[some]))
         return missed
 
     def _blamed(self, rows: Rows, weighed: Weighing, is_odd: Bools) -> Suspicions:
-        odds = self._with_fair_neighbours(rows, np.where(is_odd, weighed.case, NO_EVIDENCE))
+        odds = np.where(is_odd, weighed.case, NO_EVIDENCE)
         # Try each odd cell as the wrong one: the right choice leaves the rest of its row unremarkable.
         columns, places = np.nonzero((odds > 0) & (odds.max(axis=0) > SUSPECT))
         tried = rows[places].without(columns, np.arange(len(places)))
@@ -197,20 +200,6 @@ class ContextModel:
         # A row that stays odd without its worst cell may only be a row of another kind.
         doubt = np.minimum(unexplained[best], GROSS)
         return Suspicions(places[best], columns[best], odds[columns[best], places[best]] - doubt)
-
-    def _with_fair_neighbours(self, rows: Rows, odds: Floats) -> Floats:
-        """Neighbours that disagree with each other accuse no cell: the other terms must do so alone."""
-        for column, own in self.columns.items():
-            is_neighbour = np.array([term.kind == "neighbour" for term in own.terms])
-            if is_neighbour.any():
-                places = np.flatnonzero(odds[column] > 0)
-                places = places[~self.terms.breaks_a_run(rows[places], column, own.fit.scale)]
-                some = rows[places]
-                terms = self.terms.matrix(some, own.terms)
-                terms[is_neighbour] = np.nan
-                alone = own.judge(some.values[column], terms, some.labels).case
-                odds[column, places] = np.minimum(odds[column, places], alone)
-        return odds
 
     def _weighed(self, rows: Rows, wanted: np.ndarray | None = None) -> Weighing:
         """Of all cells, or of the wanted ones, with a line for each column."""

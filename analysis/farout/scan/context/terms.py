@@ -1,22 +1,15 @@
-"""What a cell may be predicted from: other columns, plain or logged; its neighbour; and its groups."""
+"""What a cell may be predicted from: other columns, plain or logged; and its groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints
+from farout.arrays import Floats, Ints
 from farout.scan.error_model import Marginal
 
-# With this correlation between neighbouring rows, their order is evidence. With less, the nearer of two
-# neighbours predicts mostly by having been chosen.
-SMOOTH = 0.6
-LEAP = 1  # standard deviations between neighbouring rows
-# Nor is it if more rows than these stray from both neighbours, by a leap and by so many usual misses: the
-# table then mixes runs with single rows.
-STRAYS, STRAY_SHARE, STRAY_MISSES = 10, 0.02, 8
-GROUPED = 0.3  # with this one between values and their groups' medians, the groups are evidence
+GROUPED = 0.3  # with this correlation between values and their groups' medians, the groups are evidence
 FEWEST_IN_GROUP = 5
 MOST_LEVELS = 12  # a category with no more has a term for each
 RARE = 0.02  # zeros and negative values up to this share don't keep a column from the log scale
@@ -29,8 +22,6 @@ class Rows:
     """Some rows. The arrays have a line for each column, and NaN for a gap."""
 
     values: Floats
-    before: Floats  # the rows above these
-    after: Floats
     labels: Ints  # a line for each category
 
     def __len__(self) -> int:
@@ -43,7 +34,7 @@ class Rows:
         """With a gap in each of these cells."""
         values = self.values.copy()
         values[columns, places] = np.nan
-        return Rows(values, self.before, self.after, self.labels)
+        return Rows(values, self.labels)
 
 
 class Scale(NamedTuple):
@@ -83,21 +74,20 @@ class Scale(NamedTuple):
 
 
 class Term(NamedTuple):
-    kind: Literal["value", "neighbour", "median", "level"]
+    kind: Literal["value", "median", "level"]
     column: int = -1  # the one that it takes numbers from
     scale: int = 0  # plain or log
     category: int = -1
     level: int = -1
 
     def serves(self, target: int) -> bool:
-        """A column is predicted from its own neighbours and medians, and from the others' values."""
-        return (self.column == target) == (self.kind in ("neighbour", "median"))
+        """A column is predicted from its own medians, and from the others' values."""
+        return (self.column == target) == (self.kind == "median")
 
 
 @dataclass(frozen=True)
 class Terms:
     scales: Sequence[tuple[Scale, Scale]]  # of each column
-    smooth: Ints  # the columns whose neighbouring rows are alike
     medians: dict[tuple[int, int], Floats]  # by category and column: each level's, and a last NaN
     levels: Sequence[Term]
 
@@ -105,11 +95,9 @@ class Terms:
     def of(cls, rows: Rows, columns: Sequence[Marginal]) -> "Terms":
         scales = [Scale.both(column) for column in columns]
         sizes = [np.bincount(labels) for labels in rows.labels]
-        smooth, medians = [], {}
+        medians = {}
         for column, (values, (_, log)) in enumerate(zip(rows.values, scales, strict=True)):
             own = log.forward(values)
-            if _is_smooth(rows, column, log):
-                smooth.append(column)
             order = np.argsort(values)[: len(columns[column].ordered)]
             for category, labels in enumerate(rows.labels):
                 if len(sizes[category]) > 2:
@@ -122,12 +110,11 @@ class Terms:
             for level in np.flatnonzero((counts >= FEWEST_IN_GROUP) & (counts < len(rows))).tolist()
             if len(counts) <= MOST_LEVELS
         ]
-        return cls(scales, np.array(smooth, int), medians, levels)
+        return cls(scales, medians, levels)
 
     def all(self) -> list[Term]:
         """A column's own values come first, at place 2 × column + scale."""
         plain = [Term("value", column) for column in range(len(self.scales))]
-        plain += [Term("neighbour", column) for column in self.smooth.tolist()]
         plain += [Term("median", column, category=category) for category, column in self.medians]
         return [*(term._replace(scale=scale) for term in plain for scale in (0, 1)), *self.levels]
 
@@ -141,44 +128,9 @@ class Terms:
             forward = self.scales[column][scale].forward
             if kind == "median":
                 line[:] = forward(self.medians[category, column]).take(rows.labels[category], mode="clip")
-            elif kind == "neighbour":
-                line[:] = forward(_nearer_neighbour(rows, column))
             else:
                 line[:] = forward(rows.values[column])
         return matrix
-
-    def breaks_a_run(self, rows: Rows, column: int, scale: Scale) -> Bools:
-        """Whether the rows above and below agree with each other better than with this cell, and with the
-        rest of its row. If not, a group may start here, or the sorted values may merely thin out.
-        """
-        own, before, after = _in_turn(rows, column, scale)
-        breaks = np.less(np.abs(after - before), np.minimum(np.abs(own - before), np.abs(own - after)))
-        for other in self.smooth[self.smooth != column].tolist():
-            own, before, after = _in_turn(rows, other, self.scales[other][1])
-            breaks &= ~(np.fmax(np.abs(own - before), np.abs(own - after)) > LEAP)
-        return breaks
-
-
-def _in_turn(rows: Rows, column: int, scale: Scale) -> Iterator[Floats]:
-    return (scale.forward(lines[column]) for lines in (rows.values, rows.before, rows.after))
-
-
-def _nearer_neighbour(rows: Rows, column: int) -> Floats:
-    """Taking the nearer of the two passes over an error, or the end of a group."""
-    values, before, after = rows.values[column], rows.before[column], rows.after[column]
-    is_after = (np.abs(after - values) < np.abs(before - values)) | np.isnan(before)
-    nearer: Floats = np.where(is_after, after, before)
-    return nearer
-
-
-def _is_smooth(rows: Rows, column: int, scale: Scale) -> bool:
-    own = scale.forward(rows.values[column])
-    if _correlation(own, scale.forward(rows.before[column])) <= SMOOTH:
-        return False
-    misses = np.abs(own - scale.forward(_nearer_neighbour(rows, column)))
-    misses = np.sort(misses[~np.isnan(misses)])
-    strays = np.count_nonzero(misses > max(LEAP, STRAY_MISSES * misses[len(misses) // 2]))
-    return bool(strays <= STRAYS + STRAY_SHARE * len(misses))
 
 
 def _medians(rising: Floats, labels: Ints, levels: int) -> Floats:

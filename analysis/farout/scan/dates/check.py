@@ -14,6 +14,7 @@ from farout.findings import Finding
 from farout.methods.auto import method as auto
 from farout.scan.cells import compressed, texts
 from farout.scan.check import Check, needs_no_fit
+from farout.scan.crowds.subpopulations import is_labelled
 from farout.scan.dates import far_days
 from farout.scan.dates.calendar import on_calendar
 from farout.scan.dates.duration import length_of_time
@@ -28,6 +29,7 @@ from farout.wording import count
 CERTAIN = 3 * THRESHOLD  # the score of a placeholder, and of a day that the calendar lacks
 FEW_UNREADABLE = 0.1  # of the cells; more, and the column has a form that we don't know
 SAMPLE = 4096
+FEW_CODES = 5
 _FILLER = re.compile(r"(?:0+|9{2,})(?:[-/.](?:0+|9{2,})){0,2}(?:[ T][0:.]+)?")  # 0000-00-00, 99/99/9999
 _IN_DIGITS = re.compile(r"\d{8}|\d+([-/.])\d+\1\d+(?:[ T][\d:.]+)?|\d\d?[- ][A-Za-z]{3,9}[- ]\d+")
 _DAY_UNKNOWN = re.compile(r"\d{4}(-\d\d-|\d\d)00")
@@ -69,6 +71,8 @@ class WrongDates:
         if text.count(year) != 1 or not len(spelled) == len(first) == len(last):
             return None
         years = (f"{other:04}" for other in range(int(first[:4]), int(last[:4]) + 1))
+        if int(first[:4]) - 5 <= int(year) - 100 <= int(last[:4]) < int(year) - 10:
+            return text.replace(year, f"{int(year) - 100:04}")
         fits = [other for other in years if first <= other + spelled[4:] <= last and one_edit(year, other)]
         return text.replace(year, fits[0]) if len(fits) == 1 else None
 
@@ -94,6 +98,11 @@ def _judge(scan: Scan, name: str, dates: Numbers) -> tuple[Suspects, Suspects]:
         points = np.append(points, np.full(len(more_rows), CERTAIN))
         rows, points, copies = rows[order], points[order], np.append(copies, more_copies)[order]
     code, wrong = copies > 0, copies == 0
+    for value in np.unique(seconds[rows[code]]).tolist()[
+        :FEW_CODES
+    ]:  # an open end, beside a label such as `current`
+        is_own = seconds[rows] == value
+        code &= ~is_own | (value < last * DAY or not is_labelled(scan, rows[is_own], name))
     days = seconds[rows[wrong]] // DAY
     describe_codes = partial(_describe_placeholders, table, name, copies[code])
     describe_wrong = WrongDates(table, name, days, first, last).describe

@@ -14,6 +14,7 @@ PLACEHOLDERS = np.array(
     "datetime64[D]",
 ).astype(float)
 YEAR = 365.25
+CENTURY = 100 * YEAR
 LEAST_GAP = 300  # days. Less can't be a wrong year, and records do have pauses
 GAP_SHARE = 0.25  # of the span of the rest
 NEIGHBOURS = 6  # days whose spacing, and whose counts, are usual near a placeholder
@@ -69,4 +70,19 @@ def farness(days: Floats, counts: Ints, beyond: Callable[[Floats], Floats]) -> t
         is_pile = np.count_nonzero(unlikely) == 1 and gap[unlikely][0] > ABSURD_PILE
         if counts[unlikely].sum() > max(FEW * counts.sum(), 2) and not is_pile:
             far[unlikely] = 0
+    if (late := _a_century_late(days, counts)) is not None:
+        far[late:], first, last = np.maximum(far[late:], 2), min(first, days[late] - CENTURY), days[late - 1]
     return far, first, last
+
+
+def _a_century_late(days: Floats, counts: Ints) -> int | None:
+    """Where a crowd starts that belongs a hundred years earlier, as two-digit years may be misread."""
+    if len(days) < ENOUGH_DAYS:
+        return None
+    late = int(np.diff(days).argmax()) + 1
+    gap, earlier = days[late] - days[late - 1], days[late:] - CENTURY
+    is_crowd = counts[late:].sum() < counts.sum() / 2 and gap > max(
+        ABSURD_PILE, STANDS_OUT * np.sort(np.diff(days))[-2]
+    )
+    rejoins = days[0] - gap / STANDS_OUT < earlier[-1] <= days[late - 1]
+    return late if is_crowd and rejoins else None

@@ -7,7 +7,6 @@ import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.scan.relations.rule import Rule
-from farout.stats.windows import GOLDEN
 
 FEWEST = 40  # rows
 TRIED = 512
@@ -17,16 +16,19 @@ OUTERMOST = 0.02  # the share of rows nearest to the bound, from which their tai
 SLIGHT = 0.02  # of their sum: columns that differ by less may be in either order
 ARITHMETIC = 1e-11  # of the usual room: a smaller break is the rounding of a calculation
 MOST_ORDERS = 40  # with more, the columns are of one kind, and merely differ in size
+RARE = 0.005  # of the rows: the most breaks of an order that the other rows end far short of
 REMOTE = 0.05  # rows that may cross a bound by chance
 MIRRORED = 20  # rows as near to the bound as a usual break is, for each break
 
 
 @dataclass(frozen=True)
 class Bound(Rule):
-    most_broken = 0.005  # many a true order has its exceptions
-
     columns: Ints  # one that is not below 0; or one that is not below the next
     rooms: Floats  # the tried rows' distances from the bound
+
+    @property
+    def most_broken(self) -> float:
+        return 1 - MOSTLY
 
     def excess(self, values: Floats) -> Floats:
         room = _room(values[self.columns])
@@ -40,7 +42,7 @@ class Bound(Rule):
         """Either the rows crowd up to the bound and stop, or their tail ends far short of it."""
         usual = float(np.median(excess))
         # A short table can't show where a tail ends, so there it is allowed no extra breaks.
-        is_rare = len(excess) <= self.most_broken * rows
+        is_rare = len(excess) <= RARE * rows
         return self.is_crowded(usual, len(excess), rows) or (
             is_rare and usual > SLIGHT and self.is_remote(rows)
         )
@@ -66,9 +68,8 @@ class Bound(Rule):
 
 def find_bounds(values: Floats) -> list[Bound]:
     """From rows drawn at random, which have a line for each column."""
-    values = values[:, :: -(-values.shape[1] // TRIED)]
-    # Multiples of the golden ratio shuffle rows, with no wait for numpy.random to load.
-    shuffled = values[:, np.argsort(np.arange(values.shape[1]) * GOLDEN % 1)]
+    values = values[:, :TRIED]
+    shuffled = np.roll(values, 1, axis=1)
     signs = [bound for column in range(len(values)) for bound in _if_obeyed(np.array([column]), values)]
     orders: list[Bound] = []
     for upper, line in enumerate(values):

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.findings import Finding
+from farout.findings import Cause, Finding
 from farout.scan.check import Check, Finder
+from farout.scan.crowds.subpopulations import is_labelled
 from farout.scan.measure import Measure
 from farout.scan.panels import Panel, panels
 from farout.scan.relations.blame import Breaks, blame
@@ -20,6 +21,7 @@ from farout.scan.relations.rule import Rule
 from farout.scan.scan import THRESHOLD, Scan
 from farout.scoring.scores import Scorer
 from farout.scoring.suspects import Suspects
+from farout.wording import count
 from farout.work import in_parallel
 
 FEW = 4  # so many breaks are allowed in a short table too
@@ -29,6 +31,8 @@ SHORT = 15  # rows for each of those
 @dataclass(frozen=True)
 class BrokenRule:
     measure: Measure
+    relation: Rule
+    panel: Panel
     rule: str  # "a = b + c in 197 of 200 rows"
     others: Sequence[Measure]
     expected: Floats  # for each of `rows`; NaN where a bound is broken
@@ -46,6 +50,8 @@ class BrokenRule:
             else:
                 expected = float(self.expected[place])
                 cell += f", not {measure.show(expected, 8)}"
+            whole = self.relation.told(self.panel.values(np.array([row]))[:, 0])
+            cell = whole or cell
             suggested = expected if self.is_evident[place] else None
             told.append(measure.finding(row, f"{cell}: {self.rule}", "rule", expected, suggested, evidence))
         return told
@@ -85,8 +91,15 @@ def _rulebooks(scan: Scan) -> Iterator[Rulebook]:
         with np.errstate(all="ignore"):
             surveyed = panel.values(panel.surveyed)
             rules: list[Rule] = [*find_formulas(surveyed), *find_bounds(surveyed)]
-            holding = list(filter(_holds, _breaks(panel, rules)))
+            holding = [
+                breaks for breaks in _breaks(panel, rules) if _holds(breaks) and not _are_true(scan, breaks)
+            ]
         yield Rulebook(panel, surveyed, rules, holding)
+
+
+def _are_true(scan: Scan, breaks: Breaks) -> bool:
+    """Whether a label explains the breaks, as `refund` does negative amounts."""
+    return len(breaks.rows) > FEW and is_labelled(scan, breaks.rows)
 
 
 def _holds(breaks: Breaks) -> bool:
@@ -134,8 +147,19 @@ def _scorer(
     stated = f"{worded} in {obeying:,} of {breaks.judged:,} rows"
     points = np.full(len(rows), THRESHOLD + math.log(obeying / max(len(breaks.rows), 1)))
     others = [panel.measures[other] for other in rule.columns.tolist() if other != column]
-    describe = BrokenRule(measure, stated, others, expected, evident).describe
-    return Suspects(measure.column, rows, points, describe, against=others[0].column if others else None)
+    describe = BrokenRule(measure, rule, panel, stated, others, expected, evident).describe
+    cause = Cause(
+        f"{worded}, but not in {count(len(breaks.rows), 'row')} of {breaks.judged:,}", is_shared=True
+    )
+    cause_of_many = cause if len(breaks.rows) > 1 else None
+    return Suspects(
+        measure.column,
+        rows,
+        points,
+        describe,
+        cause=cause_of_many,
+        against=others[0].column if others else None,
+    )
 
 
 CHECK = Check(kinds=("rule",), seeks="breaks of a sum, order or sign", fit=fit, by_row=True)

@@ -14,8 +14,10 @@ FEWEST_RESULTS = 4  # if whole: two answers of no, yes or unknown often agree, a
 TRIED = 256  # rows in which formulas are looked for, unless the table is wide
 TIGHT = 0.1  # of a column's spread: the most that a formula may leave unexplained
 MOSTLY = 0.9  # a formula that so many rows obey is worth checking in all of them
+COPY_BROKEN = 0.01
 NEARLY = 0.5  # and one that so many do is worth mending by a term
 MARGIN = 2  # times the rounding: a smaller miss is no break
+SLIGHT = 1e-4  # of a value that is not a count: a smaller miss does no harm
 MOST_DECIMALS = 6
 ROUNDED = 0.98  # the share of a column that shows its decimals
 KEPT = 0.95  # of the rows, in each round of leaving out those that may break a formula
@@ -26,16 +28,35 @@ PRECISION = 1e-6  # of numbers that were once single floats
 class Formula(Rule):
     """The weighted columns, or their logarithms, add up to the constant."""
 
-    most_broken = 0.03
-
     columns: Ints  # the last is the one that the others give
     weights: Floats  # the last is 1
     constant: float
     is_product: bool
     rounding: Floats  # half of each column's last digit; 0 for a count
+    is_whole: bool = False
+
+    @property
+    def most_broken(self) -> float:
+        """Two columns that are often equal, such as a plan and its outcome, need not always be."""
+        return COPY_BROKEN if len(self.columns) == 2 and not self.constant else 1 - MOSTLY
+
+    @property
+    def _is_shares(self) -> bool:
+        return bool(self.constant) and not self.is_product and bool((self.weights == 1).all())
+
+    def told(self, row: Floats) -> str | None:
+        if not self._is_shares:
+            return None
+        total, whole = number(row[self.columns].sum(), 6), number(self.constant, 7)
+        return f"the {len(self.columns)} parts add up to {total}, not {whole}"
 
     def excess(self, values: Floats) -> Floats:
         residuals, slack = self._residuals(values)
+        # Sums of counts are exact, however large.
+        if self.is_product or not self.is_whole:
+            slack = slack + MARGIN * SLIGHT * (
+                1 if self.is_product else np.abs(values[self.columns]).max(axis=0)
+            )
         return np.abs(residuals - self.constant) - slack
 
     def implied(self, values: Floats) -> Floats:
@@ -43,6 +64,9 @@ class Formula(Rule):
         return values[self.columns] * np.exp(change) if self.is_product else values[self.columns] + change
 
     def worded(self, names: Sequence[str]) -> str:
+        if self._is_shares:
+            parts = " + ".join(names[column] for column in self.columns.tolist())
+            return f"{parts} = {number(self.constant, 7)}"
         powers = dict(zip(self.columns.tolist(), (-self.weights).tolist(), strict=True))
         result, constant = int(self.columns[-1]), self.constant
         plus = [column for column, power in powers.items() if power > 0]
@@ -69,7 +93,7 @@ class Formula(Rule):
 
 def find_formulas(values: Floats) -> Iterator[Formula]:
     """Each column that earlier ones give, in rows drawn at random, which have a line for each column."""
-    some = values[:, :: -(-values.shape[1] // max(TRIED, 8 * len(values)))]
+    some = values[:, : max(TRIED, 8 * len(values))]
     rounding, given = np.array([_half_digit(line) for line in some]), set()
     for is_product in (False, True):
         columns, rows = _whole_part(_logs(some) if is_product else some)
@@ -157,8 +181,9 @@ def _confirmed(
     share, formula = _fitted(values, last, weights, is_product, rounding)
     while NEARLY < share < 1:
         # A column that is nearly always 0, such as a discount, shows only in the rows that are still off.
-        off = values[:, formula.excess(values) > 0]
-        usual = np.nanmedian(values, axis=1, keepdims=True) if off.shape[1] else off
+        if not (off := values[:, formula.excess(values) > 0]).size:
+            break
+        usual = np.nanmedian(values, axis=1, keepdims=True)
         rare = np.flatnonzero((off != usual).mean(axis=1) > 2 * (values != usual).mean(axis=1))
         tries = [
             np.where(np.arange(len(weights)) == c, w, weights) for c in rare if c != last for w in (-1, 1)
@@ -180,7 +205,17 @@ def _fitted(
     """The share of rows that obey, with whole numbers taken as exact if that will do."""
     columns = np.append(np.flatnonzero(weights), last)
     exact = np.where(rounding[columns] < 0.5, rounding[columns], 0)
-    formula, share = Formula(columns, np.append(weights[weights != 0], 1), 0, is_product, exact), 0.0
+    formula, share = (
+        Formula(
+            columns,
+            np.append(weights[weights != 0], 1),
+            0,
+            is_product,
+            exact,
+            bool((rounding[columns] == 0.5).all()),
+        ),
+        0.0,
+    )
     own = _logs(values[columns]) if is_product else values[columns]
     # Rows in which every term has its commonest value, such as 0, would obey any formula.
     known = ~np.isnan(own).any(axis=0)

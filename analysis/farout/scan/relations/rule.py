@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
 
 import numpy as np
 
@@ -13,7 +12,11 @@ class Rule(ABC):
     """It is small, and judges any block of rows. `values` has a line for each of the table's columns."""
 
     columns: Ints
-    most_broken: ClassVar[float]  # the share of the rows; with more, it is no rule
+
+    @property
+    @abstractmethod
+    def most_broken(self) -> float:
+        """The share of the rows; with more, it is no rule."""
 
     @abstractmethod
     def excess(self, values: Floats) -> Floats:
@@ -21,6 +24,10 @@ class Rule(ABC):
 
     @abstractmethod
     def worded(self, names: Sequence[str]) -> str: ...
+
+    def told(self, row: Floats) -> str | None:
+        """What is wrong in a row, where that says more than the blamed cell's implied value does."""
+        return None
 
     def implied(self, values: Floats) -> Floats:
         """For each of its columns, the value that would mend each row; NaN if there is no one value."""

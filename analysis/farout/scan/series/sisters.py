@@ -59,8 +59,8 @@ class Sisters:
                 measure = self.scan.measures[name]
                 values = timeline.arranged(measure.values)[start:stop]
                 is_kept = np.abs(values) < LARGEST
-                if len(measure.codes):
-                    is_kept &= ~np.isin(timeline.rows(slice(start, stop)), measure.codes)
+                if len(measure.void):
+                    is_kept &= ~np.isin(timeline.rows(slice(start, stop)), measure.void)
                 sums[place][cells] += np.add.reduceat(
                     values if is_kept.all() else np.where(is_kept, values, 0), firsts
                 )

@@ -1,0 +1,145 @@
+"""Values that are far from their column because another says so: a product, a currency, a large lake."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from farout.arrays import Bools, Floats, Ints, count_codes, no_rows
+from farout.methods.auto import method as auto
+from farout.scan.check import Check, Finder
+from farout.scan.scan import THRESHOLD, Scan
+from farout.scoring.suspects import Suspects
+from farout.table.times import DAY
+
+MOSTLY = 0.8  # of a crowd
+CHANCE = 0.01  # that a label's rows fall in a crowd together
+LOOKED_AT = 2048  # rows
+RELATED = 0.5  # the rank correlation of a column that can bear out a value, or contradict it
+COPY = 0.3  # a column that is in one ratio to another in this share of the rows is no second witness
+WIDE = 0.5  # the standard deviation of the logs of sizes, such as those of lakes or towns
+LONG_TAIL = 1.5  # of those, by which the largest sizes may pass the others if it is over twice that
+NORMAL_90 = 1.28  # standard deviations from the median to the outer tenth
+
+
+def is_subpopulation(scan: Scan, column: str, rows: Ints) -> bool:
+    """Whether another column tells these rows from the rest."""
+    return len(rows) > 1 and (is_labelled(scan, rows, column) or _by_numbers(scan, column, rows))
+
+
+def is_labelled(scan: Scan, rows: Ints, column: str = "") -> bool:
+    return bool(_by_labels(scan, column, rows).mean() >= MOSTLY)
+
+
+def ordinary_range(values: Floats) -> tuple[float, float]:
+    """The range of some finite values, without those that are far even among these."""
+    if len(values) < 5:
+        return float(values.min()), float(values.max())
+    (low,), (high,) = auto.fit(np.sort(values)[None], {"samples": 1}).bounds(THRESHOLD)
+    ordinary = values[(values >= low) & (values <= high)]
+    return float(ordinary.min(initial=high)), float(ordinary.max(initial=low))
+
+
+def _by_labels(scan: Scan, column: str, rows: Ints) -> Bools:
+    """Which of these rows are in groups that they mostly fill, by the column that accounts for most."""
+    best, share = np.zeros(len(rows), bool), len(rows) / scan.table.rows
+    for codes in _groupings(scan, column):
+        own = codes[rows]
+        members = np.bincount(own)[own]
+        if members.max() < 2:
+            continue
+        sizes = count_codes(codes, int(codes.max()) + 1)[own]
+        # This bounds the chance that so many of a member's fellows are members too.
+        each = share * np.where(members < sizes, np.e * (sizes - 1) / (members - 1).clip(1), 1)
+        is_explained = (2 * members >= sizes) & ((members - 1) * np.log(each) < math.log(CHANCE))
+        best = is_explained if is_explained.sum() > best.sum() else best
+    return best
+
+
+def _groupings(scan: Scan, column: str) -> Iterator[Ints]:
+    yield from (labels.codes for labels in {**scan.categories, **scan.keys}.values())
+    if len(scan.groups.by) > 1:
+        yield scan.groups.codes
+    for name, seconds in list(scan.dates.items())[:1]:  # a shop may be closed on one day of the week
+        if name != column and len(seconds) < 1 << 18:
+            yield (np.nan_to_num(seconds // DAY, posinf=0, neginf=0) % 7).astype(np.int8)
+
+
+@np.errstate(all="ignore")
+def _by_numbers(scan: Scan, column: str, rows: Ints) -> bool:
+    """Whether another measurement sets these rows apart too, and no related one finds them ordinary."""
+    share = len(rows) / scan.table.rows
+    rest, rows = scan.sample[:LOOKED_AT], rows[:: len(rows) // LOOKED_AT + 1]
+    rest = rest[~np.isin(rest, rows)]
+    own, is_borne_out = scan.values(column, rest), False
+    for measure in scan.measures.values():
+        other, theirs = measure.measured(rest), measure.measured(rows)
+        known, theirs = np.isfinite(own + other), theirs[~np.isnan(theirs)]
+        if column in measure.sources or known.sum() < 10 or len(theirs) < MOSTLY * len(rows):
+            continue
+        ordered = np.sort(other[known])
+        below = ordered.searchsorted(theirs) / len(ordered)
+        above = 1 - ordered.searchsorted(theirs, "right") / len(ordered)
+        outer = 1 - share - 0.01 - 1 / len(ordered)
+        is_apart = max(np.mean(below > outer), np.mean(above > outer)) >= MOSTLY
+        is_related = abs(_rank_correlation(own[known], other[known])) > RELATED
+        if is_apart and (is_related or len(rows) > 4) and not _is_proportional(own[known], other[known]):
+            is_borne_out = True
+        elif is_related and np.median(np.maximum(below, above)) < MOSTLY - share:
+            return False
+    return is_borne_out
+
+
+def _rank_correlation(first: Floats, second: Floats) -> float:
+    ranks = np.array([np.unique(values, return_inverse=True)[1] for values in (first, second)], float)
+    return float(np.nan_to_num(np.corrcoef(ranks)[0, 1]))
+
+
+def _is_proportional(first: Floats, second: Floats) -> bool:
+    ratios = np.sort((first / second)[(first != 0) & (second != 0)])
+    return bool(len(ratios) and np.mean(np.isclose(ratios, ratios[len(ratios) // 2], 1e-3, 0)) > COPY)
+
+
+def fit(scan: Scan) -> Finder:
+    """Learns the ranges in which the values that `extreme` has flagged are true."""
+    return partial(_find, {name: list(_true_ranges(scan, name)) for name in scan.columns.measures})
+
+
+def _true_ranges(scan: Scan, column: str) -> Iterator[tuple[float, float]]:
+    measure = scan.measures[column]
+    if not len(far := _far(scan, column)):
+        return
+    bulk = measure.trusted(scan.sample)
+    bulk = np.sort(bulk[np.isfinite(bulk)])
+    for sign in (1, -1) if len(bulk) else ():
+        if not len(rows := far[sign * measure.values[far] > sign * bulk[len(bulk) // 2]]):
+            continue
+        own, sizes = measure.values[rows], np.sort(sign * bulk[sign * bulk > 0])
+        is_true = _by_labels(scan, column, rows)
+        is_true &= 2 * is_true.sum() >= len(rows)
+        are_sizes = len(sizes) >= 20 and (sign * own > 0).all()
+        spread = (
+            math.log(sizes[len(sizes) * 9 // 10] / sizes[len(sizes) // 2]) / NORMAL_90 if are_sizes else 0
+        )
+        if spread > 2 * WIDE:
+            is_true |= np.log(sign * own) - math.log(sizes[-1]) < LONG_TAIL * spread
+        if (spread > WIDE or len(rows) > 2) and _by_numbers(scan, column, rows):
+            is_true[:] = True
+        if is_true.any():
+            yield ordinary_range(own[is_true])
+
+
+def _far(scan: Scan, column: str) -> Ints:
+    rows = scan.flagged(column, ["extreme"])
+    return rows[np.isfinite(scan.measures[column].measured(rows))]
+
+
+def _find(ranges: Mapping[str, Sequence[tuple[float, float]]], scan: Scan) -> Iterator[Suspects]:
+    for column, own in ranges.items():
+        for low, high in own:
+            values = scan.measures[column].values[far := _far(scan, column)]
+            yield Suspects(column, no_rows(), np.empty(0), explained=far[(values >= low) & (values <= high)])
+
+
+CHECK = Check(kinds=("extreme",), seeks="values far from their column", fit=fit, by_row=True)
