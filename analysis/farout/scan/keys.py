@@ -12,9 +12,10 @@ NEARBY = 8  # gaps on each side, which show how closely the values lie there
 CLUMPED = 0.25  # the share of gaps under an eighth of those nearby. Chance gives about a tenth
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def is_key(values: Floats) -> bool:
     first = values[:LOOKED_AT]
-    if np.mean(first[:100] % 1 > 0) > 0.1:
+    if np.mean(first[:100] > np.floor(first[:100])) > 0.1:
         return False
     first = first[np.isfinite(first) & (first > 0)]
     distinct, counts = np.unique(first, return_counts=True)

@@ -30,7 +30,7 @@ COMMON = 4  # times as many rows as its misspelling has
 SHORTEST, LONGEST = 4, 80  # letters of a word that can be told from a code; characters of a label
 # The evidence of each kind of slip, in a word of the shortest length:
 TELLING, PLAIN, NEAR_KEY, ANY_KEY = 0.7, 0.3, 0.1, -1.3
-AT_START, AT_END = -1.3, -0.6  # where real words differ most: Gambia and Zambia, Korea and Korean
+AT_START, AT_END = -1.5, -0.85  # where real words differ most: Gambia and Zambia, Korea and Korean
 PER_LETTER = 0.4
 PER_OTHER_LETTER, MOST_OTHERS = 0.15, 12  # of the label's other words, which a new label would seldom share
 TYPICAL = 80  # rows of the common label for each of the rare one. Each tenfold more adds half a power of ten

@@ -29,7 +29,7 @@ def is_subpopulation(scan: Scan, column: str, rows: Ints) -> bool:
 
 
 def is_labelled(scan: Scan, rows: Ints, column: str = "") -> bool:
-    return bool(_by_labels(scan, column, rows).mean() >= MOSTLY)
+    return len(rows) > 1 and bool(_by_labels(scan, column, rows).mean() >= MOSTLY)
 
 
 def ordinary_range(values: Floats) -> tuple[float, float]:
