@@ -9,6 +9,7 @@ from farout.scoring.method import require_numbers, require_rows
 from farout.spec import Spec
 from farout.table import Role, Table
 from farout.table.columns import fold_label
+from farout.table.names import Hint, suggests
 from farout.table.periods import date_parts
 from farout.table.shapes import Kind
 
@@ -52,13 +53,14 @@ def read_columns(table: Table, spec: Spec) -> ScanColumns:
         for name, role in roles.items()
         if role is Role.MEASUREMENT and (name in spec.columns or name not in (*spec.by, *order))
     ]
-    numbered = [name for name in measures if name not in spec.columns and is_key(table.numbers(name).values)]
-    # A table of nothing else is judged, as skipping a measurement costs more than judging a key.
-    numbered = numbered if len(numbered) < len(table.names) else []
-    measures = [name for name in measures if name not in numbered]
     periods = [
         *date_parts({name: table.numbers(name).values for name in measures if name not in spec.columns})
     ]
+    exempt = {*spec.columns, *periods, *(name for name in measures if suggests(name, Hint.TIME_STEP))}
+    numbered = [name for name in measures if name not in exempt and is_key(table.numbers(name).values)]
+    # A table of nothing else is judged, as skipping a measurement costs more than judging a key.
+    numbered = numbered if len(numbered) < len(table.names) else []
+    measures = [name for name in measures if name not in numbered]
     categories = [
         name
         for name, role in roles.items()

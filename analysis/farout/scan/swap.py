@@ -18,6 +18,7 @@ LOOKED_AT = 2048  # rows
 WIDEST = 100  # columns
 OUTER = 0.1  # of a column, at each end. The distance from the median to there is the unit of the rest
 FAR, ODD = 4, 1.8  # as one of the two cells must be, and the other
+PER_TENFOLD = 2  # of the rows, is added to FAR, as a longer table has rarer true values
 ORDINARY = 1.8  # as both must be, once exchanged
 
 
@@ -25,6 +26,7 @@ class Spreads(NamedTuple):
     """For each column, on a scale that is logarithmic for amounts."""
 
     names: Sequence[str]
+    far: float
     knees: Floats  # of asinh, under which the scale is plain
     low: Floats
     middle: Floats
@@ -54,8 +56,11 @@ def fit(scan: Scan) -> Finder:
                 names.append(name)
                 quantiles.append(own)
     low, middle, high = np.reshape(quantiles, (-1, 3)).T
+    far = FAR + PER_TENFOLD * max(np.log10(scan.table.rows / LOOKED_AT), 0)
     knees = np.where(low > 0, low / 10, (high - low) / 4)
-    return partial(_find, Spreads(names, knees, *(np.arcsinh(own / knees) for own in (low, middle, high))))
+    return partial(
+        _find, Spreads(names, far, knees, *(np.arcsinh(own / knees) for own in (low, middle, high)))
+    )
 
 
 def _find(spreads: Spreads, scan: Scan) -> Iterator[Suspects]:
@@ -81,7 +86,9 @@ def _swaps(spreads: Spreads, scan: Scan, block: slice) -> Ints:
     """Three lines: the rows, and the two columns of each."""
     columns = [scan.measures[name].trusted(block) for name in spreads.names]
     is_far = np.zeros(block.stop - block.start, bool)
-    for values, low, high in zip(columns, spreads.value_at(-FAR), spreads.value_at(FAR), strict=True):
+    for values, low, high in zip(
+        columns, spreads.value_at(-spreads.far), spreads.value_at(spreads.far), strict=True
+    ):
         is_far |= (values < low) | (values > high)
     rows = np.flatnonzero(is_far)
     cells, each = np.array([values[rows] for values in columns]), np.arange(len(columns))[:, None]

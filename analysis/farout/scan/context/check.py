@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Ints, among, blocks
+from farout.arrays import Ints, among, blocks, no_rows
 from farout.findings import Finding
 from farout.scan.check import Check, Finder
 from farout.scan.context.limit import least_odds
@@ -154,6 +154,9 @@ def fit(scan: Scan) -> Finder:
 def _find(fits: Sequence[Search], least: float, scan: Scan) -> Iterator[Scorer]:
     if scan.by_row:  # otherwise these are the fitted rows, which the fit has searched already
         fits = [_search(evidence.on(scan), model) for evidence, model, _ in fits]
+    # A wrong label is one error, and makes none of its row's numbers wrong.
+    mislabelled = np.concatenate([no_rows(), *map(scan.flagged, {**scan.categories, **scan.keys})])
+    fits = [fit._replace(found=fit.found.where(~np.isin(fit.found.places, mislabelled))) for fit in fits]
     yield from _scorers(fits, least)
     if (
         not fits

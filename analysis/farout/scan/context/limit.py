@@ -5,8 +5,8 @@ import numpy as np
 from farout.arrays import Floats
 
 # These were fitted together. After changing one, run `python -m tests.benchmarks scan_quality`.
-UNDERSTATED = 3.8  # log odds: the models' tails are heavier than those of light-tailed data
-LEAST = 3.0  # log odds, however many errors the table has
+UNDERSTATED = 4.2  # log odds: the models' tails are heavier than those of light-tailed data
+LEAST = 2.7  # log odds, however many errors the table has
 LONE = 0.985  # of the first suspect, that is not counted as an error
 NEAR = 3.0  # log odds short of the threshold, within which a suspect is a near miss
 CAUTION = 2.0  # log odds that the threshold rises by, for each unit of log(1 + near misses per error)

@@ -26,8 +26,18 @@ def apart(ordered: Floats) -> Iterator[tuple[float, float]]:
     scaled = np.log(positive) if is_amount else ordered
     if (edge := _gap_at_top(scaled)) is not None:
         yield float(np.exp(edge)) if is_amount else edge, np.inf
-    if (edge := _gap_at_top(-scaled[::-1])) is not None:
+    if (edge := _gap_at_top(-scaled[::-1])) is not None and not (
+        is_amount and _recurs(positive, np.exp(-edge))
+    ):
         yield (float(np.finfo(float).tiny), float(np.exp(-edge))) if is_amount else (-np.inf, -edge)
+
+
+def _recurs(ordered: Floats, value: float) -> bool:
+    """Whether the gap at a value comes again and again, as that from 59 to 100 does in times such as 1359."""
+    gaps = np.diff(ordered[: len(ordered) // 2 + 1])
+    *within, own = gaps[: ordered.searchsorted(value)][gaps[: ordered.searchsorted(value)] > 0]
+    is_dense = len(within) > SPACINGS and own > SURPRISE * np.median(within)
+    return bool(is_dense and np.count_nonzero(np.isclose(gaps, own, rtol=0.1, atol=0)) > SPACINGS)
 
 
 def _gap_at_top(ordered: Floats) -> float | None:

@@ -11,7 +11,7 @@ from farout.findings import Cause, Finding
 from farout.scan.check import Check, Finder
 from farout.scan.crowds.apart import FEWEST, apart
 from farout.scan.crowds.subpopulations import is_subpopulation, ordinary_range
-from farout.scan.crowds.units import other_units, shortest_half, unit_names
+from farout.scan.crowds.units import SCALES, other_units, shortest_half, unit_names
 from farout.scan.scan import THRESHOLD, Scan
 from farout.scoring.slips import decimals_of
 from farout.scoring.suspects import Suspects
@@ -79,8 +79,14 @@ def _crowds(scan: Scan, column: str, baseline: str | None) -> list[Crowd]:
     in_bulk, found = np.isfinite(values), []
     most = FEW * in_bulk.sum() + 0.5
 
+    is_series = not scan.by_row and scan.timeline is not None and column in scan.timeline.serial
+
     def consider(crowd: Crowd) -> None:
-        if not is_subpopulation(scan, column, crowd.rows(scan)):
+        rows = crowd.rows(scan)
+        # In a series, only scattered slips of scale are no part of its course, such as a holiday or a burst.
+        if is_series and not (_is_scale(crowd.factor) and np.mean(np.diff(rows) > 1) > 0.5):
+            return
+        if not is_subpopulation(scan, column, rows):
             found.append(crowd)
             in_bulk[crowd.holds(scan, sample)] = False
 
@@ -106,6 +112,10 @@ def _crowds(scan: Scan, column: str, baseline: str | None) -> list[Crowd]:
     low, high = np.quantile(bulk, [IN_DOUBT, 1 - IN_DOUBT], method="nearest")
     usual = ordinary_range(bulk[(bulk >= low) & (bulk <= high)] if found[0].factor else bulk)
     return [replace(crowd, usual=usual, decimals=decimals_of(bulk)) for crowd in found]
+
+
+def _is_scale(factor: float | None) -> bool:
+    return factor is not None and round(max(factor, 1 / factor)) in SCALES
 
 
 def _is_shifted(values: Floats, is_member: np.ndarray, factor: float) -> bool:

@@ -98,7 +98,7 @@ def _copy(ordered: Floats, centre: float, shift: float, apart: float) -> tuple[f
     is_alike = abs(middle - centre - shift) < STANDARD_ERRORS * error
     before = min(crowd[0], centre + shift * 0.6)
     valley, peak = (np.count_nonzero(np.abs(ordered - own) < spread) for own in (before, middle))
-    has_valley = valley <= 1 + VALLEY * peak or apart == APART_IF_NAMED
+    has_valley = valley <= 1 + peak * (1 if apart == APART_IF_NAMED else VALLEY)
     if evidence < EVIDENT or not is_alike or own_spread < spread / 4 or not has_valley:
         return None
     reach = min(6 * spread, shift / 2)

@@ -31,7 +31,7 @@ def find(scan: Scan) -> Iterator[Suspects]:
         steps = steps[np.abs(steps) > 0]
         direction = 1 if np.sum(steps > 0) >= len(steps) / 2 else -1
         if len(steps) > REACH and np.mean(direction * steps > 0) >= IN_ORDER:
-            rows = _exchanged(dates.values, direction, max(float(np.median(np.abs(steps))), DAY))
+            rows = _exchanged(dates.values, direction, float(np.clip(np.median(np.abs(steps)), DAY, 7 * DAY)))
             describe = partial(_describe, scan.table, name, dates.values)
             cause = Cause("day and month have changed places", "exchange them")
             yield Suspects(
@@ -64,7 +64,7 @@ def _fits_better(seconds: Floats, rows: Ints, step: float) -> Bools:
     before, after = around[:, REACH - 1], around[:, REACH]
     is_off = np.fmin(np.abs(own[:, 0] - before), np.abs(own[:, 0] - after)) > STEPS * step
     agrees = once_exchanged >= MOST * np.sum(~np.isnan(around), axis=1)
-    fits: Bools = is_off & agrees & (once_exchanged > 2 * as_it_stands)
+    fits: Bools = is_off & agrees & (once_exchanged > 4 * as_it_stands)
     return fits
 
 

@@ -20,7 +20,7 @@ from farout.scoring.suspects import Suspects
 from farout.stats.windows import sorted_sample
 from farout.table.names import Hint, suggests
 
-FEW_NEGATIVE = 0.05  # of the rows; more, and the end may well come first
+FEW_NEGATIVE, SOME = 0.02, 20  # a share of the rows, and a number; with more, the end may well come first
 NEGATIVE = 2 * THRESHOLD  # the least score of an end before its start
 MATTERS = 1.25  # times the longest ordinary duration, or the shortest: months differ, and nobody minds
 RARE = 0.01  # the share of dates at each end of a column that are unusual for it
@@ -70,7 +70,11 @@ def _wrong_ones(
     values = duration.values
     rows = np.concatenate([b.start + np.flatnonzero(values[b] < 0) for b in blocks(len(values))])
     may_be_early = suggests(duration.name, Hint.PLANNED)
-    negative = rows[:0] if may_be_early or len(rows) > max(FEW_NEGATIVE * tails.judged, 1) else rows
+    negative = (
+        rows[:0]
+        if may_be_early or len(rows) > max(FEW_NEGATIVE * tails.judged, min(SOME, tails.judged / 20), 1)
+        else rows
+    )
     rows = np.union1d(tails.above(LOWEST_KEPT)[0], negative)
     known = tails.usual(THRESHOLD)
     assert known

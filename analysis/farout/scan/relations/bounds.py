@@ -16,7 +16,7 @@ OUTERMOST = 0.02  # the share of rows nearest to the bound, from which their tai
 SLIGHT = 0.02  # of their sum: columns that differ by less may be in either order
 ARITHMETIC = 1e-11  # of the usual room: a smaller break is the rounding of a calculation
 MOST_ORDERS = 40  # with more, the columns are of one kind, and merely differ in size
-RARE = 0.005  # of the rows: the most breaks of an order that the other rows end far short of
+RARE = 0.005  # of the rows: the most breaks of an order
 REMOTE = 0.05  # rows that may cross a bound by chance
 MIRRORED = 20  # rows as near to the bound as a usual break is, for each break
 
@@ -28,7 +28,8 @@ class Bound(Rule):
 
     @property
     def most_broken(self) -> float:
-        return 1 - MOSTLY
+        """Many a true order has its exceptions. A sign has none, unless a label explains them."""
+        return RARE if len(self.columns) > 1 else 1 - MOSTLY
 
     def excess(self, values: Floats) -> Floats:
         room = _room(values[self.columns])

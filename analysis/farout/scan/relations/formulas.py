@@ -15,6 +15,8 @@ TRIED = 256  # rows in which formulas are looked for, unless the table is wide
 TIGHT = 0.1  # of a column's spread: the most that a formula may leave unexplained
 MOSTLY = 0.9  # a formula that so many rows obey is worth checking in all of them
 COPY_BROKEN = 0.01
+FEW_BROKEN, GROSS = 0.03, 0.1  # of the rows; more must usually miss by this share of a result
+ROUNDED_AMOUNT = 1000
 NEARLY = 0.5  # and one that so many do is worth mending by a term
 MARGIN = 2  # times the rounding: a smaller miss is no break
 SLIGHT = 1e-4  # of a value that is not a count: a smaller miss does no harm
@@ -33,7 +35,8 @@ class Formula(Rule):
     constant: float
     is_product: bool
     rounding: Floats  # half of each column's last digit; 0 for a count
-    is_whole: bool = False
+    is_whole: bool  # whether all its columns are whole numbers
+    size: float  # of a usual result
 
     @property
     def most_broken(self) -> float:
@@ -52,12 +55,16 @@ class Formula(Rule):
 
     def excess(self, values: Floats) -> Floats:
         residuals, slack = self._residuals(values)
-        # Sums of counts are exact, however large.
+        largest = np.abs(values[self.columns]).max(axis=0)
         if self.is_product or not self.is_whole:
-            slack = slack + MARGIN * SLIGHT * (
-                1 if self.is_product else np.abs(values[self.columns]).max(axis=0)
-            )
+            slack = slack + MARGIN * SLIGHT * (1 if self.is_product else largest)
+        else:  # sums of counts are exact however large, but amounts may have been rounded to whole numbers
+            slack = slack + (largest > ROUNDED_AMOUNT)
         return np.abs(residuals - self.constant) - slack
+
+    def is_sharp(self, excess: Floats, rows: int) -> bool:
+        """Many slight misses show that the formula is only roughly right."""
+        return len(excess) <= max(FEW_BROKEN * rows, 4) or bool(np.median(excess) > GROSS * self.size)
 
     def implied(self, values: Floats) -> Floats:
         change = (self.constant - self._residuals(values)[0]) / self.weights[:, None]
@@ -85,7 +92,7 @@ class Formula(Rule):
 
     def _residuals(self, values: Floats) -> tuple[Floats, Floats]:
         own = values[self.columns]
-        slack = self.rounding[:, None] + PRECISION * np.abs(own) + 1e-12
+        slack = self.rounding[:, None] + (0 if self.is_whole else PRECISION) * np.abs(own) + 1e-12
         if self.is_product:
             own, slack = _logs(own), slack / own
         return self.weights @ own, MARGIN * np.abs(self.weights) @ slack
@@ -204,6 +211,7 @@ def _fitted(
 ) -> tuple[float, Formula]:
     """The share of rows that obey, with whole numbers taken as exact if that will do."""
     columns = np.append(np.flatnonzero(weights), last)
+    size = 1.0 if is_product else float(np.nanmedian(np.abs(values[last])))
     exact = np.where(rounding[columns] < 0.5, rounding[columns], 0)
     formula, share = (
         Formula(
@@ -213,6 +221,7 @@ def _fitted(
             is_product,
             exact,
             bool((rounding[columns] == 0.5).all()),
+            size,
         ),
         0.0,
     )
@@ -223,9 +232,10 @@ def _fitted(
         known &= (own != np.median(own[:, known], axis=1, keepdims=True)).any(axis=0)
     if known.sum() < FEWEST:
         return share, formula
+    lesser_spread = np.linalg.norm(np.sort(own[:, known].std(axis=1))[:-1])  # of all but the widest column
     for allowed in (exact, rounding[columns]):
         residuals, slack = (part[known] for part in replace(formula, rounding=allowed)._residuals(values))
-        if np.median(slack) < TIGHT * np.sort(own[:, known].std(axis=1))[-2] and share < MOSTLY:
+        if np.median(slack) < TIGHT * lesser_spread and share < MOSTLY:
             constants = _round_constants(float(np.median(residuals)), is_product)
             shares = (np.abs(residuals - constants[:, None]) <= slack / MARGIN).mean(axis=1)
             constant = float(constants[shares.argmax()])
