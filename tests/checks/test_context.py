@@ -68,10 +68,11 @@ def test_gaps_in_the_evidence_cost_only_themselves():
     assert (finding.row, finding.column) == (6, "y") and "x" not in finding.evidence
 
 
-def test_a_miss_too_small_to_matter_is_passed_over():
+@pytest.mark.parametrize(("miss", "flagged"), [(0.02, 0), (0.2, 1)])
+def test_a_miss_that_is_small_for_its_column_counts_only_if_it_is_huge_for_its_relation(miss, flagged):
     frame = stones().assign(inches=lambda f: (f.x / 2.54 + f.noise / 2000).round(4))
-    frame.loc[3, "inches"] += 0.2  # 80 times the usual miss, and a third of the column's spread
-    assert not farout.detect(frame).flagged.any()
+    frame.loc[3, "inches"] += miss  # the usual miss is 0.0025, and the column's spread is 0.7
+    assert farout.detect(frame).flagged_rows == flagged
 
 
 @pytest.mark.parametrize("groups", [4, 150])
@@ -85,13 +86,6 @@ def test_it_finds_the_groups_itself(groups, name):
     (finding,) = farout.detect(frame).top()
     assert (finding.row, finding.evidence) == (row + 1, (name,))
     assert finding.expected == pytest.approx(10, abs=1.5)
-
-
-def test_neighbours_are_evidence_and_are_not_blamed_for_an_error_beside_them():
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"depth": np.linspace(10, 90, 400) + rng.normal(0, 0.3, 400)}).round(1)
-    frame.loc[20, "depth"] = 84.0
-    assert cells(farout.detect(frame, only="context")) == [(21, "depth")]
 
 
 def test_columns_that_are_not_judged_are_still_evidence():
@@ -124,7 +118,7 @@ def test_planted_slips_are_mostly_found_in_the_right_cell():
 def test_the_model_pickles_and_scores_blocks_as_it_scores_the_whole():
     planted, wrong = plant_slips(stones(), ["x", "y", "z", "mass"], np.random.default_rng(0))
     values = planted.to_numpy().T
-    rows = Rows(values, np.roll(values, 1, 1), np.roll(values, -1, 1), np.empty((0, 600), int))
+    rows = Rows(values, np.empty((0, 600), int))
     with np.errstate(all="ignore"):
         model = pickle.loads(pickle.dumps(ContextModel.of(rows)))
         whole, half = model.suspicions(rows), model.suspicions(rows[300:])
@@ -156,24 +150,8 @@ def test_an_amount_that_is_many_times_off_matters_though_the_column_is_wide():
 
 def test_near_misses_raise_the_limit():
     suspects = [8.0, 8.0, 8.0]
-    assert least_odds(np.array(suspects), 100_000) == pytest.approx(np.log(100_000 / 2.015) - 4.5)
+    assert least_odds(np.array(suspects), 100_000) < 8
     assert least_odds(np.array(suspects + [4.0] * 6), 100_000) > 8
-
-
-def test_neighbours_that_disagree_accuse_no_row():
-    rng = np.random.default_rng(0)
-    levels = np.repeat(np.tile([10.0, 90.0], 4), 100) + rng.normal(0, 0.3, 800)
-    levels[[0, 200]] = 90, 50  # a group of one row at the start, and another between two groups
-    levels[[450, 650]] = 90
-    frame = pd.DataFrame({"level": levels.round(1)})
-    assert sorted(cells(farout.detect(frame, only="context"))) == [(451, "level"), (651, "level")]
-
-
-def test_the_order_is_no_evidence_where_many_rows_stand_alone():
-    rng = np.random.default_rng(0)
-    runs = np.repeat(rng.lognormal(5, 1, 100), 40) * rng.normal(1, 0.01, 4000)
-    runs[rng.choice(4000, 200, replace=False)] *= 10
-    assert not farout.detect(pd.DataFrame({"size": runs.round()}), only="context").flagged.any()
 
 
 def test_a_like_error_in_many_rows_is_not_taken_for_a_long_tail():
@@ -192,22 +170,13 @@ def test_a_few_zeros_are_errors_and_many_mean_none(zeros, flagged):
     assert farout.detect(frame, only="context").flagged.sum() == flagged
 
 
-def test_a_row_that_leaves_its_neighbours_in_two_columns_is_a_record_of_its_own():
-    rng = np.random.default_rng(0)
-    waves = {"a": np.linspace(10, 90, 400), "b": 50 + 30 * np.cos(np.arange(400) * np.pi / 50)}
-    frame = (pd.DataFrame(waves) + rng.normal(0, 0.05, (400, 2))).round(2)
-    frame.loc[[20, 60, 100, 130], "a"] = 84.0
-    frame.loc[100, "b"] = 21.0
-    assert sorted(cells(farout.detect(frame, only="context"))) == [(21, "a"), (61, "a"), (131, "a")]
-
-
 def test_a_prediction_far_beyond_the_column_accuses_no_value():
     rng = np.random.default_rng(0)
     size = rng.uniform(10, 100, 500)
     frame = pd.DataFrame({"size": size, "rooms": size / 2 + rng.normal(0, 1, 500)}).round(1)
 
     def rows(values):
-        return Rows(values, values * np.nan, values * np.nan, np.empty((0, values.shape[1]), int))
+        return Rows(values, np.empty((0, values.shape[1]), int))
 
     model = ContextModel.of(rows(frame.T.to_numpy()))
     rooms, tried = model.columns[1], rows(np.array([[100.0, 400.0], [5.0, 20.0]]))

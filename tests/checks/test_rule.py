@@ -65,13 +65,36 @@ def test_rounded_shares_of_a_hundred():
     assert not rules(shares)
     shares.loc[9, "b"] += 3
     (finding,) = rules(shares)
-    assert finding.row == 10 and "c = 100 − a − b" in finding.reason
+    assert finding.row == 10 and "add up to 103.1, not 100: a + b + c = 100" in finding.reason
 
 
-def test_a_sum_that_many_rows_break_is_no_rule():
+def test_a_sum_that_many_rows_miss_slightly_is_no_rule():
     frame = orders()[["net", "freight", "total"]]
-    frame.loc[::10, "total"] += 1
+    frame.loc[::12, "total"] += 1
     assert not rules(frame)
+
+
+def test_every_gross_break_of_a_sum_is_counted():
+    frame = orders().assign(total=lambda f: (f.net + f.freight).round(2))[["net", "freight", "total"]]
+    frame.loc[::16, "total"] += 60
+    found = rules(frame)
+    assert len(found) == 25 and all("in 375 of 400 rows" in finding.reason for finding in found)
+
+
+def test_a_miss_of_a_ten_thousandth_breaks_no_formula():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"miles": rng.uniform(5, 90, 200)}).assign(feet=lambda f: f.miles * 5280)
+    frame.loc[3, "feet"] *= 1.0001
+    frame.loc[9, "feet"] *= 1.01
+    assert [finding.row for finding in rules(frame)] == [10]
+
+
+@pytest.mark.parametrize(("are_refunds", "flagged"), [(False, 30), (True, 0)])
+def test_many_negative_amounts_break_the_sign_unless_a_label_explains_them(are_refunds, flagged):
+    fares = 2.5 + np.random.default_rng(0).gamma(1.2, 9, 1500).round(1)
+    fares[:30] = -np.linspace(1, 4, 30).round(1)
+    kinds = np.where(fares < 0, "refund", "trip") if are_refunds else ["cash", "card"] * 750
+    assert len(rules(pd.DataFrame({"fare": fares, "kind": kinds}))) == flagged
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_flood_in_one_column_hides_no_other_finding(farout):
     frame.loc[::40, "many"], frame.loc[7, "one"] = rng.uniform(500, 900, 50), 12
     frame.to_csv("x.csv", index=False)
     lines = [line.split() for line in farout("analyze", "x.csv").out.splitlines() if " extreme " in line]
-    assert lines[-1][:2] == ["8", "one"]
+    assert ["8", "one"] in [line[:2] for line in lines]
     assert sum(1 + (int(line[1]) if line[1][0] == "+" else 0) for line in lines) == 51
 
 

@@ -310,7 +310,7 @@ def test_diamonds(shared):
 def test_davis(shared):
     first = farout.detect(shared / "real/Davis.csv").findings.iloc[0]
     assert first.row == 12
-    assert first.reason.endswith("perhaps swapped with weight")
+    assert first.kind == "swap" and {first.column, *first.evidence} == {"height", "weight"}
 
 
 @pytest.mark.parametrize(("name", "most"), [("flights.csv.gz", 100), ("penguins.csv", 0)])

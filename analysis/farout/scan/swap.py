@@ -13,7 +13,7 @@ from farout.scan.scan import THRESHOLD, Scan
 from farout.scoring.suspects import Suspects
 from farout.wording import number
 
-FEWEST = 20  # values in a column
+FEWEST = 20  # different values in a column
 LOOKED_AT = 2048  # rows
 WIDEST = 100  # columns
 OUTER = 0.1  # of a column, at each end. The distance from the median to there is the unit of the rest
@@ -50,7 +50,7 @@ def fit(scan: Scan) -> Finder:
     for name in sorted(scan.columns.measures)[:WIDEST]:
         values = scan.measures[name].trusted(scan.sample[:LOOKED_AT])
         values = np.sort(values[np.isfinite(values)])
-        if len(values) >= FEWEST:
+        if np.count_nonzero(np.diff(values)) >= FEWEST:
             own = values[(np.array([OUTER, 0.5, 1 - OUTER]) * len(values)).astype(int)]
             if own[0] < own[1] < own[2]:
                 names.append(name)

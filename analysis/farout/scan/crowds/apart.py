@@ -12,7 +12,9 @@ FEWEST_IN_BULK = 15
 GAP = 1.0  # standard deviations of the bulk
 FAR = 5.0  # of those, from its median to the crowd's
 SURPRISE = 5  # times the gap that the bulk's own tail would leave after its last value
+MANY, SURPRISE_OF_MANY = 12, 3.5  # so many values seldom all pass a gap by chance
 SPACINGS = 8  # that show how that tail thins out
+USUAL_ZEROS = 0.01  # of the values
 NORMAL_90 = 1.28  # standard deviations from the median to the outer tenth
 
 
@@ -26,6 +28,8 @@ def apart(ordered: Floats) -> Iterator[tuple[float, float]]:
     scaled = np.log(positive) if is_amount else ordered
     if (edge := _gap_at_top(scaled)) is not None:
         yield float(np.exp(edge)) if is_amount else edge, np.inf
+    if is_amount and len(positive) < (1 - USUAL_ZEROS) * len(ordered):
+        return  # where many have none at all, a little is not far from them
     if (edge := _gap_at_top(-scaled[::-1])) is not None and not (
         is_amount and _recurs(positive, np.exp(-edge))
     ):
@@ -54,6 +58,7 @@ def _gap_at_top(ordered: Floats) -> float | None:
     for level in tried[is_clear].tolist():
         # In an exponential tail, the k-th gap from the end, times k, has one mean for all k (Rényi).
         own, *inner = -np.diff(levels[level - SPACINGS - 1 : level + 1][::-1])
-        if own > SURPRISE * np.mean(inner * np.arange(1, SPACINGS + 1)):
+        needed = SURPRISE if size - firsts[level] < MANY else SURPRISE_OF_MANY
+        if own > needed * np.mean(inner * np.arange(1, SPACINGS + 1)):
             return float(levels[level] - own / 2)
     return None

@@ -1,0 +1,101 @@
+"""Cells that their group, their column's shape or their neighbour in the row gives away."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from farout import detect
+
+
+def found(table, **options):
+    return sorted((f.row, f.column, f.kind, f.suggested) for f in detect(table, **options).top())
+
+
+def shops(rows=400, seed=0):
+    rng = np.random.default_rng(seed)
+    shop = rng.integers(0, 30, rows)
+    towns = np.array(["Leeds", "York", "Hull", "Bath", "Derby"])
+    return pd.DataFrame(
+        {"shop": [f"S{n}" for n in shop], "town": towns[shop % 5], "v": rng.normal(size=rows)}
+    )
+
+
+@pytest.mark.parametrize("errors", [1, 20])
+def test_a_label_that_its_determinant_contradicts_gets_the_usual_one(errors):
+    table, rows = shops(), np.arange(errors) * 19
+    right = table.town[rows].tolist()
+    table.loc[rows, "town"] = ["Bath" if town != "Bath" else "Hull" for town in right]
+    flagged = found(table)
+    assert set(flagged) <= {
+        (row + 1, "town", "dependency", town) for row, town in zip(rows, right, strict=True)
+    }
+    assert len(flagged) >= 0.6 * errors
+
+
+def test_the_cell_that_contradicts_two_others_is_the_one_to_blame():
+    table = shops().assign(owner=lambda f: "firm " + (f.shop.str[1:].astype(int) % 7).astype(str))
+    table.loc[5, "shop"] = f"S{(int(table.shop[5][1:]) + 1) % 30}"
+    assert [cell[:3] for cell in found(table)] == [(6, "shop", "dependency")]
+
+
+def test_a_dependency_with_true_exceptions_flags_nothing():
+    table = shops(900)
+    is_split = table.shop.isin(["S1", "S2", "S3", "S4", "S8", "S9"]) & (table.index % 4 == 0)
+    table.loc[is_split | (table.index == 7), "town"] = "Ely"
+    assert not found(table, only="dependency")
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("AB-12", None), ("AB1234", None), ("AB-1O34", "AB-1034")])
+def test_a_code_of_another_shape(typed, meant):
+    codes = [f"AB-{number}" for number in range(1000, 1200)]
+    codes[34], codes[50], codes[60] = typed.replace("AB-12", "AB-123"), "", "unknown"
+    assert found({"ref": codes, "v": np.arange(200) % 7}) == [(35, "ref", "pattern", meant)]
+
+
+def test_ids_that_count_on_into_another_digit_keep_their_pattern():
+    assert not found({"order_id": np.arange(9800, 10_003), "v": np.arange(203) % 7})
+
+
+def test_typing_errors_are_found_among_hundreds_of_labels():
+    rng = np.random.default_rng(0)
+    parts = ["ald", "brax", "cor", "dun", "elm", "fen", "gor", "hal", "isk", "jor", "kel", "lum"]
+    names = [a + b + end for a in parts for b in parts for end in ("ton", "bury")]
+    labels = rng.permutation(np.repeat(names, 12)).astype(object)
+    right = labels[:20].tolist()
+    labels[:20] = [name[:3] + name[4] + name[3] + name[5:] for name in right]
+    wrong = {(row + 1, "town", "spelling", name) for row, name in enumerate(right) if labels[row] != name}
+    flagged = set(found({"town": labels, "v": rng.normal(size=len(labels))}))
+    assert flagged <= wrong and len(flagged) >= 0.9 * len(wrong)
+
+
+def test_two_exchanged_cells_are_one_problem():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"height": rng.normal(170, 9, 300), "weight": rng.normal(70, 9, 300)}).round(1)
+    table.loc[11] = 68.0, 175.0
+    assert found(table) == [(12, "height", "swap", 175), (12, "weight", "swap", 68)]
+    assert len(detect(table).problems) == 1
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y"])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_day_and_month_exchanged(form, direction):
+    days = pd.Series(pd.date_range("2023-01-01", periods=300)[::direction])
+    row = int(np.flatnonzero(days == "2023-04-09")[0])
+    typed = days.mask(days.index == row, pd.Timestamp("2023-09-04")).dt.strftime(form)
+    table = {"day": typed, "v": np.random.default_rng(0).normal(size=300)}
+    assert found(table) == [(row + 1, "day", "swap", days[row].strftime(form))]
+
+
+@pytest.mark.parametrize("samples", [40, 20_000])
+def test_one_bad_value_among_three_replicates(samples):
+    rng = np.random.default_rng(0)
+    values = rng.uniform(10, 100, samples).repeat(3) + rng.normal(0, 0.1, 3 * samples)
+    values[31] += 4
+    table = {"sample": [f"s{n}" for n in range(samples) for _ in range(3)], "v": values.round(2)}
+    assert [cell[:3] for cell in found(table)] == [(32, "v", "context")]
+
+
+def test_a_total_with_no_label_to_say_so():
+    table = pd.DataFrame(np.random.default_rng(0).integers(100, 900, (12, 2)), columns=["yes", "no"])
+    table = pd.concat([table[:5], table.sum().to_frame().T, table[5:]], ignore_index=True)
+    assert [(row, kind) for row, _, kind, _ in found(table)] == [(6, "total")]
