@@ -133,5 +133,5 @@ def test_a_notebook_shows_the_summary_and_keeps_its_own_style():
     ).groups()
     selectors = [each.strip() for rule in re.findall(r"([^{}]+)\{", style) for each in rule.split(",")]
     assert selectors and all(selector.startswith(".farout ") for selector in selectors)
-    assert all(row[-1] in text for row in Summary(result).findings(12).rows if row[-1].isascii())
+    assert all(row[2] in text for row in Summary(result).problems(12).rows if row[2].isascii())
     assert "--top" not in result.at(3)._repr_html_()

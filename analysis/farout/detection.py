@@ -33,7 +33,7 @@ class Detection(Result):
         return found
 
     def clean(self, action: str = "flag", *, explain: bool = False) -> Any:
-        """A new frame with the outliers flagged, dropped, extracted, blanked or capped."""
+        """A new frame with the outliers flagged, dropped, extracted, blanked, capped or fixed."""
         from farout.clean.frames import cleaned_frame
         from farout.clean.plan import Plan
 

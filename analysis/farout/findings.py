@@ -54,6 +54,9 @@ class Problem(NamedTuple):
     rows: list[int]  # from 1
     reason: str
     fix: str | None
+    columns: tuple[str, ...]  # all that it is in; `column` is the first
+    example: int | None  # the row that the reason speaks of, if it does not speak of all
+    flags: bool  # whether it has findings, which flag their rows
 
 
 class Event(NamedTuple):

@@ -1,16 +1,28 @@
-"""Findings, gathered by their cause."""
+"""Findings, gathered by their cause, and what else is wrong with a table without flagging a row."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Ints
-from farout.findings import Cause, Finding, Problem
+from farout.arrays import Ints, no_rows
+from farout.findings import TOP_SCORE, Cause, Event, Finding, Problem, Value
 from farout.scoring.scores import Hits, Scores
-from farout.wording import count
+from farout.wording import count, listing, number
+
+MOST = 12  # problems; beyond that, the least important of a kind are told together
+SAME_ROWS = 0.5  # of the rows of two problems together: if both have so many, they are one
+COMPARED = 50  # the most important problems, with whose rows the others are compared
+WORDED = 10  # findings of a problem, which show whether it has a fix
+PLAIN_SCORE = 5.0  # ranks a fault that has no score
+LONGEST_EXAMPLE = 30  # characters
+OTHERS = "; and others of this kind"
+
+Explain = Callable[[Hits], Sequence[Finding]]
 
 
 class Problems(NamedTuple):
@@ -18,46 +30,206 @@ class Problems(NamedTuple):
     of_hits: Ints  # each hit's place among them
 
 
-def gather(scores: Scores, hits: Hits, explain: Callable[[Hits], Sequence[Finding]]) -> Problems:
-    """The hits are ranked. Only the first of each problem is worded."""
-    members: dict[Hashable, list[Ints]] = defaultdict(list)
-    causes: dict[Hashable, Cause | None] = {}
-    for place in np.unique(hits.scorers).tolist():
-        own = np.flatnonzero(hits.scorers == place)
-        scorer = scores.scorers[place] if place >= 0 else None  # or else a verdict flags them
-        cause = scorer.cause if scorer else None
-        parts = scorer.parts(hits.rows[own]) if scorer else np.zeros(len(own), int)
-        for part in np.unique(parts).tolist():
-            key = cause if cause and cause.is_shared else (place, part)
-            members[key].append(own[parts == part])
-            causes[key] = cause
-    groups = {key: np.sort(np.concatenate(parts)) for key, parts in members.items()}
-    ranked = sorted(groups, key=lambda key: (-_importance(hits, groups[key]), groups[key][0]))
-    leads = explain(hits[np.array([groups[key][0] for key in ranked], np.intp)])
-    listed, of_hits = [], np.zeros(len(hits), np.intp)
-    for place, (key, lead) in enumerate(zip(ranked, leads, strict=True)):
-        of_hits[groups[key]] = place
-        listed.append(_problem(lead, np.unique(hits.rows[groups[key]]), causes[key]))
-    return Problems(listed + scores.unflagged_problems(), of_hits)
+@dataclass(frozen=True)
+class Draft:
+    """A problem that may still be joined by others."""
 
+    kind: str
+    columns: tuple[str, ...]
+    rows: Ints  # from 0, in order
+    importance: float
+    cause: Cause
+    places: Ints  # of its findings among the hits
+    example: int | None = None  # the row (from 1) that the reason speaks of, if not of all
+    identity: Hashable = None  # drafts that have one are joined only if it is equal
 
-def _importance(hits: Hits, places: Ints) -> float:
-    """Ten times the cells count as much as ten times the score."""
-    return math.log1p(hits.scores[places[0]]) + math.log(len(places))
-
-
-def _problem(lead: Finding, rows: Ints, cause: Cause | None) -> Problem:
-    if cause:
-        reason, fix = cause.reason, cause.fix
-    elif len(rows) == 1:
-        reason, fix = lead.reason, None if lead.suggested is None else _shown(lead.suggested)
-    else:
-        reason, fix = (
-            f"{lead.reason} (row {lead.row:,}), and {count(len(rows) - 1, 'more row')} like it",
-            None,
+    def joined(self, other: "Draft") -> "Draft":
+        """It keeps its own reason."""
+        fix = self.cause.fix if self.cause.fix == other.cause.fix else None
+        return replace(
+            self,
+            columns=tuple(dict.fromkeys(self.columns + other.columns)),
+            rows=_distinct(np.append(self.rows, other.rows)),
+            importance=max(self.importance, other.importance),
+            cause=self.cause._replace(fix=fix),
+            places=np.append(self.places, other.places),
         )
-    return Problem(lead.kind, lead.column, len(rows), (rows + 1).tolist(), reason, fix)
+
+    def problem(self) -> Problem:
+        reason, rows = self.cause.reason, (self.rows + 1).tolist()
+        if self.example and rows[1:]:
+            reason += f"; and {count(len(rows) - 1, 'more row')}"
+        flags = bool(len(self.places))
+        return Problem(
+            self.kind,
+            self.columns[0],
+            len(rows),
+            rows,
+            reason,
+            self.cause.fix,
+            self.columns,
+            self.example,
+            flags,
+        )
 
 
-def _shown(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:.12g}"
+def gather(scores: Scores, hits: Hits, explain: Explain, unflagged: Iterable[Draft]) -> Problems:
+    """The hits are ranked. Only the first few of each problem are worded."""
+    drafts = _ranked([*_of_findings(scores, hits, explain), *unflagged])
+    drafts = _fewer(_ranked(_by_rows(_by_identity(drafts))))
+    of_hits = np.zeros(len(hits), np.intp)
+    for place, draft in enumerate(drafts):
+        of_hits[draft.places] = place
+    return Problems([draft.problem() for draft in drafts], of_hits)
+
+
+def _of_findings(scores: Scores, hits: Hits, explain: Explain) -> Iterator[Draft]:
+    groups: list[tuple[Ints, Cause | None]] = []
+    order = np.argsort(hits.scorers, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(hits.scorers[order])) + 1) if len(hits) else ():
+        place = int(hits.scorers[own[0]])
+        if place < 0:  # verdicts flag these
+            groups.append((own, None))
+            continue
+        scorer = scores.scorers[place]
+        parts = scorer.parts(hits.rows[own])
+        groups += [(own[parts == part], scorer.cause) for part in _distinct(parts)]
+    found = iter(explain(hits[np.concatenate([no_rows(), *(places[:WORDED] for places, _ in groups)])]))
+    for places, cause in groups:
+        some = list(islice(found, min(len(places), WORDED)))
+        lead, rows = some[0], _distinct(hits.rows[places])
+        columns = tuple(dict.fromkeys(finding.column for finding in some))
+        importance = _importance(lead.score, len(rows))
+        if lead.kind == "code":
+            yield placeholder(lead, rows, places)
+        elif cause:
+            identity = cause if cause.is_shared else None
+            yield Draft(lead.kind, columns, rows, importance, cause, places, identity=identity)
+        else:
+            is_stated = lead.kind in ("rule", "decision") and lead.score >= TOP_SCORE
+            identity = int(places[0]) if is_stated else None  # each of the user's own is a problem
+            own_cause = Cause(lead.reason, _suggestions(some, len(places)))
+            yield Draft(lead.kind, columns, rows, importance, own_cause, places, lead.row, identity)
+
+
+def _suggestions(some: Sequence[Finding], total: int) -> str | None:
+    if any(finding.suggested is None for finding in some):
+        return None
+    values = dict.fromkeys(_shown(finding.suggested) for finding in some)
+    return listing(list(values)) if total == len(some) and len(values) <= 2 else "a value for each"
+
+
+def placeholder(lead: Finding, rows: Ints, places: Ints | None = None) -> Draft:
+    """One code is one problem, in however many columns."""
+    cause = Cause(f"{_shown(lead.value)} stands for a missing value", "blank")
+    places = no_rows() if places is None else places
+    return Draft(
+        "code", (lead.column,), rows, _importance(lead.score, len(rows)), cause, places, identity=cause
+    )
+
+
+def unreadable(column: str, cells: Mapping[int, str]) -> Draft:
+    texts = dict.fromkeys(repr(text[:LONGEST_EXAMPLE]) for _, text in islice(cells.items(), 1000))
+    rows = np.sort(np.fromiter(cells, np.intp, len(cells)))
+    if len(rows) == 1:
+        cause, example = Cause(f"{next(iter(texts))} is not a number"), int(rows[0]) + 1
+    else:
+        cause, example = Cause(f"text among the numbers, such as {listing(list(texts)[:3])}"), None
+    return Draft(
+        "unreadable", (column,), rows, _importance(PLAIN_SCORE, len(rows)), cause, no_rows(), example
+    )
+
+
+def remarked(kind: str, column: str, rows: Ints, cause: Cause) -> Draft:
+    """Rows that a check tells of and leaves unflagged, such as a second population."""
+    return Draft(kind, (column,), rows, 0, cause, no_rows(), identity=(column, cause))
+
+
+def of_events(events: Sequence[Event], rows_of: Callable[[Event], Ints]) -> Iterator[Draft]:
+    """The events are ranked. Those of one kind in one column are a problem."""
+    alike: defaultdict[tuple[str, str], list[Event]] = defaultdict(list)
+    for event in events:
+        if event.kind != "stuck":  # its readings are findings
+            alike[event.kind, event.column].append(event)
+    for (kind, column), (lead, *rest) in alike.items():
+        more = f"; and {count(len(rest), f'more {kind}')}" if rest else ""
+        cause = Cause(f"rows {lead.first_row}-{lead.last_row}: {lead.reason}{more}")
+        rows = _distinct(np.concatenate([rows_of(event) for event in (lead, *rest)]))
+        yield Draft(kind, (column,), rows, _importance(lead.score, 1 + len(rest)), cause, no_rows())
+
+
+def _importance(score: float, amount: int) -> float:
+    """Ten times as many count as much as ten times the score."""
+    return math.log1p(max(score, 0)) + math.log(amount)
+
+
+def _ranked(drafts: Iterable[Draft]) -> list[Draft]:
+    return sorted(drafts, key=lambda draft: (-draft.importance, draft.rows[0]))
+
+
+def _by_identity(drafts: Sequence[Draft]) -> list[Draft]:
+    joined: dict[Hashable, Draft] = {}
+    for place, draft in enumerate(drafts):
+        key = place if draft.identity is None else (draft.kind, draft.identity)
+        joined[key] = joined[key].joined(draft) if key in joined else draft
+    return list(joined.values())
+
+
+def _by_rows(drafts: Sequence[Draft]) -> list[Draft]:
+    """Faults of one kind in much the same rows have one cause, as in a column and those made from it."""
+    kept: list[Draft] = []
+    for draft in drafts:
+        for place, other in enumerate(kept[:COMPARED]):
+            if _may_join(draft, other) and _share_rows(draft.rows, other.rows):
+                kept[place] = other.joined(draft)
+                break
+        else:
+            kept.append(draft)
+    return kept
+
+
+def _may_join(one: Draft, other: Draft) -> bool:
+    return one.kind == other.kind and one.identity is None and other.identity is None
+
+
+def _share_rows(one: Ints, other: Ints) -> bool:
+    if min(len(one), len(other)) < SAME_ROWS * max(len(one), len(other)):
+        return False
+    both = len(np.intersect1d(one, other, assume_unique=True))
+    return both >= SAME_ROWS * (len(one) + len(other) - both)
+
+
+def _fewer(drafts: Sequence[Draft]) -> list[Draft]:
+    """While there are too many, the two least important of a kind become one; last, those with a fix."""
+    kept: dict[int, Draft] = dict(enumerate(drafts))
+    for has_fix in (False, True):
+        lesser: dict[str, int] = {}
+        for place, draft in reversed(list(kept.items())):
+            if len(kept) <= MOST:
+                break
+            if draft.identity is None and (has_fix or draft.example or not draft.cause.fix):
+                if draft.kind in lesser:
+                    kept[place] = _with_others(draft, kept.pop(lesser[draft.kind]))
+                lesser[draft.kind] = place
+    return list(kept.values())
+
+
+def _with_others(draft: Draft, others: Draft) -> Draft:
+    """Its reason is now only an example, and names its column."""
+    reason = draft.cause.reason
+    if draft.columns[0] not in reason and draft.columns != others.columns:
+        reason = f"{draft.columns[0]}: {reason}"
+    if not draft.example and not reason.endswith(OTHERS):
+        reason += OTHERS
+    joined = draft.joined(others)
+    return replace(joined, cause=joined.cause._replace(reason=reason))
+
+
+def _distinct(values: Ints) -> Ints:
+    """In order. For many values, sorting is quicker than `np.unique`."""
+    values = np.sort(values)
+    return values[np.append(True, values[1:] != values[:-1])]
+
+
+def _shown(value: Value) -> str:
+    return number(value, 12) if isinstance(value, float) else str(value)

@@ -14,13 +14,13 @@ from farout.errors import InputError
 from farout.findings import Change, Event, Finding, Problem
 from farout.messages import Message, Option, Wording, as_flag, worded
 from farout.methods import find_method
-from farout.problems import Problems, gather
+from farout.problems import Problems, gather, of_events, placeholder, remarked, unreadable
 from farout.recipes.decisions import DROP_KIND, Decided
 from farout.recipes.skipping import checked_pairs, silenced, whole_kinds
 from farout.recipes.upgrading import upgraded
 from farout.recipes.verdicts import Verdicts, corrected_number, locate
 from farout.scored import ScoredTable
-from farout.scoring.scores import EXCUSED, Hits, Scores
+from farout.scoring.scores import EXCUSED, Hits, Placeholder, Scores
 from farout.scoring.suspects import Suspects
 from farout.spec import METHOD_OPTIONS, Decision, Spec, Verdict
 from farout.stats.moments import Moments
@@ -71,6 +71,9 @@ def analyze(table: Table, spec: Spec, *, to_freeze: bool = False) -> "Result":
             own for own in breaks.scorers if ("rule", fold_label(own.column or "")) not in silenced(pairs)
         ]
         changes += breaks.changes
+    # A column that is gone, or holds another type, is told once: by the profile, if that has it.
+    told = {fold_label(own.column or "") for own in found if own.kind in ("missing", "type")}
+    changes = [own for own in changes if fold_label(own.column or "") not in told]
     spec = replace(spec, skip=(*spec.skip, *pairs))
     result = Result(
         judged, spec, with_scorers(scores, scorers), changes=[*found, *changes], _decisions=decisions
@@ -97,15 +100,17 @@ def _scored(table: Table, spec: Spec, *, has_purpose: bool) -> tuple[Spec, Score
     method = find_method(spec.method)
     spec = method.resolve(table, spec)
     try:
-        return spec, method.run(table, spec), ()
+        scores = method.run(table, spec)
     except InputError:
         if not has_purpose or not table.rows or spec.method != Spec().method:
             raise
         if any(name in spec.columns or not spec.columns for name in table.measurements()):
             raise
-    from farout.gate.replaying import no_scores
+        from farout.gate.replaying import no_scores
 
-    return spec, no_scores(table), ()
+        return spec, no_scores(table), ()
+    assert spec.threshold is not None
+    return spec, scores.with_placeholders(method.threshold.as_score(spec.threshold)), ()
 
 
 def with_scorers(scores: Scores, scorers: Sequence[Suspects]) -> Scores:
@@ -289,12 +294,51 @@ class Result(ScoredTable):
 
     @cached_property
     def _problems(self) -> Problems:
-        return gather(self._scores, self.hits, self.explain)
+        pairs = silenced(self.spec.skip)
+        unflagged = [
+            *(placeholder(*code) for code in self.placeholders),
+            *(
+                unreadable(name, cells)
+                for name in self.measured
+                if (cells := self.table.numbers(name).unreadable)
+            ),
+            *(
+                remarked(scorer.kind, scorer.column or "", rows, cause)
+                for scorer, cause, rows in self._scores.unflagged()
+                if (scorer.kind, fold_label(scorer.column or "")) not in pairs
+            ),
+            *of_events(self.events, self._rows_of),
+        ]
+        return gather(self._scores, self.hits, self.explain, unflagged)
+
+    def _rows_of(self, event: Event) -> Ints:
+        """The rows of other series may lie between an event's first and last."""
+        first, last = sorted((event.first_row - 1, event.last_row - 1))
+        if event.group and (course := self.course(event.column, first)):
+            return course.rows[(course.rows >= first) & (course.rows <= last)]
+        return np.arange(first, last + 1)
+
+    @cached_property
+    def placeholders(self) -> list[Placeholder]:
+        """The codes that are too common to flag their rows, without the cells that the user has settled."""
+        pairs, found = silenced(self.spec.skip), []
+        for first, rows in self._scores.placeholders if self.flags_undecided else ():
+            corrected = [row for row, column in self.verdicts.corrections if column == first.column]
+            settled = [*self.decisions.kept(first.column), *self.verdicts.rows("keep"), *corrected]
+            rows = rows[~np.isin(rows, settled)]
+            if len(rows) and ("code", fold_label(first.column)) not in pairs:
+                found.append(Placeholder(first, rows))
+        return found
 
     @property
     def problems(self) -> list[Problem]:
-        """The findings, gathered by their cause; the most important first."""
+        """The findings by their cause, and the faults that flag no row; the most important first."""
         return self._problems.listed
+
+    def examples(self, most: int) -> list[Finding]:
+        """The top finding of each of the most important problems that have any."""
+        _, firsts = np.unique(self._problems.of_hits, return_index=True)
+        return self.explain(self.hits[firsts[:most]])
 
     @cached_property
     def findings(self) -> "pd.DataFrame":

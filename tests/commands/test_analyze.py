@@ -29,6 +29,19 @@ def test_json_has_the_documented_shape(farout):
         "expected": None,
         "suggested": None,
         "evidence": [],
+        "problem": 0,
+    }
+    (problem,) = report.pop("problems")
+    assert problem.pop("reason").startswith("100 is far above")
+    assert problem == {
+        "kind": "extreme",
+        "column": "value",
+        "count": 1,
+        "rows": [13],
+        "fix": None,
+        "columns": ["value"],
+        "example": 13,
+        "flags": True,
     }
     assert list(impact) == ["column", "count", "mean", "sd", "mean_without", "sd_without"]
     assert report.pop("notes") and report.pop("statement") in report.pop("paragraph")

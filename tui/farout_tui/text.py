@@ -1,12 +1,14 @@
 """Lines of styled text, measured in terminal cells. The report and the explorer both draw with these."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 
 from farout.scoring.displays import Section
 from farout.wording import printable
 
 Span = tuple[str, str]  # text, and the name of its look
+WIDEST = 44  # characters of a cell in a table
 Line = list[Span]
 
 FLAGGED, SELECTED, EXPECTED, FENCE = "×", "●", "○", "╌"
@@ -25,7 +27,7 @@ def _braille_in_ascii(dots: int) -> str:
 
 _ASCII = str.maketrans(
     dict.fromkeys(map(chr, range(0x2500, 0x2580)), "+")
-    | dict(zip("─│╌╎·•●▸▲▼◀▶→←…×σ−≤√∞“”’▁▂▃▄▅▆▇█░±", '-|-:.**>^v<>><~xs-<V8""\'_..::###:~', strict=True))
+    | dict(zip("─│╌╎·•●▸▲▼◀▶→←…×σ−≤÷√∞“”’▁▂▃▄▅▆▇█░±", '-|-:.**>^v<>><~xs-</V8""\'_..::###:~', strict=True))
     | dict(zip("━○✓⊘▾┊⏎↑↓≥–▌▐▏▎▍▋▊▉▔", "=ovdv:<^v>-||||||||-", strict=True))
     | {chr(0x2800 + dots): _braille_in_ascii(dots) for dots in range(256)}
 )
@@ -56,7 +58,7 @@ def fit(text: str, width: int, *, right: bool = False) -> str:
     return padding + text if right else text + padding
 
 
-def columns(rows: Sequence[Sequence[str]], right: Iterable[int] = (), widest: int = 44) -> list[str]:
+def columns(rows: Sequence[Sequence[str]], right: Iterable[int] = (), widest: int = WIDEST) -> list[str]:
     """Rows of cells as aligned lines. The last cell is never cut."""
     right = set(right)
     widths = [
@@ -101,13 +103,14 @@ def section_lines(section: Section) -> list[str]:
     figures = [
         place for place, cells in enumerate(zip(*section.rows[1:], strict=True)) if _are_figures(cells)
     ]
+    widest = sys.maxsize if section.rows and "Problem" in section.rows[0] else WIDEST  # a reason is never cut
     closing = section.advised_closing or section.closing
-    lines = [printable(section.title), *columns(section.rows, figures), printable(closing)]
+    lines = [printable(section.title), *columns(section.rows, figures, widest), printable(closing)]
     return [line for line in lines if line]
 
 
 def _are_figures(cells: Sequence[str]) -> bool:
-    return all(re.fullmatch(r"[-+\d.,e ±∞]*", cell) for cell in cells)
+    return all(re.fullmatch(r"[-+\d.,e ±>]*", cell) for cell in cells)
 
 
 def plain(line: Line) -> str:

@@ -1,4 +1,4 @@
-"""Write a table with its outliers flagged, dropped, extracted, blanked or capped."""
+"""Write a table with its outliers flagged, dropped, extracted, blanked, capped or fixed."""
 
 import os
 from contextlib import ExitStack

@@ -1,16 +1,17 @@
 """What an action does to each row and cell, whatever the format that it is written in."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from farout.arrays import Bools, Ints, blocks
-from farout.clean.precision import inward
+from farout.clean.precision import decimals, inward
 from farout.errors import unknown
-from farout.findings import TOP_SCORE, Finding
+from farout.findings import TOP_SCORE, Finding, Value
 from farout.io.cleaned import Cleaned, Edits
 from farout.io.delimited.records import inert
 from farout.messages import Message, Option
@@ -20,18 +21,22 @@ from farout.scoring.scores import Hits
 from farout.table import Role, Table
 from farout.wording import count, listing, share
 
-ACTIONS = ("flag", "drop", "extract", "blank", "cap")
-DONE = dict(zip(ACTIONS, ("flagged", "dropped", "extracted", "blanked", "capped"), strict=True))
+ACTIONS = ("flag", "drop", "extract", "blank", "cap", "fix")
+DONE = dict(zip(ACTIONS, ("flagged", "dropped", "extracted", "blanked", "capped", "fixed"), strict=True))
 _DECLARED = "a declared code for a missing value"
-_CODE, _CORRECTION, _DECISION = -1, -2, -3  # each further decided cell is one lower
-_REASONS = {_CODE: _DECLARED, _CORRECTION: "corrected on review"}
+_PLACEHOLDER, _CODE, _CORRECTION, _DECISION = -1, -2, -3, -4  # each further decided cell is one lower
+_REASONS = {
+    _PLACEHOLDER: "stands for a missing value in much of its column",
+    _CODE: _DECLARED,
+    _CORRECTION: "corrected on review",
+}
 LARGE_LOSS = 0.1  # of the rows
 
 
 @dataclass(frozen=True)
 class Changes:
     rows: int  # flagged, dropped or extracted; or with a changed cell
-    cells: int  # blanked or capped
+    cells: int  # blanked, capped or fixed
     summary: str
     notes: tuple[str, ...]
 
@@ -57,7 +62,7 @@ class Plan:
     def __init__(self, result: Result, action: str, *, explain: bool = False, is_csv: bool = False) -> None:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
-        if action in ("drop", "blank", "cap") or result.spec.decisions:
+        if action in ("drop", "blank", "cap", "fix") or result.spec.decisions:
             require_verdicts_applied(result.original, result.verdicts, result.flagged)
         self.result, self.table, self.action = result, result.original, action
         standing = result.decisions.overruled(result.verdicts)
@@ -66,8 +71,9 @@ class Plan:
         self.dropped, remaining = (
             ({}, None) if action == "extract" else (standing.dropped, standing.remaining)
         )
-        self.changes_cells = action in ("blank", "cap")
+        self.changes_cells = action in ("blank", "cap", "fix")
         self._uncapped = self._codes = self._repeats = 0
+        self._unfixed: Counter[str] = Counter()  # by column
         self._causes: Ints  # for each edit, the place in `hits` of its finding; or one of the causes above
         edits, self._causes = self._edits(corrections(result), is_csv=is_csv)
         wanted = ["outlier", "outlier_score", "outlier_reason"][: 3 if explain else action == "flag"]
@@ -94,9 +100,15 @@ class Plan:
         parts = [(corrected, np.full(len(corrected.rows), _CORRECTION))]  # of two edits, the first is made
         if self.changes_cells:
             edits = Edits.blanks(self.hits.rows, self._places(self.hits))
-            made = np.flatnonzero(self._cap(edits) if self.action == "cap" else ~self._are_repeats())
-            self._repeats = len(self.hits) - len(made) - self._uncapped
+            if self.action == "blank":
+                made = np.flatnonzero(~self._are_repeats())
+            else:
+                made = np.flatnonzero(self._cap(edits) if self.action == "cap" else self._fix(edits))
+            self._repeats = len(self.hits) - len(made) - self._uncapped - self._unfixed.total()
             parts.append((edits.where(made), made))
+            for first, rows in self.result.placeholders:
+                blanks = Edits.blanks(rows, np.full(len(rows), self.table.place(first.column)))
+                parts.append((blanks, np.full(len(rows), _PLACEHOLDER)))
             parts += [(coded, np.full(len(coded.rows), _CODE)) for coded in self._declared()]
         parts.append((self._decided, _DECISION - np.arange(len(self._decisions))))
         edits, places = Edits.merged([edits for edits, _ in parts])
@@ -152,6 +164,20 @@ class Plan:
         self._uncapped = int(np.count_nonzero(~capped & ~self.are_dropped))
         return capped | self.are_dropped
 
+    def _fix(self, edits: Edits) -> Bools:
+        """Give the edits their suggested values, and tell which of them can be made. A code stays a blank."""
+        fixed, repeats = self.result.are_codes(self.hits), self._are_repeats()
+        others = np.flatnonzero(~fixed & ~repeats)
+        new_cell = cache(partial(_suggested_cell, self.table, cache(partial(decimals, self.table))))
+        for places in (others[block] for block in blocks(len(others))):
+            for place, why in zip(places.tolist(), self.result.explain(self.hits[places]), strict=True):
+                new = new_cell(self.table.names[edits.columns[place]], why.suggested)
+                if new and why.value not in new:
+                    (edits.values[place], edits.texts[place]), fixed[place] = new, True
+        left = edits.columns[~fixed & ~repeats & ~self.are_dropped]
+        self._unfixed.update(self.table.names[column] for column in left.tolist())
+        return fixed | self.are_dropped
+
     def edit_reasons(self, edits: slice) -> list[str]:
         causes = self._causes[edits]
         found = iter(self.result.explain(self.hits[causes[causes >= 0]]))
@@ -188,6 +214,15 @@ class Plan:
             notes.append(Message(f"{loss}: ", Option("action", "blank"), " empties only the flagged cells"))
         if declared := int(np.count_nonzero(self._causes == _CODE)):
             notes.append(f"Blanked {count(declared, 'cell')} with {_DECLARED}")
+        for first, own in self.result.placeholders if self.action == "drop" else ():
+            kept = f"Kept {count(len(own), 'row')} with the usual code for a missing {first.column}: "
+            notes.append(Message(kept, Option("action", "blank"), " empties those cells"))
+        if self._unfixed:
+            where = listing([f"{amount:,} in {name}" for name, amount in self._unfixed.most_common()])
+            left = count(self._unfixed.total(), "flagged cell")
+            notes.append(f"{left} left unchanged, with no evident correction: {where}")
+        if self.action == "fix" and (unread := len(self.result.unreadable)):
+            notes.append(f"{count(unread, 'unreadable cell')} left unchanged")
         if self._codes:
             notes.append(f"Blanked, not capped: {count(self._codes, 'likely code')} for a missing value")
         if self._uncapped:
@@ -203,6 +238,10 @@ class Plan:
         if added and added[0] != "outlier":
             notes.append(f"There is a column named outlier already, so the new one is {added[0]}")
         summary = f"{subject} ({share(rows, total)})"
+        if self.action == "fix" and (
+            blanked := int(np.count_nonzero(np.isnan(edits.values) & ~edits.are_words))
+        ):
+            summary += f", {blanked:,} of them by blanking a code"
         if corrected := int(np.count_nonzero(self._causes == _CORRECTION)):
             summary += f", and {count(corrected, 'cell')} corrected"
         mended, dropped = int(np.count_nonzero(self._causes <= _DECISION)), len(self.dropped)
@@ -211,6 +250,20 @@ class Plan:
         ] * bool(dropped):
             summary += f"; decisions {listing(decided)}"
         return Changes(rows, cells, summary, (*notes, *more_notes))
+
+
+def _suggested_cell(
+    table: Table, decimals_of: Callable[[str], int | None], column: str, suggested: Value
+) -> tuple[float, str] | None:
+    """A suggestion as an edit's value and text; None if the column can't hold it."""
+    if isinstance(suggested, str):
+        return corrected_number(table, column, suggested), suggested
+    if suggested is None or not np.isfinite(suggested) or table.role(column) is Role.DATE:
+        return None
+    if table.role(column) is not Role.MEASUREMENT:
+        return np.nan, f"{suggested:.15g}"
+    places = decimals_of(column)
+    return suggested if places is None else round(suggested, places), ""
 
 
 def _inert(table: Table, edits: Edits) -> Edits:

@@ -1,4 +1,4 @@
-"""The values that a column can hold, to which a capped cell is rounded."""
+"""The values that a column can hold, to which a capped or fixed cell is rounded."""
 
 import numpy as np
 import pyarrow as pa
@@ -14,11 +14,8 @@ USUAL_SHARE = 0.95  # of a column's values: a few such as 0.30000000000000004 do
 
 def inward(table: Table, name: str, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
     """The nearest values within the fences that are as precise as the column's own."""
-    column = table.place(name)
-    kind = table.source.schema.field(column).type if table.source.schema else pa.float64()
-    dtype = f"float{kind.bit_width}" if pa.types.is_floating(kind) else "float64"
-    finest = _places_of_type(kind)
-    places = finest if pa.types.is_decimal(kind) else _places_in_use(table, name, dtype)
+    kind, dtype = _types(table, name)
+    finest, places = _places_of_type(kind), decimals(table, name)
     with np.errstate(all="ignore"):
         low, high = _rounded(lower, upper, finest)
         if places is not None:
@@ -29,6 +26,18 @@ def inward(table: Table, name: str, lower: Floats, upper: Floats) -> tuple[Float
         low = np.where(low < lower, np.nextafter(low, low.dtype.type(np.inf)), low)
         high = np.where(high > upper, np.nextafter(high, high.dtype.type(-np.inf)), high)
     return low.astype(float), high.astype(float)
+
+
+def decimals(table: Table, name: str) -> int | None:
+    """How many the column's values have; None for full precision."""
+    kind, dtype = _types(table, name)
+    return _places_of_type(kind) if pa.types.is_decimal(kind) else _places_in_use(table, name, dtype)
+
+
+def _types(table: Table, name: str) -> tuple[pa.DataType, str]:
+    """The column's own type, and the float that holds its values."""
+    kind = table.source.schema.field(table.place(name)).type if table.source.schema else pa.float64()
+    return kind, f"float{kind.bit_width}" if pa.types.is_floating(kind) else "float64"
 
 
 def _places_of_type(kind: pa.DataType) -> int | None:

@@ -86,7 +86,9 @@ def _records(summary: Summary, findings: Iterable[Finding]) -> Iterator[dict[str
     while some := list(islice(rest, BLOCK)):
         records = [finding._asdict() for finding in some]
         # Fetching the rows takes longer than all the rest, so it is done only on request.
-        for record, key in zip(records, summary.keys(some) if summary.chosen_key else (), strict=False):
+        for record, key in zip(
+            records, summary.keys([f.row for f in some]) if summary.chosen_key else (), strict=False
+        ):
             record["key"] = key
         for record in records:
             if origin := summary.result.table.source.origin(record["row"] - 1):

@@ -10,10 +10,11 @@ from farout.report.summary import Summary
 from farout.scoring.displays import Section
 
 LINES = 12  # of each table
+MOST_PROBLEMS = 40
 LONGEST = 400  # characters of a cell or a note
 SHORT = 16  # characters of a cell that is kept on one line
 MOST_NOTES = 40
-_FIGURES = re.compile(r"[-−+\d,.e%∞ →]*")
+_FIGURES = re.compile(r"[-−+\d,.e%> →]*")
 
 
 def in_notebook(summary: Summary) -> str:
@@ -32,8 +33,7 @@ def overview(summary: Summary) -> list[Element]:
     clear = [Section(summary.all_clear), summary.near] if summary.all_clear else []
     titled = {
         "How the table has changed": summary.changes(LINES),
-        "Findings": summary.findings(LINES),
-        "Events: stretches of a series, which flag no row by themselves": summary.events(LINES),
+        "Problems": summary.problems(MOST_PROBLEMS),
         "Each column, with and without the flagged rows": summary.impact(LINES),
     }
     listed = [section._replace(title=title) for title, section in titled.items() if section.rows]
@@ -63,7 +63,8 @@ def _table(section: Section) -> Element:
         return tag("tr", *(tag(name, clipped(c, LONGEST), look=look, data_name=of) for c, look, of in each))
 
     head, body = tag("thead", line("th", header)), tag("tbody", *(line("td", row) for row in rows))
-    return tag("div", tag("table", head, body, look="reasons" if header[-1] == "Reason" else ""), look="wide")
+    look = "reasons" if header[-1] == "Reason" else "problems" if "Problem" in header else ""
+    return tag("div", tag("table", head, body, look=look), look="wide")
 
 
 def _look(place: int, cells: Sequence[str]) -> str:

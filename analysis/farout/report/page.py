@@ -20,10 +20,7 @@ from farout.wording import count, listing
 LISTED = 100  # findings, unless more are asked for
 MOST_CELLS = 20  # of a row
 LONGEST_CELL = 60  # characters
-HOW_TO_READ = (
-    "Rows count from 1, without the header, and +2 after a row means two more like it. "
-    "The higher the score, the more unusual. Unusual is not always wrong."
-)
+HOW_TO_READ = "Rows count from 1, without the header. Unusual is not always wrong."
 
 
 def save_html(summary: Summary, path: str | Path, *, force: bool = False) -> None:
@@ -45,7 +42,7 @@ def write_html(summary: Summary, top: int | None, out: TextIO) -> None:
         tag("title", title),
         looks,
     )
-    is_listed = summary.result.flagged_rows or summary.result.events
+    is_listed = summary.result.problems
     body = tag(
         "body",
         tag("header", tag("h1", title), tag("p", status)),
@@ -80,7 +77,7 @@ def _findings(summary: Summary, most: int) -> list[Element]:
         by_row.setdefault(finding.row, []).append(finding)
     if not by_row:
         return []
-    keys = summary.keys([found[0] for found in by_row.values()])
+    keys = summary.keys(list(by_row))
     items, rows = [], result.table.cells([row - 1 for row in by_row])
     for found, key, cells in zip(by_row.values(), keys, rows, strict=True):
         reasons = (
@@ -106,7 +103,8 @@ def _where(summary: Summary, item: Finding | Event, key: str = "") -> Element:
         rows, origin = f"Rows {item.first_row}-{item.last_row}", summary.origin(item.first_row)
     else:
         rows, origin = f"Row {item.row}", summary.origin(item.row)
-    facts = (origin, key, item.column, item.kind, f"score {phrases.score(item.score)}")
+    score = f"score {phrases.score(item.score)}" if summary.shows_scores else ""
+    facts = (origin, key, item.column, item.kind, score)
     return tag("div", tag("b", rows), *(f" · {clipped(f, LONGEST)}" for f in facts if f), look="where")
 
 

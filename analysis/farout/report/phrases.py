@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from farout.findings import TOP_SCORE
 from farout.result import Impact, Result
 from farout.scoring.scores import Hits
 from farout.spec import Spec
@@ -21,9 +20,8 @@ def flagged(rows: int, of: int) -> str:
 
 
 def score(value: float) -> str:
-    if math.isnan(value) or value >= TOP_SCORE:
-        return "-" if math.isnan(value) else "∞"
-    return f"{value:.2f}" if value < 1000 else f"{value:,.0f}" if value < 1e6 else f"{value:.1e}"
+    """Past a thousand, a higher score tells the reader nothing more."""
+    return "-" if math.isnan(value) else f"{value:.2f}" if value < 1000 else ">999"
 
 
 def change(before: float, after: float) -> str:

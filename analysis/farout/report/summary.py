@@ -5,37 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import compress
-from typing import NamedTuple
 
-import numpy as np
-
-from farout.findings import Finding
+from farout.findings import Finding, Problem
 from farout.messages import Message, Option
 from farout.report import effects, phrases
 from farout.result import Result
 from farout.scoring.displays import Section
+from farout.spec import Spec
 from farout.table import Role
 from farout.wording import count, listing, share
 
 IN_A_PARAGRAPH = 60  # names: a paper must give them all, unless the table is very wide
 MOST_TERMS = 8  # of a model, unless all are asked for
-EXAMPLES_AMONG = 999  # the examples of unreadable cells come from the first so many
-LONGEST_EXAMPLE = 30  # characters
-MOST_ALIKE = 3  # lines for one check in one column, if others found something too
-MOST_WORDED = 300  # at most this many top findings are worded, to fold those with one reason
-SPARE = 4  # findings that are worded for each line, since some will share one
-AS_EVENT = "stuck"  # findings of this kind are told by their event, and so use up no line
-
-
-class LikeFindings(NamedTuple):
-    first: Finding  # the most unusual
-    findings: int
-    rows: int
-    columns: int
-
-    @classmethod
-    def of(cls, finding: Finding) -> "LikeFindings":
-        return cls(finding, 1, 1, 1)
+OWN_SCALE = ("scan", "auto")  # their scores and fences mean nothing without the manual
+LONGEST_COLUMNS = 28  # characters: if the names need more, all but the first are counted
 
 
 @dataclass(frozen=True)
@@ -46,15 +29,19 @@ class Summary:
     @property
     def status(self) -> str:
         result, table = self.result, self.result.table
-        parts = [table.name, count(table.rows, "row"), phrases.setting(result.spec, result.threshold)]
-        parts.append(phrases.flagged(result.flagged_rows, table.rows))
-        return " · ".join([*parts, count(len(result.events), "event")] if result.events else parts)
+        spec, parts = result.spec, [table.name, count(table.rows, "row")]
+        is_default = spec.method == Spec().method and result.threshold == result.method.threshold.default
+        if not is_default or spec.by or spec.is_frozen:
+            parts.append(phrases.setting(spec, result.threshold))
+        if result.problems:
+            parts.append(count(len(result.problems), "problem"))
+        return " · ".join([*parts, phrases.flagged(result.flagged_rows, table.rows)])
 
     @property
     def all_clear(self) -> str:
         """What to say if there is nothing to list."""
         result = self.result
-        if result.flagged_rows or result.events or result.changes:
+        if result.problems or result.events or result.changes:
             return ""
         if result.spec.profile and not result.judged:
             return "No changes from the frozen profile."
@@ -76,36 +63,75 @@ class Summary:
                     return name
         return None
 
-    def keys(self, findings: Sequence[Finding]) -> list[str]:
-        """What the key column calls each finding's row."""
+    def keys(self, rows: Sequence[int]) -> list[str]:
+        """What the key column calls each of these rows (from 1)."""
         if self.key is None:
-            return [""] * len(findings)
+            return [""] * len(rows)
         table = self.result.table
         place = table.place(self.key)
-        return [cells[place].strip() for cells in table.cells([finding.row - 1 for finding in findings])]
+        return [cells[place].strip() for cells in table.cells([row - 1 for row in rows])]
 
-    def findings(self, lines: int, *, fold: bool = True) -> Section:
-        """The findings in at most so many lines: like ones folded together, or else the top ones."""
-        result = self.result
-        found = like_findings(result, lines) if fold else list(map(LikeFindings.of, result.top(lines)))
-        more = len(result.hits) - sum(like.findings for like in found)
-        listed = [like for like in found if not fold or like.first.kind != AS_EVENT]
-        return _shortened(self._listed(listed), f"{more:,} more" if more else "", "csv")
+    def problems(self, lines: int) -> Section:
+        """A line for each cause, the most important first."""
+        return self._told(self.result.problems, lines)
+
+    @property
+    def unflagged(self) -> Section:
+        """The problems that neither the findings nor the events tell of."""
+        events = {(event.kind, event.column) for event in self.result.events}
+        problems = [p for p in self.result.problems if not p.flags and (p.kind, p.column) not in events]
+        return self._told(problems, len(problems))
+
+    def _told(self, every: Sequence[Problem], lines: int) -> Section:
+        problems = every[:lines]
+        examples = [problem.example for problem in problems if problem.example]
+        keys = dict(zip(examples, self.keys(examples), strict=True))
+        rows = [["Rows", "Column", "Problem", "Fix"]]
+        for problem in problems:
+            told = problem.reason if problem.flags else f"{problem.reason} (not flagged)"
+            if row := problem.example:
+                names = [self.origin(row), keys[row] and f"{self.key} {keys[row]}"]
+                known_as = f" ({', '.join(filter(None, names))})" if any(names) else ""
+                told = f"row {row}{known_as}: {told}"
+            rows.append([f"{problem.count:,}", _columns(problem), told, problem.fix or ""])
+        if not any(problem.fix for problem in problems):
+            rows = [row[:-1] for row in rows]
+        if more := len(every) - len(problems):
+            rest = f"… and {count(more, 'more problem')}"
+            return Section(
+                "", rows, f"{rest}.", Message(f"{rest}; ", Option("format", "json"), " lists them.")
+            )
+        return Section("", rows if problems else [])
+
+    @property
+    def next_steps(self) -> str:
+        """How to see what the problems stand for."""
+        if len(self.result.hits) <= sum(problem.flags for problem in self.result.problems):
+            return ""
+        findings = count(len(self.result.hits), "single finding")
+        return Message(Option("top", "N"), " or ", Option("format", "csv"), f" lists the {findings}.")
+
+    def findings(self, lines: int) -> Section:
+        """The most unusual findings, one by one."""
+        found = list(self.result.top(lines))
+        more = len(self.result.hits) - len(found)
+        return _shortened(self._listed(found), f"{more:,} more" if more else "", "csv")
 
     @property
     def near(self) -> Section:
-        rows = self._listed(list(map(LikeFindings.of, self.result.near)))
+        rows = self._listed(self.result.near)
         return Section("The nearest misses:" if rows else "", rows)
 
-    def _listed(self, found: Sequence[LikeFindings]) -> list[list[str]]:
+    @property
+    def shows_scores(self) -> bool:
+        return self.result.spec.method not in OWN_SCALE
+
+    def _listed(self, found: Sequence[Finding]) -> list[list[str]]:
         rows = [["Row", "From", self.key or "", "Column", "Kind", "Score", "Reason"]]
-        for like, key in zip(found, self.keys([like.first for like in found]), strict=True):
-            first = like.first
-            where = f"{first.row} +{like.rows - 1:,}" if like.rows > 1 else str(first.row)
-            column = first.column if like.columns == 1 else count(like.columns, "column")
-            origin = self.origin(first.row)
-            rows.append([where, origin, key, column, first.kind, phrases.score(first.score), first.reason])
-        shown = [True, bool(self.origin(1)), bool(self.key), *[True] * 4]
+        for why, key in zip(found, self.keys([why.row for why in found]), strict=True):
+            origin, score = self.origin(why.row), phrases.score(why.score)
+            rows.append([str(why.row), origin, key, why.column, why.kind, score, why.reason])
+        shown = [True, bool(self.origin(1)), bool(self.key), True, True, self.shows_scores, True]
         return [list(compress(row, shown)) for row in rows] if found else []
 
     def origin(self, row: int) -> str:
@@ -114,11 +140,8 @@ class Summary:
 
     def events(self, lines: int) -> Section:
         events = self.result.events
-        rows = [
-            [f"{e.first_row}-{e.last_row}", e.column, e.kind, phrases.score(e.score), e.reason]
-            for e in events[:lines]
-        ]
-        return _first_of(len(events), "event", ["Rows", "Column", "Event", "Score", "Reason"], rows)
+        rows = [[f"{e.first_row}-{e.last_row}", e.column, e.kind, e.reason] for e in events[:lines]]
+        return _first_of(len(events), "event", ["Rows", "Column", "Event", "Reason"], rows)
 
     def changes(self, lines: int) -> Section:
         changes = sorted(self.result.changes, key=lambda change: not change.breaking)
@@ -129,7 +152,8 @@ class Summary:
         """The columns with findings: their fences, and what the flagged rows do to them."""
         result = self.result
         impacts = {impact.column: impact for impact in result.impact} if result.flagged_rows else {}
-        fences = {} if result.spec.by else {f.column: phrases.span(f.lower, f.upper) for f in result.fences}
+        has_fences = (self.shows_scores or result.spec.fences) and not result.spec.by
+        fences = {f.column: phrases.span(f.lower, f.upper) for f in result.fences} if has_fences else {}
         rows = [["Column", "Findings", "Fences", "Mean → without", "SD → without"]]
         for name, findings in result.counts.items():
             if of := impacts.get(name):
@@ -148,23 +172,14 @@ class Summary:
 
     @cached_property
     def left_out(self) -> list[str]:
-        """A sentence on the unreadable cells, and one on the columns that were not examined."""
-        lines = []
-        if cells := self.result.unreadable:
-            firsts = {
-                text: f"{text[:LONGEST_EXAMPLE]!r} ({name}, {self.origin(row) or f'row {row}'})"
-                for row, name, text in reversed(cells[:EXAMPLES_AMONG])
-            }
-            examples = sorted(firsts.values())[:3]
-            some = f"such as {listing(examples)}" if len(cells) > len(examples) else listing(examples)
-            lines.append(f"Unreadable: {count(len(cells), 'cell')}, {some}.")
+        """A sentence on the columns that were not examined."""
         if self.result.spec.profile and (unfenced := list(self.result.skipped)):
-            return [*lines, f"Checked only for changes: {listing(unfenced, 6)}."]
+            return [f"Checked only for changes: {listing(unfenced, 6)}."]
         reasons = defaultdict(list)
         for name, why in self.result.skipped.items():
             reasons[why].append(name)
         kinds = [f"{listing(own, 3)} ({f'each {why}' if own[1:] else why})" for why, own in reasons.items()]
-        return [*lines, f"Skipped: {'; '.join(kinds)}."] if kinds else lines
+        return [f"Skipped: {'; '.join(kinds)}."] if kinds else []
 
     def paragraph(self, cleaning: str = "") -> str:
         """The methods paragraph of a paper. `cleaning` is what `clean` did, as in "3 of 90 rows dropped"."""
@@ -181,6 +196,11 @@ class Summary:
         codes = result.hits[result.are_codes(result.hits)]
         if found := phrases.distinct_values(result, codes):
             sentences.append(f"Of the findings, {len(codes):,} were codes for a missing value ({found}).")
+        for first, cells in result.placeholders:
+            code = f"{first.value:.12g}" if isinstance(first.value, float) else first.value
+            sentences.append(
+                f"In {first.column}, {code} stood for a missing value in {count(len(cells), 'row')}."
+            )
         if cleaning:
             sentences.append(f"The cleaned data has {cleaning}.")
         return " ".join([*sentences, *effects.methods(result)])
@@ -199,36 +219,10 @@ def _shortened(rows: Sequence[Sequence[str]], rest: str, full_format: str) -> Se
     return Section("", rows, f"… and {rest}.", Message(f"… and {rest}; ", advice))
 
 
-def like_findings(result: Result, lines: int) -> list[LikeFindings]:
-    """The top finding of each check in each column, then the next highest while there are lines.
-
-    Findings with one reason share a line, and those that get none are counted in the last line of their like.
-    """
-    if not len(result.hits) or not lines:
-        return []
-    hits = result.hits[np.argsort(result.hits.scorers, kind="stable")]
-    leads = np.diff(hits.scorers, prepend=-2) != 0  # each scorer's top hit; a verdict's scorer is -1
-    starts = np.flatnonzero(leads | (np.diff(hits.scores, prepend=np.inf) != 0))  # of runs of equal findings
-    if leads.sum() > 1:
-        firsts = np.flatnonzero(leads[starts])
-        ranks = np.arange(len(starts)) - firsts[np.cumsum(leads[starts]) - 1]
-        starts = starts[ranks < MOST_ALIKE]
-    offered = starts[np.lexsort((hits.rows[starts], -hits.scores[starts], ~leads[starts]))]
-    offered = offered[: min(int(leads.sum()), MOST_WORDED) + SPARE * lines]
-    shown: dict[tuple[str, ...], dict[int, Finding]] = defaultdict(dict)
-    for start, finding in zip(offered.tolist(), result.explain(hits[offered]), strict=True):
-        likeness = finding.kind, finding.reason, "" if finding.kind == "code" else finding.column
-        if likeness in shown or finding.kind == AS_EVENT or sum(k != AS_EVENT for k, *_ in shown) < lines:
-            shown[likeness][start] = finding
-    # A line counts the findings up to the next line's. Those about whole rows count only their own run.
-    is_end = leads.copy()
-    is_end[[start for runs in shown.values() for start in runs]] = True
-    is_end[starts[hits.columns[starts] < 0]] = True
-    ends = np.append(np.flatnonzero(is_end), len(hits))
-    found = []
-    for runs in shown.values():
-        rows = np.concatenate([hits.rows[start : ends[ends.searchsorted(start) + 1]] for start in runs])
-        first = max(runs.values(), key=lambda finding: (finding.score, -finding.row))
-        columns = len({finding.column for finding in runs.values()})
-        found.append(LikeFindings(first, len(rows), len(np.unique(rows)), columns))
-    return sorted(found, key=lambda like: (-like.first.score, like.first.row))
+def _columns(problem: Problem) -> str:
+    if problem.kind == "duplicate":
+        return "whole row"
+    names = ", ".join(problem.columns)
+    if len(problem.columns) == 1 or len(names) <= LONGEST_COLUMNS:
+        return names
+    return f"{problem.column} +{len(problem.columns) - 1}"

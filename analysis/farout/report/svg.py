@@ -12,7 +12,6 @@ import numpy as np
 from farout.arrays import Floats, Ints
 from farout.findings import Event, Finding
 from farout.report.markup import clipped, tag
-from farout.report.summary import like_findings
 from farout.result import Result
 from farout.views.chart.axis import Axis
 from farout.views.chart.dimensions import charted, is_labels
@@ -40,8 +39,8 @@ OF_COLUMNS = ("extreme", "code")  # the kinds of finding that fences explain
 
 
 def figures(result: Result, most: int) -> Iterator[tuple[Finding | Event, tuple[Element, ...]]]:
-    """The top finding or event of each kind in each column, with its chart."""
-    findings: list[Finding | Event] = [like.first for like in like_findings(result, most)]
+    """The top finding of each problem, and the top events, one of a kind in each column, with its chart."""
+    findings: list[Finding | Event] = [*result.examples(most)]
     leads: dict[tuple[str, str], Finding | Event] = {}
     for item in [*findings, *result.events[:most]]:
         if item.kind != "duplicate":  # no value of a repeated row is out of place

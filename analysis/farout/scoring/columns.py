@@ -159,9 +159,16 @@ class ScoredColumn(Scorer):
         return self.values, self._limits(threshold, usual=True)
 
     def parts(self, rows: Ints) -> Ints:
-        """Low values are one problem, and high ones another."""
+        """Low values are one problem, high ones another, and each code its own."""
         lower, _ = self._limits(0, usual=True)
-        return (self.values[rows] < lower[self._groups.codes[rows]]).astype(int)
+        values, is_code = self.values[rows], self.are_codes(rows)
+        parts: Ints = (values < lower[self._groups.codes[rows]]).astype(int)
+        parts[is_code] = 2 + np.unique(values[is_code], return_inverse=True)[1]
+        return parts
+
+    def codes(self, threshold: float) -> Ints:
+        rows = self.above(threshold)[0]
+        return rows[self.are_codes(rows)]
 
     def are_codes(self, rows: Ints) -> Bools:
         found = np.isin(self.values[rows], self._fits.codes)

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, in_blocks, scratch
-from farout.findings import Cause, Event, Finding, Problem
+from farout.arrays import Bools, Floats, Ints, among, in_blocks, no_rows, scratch
+from farout.findings import Cause, Event, Finding
 from farout.messages import Message
 from farout.scoring.displays import ExpectedBand, Plane, Section
 from farout.scoring.slips import swap_hints
@@ -20,6 +20,7 @@ from farout.wording import listing
 from farout.work import in_parallel
 
 EXCUSED = 4.0  # the score of a far value that another check has explained
+COMMON_CODE = 0.2  # of the rows: a code in more is a placeholder
 INFINITE = "the value is infinite"
 Bounds = tuple[Floats, Floats]  # a lower and an upper one for each group
 
@@ -54,8 +55,13 @@ class Scorer(ABC):
         """A number for each of these findings, which is equal for those that are one problem."""
         return np.zeros(len(rows), int)
 
-    def unflagged_problem(self) -> Problem | None:
-        return None
+    def unflagged(self) -> Ints:
+        """The rows that its `cause` is true of, though it flags none of them."""
+        return no_rows()
+
+    def codes(self, threshold: float) -> Ints:
+        """The rows that it flags as standing in for a missing value."""
+        return no_rows()
 
     def excusing(self, rows: Ints) -> "Scorer":
         """A copy in which these rows score too little to be flagged."""
@@ -115,6 +121,13 @@ class Hits:
         return self[np.lexsort((self.rows, -self.scores))]
 
 
+class Placeholder(NamedTuple):
+    """A code so common that it is how its column says "unknown". It flags no row."""
+
+    first: Finding
+    rows: Ints  # from 0, in order
+
+
 @dataclass(eq=False)
 class Scores:
     """The scorers of a run, merged. A row is as unusual as its most unusual cell."""
@@ -126,6 +139,35 @@ class Scores:
     run_notes: Sequence[str] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)  # further keys of the JSON report
     left_out: Mapping[str, str] = field(default_factory=dict)  # columns that the method passed over, and why
+    placeholders: Sequence[Placeholder] = field(default=(), kw_only=True)
+
+    def with_placeholders(self, threshold: float) -> "Scores":
+        """A code that fills much of a column is set aside, whichever checks flag its cells."""
+        found, most = [], COMMON_CODE * len(self.groups.codes)
+        for scorer in self.scorers:
+            if len(rows := scorer.codes(threshold)) > most:
+                parts = scorer.parts(rows)
+                for part in np.flatnonzero(np.bincount(parts) > most):
+                    own = rows[parts == part]
+                    (first,) = scorer.explain(own[:1], threshold)
+                    found.append(Placeholder(first._replace(score=float(scorer.scores(own[:1])[0])), own))
+        return replace(self, placeholders=found) if found else self
+
+    def _scores_of(self, scorer: Scorer, rows: Ints | slice) -> Floats:
+        scores = scorer.scores(rows)
+        for first, own in self.placeholders:
+            if first.column == scorer.column:
+                scores = scores.copy()
+                scores[among(rows, own)[0]] = 0
+        return scores
+
+    def _above(self, scorer: Scorer, threshold: float) -> tuple[Ints, Floats]:
+        rows, scores = scorer.above(threshold)
+        for first, own in self.placeholders:
+            if first.column == scorer.column:
+                is_other = ~np.isin(rows, own)
+                rows, scores = rows[is_other], scores[is_other]
+        return rows, scores
 
     @cached_property
     def of_rows(self) -> Floats:
@@ -134,20 +176,20 @@ class Scores:
         def fill(block: slice) -> None:
             highest[block] = np.nan
             for scorer in self.scorers:
-                np.fmax(highest[block], scorer.scores(block), out=highest[block])
+                np.fmax(highest[block], self._scores_of(scorer, block), out=highest[block])
 
         list(in_blocks(fill, len(highest), 1 << 18, "Scoring"))
         return highest
 
     def above(self, threshold: float) -> Hits:
         found = in_parallel(
-            lambda scorer: scorer.above(threshold), self.scorers, "Flagging", len(self.scorers)
+            lambda scorer: self._above(scorer, threshold), self.scorers, "Flagging", len(self.scorers)
         )
         return self._merged(list(found))
 
     def among(self, rows: Ints, threshold: float) -> Hits:
         """The hits in a few rows, with no pass over the others."""
-        found = [scorer.scores(rows) for scorer in self.scorers]
+        found = [self._scores_of(scorer, rows) for scorer in self.scorers]
         return self._merged(
             [(rows[scores > threshold], scores[scores > threshold]) for scores in found]
         ).ranked()
@@ -187,8 +229,8 @@ class Scores:
             told[place] = why._replace(reason=f"{why.reason.split('; ')[0]}; {hint}", suggested=None)
         return [why._replace(reason=INFINITE) if why.value in (math.inf, -math.inf) else why for why in told]
 
-    def unflagged_problems(self) -> list[Problem]:
-        return [problem for scorer in self.scorers if (problem := scorer.unflagged_problem())]
+    def unflagged(self) -> list[tuple[Scorer, Cause, Ints]]:
+        return [(s, s.cause, rows) for s in self.scorers if s.cause and len(rows := s.unflagged())]
 
     def are_codes(self, hits: Hits) -> Bools:
         found = np.zeros(len(hits), bool)
@@ -203,8 +245,11 @@ class Scores:
     def only(self, column: str) -> "Scores":
         """The part that is about one column. Scores of whole rows can't be parted, and stay."""
         own = [scorer for scorer in self.scorers if scorer.column == column]
+        if not own:
+            return self
         measured = [name for name in self.measured if name == column]
-        return replace(self, columns=[column], scorers=own, measured=measured) if own else self
+        common = [code for code in self.placeholders if code.first.column == column]
+        return replace(self, columns=[column], scorers=own, measured=measured, placeholders=common)
 
     def course(self, column: str, row: int, threshold: float) -> ExpectedBand | None:
         found = (scorer.course(row, threshold) for scorer in self.scorers if scorer.column == column)
@@ -224,7 +269,6 @@ class Scores:
         for (remark, where), columns in subjects.items():
             subject = listing([column for column in dict.fromkeys(columns) if column])
             notes.append(Message(f"{subject or 'Rows'}{where}: ", remark) if subject or where else remark)
-        notes += [f"{problem.column}: {problem.reason}" for problem in self.unflagged_problems()]
         return [*notes, *self.run_notes]
 
     def sections(self, most: int | None) -> Sequence[Section]:

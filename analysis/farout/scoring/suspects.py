@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, among, no_rows
-from farout.findings import Cause, Event, Finding, Problem
+from farout.findings import Cause, Event, Finding
 from farout.scoring.displays import ExpectedBand
 from farout.scoring.scores import EXCUSED, Scorer
 
@@ -54,11 +54,17 @@ class Suspects(Scorer):
             self, row_scores=np.minimum(self.row_scores, np.where(np.isin(self.rows, rows), EXCUSED, np.inf))
         )
 
-    def unflagged_problem(self) -> Problem | None:
-        if not self.cause or not len(self.explained):
-            return None
-        rows = (self.explained + 1).tolist()
-        return Problem(self.kind, self.column or "", len(rows), rows, self.cause.reason, self.cause.fix)
+    def unflagged(self) -> Ints:
+        return self.explained
+
+    def parts(self, rows: Ints) -> Ints:
+        """Each code is a problem. A check gives all the cells of one code one score."""
+        if self.kind != "code":
+            return super().parts(rows)
+        return np.unique(self.scores(rows), return_inverse=True)[1]
+
+    def codes(self, threshold: float) -> Ints:
+        return self.above(threshold)[0] if self.kind == "code" else no_rows()
 
     def are_codes(self, rows: Ints) -> Bools:
         return np.full(len(rows), self.kind == "code")

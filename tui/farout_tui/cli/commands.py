@@ -24,7 +24,7 @@ Files = Annotated[list[str], typer.Argument(metavar="FILE", help=FILE_HELP, show
 Ascii = Annotated[bool, output_option("--ascii", "Draw with ASCII characters only.")]
 Statement = Annotated[bool, output_option("--statement", "Print a methods paragraph for a paper.")]
 Format = StrEnum("Format", ["table", "json", "csv", "html"])
-Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap"])
+Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap", "fix"])
 
 
 class ExploreByDefault(TyperGroup):
@@ -101,7 +101,7 @@ def analyze(
         output_option("--format FORMAT", "table (the default), json, csv or html.", case_sensitive=False),
     ] = Format.table,
     top: Annotated[
-        int | None, output_option("--top N", "List the N most unusual, one by one.", min=0)
+        int | None, output_option("--top N", "List the N most unusual findings, one by one.", min=0)
     ] = None,
     key: Annotated[str | None, output_option("--key COLUMN", "Name each row by this column.")] = None,
     chart: Annotated[bool, output_option("--chart", "Draw the top finding too.")] = False,
@@ -115,7 +115,7 @@ def analyze(
     statement: Statement = False,
     ascii_only: Ascii = False,
 ) -> None:
-    """Report the outliers, with a reason for each.
+    """Report the problems, with a reason for each.
 
     Examples:
       farout analyze data.csv
@@ -178,7 +178,8 @@ def clean(
         output_option(
             "--action ACTION",
             "flag (the default) adds a column. drop removes the flagged rows, and extract keeps only them. "
-            "blank empties the flagged cells, and cap moves them to their fences.",
+            "blank empties the flagged cells, and cap moves them to their fences. "
+            "fix makes the suggested corrections, and empties the codes for a missing value.",
             case_sensitive=False,
         ),
     ] = Action.flag,
@@ -186,11 +187,12 @@ def clean(
     log: Annotated[Path | None, output_option("--log FILE", "List each change, as CSV.")] = None,
     statement: Statement = False,
 ) -> None:
-    """Write a copy with the outliers marked, removed or capped.
+    """Write a copy with the outliers marked, fixed or removed.
 
     Examples:
       farout clean data.csv -o marked.xlsx --explain
       farout clean data.csv -o kept.parquet --action drop
+      farout clean data.csv -o fixed.csv --action fix --log changes.csv
 
     For a paper, with a log, a methods paragraph and a recipe; and to repeat it:
       farout clean data.csv -o clean.csv --action blank --log changes.csv \\

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from farout.methods import NAMES, find_method
@@ -13,21 +13,28 @@ from farout_tui import terminal
 from farout_tui.text import plain, section_lines, to_ascii, width_of, wrap
 
 SCREEN = 23  # lines, leaving one for the prompt
-# Lines of findings and of columns, which are tried in turn until the report fits.
-BUDGETS = [(10, 8), (10, 4), (10, 0), (8, 0), (7, 0), (6, 0), (5, 0), (4, 0)]
+MOST_PROBLEMS = 20
+MOST_CHANGES = 10
+COLUMN_LINES = (8, 4, 0)  # of the columns' means, which are tried in turn until the report fits
+NARROWEST = 30  # characters of the column of problems
 CHART_HEIGHT = 18
 
 
 def print_report(summary: Summary, top: int | None, ascii_only: bool, *, statement: bool = False) -> None:
-    """What is wrong comes first. With no `top`, the report fits a screen beside the notes."""
+    """What is wrong comes first: the problems or, with `top`, the single findings."""
     result, width = summary.result, terminal.width()
     notes = [f"note: {note}" for note in result.notes]
     clear = [[*wrap(summary.all_clear, width)], _lines(summary.near)] if summary.all_clear else []
-    foot = [line for text in summary.left_out for line in wrap(text, width, "  ")]
-    for findings, columns in BUDGETS if top is None else [(top, len(result.columns))]:
-        others = findings if top is not None or not result.flagged_rows else findings // 2
-        listed = summary.changes(others), summary.findings(findings, fold=top is None), summary.events(others)
-        parts = [wrap(summary.status, width), *clear, *map(_lines, (*listed, summary.impact(columns))), foot]
+    if top is None:
+        listed = [summary.changes(MOST_CHANGES), summary.problems(MOST_PROBLEMS)]
+        closing = [*summary.left_out, summary.next_steps]
+    else:
+        listed = [summary.changes(top), summary.findings(top), summary.events(top), summary.unflagged]
+        closing = summary.left_out
+    head = [wrap(summary.status, width), *clear, *map(_lines, listed)]
+    foot = [line for text in filter(None, closing) for line in wrap(text, width, "  ")]
+    for columns in COLUMN_LINES if top is None else [len(result.columns)]:
+        parts = [*head, _lines(summary.impact(columns)), foot]
         lines = [line for part in filter(None, parts) for line in ("", *part)][1:]
         if sum(math.ceil(width_of(line) / width) or 1 for line in (*lines, *notes)) <= SCREEN:
             break
@@ -40,8 +47,20 @@ def _lines(section: Section) -> list[str]:
     if table and table[0].endswith("Reason") and sys.stdout.isatty():  # elsewhere one line each, for grep
         indent = " " * min(len(table[0]) - len("Reason"), width // 2)
         table = [part for line in table for part in wrap(line, width, indent)]
+    elif table and "Problem" in section.rows[0] and sys.stdout.isatty():
+        table = section_lines(Section("", _wrapped(section.rows, width)))
     closing = section.advised_closing or section.closing
     return list(filter(None, [*wrap(section.title, width), *table, *wrap(closing, width)]))
+
+
+def _wrapped(rows: Sequence[Sequence[str]], width: int) -> list[list[str]]:
+    """Each problem is wrapped in its own column, so that its fix stays beside it."""
+    beside = sum(max(map(width_of, cells)) + 2 for cells in zip(*rows, strict=True) if cells[0] != "Problem")
+    lines = []
+    for amount, column, problem, *fix in rows:
+        first, *rest = wrap(problem, max(width - beside, NARROWEST), "  ")
+        lines += [[amount, column, first, *fix], *(["", "", line, *[""] * len(fix)] for line in rest)]
+    return lines
 
 
 def print_chart(result: Result, ascii_only: bool, out: TextIO) -> None:

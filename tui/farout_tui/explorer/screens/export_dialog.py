@@ -22,6 +22,7 @@ EXPORTS = {
     "extract": "only the flagged rows",
     "blank": "every row, with the flagged cells emptied",
     "cap": "every row, with the flagged cells moved to the fence",
+    "fix": "every row, with the suggested corrections, and codes emptied",
     "report": "a web page of the findings and their charts, to pass on",
 }
 # What each export does with the flagged rows that have no verdict.
@@ -32,6 +33,7 @@ _UNDECIDED = {
     "extract": "extracted",
     "blank": "blanked",
     "cap": "capped",
+    "fix": "fixed where there is a suggestion",
 }
 
 
@@ -64,7 +66,8 @@ class ExportDialog(Dialog[Callable[[], object]]):
         has_changes = bool(verdicts.corrections or len(verdicts.rows("drop")))
         # The first is the default. The others keep their places, so that the same keys reach them.
         middle = ["drop", "extract", "blank", "cap"]
-        self._actions = ["decided", *middle, "flag", "report"] if has_changes else ["flag", *middle, "report"]
+        self._actions = ["decided", *middle, "flag"] if has_changes else ["flag", *middle]
+        self._actions += ["report", "fix"]
         self._action = self._actions[0]
 
     def on_mount(self) -> None:
