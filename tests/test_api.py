@@ -21,7 +21,7 @@ def test_takes_any_container_and_keeps_gaps(make):
 
 
 def test_no_findings_is_an_empty_frame():
-    assert farout.detect(list(range(41, 61))).findings.shape == (0, 9)
+    assert farout.detect(list(range(41, 61))).findings.shape == (0, 10)
 
 
 def test_another_threshold_fits_nothing():
@@ -46,7 +46,7 @@ def test_a_lone_row_in_a_group_is_not_scored():
 
 def test_swapped_columns_are_hinted_at(shared):
     first = next(farout.detect(shared / "real" / "Davis.csv").top())
-    assert first.row == 12 and "swapped" in first.reason
+    assert first.row == 12 and (first.kind, first.evidence) == ("swap", ("weight",))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Ints, no_rows
+from farout.arrays import Bools, Ints, no_rows
 from farout.findings import TOP_SCORE, Cause, Event, Finding, Problem, Value
 from farout.scoring.scores import Hits, Scores
 from farout.wording import count, listing, number
@@ -96,6 +96,7 @@ def _of_findings(scores: Scores, hits: Hits, explain: Explain) -> Iterator[Draft
         groups += [(own[parts == part], scorer.cause) for part in _distinct(parts)]
     found = iter(explain(hits[np.concatenate([no_rows(), *(places[:WORDED] for places, _ in groups)])]))
     for places, cause in groups:
+        identity: Hashable
         some = list(islice(found, min(len(places), WORDED)))
         lead, rows = some[0], _distinct(hits.rows[places])
         columns = tuple(dict.fromkeys(finding.column for finding in some))
@@ -228,7 +229,8 @@ def _with_others(draft: Draft, others: Draft) -> Draft:
 def _distinct(values: Ints) -> Ints:
     """In order. For many values, sorting is quicker than `np.unique`."""
     values = np.sort(values)
-    return values[np.append(True, values[1:] != values[:-1])]
+    is_new: Bools = np.append(True, values[1:] != values[:-1])
+    return values[is_new]
 
 
 def _shown(value: Value) -> str:

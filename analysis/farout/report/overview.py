@@ -37,7 +37,7 @@ def overview(summary: Summary) -> list[Element]:
         "Each column, with and without the flagged rows": summary.impact(LINES),
     }
     listed = [section._replace(title=title) for title, section in titled.items() if section.rows]
-    return [part for section in (*clear, *listed, *summary.models()) for part in _parts(section)]
+    return [part for section in (*clear, *listed, *summary.models()) for part in section_parts(section)]
 
 
 def notes(summary: Summary) -> Element | None:
@@ -47,7 +47,7 @@ def notes(summary: Summary) -> Element | None:
     return tag("ul", *(tag("li", clipped(line, LONGEST)) for line in lines), look="notes") if lines else None
 
 
-def _parts(section: Section) -> list[Element]:
+def section_parts(section: Section) -> list[Element]:
     parts = [tag("p", section.title, look="caption" if section.rows else "")] if section.title else []
     parts += [_table(section)] if section.rows else []
     return [*parts, tag("p", section.closing, look="closing")] if section.closing else parts

@@ -12,7 +12,7 @@ from farout.findings import Event, Finding
 from farout.io.atomic import atomic
 from farout.report import phrases
 from farout.report.markup import Content, as_html, clipped, tag
-from farout.report.overview import LINES, LONGEST, notes, overview, style
+from farout.report.overview import LINES, LONGEST, notes, overview, section_parts, style
 from farout.report.summary import Summary
 from farout.report.svg import figures
 from farout.wording import count, listing
@@ -50,6 +50,7 @@ def write_html(summary: Summary, top: int | None, out: TextIO) -> None:
         _section("Why they stand out", _charts(summary)),
         _section("Notes", notes(summary)),
         _section("Methods", tag("p", summary.paragraph())),
+        _section("Events: stretches of a series, which flag no row", *section_parts(summary.events(LISTED))),
         _section("The findings, with their rows", *_findings(summary, LISTED if top is None else top)),
         look="farout",
     )
