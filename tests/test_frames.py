@@ -113,7 +113,7 @@ def test_other_pandas_types_survive_under_two_headers(dtype):
 
 def test_polars_types_survive():
     status = ["delivered"] * 60 + ["returned"] * 39 + ["delivred"]
-    frame = pl.DataFrame({"status": status, "v": [*range(99), 90_000]}).cast(
+    frame = pl.DataFrame({"status": status, "v": [*(n * 37 % 50 for n in range(99)), 90_000]}).cast(
         {"status": pl.Enum(["returned", "delivred", "delivered"]), "v": pl.Decimal(9, 2)}
     )
     blanked = farout.detect(frame).clean("blank")

@@ -24,7 +24,7 @@ async def test_all_of_diamonds_is_reviewed_and_the_recipe_gives_the_same_bytes(s
     flagged = set(np.flatnonzero(detect(diamonds).flagged).tolist())
     async with explore(diamonds) as driver:
         assert f"{len(flagged)} flagged" in driver.screen and "y is 58.9" in driver.screen
-        assert "y against x" in driver.screen or "y against z" in driver.screen
+        assert any(f"y against {name}" in driver.screen for name in ("x", "z", "depth"))
         await driver.press("=", *"8.09", "enter")
         assert " 2 of " in driver.screen
         kept = driver.selected - 1

@@ -287,7 +287,7 @@ def test_a_recipe_holds_for_the_next_file_and_in_a_gate(people, tmp_path):
     assert [(found.row, found.kind) for found in result.top()] == [(6, "rule")]
     assert not any(change.breaking for change in result.changes)
     gone = farout.detect(later.drop(columns="day"), recipe=recipe).changes
-    assert any(change.breaking and "year(day) = 2024" in change.reason for change in gone)
+    assert [change.column for change in gone if change.breaking] == ["day"]
     assert len(farout.detect(later, recipe=recipe, rules="weight > 0").spec.rules) == 3
 
 

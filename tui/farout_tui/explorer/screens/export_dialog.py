@@ -65,9 +65,8 @@ class ExportDialog(Dialog[Callable[[], object]]):
         verdicts = self._result.verdicts
         has_changes = bool(verdicts.corrections or len(verdicts.rows("drop")))
         # The first is the default. The others keep their places, so that the same keys reach them.
-        middle = ["drop", "extract", "blank", "cap"]
-        self._actions = ["decided", *middle, "flag"] if has_changes else ["flag", *middle]
-        self._actions += ["report", "fix"]
+        middle = ["drop", "extract", "blank", "cap", "fix"]
+        self._actions = ["decided", *middle, "flag", "report"] if has_changes else ["flag", *middle, "report"]
         self._action = self._actions[0]
 
     def on_mount(self) -> None:
