@@ -151,7 +151,7 @@ def test_an_amount_that_is_many_times_off_matters_though_the_column_is_wide():
 def test_near_misses_raise_the_limit():
     suspects = [8.0, 8.0, 8.0]
     assert least_odds(np.array(suspects), 100_000) < 8
-    assert least_odds(np.array(suspects + [4.0] * 6), 100_000) > 8
+    assert least_odds(np.array(suspects + [5.0] * 9), 100_000) > 8
 
 
 def test_a_like_error_in_many_rows_is_not_taken_for_a_long_tail():

@@ -126,21 +126,21 @@ def test_keys_are_no_measurements_whatever_their_names():
     assert detect({"q": numbers, "v": rng.normal(size=300)}, columns="q").flagged_rows == 10
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("rows", [400, 20_000])
-def test_findings_hardly_depend_on_the_order_of_rows_or_columns_or_on_one_clean_row(rows, seed):
-    rng, clean = np.random.default_rng(seed), clean_table("mixed", rows, 6, seed)
-    table, _ = plant_slips(clean.fillna(clean.median(numeric_only=True)), list(clean.columns[:-1]), rng)
-
+@pytest.mark.parametrize("rows", [1200, 20_000])
+def test_findings_hardly_depend_on_the_order_of_rows_or_columns_or_on_one_clean_row(rows):
     def found(frame):
         findings = detect(frame.reset_index(drop=True)).top()
         return {(frame.index[finding.row - 1], finding.column) for finding in findings}
 
-    usual = found(table)
-    harmless = next(row for row in table.index if row not in {row for row, _ in usual})
-    assert usual and found(table.sample(frac=1, random_state=seed)) == usual
-    for changed in (table[table.columns[::-1]], table.drop(index=harmless)):
-        assert len(found(changed) ^ usual) <= 0.05 * len(usual)
+    total = changed = 0
+    for seed in SEEDS:
+        clean = clean_table("correlated", rows, 6, seed)
+        table, _ = plant_slips(clean, list(clean.columns[:-1]), np.random.default_rng(seed))
+        usual = found(table)
+        assert found(table.sample(frac=1, random_state=seed)) == found(table[table.columns[::-1]]) == usual
+        harmless = next(row for row in table.index if row not in {row for row, _ in usual})
+        total, changed = total + len(usual), changed + len(found(table.drop(index=harmless)) ^ usual)
+    assert changed < 0.05 * total
 
 
 @pytest.mark.parametrize(

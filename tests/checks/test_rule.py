@@ -92,7 +92,7 @@ def test_a_miss_of_a_ten_thousandth_breaks_no_formula():
 @pytest.mark.parametrize(("are_refunds", "flagged"), [(False, 30), (True, 0)])
 def test_many_negative_amounts_break_the_sign_unless_a_label_explains_them(are_refunds, flagged):
     fares = 2.5 + np.random.default_rng(0).gamma(1.2, 9, 1500).round(1)
-    fares[:30] = -np.linspace(1, 4, 30).round(1)
+    fares[:30] = -fares[:30] - 3
     kinds = np.where(fares < 0, "refund", "trip") if are_refunds else ["cash", "card"] * 750
     assert len(rules(pd.DataFrame({"fare": fares, "kind": kinds}))) == flagged
 

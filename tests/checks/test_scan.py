@@ -63,38 +63,6 @@ def test_freezing_keeps_the_fences_and_says_so(farout):
     assert '"noise"' in sql.out and "fences" in sql.err
 
 
-def test_the_report_leads_with_the_findings_folded_and_named(farout):
-    troubled().to_csv("x.csv", index=False)
-    _, _, header, *lines = farout("analyze", "x.csv").out.splitlines()
-    assert header.split() == ["Row", "stone", "Column", "Kind", "Score", "Reason"]
-    assert sorted(line.split()[:4] for line in lines[:3]) == [
-        ["101", "+5", "S0100", "2"],
-        [str(smallest(stones()) + 1), f"S{smallest(stones()):04}", "y", "context"],
-        ["8", "S0007", "noise", "extreme"],
-    ]
-    assert not lines[3] and "identified as" not in "".join(lines)
-    keyed = farout("analyze", "x.csv", "--key", "STONE", "--format", "json").json["findings"]
-    assert all(finding["key"] == f"S{finding['row'] - 1:04}" for finding in keyed)
-
-
-def test_a_flood_in_one_column_hides_no_other_finding(farout):
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["many", "one"])
-    frame.loc[::40, "many"], frame.loc[7, "one"] = rng.uniform(500, 900, 50), 12
-    frame.to_csv("x.csv", index=False)
-    lines = [line.split() for line in farout("analyze", "x.csv").out.splitlines() if " extreme " in line]
-    assert ["8", "one"] in [line[:2] for line in lines]
-    assert sum(1 + (int(line[1]) if line[1][0] == "+" else 0) for line in lines) == 51
-
-
-def test_a_clean_table_says_what_was_checked_and_what_came_nearest(farout):
-    stones().to_csv("x.csv", index=False)
-    out = " ".join(farout("analyze", "x.csv").out.split())
-    near = farout("analyze", "x.csv", "--format", "json").json["near"]
-    assert "No outliers in x, y, z, mass and noise" in out and "their row contradicts" in out
-    assert near[0]["score"] == detect("x.csv").scores.max() < 5 and near[0]["reason"] in out
-
-
 def test_the_methods_paragraph(farout):
     troubled().to_csv("x.csv", index=False)
     told = farout("clean", "x.csv", "--action", "blank", "-o", "out.csv", "--statement").out

@@ -26,6 +26,8 @@ OF_CHANCE = 0.2  # of the disagreement between unrelated rows: the most that a d
 DETERMINANTS = 3  # that are followed up for each column
 EVIDENT = 2.5  # the strictness at which a break is flagged, if three other rows of its level agree
 EXCEPTION = 2.5  # how steeply the strictness falls with the levels that have two true values
+CERTAIN = 5  # rows that agree, from which their value is suggested
+STANDARD_ERRORS = 3
 RARE = 0.05  # of its level's majority: a value that has more rows, and more than one, is a second true one
 WIDEST = 100  # columns
 
@@ -39,6 +41,7 @@ class Dependency(NamedTuple):
     examples: Ints  # one of those rows
     is_overfull: Bools  # whether the level has more rows than most have, as one that gained a stray does
     strictness: float  # the log of the rows that obey, for each that does not
+    is_exact: bool  # whether no level has two true values
 
     def breaks(self, scan: Scan) -> Ints:
         found = []
@@ -72,7 +75,7 @@ def _likely_pairs(scan: Scan) -> Iterator[tuple[str, str]]:
             _disagreement(firsts, seconds),
             _disagreement(firsts, np.roll(seconds, len(earlier) // 2, axis=1)),
         )
-        known = np.count_nonzero(~np.isnan(firsts + seconds), axis=1)
+        known = np.count_nonzero(~np.isnan(firsts) & ~np.isnan(seconds), axis=1)
         is_likely = (within <= np.minimum(2 * MOST_BROKEN, OF_CHANCE * by_chance)) & (
             by_chance * known >= FEWEST_PAIRS / 2
         )
@@ -92,7 +95,7 @@ def alike_pairs(values: Floats) -> tuple[Ints, Ints]:
 
 
 def _disagreement(firsts: Floats, seconds: Floats) -> Floats:
-    known = ~np.isnan(firsts + seconds)
+    known = ~np.isnan(firsts) & ~np.isnan(seconds)
     share: Floats = np.count_nonzero(known & (firsts != seconds), axis=1) / np.maximum(known.sum(axis=1), 1)
     return share
 
@@ -105,9 +108,11 @@ def _dependency(scan: Scan, determinant: str, dependent: str) -> Dependency | No
     starts = np.flatnonzero(is_usual)
     sizes, support = np.add.reduceat(rows, starts), rows[starts]
     witnessed, others = sizes[sizes > 1].sum(), rows[~is_usual]
-    is_clear = (support >= 2) & (
-        np.maximum.reduceat(rows * ~is_usual, starts) <= np.maximum(RARE * support, 1)
-    )
+    # Errors fall in every level alike. A second value with far more rows than that gives is a true one.
+    strays = sizes - support
+    expected = sizes * (others.sum() - strays) / np.maximum(witnessed - sizes, 1)
+    most = np.maximum(np.maximum(RARE * support, 1), expected + STANDARD_ERRORS * np.sqrt(expected))
+    is_clear = (support >= 2) & (np.maximum.reduceat(rows * ~is_usual, starts) <= most)
     is_clear &= support >= 2 * (sizes - support)
     if not is_clear.any() or others.sum() > MOST_BROKEN * witnessed:
         return None
@@ -116,7 +121,7 @@ def _dependency(scan: Scan, determinant: str, dependent: str) -> Dependency | No
     strictness = math.log(witnessed / (1 + others.sum())) - EXCEPTION * math.log1p(exceptions)
     kept, is_overfull = starts[is_clear], (sizes > np.median(sizes))[is_clear]
     levels = pairs.real[kept], pairs.imag[kept], rows[kept], examples[kept], is_overfull
-    return Dependency(determinant, dependent, *levels, strictness)
+    return Dependency(determinant, dependent, *levels, strictness, not exceptions)
 
 
 def _count_pairs(scan: Scan, first: str, second: str) -> tuple[np.ndarray, Ints, Ints]:
@@ -196,7 +201,8 @@ def _describe(
             f"{dependent} is {own}, but {determinant} {level} has {right} in {count(support, 'other row')}"
         )
         if column == dependent:
-            found.append(Finding.of(column, own, reason, "dependency", right, right, (determinant,)))
+            meant = right if support >= CERTAIN and dependency.is_exact else None
+            found.append(Finding.of(column, own, reason, "dependency", right, meant, (determinant,)))
         else:
             found.append(Finding.of(column, level, reason, "dependency", evidence=(dependent,)))
     return found

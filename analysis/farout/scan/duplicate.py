@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from farout.arrays import Bools, Floats, Ints, among, blocks, scratch
-from farout.findings import Finding
+from farout.arrays import Bools, Floats, Ints, among, blocks, no_rows, scratch
+from farout.findings import Cause, Finding
 from farout.scan.cells import texts
 from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
@@ -124,6 +124,12 @@ def _judged(scan: Scan, columns: Columns, counter: str | None) -> list[Scorer]:
             points = is_suspect * _points(scan, compared, rows, limit)
             # Repeats that chance does explain show that this table has a way of making them.
             points -= np.log10(1 + np.count_nonzero(is_suspect & (points <= THRESHOLD)))
+        many = rows[~is_suspect] if not apart_from and not is_few else no_rows()
+        if len(many) and np.mean(_points(scan, compared, rows, UNLIKELY) > THRESHOLD) > 0.5:
+            cause = Cause("repeat earlier rows. So many may be how the table is made")
+            found.append(
+                Suspects(None, no_rows(), np.empty(0), kind="duplicate", cause=cause, explained=many)
+            )
         exact, kept = rows, points > LOWEST_KEPT
         describe = partial(_describe, table, named, firsts[kept], apart_from)
         found.append(Suspects(None, rows[kept], points[kept], describe, table.rows, scan.clear_score))

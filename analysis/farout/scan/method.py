@@ -64,8 +64,8 @@ class ScanMethod(Method):
             raise InputError(
                 f"Nothing here judges a row alone: that takes a measurement, and one of {kinds}."
             )
-        finders: dict[str, Finder] = {}
-        _run_checks(scan, checks, lambda check, now: finders.setdefault(check.seeks, check.fit(now)))
+        finders: dict[Check, Finder] = {}
+        _run_checks(scan, checks, lambda check, now: finders.setdefault(check, check.fit(now)))
         sought = dict.fromkeys(kind for check in all_checks() for kind in check.kinds if spec.seeks(kind))
         return Fitted(partial(_score, finders, spec, scan.columns), [k for k in sought if k not in covered])
 
@@ -79,10 +79,9 @@ def _needed(spec: Spec) -> list[Check]:
     return [check for check in all_checks() if check.is_needed or any(map(spec.seeks, check.kinds))]
 
 
-def _score(finders: Mapping[str, Finder], spec: Spec, columns: ScanColumns, block: Block) -> Scores:
+def _score(finders: Mapping[Check, Finder], spec: Spec, columns: ScanColumns, block: Block) -> Scores:
     scan = Scan.of(block, spec, columns, by_row=True)
-    checks = [check for check in all_checks() if check.seeks in finders]
-    return _merged(scan, _run_checks(scan, checks, lambda check, now: finders[check.seeks]))
+    return _merged(scan, _run_checks(scan, list(finders), lambda check, now: finders[check]))
 
 
 def _run_checks(scan: Scan, checks: Sequence[Check], finder: Callable[[Check, Scan], Finder]) -> Found:
@@ -114,7 +113,7 @@ def _merged(scan: Scan, found: Found) -> Scores:
     particular = [scorer for check in found if not check.is_general for scorer in found[check]]
     general = [scorer for check in reversed(found) if check.is_general for scorer in found[check]]
     for own in [*particular, *general]:
-        if isinstance(own, Suspects) and len(own.explained):
+        if isinstance(own, Suspects) and own.column and len(own.explained):
             general = [s.excusing(own.explained) if s.column == own.column else s for s in general]
     measured = [name for name in scan.judged if name in scan.measures]
     notes = [] if found else ["None of the chosen checks applies to this table"]

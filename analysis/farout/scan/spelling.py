@@ -7,6 +7,7 @@ and against the number of real labels that might have come as near by chance.
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -95,24 +96,28 @@ def find_slips(names: Sequence[str], counts: Sequence[int]) -> dict[int, Slip]:
         if len(name) <= LONGEST and _WORD.search(name) and not is_missing(name)
     }
     common = [text for text, code in codes.items() if counts[code] >= COMMON]
-    near: dict[int, list[tuple[float, int]]] = {}
-    siblings = 0
+    near: dict[int, list[tuple[float, int, int]]] = {}
+    siblings = Counter[int]()  # pairs of real labels, by the characters that their edit involves
     for right, typed, edit in near_pairs(common, codes):
         rare, usual = codes[typed], codes[right]
         if (weight := _evidence(right, edit, is_capitals=names[usual].isupper())) is None:
             continue
         if counts[rare] * COMMON <= counts[usual]:
             near.setdefault(rare, []).append(
-                (weight + math.log10(counts[usual] / counts[rare] / TYPICAL) / 2, usual)
+                (
+                    weight + math.log10(counts[usual] / counts[rare] / TYPICAL) / 2,
+                    usual,
+                    len(edit.old + edit.new),
+                )
             )
         else:
-            siblings += counts[rare] <= counts[usual]
+            siblings[len(edit.old + edit.new)] += counts[rare] <= counts[usual]
     # A list of names or places has many rare labels that are near nothing, and so some that are by chance.
     ordinary = sum(counts[code] <= 2 and code not in near for code in codes.values())
-    chances = math.log10(1 + ordinary / 2 + SIBLINGS * siblings)
     slips = {}
     for rare, options in near.items():
-        weight, usual = max(options)
+        weight, usual, involved = max(options)
+        chances = math.log10(1 + ordinary / 2 + SIBLINGS * siblings[involved])
         if (score := THRESHOLD + POINTS * (weight - chances)) > LOWEST_KEPT and len(options) == 1:
             slips[rare] = Slip(score, usual)
     return slips

@@ -168,8 +168,10 @@ def _find(fits: Sequence[Search], least: float, scan: Scan) -> Iterator[Scorer]:
 
 
 def _fits(scan: Scan) -> list[Search]:
-    categories, fits = dict(list({**scan.categories, **scan.keys}.items())[:MOST_CATEGORIES]), []
+    categories, fits = dict(sorted(list({**scan.categories, **scan.keys}.items())[:MOST_CATEGORIES])), []
     for panel in panels(scan) if scan.table.rows >= FEWEST else ():
+        # Ties between columns go by their names, so that their order in the file plays no part.
+        panel = replace(panel, measures=sorted(panel.measures, key=lambda measure: measure.name))
         surveyed = (evidence := Evidence(panel, categories)).rows(panel.surveyed)
         with one_blas_thread(surveyed.values), np.errstate(all="ignore"):
             if (model := ContextModel.of(surveyed)).columns:

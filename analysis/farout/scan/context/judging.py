@@ -81,9 +81,7 @@ class ColumnModel:
             odds[far] = np.nan_to_num(wrong - np.log(true + 1e-300), nan=NO_EVIDENCE, neginf=NO_EVIDENCE)
             guilt[far] = wrong - np.log(self.marginal.density(own))
         slightness = self._slightness(values, expected)
-        # A sum that holds to the rounding is a formula, whose own check knows better which cell to blame.
-        is_exact = prediction.spread < 2 * self.fit.step * self.fit.scale.slope(expected)
-        slightness[(np.abs(z) > HUGE) & ~(is_exact & (not self.fit.scale.knee))] = 0
+        slightness[np.abs(z) > HUGE] = 0
         is_vague = prediction.spread > VAGUE * self.fit.scale.slope(expected) * np.abs(expected)
         case = odds - np.where(is_vague & (slightness > 0), np.inf, slightness)
         case[far] -= self._crowding(z[far])

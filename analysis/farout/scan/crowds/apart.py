@@ -38,7 +38,7 @@ def apart(ordered: Floats) -> Iterator[tuple[float, float]]:
 
 def _recurs(ordered: Floats, value: float) -> bool:
     """Whether the gap at a value comes again and again, as that from 59 to 100 does in times such as 1359."""
-    gaps = np.diff(ordered[: len(ordered) // 2 + 1])
+    gaps = np.diff(ordered)
     *within, own = gaps[: ordered.searchsorted(value)][gaps[: ordered.searchsorted(value)] > 0]
     is_dense = len(within) > SPACINGS and own > SURPRISE * np.median(within)
     return bool(is_dense and np.count_nonzero(np.isclose(gaps, own, rtol=0.1, atol=0)) > SPACINGS)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks, no_rows
+from farout.arrays import Bools, Floats, Ints, blocks, no_rows
 from farout.findings import Cause, Finding
 from farout.scan.check import Check, Finder
 from farout.scan.crowds.apart import FEWEST, apart
@@ -20,6 +20,7 @@ from farout.wording import count, number, numbers_apart
 FEW = 0.11  # of a column: a tenth, and what chance adds. A larger crowd may be a second population
 SCORE = 2 * THRESHOLD
 IN_DOUBT = 0.01  # of the bulk, at each end
+LEEWAY = 3  # times beyond that, within which a mended value is ordinary
 TRIED = 256  # rows in which baselines are compared
 WIDEST = 100  # columns that are tried as baselines
 TIGHTER = 0.5  # of a column's own spread: the most that a baseline may leave
@@ -32,14 +33,19 @@ class Crowd:
     high: float
     factor: float | None = None  # by which they are too large
     baseline: str | None = None  # a column that this one keeps in proportion to
+    sizes: tuple[float, float] = (0, np.inf)  # the range of the other values, without their signs
     is_error: bool = True
     usual: tuple[float, float] = (np.nan, np.nan)  # the range of the bulk
     decimals: int | None = None  # of the bulk
 
-    def holds(self, scan: Scan, rows: Ints | slice) -> np.ndarray:
+    def holds(self, scan: Scan, rows: Ints | slice) -> Bools:
         measure = scan.measures[self.column]
         own = _log_ratios(scan, self.column, self.baseline, rows) if self.factor else measure.trusted(rows)
-        return (own >= self.low) & (own <= self.high) & np.isfinite(own)
+        is_member: Bools = (own >= self.low) & (own <= self.high) & np.isfinite(own)
+        if self.baseline and self.factor:  # it may be the baseline that is wrong, if the mended value is odd
+            mended = np.abs(measure.trusted(rows) / self.factor)
+            is_member &= (mended > self.sizes[0] / LEEWAY) & (mended < self.sizes[1] * LEEWAY)
+        return is_member
 
     def rows(self, scan: Scan) -> Ints:
         return np.concatenate(
@@ -95,7 +101,9 @@ def _crowds(scan: Scan, column: str, baseline: str | None) -> list[Crowd]:
         # An exact proportion has no spread to measure a shift by, so it is lent a little.
         ratios += 1e-3 * np.sin(np.arange(len(ratios))) if base else 0
         for factor, low, high in other_units(column, ratios[in_bulk]):
-            crowd = Crowd(column, low, high, factor, base)
+            others = np.abs(values[in_bulk & ~((ratios >= low) & (ratios <= high))])
+            least, greatest = np.quantile(others, [IN_DOUBT, 1 - IN_DOUBT])
+            crowd = Crowd(column, low, high, factor, base, (least, greatest))
             if _is_shifted(values[in_bulk], crowd.holds(scan, sample)[in_bulk], factor):
                 consider(crowd)
     # With groups, each has its own bulk, and `extreme` judges by that.
@@ -118,7 +126,7 @@ def _is_scale(factor: float | None) -> bool:
     return factor is not None and round(max(factor, 1 / factor)) in SCALES
 
 
-def _is_shifted(values: Floats, is_member: np.ndarray, factor: float) -> bool:
+def _is_shifted(values: Floats, is_member: Bools, factor: float) -> bool:
     """Of two columns that are out of proportion in some rows, the wrong one differs from its other rows."""
     members, rest = (np.abs(values[own & (values != 0)]) for own in (is_member, ~is_member))
     return len(members) >= FEWEST and np.log(np.median(members) / np.median(rest)) / np.log(factor) > 0.5
@@ -145,7 +153,7 @@ def _cause(crowd: Crowd, values: Floats) -> Cause:
     if crowd.is_error:
         return Cause(f"{own}, {_far_from_usual(crowd)}")
     apart = f"{count(len(values), 'value')} of {own} lie {_far_from_usual(crowd)}"
-    return Cause(f"{apart}. So many may be a second population, and none is flagged")
+    return Cause(f"{apart}. So many may be a second population")
 
 
 def _describe(crowd: Crowd, values: Floats, rows: Ints, places: Ints) -> list[Finding]:

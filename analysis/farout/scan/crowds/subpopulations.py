@@ -18,8 +18,8 @@ CHANCE = 0.01  # that a label's rows fall in a crowd together
 LOOKED_AT = 2048  # rows
 RELATED = 0.5  # the rank correlation of a column that can bear out a value, or contradict it
 COPY = 0.3  # a column that is in one ratio to another in this share of the rows is no second witness
-WIDE = 0.5  # the standard deviation of the logs of sizes, such as those of lakes or towns
-LONG_TAIL = 1.5  # of those, by which the largest sizes may pass the others if it is over twice that
+WIDE = 0.3  # the standard deviation of the logs of sizes, such as those of lakes or towns
+LONG_TAIL = 1.5  # of those, by which the largest sizes may pass the others if it is over 1
 NORMAL_90 = 1.28  # standard deviations from the median to the outer tenth
 
 
@@ -122,7 +122,7 @@ def _true_ranges(scan: Scan, column: str) -> Iterator[tuple[float, float]]:
         spread = (
             math.log(sizes[len(sizes) * 9 // 10] / sizes[len(sizes) // 2]) / NORMAL_90 if are_sizes else 0
         )
-        if spread > 2 * WIDE:
+        if spread > 1:
             is_true |= np.log(sign * own) - math.log(sizes[-1]) < LONG_TAIL * spread
         if (spread > WIDE or len(rows) > 2) and _by_numbers(scan, column, rows):
             is_true[:] = True

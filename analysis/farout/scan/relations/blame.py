@@ -50,7 +50,10 @@ def blame(
         odds = suspicion[columns][:, places]
         for line, column in enumerate(columns.tolist()):
             odds[line] += _guilt(values[column, places], implied[line], marginal(column))
-        leaning = DECISIVE * flagged[columns][:, places]
+        # Another check's flag tells which cell is wrong only where the miss is large for that cell's column.
+        spreads = np.array([marginal(column).spread for column in columns.tolist()])
+        is_slight = np.abs(values[columns][:, places] - implied) < spreads[:, None]
+        leaning = DECISIVE * (flagged[columns][:, places] & ~is_slight)
         leaning[-1] += DERIVED
         worst = (odds + leaning).argmax(axis=0)
         is_evident = odds[worst, np.arange(len(places))] - np.sort(odds, axis=0)[-2:][0] > EVIDENT

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Floats, Ints, no_rows
 from farout.findings import Cause, Finding
 from farout.scan.check import Check, Finder
 from farout.scan.crowds.subpopulations import is_labelled
@@ -57,7 +57,7 @@ class BrokenRule:
         return told
 
 
-class Rulebook(NamedTuple):
+class Relations(NamedTuple):
     panel: Panel
     surveyed: Floats
     rules: Sequence[Rule]  # that the surveyed rows suggest
@@ -65,17 +65,17 @@ class Rulebook(NamedTuple):
 
 
 def fit(scan: Scan) -> Finder:
-    return partial(_find, list(_rulebooks(scan)))
+    return partial(_find, list(_learn(scan)))
 
 
-def _find(books: Sequence[Rulebook], scan: Scan) -> Iterator[Scorer]:
-    for book in books:
-        panel, found = book.panel.on(scan), book.holding
+def _find(learned: Sequence[Relations], scan: Scan) -> Iterator[Scorer]:
+    for relations in learned:
+        panel, found = relations.panel.on(scan), relations.holding
         if scan.by_row:  # otherwise these are the fitted rows, whose breaks the fit has counted already
             found = list(map(_sharp_ones, _breaks(panel, [known.rule for known in found]), found))
         else:
             yield Suspects.none(scan.table.rows)
-        yield from _scorers(book, panel, found)
+        yield from _scorers(scan, relations, panel, found)
 
 
 def _sharp_ones(breaks: Breaks, known: Breaks) -> Breaks:
@@ -86,7 +86,7 @@ def _sharp_ones(breaks: Breaks, known: Breaks) -> Breaks:
     return breaks._replace(rows=breaks.rows[is_sharp], excess=breaks.excess[is_sharp])
 
 
-def _rulebooks(scan: Scan) -> Iterator[Rulebook]:
+def _learn(scan: Scan) -> Iterator[Relations]:
     for panel in panels(scan) if scan.table.rows >= FEWEST else ():
         with np.errstate(all="ignore"):
             surveyed = panel.values(panel.surveyed)
@@ -94,7 +94,7 @@ def _rulebooks(scan: Scan) -> Iterator[Rulebook]:
             holding = [
                 breaks for breaks in _breaks(panel, rules) if _holds(breaks) and not _are_true(scan, breaks)
             ]
-        yield Rulebook(panel, surveyed, rules, holding)
+        yield Relations(panel, surveyed, rules, holding)
 
 
 def _are_true(scan: Scan, breaks: Breaks) -> bool:
@@ -110,14 +110,21 @@ def _holds(breaks: Breaks) -> bool:
 
 
 @np.errstate(all="ignore")
-def _scorers(book: Rulebook, panel: Panel, found: Sequence[Breaks]) -> list[Scorer]:
-    """The panel may have other rows than the book, whose counts the scores and the reasons give."""
+def _scorers(scan: Scan, relations: Relations, panel: Panel, found: Sequence[Breaks]) -> list[Scorer]:
+    """The panel may have other rows than the relations, whose counts the scores and the reasons give."""
     if not (broken := [breaks for breaks in found if len(breaks.rows)]):
         return []
-    known = {id(breaks.rule): breaks for breaks in book.holding}
+    known = {id(breaks.rule): breaks for breaks in relations.holding}
     rows = np.unique(np.concatenate([breaks.rows for breaks in broken]))
-    blamed = blame(broken, book.rules, rows, panel.values(rows), panel.flagged(rows), book.surveyed)
-    return [_scorer(panel, known[id(each[0].rule)], *each[1:]) for each in blamed]
+    blamed = blame(broken, relations.rules, rows, panel.values(rows), panel.flagged(rows), relations.surveyed)
+    scorers = []
+    for breaks, column, own, expected, is_evident in blamed:
+        scorers.append(_scorer(panel, known[id(breaks.rule)], column, own, expected, is_evident))
+        # Of cells that contradict each other one is to blame, so the others are no findings of `context`.
+        for other in (panel.measures[place].column for place in breaks.rule.columns if place != column):
+            cleared = np.setdiff1d(own, scan.flagged(other, but=["context"]))
+            scorers.append(Suspects(other, no_rows(), np.empty(0), explained=cleared))
+    return scorers
 
 
 def _breaks(panel: Panel, rules: Sequence[Rule]) -> list[Breaks]:
