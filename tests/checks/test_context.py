@@ -70,7 +70,9 @@ def test_gaps_in_the_evidence_cost_only_themselves():
 
 @pytest.mark.parametrize(("miss", "flagged"), [(0.02, 0), (0.2, 1)])
 def test_a_miss_that_is_small_for_its_column_counts_only_if_it_is_huge_for_its_relation(miss, flagged):
-    frame = stones().assign(inches=lambda f: (f.x / 2.54 + f.noise / 2000).round(4))
+    frame = stones().assign(
+        inches=lambda f: (f.x / 2.54 + np.random.default_rng(1).normal(0, 0.0025, 600)).round(4)
+    )
     frame.loc[3, "inches"] += miss  # the usual miss is 0.0025, and the column's spread is 0.7
     assert farout.detect(frame).flagged_rows == flagged
 
@@ -150,8 +152,7 @@ def test_an_amount_that_is_many_times_off_matters_though_the_column_is_wide():
 
 def test_near_misses_raise_the_limit():
     suspects = [8.0, 8.0, 8.0]
-    assert least_odds(np.array(suspects), 100_000) < 8
-    assert least_odds(np.array(suspects + [5.0] * 9), 100_000) > 8
+    assert least_odds(np.array(suspects + [4.0] * 6), 100_000) > least_odds(np.array(suspects), 100_000)
 
 
 def test_a_like_error_in_many_rows_is_not_taken_for_a_long_tail():

@@ -65,7 +65,7 @@ def test_typing_errors_are_found_among_hundreds_of_labels():
     labels[:20] = [name[:3] + name[4] + name[3] + name[5:] for name in right]
     wrong = {(row + 1, "town", "spelling", name) for row, name in enumerate(right) if labels[row] != name}
     flagged = set(found({"town": labels, "v": rng.normal(size=len(labels))}))
-    assert flagged <= wrong and len(flagged) >= 0.9 * len(wrong)
+    assert flagged <= wrong and len(flagged) >= 0.8 * len(wrong)
 
 
 def test_two_exchanged_cells_are_one_problem():

@@ -24,8 +24,9 @@ PAIRS, FEWEST_PAIRS = 1000, 20  # of rows that agree in a column, in which the o
 MOST_BROKEN = 0.1  # of the rows
 OF_CHANCE = 0.2  # of the disagreement between unrelated rows: the most that a dependency may leave
 DETERMINANTS = 3  # that are followed up for each column
-EVIDENT = 2.5  # the strictness at which a break is flagged, if three other rows of its level agree
+EVIDENT = 3.0  # the strictness at which a break is flagged, if three other rows of its level agree
 EXCEPTION = 2.5  # how steeply the strictness falls with the levels that have two true values
+BY_MEASUREMENT = 1.5  # is taken off the strictness, as two measurements may be equal by chance
 CERTAIN = 5  # rows that agree, from which their value is suggested
 STANDARD_ERRORS = 3
 RARE = 0.05  # of its level's majority: a value that has more rows, and more than one, is a second true one
@@ -119,6 +120,7 @@ def _dependency(scan: Scan, determinant: str, dependent: str) -> Dependency | No
     # Levels with a second value of their own show that the dependency has true exceptions.
     exceptions = np.count_nonzero((sizes > support) & ~is_clear)
     strictness = math.log(witnessed / (1 + others.sum())) - EXCEPTION * math.log1p(exceptions)
+    strictness -= BY_MEASUREMENT * (determinant in scan.measures and determinant not in scan.columns.periods)
     kept, is_overfull = starts[is_clear], (sizes > np.median(sizes))[is_clear]
     levels = pairs.real[kept], pairs.imag[kept], rows[kept], examples[kept], is_overfull
     return Dependency(determinant, dependent, *levels, strictness, not exceptions)

@@ -18,7 +18,7 @@ from farout.wording import count, number
 LONGEST = 1 << 22  # rows, which are sorted in memory
 WIDEST = 100  # columns
 TIGHT = 0.15  # of the difference between unrelated rows: the most that two rows of a group usually have
-FEWEST = 3  # rows in a group
+FEWEST, MOST = 3, 50  # rows in a group. A larger one shows in the sample from which `context` learns
 USUAL = 0.9  # the quantile of the misses that is their usual size
 FAR = 6  # times that, or times the group's own next largest miss
 
@@ -71,7 +71,7 @@ def _misses(scan: Scan, column: str, grouping: str, by_ratio: bool) -> Suspects:
     sizes = np.diff(starts, append=len(rows))
     own, size = scaled[rows], sizes.repeat(sizes)
     medians = ((own[starts + (sizes - 1) // 2] + own[starts + sizes // 2]) / 2).repeat(sizes)
-    misses = np.where(size >= FEWEST, np.abs(own - medians), 0)
+    misses = np.where((size >= FEWEST) & (size <= MOST), np.abs(own - medians), 0)
     usual = np.quantile(misses[misses > 0], USUAL) if misses.any() else np.inf
     # A group that is wide by itself, as a large country is, is judged by its own width.
     by_miss = np.lexsort((misses, np.arange(len(starts)).repeat(sizes)))

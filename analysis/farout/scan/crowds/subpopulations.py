@@ -16,6 +16,8 @@ from farout.table.times import DAY
 MOSTLY = 0.8  # of a crowd
 CHANCE = 0.01  # that a label's rows fall in a crowd together
 LOOKED_AT = 2048  # rows
+OUTER = 0.01  # the share at one end of another column, in which a crowd must lie
+MANY, OUTER_OF_MANY = 30, 0.1  # so many rows seldom share even a wider end by chance
 RELATED = 0.5  # the rank correlation of a column that can bear out a value, or contradict it
 COPY = 0.3  # a column that is in one ratio to another in this share of the rows is no second witness
 WIDE = 0.3  # the standard deviation of the logs of sizes, such as those of lakes or towns
@@ -81,7 +83,7 @@ def _by_numbers(scan: Scan, column: str, rows: Ints) -> bool:
         ordered = np.sort(other[known])
         below = ordered.searchsorted(theirs) / len(ordered)
         above = 1 - ordered.searchsorted(theirs, "right") / len(ordered)
-        outer = 1 - share - 0.01 - 1 / len(ordered)
+        outer = 1 - share - (OUTER if len(rows) < MANY else OUTER_OF_MANY) - 1 / len(ordered)
         is_apart = max(np.mean(below > outer), np.mean(above > outer)) >= MOSTLY
         is_related = abs(_rank_correlation(own[known], other[known])) > RELATED
         if is_apart and (is_related or len(rows) > 4) and not _is_proportional(own[known], other[known]):
@@ -118,7 +120,7 @@ def _true_ranges(scan: Scan, column: str) -> Iterator[tuple[float, float]]:
         own, sizes = measure.values[rows], np.sort(sign * bulk[sign * bulk > 0])
         is_true = _by_labels(scan, column, rows)
         is_true &= 2 * is_true.sum() >= len(rows)
-        are_sizes = len(sizes) >= 20 and (sign * own > 0).all()
+        are_sizes = len(sizes) >= max(20, MOSTLY * np.count_nonzero(bulk)) and (sign * own > 0).all()
         spread = (
             math.log(sizes[len(sizes) * 9 // 10] / sizes[len(sizes) // 2]) / NORMAL_90 if are_sizes else 0
         )
