@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -43,22 +44,28 @@ class Allowance(NamedTuple):
 
 def against(references: Sequence[object], spec: Spec) -> Spec:
     """The spec, frozen on these good tables."""
+    from farout.gate.freezing import with_lessons
     from farout.gate.merging import merged
 
     if spec.is_frozen:
         raise InputError(
             "The recipe is frozen already, and ", Option("against"), " would replace that. Give one of them."
         )
-    specs = []
+    specs, tables = [], []
     for data in references:
         table = read_reference(data, spec.reading)
         try:
-            specs.append(analyze_to_freeze(table, spec).frozen())
+            result = analyze_to_freeze(table, spec)
+            specs.append(result.frozen())
+            tables.append(result.table)
         except InputError as error:
             raise InputError(
                 f"Can't freeze {table.name} for ", Option("against"), ": ", error.message
             ) from error
-    return merged(specs)
+    if len(specs) == 1:
+        return specs[0]
+    gate = replace(merged(specs), rules=spec.rules)  # a rule that one reference gave may not hold in the next
+    return with_lessons(gate, tables, tables) if gate.method == Spec().method else gate
 
 
 def read_batch(read: Callable[[], Table], spec: Spec, given: Any) -> Table:

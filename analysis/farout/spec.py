@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any, Literal
 
 from farout.errors import InputError, unknown
 
 Params = Mapping[str, int | float | str]
 Holds = Literal["numbers", "labels", "dates", "text"]
-ColumnLimit = Literal["blank", "unreadable", "takeover", "repeated", "unseen", "scale", "drift"]
-ColumnChange = Literal[ColumnLimit, "missing", "type", "unit", "sign", "category"]
+ColumnLimit = Literal["blank", "unreadable", "takeover", "repeated", "unseen", "scale", "drift", "placeholder"]
+ColumnChange = Literal[ColumnLimit, "missing", "type", "unit", "sign", "category", "date", "key"]
 TableLimit = Literal["repeated", "groups"]
 
 
@@ -90,12 +91,17 @@ class ColumnProfile:
     unit: str | None = None
     blank: float | None = None  # a share of the rows
     unreadable: float | None = None  # of the cells that are not blank
+    placeholder: float | None = None  # of the rows. Left out, it is 0 to a profile that has `checks`
     commonest: float | None = None  # this and the other shares are of the values
     repeated: float | None = None
     zero: float | None = None
     quantiles: tuple[float, ...] = ()  # of the values other than 0: the middles of equal parts
     decimals: float | None = None
     wanders: bool = False  # it is a series, so that its level and shares differ widely between files
+    growth: float | None = None  # by how much its level may move in a day, as a share
+    earliest: date | None = None  # of the dates that advance with each delivery
+    keys: tuple[str, ...] = ()  # the labels that every delivery had
+    sizes: tuple[float, ...] = ()  # for each of the keys, as a multiple of the median key's; 0 if unknown
     labels: Mapping[str, float] = field(default_factory=dict)  # the common ones
     limits: Mapping[ColumnLimit, float] = field(default_factory=dict)  # in place of farout's own
     allow: tuple[ColumnChange, ...] = ()  # these are only reported
@@ -111,6 +117,8 @@ class Profile:
     per_file: bool = False  # these numbers of rows are for each file, where a table has several
     repeated: float | None = None  # the share of rows that repeat another
     groups: float | None = None  # the share of rows in groups that have no fences
+    growth: float | None = None  # by how much the number of rows may rise in a day, as a share
+    checks: tuple[Literal["code", "date"], ...] = ()  # those of scan's that are run on each table
     limits: Mapping[TableLimit, float] = field(default_factory=dict)
     allow: tuple[Literal[ColumnChange, "groups", "rows"], ...] = ()  # in any column
     columns: Mapping[str, ColumnProfile] = field(default_factory=dict)

@@ -7,6 +7,9 @@ import numpy as np
 
 from farout.findings import Change
 from farout.gate import limits, quantiles
+from farout.gate.checking import Placeholders
+from farout.gate.feeds import dates_gone_back
+from farout.gate.keys import key_changes
 from farout.gate.measuring import (
     SAMPLE,
     Column,
@@ -34,21 +37,22 @@ LONGEST_EXAMPLE = 40  # characters
 
 
 def changes_from_profile(
-    table: Table, spec: Spec, expected: Mapping[str, ColumnProfile], measured: Measured
+    table: Table, spec: Spec, expected: Mapping[str, ColumnProfile], measured: Measured, placeholders: Mapping[str, Placeholders]
 ) -> list[Change]:
     """The changes, breaking ones first. `measured` has those of the expected columns that the table has."""
     profile = spec.profile
     assert profile
     changes = list(_row_count(profile, table))
+    of_keys = list(key_changes(profile, measured))
     for name, was in expected.items():
         if name not in measured.columns:
             own = [Change("missing", name, True, f"{name}: the column is gone")]
+        elif table.rows:
+            now = measured.columns[name]
+            own = list(ColumnComparison(was, profile.rows, now, placeholders.get(name)).changes())
+            own += [*dates_gone_back(was, now), *(c for c in of_keys if c.column == now.name)]
         else:
-            own = (
-                list(ColumnComparison(was, profile.rows, measured.columns[name]).changes())
-                if table.rows
-                else []
-            )
+            own = []
         own = [_allowed(change, (*profile.allow, *was.allow)) for change in own]
         changes += [change for change in own if change.breaking][:1] or own[:1]  # one line for each column
     if table.rows:
@@ -122,7 +126,8 @@ def _shares_of_rows(table: Table, profile: Profile, whole: Measured | None, spec
 class ColumnComparison:
     """One column beside its profile."""
 
-    def __init__(self, was: ColumnProfile, rows_before: int, now: Column) -> None:
+    def __init__(self, was: ColumnProfile, rows_before: int, now: Column, placeholders: Placeholders | None) -> None:
+        self.placeholders = placeholders
         self.was, self.rows_before, self.now = was, rows_before, now
         self.filled_before = rows_before * (1 - (was.blank or 0)) * (1 - (was.unreadable or 0))
         self._fold = label_folding(now.table.options)
@@ -136,7 +141,7 @@ class ColumnComparison:
         yield from self._unreadable()
         if not len(self.now.sample):
             return
-        for check in (self._unit, self._takeover, self._repeats, self._scale):
+        for check in (self._unit, self._takeover, self._placeholders, self._repeats, self._scale):
             yield from check()
         if self.was.labels:
             yield from self._gone_labels()
@@ -222,6 +227,15 @@ class ColumnComparison:
         if self.was.wanders and (now.part < MAJORITY or is_ceiling):
             breaks = np.inf
         yield from self._risen("takeover", Share(was, min(self.filled_before, SAMPLE)), now, breaks, says)
+
+    def _placeholders(self) -> Iterator[Change]:
+        if self.placeholders:
+            was, rows = self.was.placeholder or 0, self.now.table.rows
+            now = Share(self.placeholders.cells / rows, rows)
+            says = f"went from {percent(was)} to {percent(now.part)} placeholders or impossible values"
+            says += f", such as {self.placeholders.example[:LONGEST_EXAMPLE]!r}"
+            breaks = limits.BLANK_RISE if was else limits.PLACEHOLDER_RISE  # known ones are the column's blanks
+            yield from self._risen("placeholder", Share(was, self.rows_before), now, breaks, says)
 
     def _repeats(self) -> Iterator[Change]:
         if (was := self._share_before("repeated", self.was.repeated)) is not None:

@@ -9,6 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from farout.errors import InputError, NoRows
+from farout.gate.checking import with_checks
+from farout.gate.feeds import in_order, with_dates, with_growth
+from farout.gate.keys import with_keys
+from farout.gate.learning import learned_rules
 from farout.gate.merging import merged_profile
 from farout.gate.privacy import FEWEST_ROWS, holds_secret_numbers, storable_fences
 from farout.gate.profile import CALENDAR_LABEL, moves_on, profile_of
@@ -46,7 +50,25 @@ def frozen(table: Table, spec: Spec, fences: Sequence[Fence], measured: Sequence
     if spec.method != Spec().method:  # whoever names a method means its fences as they are
         return replace(spec, profile=profile)
     following = (replace(fence, follows=profile.columns[fence.column].wanders) for fence in spec.fences)
-    return replace(spec, fences=tuple(following), profile=profile)
+    spec = replace(spec, fences=tuple(following), profile=profile)
+    return with_lessons(spec, [table], deliveries)
+
+
+def with_lessons(spec: Spec, tables: Sequence[Table], deliveries: Sequence[Table]) -> Spec:
+    """A frozen scan, with what its good tables show beyond their fences and profile."""
+    assert spec.profile
+    profile = with_checks(spec.profile, tables)
+    if len(deliveries) > 1:
+        deliveries, days, clock = in_order(deliveries, profile)
+        profile = with_keys(with_dates(profile, deliveries, clock), deliveries)
+        profile = with_growth(profile, deliveries, days)
+    growing = {name for name, column in profile.columns.items() if column.growth}
+    return replace(
+        spec,
+        fences=tuple(replace(f, follows=True) if f.column in growing else f for f in spec.fences),
+        rules=tuple(dict.fromkeys([*spec.rules, *learned_rules(tables, profile)])),
+        profile=profile,
+    )
 
 
 def _has_lasting_range(table: Table, deliveries: Sequence[Table], name: str) -> bool:

@@ -11,6 +11,7 @@ KOLMOGOROV = 2.2  # the Kolmogorov–Smirnov statistic that chance passes about 
 # How far a share must rise, as Cohen's h, which counts a step near 0% or 100% for more than one near 50%.
 NOTED_RISE = 0.2  # from 0% to 1%, or from 50% to 60%. It is reported, and is not breaking
 UNREADABLE_RISE = 0.45  # from 0% to 5%
+PLACEHOLDER_RISE = 0.45
 BLANK_RISE = 1.0  # from 0% to 23%, or from 50% to 92%
 TAKEOVER_RISE = 1.0  # of one value
 RISE_TO_ALL = 0.45  # for blanks or one value that come to fill the column
@@ -34,6 +35,14 @@ FENCE_REACH = 2  # how far the fence of a series gives way, in multiples of its 
 MARGIN, MARGIN_IF_FEW = 1.5, 5
 LEAST_DRIFT_LIMIT = 0.2
 LEAST_ROWS_FACTOR = 1.5
+
+# A feed that grows steadily may go on, or turn, at so many times the rate that its references showed.
+GROWTH_MARGIN = 4
+MOST_GROWTH = 50  # times, however long ago it was frozen
+
+# A key is unlike itself if it has moved by this factor more than the others, and by so many of their spreads.
+KEY_FACTOR, KEY_SPREADS = 5, 8
+LEAST_LIKENESS = 0.5  # the rank correlation of the keys' sizes with their earlier ones. A shuffle gives 0
 
 # A recipe with no profile does not say how sparse a column used to be, so these shares are wide.
 UNPROFILED_BLANK = 0.9

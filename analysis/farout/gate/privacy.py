@@ -20,6 +20,7 @@ LONGEST_LABEL, MOST_WORDS = 40, 4  # characters and words. A longer label is som
 TELLING_SHARE = 0.3  # of a column's labels. If so many are names or secrets, the rest are taken to be too
 EXAMINED_LABELS = 200
 
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 _ADDRESS_OR_SERIAL = re.compile(r"@|://|\d{5}|\d{3}\W\d{2,4}\W\d{3}|(\d+\.){3}\d")
 # A long word that mixes letters with digits or symbols, or keeps changing case, as hunter2 and xKfQpzLm do.
 _LIKE_A_PASSWORD = re.compile(r"(?=\S{6,}$)((?=.*[^\W\d_]).*[\d!#$*^]|(.*?[a-z][A-Z]){3}).*")
@@ -71,6 +72,14 @@ def storable_labels(column: str, labels: Collection[str]) -> set[str]:
         and not (_ADDRESS_OR_SERIAL.search(label) or _LIKE_A_PASSWORD.fullmatch(label))
         and not (_LIKE_A_FULL_NAME.fullmatch(label) and not _NAMES.isdisjoint(words(label)))
     }
+
+
+def storable_keys(column: str, keys: Sequence[str]) -> tuple[str, ...]:
+    """Those of a column's keys that a profile may keep. Numbers with a fraction are values, and no keys."""
+    if any(_FRACTION.fullmatch(key) for key in keys):
+        return ()
+    kept = {key for block in blocks(len(keys), EXAMINED_LABELS) for key in storable_labels(column, keys[block])}
+    return tuple(key for key in keys if key in kept)
 
 
 def _are_many(are_private: Sequence[bool]) -> bool:

@@ -1,16 +1,20 @@
 """A frozen spec, applied to another table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from farout.findings import Change
 from farout.gate.changes import changes_from_profile, changes_without_profile
+from farout.gate.checking import checked
+from farout.gate.feeds import grown
 from farout.gate.limits import FENCE_REACH
 from farout.gate.measuring import Measured, measure
 from farout.methods import find_method
 from farout.scoring.scores import Scores
+from farout.scoring.suspects import Suspects
 from farout.spec import Fence, Spec
 from farout.table import Table
 from farout.table.columns import fold_label, label_folding
@@ -24,8 +28,9 @@ def replay(table: Table, spec: Spec) -> tuple[Spec, Scores, list[Change]]:
     if not spec.profile:
         spec = method.resolve(table, spec)
         return spec, method.run(table, spec), list(changes_without_profile(table, spec))
-    changes, usable, lost = _compared(table, spec)
-    usable = method.resolve(table, usable)
+    changes, usable, lost, factors, suspects = _compared(table, spec)
+    stored = method.resolve(table, usable)
+    usable = replace(stored, fences=tuple(_stretched(fence, factors) for fence in stored.fences))
     scores = method.run(table, usable) if usable.fences else no_scores(table)
     broken = {fold_label(change.column or "") for change in changes if change.breaking}
     following = {f.column for f in usable.fences if f.follows and fold_label(f.column) not in broken}
@@ -34,17 +39,35 @@ def replay(table: Table, spec: Spec) -> tuple[Spec, Scores, list[Change]]:
         scores = method.run(table, replace(usable, fences=fences))
         note = f"The fences of {listing(moved)} gave way to drift, as `follows` in the recipe allows"
         scores = replace(scores, run_notes=[*scores.run_notes, note])
+    if suspects:  # they come first, so that they word a cell that is beyond a fence too
+        columns = list(dict.fromkeys([*scores.columns, *(own.column or "" for own in suspects)]))
+        scores = replace(scores, columns=columns, scorers=[*suspects, *scores.scorers])
     # What this table lacks stays in the spec, which may be saved again.
     by = usable.by or spec.by
-    return replace(usable, columns=spec.columns, by=by, fences=(*usable.fences, *lost)), scores, changes
+    return replace(usable, columns=spec.columns, by=by, fences=(*stored.fences, *lost)), scores, changes
+
+
+def _stretched(fence: Fence, factors: Mapping[str, float]) -> Fence:
+    """The fence, wide enough for its column both as it was and as it has grown."""
+    if not fence.follows or not (factor := factors.get(fold_label(fence.column))):
+        return fence
+    lower, upper = min(fence.lower, fence.lower * factor), max(fence.upper, fence.upper * factor)
+    return replace(fence, lower=lower, upper=upper)
 
 
 def no_scores(table: Table) -> Scores:
     return Scores([], [], Groups.of(table, ()), [], facts={"checked": ["changes in the table as a whole"]})
 
 
-def _compared(table: Table, spec: Spec) -> tuple[list[Change], Spec, list[Fence]]:
-    """The changes, the spec of what can still be judged, and the fences that can not be applied."""
+class Compared(NamedTuple):
+    changes: list[Change]
+    usable: Spec  # of what can still be judged
+    lost: list[Fence]  # that can not be applied
+    factors: dict[str, float]  # by which columns have grown, under their folded names
+    suspects: list[Suspects]  # of the checks that need no reference
+
+
+def _compared(table: Table, spec: Spec) -> Compared:
     profile = spec.profile
     assert profile
     chosen = set(map(fold_label, (*spec.columns, *spec.by))) if spec.columns else None
@@ -57,7 +80,10 @@ def _compared(table: Table, spec: Spec) -> tuple[list[Change], Spec, list[Fence]
     fenced = [name for name in dict.fromkeys(f.column for f in fences) if fold_label(name) not in lost]
     read = measure(table, {found[name]: expected[name].holds for name in found}, fenced, by).columns
     measured = Measured(table.rows, {name: read[own] for name, own in found.items()})
-    changes = changes_from_profile(table, replace(spec, by=by), expected, measured)
+    today, factors = grown(profile, measured)
+    expected = {name: today.columns[name] for name in expected}
+    suspects, placeholders = checked(table, profile, list(found), spec.skip)
+    changes = changes_from_profile(table, replace(spec, by=by, profile=today), expected, measured, placeholders)
 
     can_judge = table.rows and len(by) == len(spec.by)
     kept = {name for name in fenced if can_judge and not (name in found and _has_only_text(table, name))}
@@ -69,7 +95,7 @@ def _compared(table: Table, spec: Spec) -> tuple[list[Change], Spec, list[Fence]
         label=None,
         order=None,
     )
-    return changes, usable, [fence for fence in fences if fence.column not in kept]
+    return Compared(changes, usable, [f for f in fences if f.column not in kept], factors, suspects)
 
 
 def _has_only_text(table: Table, name: str) -> bool:

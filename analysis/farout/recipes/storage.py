@@ -53,7 +53,8 @@ def recipe_text(spec: Spec) -> str:
         stored["verdict_columns"] = list(lists)
         for entry, verdict in zip(stored["verdicts"], spec.verdicts, strict=True):
             entry.update({"columns": numbers[verdict.columns]} if verdict.columns else {})
-    is_third = lists or spec.model or spec.rules or spec.decisions or silenced(spec.skip)
+    has_checks = spec.profile and spec.profile.checks
+    is_third = lists or spec.model or spec.rules or spec.decisions or silenced(spec.skip) or has_checks
     text = tomli_w.dumps({"format": 3 if is_third else 1 if is_first else 2, **stored})
     return _NUMBER_LINES.sub(lambda found: f"= [{' '.join(found[1].split()).rstrip(',')}]", text)
 
@@ -146,6 +147,9 @@ def _check(spec: Spec) -> None:
 def _check_profile(profile: Profile) -> None:
     if profile.rows < 1:
         raise InputError("the profile's `rows` must be 1 or more.")
+    keys = [len(own.keys) for own in profile.columns.values() if own.keys]
+    if keys and any(len(own.sizes) not in (0, keys[0]) for own in profile.columns.values()):
+        raise InputError("`sizes` must have a number for each of the `keys`.")
     parts: dict[str, Any] = {"the profile": profile} | {repr(n): own for n, own in profile.columns.items()}
     for name, part in parts.items():
         for key, value in (*vars(part).items(), *part.limits.items()):
@@ -154,6 +158,8 @@ def _check_profile(profile: Profile) -> None:
                 raise InputError(f"`{key}` of {name} must lie between {least} and {most}, not {value:g}.")
         if not all(0 <= share <= 1 for share in getattr(part, "labels", {}).values()):
             raise InputError(f"the `labels` of {name} must have shares between 0 and 1.")
+        if not all(0 <= size < math.inf for size in getattr(part, "sizes", ())):
+            raise InputError(f"the `sizes` of {name} must be finite, and 0 or more.")
         quantiles = list(getattr(part, "quantiles", ()))
         if quantiles != sorted(quantiles) or not all(q and math.isfinite(q) for q in quantiles):
             raise InputError(f"the `quantiles` of {name} must be in order, finite and other than 0.")
