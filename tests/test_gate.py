@@ -199,7 +199,7 @@ def test_the_fences_of_a_series_follow_it_but_not_to_a_spike(gate):
 
 
 def test_any_check_can_be_relaxed_tightened_or_removed(gate):
-    header, today = "[profile.columns.fare]\n", day(1)
+    header, today = "\nfare = { ", day(1)
     few, most = (today.assign(fare=today.fare.mask(today.index < rows)) for rows in (12, 240))
     assert (gate(few), gate(most)[0]) == ((0, []), 1)
     for line, statuses in {
@@ -207,11 +207,11 @@ def test_any_check_can_be_relaxed_tightened_or_removed(gate):
         "limits = { blank = 0.6 }": [0, 0],
         'allow = ["blank"]': [0, 0],
     }.items():
-        edit(header, f"{header}{line}\n")
+        edit(header, f"{header}{line}, ")
         assert [gate(few)[0], gate(most)[0]] == statuses
-        edit(f"{line}\n", "")
+        edit(f"{line}, ", "")
     edit("min_rows = 134\n", "")
-    edit(header, f'{header}allow = ["missing"]\n')
+    edit(header, f'{header}allow = ["missing"], ')
     assert gate(today[:40].drop(columns="fare")) == (0, [])
 
 
@@ -219,7 +219,7 @@ def test_any_check_can_be_relaxed_tightened_or_removed(gate):
     "line", ["blnk = 0.5", "limits = { blnk = 0.5 }", "limits = { blank = 50 }", 'allow = ["all"]']
 )
 def test_a_mistaken_edit_is_refused(line, gate):
-    edit("[profile.columns.fare]\n", f"[profile.columns.fare]\n{line}\n")
+    edit("\nfare = { ", f"\nfare = {{ {line}, ")
     with pytest.raises(InputError, match="damaged"):
         load_recipe("gate.toml")
 

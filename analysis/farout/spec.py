@@ -9,7 +9,9 @@ from farout.errors import InputError, unknown
 
 Params = Mapping[str, int | float | str]
 Holds = Literal["numbers", "labels", "dates", "text"]
-ColumnLimit = Literal["blank", "unreadable", "takeover", "repeated", "unseen", "scale", "drift", "placeholder"]
+ColumnLimit = Literal[
+    "blank", "unreadable", "takeover", "repeated", "unseen", "scale", "drift", "placeholder"
+]
 ColumnChange = Literal[ColumnLimit, "missing", "type", "unit", "sign", "category", "date", "key"]
 TableLimit = Literal["repeated", "groups"]
 
@@ -86,7 +88,7 @@ class Decision:
 class ColumnProfile:
     """What a column was like. A fact that is left out is not compared."""
 
-    role: str | None = None  # for the reader
+    role: str | None = None  # "identifier", if it is one. Earlier releases wrote every role
     holds: Holds | None = None
     unit: str | None = None
     blank: float | None = None  # a share of the rows

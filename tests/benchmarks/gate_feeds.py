@@ -26,7 +26,9 @@ BREAKAGES = {
     "counts shuffled": lambda f: f.assign(totale_casi=np.random.default_rng(0).permutation(f.totale_casi)),
     "a count of -500": lambda f: f.assign(totale_casi=f.totale_casi.mask(f.index == 2, "-500")),
     "counts times 1,000": lambda f: f.assign(totale_casi=f.totale_casi + "000"),
-    "four sums broken": lambda f: f.assign(totale_positivi=f.totale_positivi.astype(int) + 50 * (f.index < 4)),
+    "four sums broken": lambda f: f.assign(
+        totale_positivi=f.totale_positivi.astype(int) + 50 * (f.index < 4)
+    ),
 }
 
 
@@ -36,7 +38,9 @@ def days_of(feed):
 
 
 def broken(day):
-    return {name: way(day) for name, way in BREAKAGES.items() if "sums" not in name or "totale_positivi" in day}
+    return {
+        name: way(day) for name, way in BREAKAGES.items() if "sums" not in name or "totale_positivi" in day
+    }
 
 
 def frozen_on(week, folder):

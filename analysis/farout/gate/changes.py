@@ -37,7 +37,11 @@ LONGEST_EXAMPLE = 40  # characters
 
 
 def changes_from_profile(
-    table: Table, spec: Spec, expected: Mapping[str, ColumnProfile], measured: Measured, placeholders: Mapping[str, Placeholders]
+    table: Table,
+    spec: Spec,
+    expected: Mapping[str, ColumnProfile],
+    measured: Measured,
+    placeholders: Mapping[str, Placeholders],
 ) -> list[Change]:
     """The changes, breaking ones first. `measured` has those of the expected columns that the table has."""
     profile = spec.profile
@@ -126,7 +130,9 @@ def _shares_of_rows(table: Table, profile: Profile, whole: Measured | None, spec
 class ColumnComparison:
     """One column beside its profile."""
 
-    def __init__(self, was: ColumnProfile, rows_before: int, now: Column, placeholders: Placeholders | None) -> None:
+    def __init__(
+        self, was: ColumnProfile, rows_before: int, now: Column, placeholders: Placeholders | None
+    ) -> None:
         self.placeholders = placeholders
         self.was, self.rows_before, self.now = was, rows_before, now
         self.filled_before = rows_before * (1 - (was.blank or 0)) * (1 - (was.unreadable or 0))
@@ -234,7 +240,9 @@ class ColumnComparison:
             now = Share(self.placeholders.cells / rows, rows)
             says = f"went from {percent(was)} to {percent(now.part)} placeholders or impossible values"
             says += f", such as {self.placeholders.example[:LONGEST_EXAMPLE]!r}"
-            breaks = limits.BLANK_RISE if was else limits.PLACEHOLDER_RISE  # known ones are the column's blanks
+            breaks = (
+                limits.BLANK_RISE if was else limits.PLACEHOLDER_RISE
+            )  # known ones are the column's blanks
             yield from self._risen("placeholder", Share(was, self.rows_before), now, breaks, says)
 
     def _repeats(self) -> Iterator[Change]:

@@ -12,7 +12,7 @@ from farout.findings import Change
 from farout.gate import limits
 from farout.gate.measuring import SAMPLE, Column, Measured
 from farout.gate.privacy import FEWEST_ROWS
-from farout.gate.quantiles import middles
+from farout.gate.quantiles import REROUNDED, middles
 from farout.scan.dates.calendar import on_calendar
 from farout.spec import ColumnProfile, Profile
 from farout.stats.windows import uneven_places
@@ -29,7 +29,7 @@ MANY_GROWING = 1 / 3  # of the columns that vary. If so many grow, the others ar
 
 
 def in_order(deliveries: Sequence[Table], profile: Profile) -> tuple[list[Table], Floats, str | None]:
-    """The deliveries in order, the day of each, and the column that tells it. Without one, a step is a day."""
+    """The deliveries in order, the day of each, and the column that tells it. With none, each is a day."""
     for name in (name for name, column in profile.columns.items() if column.holds == "dates"):
         each = [_days(table, name) for table in deliveries]
         if min(map(len, each)) < FEWEST_ROWS:
@@ -59,7 +59,9 @@ def with_dates(profile: Profile, deliveries: Sequence[Table], clock: str | None)
     if clock is None:
         return profile
     earliest = _date(np.quantile(_days(deliveries[0], clock), 0.1))
-    return replace(profile, columns={**profile.columns, clock: replace(profile.columns[clock], earliest=earliest)})
+    return replace(
+        profile, columns={**profile.columns, clock: replace(profile.columns[clock], earliest=earliest)}
+    )
 
 
 def dates_gone_back(was: ColumnProfile, now: Column) -> Iterator[Change]:
@@ -122,7 +124,11 @@ def grown(profile: Profile, measured: Measured) -> tuple[Profile, dict[str, floa
     for name, now in measured.columns.items():
         was = columns[name]
         if was.growth and was.quantiles and now.holds == "numbers" and len(now.nonzero):
-            old, new = (np.log(np.abs(q)).mean() for q in (was.quantiles, middles(now.nonzero, len(was.quantiles))))
+            if was.decimals is not None and (now.decimals or 0) - max(was.decimals, 0) >= REROUNDED:
+                continue  # growth adds no decimal places, and a change of unit often does
+            old, new = (
+                np.log(np.abs(q)).mean() for q in (was.quantiles, middles(now.nonzero, len(was.quantiles)))
+            )
             most = math.log(reach(was.growth))
             factor = factors[fold_label(name)] = math.exp(min(max(new - old, -most), most))
             columns[name] = replace(was, quantiles=tuple(factor * quantile for quantile in was.quantiles))

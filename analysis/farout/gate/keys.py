@@ -72,7 +72,11 @@ def _by_key(table: Table, key: str, keys: Sequence[str], name: str) -> Floats:
 def _sizes(values: Floats) -> tuple[float, ...]:
     """From a line for each delivery. They have one digit and no unit, so they tell nobody's value."""
     is_positive = (values > 0).all(axis=0)
-    if (values < 0).any() or is_positive.sum() < FEWEST_SIZED or (values == values[0]).all(axis=0).mean() > 0.5:
+    if (
+        (values < 0).any()
+        or is_positive.sum() < FEWEST_SIZED
+        or (values == values[0]).all(axis=0).mean() > 0.5
+    ):
         return ()
     shares = np.where(is_positive, values, np.nan) / np.median(values[:, is_positive], axis=1, keepdims=True)
     is_steady = shares.max(axis=0) <= STEADY * shares.min(axis=0)
@@ -107,7 +111,10 @@ def key_changes(profile: Profile, measured: Measured) -> Iterator[Change]:
 
 def _unlike(titles: Sequence[str], sizes: Floats, values: Floats, key: str) -> Iterator[str]:
     is_sized = (sizes > 0) & np.isfinite(values)
-    if is_sized.sum() >= FEWEST_SIZED and _likeness(sizes[is_sized], values[is_sized]) < limits.LEAST_LIKENESS:
+    if (
+        is_sized.sum() >= FEWEST_SIZED
+        and _likeness(sizes[is_sized], values[is_sized]) < limits.LEAST_LIKENESS
+    ):
         yield f"the values are no longer like those of their own {key}, as if they had been shuffled"
     for place in np.flatnonzero(values < 0)[:1].tolist():
         yield f"{titles[place]} has {number(values[place])}, where none was negative"

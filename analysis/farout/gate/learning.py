@@ -76,11 +76,14 @@ def _keys(profile: Profile) -> Iterator[str]:
 
 def _relations(scans: Sequence[Scan], profile: Profile) -> Iterator[str]:
     """Sums, products, signs and orders."""
-    sized = [name for name, column in profile.columns.items() if column.quantiles and not column.keys]
-    names = [name for name in sized if all(name in scan.measures for scan in scans)][:WIDEST]
+    names = [name for name, column in profile.columns.items() if column.quantiles and not column.keys][
+        :WIDEST
+    ]
     if not names:
         return
-    values = np.hstack([[scan.values(name, scan.sample) for name in names] for scan in scans])
+    values = np.hstack(
+        [[scan.table.numbers(scan.table.find(name)).values[scan.sample] for name in names] for scan in scans]
+    )
     values = np.random.default_rng(0).permutation(values, axis=1)
     values[np.abs(values) > 1e100] = np.nan  # its square would overflow
     is_known, written = ~np.isnan(values), list(map(_name, names))
@@ -110,7 +113,9 @@ def _equation(formula: Formula, names: Sequence[str], values: Floats) -> str:
     left, right = text.translate(str.maketrans("×÷−", "*/-")).format(*names).split(" = ", 1)
     own = values[formula.columns]
     if formula.is_product:
-        slack = np.nanquantile((formula.rounding[:, None] / np.where(own > 0, own, np.nan)).T @ np.abs(formula.weights), 0.999)
+        slack = np.nanquantile(
+            (formula.rounding[:, None] / np.where(own > 0, own, np.nan)).T @ np.abs(formula.weights), 0.999
+        )
         return f"abs({left} - ({right})) <= {_rounded_up(MARGIN * (slack + SLIGHT))} * abs({left})"
     misses = np.abs(formula.weights @ own - formula.constant)
     if not (misses[formula.excess(values) <= 0] > 1e-6 * PRECISION * np.nanmax(np.abs(own))).any():

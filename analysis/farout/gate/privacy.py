@@ -78,7 +78,9 @@ def storable_keys(column: str, keys: Sequence[str]) -> tuple[str, ...]:
     """Those of a column's keys that a profile may keep. Numbers with a fraction are values, and no keys."""
     if any(_FRACTION.fullmatch(key) for key in keys):
         return ()
-    kept = {key for block in blocks(len(keys), EXAMINED_LABELS) for key in storable_labels(column, keys[block])}
+    kept = {
+        key for block in blocks(len(keys), EXAMINED_LABELS) for key in storable_labels(column, keys[block])
+    }
     return tuple(key for key in keys if key in kept)
 
 

@@ -76,10 +76,10 @@ def _holds(table: Table, name: str, by: Sequence[str]) -> Holds:
 def _column_profile(column: Column) -> ColumnProfile:
     role, rows = column.table.role(column.name), column.table.rows
     if not column.filled:
-        return ColumnProfile(role=role.value)
+        return ColumnProfile()
     unreadable = len(column.unreadable) / (rows - column.blank)
     profile = ColumnProfile(
-        role=role.value,
+        role=role.value if role is Role.IDENTIFIER else None,
         holds=column.holds,
         unit=column.unit or None,
         blank=rounded(column.blank / rows),

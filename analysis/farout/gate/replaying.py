@@ -83,7 +83,9 @@ def _compared(table: Table, spec: Spec) -> Compared:
     today, factors = grown(profile, measured)
     expected = {name: today.columns[name] for name in expected}
     suspects, placeholders = checked(table, profile, list(found), spec.skip)
-    changes = changes_from_profile(table, replace(spec, by=by, profile=today), expected, measured, placeholders)
+    changes = changes_from_profile(
+        table, replace(spec, by=by, profile=today), expected, measured, placeholders
+    )
 
     can_judge = table.rows and len(by) == len(spec.by)
     kept = {name for name in fenced if can_judge and not (name in found and _has_only_text(table, name))}

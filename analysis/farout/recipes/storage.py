@@ -1,7 +1,6 @@
 """Recipes: a spec as readable TOML. A recipe is data, and loading one runs nothing."""
 
 import math
-import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import is_dataclass, replace
@@ -28,7 +27,6 @@ _FIRST_READING = {
     *("date_order", "plain_numbers", "exact_labels", "keep_empty_rows"),
 }
 _RANGES = {"scale": (1, math.inf), "decimals": (-99, 99)}  # the profile's other numbers are shares
-_NUMBER_LINES = re.compile(r"= \[\n((?: +[-+.\de]+,\n)+) *\]")
 
 
 def recipe_text(spec: Spec) -> str:
@@ -55,8 +53,30 @@ def recipe_text(spec: Spec) -> str:
             entry.update({"columns": numbers[verdict.columns]} if verdict.columns else {})
     has_checks = spec.profile and spec.profile.checks
     is_third = lists or spec.model or spec.rules or spec.decisions or silenced(spec.skip) or has_checks
+    profile = stored.pop("profile", {})
+    sections = {"profile": profile, "profile.columns": profile.pop("columns", {})}
     text = tomli_w.dumps({"format": 3 if is_third else 1 if is_first else 2, **stored})
-    return _NUMBER_LINES.sub(lambda found: f"= [{' '.join(found[1].split()).rstrip(',')}]", text)
+    for title, entries in sections.items():
+        if entries:
+            text += f"\n[{title}]\n" + "".join(f"{_entry(*entry)}\n" for entry in entries.items())
+    return text
+
+
+def _entry(key: str, value: Any) -> str:
+    import tomli_w
+
+    return f"{tomli_w.dumps({key: 0}).rpartition(' = ')[0]} = {_inline(value)}"
+
+
+def _inline(value: Any) -> str:
+    """A value on one line, so that a profile has a line for each column. tomli_w has no such layout."""
+    import tomli_w
+
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_entry(*entry) for entry in value.items())} }}" if value else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return tomli_w.dumps({"_": value}).removeprefix("_ = ").removesuffix("\n").removesuffix(".0")
 
 
 def save_recipe(spec: Spec, path: str | Path, *, force: bool = False, inputs: Inputs = ()) -> None:
