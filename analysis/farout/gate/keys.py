@@ -95,7 +95,7 @@ def _likeness(sizes: Floats, values: Floats) -> float:
 
 def key_changes(profile: Profile, measured: Measured) -> Iterator[Change]:
     key = next((name for name, column in profile.columns.items() if column.keys), None)
-    if key not in measured.columns or not measured.rows:
+    if key is None or key not in measured.columns or not measured.rows:
         return
     table, keys, key = measured.columns[key].table, profile.columns[key].keys, measured.columns[key].name
     present = set(map(fold_label, table.labels(key).names))
