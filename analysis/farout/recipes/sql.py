@@ -86,7 +86,10 @@ def left_out(spec: Spec) -> list[str]:
         if rule not in alone
     ]
     unfrozen = f"The recipe has no frozen fences, so the condition leaves out what {spec.method} finds"
-    return list(filter(None, [*notes, find_method(spec.method).on_freezing if spec.fences else unfrozen]))
+    frozen = f"Of what {spec.method} finds, the condition has only the fences and rules"
+    if not spec.fences:
+        return [*notes, unfrozen]
+    return [*notes, frozen] if find_method(spec.method).on_freezing else notes
 
 
 def _coalesce(first: exp.Expr, *others: exp.Expr) -> exp.Expr:

@@ -30,8 +30,6 @@ _RANGES = {"scale": (1, math.inf), "decimals": (-99, 99)}  # the profile's other
 
 
 def recipe_text(spec: Spec) -> str:
-    import tomli_w
-
     # Defaults are written out, so that a later release's defaults can't change what the recipe does.
     method = find_method(spec.method)
     settings = {name: value for name, value in method.settings(spec.params).items() if value is not None}
@@ -53,9 +51,20 @@ def recipe_text(spec: Spec) -> str:
             entry.update({"columns": numbers[verdict.columns]} if verdict.columns else {})
     has_checks = spec.profile and spec.profile.checks
     is_third = lists or spec.model or spec.rules or spec.decisions or silenced(spec.skip) or has_checks
-    profile = stored.pop("profile", {})
+    version = 3 if is_third else 1 if is_first else 2
+    return _laid_out({"format": version, **stored})
+
+
+def _laid_out(stored: dict[str, Any]) -> str:
+    """TOML with a line for each fence, and for each column of the profile."""
+    import tomli_w
+
+    fences, profile = stored.pop("fences", []), stored.pop("profile", {})
     sections = {"profile": profile, "profile.columns": profile.pop("columns", {})}
-    text = tomli_w.dumps({"format": 3 if is_third else 1 if is_first else 2, **stored})
+    text, bracket, tables = tomli_w.dumps(stored).partition("\n[")
+    if fences:
+        text += "fences = [\n" + "".join(f"    {_inline(fence)},\n" for fence in fences) + "]\n"
+    text += bracket + tables
     for title, entries in sections.items():
         if entries:
             text += f"\n[{title}]\n" + "".join(f"{_entry(*entry)}\n" for entry in entries.items())
@@ -69,7 +78,7 @@ def _entry(key: str, value: Any) -> str:
 
 
 def _inline(value: Any) -> str:
-    """A value on one line, so that a profile has a line for each column. tomli_w has no such layout."""
+    """A value on one line, which tomli_w has no option for."""
     import tomli_w
 
     if isinstance(value, dict):
