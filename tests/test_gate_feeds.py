@@ -1,5 +1,7 @@
 """A gate keeps what scan learned of its good files, and follows a feed that grows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -158,3 +160,10 @@ def test_the_real_feeds(name, shared, tmp_path):
     spec = gate_feeds.frozen_on(days[:7], tmp_path)
     assert not any(gate_feeds.reasons(day, spec, tmp_path) for day in days[10:92:20])
     assert all(gate_feeds.reasons(day, spec, tmp_path) for day in gate_feeds.broken(days[60]).values())
+
+
+def test_a_rule_stops_a_stale_file(feed):
+    today = np.datetime64("today")
+    fresh = replace(feed, rules=(*feed.rules, "max(day) >= current_date - 2"))
+    assert ("rule", "day") not in breaking(delivery(7).assign(day=str(today)), fresh)
+    assert ("rule", "day") in breaking(delivery(7).assign(day=str(today - 15)), fresh)
