@@ -75,7 +75,7 @@ class Draft:
 
 def gather(scores: Scores, hits: Hits, explain: Explain, unflagged: Iterable[Draft]) -> Problems:
     """The hits are ranked. Only the first few of each problem are worded."""
-    drafts = _ranked([*_of_findings(scores, hits, explain), *unflagged])
+    drafts = _ranked(_with_events(_of_findings(scores, hits, explain), unflagged))
     drafts = _fewer(_ranked(_by_rows(_by_identity(drafts))))
     of_hits = np.zeros(len(hits), np.intp)
     for place, draft in enumerate(drafts):
@@ -150,13 +150,26 @@ def of_events(events: Sequence[Event], rows_of: Callable[[Event], Ints]) -> Iter
     """The events are ranked. Those of one kind in one column are a problem."""
     alike: defaultdict[tuple[str, str], list[Event]] = defaultdict(list)
     for event in events:
-        if event.kind != "stuck":  # its readings are findings
-            alike[event.kind, event.column].append(event)
+        alike[event.kind, event.column].append(event)
     for (kind, column), (lead, *rest) in alike.items():
-        more = f"; and {count(len(rest), f'more {kind}')}" if rest else ""
+        more = f"; and {count(len(rest), 'more stretch', 'more stretches')}" if rest else ""
         cause = Cause(f"rows {lead.first_row}-{lead.last_row}: {lead.reason}{more}")
         rows = _distinct(np.concatenate([rows_of(event) for event in (lead, *rest)]))
         yield Draft(kind, (column,), rows, _importance(lead.score, 1 + len(rest)), cause, no_rows())
+
+
+def _with_events(flagged: Iterable[Draft], unflagged: Iterable[Draft]) -> Iterator[Draft]:
+    """Stuck readings are both findings and an event, which tells them better."""
+    stuck: dict[tuple[str, ...], Draft] = {}
+    for draft in unflagged:
+        if draft.kind == "stuck":
+            stuck[draft.columns] = draft
+        else:
+            yield draft
+    for draft in flagged:
+        event = stuck.pop(draft.columns, None) if draft.kind == "stuck" else None
+        yield replace(draft, cause=event.cause, example=None) if event else draft
+    yield from stuck.values()
 
 
 def _importance(score: float, amount: int) -> float:

@@ -21,6 +21,7 @@ from farout.work import in_parallel
 
 EXCUSED = 4.0  # the score of a far value that another check has explained
 COMMON_CODE = 0.2  # of the rows: a code in more is a placeholder
+FEW_CODES = 4  # cells are no habit of a column, however short it is
 INFINITE = "the value is infinite"
 Bounds = tuple[Floats, Floats]  # a lower and an upper one for each group
 
@@ -143,7 +144,7 @@ class Scores:
 
     def with_placeholders(self, threshold: float) -> "Scores":
         """A code that fills much of a column is set aside, whichever checks flag its cells."""
-        found, most = [], COMMON_CODE * len(self.groups.codes)
+        found, most = [], max(COMMON_CODE * len(self.groups.codes), FEW_CODES)
         for scorer in self.scorers:
             if len(rows := scorer.codes(threshold)) > most:
                 parts = scorer.parts(rows)
