@@ -14,7 +14,7 @@ from farout.scoring.columns import GroupFits, ScoredColumn
 
 def fit(scan: Scan) -> Finder:
     measures = {name: measure for name, measure in scan.measures.items() if name in scan.judged}
-    values = {name: measure.trusted() for name, measure in measures.items()}
+    values = {name: measure.all_trusted for name, measure in measures.items()}
     fits = auto.METHOD.fit_columns(values, scan.groups, replace(scan.spec, method="auto"))
     return partial(_find, {name: own.excluding(_nearest_wrong(scan, name)) for name, own in fits.items()})
 
@@ -35,7 +35,7 @@ def _nearest_wrong(scan: Scan, column: str) -> list[float]:
 
 def _find(fits: Mapping[str, GroupFits], scan: Scan) -> Iterator[ScoredColumn]:
     for name, own in fits.items():
-        yield ScoredColumn(name, scan.measures[name].trusted(), scan.groups, own)
+        yield ScoredColumn(name, scan.measures[name].all_trusted, scan.groups, own)
 
 
 CHECK = Check(kinds=("extreme",), seeks="values far from their column", fit=fit, by_row=True, is_general=True)

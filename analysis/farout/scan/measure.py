@@ -1,6 +1,7 @@
 """A numeric column as the checks see it."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -28,6 +29,11 @@ class Measure:
     def setting_aside(self, rows: Ints, *, are_void: bool) -> Self:
         void = np.union1d(self.void, rows) if are_void else self.void
         return replace(self, aside=np.union1d(self.aside, rows), void=void)
+
+    @cached_property
+    def all_trusted(self) -> Floats:
+        """Kept, since it may be a copy of a long column."""
+        return self.trusted()
 
     def trusted(self, rows: Ints | slice = slice(None)) -> Floats:
         """The values of these rows, with a gap for each that is set aside. It may be a view."""

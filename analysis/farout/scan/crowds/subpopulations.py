@@ -49,7 +49,9 @@ def _by_labels(scan: Scan, column: str, rows: Ints) -> Bools:
     for codes in _groupings(scan, column):
         own = codes[rows]
         members = np.bincount(own)[own]
-        if members.max() < 2:
+        # The sample shows of most columns that their groups are far too large, which saves a pass.
+        sampled = np.bincount(codes[scan.sample], minlength=own.max() + 1)[own]
+        if not ((members > 1) & (8 * members * len(scan.sample) > (sampled - 3) * len(codes))).any():
             continue
         sizes = count_codes(codes, int(codes.max()) + 1)[own]
         # This bounds the chance that so many of a member's fellows are members too.
