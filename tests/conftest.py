@@ -52,3 +52,9 @@ class Run(NamedTuple):
 def as_json(result):
     """A result's findings, as the JSON report should give them."""
     return json.loads(json.dumps([finding._asdict() for finding in result.top()]))
+
+
+@pytest.fixture
+def common_codes_flag(monkeypatch):
+    """For tests of what the checks find, before the common codes are set aside."""
+    monkeypatch.setattr("farout.scoring.scores.COMMON_CODE", 1)

@@ -29,6 +29,7 @@ def with_pile(values, code, cells):
 
 @pytest.mark.parametrize("cells", [6, 100, 900])
 @pytest.mark.parametrize("code", [-200, -1, -9999, 32767, 8888.8, 1e20])
+@pytest.mark.usefixtures("common_codes_flag")
 def test_any_far_pile_is_a_code_however_large(code, cells, rng):
     assert codes({"v": with_pile(rng.uniform(400, 2000, 1000).round(), code, cells)}) == {("v", code): cells}
 
@@ -38,6 +39,7 @@ def test_a_family_of_codes_among_few_levels(rng):
     assert codes({"v": answers}, columns=["v"]) == {("v", 97): 4, ("v", 98): 20, ("v", 99): 9}
 
 
+@pytest.mark.usefixtures("common_codes_flag")
 def test_near_equal_values_are_one_code(rng):
     values = [*rng.gamma(3, 0.1, 500), *[-99999.992] * 300, -99999.984, -100_000]
     findings = farout.detect(pd.DataFrame({"v": values}), only=["code"]).findings
@@ -140,6 +142,7 @@ def test_fences_stop_short_of_a_code_that_the_tail_would_reach(rng):
     ("name", "value", "columns", "cells"),
     [("air_quality.csv.gz", -200, 13, 16_701), ("pima.csv", 0, 5, 652), ("beach.csv.gz", 0, 1, 63)],
 )
+@pytest.mark.usefixtures("common_codes_flag")
 def test_real_codes(shared, name, value, columns, cells):
     findings = farout.detect(shared / "real" / name, only=["code"]).findings
     assert (findings.column[findings.value == value].nunique(), sum(findings.value == value)) == (

@@ -127,6 +127,10 @@ def test_keys_are_no_measurements_whatever_their_names():
     assert detect({"q": numbers, "v": rng.normal(size=300)}, columns="q").flagged_rows == 10
 
 
+def test_a_stray_is_found_among_numbers_that_look_like_keys():
+    assert flagged({"q": [*range(99), 90_000], "v": np.random.default_rng(0).normal(size=100)}) == {99}
+
+
 @pytest.mark.parametrize("rows", [1200, 20_000])
 def test_findings_hardly_depend_on_the_order_of_rows_or_columns_or_on_one_clean_row(rows):
     def found(frame):

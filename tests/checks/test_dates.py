@@ -66,6 +66,7 @@ def test_one_wrong_cell_in_each_form(tmp_path, form, cell, kind, suggested):
 
 @pytest.mark.parametrize("code", ["1900-01-01", "2050-06-30"])
 @pytest.mark.parametrize("copies", [2, 150])
+@pytest.mark.usefixtures("common_codes_flag")
 def test_a_repeated_far_date_is_a_code_however_large_the_pile(tmp_path, code, copies):
     findings = found(tmp_path, day=[code] * copies + list(days(200 - copies).strftime("%Y-%m-%d")))
     assert {(row, f.kind) for row, f in findings.items()} == {(row + 1, "code") for row in range(copies)}

@@ -193,12 +193,14 @@ def test_a_second_mode_is_ordinary_but_hides_nothing(rng):
 
 @pytest.mark.parametrize("code", [-999, -99, 9999, 999.9, float(np.float32(-999.9))])
 @pytest.mark.parametrize("count", [1, 40, 300])
+@pytest.mark.usefixtures("common_codes_flag")
 def test_nines_are_codes_however_many_and_mask_nothing(code, count, rng):
     values = [*rng.normal(20, 2, 200), 60, *[code] * count]
     assert flagged(values) == sorted([60, *[code] * count])
     assert codes(values) == {code}
 
 
+@pytest.mark.usefixtures("common_codes_flag")
 def test_codes_at_both_ends_and_close_to_a_wide_column(rng):
     assert codes([*rng.normal(20, 2, 50), *[-999, -99, 9999] * 30]) == {-999, -99, 9999}
     assert codes([*rng.lognormal(10, 1, 500), -99, -99]) == {-99}

@@ -147,7 +147,7 @@ def _patterns(table: Table, profile: Profile) -> Iterator[str]:
         is_code = column.holds in ("text", "labels") and column.commonest and not column.labels
         if not is_code or suggests(name, Hint.PERSON | Hint.SECRET):
             continue
-        if (found := pattern._pattern(table, table.find(name))) and found.shape.isascii():
+        if (found := pattern.pattern_of(table, table.find(name))) and found.shape.isascii():
             runs = [(sign, len(list(run))) for sign, run in groupby(found.shape)]
             last = max(place for place, (sign, _) in enumerate(runs) if sign == "9")
             parts = [
@@ -164,12 +164,12 @@ def _dependencies(scan: Scan, profile: Profile) -> Iterator[str]:
     """That a column determines a label is said of the table: it has hardly more pairs than levels."""
     told = set()
     columns = {name: own for name, own in profile.columns.items() if own.commonest and own.holds != "dates"}
-    for determinant, dependent in dependency._likely_pairs(scan) if scan.comparable else ():
+    for determinant, dependent in dependency.likely_pairs(scan) if scan.comparable else ():
         if dependent in told or not {determinant, dependent} <= columns.keys():
             continue
         if columns[dependent].holds == "numbers" or columns[determinant].quantiles:
             continue
-        found = dependency._dependency(scan, determinant, dependent)
+        found = dependency.dependency_of(scan, determinant, dependent)
         if found and len(found.levels) >= FEWEST_LEVELS and found.strictness >= np.log(FEWEST_FOR_ORDER):
             told.add(dependent)
             first, second = _name(determinant), _name(dependent)

@@ -58,8 +58,8 @@ def read_columns(table: Table, spec: Spec) -> ScanColumns:
     ]
     exempt = {*spec.columns, *periods, *(name for name in measures if suggests(name, Hint.TIME_STEP))}
     numbered = [name for name in measures if name not in exempt and is_key(table.numbers(name).values)]
-    # A table of nothing else is judged, as skipping a measurement costs more than judging a key.
-    numbered = numbered if len(numbered) < len(table.names) else []
+    # A table with no other numbers has these judged, as skipping a measurement costs more than judging a key.
+    numbered = numbered if len(numbered) < len(measures) else []
     measures = [name for name in measures if name not in numbered]
     categories = [
         name

@@ -58,11 +58,11 @@ class Dependency(NamedTuple):
 
 
 def fit(scan: Scan) -> Finder:
-    found = (_dependency(scan, *pair) for pair in _likely_pairs(scan))
+    found = (dependency_of(scan, *pair) for pair in likely_pairs(scan))
     return partial(_find, scan.table, list(filter(None, found)))
 
 
-def _likely_pairs(scan: Scan) -> Iterator[tuple[str, str]]:
+def likely_pairs(scan: Scan) -> Iterator[tuple[str, str]]:
     """Each determinant and dependent that a sample suggests."""
     names = sorted(scan.comparable[:WIDEST])
     sample = np.array([scan.values(name, scan.sample) for name in names])
@@ -101,7 +101,7 @@ def _disagreement(firsts: Floats, seconds: Floats) -> Floats:
     return share
 
 
-def _dependency(scan: Scan, determinant: str, dependent: str) -> Dependency | None:
+def dependency_of(scan: Scan, determinant: str, dependent: str) -> Dependency | None:
     pairs, rows, examples = _count_pairs(scan, determinant, dependent)
     order = np.lexsort((-rows, pairs.real))
     pairs, rows, examples = pairs[order], rows[order], examples[order]

@@ -9,6 +9,7 @@ LOOKED_AT = 1 << 14  # rows
 FEWEST = 30  # different values
 LONG = 1e9  # no measurement is always exact to so many digits
 NEARBY = 8  # gaps on each side, which show how closely the values lie there
+STRAYS, FAR = 3, 2  # values, and times the range of the others
 CLUMPED = 0.25  # the share of gaps under an eighth of those nearby. Chance gives about a tenth
 
 
@@ -22,6 +23,9 @@ def is_key(values: Floats) -> bool:
     if len(distinct) < FEWEST:
         return False
     inner = distinct[len(distinct) // 8 : -len(distinct) // 8]  # so that errors have no say
+    # A few strays far from all the rest are worth seeing, whatever the numbers are.
+    if distinct[-1] - distinct[-1 - STRAYS] > FAR * (distinct[-1 - STRAYS] - distinct[0]):
+        return False
     is_long = inner[0] >= LONG and inner[-1] < 1.01 * inner[0]
     # A running total never repeats either, and may rise in bursts.
     steps = np.diff(first)

@@ -37,10 +37,10 @@ class Pattern(NamedTuple):
 
 def fit(scan: Scan) -> Finder:
     names = [name for name in scan.columns.named if name not in (*scan.columns.dates, *scan.measures)]
-    return partial(_find, [pattern for name in names if (pattern := _pattern(scan.table, name))])
+    return partial(_find, [pattern for name in names if (pattern := pattern_of(scan.table, name))])
 
 
-def _pattern(table: Table, column: str) -> Pattern | None:
+def pattern_of(table: Table, column: str) -> Pattern | None:
     """The shape that nearly all of a column's first and last cells have."""
     place = table.place(column)
     cells = [cell for row in table.source.sample if not is_missing(cell := row[place].strip())]

@@ -53,6 +53,7 @@ _LAST_ALPHABET = "\u058f"  # in the scripts after Armenian, one character more o
 class Slip(NamedTuple):
     score: float
     meant: int  # the common label's code
+    is_only: bool  # whether no other label is as near
 
 
 def _describe(
@@ -63,7 +64,9 @@ def _describe(
         meant = labels.names[usual := slips[code].meant]
         rare, common = (_times(int(counts[label])) for label in (code, usual))
         reason = f"{labels.names[code]!r}, {rare}, beside {meant!r}, {common}"
-        found.append(Finding.of(column, text, reason, "spelling", meant, meant))
+        found.append(
+            Finding.of(column, text, reason, "spelling", meant, meant if slips[code].is_only else None)
+        )
     return found
 
 
@@ -118,8 +121,8 @@ def find_slips(names: Sequence[str], counts: Sequence[int]) -> dict[int, Slip]:
     for rare, options in near.items():
         weight, usual, involved = max(options)
         chances = math.log10(1 + ordinary / 2 + SIBLINGS * siblings[involved])
-        if (score := THRESHOLD + POINTS * (weight - chances)) > LOWEST_KEPT and len(options) == 1:
-            slips[rare] = Slip(score, usual)
+        if (score := THRESHOLD + POINTS * (weight - chances)) > LOWEST_KEPT:
+            slips[rare] = Slip(score, usual, len(options) == 1)
     return slips
 
 

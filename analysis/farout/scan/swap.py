@@ -47,7 +47,9 @@ class Spreads(NamedTuple):
 @np.errstate(all="ignore")
 def fit(scan: Scan) -> Finder:
     names, quantiles = [], []
-    for name in sorted(scan.columns.measures)[:WIDEST]:
+    # In a series, two readings may be odd at one moment for one cause.
+    serial = scan.timeline.serial if not scan.by_row and scan.timeline else ()
+    for name in sorted({*scan.columns.measures} - {*serial})[:WIDEST]:
         values = scan.measures[name].trusted(scan.sample[:LOOKED_AT])
         values = np.sort(values[np.isfinite(values)])
         if np.count_nonzero(np.diff(values)) >= FEWEST:
