@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from farout.spec import Spec
 from farout.table import Table
 from farout.table.columns import Labels
 from farout.table.groups import Groups
+from farout.table.missing import is_missing
 
 THRESHOLD = 5.0  # every check scores so that this is the most that an honest value should
 LOWEST_KEPT = 3.0  # lower scores need not be kept
@@ -89,12 +90,18 @@ class Scan:
         known = {*self.columns.measures, *self.columns.numbered, *self.categories, *self.keys, *self.dates}
         return [name for name in self.table.names if name in known]
 
+    @cached_property
+    def _missing_labels(self) -> dict[str, list[int]]:
+        return {
+            column: [code for code, name in enumerate(labels.names) if len(name) < 6 and is_missing(name)]
+            for column, labels in {**self.categories, **self.keys}.items()
+        }
+
     def values(self, column: str, rows: Ints | slice) -> Floats:
         """Numbers that are equal where the cells are. Empty cells, and those flagged so far, are gaps."""
         if labels := self.categories.get(column) or self.keys.get(column):
             values = labels.codes[rows].astype(float)
-            if "" in labels.names:
-                values[values == labels.names.index("")] = np.nan
+            values[np.isin(values, self._missing_labels[column])] = np.nan
         else:
             values = (self.dates[column] if column in self.dates else self.table.numbers(column).values)[rows]
         return with_gaps(values, among(rows, self.flagged(column))[0])

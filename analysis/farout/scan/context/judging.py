@@ -26,6 +26,7 @@ USUAL_ZEROS = 10  # nor is 0, if so many rows have it, and more in a long table:
 TRIFLE = 1.5  # robust standard deviations of the column; a smaller miss does no harm...
 FACTOR = 2  # ...unless it is an amount that is this many times off,
 HUGE = 20  # or the miss is this many spreads of the prediction
+VISIBLE = 0.1  # and this share of the value, or of the column's spread
 VAGUE = 0.25  # of a prediction: with a larger spread, no factor is remarkable
 LESSER = 2.0  # log odds that such a miss needs beyond a large one
 PRECISE = 0.4  # of the column's own spread: a vaguer prediction suggests no correction
@@ -81,7 +82,8 @@ class ColumnModel:
             odds[far] = np.nan_to_num(wrong - np.log(true + 1e-300), nan=NO_EVIDENCE, neginf=NO_EVIDENCE)
             guilt[far] = wrong - np.log(self.marginal.density(own))
         slightness = self._slightness(values, expected)
-        slightness[np.abs(z) > HUGE] = 0
+        is_visible = np.abs(values - expected) > VISIBLE * np.minimum(np.abs(expected), self.marginal.spread)
+        slightness[(np.abs(z) > HUGE) & is_visible] = 0
         is_vague = prediction.spread > VAGUE * self.fit.scale.slope(expected) * np.abs(expected)
         case = odds - np.where(is_vague & (slightness > 0), np.inf, slightness)
         case[far] -= self._crowding(z[far])

@@ -129,7 +129,10 @@ def _is_scale(factor: float | None) -> bool:
 def _is_shifted(values: Floats, is_member: Bools, factor: float) -> bool:
     """Of two columns that are out of proportion in some rows, the wrong one differs from its other rows."""
     members, rest = (np.abs(values[own & (values != 0)]) for own in (is_member, ~is_member))
-    return len(members) >= FEWEST and np.log(np.median(members) / np.median(rest)) / np.log(factor) > 0.5
+    # Counts of 1, 2 and 3 form a crowd on the log scale, whatever their unit.
+    if len(members) < FEWEST or ((members < 10) & (members % 1 == 0)).all():
+        return False
+    return bool(np.log(np.median(members) / np.median(rest)) / np.log(factor) > 0.5)
 
 
 def _find(crowds: Sequence[Crowd], scan: Scan) -> Iterator[Suspects]:

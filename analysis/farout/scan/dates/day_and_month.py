@@ -47,6 +47,11 @@ def _exchanged(seconds: Floats, direction: int, step: float) -> Ints:
     near = np.unique(np.concatenate(leaps)[:, None] + np.arange(-REACH, REACH + 1))
     rows = near[(near >= 0) & (near < len(seconds))]
     rows = rows[np.abs(_with_parts_exchanged(seconds[rows]) - seconds[rows]) > 0]
+    # A date that other rows have too is no slip for one that none has.
+    known, counts = np.unique(seconds[:LOOKED_AT], return_counts=True)
+    rows = rows[
+        np.isin(_with_parts_exchanged(seconds[rows]), known) | ~np.isin(seconds[rows], known[counts > 2])
+    ]
     return np.concatenate(
         [no_rows(), *(rows[b][_fits_better(seconds, rows[b], step)] for b in blocks(len(rows)))]
     )
