@@ -21,6 +21,7 @@ PARTS = (
     "label_quality",
     "label_speed",
     "gate_quality",
+    "gate_feeds",
     "record_quality",
     "sweep",
 )
