@@ -11,7 +11,7 @@ import numpy as np
 
 from farout.arrays import Bools, Ints, no_rows
 from farout.findings import TOP_SCORE, Cause, Event, Finding, Problem, Value
-from farout.scoring.scores import Hits, Scores
+from farout.scoring.scores import STATED, Hits, Scores
 from farout.wording import count, listing, number
 
 MOST = 12  # problems; beyond that, the least important of a kind are told together
@@ -107,7 +107,7 @@ def _of_findings(scores: Scores, hits: Hits, explain: Explain) -> Iterator[Draft
             identity = cause if cause.is_shared else None
             yield Draft(lead.kind, columns, rows, importance, cause, places, identity=identity)
         else:
-            is_stated = lead.kind in ("rule", "decision") and lead.score >= TOP_SCORE
+            is_stated = lead.kind in STATED and lead.score >= TOP_SCORE
             identity = int(places[0]) if is_stated else None  # each of the user's own is a problem
             own_cause = Cause(lead.reason, _suggestions(some, len(places)))
             yield Draft(lead.kind, columns, rows, importance, own_cause, places, lead.row, identity)

@@ -141,6 +141,9 @@ def test_a_code_in_over_a_fifth_of_a_column_flags_no_row(column, code, coded, fa
 
     assert len(cleaned("drop")) == 1000 - flagged
     assert cleaned("blank") == cleaned("fix") == frame.replace(code, "").to_numpy().tolist()
+    rule = "income <> -999" if column == "income" else "\"left\" < '2030-01-01'"
+    assert len(cleaned("drop", "--rule", rule)) == 1000 - coded
+    assert cleaned("fix", "--rule", rule) == cleaned("fix")
     assert cleaned("fix", "--skip", f"code:{column}") == frame.to_numpy().tolist()
 
 

@@ -22,6 +22,7 @@ from farout.work import in_parallel
 EXCUSED = 4.0  # the score of a far value that another check has explained
 COMMON_CODE = 0.2  # of the rows: a code in more is a placeholder
 FEW_CODES = 4  # cells are no habit of a column, however short it is
+STATED = ("rule", "decision")  # the kinds of the scorers that the user has stated
 INFINITE = "the value is infinite"
 Bounds = tuple[Floats, Floats]  # a lower and an upper one for each group
 
@@ -154,20 +155,24 @@ class Scores:
                     found.append(Placeholder(first._replace(score=float(scorer.scores(own[:1])[0])), own))
         return replace(self, placeholders=found) if found else self
 
+    def _set_aside(self, scorer: Scorer) -> list[Ints]:
+        """The rows of the placeholders in its column. The user's own rules and decisions still flag them."""
+        if scorer.kind in STATED:
+            return []
+        return [rows for first, rows in self.placeholders if first.column == scorer.column]
+
     def _scores_of(self, scorer: Scorer, rows: Ints | slice) -> Floats:
         scores = scorer.scores(rows)
-        for first, own in self.placeholders:
-            if first.column == scorer.column:
-                scores = scores.copy()
-                scores[among(rows, own)[0]] = 0
+        for own in self._set_aside(scorer):
+            scores = scores.copy()
+            scores[among(rows, own)[0]] = 0
         return scores
 
     def _above(self, scorer: Scorer, threshold: float) -> tuple[Ints, Floats]:
         rows, scores = scorer.above(threshold)
-        for first, own in self.placeholders:
-            if first.column == scorer.column:
-                is_other = ~np.isin(rows, own)
-                rows, scores = rows[is_other], scores[is_other]
+        for own in self._set_aside(scorer):
+            is_other = ~np.isin(rows, own)
+            rows, scores = rows[is_other], scores[is_other]
         return rows, scores
 
     @cached_property
@@ -237,6 +242,9 @@ class Scores:
         found = np.zeros(len(hits), bool)
         for scorer, places in self._by_scorer(hits):
             found[places] = scorer.are_codes(hits.rows[places])
+            if scorer.kind in STATED:  # it words the cell, which a check may know for a code
+                for other in (other for other in self.scorers if other.column == scorer.column):
+                    found[places] |= np.isin(hits.rows[places], other.codes(EXCUSED))
         return found
 
     def _by_scorer(self, hits: Hits) -> list[tuple[Scorer, Ints]]:
