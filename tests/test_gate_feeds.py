@@ -167,3 +167,14 @@ def test_a_rule_stops_a_stale_file(feed):
     fresh = replace(feed, rules=(*feed.rules, "max(day) >= current_date - 2"))
     assert ("rule", "day") not in breaking(delivery(7).assign(day=str(today)), fresh)
     assert ("rule", "day") in breaking(delivery(7).assign(day=str(today - 15)), fresh)
+
+
+def test_a_key_with_many_rows_is_missed_however_small_its_share():
+    def orders(day):
+        rng = np.random.default_rng(day)
+        shops = rng.choice([f"{shop} {side}" for shop in SHOPS for side in ("east", "west", "mall")], 2400)
+        return pd.DataFrame({"shop": shops, "fare": rng.lognormal(2, 0.4, 2400).round(2)})
+
+    spec, today = against([orders(day) for day in range(7)], Spec()), orders(9)
+    assert breaking(today, spec) == []
+    assert breaking(today[today.shop != "shop c west"], spec) == [("key", "shop")]

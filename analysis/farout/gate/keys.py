@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from farout.arrays import Floats, blocks
+from farout.arrays import Floats, blocks, count_codes
 from farout.findings import Change
 from farout.gate import limits, privacy
 from farout.gate.measuring import Measured
-from farout.spec import Profile
+from farout.spec import ColumnProfile, Profile
 from farout.table import Table
 from farout.table.columns import fold_label
 from farout.table.missing import is_missing
@@ -17,6 +17,7 @@ from farout.wording import listing, number
 
 MOST_KEYS = 1000
 LASTING = 0.9  # of a delivery's rows: so many must have a key that is in every delivery
+FEWEST_ROWS_OF_KEY = 10  # in each delivery, for a key that has several, so that chance never takes them all
 FEWEST_SIZED = 10  # keys, for their order of size to be no accident
 ALIKE = 0.9  # the rank correlation of each good delivery with the keys' stored sizes
 STEADY = 1.5  # the factor within which a key's share must have stayed, for it to have a size
@@ -26,9 +27,9 @@ SMALL = 0.2  # of the median key. A smaller one may well grow many times over
 
 def with_keys(profile: Profile, deliveries: Sequence[Table]) -> Profile:
     """Only from so many deliveries that no key or size is one row's."""
-    if len(deliveries) < privacy.FEWEST_ROWS or max(table.rows for table in deliveries) > MOST_KEYS:
+    if len(deliveries) < privacy.FEWEST_ROWS:
         return profile
-    offers = {name: _lasting_keys(deliveries, name) for name, own in profile.columns.items() if own.holds}
+    offers = {name: _lasting_keys(deliveries, name, own) for name, own in profile.columns.items()}
     # The column with the most keys, and words rather than numbers.
     key = max(offers, key=lambda n: (len(offers[n]), profile.columns[n].holds != "numbers"), default=None)
     if key is None or not (keys := offers[key]):
@@ -41,18 +42,28 @@ def with_keys(profile: Profile, deliveries: Sequence[Table]) -> Profile:
     return replace(profile, columns=columns)
 
 
-def _lasting_keys(deliveries: Sequence[Table], name: str) -> tuple[str, ...]:
-    """The labels that may be stored, of a column that names each row and is much the same every time."""
-    each = []
-    for table in deliveries:
-        labels = [label for label in table.labels(table.find(name)).names if not is_missing(label)]
-        if len(labels) < LASTING * table.rows:
-            return ()
-        each.append({fold_label(label): label.strip() for label in labels})
-    lasting = [label for folded, label in each[0].items() if all(folded in own for own in each)]
-    if len(lasting) < max(LASTING * max(table.rows for table in deliveries), 2):
+def _lasting_keys(deliveries: Sequence[Table], name: str, column: ColumnProfile) -> tuple[str, ...]:
+    """The labels that may be stored, of a column that has much the same ones every time."""
+    if column.holds == "dates" or (column.commonest or 0) * MOST_KEYS < 1:
         return ()
-    return privacy.storable_keys(name, lasting)
+    each, spelled = [], dict[str, str]()
+    for table in deliveries:
+        labels = table.labels(table.find(name))
+        if len(labels.names) > MOST_KEYS:
+            return ()
+        counts = zip(labels.names, count_codes(labels.codes, len(labels.names)).tolist(), strict=True)
+        each.append({fold_label(label): rows for label, rows in counts if not is_missing(label)})
+        spelled |= {fold_label(label): label.strip() for label in labels.names}
+    is_unique = all(len(own) >= LASTING * table.rows for own, table in zip(each, deliveries, strict=True))
+    # Numbers that recur are counts or ratings, unless they are ids.
+    if not is_unique and column.holds == "numbers" and not column.role:
+        return ()
+    fewest = 1 if is_unique else FEWEST_ROWS_OF_KEY
+    lasting = [label for label in each[0] if all(own.get(label, 0) >= fewest for own in each)]
+    covered = (sum(own[label] for label in lasting) / t.rows for own, t in zip(each, deliveries, strict=True))
+    if len(lasting) < (2 if is_unique else FEWEST_SIZED) or min(covered) < LASTING:
+        return ()
+    return privacy.storable_keys(name, [spelled[label] for label in lasting])
 
 
 def _by_key(table: Table, key: str, keys: Sequence[str], name: str) -> Floats:
