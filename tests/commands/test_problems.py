@@ -113,6 +113,14 @@ def test_unreadable_cells_are_a_problem(farout):
         assert "ask Jo" in out and "No outliers" not in out
 
 
+def test_many_repeated_rows_are_one_problem(farout):
+    frame = people().drop(columns="person_id")
+    pd.concat([frame, frame[:300]]).sample(frac=1, random_state=0).to_csv("x.csv", index=False)
+    assert [(problem.kind, problem.count) for problem in detect("x.csv").problems] == [("duplicate", 300)]
+    out = farout("analyze", "x.csv").out
+    assert "whole row" in out and "No outliers" not in out
+
+
 def test_each_event_is_in_a_problem():
     result = detect("sample:sensor")
     assert result.events
