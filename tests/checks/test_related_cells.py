@@ -64,8 +64,9 @@ def test_typing_errors_are_found_among_hundreds_of_labels():
     right = labels[:20].tolist()
     labels[:20] = [name[:3] + name[4] + name[3] + name[5:] for name in right]
     wrong = {(row + 1, "town", "spelling", name) for row, name in enumerate(right) if labels[row] != name}
-    flagged = set(found({"town": labels, "v": rng.normal(size=len(labels))}))
-    assert flagged <= wrong and len(flagged) >= 0.8 * len(wrong)
+    flagged = found({"town": labels, "v": rng.normal(size=len(labels))})
+    assert {cell[0] for cell in flagged} == {cell[0] for cell in wrong}
+    assert all(cell in wrong or cell[-1] is None for cell in flagged)  # some are as near to another label
 
 
 def test_two_exchanged_cells_are_one_problem():

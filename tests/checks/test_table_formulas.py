@@ -21,7 +21,7 @@ from farout.stats import repeats
 
 def formula(weights, constant=0.0, is_product=False):
     size = len(weights)
-    return Formula(np.arange(size), np.array(weights, float), constant, is_product, np.zeros(size))
+    return Formula(np.arange(size), np.array(weights, float), constant, is_product, np.zeros(size), False, 1)
 
 
 def test_a_formula_implies_each_cell_from_the_others():
@@ -42,7 +42,7 @@ def test_a_near_copy_is_less_suspect_among_labels_that_are_alike_anyway():
         labels = pd.DataFrame({"x": ["delivered"] * 90 + ["deliverd"] + [*others] * 30})
         return farout.detect(labels, only="spelling").scores.max()
 
-    assert score("stationary", "stationery") < score("stationary", "travelling") > 5
+    assert score("marital", "martial") < score("stationary", "travelling") > 5
 
 
 def dated(**columns):

@@ -152,7 +152,7 @@ def _ties_by_rounding(numbers: Floats) -> float:
     gaps = np.diff(values)
     step = 10.0**-MOST_DECIMALS
     for decimals in range(MOST_DECIMALS):
-        ticks = gaps * 10.0**decimals
+        ticks = np.minimum(gaps, 2.0**53) * 10.0**decimals
         if ticks.max() < 2**53 and np.allclose(ticks, ticks.round(), 0, 1e-3) and ticks.min() > 0.5:
             step = float(np.gcd.reduce(ticks.round().astype(np.int64))) / 10**decimals
             break

@@ -15,6 +15,7 @@ from farout.scan.crowds.units import SCALES, other_units, shortest_half, unit_na
 from farout.scan.scan import THRESHOLD, Scan
 from farout.scoring.slips import decimals_of
 from farout.scoring.suspects import Suspects
+from farout.table.times import DAY
 from farout.wording import count, number, numbers_apart
 
 FEW = 0.11  # of a column: a tenth, and what chance adds. A larger crowd may be a second population
@@ -85,7 +86,7 @@ def _crowds(scan: Scan, column: str, baseline: str | None) -> list[Crowd]:
     in_bulk, found = np.isfinite(values), []
     most = FEW * in_bulk.sum() + 0.5
 
-    is_series = not scan.by_row and scan.timeline is not None and column in scan.timeline.serial
+    is_series = _is_series(scan, column)
 
     def consider(crowd: Crowd) -> None:
         rows = crowd.rows(scan)
@@ -122,6 +123,13 @@ def _crowds(scan: Scan, column: str, baseline: str | None) -> list[Crowd]:
     return [replace(crowd, usual=usual, decimals=decimals_of(bulk)) for crowd in found]
 
 
+def _is_series(scan: Scan, column: str) -> bool:
+    """Daily figures may have holidays, even if nothing else in them depends on the time."""
+    if scan.by_row or not (timeline := scan.timeline):
+        return False
+    return column in (timeline.measured if timeline.seconds == DAY else timeline.serial)
+
+
 def _is_scale(factor: float | None) -> bool:
     return factor is not None and round(max(factor, 1 / factor)) in SCALES
 
@@ -136,9 +144,12 @@ def _is_shifted(values: Floats, is_member: Bools, factor: float) -> bool:
 
 
 def _find(crowds: Sequence[Crowd], scan: Scan) -> Iterator[Suspects]:
+    taken: dict[str, Ints] = {}  # the ranges of a column's crowds may overlap
     for crowd in crowds:
-        if not len(rows := crowd.rows(scan)):
+        earlier = taken.get(crowd.column, no_rows())
+        if not len(rows := np.setdiff1d(crowd.rows(scan), earlier)):
             continue
+        taken[crowd.column] = np.append(earlier, rows)
         values, kind = scan.measures[crowd.column].values, "unit" if crowd.factor else "extreme"
         cause = _cause(crowd, values[rows])
         if crowd.is_error:
@@ -165,9 +176,18 @@ def _describe(crowd: Crowd, values: Floats, rows: Ints, places: Ints) -> list[Fi
         if crowd.factor:
             meant = float(f"{value / crowd.factor:.12g}")
             meant = meant if crowd.decimals is None else round(meant, crowd.decimals)
-            reason = f"{number(value, 6)} is {_in_other_unit(crowd)}; perhaps {number(meant, 6)}"
+            low, high = crowd.usual
+            is_ordinary = low - (high - low) / 2 <= meant <= high + LEEWAY * (high - low) and (
+                meant > 0 or low < 0
+            )
+            reason = f"{number(value, 6)} is {_in_other_unit(crowd)}"
+            reason += f"; perhaps {number(meant, 6)}" if is_ordinary else ""
             evidence = (crowd.baseline,) if crowd.baseline else ()
-            found.append(Finding.of(crowd.column, value, reason, "unit", meant, meant, evidence))
+            found.append(
+                Finding.of(
+                    crowd.column, value, reason, "unit", meant, meant if is_ordinary else None, evidence
+                )
+            )
         else:
             found.append(
                 Finding.of(crowd.column, value, f"{number(value)} is {_far_from_usual(crowd)}", "extreme")

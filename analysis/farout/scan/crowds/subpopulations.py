@@ -53,7 +53,8 @@ def _by_labels(scan: Scan, column: str, rows: Ints) -> Bools:
         sampled = np.bincount(codes[scan.sample], minlength=own.max() + 1)[own]
         if not ((members > 1) & (8 * members * len(scan.sample) > (sampled - 3) * len(codes))).any():
             continue
-        sizes = count_codes(codes, int(codes.max()) + 1)[own]
+        has_value = ~np.isnan(scan.measures[column].values) if column in scan.measures else slice(None)
+        sizes = count_codes(codes[has_value], int(codes.max()) + 1)[own]
         # This bounds the chance that so many of a member's fellows are members too.
         each = share * np.where(members < sizes, np.e * (sizes - 1) / (members - 1).clip(1), 1)
         is_explained = (2 * members >= sizes) & ((members - 1) * np.log(each) < math.log(CHANCE))
@@ -82,6 +83,12 @@ def _by_numbers(scan: Scan, column: str, rows: Ints) -> bool:
         known, theirs = np.isfinite(own + other), theirs[~np.isnan(theirs)]
         if column in measure.sources or known.sum() < 10 or len(theirs) < MOSTLY * len(rows):
             continue
+        if (
+            len(theirs) > 4
+            and np.isclose(theirs, np.median(theirs)).mean() >= MOSTLY
+            and len(np.unique(other)) > MANY
+        ):
+            continue  # one value throughout is a code, and bears out nothing
         ordered = np.sort(other[known])
         below = ordered.searchsorted(theirs) / len(ordered)
         above = 1 - ordered.searchsorted(theirs, "right") / len(ordered)
