@@ -11,6 +11,7 @@ from farout.scan.series.decomposition import Decomposition, with_trend
 from farout.scan.series.peaks import Peak, find_peaks
 from farout.scan.series.reporting import WEAKEST, rounded, score_of
 from farout.scan.series.timeline import Timeline
+from farout.scan.series.transform import Transform
 from farout.stats.windows import TINY, centre, change_point, median, run_length
 from farout.table.times import WEEK, at_weekend
 from farout.wording import number
@@ -20,6 +21,7 @@ HELD_SHARE = 1 / 8  # of a series; a level that holds for longer is a shift, and
 LONG_PAUSE = 3  # steps, across which a series may move unseen
 NEAR = 16  # values on each side, which show the level and the steps around a place
 ABRUPT = 3  # times the steps around it, by which a spike leaps and a restless stretch swings
+GROSS = 3  # times as abrupt as that, at which a lone value is a spike whatever goes on around it
 MOST_SCANS = 4  # for shifts, as a large one can hide the next
 PLAIN_FACTORS, NEAR_FACTOR = (2, 3, 4, 5, 10, 12, 24, 60, 100, 1000), 0.03
 
@@ -35,16 +37,11 @@ class Shapes:
     """Takes the strongest peak first and levels it, so that the other windows that saw it fall away."""
 
     def __init__(
-        self, timeline: Timeline, column: str, rows: Ints, parts: Decomposition, shifted: Floats
+        self, timeline: Timeline, column: str, rows: Ints, parts: Decomposition, shifted: Floats, transform: Transform
     ) -> None:
         """`shifted` is what the shifts that are already known add to each value. `parts` lack it."""
-        self.timeline, self.column, self.rows, self.parts, self.shifted = (
-            timeline,
-            column,
-            rows,
-            parts,
-            shifted,
-        )
+        self.timeline, self.column, self.rows = timeline, column, rows
+        self.parts, self.shifted, self.transform = parts, shifted, transform
         self.times, self.values, self.scale = timeline.clock.times[rows], parts.values[0], parts.scale[0]
         self.residuals = parts.residuals[0].copy()
         # Steps are measured without the trend, which would absorb them, but for its usual slope.
@@ -54,6 +51,17 @@ class Shapes:
         self.offsets = np.zeros(len(rows))  # what the shifts that are found here add to each value
         self.spikes: list[Spike] = []
         self.events: list[Event] = []
+
+    def take_lone_values(self, peaks: list[Peak]) -> "Shapes":
+        """A gross value between two that agree comes first, so that no event swallows it."""
+        steps = {peak.start: peak for peak in peaks if peak.statistic == "step" and peak.width == 1}
+        for at, into in steps.items():
+            if (back := steps.get(at + 1)) and into.height * back.height < 0:
+                span, sides = slice(at, at + 1), self.levels[[at - 1, at + 1]]
+                miss, strength = self.levels[span] - sides.mean(), min(into.strength, back.strength)
+                if strength > 1 and np.ptp(sides) < abs(miss[0]) / 2 and self._abruptness(span, np.sign(miss[0])) > GROSS:
+                    self._excursion(span, miss, strength)
+        return self
 
     def take_shifts(self, peaks: list[Peak]) -> "Shapes":
         for peak in peaks:
@@ -124,6 +132,8 @@ class Shapes:
         seen, misses = float(median(changes[span])), self.residuals[span] * self.scale[span]
         # Noise that grows with the level belongs to the burst that raised it.
         if seen > max(ABRUPT * usual, 2 * abs(float(median(misses)))):
+            level = float(median(self.values[span] + self.shifted[span]))
+            seen, usual = (self.transform.plain(level + own) - self.transform.plain(level) for own in (seen, usual))
             what = f"swings by about {rounded(seen, usual)} a step, when {rounded(usual, seen)} is usual"
             self._tell("burst", span, peak.strength, what)
             self._level_out(span, misses, is_burst=True)
@@ -137,11 +147,16 @@ class Shapes:
         is_fringe = bool(self.in_burst[max(span.start - 2, 0) : span.stop + 2].any())
         if not is_fringe and len(misses) <= LONGEST_SPIKE:
             abruptness = self._abruptness(span, np.sign(misses[top]))
-            self.spikes += [Spike(self.rows[span][at], strength, abruptness, misses[at]) for at in plain]
+            self.spikes += [Spike(self.rows[span][at], strength, abruptness, self._plain(span.start + at, misses[at])[1]) for at in plain]
         elif not is_fringe:
-            what = burst_reason(self.values[span][top] + self.shifted[span][top], misses[top])
+            what = burst_reason(*self._plain(span.start + top, misses[top]))
             self._tell("burst", slice(span.start + plain[0], span.start + plain[-1] + 1), strength, what)
         self._level_out(span, misses, is_burst=is_fringe or len(misses) > LONGEST_SPIKE)
+
+    def _plain(self, place: int, miss: float) -> tuple[float, float]:
+        """A value and its miss, in the column's own units."""
+        value = self.values[place] + self.shifted[place]
+        return self.transform.plain(value), self.transform.plain(value) - self.transform.plain(value - miss)
 
     def _abruptness(self, span: slice, sign: float) -> float:
         """The top of a smooth hill is no spike, however high, nor is one of many swings."""
@@ -169,7 +184,8 @@ class Shapes:
         before = slice(max(at - NEAR, 0), at)
         old = float(median(self.values[before] - self.parts.season[0, before] + self.shifted[before]))
         if self._is_seen(at):
-            way, new = "rises" if rise > 0 else "falls", old + rise
+            way = "rises" if rise > 0 else "falls"
+            old, new = self.transform.plain(old), self.transform.plain(old + rise)
             what = f"{way} from about {rounded(old, new)} to {rounded(new, old)}{_plain_factor(old, new)}"
             self._tell("shift", slice(at, None), strength, f"{what} and stays there")
         self.levels[at:] -= rise
@@ -192,17 +208,17 @@ class Shapes:
 
 
 def name_shapes(
-    timeline: Timeline, column: str, rows: Ints, parts: Decomposition, peaks: list[Peak]
+    timeline: Timeline, column: str, rows: Ints, parts: Decomposition, peaks: list[Peak], transform: Transform
 ) -> Shapes:
     """A shift bends the trend and widens the noise, so a series that has one is scanned again without it."""
-    shapes, events = Shapes(timeline, column, rows, parts, np.zeros(len(rows))), []
+    shapes, events = Shapes(timeline, column, rows, parts, np.zeros(len(rows)), transform), []
     for _ in range(MOST_SCANS):
-        if not shapes.take_shifts(peaks).offsets.any():
+        if not shapes.take_lone_values(peaks).take_shifts(peaks).offsets.any():
             break
         events += shapes.events
         parts = with_trend(parts.values - shapes.offsets, parts.season, timeline.seconds)
         peaks = find_peaks(parts, timeline).get(0, [])
-        shapes = Shapes(timeline, column, rows, parts, shapes.shifted + shapes.offsets)
+        shapes = Shapes(timeline, column, rows, parts, shapes.shifted + shapes.offsets, transform)
     shapes.take(peaks).events += events
     # Each shift lasts until the next.
     lasts = np.flatnonzero(np.diff(shapes.shifted + shapes.offsets))

@@ -33,6 +33,7 @@ from farout.scan.series.shapes import LONGEST_SPIKE, burst_reason, name_shapes
 from farout.scan.series.sisters import departures
 from farout.scan.series.timeline import FEWEST, Batch, Timeline
 from farout.scan.series.totals import is_rising, rises
+from farout.scan.series.transform import Transform, fit_transform
 from farout.scoring.displays import ExpectedBand
 from farout.scoring.scores import Scorer
 from farout.stats.windows import TINY, noise, sampled, trend
@@ -40,7 +41,7 @@ from farout.wording import number
 from farout.work import in_parallel
 
 NORMAL_TAIL = 2.44  # the size that nine in ten normal steps stay under, as a multiple of their median size
-SAMPLED_PIECES = 2  # in a large table, the seasonal patterns are chosen on so many
+SAMPLED_PIECES = 2  # in a large table, the transform and the seasonal patterns are chosen on so many
 
 
 @dataclass(frozen=True)
@@ -57,14 +58,22 @@ class SeriesColumn:
         batches = self.timeline.batches(self.values, self.without, FEWEST, piece)
         return map(rises, batches) if self.is_total else batches
 
+    def _sample(self) -> Iterator[Batch]:
+        if self.timeline.is_small:
+            return self.batches()
+        chosen = {*np.linspace(0, len(self.timeline.pieces[0]) - 1, SAMPLED_PIECES).astype(int).tolist()}
+        return (batch for piece in chosen for batch in self.batches(piece))
+
+    @cached_property
+    def transform(self) -> Transform:
+        return fit_transform(batch.values for batch in self._sample())
+
     @cached_property
     def patterns(self) -> Sequence[Pattern]:
-        pieces, step = len(self.timeline.pieces[0]), self.timeline.seconds
+        step = self.timeline.seconds
         if not step or self.timeline.is_small:
             return PATTERNS
-        chosen = {*np.linspace(0, pieces - 1, SAMPLED_PIECES).astype(int).tolist()}
-        sample = (batch for piece in chosen for batch in self.batches(piece))
-        helpful = [season(own.values, own.times, step, PATTERNS)[1] for own in sample]
+        helpful = [season(self.transform.apply(own.values), own.times, step, PATTERNS)[1] for own in self._sample()]
         return [pattern for pattern in PATTERNS if any(pattern in own for own in helpful)]
 
     def finding(self, row: int, miss: float) -> Finding:
@@ -78,9 +87,10 @@ class SeriesColumn:
         timeline, piece, step = self.timeline, self.timeline.piece_of(row), self.timeline.seconds
         if not (batch := next(timeline.batches(self.values, self.without, FEWEST, piece), None)):
             return None
-        parts = decompose(batch.values, batch.times, step, self.patterns)
+        transform = Transform() if self.is_total else self.transform  # a total's suits its rises
+        parts = decompose(transform.apply(batch.values), batch.times, step, self.patterns)
         peaks = find_peaks(parts, timeline).get(0, [])
-        shapes = name_shapes(timeline, self.name, batch.rows[0], parts, peaks)
+        shapes = name_shapes(timeline, self.name, batch.rows[0], parts, peaks, transform)
         parts = shapes.parts
         # A series that wanders is judged more closely by its neighbours than by its trend.
         around_trend = _limit(parts.residuals, parts.least_noise, timeline)
@@ -91,7 +101,7 @@ class SeriesColumn:
 
         rows = timeline.rows(slice(*(ends[piece] for ends in timeline.pieces)))
         times = timeline.clock.times[rows]
-        low, high = (np.interp(times, batch.times[0], (expected + side * reach)[0]) for side in (-1, 1))
+        low, high = (np.interp(times, batch.times[0], transform.undo(expected + side * reach)[0]) for side in (-1, 1))
         # Nothing says where the series was during a stretch of unusable values.
         is_known = np.convolve(np.isin(rows, batch.rows), np.ones(2 * LONGEST_SPIKE + 1), "same") > 0
         low[~is_known] = high[~is_known] = np.nan
@@ -144,11 +154,11 @@ def _judge(scan: Scan, timeline: Timeline, name: str) -> Judged:
     doubted = np.setdiff1d(far, contradicted) if len(timeline.measured) > 1 else np.append(far, contradicted)
     spikes, events, explained, wrong = [], [], [no_rows()], []
     for batch in column.batches() if name in timeline.serial or _keeps_to_calendar(column, far) else ():
-        parts = decompose(batch.values, batch.times, timeline.seconds, column.patterns)
+        parts = decompose(column.transform.apply(batch.values), batch.times, timeline.seconds, column.patterns)
         caution = 1 if timeline.is_log or timeline.count * len(timeline.measured) == 1 else _caution(parts)
         explained.append(batch.rows[np.isin(batch.rows, doubted)] if len(doubted) else doubted)
         for one, peaks in find_peaks(parts, timeline).items():
-            shapes = name_shapes(timeline, name, batch.rows[one], parts.of(one), peaks)
+            shapes = name_shapes(timeline, name, batch.rows[one], parts.of(one), peaks, column.transform)
             wrong += [spike.row for spike in shapes.spikes if spike.strength > 1]
             for row, strength, abruptness, miss in shapes.spikes:
                 strength = min(strength, abruptness / caution) / caution
