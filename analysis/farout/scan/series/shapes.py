@@ -37,7 +37,13 @@ class Shapes:
     """Takes the strongest peak first and levels it, so that the other windows that saw it fall away."""
 
     def __init__(
-        self, timeline: Timeline, column: str, rows: Ints, parts: Decomposition, shifted: Floats, transform: Transform
+        self,
+        timeline: Timeline,
+        column: str,
+        rows: Ints,
+        parts: Decomposition,
+        shifted: Floats,
+        transform: Transform,
     ) -> None:
         """`shifted` is what the shifts that are already known add to each value. `parts` lack it."""
         self.timeline, self.column, self.rows = timeline, column, rows
@@ -59,7 +65,11 @@ class Shapes:
             if (back := steps.get(at + 1)) and into.height * back.height < 0:
                 span, sides = slice(at, at + 1), self.levels[[at - 1, at + 1]]
                 miss, strength = self.levels[span] - sides.mean(), min(into.strength, back.strength)
-                if strength > 1 and np.ptp(sides) < abs(miss[0]) / 2 and self._abruptness(span, np.sign(miss[0])) > GROSS:
+                if (
+                    strength > 1
+                    and np.ptp(sides) < abs(miss[0]) / 2
+                    and self._abruptness(span, np.sign(miss[0])) > GROSS
+                ):
                     self._excursion(span, miss, strength)
         return self
 
@@ -81,7 +91,10 @@ class Shapes:
         height = min(window.sum() / peak.width, abs(peak.height))
         if height > max(WEAKEST * limit, abs(peak.height) / 2):  # else it was mostly a stronger peak
             span = _stretch(self.residuals, peak.start + int(window.argmax()), sign * height / 2)
-            self._excursion(span, self.residuals[span] * self.scale[span], height / limit)
+            # Near its ends the trend is a guess, and compound growth soon parts from it.
+            is_at_end = span.start == 0 or span.stop == len(self.levels)
+            is_unsure = bool(self.transform.knee) and is_at_end and span.stop - span.start > LONGEST_SPIKE
+            self._excursion(span, self.residuals[span] * self.scale[span], height / limit / (1 + is_unsure))
 
     def _step(self, peak: Peak, *, only_shifts: bool = False) -> None:
         sign, limit, width = np.sign(peak.height), abs(peak.height) / peak.strength, peak.width
@@ -133,7 +146,9 @@ class Shapes:
         # Noise that grows with the level belongs to the burst that raised it.
         if seen > max(ABRUPT * usual, 2 * abs(float(median(misses)))):
             level = float(median(self.values[span] + self.shifted[span]))
-            seen, usual = (self.transform.plain(level + own) - self.transform.plain(level) for own in (seen, usual))
+            seen, usual = (
+                self.transform.plain(level + own) - self.transform.plain(level) for own in (seen, usual)
+            )
             what = f"swings by about {rounded(seen, usual)} a step, when {rounded(usual, seen)} is usual"
             self._tell("burst", span, peak.strength, what)
             self._level_out(span, misses, is_burst=True)
@@ -147,7 +162,10 @@ class Shapes:
         is_fringe = bool(self.in_burst[max(span.start - 2, 0) : span.stop + 2].any())
         if not is_fringe and len(misses) <= LONGEST_SPIKE:
             abruptness = self._abruptness(span, np.sign(misses[top]))
-            self.spikes += [Spike(self.rows[span][at], strength, abruptness, self._plain(span.start + at, misses[at])[1]) for at in plain]
+            self.spikes += [
+                Spike(self.rows[span][at], strength, abruptness, self._plain(span.start + at, misses[at])[1])
+                for at in plain
+            ]
         elif not is_fringe:
             what = burst_reason(*self._plain(span.start + top, misses[top]))
             self._tell("burst", slice(span.start + plain[0], span.start + plain[-1] + 1), strength, what)

@@ -41,6 +41,8 @@ from farout.wording import number
 from farout.work import in_parallel
 
 NORMAL_TAIL = 2.44  # the size that nine in ten normal steps stay under, as a multiple of their median size
+FEWEST_POOLED, BORROWED = 5, 20  # series in a panel, and the values that its noise counts for in each
+SLIP = 3  # times too large or too small, which in a panel is likelier an error than a real move
 SAMPLED_PIECES = 2  # in a large table, the transform and the seasonal patterns are chosen on so many
 
 
@@ -73,7 +75,9 @@ class SeriesColumn:
         step = self.timeline.seconds
         if not step or self.timeline.is_small:
             return PATTERNS
-        helpful = [season(self.transform.apply(own.values), own.times, step, PATTERNS)[1] for own in self._sample()]
+        helpful = [
+            season(self.transform.apply(own.values), own.times, step, PATTERNS)[1] for own in self._sample()
+        ]
         return [pattern for pattern in PATTERNS if any(pattern in own for own in helpful)]
 
     def finding(self, row: int, miss: float) -> Finding:
@@ -101,7 +105,9 @@ class SeriesColumn:
 
         rows = timeline.rows(slice(*(ends[piece] for ends in timeline.pieces)))
         times = timeline.clock.times[rows]
-        low, high = (np.interp(times, batch.times[0], transform.undo(expected + side * reach)[0]) for side in (-1, 1))
+        low, high = (
+            np.interp(times, batch.times[0], transform.undo(expected + side * reach)[0]) for side in (-1, 1)
+        )
         # Nothing says where the series was during a stretch of unusable values.
         is_known = np.convolve(np.isin(rows, batch.rows), np.ones(2 * LONGEST_SPIKE + 1), "same") > 0
         low[~is_known] = high[~is_known] = np.nan
@@ -150,18 +156,29 @@ def _judge(scan: Scan, timeline: Timeline, name: str) -> Judged:
     without = known_wrong(scan, timeline, name)
     column = SeriesColumn(timeline, name, scan.measures[name].values, without, is_rising(scan, name))
     far, contradicted = (scan.flagged(name, [kind]) for kind in OPEN_TO_DOUBT)
+    # Values that seem to be in another unit are right if they come at set times, as closed days do.
+    if len(crowd := scan.flagged(name, ["unit"])):
+        with_crowd = replace(column, without=np.setdiff1d(without, crowd))
+        if _keeps_to_calendar(with_crowd, crowd):
+            column, far = with_crowd, np.union1d(far, crowd)
     # What its row contradicts is explained only by an event, unless the row has nothing else but the time.
     doubted = np.setdiff1d(far, contradicted) if len(timeline.measured) > 1 else np.append(far, contradicted)
     spikes, events, explained, wrong = [], [], [no_rows()], []
     for batch in column.batches() if name in timeline.serial or _keeps_to_calendar(column, far) else ():
-        parts = decompose(column.transform.apply(batch.values), batch.times, timeline.seconds, column.patterns)
+        parts = decompose(
+            column.transform.apply(batch.values), batch.times, timeline.seconds, column.patterns
+        )
         caution = 1 if timeline.is_log or timeline.count * len(timeline.measured) == 1 else _caution(parts)
+        pooling, surer = _pooling(parts, timeline)
         explained.append(batch.rows[np.isin(batch.rows, doubted)] if len(doubted) else doubted)
         for one, peaks in find_peaks(parts, timeline).items():
             shapes = name_shapes(timeline, name, batch.rows[one], parts.of(one), peaks, column.transform)
             wrong += [spike.row for spike in shapes.spikes if spike.strength > 1]
             for row, strength, abruptness, miss in shapes.spikes:
-                strength = min(strength, abruptness / caution) / caution
+                is_slip = not column.is_total and _is_slip(column.values[row], miss)
+                strength = min(strength, abruptness / caution) / (
+                    caution * pooling[one] * (surer if is_slip else 1)
+                )
                 if strength > WEAKEST and (miss > 0 or not column.is_total):
                     spikes.append((int(row), score_of(strength), float(miss)))
             if not column.is_total:
@@ -178,6 +195,27 @@ def _caution(parts: Decomposition) -> float:
     steps = np.abs(np.diff(sampled(parts.residuals)))
     middle, high = np.quantile(steps / (steps.mean(axis=1, keepdims=True) + TINY), [0.5, 0.9])
     return float(np.clip(high / (NORMAL_TAIL * middle + TINY), 1, 3**0.5) ** 2)
+
+
+def _pooling(parts: Decomposition, timeline: Timeline) -> tuple[Floats, float]:
+    """Two factors of the limit, for the series of a panel, which borrow from each other's noise.
+
+    The first raises the limit of each that is quieter than the rest, as a short one may be by chance.
+    The second lowers all, as the noise is then known more surely. Only a likely slip gets that benefit.
+    """
+    count, size = parts.values.shape
+    if timeline.is_log or count < FEWEST_POOLED:
+        return np.ones(count), 1
+    own = noise(np.diff(parts.residuals), parts.least_noise)[:, 0]
+    share = BORROWED / (BORROWED + size)
+    pooled = np.sqrt((1 - share) * own**2 + share * np.median(own) ** 2)
+    surer = noise_limit(timeline.cells, size + BORROWED) / noise_limit(timeline.cells, size)
+    return np.maximum(pooled / own, 1), surer
+
+
+def _is_slip(value: float, miss: float) -> bool:
+    least, most = sorted((value, value - miss))
+    return 0 < SLIP * least < most
 
 
 def _shared(timeline: Timeline, judged: Sequence[Judged]) -> set[tuple[str, int]]:

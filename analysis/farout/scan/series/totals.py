@@ -14,7 +14,7 @@ from farout.scan.scan import Scan
 from farout.scan.series.reporting import WEAKEST, flag_cells, known_wrong, misdated, score_of, serial_columns
 from farout.scan.series.timeline import Batch, Timeline
 from farout.scoring.scores import Scorer
-from farout.stats.windows import TINY, centre, spread
+from farout.stats.windows import TINY, centre, median, spread
 from farout.table.names import Hint, suggests
 from farout.wording import numbers_apart
 
@@ -38,10 +38,11 @@ class Moves(NamedTuple):
     idle: int  # that add nothing, or next to nothing
     declines: int
     falls: int  # the declines that are no restarts
+    slips: int  # the falls that are gross, and are undone at once
 
     def only_rise(self, most_falls: float) -> bool:
         is_rising = self.rises >= max(FEWEST_RISES, 2 * self.declines)
-        return is_rising and self.falls <= max(most_falls * self.rises, 1)
+        return is_rising and self.falls - self.slips <= max(most_falls * self.rises, 1)
 
 
 def _moves(scan: Scan, name: str, *, in_full: bool = False) -> Moves:
@@ -54,7 +55,9 @@ def _moves(scan: Scan, name: str, *, in_full: bool = False) -> Moves:
     ):
         steps = np.diff(values := values if in_full else values[:, :SAMPLE])
         is_idle = (steps >= 0) & (steps <= SLIGHT * centre(steps))
-        counts += [steps.size, *map(np.count_nonzero, (steps > 0, is_idle, steps < 0, _is_fall(values)))]
+        is_fall = _is_fall(values)
+        kinds = steps > 0, is_idle, steps < 0, is_fall, is_fall & _is_undone(steps)
+        counts += [steps.size, *map(np.count_nonzero, kinds)]
     return Moves(*counts.tolist())
 
 
@@ -79,9 +82,18 @@ def _is_fall(values: Floats) -> Bools:
     steps, before, after = np.diff(values), values[:, :-1], values[:, 1:]
     is_restart = (after >= 0) & (after < NEAR_START * before)
     is_restart[:, :-1] &= values[:, 2:] < before[:, :-1]
-    if np.count_nonzero(is_restart & (steps < 0)) >= FREQUENT:  # then some restart before they have got far
+    is_restart[:, 1:] &= after[:, 1:] < values[:, :-2]  # else it only comes back from a leap
+    # Where restarts are the habit, some come before the counter has got far.
+    if np.count_nonzero(is_restart & (steps < 0)) >= max(FREQUENT, np.count_nonzero(steps < 0) / 3):
         is_restart |= (after >= 0) & (after <= steps.max())
     return np.asarray((steps < 0) & ~is_restart)
+
+
+def _is_undone(steps: Floats) -> Bools:
+    """Whether each step is a gross fall beside a rise of about its size, as a wrong value makes."""
+    padded = np.pad(steps, ((0, 0), (1, 1)))
+    is_gross = -steps > FALL_SPREADS * centre(np.abs(steps))
+    return np.asarray(is_gross & (np.maximum(padded[:, :-2], padded[:, 2:]) > -steps / 2))
 
 
 def rises(batch: Batch) -> Batch:
@@ -107,16 +119,19 @@ def _falls(batch: Batch, is_sure: bool) -> Iterator[tuple[int, float, float]]:
     for one in np.flatnonzero((is_fall := _is_fall(batch.values)).any(axis=1)):
         values, steps = batch.values[one], np.diff(batch.values[one])
         usual, noise = centre(steps[None])[0, 0], spread(steps) + TINY
+        is_undone = _is_undone(steps[None])[0]
         for place in np.flatnonzero(is_fall[one]):
             before, high, low, after = values.take(place + np.arange(-1, 3), mode="clip")
             strength = (usual + high - low) / (FALL_SPREADS * noise)
             if is_sure:
                 strength = max(strength, LEAST_IF_TOTAL)
-            else:  # a slow decline is a turn of the trend, and a slight fall is a price's own move
+            elif not is_undone[place]:
+                # A slow decline is a turn of the trend, and a slight fall is a price's own move.
                 is_alone = before <= high and low <= after
                 strength = min(strength, (high - low) / (steps.clip(0).mean() + noise)) * is_alone
             # The value before the fall is the wrong one if it leapt, and the rest run on without it.
-            is_high = low >= before and high - before > 2 * (abs(after - low) + usual)
+            near = median(values.take(place + np.arange(-3, 5), mode="clip"))
+            is_high = high - near > 2 * abs(low - near) + usual
             if strength > WEAKEST:
                 row, other = batch.rows[one, place + (not is_high)], low if is_high else high
                 yield row, score_of(min(strength, STRONGEST)), other

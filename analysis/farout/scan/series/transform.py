@@ -10,7 +10,7 @@ from farout.stats.windows import median, resolution, sampled
 
 FEWEST_STEPS = 24
 PARTS = 4  # the steps are split by their level, and the lowest part is compared with the highest
-WIDER = 4  # times the steps at the lowest levels, from which those at the highest call for logarithms
+WIDER = 8  # times the steps at the lowest levels, from which those at the highest call for logarithms
 
 
 class Transform(NamedTuple):
@@ -25,7 +25,8 @@ class Transform(NamedTuple):
         return self.knee * np.sinh(np.clip(values / self.knee, -300, 300)) if self.knee else values
 
     def plain(self, value: float) -> float:
-        return float(self.undo(np.asarray(value)))
+        """One value in the column's units, without the error of the round trip."""
+        return float(f"{self.undo(np.asarray(value)):.12g}") if self.knee else float(value)
 
 
 def fit_transform(matrices: Iterable[Floats]) -> Transform:
@@ -38,7 +39,9 @@ def fit_transform(matrices: Iterable[Floats]) -> Transform:
     # A step's level is that of its lesser end, so that spikes do not pass for growth.
     levels, steps = np.abs(ends).min(axis=0), np.abs(ends[1] - ends[0])
     lowest, *_, highest = np.array_split(np.argsort(levels, kind="stable"), PARTS)
-    low, high = max(median(steps[lowest]), resolution(ends[:1])[0, 0]), median(steps[highest])
+    rounding = resolution(ends[:1])[0, 0]
+    low, high = max(median(steps[lowest]), rounding), median(steps[highest])
     if high < WIDER * low or median(levels[highest]) <= WIDER * median(levels[lowest]):
         return Transform()
-    return Transform(float(low / high * median(levels[highest])))
+    rate = high / median(levels[highest])
+    return Transform(float(max(low - rate * median(levels[lowest]), rounding) / rate))
