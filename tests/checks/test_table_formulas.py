@@ -42,7 +42,7 @@ def test_a_near_copy_is_less_suspect_among_labels_that_are_alike_anyway():
         labels = pd.DataFrame({"x": ["delivered"] * 90 + ["deliverd"] + [*others] * 30})
         return farout.detect(labels, only="spelling").scores.max()
 
-    assert score("marital", "martial") < score("stationary", "travelling") > 5
+    assert score("preserve", "reserve") < score("stationary", "travelling") > 5
 
 
 def dated(**columns):

@@ -15,7 +15,7 @@ from farout.scan.crowds.subpopulations import is_labelled
 from farout.scan.measure import Measure
 from farout.scan.panels import Panel, panels
 from farout.scan.relations.blame import Breaks, blame
-from farout.scan.relations.bounds import find_bounds
+from farout.scan.relations.bounds import Bound, find_bounds
 from farout.scan.relations.formulas import FEWEST, find_formulas
 from farout.scan.relations.rule import Rule
 from farout.scan.scan import THRESHOLD, Scan
@@ -90,11 +90,17 @@ def _learn(scan: Scan) -> Iterator[Relations]:
     for panel in panels(scan) if scan.table.rows >= FEWEST else ():
         with np.errstate(all="ignore"):
             surveyed = panel.values(panel.surveyed)
-            rules: list[Rule] = [*find_formulas(surveyed), *find_bounds(surveyed)]
+            rules: list[Rule] = [*find_formulas(surveyed), *_bounds(panel, surveyed)]
             holding = [
                 breaks for breaks in _breaks(panel, rules) if _holds(breaks) and not _are_true(scan, breaks)
             ]
         yield Relations(panel, surveyed, rules, holding)
+
+
+def _bounds(panel: Panel, surveyed: Floats) -> list[Bound]:
+    """Without the signs of durations, which the check of dates judges."""
+    is_derived = [len(measure.sources) > 1 for measure in panel.measures]
+    return [own for own in find_bounds(surveyed) if len(own.columns) > 1 or not is_derived[own.columns[0]]]
 
 
 def _are_true(scan: Scan, breaks: Breaks) -> bool:
