@@ -307,16 +307,9 @@ class Result(ScoredTable):
                 for scorer, cause, rows in self._scores.unflagged()
                 if (scorer.kind, fold_label(scorer.column or "")) not in pairs
             ),
-            *of_events(self.events, self._rows_of),
+            *of_events(self.events, self._scores.rows_of),
         ]
         return gather(self._scores, self.hits, self.explain, unflagged)
-
-    def _rows_of(self, event: Event) -> Ints:
-        """The rows of other series may lie between an event's first and last."""
-        first, last = sorted((event.first_row - 1, event.last_row - 1))
-        if event.group and (course := self.course(event.column, first)):
-            return course.rows[(course.rows >= first) & (course.rows <= last)]
-        return np.arange(first, last + 1)
 
     @cached_property
     def placeholders(self) -> list[Placeholder]:

@@ -161,3 +161,12 @@ def test_a_messy_table_is_told_in_a_dozen_problems(name, shared):
     assert 0 < len(result.problems) <= 12
     flagged = {row for problem in result.problems if problem.flags for row in problem.rows}
     assert flagged >= set(result.findings.row)
+
+
+def test_an_event_in_one_series_has_no_rows_of_the_others():
+    hours = pd.date_range("2024", periods=600, freq="h")
+    values = np.random.default_rng(0).normal(50, 1, 1800)
+    frame = pd.DataFrame({"time": np.repeat(hours, 3), "site": ["a", "b", "c"] * 600, "v": values})
+    frame.loc[901::3, "v"] += 15
+    (problem,) = detect(frame).problems
+    assert (problem.kind, problem.rows) == ("shift", [*range(902, 1801, 3)])

@@ -34,6 +34,7 @@ class Scorer(ABC):
     judged: int  # how many values or rows it scored
     kind = ""  # of its findings, if it says
     cause: Cause | None = None  # if all its findings have one
+    series: Groups | None = None  # that each row is in, if it has events
     predicts = False  # whether it always has an expected value, to lend to a scorer that has none
 
     @abstractmethod
@@ -259,6 +260,24 @@ class Scores:
         measured = [name for name in self.measured if name == column]
         common = [code for code in self.placeholders if code.first.column == column]
         return replace(self, columns=[column], scorers=own, measured=measured, placeholders=common)
+
+    def rows_of(self, event: Event) -> Ints:
+        """Without the rows of other series, which may lie between its first and its last."""
+        first, last = sorted((event.first_row - 1, event.last_row - 1))
+        if not event.group or not self._by_series:
+            return np.arange(first, last + 1)
+        order, places = self._by_series
+        start, end = sorted((places[first], places[last]))
+        return order[start : end + 1]
+
+    @cached_property
+    def _by_series(self) -> tuple[Ints, Ints] | None:
+        """The rows, one series after another, and each row's place among them."""
+        series = next((scorer.series for scorer in self.scorers if scorer.series), None)
+        if series is None:
+            return None
+        order = np.argsort(series.codes, kind="stable")
+        return order, np.argsort(order)
 
     def course(self, column: str, row: int, threshold: float) -> ExpectedBand | None:
         found = (scorer.course(row, threshold) for scorer in self.scorers if scorer.column == column)

@@ -9,6 +9,7 @@ from farout.arrays import Bools, Floats, Ints, among, no_rows
 from farout.findings import Cause, Event, Finding
 from farout.scoring.displays import ExpectedBand
 from farout.scoring.scores import EXCUSED, Scorer
+from farout.table.groups import Groups
 
 
 @dataclass(eq=False)
@@ -29,6 +30,7 @@ class Suspects(Scorer):
     explained: Ints = field(default_factory=no_rows)
     against: str | None = None  # the column against which a chart shows these best
     find_events: Callable[[float], Sequence[Event]] | None = None
+    series: Groups | None = None
     find_course: Callable[[int, float], ExpectedBand | None] | None = None
 
     @classmethod

@@ -73,7 +73,8 @@ def report_events(timeline: Timeline, events: Iterable[Event]) -> Iterator[Suspe
             by_column[event.column].append(event)
     for column, own in by_column.items():
         name = None if column == timeline.column else column
-        yield Suspects(name, no_rows(), np.empty(0), find_events=partial(_with_times, timeline, own))
+        find = partial(_with_times, timeline, own)
+        yield Suspects(name, no_rows(), np.empty(0), find_events=find, series=timeline.groups)
 
 
 def _coinciding(timeline: Timeline, events: Iterable[Event]) -> list[list[Event]]:
