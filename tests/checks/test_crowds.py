@@ -102,6 +102,15 @@ def test_an_open_end_that_a_label_explains_is_no_placeholder(has_status, rows):
     assert detect(table).flagged_rows == rows
 
 
+def test_a_remark_in_a_few_rows_explains_them_but_not_a_gross_error_among_them():
+    pay = np.random.default_rng(0).normal(3000, 200, 120).round()
+    pay[[4, 30, 50, 80]] = 29_500, 31_000, 30_400, 28_800
+    note = np.where(pay > 9000, "annual bonus", "")
+    assert not flagged({"pay": pay, "note": note})
+    pay[80] = 9e9
+    assert flagged({"pay": pay, "note": note}) == {80}
+
+
 def test_the_largest_lake_is_no_error_where_its_shore_bears_it_out():
     rng = np.random.default_rng(0)
     area = np.append(rng.lognormal(3, 0.8, 400), 60_000)

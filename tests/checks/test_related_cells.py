@@ -21,15 +21,37 @@ def shops(rows=400, seed=0):
 
 
 @pytest.mark.parametrize("errors", [1, 20])
-def test_a_label_that_its_determinant_contradicts_gets_the_usual_one(errors):
+def test_a_label_that_its_determinant_contradicts_is_found_with_the_usual_one(errors):
     table, rows = shops(), np.arange(errors) * 19
     right = table.town[rows].tolist()
     table.loc[rows, "town"] = ["Bath" if town != "Bath" else "Hull" for town in right]
-    flagged = found(table)
-    assert set(flagged) <= {
-        (row + 1, "town", "dependency", town) for row, town in zip(rows, right, strict=True)
-    }
-    assert len(flagged) >= 0.6 * errors
+    findings = list(detect(table).top())
+    wrong = {(row + 1, "town", "dependency", town) for row, town in zip(rows, right, strict=True)}
+    assert {(f.row, f.column, f.kind, f.expected) for f in findings} <= wrong
+    assert len(findings) >= 0.6 * errors
+    assert not any(finding.suggested for finding in findings)  # the shop could as well be the wrong cell
+
+
+def test_a_value_that_no_group_has_is_corrected_but_a_price_is_not():
+    table = shops().assign(price=lambda f: 50 + 5 * f.shop.str[1:].astype(int))
+    right = table.town[3]
+    table.loc[3, "town"], table.loc[9, "price"] = "Ely", table.price[9] + 2
+    assert found(table) == [(4, "town", "dependency", right), (10, "price", "dependency", None)]
+
+
+def test_two_gross_replicates_do_not_condemn_the_third():
+    rng = np.random.default_rng(0)
+    values = (rng.uniform(30, 65, 40).repeat(3) + rng.normal(0, 0.1, 120)).round(1)
+    values[[9, 10]] *= 10
+    table = {"sample": [f"s{n}" for n in range(40) for _ in range(3)], "v": values}
+    assert [cell[0] for cell in found(table)] == [10, 11]
+
+
+def test_fixing_a_swap_loses_no_digit(farout, tmp_path):
+    rng = np.random.default_rng(0)
+    lines = [f"{rng.normal(170, 9):.0f},{rng.normal(70, 9):.1f}" for _ in range(300)]
+    (tmp_path / "x.csv").write_text("\n".join(["height,weight", "75.4,182.6", *lines]))
+    assert farout("clean", "x.csv", "--action", "fix", "-o", "-").out.splitlines()[1] == "182.6,75.4"
 
 
 def test_the_cell_that_contradicts_two_others_is_the_one_to_blame():

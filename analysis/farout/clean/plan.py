@@ -171,12 +171,18 @@ class Plan:
         new_cell = cache(partial(_suggested_cell, self.table, cache(partial(decimals, self.table))))
         for places in (others[block] for block in blocks(len(others))):
             for place, why in zip(places.tolist(), self.result.explain(self.hits[places]), strict=True):
-                new = new_cell(self.table.names[edits.columns[place]], why.suggested)
+                new = new_cell(self.table.names[edits.columns[place]], self._meant(why))
                 if new and why.value not in new:
                     (edits.values[place], edits.texts[place]), fixed[place] = new, True
         left = edits.columns[~fixed & ~repeats & ~self.are_dropped]
         self._unfixed.update(self.table.names[column] for column in left.tolist())
         return fixed | self.are_dropped
+
+    def _meant(self, finding: Finding) -> Value:
+        """Exchanged cells move as they were typed, and so lose no digit."""
+        if finding.kind != "swap" or not finding.evidence:
+            return finding.suggested
+        return self.table.cells([finding.row - 1])[0][self.table.place(finding.evidence[0])].strip()
 
     def edit_reasons(self, edits: slice) -> list[str]:
         causes = self._causes[edits]

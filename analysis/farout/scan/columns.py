@@ -69,6 +69,7 @@ def read_columns(table: Table, spec: Spec) -> ScanColumns:
     dates = [name for name in roles if roles[name] is Role.DATE]
     known = {*measures, *categories, *dates} or table.names
     judged = list(spec.columns or (name for name in table.names if name in known))
+    keys += [name for name in labels if roles[name] is Role.CONSTANT]  # a remark that only some rows have
     keys = [name for name in keys if name not in (*measures, *numbered, *categories)]
     return ScanColumns(
         measures, periods, numbered, categories, keys, dates, judged, list(spec.columns or table.names)

@@ -160,13 +160,29 @@ def _find(fitted: Table, dependencies: Sequence[Dependency], scan: Scan) -> Iter
         )
         kept = scores > THRESHOLD
         found.append(Breaks(dependency, rows[kept], levels[kept], scores[kept]))
-    for breaks, column, own in _blamed(found):
-        describe = partial(_describe, fitted, scan.table, breaks.dependency, column, breaks.levels[own])
+    for breaks, column, own, is_outvoted in _blamed(found):
+        dependency, levels = breaks.dependency, breaks.levels[own]
+        is_sure = _is_sure(scan, dependency, breaks.rows[own], levels, is_outvoted)
+        describe = partial(_describe, fitted, scan.table, dependency, column, levels, is_sure)
         yield Suspects(column, breaks.rows[own], breaks.scores[own], describe, 0, scan.clear_score)
 
 
-def _blamed(found: Sequence[Breaks]) -> Iterator[tuple[Breaks, str, Bools]]:
-    """Of the two cells of each break, the one that is in more of its row's breaks."""
+def _is_sure(scan: Scan, dependency: Dependency, rows: Ints, levels: Ints, is_outvoted: Bools) -> Bools:
+    """Whether the usual value may be suggested.
+
+    The determinant could be the wrong cell, unless other columns agree with it or no level has this value.
+    And a price, or anything in a table with dates, may truly have changed.
+    """
+    if not dependency.is_exact or dependency.dependent in scan.measures:
+        return np.zeros(len(rows), bool)
+    is_unheard_of = ~np.isin(scan.values(dependency.dependent, rows), dependency.usual)
+    return (dependency.support[levels] >= CERTAIN) & (
+        is_unheard_of | (is_outvoted & (not scan.columns.dates))
+    )
+
+
+def _blamed(found: Sequence[Breaks]) -> Iterator[tuple[Breaks, str, Bools, Bools]]:
+    """Of the two cells of each break, the one that is in more of its row's breaks; and if that is several."""
     names = sorted({name for breaks in found for name in breaks.dependency[:2]})
     rows = np.unique(np.concatenate([no_rows(), *(breaks.rows for breaks in found)]))
     votes = np.zeros((len(names), len(rows)))
@@ -186,24 +202,32 @@ def _blamed(found: Sequence[Breaks]) -> Iterator[tuple[Breaks, str, Bools]]:
             ].any(axis=0)
             is_blamed[blamed, places[is_own]] = True
             if is_own.any():
-                yield breaks, names[blamed], is_own
+                own, rival = votes[[blamed, other]][:, places[is_own]]
+                yield breaks, names[blamed], is_own, (own > 1) & (own > rival)
 
 
 def _describe(
-    fitted: Table, table: Table, dependency: Dependency, column: str, levels: Ints, rows: Ints, places: Ints
+    fitted: Table,
+    table: Table,
+    dependency: Dependency,
+    column: str,
+    levels: Ints,
+    is_sure: Bools,
+    rows: Ints,
+    places: Ints,
 ) -> list[Finding]:
     determinant, dependent = dependency[:2]
     cells = texts(table, rows, determinant), texts(table, rows, dependent)
     usual = texts(fitted, dependency.examples[levels[places]], dependent)
     found = []
-    for level, own, right, support in zip(
-        *cells, usual, dependency.support[levels[places]].tolist(), strict=True
+    for level, own, right, support, place in zip(
+        *cells, usual, dependency.support[levels[places]].tolist(), places, strict=True
     ):
         reason = (
             f"{dependent} is {own}, but {determinant} {level} has {right} in {count(support, 'other row')}"
         )
         if column == dependent:
-            meant = right if support >= CERTAIN and dependency.is_exact else None
+            meant = right if is_sure[place] else None
             found.append(Finding.of(column, own, reason, "dependency", right, meant, (determinant,)))
         else:
             found.append(Finding.of(column, level, reason, "dependency", evidence=(dependent,)))

@@ -63,7 +63,7 @@ def _tightest_groups(scan: Scan) -> dict[str, tuple[str, bool]]:
 
 def _misses(scan: Scan, column: str, grouping: str, by_ratio: bool) -> Suspects:
     every = slice(0, scan.table.rows)
-    values, groups = scan.measures[column].measured(), scan.values(grouping, every)
+    values, groups = scan.measures[column].all_trusted, scan.values(grouping, every)
     scaled = np.log(values) if by_ratio else values
     rows = np.flatnonzero(np.isfinite(scaled + groups))
     rows = rows[np.lexsort((scaled[rows], groups[rows]))]

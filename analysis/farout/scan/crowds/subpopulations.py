@@ -18,6 +18,7 @@ CHANCE = 0.01  # that a label's rows fall in a crowd together
 LOOKED_AT = 2048  # rows
 OUTER = 0.01  # the share at one end of another column, in which a crowd must lie
 MANY, OUTER_OF_MANY = 30, 0.1  # so many rows seldom share even a wider end by chance
+TOO_FEW_TO_FIT = 5  # times their median: among under five values, one that is further from it is far
 RELATED = 0.5  # the rank correlation of a column that can bear out a value, or contradict it
 COPY = 0.3  # a column that is in one ratio to another in this share of the rows is no second witness
 WIDE = 0.3  # the standard deviation of the logs of sizes, such as those of lakes or towns
@@ -37,7 +38,9 @@ def is_labelled(scan: Scan, rows: Ints, column: str = "") -> bool:
 def ordinary_range(values: Floats) -> tuple[float, float]:
     """The range of some finite values, without those that are far even among these."""
     if len(values) < 5:
-        return float(values.min()), float(values.max())
+        middle = np.sort(values)[(len(values) - 1) // 2]
+        alike = values[np.abs(values / middle - 1) <= TOO_FEW_TO_FIT] if middle else values[values == 0]
+        return float(alike.min()), float(alike.max())
     (low,), (high,) = auto.fit(np.sort(values)[None], {"samples": 1}).bounds(THRESHOLD)
     ordinary = values[(values >= low) & (values <= high)]
     return float(ordinary.min(initial=high)), float(ordinary.max(initial=low))
@@ -55,9 +58,11 @@ def _by_labels(scan: Scan, column: str, rows: Ints) -> Bools:
             continue
         has_value = ~np.isnan(scan.measures[column].values) if column in scan.measures else slice(None)
         sizes = count_codes(codes[has_value], int(codes.max()) + 1)[own]
-        # This bounds the chance that so many of a member's fellows are members too.
-        each = share * np.where(members < sizes, np.e * (sizes - 1) / (members - 1).clip(1), 1)
-        is_explained = (2 * members >= sizes) & ((members - 1) * np.log(each) < math.log(CHANCE))
+        # This bounds the log of the chance that so many of a member's fellows are members too.
+        fellows, others = (members - 1).clip(1), (sizes - 1).clip(1)
+        ways = np.minimum(fellows * np.log(np.e * others / fellows), (sizes - members) * np.log(others))
+        chance = ways + (members - 1) * math.log(share)
+        is_explained = (2 * members >= sizes) & (chance < math.log(CHANCE))
         best = is_explained if is_explained.sum() > best.sum() else best
     return best
 

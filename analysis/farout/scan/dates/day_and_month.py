@@ -33,7 +33,8 @@ def find(scan: Scan) -> Iterator[Suspects]:
         if len(steps) > REACH and np.mean(direction * steps > 0) >= IN_ORDER:
             rows = _exchanged(dates.values, direction, float(np.clip(np.median(np.abs(steps)), DAY, 7 * DAY)))
             describe = partial(_describe, scan.table, name, dates.values)
-            cause = Cause("day and month have changed places", "exchange them")
+            is_in_digits = all(finding.suggested for finding in describe(rows[:1], rows[:1]))
+            cause = Cause("day and month have changed places", "exchange them" if is_in_digits else None)
             yield Suspects(
                 name, rows, np.full(len(rows), 2 * THRESHOLD), describe, 0, scan.clear_score, cause=cause
             )
