@@ -151,7 +151,7 @@ def test_spark_agrees_with_one_machine(spark):
     table = orders().append_column("tags.all", pa.array([[n, 1] for n in range(3000)]))
     table = table.append_column("outlier", pa.array(["?"] * 3000))
     frame = spark.createDataFrame(table).repartition(3).cache()
-    with pytest.warns(farout.spark.LeftOut, match="spelling, duplicate"):
+    with pytest.warns(farout.spark.LeftOut, match="spelling, total, duplicate"):
         judged = farout.spark.detect(frame, sample=2000, seed=3)
     assert judged.schema[:-4] == frame.schema[:] and judged.columns[-4:-2] == ["outlier_2", "outlier_score_2"]
     found = judged.toArrow().sort_by("id").to_pandas()
