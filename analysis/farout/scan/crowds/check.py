@@ -13,7 +13,7 @@ from farout.scan.crowds.apart import FEWEST, apart
 from farout.scan.crowds.subpopulations import is_subpopulation, ordinary_range
 from farout.scan.crowds.units import SCALES, other_units, shortest_half, unit_names
 from farout.scan.scan import THRESHOLD, Scan
-from farout.scoring.slips import decimals_of
+from farout.scoring.slips import CROWD, decimals_of
 from farout.scoring.suspects import Suspects
 from farout.table.times import DAY
 from farout.wording import count, number, numbers_apart
@@ -151,9 +151,15 @@ def _find(crowds: Sequence[Crowd], scan: Scan) -> Iterator[Suspects]:
             continue
         taken[crowd.column] = np.append(earlier, rows)
         values, kind = scan.measures[crowd.column].values, "unit" if crowd.factor else "extreme"
+        mended = values[rows] / (crowd.factor or 1)
+        # A few values may fit the wrong factor by chance, so each of them must become quite ordinary.
+        is_mended = len(rows) >= CROWD or bool(
+            ((mended >= crowd.usual[0]) & (mended <= crowd.usual[1])).all()
+        )
         cause = _cause(crowd, values[rows])
+        cause = cause if is_mended else cause._replace(fix=None)
         if crowd.is_error:
-            describe = partial(_describe, crowd, values)
+            describe = partial(_describe, crowd, values, is_mended)
             yield Suspects(crowd.column, rows, np.full(len(rows), SCORE), describe, kind=kind, cause=cause)
         else:
             yield Suspects(crowd.column, no_rows(), np.empty(0), kind=kind, cause=cause, explained=rows)
@@ -170,15 +176,17 @@ def _cause(crowd: Crowd, values: Floats) -> Cause:
     return Cause(f"{apart}. So many may be a second population")
 
 
-def _describe(crowd: Crowd, values: Floats, rows: Ints, places: Ints) -> list[Finding]:
+def _describe(crowd: Crowd, values: Floats, is_mended: bool, rows: Ints, places: Ints) -> list[Finding]:
     found = []
     for value in values[rows].tolist():
         if crowd.factor:
             meant = float(f"{value / crowd.factor:.12g}")
             meant = meant if crowd.decimals is None else round(meant, crowd.decimals)
             low, high = crowd.usual
-            is_ordinary = low - (high - low) / 2 <= meant <= high + LEEWAY * (high - low) and (
-                meant > 0 or low < 0
+            is_ordinary = (
+                is_mended
+                and low - (high - low) / 2 <= meant <= high + LEEWAY * (high - low)
+                and (meant > 0 or low < 0)
             )
             reason = f"{number(value, 6)} is {_in_other_unit(crowd)}"
             reason += f"; perhaps {number(meant, 6)}" if is_ordinary else ""
