@@ -91,15 +91,20 @@ class Scan:
         return [name for name in self.table.names if name in known]
 
     @cached_property
+    def labels(self) -> Mapping[str, Labels]:
+        """Every column that names groups: the categories and the keys."""
+        return {**self.categories, **self.keys}
+
+    @cached_property
     def _missing_labels(self) -> dict[str, list[int]]:
         return {
             column: [code for code, name in enumerate(labels.names) if len(name) < 6 and is_missing(name)]
-            for column, labels in {**self.categories, **self.keys}.items()
+            for column, labels in self.labels.items()
         }
 
     def values(self, column: str, rows: Ints | slice) -> Floats:
         """Numbers that are equal where the cells are. Empty cells, and those flagged so far, are gaps."""
-        if labels := self.categories.get(column) or self.keys.get(column):
+        if labels := self.labels.get(column):
             values = labels.codes[rows].astype(float)
             values[np.isin(values, self._missing_labels[column])] = np.nan
         else:

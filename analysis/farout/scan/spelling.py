@@ -75,7 +75,7 @@ def _times(amount: int) -> str:
 
 
 def find(scan: Scan) -> Iterable[Scorer]:
-    for name, labels in {**scan.categories, **scan.keys}.items():
+    for name, labels in scan.labels.items():
         if name not in scan.columns.named or suggests(name, Hint.PERSON) or scan.table.rows <= COMMON:
             continue
         codes, is_worded = labels.codes, any(map(_WORD.search, labels.names))

@@ -40,7 +40,7 @@ class Evidence:
     categories: Mapping[str, Labels]
 
     def on(self, scan: Scan) -> "Evidence":
-        labels = {**scan.categories, **scan.keys}
+        labels = scan.labels
         return replace(
             self, panel=self.panel.on(scan), categories={name: labels[name] for name in self.categories}
         )
@@ -155,7 +155,7 @@ def _find(fits: Sequence[Search], least: float, scan: Scan) -> Iterator[Scorer]:
     if scan.by_row:  # otherwise these are the fitted rows, which the fit has searched already
         fits = [_search(evidence.on(scan), model) for evidence, model, _ in fits]
     # A wrong label is one error, and makes none of its row's numbers wrong.
-    mislabelled = np.concatenate([no_rows(), *map(scan.flagged, {**scan.categories, **scan.keys})])
+    mislabelled = np.concatenate([no_rows(), *map(scan.flagged, scan.labels)])
     fits = [fit._replace(found=fit.found.where(~np.isin(fit.found.places, mislabelled))) for fit in fits]
     yield from _scorers(fits, least)
     if (
@@ -168,7 +168,7 @@ def _find(fits: Sequence[Search], least: float, scan: Scan) -> Iterator[Scorer]:
 
 
 def _fits(scan: Scan) -> list[Search]:
-    categories, fits = dict(sorted(list({**scan.categories, **scan.keys}.items())[:MOST_CATEGORIES])), []
+    categories, fits = dict(sorted(list(scan.labels.items())[:MOST_CATEGORIES])), []
     for panel in panels(scan) if scan.table.rows >= FEWEST else ():
         # Ties between columns go by their names, so that their order in the file plays no part.
         panel = replace(panel, measures=sorted(panel.measures, key=lambda measure: measure.name))

@@ -89,9 +89,11 @@ def _crowds(scan: Scan, column: str, baseline: str | None) -> list[Crowd]:
     is_series = _is_series(scan, column)
 
     def consider(crowd: Crowd) -> None:
-        rows = crowd.rows(scan)
         # In a series, only scattered slips of scale are no part of its course, such as a holiday or a burst.
-        if is_series and not (_is_scale(crowd.factor) and np.mean(np.diff(rows) > 1) > 0.5):
+        if is_series and not _is_scale(crowd.factor):
+            return
+        rows = crowd.rows(scan)
+        if is_series and not np.mean(np.diff(rows) > 1) > 0.5:
             return
         if not is_subpopulation(scan, column, rows):
             found.append(crowd)

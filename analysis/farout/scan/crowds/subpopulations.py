@@ -9,6 +9,7 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints, count_codes, no_rows
 from farout.methods.auto import method as auto
 from farout.scan.check import Check, Finder
+from farout.scan.crowds.apart import NORMAL_90
 from farout.scan.scan import THRESHOLD, Scan
 from farout.scoring.suspects import Suspects
 from farout.table.times import DAY
@@ -23,7 +24,6 @@ RELATED = 0.5  # the rank correlation of a column that can bear out a value, or 
 COPY = 0.3  # a column that is in one ratio to another in this share of the rows is no second witness
 WIDE = 0.3  # the standard deviation of the logs of sizes, such as those of lakes or towns
 LONG_TAIL = 1.5  # of those, by which the largest sizes may pass the others if it is over 1
-NORMAL_90 = 1.28  # standard deviations from the median to the outer tenth
 
 
 def is_subpopulation(scan: Scan, column: str, rows: Ints) -> bool:
@@ -68,7 +68,7 @@ def _by_labels(scan: Scan, column: str, rows: Ints) -> Bools:
 
 
 def _groupings(scan: Scan, column: str) -> Iterator[Ints]:
-    yield from (labels.codes for labels in {**scan.categories, **scan.keys}.values())
+    yield from (labels.codes for labels in scan.labels.values())
     if len(scan.groups.by) > 1:
         yield scan.groups.codes
     for name, seconds in list(scan.dates.items())[:1]:  # a shop may be closed on one day of the week

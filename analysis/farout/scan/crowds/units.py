@@ -11,6 +11,7 @@ import numpy as np
 
 from farout.arrays import Floats
 from farout.scan.crowds.apart import FEWEST, LARGEST
+from farout.scan.error_model import NORMAL_IQR
 from farout.table.names import Hint, suggests
 
 SCALES = (1e9, 1e6, 1e4, 1000, 100, 60, 10)
@@ -28,7 +29,6 @@ EVIDENT = 6  # the log of the likelihood ratio of a copy, against a long tail
 STANDARD_ERRORS = 3  # by which the copy's median may miss the factor
 VALLEY = 0.35  # the most values before the copy, for each at its middle
 STRAYS = 0.02  # of a copy, that may lie anywhere
-NORMAL_IQR = 1.349
 LOGISTIC = 1.63  # the rate that gives a logistic distribution the quartiles of a standard normal one
 
 
