@@ -91,9 +91,14 @@ def test_ctrl_z_suspends_and_fg_resumes():
 
 
 @pytest.mark.parametrize(
-    ("environment", "unwanted"), [({}, rb"[34]8;[25];"), ({"NO_COLOR": "1"}, rb"[\[;]3[0-8][;m]")]
+    ("environment", "unwanted"),
+    [
+        ({"COLORTERM": "truecolor"}, rb"[34]8;2;"),
+        ({"TERM": "xterm", "COLORTERM": ""}, rb"[34]8;[25];"),
+        ({"NO_COLOR": "1"}, rb"[\[;]3[0-8][;m]"),
+    ],
 )
-def test_sixteen_colours_or_none(environment, unwanted):
+def test_colours_are_256_at_most_and_no_more_than_the_terminal_has(environment, unwanted):
     with Terminal([FAROUT, "sample:readings"], **environment) as terminal:
         terminal.wait_for("1 flagged", "value by row", "▸×")
         terminal.send("c")

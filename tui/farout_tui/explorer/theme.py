@@ -1,9 +1,10 @@
-"""How text and keys are shown. The terminal's own sixteen colours suit a dark one and a light one alike."""
+"""How text and keys are shown. Each colour has one meaning, and the background is the terminal's own."""
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import ClassVar, Literal
 
+from rich.color import ColorSystem
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -19,27 +20,41 @@ from textual.theme import Theme
 from farout.views.queue import ReviewStatus
 from farout_tui.text import COLOURS, FLAGGED, Line, to_ascii
 
+# Each is one of xterm's 256 colours, and a middle tone, which can be read on a dark and on a light screen.
+PALETTE = {
+    "red": "#ff005f",  # a value that is too far out, and whatever else is wrong
+    "yellow": "#af8700",  # a value that was written wrongly
+    "magenta": "#d75fd7",  # a value that the rest of the table contradicts
+    "violet": "#875fff",  # a stretch of time
+    "green": "#008700",  # what is expected, or settled
+    "blue": "#0087d7",  # ordinary data
+    "cyan": "#008787",  # keys and the focus
+    "grey": "#808080",  # what is set aside
+}
+_FAMILY_COLOURS = {"far": "red", "miswritten": "yellow", "contradicted": "magenta", "event": "violet"}
+_CURSOR, _ON_CURSOR = "#005f5f", "#ffffff"
+
 THEME = Theme(
     name="terminal",
     ansi=True,
-    primary="ansi_cyan",
-    secondary="ansi_blue",
-    accent="ansi_cyan",
-    warning="ansi_yellow",
-    error="ansi_red",
-    success="ansi_green",
+    primary=PALETTE["cyan"],
+    secondary=PALETTE["blue"],
+    accent=PALETTE["cyan"],
+    warning=PALETTE["yellow"],
+    error=PALETTE["red"],
+    success=PALETTE["green"],
     **dict.fromkeys(("foreground", "background", "surface", "panel", "boost"), "ansi_default"),  # type: ignore[arg-type]
     variables={
         "ansi-background": "ansi_default",
         "ansi-foreground": "ansi_default",
-        "border": "ansi_cyan",
-        "border-blurred": "ansi_bright_black",
-        "block-cursor-foreground": "ansi_bright_white",
-        "block-cursor-background": "ansi_blue",
-        "footer-key-foreground": "ansi_cyan",
-        "input-selection-background": "ansi_blue",
-        "input-selection-foreground": "ansi_bright_white",
-        "scrollbar": "ansi_bright_black",
+        "border": PALETTE["cyan"],
+        "border-blurred": PALETTE["grey"],
+        "block-cursor-foreground": _ON_CURSOR,
+        "block-cursor-background": _CURSOR,
+        "footer-key-foreground": PALETTE["cyan"],
+        "input-selection-background": _CURSOR,
+        "input-selection-foreground": _ON_CURSOR,
+        "scrollbar": PALETTE["grey"],
         **dict.fromkeys(
             ("scrollbar-background", "scrollbar-background-hover", "scrollbar-background-active"),
             "ansi_default",
@@ -48,38 +63,40 @@ THEME = Theme(
 )
 
 # Red comes last, since it means flagged.
-_CLASSES = ("cyan", "yellow", "bright_blue", "magenta", "green", "default", "bright_black", "red")
+_CLASSES = ("blue", "yellow", "violet", "magenta", "green", "cyan", "grey", "red")
 STYLES = {
     "": "",
     "strong": "bold",
     "faint": "dim",
     "reverse": "reverse",
-    "struck": "dim strike",
-    "key": "bold ansi_cyan",
-    "flagged": "bold ansi_red",
-    "offending": "bold underline ansi_red",
-    "evidence": "bold ansi_cyan",
-    "good": "ansi_green",
-    "expected": "bold ansi_green",
-    "event": "bold ansi_magenta",
-    "data": "ansi_cyan",
+    "underline": "underline",
+    "struck": f"strike {PALETTE['grey']}",
+    "cursor": f"{_ON_CURSOR} on {_CURSOR}",
+    "key": f"bold {PALETTE['cyan']}",
+    "flagged": f"bold {PALETTE['red']}",
+    "offending": f"bold underline {PALETTE['red']}",
+    **{family: f"bold {PALETTE[colour]}" for family, colour in _FAMILY_COLOURS.items()},
+    "evidence": f"bold {PALETTE['blue']}",
+    "good": PALETTE["green"],
+    "expected": f"bold {PALETTE['green']}",
+    "dropped": PALETTE["grey"],
+    "data": PALETTE["blue"],
     "selected": "bold",
     "axis": "dim",
-    "fence": "ansi_yellow",
-    "band": "dim ansi_green",
-    "others": "dim",
-    "line 0": "ansi_green",
-    "line 1": "ansi_magenta",
-    **{f"class {place}": f"ansi_{colour}" for place, colour in enumerate(_CLASSES)},
-    **{colour: f"bold ansi_{colour}" for colour in COLOURS},
-    "blue": "bold ansi_bright_blue",
+    "fence": PALETTE["green"],
+    "band": PALETTE["green"],
+    "others": PALETTE["grey"],
+    "line 0": PALETTE["grey"],
+    "line 1": PALETTE["green"],
+    **{f"class {place}": PALETTE[colour] for place, colour in enumerate(_CLASSES)},
+    **{colour: PALETTE[colour] for colour in COLOURS},
 }
 _KEY_NAMES = {"pageup": "PgUp", "pagedown": "PgDn", "escape": "Esc"}
 _KEY_NAMES |= {key: key.capitalize() for key in ("enter", "tab", "home", "end", "space")}
 STATUS_MARKS = {
     ReviewStatus.OPEN: (FLAGGED, "flagged"),
     ReviewStatus.KEPT: ("✓", "good"),
-    ReviewStatus.DROPPED: ("⊘", "event"),
+    ReviewStatus.DROPPED: ("⊘", "dropped"),
     ReviewStatus.CORRECTED: ("=", "good"),
 }
 
@@ -133,7 +150,7 @@ ScrollBar.renderer = WholeCellScrollBar
 
 
 class DefaultColourFilter(LineFilter):
-    """Each run of text starts in the terminal's own colours, so naming those again only costs bytes."""
+    """Saves bytes: the terminal's own colours go unnamed, and the others are named by their numbers."""
 
     def apply(self, segments: Iterable[Segment], background: Color) -> list[Segment]:
         return list(
@@ -147,7 +164,10 @@ class DefaultColourFilter(LineFilter):
 def _without_default_colours(look: Style | None) -> Style | None:
     if not look:
         return look
-    colours = (None if not colour or colour.is_default else colour for colour in (look.color, look.bgcolor))
+    colours = (
+        None if not colour or colour.is_default else colour.downgrade(ColorSystem.EIGHT_BIT)
+        for colour in (look.color, look.bgcolor)
+    )
     return look.without_color + Style.from_color(*colours) + Style.from_meta(look.meta)
 
 
