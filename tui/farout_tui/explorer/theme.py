@@ -26,7 +26,7 @@ PALETTE = {
     "yellow": "#af8700",  # a value that was written wrongly
     "magenta": "#d75fd7",  # a value that the rest of the table contradicts
     "violet": "#875fff",  # a stretch of time
-    "green": "#008700",  # what is expected, or settled
+    "green": "#00af5f",  # what is expected, or settled
     "blue": "#0087d7",  # ordinary data
     "cyan": "#008787",  # keys and the focus
     "grey": "#808080",  # what is set aside
@@ -79,6 +79,10 @@ STYLES = {
     "evidence": f"bold {PALETTE['blue']}",
     "good": PALETTE["green"],
     "expected": f"bold {PALETTE['green']}",
+    "fixed": PALETTE["green"],
+    "kept": PALETTE["green"],
+    "effect": f"bold {PALETTE['green']}",
+    "rule": PALETTE["green"],
     "dropped": PALETTE["grey"],
     "data": PALETTE["blue"],
     "selected": "bold",
@@ -95,9 +99,9 @@ _KEY_NAMES = {"pageup": "PgUp", "pagedown": "PgDn", "escape": "Esc"}
 _KEY_NAMES |= {key: key.capitalize() for key in ("enter", "tab", "home", "end", "space")}
 STATUS_MARKS = {
     ReviewStatus.OPEN: (FLAGGED, "flagged"),
-    ReviewStatus.KEPT: ("✓", "good"),
+    ReviewStatus.KEPT: ("✓", "kept"),
     ReviewStatus.DROPPED: ("⊘", "dropped"),
-    ReviewStatus.CORRECTED: ("=", "good"),
+    ReviewStatus.CORRECTED: ("=", "fixed"),
 }
 
 
