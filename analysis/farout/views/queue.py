@@ -15,6 +15,7 @@ from farout.result import Result
 from farout.scoring.scores import Hits
 from farout.scoring.threshold import Threshold
 from farout.table import Role
+from farout.views.cleaning import Cleaning
 
 FIRST_EVENT = -2  # a hit that stands for event N has FIRST_EVENT - N in place of a scorer
 FEWEST_TIED_VALUES = 3  # two values may share a score by chance, one on each side of the centre
@@ -68,6 +69,7 @@ class Queue:
 
     def _apply_verdicts(self) -> None:
         hits, verdicts = self.hits, self.result.verdicts
+        self.cleaning = Cleaning(self.result)
         self.statuses = np.zeros(len(hits), np.int8)
         cells, dropped = np.flatnonzero(self.are_findings), verdicts.rows("drop")
         self.statuses[cells[np.isin(hits.rows[cells], verdicts.rows("keep"))]] = ReviewStatus.KEPT
