@@ -99,8 +99,8 @@ def test_one_huge_value_does_not_flatten_the_rest(result):
         ("linear", 0.03, 0.97, ["0.2", "0.4", "0.6", "0.8"]),
         ("linear", 1e9, 1e9 + 1, ["1,000,000,000", "1,000,000,000.2"]),
         ("log", -0.3, 4.3, ["1", "10", "100", "1,000", "10,000"]),
-        ("date", 1.767e9, 1.797e9, ["Jan 2026", "Mar 2026", "May 2026", "Jul 2026"]),
-        ("date", 86_400, 2 * 86_400, ["Jan 02 00:00", "Jan 02 06:00"]),
+        ("date", 1.767e9, 1.797e9, ["2026", "Mar", "May", "Jul"]),
+        ("date", 86_400, 2 * 86_400, ["Jan 02", "06:00"]),
     ],
 )
 def test_ticks_are_round(scale, low, high, labels):
@@ -118,12 +118,15 @@ def test_a_row_with_no_x_is_not_drawn_as_the_lowest_x():
     assert inked == set(map(plot.locate, np.flatnonzero(table.x.notna())))
 
 
-def test_a_crowd_is_drawn_dot_for_dot():
-    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 2)), columns=["v", "x"])
+def test_a_crowd_is_shaded_by_its_density_and_loses_no_cell():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200_000, 2)), columns=["v", "x"])
     result = detect(table, "zscore", ["v", "x"], threshold=99)
     plot, chart, marks = drawn(result, View("v", across="x"))
-    signs = "".join(plain(line)[chart.left :] for line in chart.lines(marks, result, None, None)[:-2])
-    assert sum((ord(sign) - ord("⠀")).bit_count() for sign in signs if sign != " ") == len(plot.layers[0].xs)
+    signs = "".join(plain(line)[chart.left :] for line in chart.lines(marks, result, None, None)[-3::-1])
+    dots = np.array([0 if sign == " " else (ord(sign) - ord("⠀")).bit_count() for sign in signs])
+    rows = np.bincount(plot.cells(np.arange(len(table))), minlength=len(dots))
+    assert ((dots > 0) == (rows > 0)).all() and set(dots) == set(range(9))
+    assert np.corrcoef(dots, rows)[0, 1] > 0.9
 
 
 def test_a_score_at_the_threshold_is_not_flagged():
@@ -135,7 +138,7 @@ def test_a_score_at_the_threshold_is_not_flagged():
 def test_a_histogram_counts_every_block_of_rows():
     values = np.arange(BLOCK + 1000) % 7
     plot, _, _ = drawn(detect(values, "zscore"), View("value", histogram=True))
-    assert plot.layers[0].ys.tolist() == np.bincount(values).tolist()
+    assert plot.layers[0].counts.tolist() == np.bincount(values).tolist()
 
 
 def test_a_duration_is_charted_forwards_from_either_date():

@@ -14,13 +14,17 @@ from numpy.typing import ArrayLike
 from farout.arrays import Bools, Floats
 from farout.findings import Event, Finding
 from farout.result import Result
-from farout.views.chart.marks import Marks
-from farout.views.chart.plot import DOTS, Cell, Layer, Plot, side_ticks
-from farout.wording import figure, printable
+from farout.views.chart.axis import ROOMY, Axis
+from farout.views.chart.density import shaded
+from farout.views.chart.families import family
+from farout.views.chart.marks import Marks, Selected
+from farout.views.chart.plot import DOTS, Cell, Layer, Plot
+from farout.wording import printable
 from farout_tui.text import CLASS_MARKERS, COLOURS, EXPECTED, FENCE, FLAGGED, SELECTED, Line, fit, width_of
 
 AXIS_LINES = 2  # under the canvas
-TICK_CELLS = {"date": 14, "names": 5, "linear": 10}  # between labels along x
+DROPPED, JOIN, CUT = "⊘", "┊", "≈"
+REACH = (8, 2)  # how far a caption may lie from its cell, across and up
 _EIGHTHS = "▁▂▃▄▅▆▇█"
 _FIRST_INK = 16  # each layer is drawn in a colour of its own, by which its cells are told apart
 _RUN = re.compile(r"(?:\x1b\[38;5;(\d+)m)?([^\x1b]+)|\x1b\[0m")
@@ -38,13 +42,23 @@ class _Grid:
         self.markers[where], self.looks[where] = marker, look
 
     def caption(self, cell: Cell, text: str, look: str) -> None:
-        """Beside, above or below a cell, wherever it hides least. It never hides a flagged row."""
+        """At the nearest place where it hides nothing, or else nowhere."""
         (across, up), size, (tall, wide) = cell, len(text), self.markers.shape
-        middle = min(max(across - size // 2, 0), wide - size)
-        starts = [(up, across + 2), (up, across - size - 1), (up + 1, middle), (up - 1, middle)]
-        spans = [(y, slice(x, x + size)) for y, x in starts if 0 <= y < tall and 0 <= x <= wide - size]
-        if spans := [span for span in spans if {FLAGGED, EXPECTED}.isdisjoint(self.markers[span])]:
-            self.put(max(spans, key=lambda span: np.sum(self.markers[span] == " ")), list(text), look)
+        is_taken = np.pad((self.markers != " ") & (self.markers != FENCE), ((0, 0), (1, 1)))
+        places = [
+            (max(x - across, across - (x + size - 1), 0) + 2.5 * abs(y - up) + (x < across) / 4, y, x)
+            for y in range(max(up - REACH[1], 0), min(up + REACH[1] + 1, tall))
+            for x in range(max(across - size - REACH[0], 0), min(across + REACH[0], wide - size) + 1)
+        ]
+        for _, y, x in sorted(places) if text else ():
+            if not is_taken[y, x : x + size + 2].any():
+                self.put((y, slice(x, x + size)), list(text), look)
+                return
+
+    def join(self, start: Cell, end: Cell, look: str) -> None:
+        """An upright dotted line, which hides no flagged row."""
+        ups = np.arange(min(start[1], end[1]) + 1, max(start[1], end[1]))
+        self.put((ups[self.markers[ups, start[0]] != FLAGGED], start[0]), JOIN, look)
 
     def lines(self) -> list[Line]:
         return list(map(_runs, map(tuple, self.markers.tolist()), map(tuple, self.looks.tolist())))
@@ -53,8 +67,9 @@ class _Grid:
 class Chart:
     def __init__(self, plot: Plot, width: int) -> None:
         self.plot, self.left = plot, width - plot.x.cells
-        *drawn, axis, labels = _draw(plot, self.left - 1)
-        inks, cells = [_look(layer) for layer in plot.layers], plot.x.cells
+        layers = [part for layer in plot.layers for part in shaded(layer)]
+        *drawn, axis, labels = _draw(plot, layers, self.left - 1)
+        inks, cells = [_look(layer) for layer in layers], plot.x.cells
         self._gutters, markers, looks = [], [], []
         for line in reversed(drawn):
             runs = [(text, inks[int(ink) - _FIRST_INK] if ink else "") for ink, text in _RUN.findall(line)]
@@ -64,29 +79,23 @@ class Chart:
             looks.append([look for text, look in runs for _ in text][-cells:])
         self._grid = _Grid(markers, looks)
         self._has_classes = any(layer.look.startswith("class") for layer in plot.layers)
-        for caption in plot.captions:
-            self._grid.caption(*caption)
         self._axis, self._labels = (plotext.uncolorize(line) for line in (axis, labels))
         self._mark_pinned_edges()
 
     def _mark_pinned_edges(self) -> None:
-        for end, inner, is_pinned, arrow in zip((0, -1), (1, -2), self.plot.y.pins, "▼▲", strict=True):
-            if is_pinned:
-                self._gutters[end] = self._gutters[end][:-1] + arrow
-                self._gutters[inner] = self._gutters[inner].replace("│", "┊")
-        if self.plot.x.pins[0]:
-            self._axis = f"{self._axis[: self.left]}◀{self._axis[self.left + 1 :]}"
-        if self.plot.x.pins[1]:
-            self._axis = f"{self._axis[:-1]}▶"
+        x, y = self.plot.x, self.plot.y
+        for up, sign in _edge_signs(y, "▼▲").items():
+            self._gutters[up] = self._gutters[up][:-1] + sign
+        for across, sign in _edge_signs(x, "◀▶").items():
+            self._axis = self._axis[: self.left + across] + sign + self._axis[self.left + across + 1 :]
 
     def cell_at(self, column: int, line: int) -> Cell:
         return column - self.left, self.plot.y.cells - 1 - line
 
-    def legend(self, *, has_fences: bool) -> Line:
-        keys = [
-            (FLAGGED, "strong" if self._has_classes else "flagged", "flagged"),
-            *([(FENCE, "fence", "fence")] if has_fences else []),
-        ]
+    def legend(self, marks: Marks, result: Result, row: int) -> Line:
+        kinds = {self._flag_look(kind): kind for kind in marks.flagged(result.score_threshold)}
+        keys = [(FLAGGED, look, kind if len(kinds) > 1 else "flagged") for look, kind in kinds.items()]
+        keys += [(FENCE, "fence", "fence")] if marks.fences(result, row).any() else []
         named = [layer for layer in self.plot.layers if layer.name and layer.form != "line"]
         keys += [(_marker(layer), _look(layer), layer.name) for layer in named]
         line: Line = []
@@ -104,15 +113,11 @@ class Chart:
             fences[:, 1:-1] &= fences[:, :-2] & fences[:, 2:]
             fences[:, 1::2] = False
         grid.put(fences, FENCE if plot.y.dimension.column else "╎", "fence")
-        flagged = marks.flagged(result.score_threshold)
-        grid.put(flagged, FLAGGED, grid.looks[flagged] + "+strong" if self._has_classes else "flagged")
-        if row is not None and (cell := plot.locate(row)):
-            if isinstance(item, Finding):
-                self._label(grid, cell, item, marks.expected(row, item.column, item.expected))
-            if grid.markers[cell[::-1]] == FLAGGED:
-                grid.looks[cell[::-1]] += "+reverse"
-            else:
-                grid.put(cell[::-1], SELECTED, "selected")
+        self._flag(grid, marks, result.score_threshold)
+        for caption in plot.captions:
+            grid.caption(*caption)
+        if row is not None:
+            self._select(grid, marks.selected(row, item), item)
         body = [[(gutter, "axis"), *line] for gutter, line in zip(self._gutters, grid.lines(), strict=True)]
         return [
             *reversed(body),
@@ -120,12 +125,40 @@ class Chart:
             [(self._labels, "axis")],
         ]
 
-    def _label(self, grid: _Grid, cell: Cell, finding: Finding, expected: Cell | None) -> None:
-        if expected and grid.markers[expected[::-1]] != FLAGGED:
-            grid.put(expected[::-1], EXPECTED, "expected")
-            grid.caption(expected, "expected", "expected")
-        if isinstance(finding.value, float) and finding.column == self.plot.y.dimension.column:
-            grid.caption(cell, figure(finding.value), "flagged")
+    def _flag(self, grid: _Grid, marks: Marks, threshold: float) -> None:
+        bars = self.plot.bars
+        for kind, cells in marks.flagged(threshold).items():
+            look = grid.looks[cells] + "+strong" if self._has_classes else family(kind)
+            if bars:
+                of_kind = np.zeros(grid.looks.shape, bool)
+                of_kind[np.s_[cells[0], :] if bars.form == "bars" else np.s_[:, cells[1]]] = True
+                grid.looks[of_kind & marks.flagged_bars(threshold)] = look
+            grid.put(cells, FLAGGED, look)
+
+    def _flag_look(self, kind: str) -> str:
+        return "strong" if self._has_classes else family(kind)
+
+    def _select(self, grid: _Grid, selected: Selected, item: Finding | Event | None) -> None:
+        """The selected row, joined to where it was or to where it was expected."""
+        now, before, expected = selected
+        other, sign, faint = (before, DROPPED, "dropped") if before else (expected, EXPECTED, "good")
+        captions = []
+        if other and not (now and now.cell == other.cell):
+            if now and not self.plot.bars:
+                grid.join(now.cell, other.cell, faint)
+            if grid.markers[other.cell[::-1]] != FLAGGED:
+                grid.put(other.cell[::-1], sign, faint if before else "expected")
+            captions.append((*other, faint))
+        if now:
+            place = now.cell[::-1]
+            if grid.markers[place] == FLAGGED:
+                look = family(item.kind) if item and not self._has_classes else grid.looks[place]
+                grid.looks[place] = f"{look}+reverse"
+            else:
+                grid.put(place, SELECTED, look := "expected" if before else "selected")
+            captions.insert(0, (*now, look))
+        for caption in captions:
+            grid.caption(*caption)
 
     def _axis_line(self, events: Sequence[tuple[Event, range]]) -> Line:
         """Events lie along the axis, the most unusual first. Each is named where there is room."""
@@ -141,6 +174,16 @@ class Chart:
         return grid.lines()[0]
 
 
+def _edge_signs(axis: Axis, arrows: str) -> dict[int, str]:
+    """An arrow at each end that has pinned values, and a sign where the scale leaps to them."""
+    ends = {
+        end: arrow
+        for end, arrow, is_pinned in zip((0, axis.cells - 1), arrows, axis.pins, strict=True)
+        if is_pinned
+    }
+    return {int(cut): CUT for cut in axis.cuts if axis.cells >= ROOMY} | ends
+
+
 def _look(layer: Layer) -> str:
     name = layer.name.casefold()
     return name if layer.look.startswith("class") and name in COLOURS else layer.look
@@ -149,20 +192,30 @@ def _look(layer: Layer) -> str:
 def _marker(layer: Layer) -> str:
     if layer.look.startswith("class"):
         return CLASS_MARKERS[int(layer.look.split()[1]) % len(CLASS_MARKERS)]
-    return "•" if layer.form == "points" else "⠒"
+    return "⠒" if layer.form != "points" else DROPPED if layer.look == "dropped" else "•"
 
 
-def _draw(plot: Plot, gutter: int) -> list[str]:
+def _ticks(axis: Axis) -> dict[int, str]:
+    """The label of each cell that has one."""
+    return {min(int(at), axis.cells - 1): label.strip() or "-" for at, label in axis.ticks()}
+
+
+def _spaced(x: Axis) -> dict[int, str]:
+    """The labels across that have room, those of pinned values first."""
+    ticks, kept, is_taken = _ticks(x), {}, np.zeros(x.cells, bool)
+    room = max(x.cells // max(len(ticks), 1) - 1, 1) if x.dimension.names else x.cells
+    for cell, label in reversed(ticks.items()):
+        size = min(room, width_of(printable(label)))
+        start = min(max(cell - size // 2, 0), x.cells - size)
+        if x.dimension.names or not is_taken[max(start - 1, 0) : start + size + 1].any():
+            kept[cell], is_taken[start : start + size] = fit(label, size), True
+    return kept
+
+
+def _draw(plot: Plot, layers: Sequence[Layer], gutter: int) -> list[str]:
     x, y = plot.x, plot.y
-    most = max(x.cells // TICK_CELLS.get(x.dimension.scale, TICK_CELLS["linear"]), 2)
-    x_ticks = x.ticks(most) or [(x.low, "")]
-    room = max(x.cells // len(x_ticks) - 1, 1) if x.dimension.names else x.cells
-    x_ticks = [
-        (at, fit(label, min(room, width_of(printable(label)))).strip() or "-") for at, label in x_ticks
-    ]
-    y_ticks = [
-        (at, fit(label.strip() or "-", gutter, right=True)) for at, label in side_ticks(y) or [(y.low, "")]
-    ]
+    x_ticks = _spaced(x) or {0: "-"}
+    y_ticks = {cell: fit(label, gutter, right=True) for cell, label in (_ticks(y) or {0: "-"}).items()}
     with _one_figure:
         plotext.terminal.limit(False, False)
         canvas = plotext.figure
@@ -172,47 +225,46 @@ def _draw(plot: Plot, gutter: int) -> list[str]:
         canvas.axes(False, axis="x", side="upper").axes(False, axis="y", side="right")
         for name, axis, ticks in (("x", x, x_ticks), ("y", y, y_ticks)):
             ruler = canvas.ruler(name)
-            ruler.lim(*axis.limits)
+            ruler.lim(0, axis.cells)
             ruler.alignment(lim="edge")
-            ruler.ticks([at for at, _ in ticks], [label for _, label in ticks])
-        for ink, layer in enumerate(plot.layers, _FIRST_INK):
+            ruler.ticks([cell + 0.5 for cell in sorted(ticks)], [ticks[cell] for cell in sorted(ticks)])
+        for ink, layer in enumerate(layers, _FIRST_INK):
             if len(layer.xs):
-                canvas.draw(_signal(canvas, plot, layer, plotext.pixel(foreground=ink)))
+                canvas.draw(_signal(canvas, layer, plotext.pixel(foreground=ink)))
         return list(canvas.build().string().splitlines())
 
 
-def _signal(canvas: Any, plot: Plot, layer: Layer, ink: Any) -> Any:
+def _signal(canvas: Any, layer: Layer, ink: Any) -> Any:
     xs, ys = layer.xs, layer.ys
     if layer.form in ("bars", "columns"):
-        xs, ys, blocks = _blocks(plot, layer)
+        xs, ys, blocks = _blocks(layer)
         markers = {block: plotext.marker(block, pixel=ink) for block in set(blocks)}
         return canvas.signal(xs.tolist(), ys.tolist(), marker=[markers[block] for block in blocks])
     marker = plotext.marker(_marker(layer) if layer.form == "points" else "braille", pixel=ink)
     joined = np.asarray(layer.joined or [layer.form == "line"] * len(xs))
     if layer.form == "dots":
-        xs, ys, joined = _upright_runs(plot, xs, ys)
+        xs, ys, joined = _upright_runs(xs, ys)
     signal = canvas.signal(xs.tolist(), ys.tolist(), marker=marker)
     for place in np.flatnonzero(joined).tolist():
         signal.line(place, True)
     return signal
 
 
-def _upright_runs(plot: Plot, xs: Floats, ys: Floats) -> tuple[Floats, Floats, Bools]:
+def _upright_runs(xs: Floats, ys: Floats) -> tuple[Floats, Floats, Bools]:
     """Each upright run of dots as a line between its ends, since plotext takes its time over each point."""
-    order, (bottom, top) = np.lexsort((ys, xs)), plot.y.limits
+    order = np.lexsort((ys, xs))
     xs, ys = xs[order], ys[order]
-    dots_apart = np.diff(ys) / (top - bottom) * plot.y.cells * DOTS[1]
+    dots_apart = np.diff(ys) * DOTS[1]
     joined = np.append(False, (xs[1:] == xs[:-1]) & (dots_apart.round() == 1))
     is_end = ~(joined & np.append(joined[1:], False))
     return xs[is_end], ys[is_end], joined[is_end]
 
 
-def _blocks(plot: Plot, layer: Layer) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def _blocks(layer: Layer) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """A block for each cell of each bar. Even the shortest bar shows."""
-    axis, ends = (plot.x, layer.xs) if layer.form == "bars" else (plot.y, layer.ys)
-    eighths = np.ceil(8 * axis.position(ends) - 8 * axis.position(ends * 0)).clip(1)
-    bars, cells = np.nonzero(eighths[:, None] > 8 * np.arange(axis.cells))
-    along, filled = axis.value(cells + 0.5), (eighths[bars] - 8 * cells).clip(1, 8).astype(int)
+    eighths = np.floor(8 * (layer.xs if layer.form == "bars" else layer.ys)) + 1
+    bars, cells = np.nonzero(eighths[:, None] > np.arange(0, eighths.max(), 8))
+    along, filled = cells + 0.5, (eighths[bars] - 8 * cells).clip(1, 8).astype(int)
     if layer.form == "bars":
         return along, layer.ys[bars], ["▆"] * len(bars)
     return layer.xs[bars], along, [_EIGHTHS[n - 1] for n in filled]

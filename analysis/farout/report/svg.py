@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import compress
 from unicodedata import east_asian_width
 from xml.etree.ElementTree import Element
 
@@ -14,7 +13,7 @@ from farout.findings import Event, Finding
 from farout.report.markup import clipped, tag
 from farout.result import Result
 from farout.views.chart.axis import Axis
-from farout.views.chart.dimensions import charted, is_labels
+from farout.views.chart.dimensions import LABEL_KINDS, charted, is_labels
 from farout.views.chart.marks import Marks
 from farout.views.chart.plot import DOTS, Layer, Plot
 from farout.views.chart.plotter import Plotter
@@ -26,15 +25,14 @@ ACROSS, UP = 104, 26  # a chart's size, in the terminal's character cells
 FEWEST_BARS, MOST_BARS = 6, 11  # a chart of labels has room for this many
 APART = 2  # a chart zooms in until a value is this many cells from the expected one
 DEEPEST_ZOOM = 4
-MARGIN = 0.5  # cells beside the values that are in view
 # In pixels:
 WIDTH, TOP, HEIGHT, FOOT, RIGHT = 470, 10, 208, 24, 12
 LETTER, CAPITAL, IDEOGRAPH = 7.6, 10, 13  # widths on a phone, where the type is largest
-PINNED = 24
 STROKES = {"dots": 3, "points": 5.5, "line": 1.3, "bars": 13}
 FLAG, RING = 6.5, 6
 LONGEST_LABEL, LONGEST_TITLE = 18, 120  # characters
 MOST_STRIPS = 50  # with more groups than this, only the finding's group shows its fences
+UNCHARTED = ("duplicate", "decision", "verdict")  # no value is out of place, or the row is dropped
 OF_COLUMNS = ("extreme", "code")  # the kinds of finding that fences explain
 
 
@@ -43,17 +41,18 @@ def figures(result: Result, most: int) -> Iterator[tuple[Finding | Event, tuple[
     findings: list[Finding | Event] = [*result.examples(most)]
     leads: dict[tuple[str, str], Finding | Event] = {}
     for item in [*findings, *result.events[:most]]:
-        if item.kind != "duplicate":  # no value of a repeated row is out of place
+        if item.kind not in UNCHARTED:
             leads.setdefault((item.kind, item.column), item)
     plotter = Plotter(queue := Queue(result, result.threshold))
     for item in leads.values():
         plot = _plot(plotter, result, item)
-        yield item, SvgChart(plot).elements(Marks(plot, queue), result, item)
+        yield item, SvgChart(plot).elements(Marks(plot, queue, item.kind), result, item)
 
 
 def _plot(plotter: Plotter, result: Result, item: Finding | Event) -> Plot:
     view = View(item.column).about(item)
-    if is_labels(result, column := charted(result, view)) and not result.plane():
+    column = charted(result, view)
+    if (item.kind in LABEL_KINDS or is_labels(result, column)) and not result.plane():
         labels = len(result.table.labels(column).names)
         return plotter.plot(view, (ACROSS, min(max(labels, FEWEST_BARS), MOST_BARS)))
     plot = plotter.plot(view, (ACROSS, UP))
@@ -91,10 +90,10 @@ class SvgChart:
         self._left = 8 + max((_width(label) for _, label in self._ups), default=2 * LETTER)
 
     def _x(self, cells: Floats) -> Floats:
-        return (self._left + _pixels(self.plot.x, cells, WIDTH - RIGHT - self._left)).round(1)
+        return (self._left + cells / self.plot.x.cells * (WIDTH - RIGHT - self._left)).round(1)
 
     def _y(self, cells: Floats) -> Floats:
-        return (TOP + HEIGHT - _pixels(self.plot.y, cells, HEIGHT)).round(1)
+        return (TOP + HEIGHT - cells / self.plot.y.cells * HEIGHT).round(1)
 
     def _places(self, xs: Floats, ys: Floats) -> list[tuple[float, float]]:
         return self._at(self.plot.x.position(np.fmax(xs, -np.inf)), self.plot.y.position(ys))
@@ -102,18 +101,13 @@ class SvgChart:
     def _at(self, across: Floats, up: Floats) -> list[tuple[float, float]]:
         return list(zip(self._x(across).tolist(), self._y(up).tolist(), strict=True))
 
-    def _binned(self, layer: Layer) -> list[tuple[float, float]]:
-        """A layer's values are where its dots are drawn, so none of them is to be pinned."""
-        x, y = self.plot.x, self.plot.y
-        return self._at(
-            np.interp(layer.xs, x.limits, (0, x.cells)), np.interp(layer.ys, y.limits, (0, y.cells))
-        )
-
     def _cuts(self) -> Mark:
         """Where an axis leaps to the values that are pinned at its end."""
-        right, bottom, middle = WIDTH - RIGHT, TOP + HEIGHT, PINNED * 0.75
-        ys = compress((bottom - middle, TOP + middle), self.plot.y.pins)
-        xs = compress((self._left + middle, right - middle), self.plot.x.pins)
+        right, xs, ys = (
+            WIDTH - RIGHT,
+            self._x(np.array(self.plot.x.cuts)),
+            self._y(np.array(self.plot.y.cuts)),
+        )
         across = (f"M{self._left:g} {y:g}" + "l3 -3l3 3" * int((right - self._left) / 6) for y in ys)
         down = (f"M{x:g} {TOP}" + "l3 3l-3 3" * (HEIGHT // 6) for x in xs)
         return Mark("".join([*across, *down]), "cut", 1, "axis cut", "M0 9l4 -4l4 4l4 -4l4 4")
@@ -157,7 +151,7 @@ class SvgChart:
         yield tag("path", d="".join(grid), look="grid")
 
     def _layer(self, layer: Layer) -> Mark:
-        look, stroke, places = layer.look.replace(" ", ""), STROKES[layer.form], self._binned(layer)
+        look, stroke, places = layer.look.replace(" ", ""), STROKES[layer.form], self._at(layer.xs, layer.ys)
         if layer.form == "bars":
             return Mark("".join(map(self._bar, places)), f"{look} bar", stroke)
         if layer.form == "line" or layer.look == "band":
@@ -176,13 +170,13 @@ class SvgChart:
 
     def _bar_marks(self, marks: Marks, threshold: float) -> Iterator[Mark]:
         (bars,) = self.plot.layers
-        flagged = np.isin(bars.ys.astype(int), marks.flagged(threshold)[0])
-        path = "".join(map(self._bar, self._places(bars.xs[flagged], bars.ys[flagged])))
+        flagged = marks.flagged_bars(threshold)[bars.ys.astype(int), bars.xs.astype(int)]
+        path = "".join(map(self._bar, self._at(bars.xs[flagged], bars.ys[flagged])))
         yield Mark(path, "flagged bar", STROKES["bars"], "flagged", "M2 7h12")
 
     def _counts(self) -> Iterator[Element]:
-        for bars in self.plot.layers if self._has_bars else ():
-            for (x, y), rows in zip(self._places(bars.xs, bars.ys), bars.xs.tolist(), strict=True):
+        if (bars := self.plot.bars) and bars.counts is not None:
+            for (x, y), rows in zip(self._at(bars.xs, bars.ys), bars.counts.tolist(), strict=True):
                 yield tag("text", f"{rows:,.0f}", x=x + 6, y=y + 4)
 
     def _events(self, marks: Marks, threshold: float) -> Iterator[Mark]:
@@ -230,24 +224,8 @@ def _width(label: str) -> float:
     )
 
 
-def _pixels(axis: Axis, cells: Floats, length: float) -> Floats:
-    """Pinned values get more room than on a terminal, so that the leap to them can be seen."""
-    ends = axis.position(np.array([axis.low, axis.high])) + np.array([-MARGIN, MARGIN])
-    (is_low, is_high), knots = axis.pins, [(0.0, 0.0), (axis.cells, length)]
-    knots += [(1, PINNED / 2), (ends[0], PINNED)] if is_low else []
-    knots += [(axis.cells - 1, length - PINNED / 2), (ends[1], length - PINNED)] if is_high else []
-    places, pixels = np.array(sorted(knots)).T
-    return np.asarray(np.interp(cells, places, pixels))
-
-
 def _ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
-    """In cells. A pinned end is labelled with its farthest value."""
-    ends = axis.pinned_ticks()
-    inner = [tick for tick in axis.round_ticks(most) if axis.low <= tick[0] <= axis.high]
-    cells = axis.position(np.array([value for value, _ in (*ends, *inner)], float)).tolist()
-    return [
-        (cell, clipped(label, LONGEST_LABEL)) for cell, (_, label) in zip(cells, (*ends, *inner), strict=True)
-    ]
+    return [(cell, clipped(label, LONGEST_LABEL)) for cell, label in axis.ticks(most)]
 
 
 def _dots(places: list[tuple[float, float]], touching: float) -> str:

@@ -73,9 +73,9 @@ def print_chart(result: Result, ascii_only: bool, out: TextIO) -> None:
     queue, width = Queue(result, result.threshold), terminal.width()
     view = first_view(queue, result)
     plot = Plotter(queue).plot(view, (width, CHART_HEIGHT - AXIS_LINES - 1))
-    chart, marks = Chart(plot, width), Marks(plot, queue)
+    chart, marks = Chart(plot, width), Marks(plot, queue, view.kind)
     told = queue.item(0, result) if len(queue.hits) else None
-    legend = plain(chart.legend(has_fences=bool(marks.fences(result, view.centre).any())))
+    legend = plain(chart.legend(marks, result, view.centre))
     lines = chart.lines(marks, result, view.centre if told else None, told)
     title = wrap(f"{plot.title}  {legend}".rstrip(), width)
     _print(["", *title, *(plain(line).rstrip() for line in lines)], ascii_only, out)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from farout.views.cache import ViewData
-from farout.views.chart.boundaries import MarginSums, plane_of, sums
+from farout.views.chart.boundaries import MarginSums
 from farout.views.chart.marks import Marks
 from farout.views.chart.view import View
 from farout.views.impacts import Impacts
@@ -34,5 +34,5 @@ def make_picture(data: ViewData, view: View, size: tuple[int, int], earlier: Pic
         impacts = earlier.impacts
     else:
         impacts = Impacts(data.full_queue, view.column) if view.column in result.measured else None
-    plane = plane_of(result, view.across)
-    return Picture(data, view, chart, Marks(plot, data.queue), impacts, sums(plane) if plane else [])
+    marks = Marks(plot, data.queue, view.kind)
+    return Picture(data, view, chart, marks, impacts, data.plotter.sums(view.across))

@@ -27,7 +27,8 @@ PALETTE = {
     "magenta": "#d75fd7",  # a value that the rest of the table contradicts
     "violet": "#875fff",  # a stretch of time
     "green": "#00af5f",  # what is expected, or settled
-    "blue": "#0087d7",  # ordinary data
+    "blue": "#0087ff",  # ordinary data
+    "slate": "#5f87af",  # the same, where it is thin
     "cyan": "#008787",  # keys and the focus
     "grey": "#808080",  # what is set aside
 }
@@ -85,10 +86,11 @@ STYLES = {
     "rule": PALETTE["green"],
     "dropped": PALETTE["grey"],
     "data": PALETTE["blue"],
+    "thin": PALETTE["slate"],
     "selected": "bold",
     "axis": "dim",
     "fence": PALETTE["green"],
-    "band": PALETTE["green"],
+    "band": f"dim {PALETTE['green']}",
     "others": PALETTE["grey"],
     "line 0": PALETTE["grey"],
     "line 1": PALETTE["green"],

@@ -1,44 +1,43 @@
-"""One direction of a chart: what goes along it, where a value falls, and the round values beside it."""
+"""One direction of a chart: what goes along it, and where a value falls."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from itertools import compress
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from farout.arrays import Floats, Ints
-from farout.table.times import DAY, HOUR, MINUTE
-from farout.wording import number, numbers_apart
+from farout.arrays import Bools, Floats, Ints
+from farout.views.chart.ticks import Tick, date_ticks, log_ticks, moment, number_ticks
+from farout.wording import number
 
 Rows = Ints | slice
 Interval = tuple[float, float]
 LARGEST = 1e300  # so that no span overflows
 INSET = 0.4  # cells from the edge to the outermost value
-Tick = tuple[float, str]
-
-_CLOCK_STEPS = [1, 5, 15, 60, 300, 900]  # seconds between ticks
-_CLOCK_STEPS += [n * HOUR for n in (1, 3, 6, 12)] + [n * DAY for n in (1, 2, 4, 7, 14)]
-SLACK = 0.8  # a round step may be this share of the step asked for
-_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 and 9999
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+ROOMY = 10  # an axis of this many cells can spare one for a cut
 
 
 @dataclass(frozen=True)
 class Dimension:
     title: str
     of: Callable[[Rows], Floats]  # some rows' values; on a log scale, their logarithms
-    scale: Literal["linear", "log", "whole", "date", "names"] = "linear"
+    scale: Literal["linear", "log", "row", "date", "names"] = "linear"
     names: Sequence[str] = ()  # each takes the values from its place to the next
     column: str = ""  # whose own values these are, if any
+    counts: Literal["", "whole", "years"] = ""  # then no tick falls between two whole numbers
+    before: Callable[[Rows], Floats] | None = None  # the values as they were read, if any were corrected
 
     def placed(self, values: Floats) -> Floats:
         """Values such as fences, which come from no row."""
         return logarithm(values) if self.scale == "log" else values
+
+    def label(self, value: float) -> str:
+        if self.scale == "date":
+            return moment(value).date().isoformat()
+        if self.scale == "log":
+            return "≤0" if value == -np.inf else number(10 ** min(value, 308.25))
+        return number(value).replace(",", "") if self.counts == "years" else number(value)
 
 
 def logarithm(values: Floats) -> Floats:
@@ -47,141 +46,121 @@ def logarithm(values: Floats) -> Floats:
         return np.log10(np.maximum(values, 0))
 
 
+class Beyond(NamedTuple):
+    """The values past one end of an axis. One cell holds them all, unless a crowd is given more."""
+
+    nearest: float
+    farthest: float
+    cells: int = 1
+
+    def depth(self, values: Floats, origin: float) -> Floats:
+        """In cells from the edge. The scale is logarithmic, since far values differ by large factors."""
+        if self.cells == 1:
+            return np.full(len(values), INSET)
+        ends = np.log(np.abs(np.clip(self[:2], -LARGEST, LARGEST) - origin))
+        return np.asarray(np.interp(np.log(np.abs(values - origin)), ends, (self.cells - INSET, INSET)))
+
+
 @dataclass(frozen=True)
 class Axis:
-    """Values from `low` to `high` are spread over the cells. Others are pinned in a cell at the end."""
+    """Values from `low` to `high` are spread evenly between the `ends`. Others are pinned beyond a cut."""
 
     dimension: Dimension
     cells: int
     low: float
     high: float
-    least: float  # of the values drawn
-    most: float
+    ends: Interval  # in cells
+    below: Beyond | None = None
+    above: Beyond | None = None
+    most_ticks: int = 5
 
     @classmethod
-    def over(cls, dimension: Dimension, cells: int, span: Interval, whole: Interval | None = None) -> "Axis":
+    def over(
+        cls,
+        dimension: Dimension,
+        cells: int,
+        span: Interval,
+        below: Beyond | None = None,
+        above: Beyond | None = None,
+    ) -> "Axis":
         low, high = np.nan_to_num(span).clip(-LARGEST, LARGEST).tolist()
         if high - low <= max(abs(low) * 1e-13, 1e-305):
             room = abs(low) / 10 if abs(low) > 1e-300 and dimension.scale in ("linear", "log") else 1
             low, high = low - room, high + room
-        return cls(dimension, cells, low, high, *(whole or (low, high)))
+        below = below if below and below.farthest < low else None
+        above = above if above and above.farthest > high else None
+        cut = 1.1 if cells >= ROOMY else 0.2
+        first, last = (side.cells + cut if side and cells > 3 else INSET for side in (below, above))
+        ends = (0, cells) if dimension.names else (first, cells - last)
+        return cls(dimension, cells, low, high, ends, below, above)
 
     @property
     def pins(self) -> tuple[bool, bool]:
-        return self.least < self.low, self.most > self.high
+        return self.below is not None, self.above is not None
 
     @property
-    def pinned(self) -> list[float]:
-        """The farthest value at each end that has pinned ones."""
-        return list(compress((self.least, self.most), self.pins))
-
-    @property
-    def _ends(self) -> Interval:
-        """Where `low` and `high` fall, in cells."""
-        if self.dimension.names:
-            return 0, self.cells
-        gap = 1.7 if self.cells >= 10 else 0.8 if self.cells > 3 else 0  # beside a pinned cell
-        return INSET + gap * self.pins[0], self.cells - INSET - gap * self.pins[1]
+    def cuts(self) -> list[float]:
+        """Where the scale leaps, in cells."""
+        below = [self.below.cells + 0.5] if self.below else []
+        return below + ([self.cells - self.above.cells - 0.5] if self.above else [])
 
     def position(self, values: Floats) -> Floats:
         """How far along each value is, in cells."""
-        first, last = self._ends
+        first, last = self.ends
         shares = (values.clip(self.low, self.high) - self.low) / (self.high - self.low)
         at: Floats = first + shares * (last - first)
-        if any(self.pins):
-            at[values < self.low], at[values > self.high] = INSET, self.cells - INSET
+        if self.below and (out := values < self.low).any():
+            at[out] = self.below.depth(values[out], self.high)
+        if self.above and (out := values > self.high).any():
+            at[out] = self.cells - self.above.depth(values[out], self.low)
         return at
 
-    def value(self, positions: ArrayLike) -> Floats:
-        first, last = self._ends
-        shares = (np.asarray(positions, np.float64) - first) / (last - first)
-        return self.low + shares * (self.high - self.low)
+    def reaches(self, values: Floats) -> Bools:
+        """Which values have a place, on the even scale or beyond a cut."""
+        least = self.below.farthest if self.below else self.low
+        return (values >= least) & (values <= (self.above.farthest if self.above else self.high))
 
-    @property
-    def limits(self) -> Interval:
-        """The values at the outer edges of the end cells."""
-        low, high = self.value(np.array([0.0, self.cells])).tolist()
-        return low, high
+    def cell(self, value: float) -> int:
+        return min(int(self.position(np.array([value]))[0]), self.cells - 1)
 
-    def cell(self, value: float) -> int | None:
-        """None for a value that is out of view."""
-        is_in_view = self.low <= value <= self.high
-        return min(int(self.position(np.array([value]))[0]), self.cells - 1) if is_in_view else None
+    def evened(self, apart: int, *, is_across: bool = False) -> "Axis":
+        """Shrunk a little, so that a whole number of cells, about `apart`, lies between any two ticks."""
+        if self.dimension.names:
+            return replace(self, most_ticks=max(self.cells // apart, 2))
+        (first, last), best, best_merit = self.ends, self, -math.inf
+        for most in range(2, max(2 * self.cells // apart, 4) + 1):
+            ticks = self.round_ticks(most)
+            if len(ticks) < 2:
+                continue
+            step = float(np.ptp(self.position(np.array([ticks[0][0], ticks[-1][0]])))) / (len(ticks) - 1)
+            if step < (max(len(label) for _, label in ticks) + 3 if is_across else 2):
+                continue
+            kept = 1 if len(ticks) == 2 else math.floor(step + 1e-9) / step
+            merit = kept - 0.15 * abs(math.log(step / apart)) - 0.1 * (len(ticks) == 2)
+            spare = (last - first) * (1 - kept) / 2
+            if merit > best_merit:
+                # The nudge keeps ticks off the border of two cells, where rounding would choose a side.
+                ends = first + spare - 1e-6, last - spare - 1e-6
+                best, best_merit = replace(self, ends=ends, most_ticks=most), merit
+        return best
 
-    def ticks(self, most: int) -> list[Tick]:
-        """At most about so many, each in the middle of a cell of its own."""
-        rounds = ((self.cell(value), label) for value, label in self.round_ticks(most))
-        labels = {cell: label for cell, label in rounds if cell is not None}
-        labels |= {0 if value < self.low else self.cells - 1: label for value, label in self.pinned_ticks()}
-        cells = sorted(labels)
-        return list(
-            zip(self.value(np.array(cells) + 0.5).tolist(), map(labels.__getitem__, cells), strict=True)
-        )
-
-    def pinned_ticks(self) -> list[Tick]:
-        """The farthest value at each end that has any beyond it."""
-        return [(value, self._label(value)) for value in self.pinned]
+    def ticks(self, most: int = 0) -> list[tuple[float, str]]:
+        """Places in cells, with their labels. Those of the pinned values come last."""
+        pinned = [side[end] for end in (0, 1) for side in (self.below, self.above) if side]
+        labelled = self.round_ticks(most or self.most_ticks)
+        labelled += [(at, self.dimension.label(at)) for at in pinned if not self.low <= at <= self.high]
+        places = self.position(np.array([value for value, _ in labelled], float)).tolist()
+        return list(dict(zip(places, (label for _, label in labelled), strict=True)).items())
 
     def round_ticks(self, most: int) -> list[Tick]:
-        scale, names = self.dimension.scale, self.dimension.names
+        scale, names, counts = self.dimension.scale, self.dimension.names, self.dimension.counts
         if names:
             places = range(max(int(self.low), 0), min(int(self.high) + 1, len(names)))
             every = -(-len(places) // most) or 1
-            return [(place + 0.5, names[place]) for place in places[::every] if names[place]]
-        if scale in ("date", "log"):
-            return (date_ticks if scale == "date" else log_ticks)(self.low, self.high, most)
-        return number_ticks(self.low, self.high, most, least_step=1 if scale == "whole" else 0)
-
-    def _label(self, value: float) -> str:
-        if self.dimension.scale == "date":
-            return moment(value).date().isoformat()
-        if self.dimension.scale == "log":
-            return "≤0" if value == -np.inf else number(10 ** min(value, 308.25))
-        return number(value)
-
-
-def number_ticks(low: float, high: float, most: int, least_step: float = 0) -> list[Tick]:
-    step = max(_round_step(high / most - low / most), least_step)
-    places = range(math.ceil(low / step), math.floor(high / step) + 1)
-    values = [float(f"{place * step:.15g}") for place in places]
-    labels = numbers_apart(*values)
-    if any("," in label for label in labels):  # then 2000 is no year
-        labels = [re.sub(r"^(-?\d)(\d{3})\b", r"\1,\2", label) for label in labels]
-    return list(zip(values, labels, strict=True))
-
-
-def log_ticks(low: float, high: float, most: int) -> list[Tick]:
-    """The ends and the ticks' places are powers of ten."""
-    if high - low < 1.3:
-        values = [value for value, _ in number_ticks(10**low, 10**high, most) if value > 0]
-    else:
-        first, last = math.floor(low), math.floor(high)
-        digits = (1, 3) if 2 * (last - first) <= most else (1,)
-        powers = range(max(first, -307), last + 1, max(math.ceil((last - first) / (most + 1)), 1))
-        values = [float(f"{digit}e{power}") for power in powers for digit in digits]
-    return list(zip(map(math.log10, values), numbers_apart(*values), strict=True))
-
-
-def moment(seconds: float) -> datetime:
-    return _EPOCH + timedelta(seconds=min(max(seconds, _FIRST_SECOND), _LAST_SECOND))
-
-
-def date_ticks(low: float, high: float, most: int) -> list[Tick]:
-    least, start, end = SLACK * (high - low) / most, moment(low), moment(high)
-    if least <= _CLOCK_STEPS[-1]:
-        step = next(step for step in _CLOCK_STEPS if step >= least)
-        places = range(math.ceil(start.timestamp() / step), math.floor(end.timestamp() / step) + 1)
-        moments = [moment(place * step) for place in places]
-        form = "%b %d" if step >= DAY else "%b %d %H:%M" if step >= MINUTE else "%H:%M:%S"
-    else:
-        months = next((n for n in (1, 2, 3, 6) if n * 30.5 * DAY >= least), 0)
-        months = months or 12 * math.ceil(_round_step(least / 365 / DAY))
-        places = range(math.ceil(start.year * 12 / months) * months, end.year * 12 + 12, months)
-        moments = [datetime(place // 12, place % 12 + 1, 1, tzinfo=UTC) for place in places]
-        form = "%Y" if months >= 12 else "%b %Y"
-    return [(each.timestamp(), each.strftime(form)) for each in moments]
-
-
-def _round_step(least: float) -> float:
-    power = math.pow(10, math.floor(math.log10(max(least, 1e-300))))
-    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least * SLACK)
+            ticks = [(place + 0.5, names[place]) for place in places[::every] if names[place]]
+        elif scale in ("date", "log"):
+            ticks = (date_ticks if scale == "date" else log_ticks)(self.low, self.high, most)
+        else:
+            ticks = number_ticks(self.low, self.high, most, least_step=bool(counts))
+            ticks = [(at, self.dimension.label(at)) for at, _ in ticks] if counts == "years" else ticks
+        return [tick for tick in ticks if self.low <= tick[0] <= self.high]

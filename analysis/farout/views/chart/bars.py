@@ -1,22 +1,24 @@
 """How many rows have each label, or fall in each stretch of a column's values."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from farout.arrays import Bools, Ints
+from farout.scan.pattern import SHAPES
 from farout.table.columns import Labels, fold_label
 from farout.views.chart.axis import Axis, Dimension
 from farout.views.chart.dimensions import numbered
 from farout.views.chart.extents import Extents, Selection
-from farout.views.chart.plot import Layer, Plot, canvas_width
+from farout.views.chart.plot import TICK_CELLS, Layer, Plot, canvas_width
 from farout.views.chart.view import View
 
-ROWS = Dimension("rows", lambda rows: numbered(rows).astype(float), "whole")
+ROWS = Dimension("rows", lambda rows: numbered(rows).astype(float), counts="whole")
 CAPTION = 0.3  # of the longest bar, left free for its count
 
 
-def label_bars(labels: Labels, view: View, size: tuple[int, int], shown: Selection) -> Plot:
+def label_bars(labels: Labels, view: View, size: tuple[int, int], shown: Selection, title: str) -> Plot:
     """The commonest labels, and those that the view is about."""
     (width, height), counts = size, np.zeros(len(labels.names), np.intp)
     some_row = np.full(len(counts), -1)
@@ -25,6 +27,7 @@ def label_bars(labels: Labels, view: View, size: tuple[int, int], shown: Selecti
         some_row[labels.codes[rows]] = numbered(rows)
     folded = set(map(fold_label, view.labels))
     named = [code for code, name in enumerate(labels.names) if folded and fold_label(name) in folded]
+    named = [code for code in (int(labels.codes[view.centre]), *named) if counts[code]] if view.kind else []
     commonest = np.argsort(-counts, kind="stable")[: min(height, np.count_nonzero(counts))].tolist()
     chosen = sorted([*dict.fromkeys([*named, *commonest])][:height], key=lambda code: -counts[code])
     apart = 2 if 2 * len(chosen) - 1 <= height else 1
@@ -32,19 +35,21 @@ def label_bars(labels: Labels, view: View, size: tuple[int, int], shown: Selecti
     names = [""] * height
     for up, code in zip(ups.tolist(), chosen, strict=True):
         names[up] = labels.names[code] or "(blank)"
-    y = Axis.over(Dimension(view.column, ROWS.of, "names", names), height, (0, height))
+    y = Axis.over(Dimension(view.column, ROWS.of, "names", names), height, (0, height)).evened(1)
     x = Axis.over(ROWS, canvas_width(y, width), (0, (1 + CAPTION) * max(counts.max(), 1)))
-    lengths = x.position(counts[chosen].astype(float)).astype(np.intp)
+    x = _from_the_edge(x.evened(TICK_CELLS[0], is_across=True))
+    ends = x.position(counts[chosen].astype(float))
+    lengths = ends.astype(np.intp)
     cell_of_label, rows_of_cells = np.full(len(counts), -1), np.full(x.cells * height, -1)
     cell_of_label[chosen] = ups * x.cells + lengths
     rows_of_cells[cell_of_label[chosen]] = some_row[chosen]
     more = np.count_nonzero(counts) - len(chosen)
     return Plot(
-        f"rows by {view.column}" + (f", and {more:,} rarer labels" if more > 0 else ""),
+        title + (f", and {more:,} rarer" if more > 0 else ""),
         x,
         y,
-        [Layer("bars", counts[chosen].astype(float), ups.astype(float) + 0.5)],
-        lambda rows: cell_of_label[labels.codes[rows]],
+        [Layer("bars", ends, ups.astype(float) + 0.5, counts=counts[chosen])],
+        lambda rows: np.where(shown.has(rows), cell_of_label[labels.codes[rows]], -1),
         rows_of_cells,
         [view.column],
         captions=[
@@ -52,6 +57,18 @@ def label_bars(labels: Labels, view: View, size: tuple[int, int], shown: Selecti
             for n, up, code in zip(lengths, ups, chosen, strict=True)
         ],
     )
+
+
+def shapes(labels: Labels) -> Labels:
+    """Codes with their digits and letters in the same places are one label, named after the first of them."""
+    forms = [name.encode(errors="replace").translate(SHAPES) for name in labels.names]
+    _, firsts, codes = np.unique(np.array(forms, object), return_index=True, return_inverse=True)
+    names = [labels.names[first] and f"like {labels.names[first]}" for first in firsts.tolist()]
+    return Labels(codes[labels.codes], names)
+
+
+def _from_the_edge(counts: Axis) -> Axis:
+    return replace(counts, ends=(0, counts.ends[1] - counts.ends[0]))
 
 
 def histogram(
@@ -64,8 +81,9 @@ def histogram(
 ) -> Plot:
     width, height = size
     # The labels of the counts are not known until the bins are, so room is left for the longest.
-    cells = canvas_width(Axis.over(ROWS, height, (0, max(shown.size, 1))), width)
+    cells = canvas_width(Axis.over(ROWS, height, (0, min(shown.size, 99_999))), width - 1)
     x = Extents.of(values, shown, is_far).axis(values, cells, view.bulk, wanted)
+    x = x.evened(TICK_CELLS[0], is_across=True)
 
     def bins(rows: Ints | slice) -> Ints:
         found = values.of(rows)
@@ -75,12 +93,14 @@ def histogram(
     for rows in shown.pieces():
         counts += np.bincount((own := bins(rows)) % (cells + 1), minlength=cells + 1)
         some_row[own] = numbered(rows)
-    y = Axis.over(ROWS, height, (0, max(counts[:-1].max(), 1)))
+    y = _from_the_edge(Axis.over(ROWS, height, (0, max(counts[:-1].max(), 1))).evened(TICK_CELLS[1]))
     filled = np.flatnonzero(counts[:-1])
     tops = np.append(y.position(counts[:-1].astype(float)).astype(np.intp) * cells + np.arange(cells), -1)
     rows_of_cells = np.full(cells * height, -1)
     rows_of_cells[tops[filled]] = some_row[filled]
-    layer = Layer("columns", x.value(filled + 0.5), counts[filled].astype(float))
+    layer = Layer(
+        "columns", filled.astype(float) + 0.5, y.position(counts[filled].astype(float)), counts=counts[filled]
+    )
     return Plot(
         f"rows by {values.title}",
         x,

@@ -2,20 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, scratch
+from farout.arrays import Bools, Floats, Ints, no_rows, scratch
+from farout.io.cleaned import Edits
+from farout.recipes.mending import mended
 from farout.result import Result
 from farout.scan.dates.calendar import on_calendar
 from farout.scoring.displays import ExpectedBand, Plane
 from farout.stats.windows import GOLDEN
 from farout.table import Role, Table
+from farout.table.names import Hint, suggests
 from farout.table.times import DAY, HOUR, MINUTE
 from farout.views.chart.axis import Dimension, Rows, logarithm
 from farout.views.chart.view import ROW, View
+from farout.views.queue import Queue
+from farout.wording import YEARS
 
 TIME_KINDS = ("spike", "stuck")  # the kinds of finding that only their neighbours in time explain
+LABEL_KINDS = ("spelling", "pattern", "dependency")  # these are explained by how many rows have each label
 SINGLE_COLUMN_KINDS = ("", "extreme", "code")  # these need no other column; "" is no finding
 WIDE_RANGE = 30  # above this ratio of high values to low ones, a log scale shows more
 FEW_VALUES = 20  # an x axis with no more different values than this is jittered
@@ -34,6 +41,7 @@ class ScatterData:
     is_around_centre: bool = False  # then it opens on the stretch around the centre
     band: tuple[Floats, Floats, Floats] | None = None  # times, and the lowest and highest expected at each
     plane: Plane | None = None
+    winner: str = ""  # the better of the plane's lines
     own_group: Bools | None = None  # the rows that the centre was judged with
 
 
@@ -45,7 +53,7 @@ def charted(result: Result, view: View) -> str:
     if view.last is None or view.column in result.measured:
         names.insert(0, view.column)
     found = (name for name in names if name in result.measured or table.role(name) in drawable)
-    return view.column if view.kind == "spelling" else next(found, view.column)
+    return view.column if view.kind in LABEL_KINDS else next(found, view.column)
 
 
 def is_labels(result: Result, column: str) -> bool:
@@ -56,15 +64,16 @@ def is_labels(result: Result, column: str) -> bool:
 
 
 def scatter_data(
-    result: Result, view: View, course_of: Callable[[str, int], ExpectedBand | None]
+    queue: Queue, view: View, course_of: Callable[[str, int], ExpectedBand | None]
 ) -> ScatterData:
-    table, groups, column = result.table, result.groups, view.column
-    y, x_name = dimension(result, column, log=bool(view.log)), view.across
+    result, column = queue.result, view.column
+    table, groups = result.table, result.groups
+    y, x_name = dimension(queue, column, log=bool(view.log)), view.across
     if x_name is None:
         x_name = next((name for name in view.evidence if name != column and name in table.names), None)
         is_dated = x_name is not None and table.role(x_name) is Role.DATE
         if x_name and is_dated and y.scale == "date":
-            return ScatterData(_ROW_NUMBERS, _duration(dimension(result, x_name), y, table.rows))
+            return ScatterData(_ROW_NUMBERS, _duration(dimension(queue, x_name), y, table.rows))
         is_in_time = x_name is None or is_dated or view.kind in TIME_KINDS
         if is_in_time and y.scale != "date" and (course := course_of(column, view.centre)):
             return _series(course, y, table.rows, is_around_centre=bool(view.kind))
@@ -75,15 +84,15 @@ def scatter_data(
             return ScatterData(_strips(" / ".join(groups.by), groups.codes, _titles(result)), y)
     if x_name is None:
         x_name = result.spec.order or _time_column(table, column)
-    x = _ROW_NUMBERS if x_name == ROW else dimension(result, x_name)
+    x = _ROW_NUMBERS if x_name == ROW else dimension(queue, x_name)
     if (
         view.log is None
         and view.kind == "context"
         and _high_over_low(y, table.rows, view.centre) > WIDE_RANGE
     ):
-        y = dimension(result, column, log=True)
+        y = dimension(queue, column, log=True)
         if _high_over_low(x, table.rows, view.centre) > WIDE_RANGE**0.5:
-            x = dimension(result, x_name, log=True)
+            x = dimension(queue, x_name, log=True)
     x = _jittered(x, table.rows)
     if not groups.by or x.names:
         return ScatterData(x, y, is_around_centre=is_around_centre)
@@ -126,39 +135,60 @@ def _series(course: ExpectedBand, y: Dimension, rows: int, *, is_around_centre: 
     times[:] = np.nan
     times[course.rows] = course.times
     x = Dimension(course.across, times.__getitem__, "date" if course.in_seconds else "linear")
+    x = replace(x, counts=_counted(course.across, course.times[:SAMPLE]))
     band = course.times, course.low, course.high
     return ScatterData(x, y, course.rows, " / ".join(course.group), is_around_centre, band)
 
 
-def plane_data(plane: Plane) -> ScatterData:
+def plane_data(plane: Plane, winner: str) -> ScatterData:
     columns = plane.titles if plane.columns else ("", "")
     x, y = (
         Dimension(title, values.__getitem__, column=column)
         for title, values, column in zip(plane.titles, plane.values, columns, strict=True)
     )
-    return ScatterData(x, y, plane=plane)
+    return ScatterData(x, y, plane=plane, winner=winner)
 
 
-def dimension(result: Result, name: str, *, log: bool = False) -> Dimension:
-    table = result.table
-    if is_labels(result, name):
-        labels = table.labels(name)
+def corrected(queue: Queue, name: str) -> Table:
+    """A table in which this column has its corrections. The column is read again if it has any."""
+    cleaning = queue.cleaning
+    own = cleaning.edits.where(cleaning.edits.columns == cleaning.table.place(name))
+    return mended(cleaning.table, own, Edits.blanks(no_rows(), no_rows()))
+
+
+def dimension(queue: Queue, name: str, *, log: bool = False) -> Dimension:
+    table = queue.result.original
+    if is_labels(queue.result, name):
+        labels = corrected(queue, name).labels(name)
         return replace(
             _strips(name, labels.codes, [label or "(blank)" for label in labels.names]), column=name
         )
-    if table.role(name) is Role.DATE and (dates := on_calendar(table, name)):
-        return Dimension(name, dates.values.__getitem__, "date", column=name)
-    values = table.numbers(name).values
+    if table.role(name) is Role.DATE and (olds := on_calendar(table, name)):
+        dates = (on_calendar(corrected(queue, name), name) or olds).values
+        return Dimension(name, dates.__getitem__, "date", column=name, before=olds.values.__getitem__)
+    values, before = queue.cleaning.numbers(name), table.numbers(name).values
+    own = Dimension(name, values.__getitem__, column=name, before=before.__getitem__)
     if log and np.fmax.reduce(values) > 0:
-        return Dimension(f"{name} (log)", lambda rows: logarithm(values[rows]), "log", column=name)
-    return Dimension(name, values.__getitem__, column=name)
+        now, then = (lambda rows, of=of: logarithm(of[rows]) for of in (values, before))
+        return replace(own, title=f"{name} (log)", scale="log", of=now, before=then)
+    return replace(own, counts=_counted(name, _sample(own, table.rows)))
+
+
+def _counted(name: str, sample: Floats) -> Literal["", "whole", "years"]:
+    if not len(sample) or (sample % 1 > 0).any():
+        return ""
+    return (
+        "years"
+        if suggests(name, Hint.YEAR) or YEARS[0] <= sample.min() <= sample.max() < YEARS[1]
+        else "whole"
+    )
 
 
 def numbered(rows: Rows) -> Ints:
     return np.arange(rows.start, rows.stop, rows.step) if isinstance(rows, slice) else rows
 
 
-_ROW_NUMBERS = Dimension("row", lambda rows: numbered(rows).astype(float) + 1, "whole")
+_ROW_NUMBERS = Dimension("row", lambda rows: numbered(rows).astype(float) + 1, "row", counts="whole")
 
 
 def _titles(result: Result) -> list[str]:
@@ -183,8 +213,11 @@ def _duration(start: Dimension, end: Dimension, rows: int) -> Dimension:
         if abs(usual) > HOUR
         else ("minutes", MINUTE)
     )
+    (started, ended), title = (end.before or end.of for end in (start, end)), f"{start.title} to {end.title}"
     return Dimension(
-        f"{unit} from {start.title} to {end.title}", lambda rows: (end.of(rows) - start.of(rows)) / size
+        f"{unit} from {title}",
+        lambda rows: (end.of(rows) - start.of(rows)) / size,
+        before=lambda rows: (ended(rows) - started(rows)) / size,
     )
 
 

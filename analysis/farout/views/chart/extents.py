@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, blocks
-from farout.views.chart.axis import LARGEST, Axis, Dimension, Interval, Rows
+from farout.views.chart.axis import LARGEST, ROOMY, Axis, Beyond, Dimension, Interval, Rows
 from farout.views.chart.dimensions import SAMPLE, numbered
 from farout.views.chart.view import View
 from farout.work import advance
@@ -15,6 +15,9 @@ from farout.work import advance
 FLATTENED = 2.5  # the bulk is shown alone when all the values span this many times as much
 EVENT_WIDTHS = 3  # a chart opens on an event, and as much again on either side
 NEARLY_ALL = 2 / 3  # a window wider than this share of the data is widened to all of it
+GAP = 0.8  # of the range. Values on the other side of such a gap are not of the bulk, flagged or not
+CROWD = 5  # so many different values beyond an end get a scale of their own
+CROWD_SHARE = 0.3  # of the axis, for the crowds at both ends together
 FEWEST = 8  # rows in the deepest zoom
 
 
@@ -23,6 +26,7 @@ class Selection(NamedTuple):
 
     total: int
     rows: Ints | None = None  # None is all
+    is_dropped: Bools | None = None  # these are left out, yet count in `size`
 
     @property
     def size(self) -> int:
@@ -31,40 +35,62 @@ class Selection(NamedTuple):
     def pieces(self) -> Iterator[Rows]:
         for block in blocks(self.size):
             advance("Plotting", block.start / self.size)
-            yield block if self.rows is None else self.rows[block]
+            rows = block if self.rows is None else self.rows[block]
+            yield rows if self.is_dropped is None else self._without(rows, self.is_dropped[rows])
+
+    @staticmethod
+    def _without(rows: Rows, unwanted: Bools) -> Rows:
+        return numbered(rows)[~unwanted] if unwanted.any() else rows
 
     def part(self, places: slice) -> Ints:
-        return np.arange(*places.indices(self.total)) if self.rows is None else self.rows[places]
+        rows = np.arange(*places.indices(self.total)) if self.rows is None else self.rows[places]
+        return rows if self.is_dropped is None else rows[~self.is_dropped[rows]]
 
-    def has(self, rows: Ints) -> Bools:
+    def covers(self, rows: Ints) -> Bools:
+        """Dropped or not."""
         return np.ones(len(rows), bool) if self.rows is None else np.isin(rows, self.rows)
 
+    def has(self, rows: Ints) -> Bools:
+        return self.covers(rows) if self.is_dropped is None else self.covers(rows) & ~self.is_dropped[rows]
+
+    def only(self, rows: Ints) -> "Selection":
+        return self._replace(rows=rows[self.covers(rows)])
+
     def within(self, dimension: Dimension, span: Interval) -> "Selection":
-        parts = ((numbered(rows), dimension.of(rows)) for rows in self.pieces())
+        parts = ((numbered(rows), dimension.of(rows)) for rows in self._replace(is_dropped=None).pieces())
         found = [rows[(at >= span[0]) & (at <= span[1])] for rows, at in parts]
-        return Selection(self.total, np.concatenate([np.empty(0, np.intp), *found]))
+        return self._replace(rows=np.concatenate([np.empty(0, np.intp), *found]))
 
 
 class Extents(NamedTuple):
     whole: Interval  # infinities too
     finite: Interval
     bulk: Interval
+    far: Floats  # the finite values that are not of the bulk
 
     @classmethod
-    def of(cls, dimension: Dimension, selection: Selection, is_far: Bools) -> "Extents":
+    def of(cls, dimension: Dimension, selection: Selection, is_far: Bools, *, gaps: bool = True) -> "Extents":
+        """With `gaps`, a wide gap ends the bulk."""
         if dimension.names:
-            return cls(*[(0.0, float(len(dimension.names)))] * 3)
-        lows, highs = np.full((2, 3), np.nan)
+            span = 0.0, float(len(dimension.names))
+            return cls(span, span, span, np.empty(0))
+        sample = selection.part(slice(None, None, selection.size // SAMPLE + 1))
+        first, last = _before_gaps(dimension.of(sample[~is_far[sample]])) if gaps else (-np.inf, np.inf)
+        (lows, highs), outside = np.full((2, 3), np.nan), [np.empty(0)]
         for rows in selection.pieces():
             values = dimension.of(rows)
             ends = _ends(values)
             if not np.isfinite(finite := ends).all():
                 finite = _ends(values := np.where(np.isinf(values), np.nan, values))
-            bulk = _ends(values[~far]) if (far := is_far[rows]).any() else finite
-            low, high = np.array([ends, finite, bulk]).T
+            far = is_far[rows]
+            if finite[0] < first or finite[1] > last:
+                far = far | (values < first) | (values > last)
+            outside.append(values[far])
+            low, high = np.array([ends, finite, _ends(values[~far]) if far.any() else finite]).T
             lows, highs = np.fmin(lows, low), np.fmax(highs, high)
         lows[1:], highs[1:] = lows[1:].clip(-LARGEST, LARGEST), highs[1:].clip(-LARGEST, LARGEST)
-        return cls(*zip(lows.tolist(), highs.tolist(), strict=True))
+        whole, finite, bulk = zip(lows.tolist(), highs.tolist(), strict=True)
+        return cls(whole, finite, bulk, np.concatenate(outside))
 
     def widened(self, share: float) -> "Extents":
         low, high = self.finite
@@ -85,12 +111,33 @@ class Extents(NamedTuple):
             low, high = least if low - least <= reach else low, most if most - high <= reach else high
         else:
             low, high = least, most
-        below, above = ((high - low) * (0.5 if is_all else 1.1) for is_all in (low == least, high == most))
+        below, above = ((high - low) * (0.3 if is_all else 1.1) for is_all in (low == least, high == most))
         near = [low, high, *(value for value in wanted if low - below <= value <= high + above)]
         return min(near), max(near)
 
     def axis(self, dimension: Dimension, cells: int, bulk: bool | None, wanted: Sequence[float] = ()) -> Axis:
-        return Axis.over(dimension, cells, self.span(bulk, wanted), self.whole)
+        (low, high), (least, most) = self.span(bulk, wanted), self.whole
+        sides = [(self.far[self.far < low], least, np.max), (self.far[self.far > high], most, np.min)]
+        are_crowds = [cells >= ROOMY - 3 and len(np.unique(far[:SAMPLE])) >= CROWD for far, _, _ in sides]
+        room = max(round(CROWD_SHARE * cells / max(sum(are_crowds), 1)), 1)
+        below, above = (
+            Beyond(float(nearest(far)), end, room) if is_crowd and room > 1 else Beyond(end, end)
+            for (far, end, nearest), is_crowd in zip(sides, are_crowds, strict=True)
+        )
+        return Axis.over(dimension, cells, (low, high), below, above)
+
+
+def _before_gaps(sample: Floats) -> Interval:
+    """Of the two sides of a wide gap, the bulk is the one with more different values."""
+    values, low, high = np.unique(sample[np.isfinite(sample)].clip(-LARGEST, LARGEST)), -np.inf, np.inf
+    while len(values) > 2 * CROWD and (steps := np.diff(values)).max() > GAP * (values[-1] - values[0]):
+        after = int(steps.argmax()) + 1
+        middle = float(values[after - 1 : after + 1].mean())
+        if 2 * after >= len(values):
+            values, high = values[:after], middle
+        else:
+            values, low = values[after:], middle
+    return low, high
 
 
 def _ends(values: Floats) -> Interval:

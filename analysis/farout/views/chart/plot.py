@@ -7,22 +7,25 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.views.chart.axis import Axis, Tick
+from farout.views.chart.axis import Axis
 
 DOTS = (2, 4)  # of a braille cell, across and up
 WIDEST_LABEL = 16
+TICK_CELLS = (12, 3)  # from one tick to the next, across and up
+Form = Literal["dots", "points", "line", "bars", "columns"]
 Cell = tuple[int, int]  # across from the left, and up from the bottom
 
 
 class Layer(NamedTuple):
     """`points` take a cell each, and `dots` an eighth of one. A `line` is broken where `joined` is false."""
 
-    form: Literal["dots", "points", "line", "bars", "columns"]
-    xs: Floats
+    form: Form
+    xs: Floats  # in cells; of a bar, its far end
     ys: Floats
-    look: str = "data"  # or "others", "band", or "class N" or "line N" from 0
+    look: str = "data"  # or "others", "band", "fixed", "dropped", or "class N" or "line N" from 0
     name: str = ""  # for the legend
     joined: Sequence[bool] = ()  # of each point, to the one before
+    counts: Ints | None = None  # the rows of each dot or bar
 
 
 @dataclass(frozen=True)
@@ -41,16 +44,16 @@ class Plot:
     has_fences: bool = True  # false where fences would not explain the finding
     captions: Sequence[tuple[Cell, str, str]] = ()  # each with its look
 
+    @property
+    def bars(self) -> Layer | None:
+        return next((layer for layer in self.layers if layer.form in ("bars", "columns")), None)
+
     def locate(self, row: int) -> Cell | None:
         cell = int(self.cells(np.array([row]))[0])
         return (cell % self.x.cells, cell // self.x.cells) if cell >= 0 else None
 
 
-def side_ticks(y: Axis) -> list[Tick]:
-    return y.ticks(y.cells if y.dimension.names else max(y.cells // 3, 4))
-
-
 def canvas_width(y: Axis, width: int) -> int:
     """What the labels of the vertical axis, and the axis, leave of the width."""
-    labels = max((len(label) for _, label in side_ticks(y)), default=0)
+    labels = max((len(label) for _, label in y.ticks()), default=0)
     return max(width - min(max(labels, 4), WIDEST_LABEL, width // 3) - 1, 2)

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from farout.arrays import Bools
+from farout.arrays import Bools, no_rows
 from farout.result import Result
 from farout.scoring.displays import ExpectedBand
 from farout.views.chart.axis import Dimension
-from farout.views.chart.bars import histogram, label_bars
-from farout.views.chart.boundaries import plane_of
+from farout.views.chart.bars import histogram, label_bars, shapes
+from farout.views.chart.boundaries import MarginSums, plane_of, sums, winner
 from farout.views.chart.dimensions import (
+    LABEL_KINDS,
     SINGLE_COLUMN_KINDS,
     charted,
+    corrected,
     dimension,
     is_labels,
     plane_data,
@@ -37,6 +40,10 @@ class Plotter:
         self._queue, self._result, self._among = queue, queue.result, among
         self._plots: dict[tuple[View, tuple[int, int], bool], Plot] = {}
         self._course: tuple[str, ExpectedBand] | None = None
+        self._plane = cache(lambda across: plane_of(queue, across))
+
+    def sums(self, across: str | None) -> list[MarginSums]:
+        return sums(plane, self._queue) if (plane := self._plane(across)) else []
 
     def plot(self, view: View, size: tuple[int, int]) -> Plot:
         """`size` is that of the canvas with the labels on its left."""
@@ -46,26 +53,43 @@ class Plotter:
         return plot
 
     def _made(self, view: View, size: tuple[int, int]) -> Plot:
-        result, table, among = self._result, self._result.table, self._among
-        if not view.histogram and (plane := plane_of(result, view.across)):
-            scored = ~np.isnan(result.scores)
-            shown = Selection(table.rows, np.flatnonzero(scored if among is None else scored & among))
-            return scatter(plane_data(plane), view, size, shown, self._far_rows(()), ())
+        queue, result, shown = self._queue, self._result, self._shown()
+        if not view.histogram and (plane := self._plane(view.across)):
+            shown = shown.only(np.flatnonzero(~np.isnan(result.scores)))
+            points = plane_data(plane, winner(self.sums(view.across)))
+            return scatter(points, view, size, shown, self._far_rows(()), (), no_rows())
         view = replace(view, column=charted(result, view))
-        shown = Selection(table.rows, None if among is None else np.flatnonzero(among))
-        if is_labels(result, view.column):
-            return label_bars(table.labels(view.column), view, size, shown)
-        values = dimension(result, view.column, log=bool(view.log))
+        if view.kind in LABEL_KINDS or is_labels(result, view.column):
+            return self._bars(view, size, shown)
+        values = dimension(queue, view.column, log=bool(view.log))
         fences = values.placed(np.ravel(result.rough_fences(view.column) or ())[:MOST_FENCES]).tolist()
         if view.histogram:
             return histogram(values, view, size, shown, self._far_rows([view.column]), fences)
-        points = scatter_data(result, view, self._course_of)
-        if points.rows is not None:
-            shown = Selection(table.rows, points.rows if among is None else points.rows[among[points.rows]])
+        points = scatter_data(queue, view, self._course_of)
+        shown = shown if points.rows is None else shown.only(points.rows)
         view = self._with_event(view, points.x) if points.is_around_centre else view
         is_far = self._far_rows([view.column, points.x.column, *view.evidence])
         is_about_fences = points.y.column and not points.band and view.kind in SINGLE_COLUMN_KINDS
-        return scatter(points, view, size, shown, is_far, fences if is_about_fences else ())
+        changed = queue.cleaning.changed(view.column)
+        return scatter(points, view, size, shown, is_far, fences if is_about_fences else (), changed)
+
+    def _shown(self) -> Selection:
+        rows, dropped, is_dropped = self._result.table.rows, self._queue.cleaning.dropped, None
+        if len(dropped):
+            is_dropped = np.zeros(rows, bool)
+            is_dropped[dropped] = True
+        return Selection(rows, None if self._among is None else np.flatnonzero(self._among), is_dropped)
+
+    def _bars(self, view: View, size: tuple[int, int], shown: Selection) -> Plot:
+        labels, title = corrected(self._queue, view.column).labels(view.column), f"rows by {view.column}"
+        if view.kind == "pattern":
+            labels, title = shapes(labels), f"rows by the shape of {view.column}"
+        elif view.kind == "dependency" and view.evidence:
+            others = self._result.table.labels(view.evidence[0])
+            code = others.codes[view.centre]
+            shown = shown.only(np.flatnonzero(others.codes == code))
+            title = f"{view.column} where {view.evidence[0]} is {others.names[code]}"
+        return label_bars(labels, view, size, shown, title)
 
     def _with_event(self, view: View, times: Dimension) -> View:
         """A finding deep in a long event, such as a stuck reading, shows only beside the event's ends."""
@@ -86,11 +110,12 @@ class Plotter:
 
     def _far_rows(self, columns: Sequence[str]) -> Bools:
         """The rows flagged at the default threshold, so that the axes hold still when the user's moves."""
-        hits, scale = self._queue.hits, self._result.method.threshold
+        queue, scale = self._queue, self._result.method.threshold
+        is_high = queue.in_columns(columns) & (queue.hits.scores > scale.as_score(scale.default))
         is_far = np.zeros(self._result.table.rows, bool)
-        is_far[hits.rows[self._queue.in_columns(columns) & (hits.scores > scale.as_score(scale.default))]] = (
-            True
-        )
+        is_far[queue.hits.rows[is_high]] = True
+        for name in filter(None, columns):
+            is_far[queue.cleaning.changed(name)] = False
         return is_far
 
 

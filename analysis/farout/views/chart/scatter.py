@@ -1,24 +1,29 @@
 """Every row as a dot, or a series as a line."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints
-from farout.views.chart.axis import Axis, moment
+from farout.arrays import Bools, Floats, Ints, no_rows
+from farout.views.chart.axis import Axis
 from farout.views.chart.boundaries import boundaries
 from farout.views.chart.dimensions import SAMPLE, ScatterData, numbered
 from farout.views.chart.extents import Extents, Selection, window
-from farout.views.chart.plot import DOTS, Layer, Plot, canvas_width
+from farout.views.chart.plot import DOTS, TICK_CELLS, Form, Layer, Plot, canvas_width
+from farout.views.chart.ticks import moment
 from farout.views.chart.view import View
 
 FEW = 150  # up to this many points get a whole cell each, since a lone dot is faint
+FEW_MARKED = 30  # the same, for corrected or dropped rows among the others
 PLAIN_SPREAD = 25  # few points are all drawn to scale, unless they span this many times the bulk
 # Values make a series if neighbours differ by less than this share of what shuffled values do.
-SMOOTH = {"date": 0.5, "whole": 0.25}
+SMOOTH = {"date": 0.5, "row": 0.25}
 FEWEST_IN_SERIES = 20  # rows
+SLAB = 0.2  # of the dots
 BREAK = 5  # a line is broken at a gap of more than this many usual steps
 PLANE_MARGIN = 0.04  # so that a line shows on both sides of the outermost rows
+NAME_CELLS = 6  # the least room for the name of a strip
 ROWS_A_CELL = 2  # how dense a chart is when it opens on a moment in a series
 
 
@@ -29,12 +34,15 @@ def scatter(
     every: Selection,
     is_far: Bools,
     fences: Sequence[float],
+    changed: Ints,
 ) -> Plot:
     """`is_far` tells the rows that may be pinned at an edge; `fences` are taken into view if near."""
     (width, height), plane = size, data.plane
     bulk = bool(view.bulk) if plane else view.bulk  # the far rows are the point of a plane
     margin = PLANE_MARGIN if plane else 0
-    across = Extents.of(data.x, every, is_far).widened(margin)
+    across = Extents.of(data.x, every, is_far, gaps=not data.is_around_centre and not data.band).widened(
+        margin
+    )
     at_first = ROWS_A_CELL * width if data.is_around_centre else None
     stretch = window(data.x, across.span(bulk), every, view, at_first)
     shown = every.within(data.x, stretch.span) if stretch.span else every
@@ -43,9 +51,10 @@ def scatter(
     if bulk is None and every.size <= FEW and not view.zoom and up.spread < PLAIN_SPREAD:
         bulk = False
     wanted = [*([] if view.zoom else fences), *((band[1].min(), band[2].max()) if band else ())]
-    y = up.axis(data.y, height, bulk, wanted)
+    y = up.axis(data.y, height, bulk, wanted).evened(TICK_CELLS[1])
     cells = canvas_width(y, width)
     x = Axis.over(data.x, cells, stretch.span) if stretch.span else across.axis(data.x, cells, bulk)
+    x = x.evened(NAME_CELLS if data.x.names else TICK_CELLS[0], is_across=True)
 
     def cells_of(rows: Ints) -> Ints:
         drawn, columns, ups = _dots(x, y, rows, needs_x=False)
@@ -54,18 +63,22 @@ def scatter(
         return np.where(shown.has(rows), found, -1)
 
     classes, names = _classes(data)
-    filled, rows = _binned(x, y, shown, classes, len(names))
-    layers, captions = boundaries(plane, x, y) if plane else (_band_layers(x, y, band) if band else [], [])
-    if classes is None and _is_series(data, every, is_far):
+    counts, rows = _binned(x, y, shown, classes, len(names))
+    layers, captions = (
+        boundaries(plane, data.winner, x, y) if plane else (_band_layers(x, y, band) if band else [], [])
+    )
+    dropped = no_rows() if shown.is_dropped is None else np.flatnonzero(shown.is_dropped)
+    changed, dropped = (rows[shown.covers(rows)] for rows in (np.setdiff1d(changed, dropped), dropped))
+    layers += _faded(x, y, np.append(dropped, changed), "dropped" if len(dropped) else "was")
+    if classes is None and _is_series(data, every, is_far) and not _is_slab(counts[0]):
         # A line to each pinned value would hide the rest behind stripes.
-        pinned = filled[0] & np.isin(np.arange(len(filled[0])), _dot(y, np.array(y.pinned), 1))[:, None]
-        ups, columns = np.nonzero(pinned)
-        layers += [_line(x, y, filled[0] & ~pinned), Layer("dots", _along(x, columns, 0), _along(y, ups, 1))]
+        heights = _along(np.arange(len(counts[0])), 1)[:, None]
+        is_pinned = (heights < y.ends[0] - 1 / DOTS[1]) | (heights > y.ends[1] + 1 / DOTS[1])
+        layers += [_line((counts[0] > 0) & ~is_pinned), _layer("dots", counts[0] * is_pinned)]
     else:
-        form = "points" if plane or shown.size <= FEW else "dots"
-        for dots, (look, name) in zip(filled, names, strict=True):
-            ups, columns = np.nonzero(dots)
-            layers.append(Layer(form, _along(x, columns, 0), _along(y, ups, 1), look, name))  # type: ignore[arg-type]
+        form: Form = "points" if shown.size <= FEW or plane else "dots"
+        layers += [_layer(form, own, *named) for own, named in zip(counts, names, strict=True)]
+    layers += _some(x, y, changed, "fixed", "fixed")
     if plane and shown.size > FEW:  # in a crowd, the lines go over the rows
         layers.sort(key=lambda layer: layer.form == "line")
     return Plot(
@@ -75,7 +88,7 @@ def scatter(
         layers,
         cells_of,
         rows,
-        columns=() if plane or not data.y.column else (data.y.column, data.x.column),
+        columns=() if plane else [data.y.column] if data.y.column else [view.column, *view.evidence],
         zoom=stretch.zoom,
         pan=stretch.pan,
         is_centred=bool(stretch.span or data.part or data.is_around_centre),
@@ -86,7 +99,7 @@ def scatter(
 
 
 def _title(data: ScatterData, x: Axis) -> str:
-    word = {"names": "by", "whole": "by", "date": "over"}.get(data.x.scale, "against")
+    word = {"names": "by", "row": "by", "date": "over"}.get(data.x.scale, "against")
     across = data.x.title.removeprefix("chance of ") if data.plane else data.x.title
     years = {moment(end).year for end in (x.low, x.high)} if data.x.scale == "date" else set()
     part = data.part if data.own_group is None else ""
@@ -118,23 +131,45 @@ def _dot(axis: Axis, values: Floats, direction: int) -> Ints:
     )
 
 
-def _along(axis: Axis, dots: Ints | Floats, direction: int) -> Floats:
-    """The values at the middle of these dots."""
-    return axis.value((dots + 0.5) / DOTS[direction])
+def _along(dots: Ints, direction: int) -> Floats:
+    """The middles of these dots, in cells."""
+    return (dots + 0.5) / DOTS[direction]
 
 
 def _binned(
     x: Axis, y: Axis, shown: Selection, classes: Ints | Bools | None, layers: int
-) -> tuple[Bools, Ints]:
-    """Which dots of each layer have a row, and a row of each cell."""
+) -> tuple[Ints, Ints]:
+    """How many rows each dot of each layer has, and a row of each cell."""
     tall, wide = y.cells * DOTS[1], x.cells * DOTS[0]
-    rows = np.full(layers * tall * wide, -1)
+    counts, rows = np.zeros(layers * tall * wide, np.intp), np.full(layers * tall * wide, -1)
     for piece in shown.pieces():
         drawn, columns, ups = _dots(x, y, piece, needs_x=True)
         layer = 0 if classes is None else classes[piece][drawn].astype(np.intp) * tall
-        rows[(layer + ups) * wide + columns] = numbered(piece)[drawn]
+        dots = (layer + ups) * wide + columns
+        rows[dots] = numbered(piece)[drawn]
+        counts += np.bincount(dots, minlength=len(counts))
     by_cell = rows.reshape(layers, y.cells, DOTS[1], x.cells, DOTS[0]).max(axis=(0, 2, 4))
-    return rows.reshape(layers, tall, wide) >= 0, by_cell.ravel()
+    return counts.reshape(layers, tall, wide), by_cell.ravel()
+
+
+def _layer(form: Form, counts: Ints, look: str = "data", name: str = "") -> Layer:
+    ups, columns = np.nonzero(counts)
+    return Layer(form, _along(columns, 0), _along(ups, 1), look, name, counts=counts[ups, columns])
+
+
+def _some(x: Axis, y: Axis, rows: Ints, look: str, name: str) -> list[Layer]:
+    """A layer of these rows, if any of them can be drawn."""
+    (counts,), _ = _binned(x, y, Selection(0, rows), None, 1)
+    return (
+        [_layer("points" if len(rows) <= FEW_MARKED else "dots", counts, look, name)] if counts.any() else []
+    )
+
+
+def _faded(x: Axis, y: Axis, rows: Ints, name: str) -> list[Layer]:
+    """Where these rows were, if the axes still reach there."""
+    y = replace(y, dimension=replace(y.dimension, of=y.dimension.before or y.dimension.of))
+    in_view = x.reaches(x.dimension.of(rows)) & y.reaches(y.dimension.of(rows))
+    return _some(x, y, rows[in_view], "dropped", name)
 
 
 def _is_series(data: ScatterData, every: Selection, is_far: Bools) -> bool:
@@ -151,7 +186,14 @@ def _is_series(data: ScatterData, every: Selection, is_far: Bools) -> bool:
     )
 
 
-def _line(x: Axis, y: Axis, filled: Bools) -> Layer:
+def _is_slab(counts: Ints) -> bool:
+    """Whether a line would swing so far and so often that it fills the chart, where dots would be shaded."""
+    filled = counts[:, counts.any(axis=0)] > 0
+    swings = len(filled) - filled[::-1].argmax(axis=0) - filled.argmax(axis=0)
+    return bool(swings.sum() > SLAB * counts.size)
+
+
+def _line(filled: Bools) -> Layer:
     """Through the lowest and the highest dot at each place, by the shorter way, so that no peak is lost."""
     columns = np.flatnonzero(filled.any(axis=0))
     lows, highs = filled.argmax(axis=0)[columns], len(filled) - 1 - filled[::-1].argmax(axis=0)[columns]
@@ -161,7 +203,7 @@ def _line(x: Axis, y: Axis, filled: Bools) -> Layer:
     steps = np.diff(columns, prepend=columns[:1])
     is_near = steps <= BREAK * (np.median(steps[1:]) if len(steps) > 1 else 1)
     joined = np.column_stack([is_near, np.ones(len(columns), bool)]).ravel().tolist()
-    return Layer("line", _along(x, columns.repeat(2), 0), _along(y, ups, 1), joined=joined)
+    return Layer("line", _along(columns.repeat(2), 0), _along(ups, 1), joined=joined)
 
 
 def _band_in(data: ScatterData, span: tuple[float, float] | None) -> tuple[Floats, Floats, Floats] | None:
@@ -180,5 +222,5 @@ def _band_layers(x: Axis, y: Axis, band: tuple[Floats, Floats, Floats]) -> list[
         heights = np.full(x.cells * DOTS[0], np.nan)
         outer.at(heights, columns, edge)
         places = np.flatnonzero((heights >= y.low) & (heights <= y.high))
-        layers.append(Layer("dots", _along(x, places, 0), heights[places], "band", name))
+        layers.append(Layer("dots", _along(places, 0), y.position(heights[places]), "band", name))
     return layers
