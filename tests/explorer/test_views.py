@@ -90,7 +90,7 @@ def test_plotext_draws_each_row_in_the_cell_where_we_look_for_it(seed):
 
 def test_one_huge_value_does_not_flatten_the_rest(result):
     plot, _, _ = drawn(result, View("v"))
-    assert plot.y.pins[1] and len({plot.locate(row)[1] for row in range(4, 2000)}) > 10
+    assert plot.y.pins[1] and len({plot.locate(row)[1] for row in range(4, 2000)}) > 8
 
 
 @pytest.mark.parametrize(

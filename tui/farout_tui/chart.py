@@ -23,7 +23,7 @@ from farout.wording import printable
 from farout_tui.text import CLASS_MARKERS, COLOURS, EXPECTED, FENCE, FLAGGED, SELECTED, Line, fit, width_of
 
 AXIS_LINES = 2  # under the canvas
-DROPPED, JOIN, CUT = "⊘", "┊", "≈"
+DROPPED, JOIN, CUT = "⊘", "┈┊", "≈"
 REACH = (8, 2)  # how far a caption may lie from its cell, across and up
 _EIGHTHS = "▁▂▃▄▅▆▇█"
 _FIRST_INK = 16  # each layer is drawn in a colour of its own, by which its cells are told apart
@@ -41,13 +41,13 @@ class _Grid:
     def put(self, where: Any, marker: str | list[str], look: str) -> None:
         self.markers[where], self.looks[where] = marker, look
 
-    def caption(self, cell: Cell, text: str, look: str) -> None:
+    def caption(self, cell: Cell, text: str, look: str, rise: int = REACH[1]) -> None:
         """At the nearest place where it hides nothing, or else nowhere."""
         (across, up), size, (tall, wide) = cell, len(text), self.markers.shape
         is_taken = np.pad((self.markers != " ") & (self.markers != FENCE), ((0, 0), (1, 1)))
         places = [
-            (max(x - across, across - (x + size - 1), 0) + 2.5 * abs(y - up) + (x < across) / 4, y, x)
-            for y in range(max(up - REACH[1], 0), min(up + REACH[1] + 1, tall))
+            (max(x - across, across - (x + size - 1), 0) + 4 * abs(y - up) + (x < across) / 4, y, x)
+            for y in range(max(up - rise, 0), min(up + rise + 1, tall))
             for x in range(max(across - size - REACH[0], 0), min(across + REACH[0], wide - size) + 1)
         ]
         for _, y, x in sorted(places) if text else ():
@@ -56,9 +56,10 @@ class _Grid:
                 return
 
     def join(self, start: Cell, end: Cell, look: str) -> None:
-        """An upright dotted line, which hides no flagged row."""
-        ups = np.arange(min(start[1], end[1]) + 1, max(start[1], end[1]))
-        self.put((ups[self.markers[ups, start[0]] != FLAGGED], start[0]), JOIN, look)
+        """A dotted line, upright and then level, which hides no flagged row."""
+        acrosses, ups = (np.arange(min(ends) + 1, max(ends)) for ends in zip(start, end, strict=True))
+        self.put((ups[self.markers[ups, start[0]] != FLAGGED], start[0]), JOIN[1], look)
+        self.put((end[1], acrosses[self.markers[end[1], acrosses] == " "]), JOIN[0], look)
 
     def lines(self) -> list[Line]:
         return list(map(_runs, map(tuple, self.markers.tolist()), map(tuple, self.looks.tolist())))
@@ -141,14 +142,17 @@ class Chart:
     def _select(self, grid: _Grid, selected: Selected, item: Finding | Event | None) -> None:
         """The selected row, joined to where it was or to where it was expected."""
         now, before, expected = selected
-        other, sign, faint = (before, DROPPED, "dropped") if before else (expected, EXPECTED, "good")
         captions = []
-        if other and not (now and now.cell == other.cell):
-            if now and not self.plot.bars:
-                grid.join(now.cell, other.cell, faint)
+        if self.plot.bars and expected:
+            grid.looks[expected.cell[1], : expected.cell[0] + 1] = "good"
+            grid.caption(*expected, "good", rise=0)
+        elif (other := before or expected) and not (now and now.cell == other.cell):
+            sign, look = (DROPPED, "dropped") if before else (EXPECTED, "good")
+            if now:
+                grid.join(now.cell, other.cell, look)
             if grid.markers[other.cell[::-1]] != FLAGGED:
-                grid.put(other.cell[::-1], sign, faint if before else "expected")
-            captions.append((*other, faint))
+                grid.put(other.cell[::-1], sign, f"{look}+strong")
+            captions.append((*other, look, REACH[1] + (abs(now.cell[1] - other.cell[1]) // 2 if now else 0)))
         if now:
             place = now.cell[::-1]
             if grid.markers[place] == FLAGGED:
@@ -156,7 +160,7 @@ class Chart:
                 grid.looks[place] = f"{look}+reverse"
             else:
                 grid.put(place, SELECTED, look := "expected" if before else "selected")
-            captions.insert(0, (*now, look))
+            captions.insert(0, (*now, look, REACH[1]))
         for caption in captions:
             grid.caption(*caption)
 
@@ -200,6 +204,11 @@ def _ticks(axis: Axis) -> dict[int, str]:
     return {min(int(at), axis.cells - 1): label.strip() or "-" for at, label in axis.ticks()}
 
 
+def _cut_in_the_middle(label: str, width: int) -> str:
+    """Labels that are nearly alike often differ at the end."""
+    return label if len(label) <= width else f"{label[: width // 2]}…{label[len(label) - (width - 1) // 2 :]}"
+
+
 def _spaced(x: Axis) -> dict[int, str]:
     """The labels across that have room, those of pinned values first."""
     ticks, kept, is_taken = _ticks(x), {}, np.zeros(x.cells, bool)
@@ -215,7 +224,10 @@ def _spaced(x: Axis) -> dict[int, str]:
 def _draw(plot: Plot, layers: Sequence[Layer], gutter: int) -> list[str]:
     x, y = plot.x, plot.y
     x_ticks = _spaced(x) or {0: "-"}
-    y_ticks = {cell: fit(label, gutter, right=True) for cell, label in (_ticks(y) or {0: "-"}).items()}
+    y_ticks = {
+        cell: fit(_cut_in_the_middle(label, gutter), gutter, right=True)
+        for cell, label in (_ticks(y) or {0: "-"}).items()
+    }
     with _one_figure:
         plotext.terminal.limit(False, False)
         canvas = plotext.figure

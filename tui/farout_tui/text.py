@@ -28,7 +28,7 @@ def _braille_in_ascii(dots: int) -> str:
 _ASCII = str.maketrans(
     dict.fromkeys(map(chr, range(0x2500, 0x2580)), "+")
     | dict(zip("─│╌╎·•●▸▲▼◀▶→←…×σ−≤÷√∞“”’▁▂▃▄▅▆▇█░±", '-|-:.**>^v<>><~xs-</V8""\'_..::###:~', strict=True))
-    | dict(zip("≈━○✓⊘▾┊⏎↑↓≥–▌▐▏▎▍▋▊▉▔", "~=ovdv:<^v>-||||||||-", strict=True))
+    | dict(zip("┈≈━○✓⊘▾┊⏎↑↓≥–▌▐▏▎▍▋▊▉▔", "-~=ovdv:<^v>-||||||||-", strict=True))
     | {chr(0x2800 + dots): _braille_in_ascii(dots) for dots in range(256)}
 )
 

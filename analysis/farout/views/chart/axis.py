@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.views.chart.ticks import Tick, date_ticks, log_ticks, moment, number_ticks
+from farout.views.chart.ticks import Tick, brief, date_ticks, log_ticks, moment, number_ticks
 from farout.wording import number
 
 Rows = Ints | slice
 Interval = tuple[float, float]
 LARGEST = 1e300  # so that no span overflows
 INSET = 0.4  # cells from the edge to the outermost value
+LEEWAY = 0.09  # cells by which the values may be moved, to centre the ticks
 ROOMY = 10  # an axis of this many cells can spare one for a cut
 
 
@@ -32,12 +33,12 @@ class Dimension:
         """Values such as fences, which come from no row."""
         return logarithm(values) if self.scale == "log" else values
 
-    def label(self, value: float) -> str:
+    def label(self, value: float, spell: Callable[[float], str] = number) -> str:
         if self.scale == "date":
             return moment(value).date().isoformat()
         if self.scale == "log":
-            return "≤0" if value == -np.inf else number(10 ** min(value, 308.25))
-        return number(value).replace(",", "") if self.counts == "years" else number(value)
+            return "≤0" if value == -np.inf else spell(10 ** min(value, 308.25))
+        return number(value).replace(",", "") if self.counts == "years" else spell(value)
 
 
 def logarithm(values: Floats) -> Floats:
@@ -92,7 +93,7 @@ class Axis:
         cut = 1.1 if cells >= ROOMY else 0.2
         first, last = (side.cells + cut if side and cells > 3 else INSET for side in (below, above))
         ends = (0, cells) if dimension.names else (first, cells - last)
-        return cls(dimension, cells, low, high, ends, below, above)
+        return cls(dimension, cells, low, high, ends, below, above, max(cells // 4, 2))
 
     @property
     def pins(self) -> tuple[bool, bool]:
@@ -127,7 +128,7 @@ class Axis:
         """Shrunk a little, so that a whole number of cells, about `apart`, lies between any two ticks."""
         if self.dimension.names:
             return replace(self, most_ticks=max(self.cells // apart, 2))
-        (first, last), best, best_merit = self.ends, self, -math.inf
+        best, best_merit = self, -math.inf
         for most in range(2, max(2 * self.cells // apart, 4) + 1):
             ticks = self.round_ticks(most)
             if len(ticks) < 2:
@@ -137,18 +138,24 @@ class Axis:
                 continue
             kept = 1 if len(ticks) == 2 else math.floor(step + 1e-9) / step
             merit = kept - 0.15 * abs(math.log(step / apart)) - 0.1 * (len(ticks) == 2)
-            spare = (last - first) * (1 - kept) / 2
             if merit > best_merit:
-                # The nudge keeps ticks off the border of two cells, where rounding would choose a side.
-                ends = first + spare - 1e-6, last - spare - 1e-6
-                best, best_merit = replace(self, ends=ends, most_ticks=most), merit
+                best, best_merit = replace(self, most_ticks=most)._shrunk(kept, ticks[0][0]), merit
         return best
+
+    def _shrunk(self, share: float, tick: float) -> "Axis":
+        """To a share of its length, with a tick as near the middle of its cell as the room allows."""
+        first, last = self.ends
+        spare = (last - first) * (1 - share) / 2
+        at = first + spare + share * (last - first) * (tick - self.low) / (self.high - self.low)
+        shift = min(max(0.5 - at % 1, -spare - LEEWAY), spare + LEEWAY)
+        return replace(self, ends=(first + spare + shift, last - spare + shift))
 
     def ticks(self, most: int = 0) -> list[tuple[float, str]]:
         """Places in cells, with their labels. Those of the pinned values come last."""
         pinned = [side[end] for end in (0, 1) for side in (self.below, self.above) if side]
         labelled = self.round_ticks(most or self.most_ticks)
-        labelled += [(at, self.dimension.label(at)) for at in pinned if not self.low <= at <= self.high]
+        beyond = {self.dimension.label(at, brief): at for at in pinned if not self.low <= at <= self.high}
+        labelled += [(at, label) for label, at in beyond.items()]
         places = self.position(np.array([value for value, _ in labelled], float)).tolist()
         return list(dict(zip(places, (label for _, label in labelled), strict=True)).items())
 

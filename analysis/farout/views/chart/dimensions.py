@@ -15,8 +15,8 @@ from farout.scoring.displays import ExpectedBand, Plane
 from farout.stats.windows import GOLDEN
 from farout.table import Role, Table
 from farout.table.names import Hint, suggests
-from farout.table.times import DAY, HOUR, MINUTE
 from farout.views.chart.axis import Dimension, Rows, logarithm
+from farout.views.chart.differences import breach, duration
 from farout.views.chart.view import ROW, View
 from farout.views.queue import Queue
 from farout.wording import YEARS
@@ -24,8 +24,12 @@ from farout.wording import YEARS
 TIME_KINDS = ("spike", "stuck")  # the kinds of finding that only their neighbours in time explain
 LABEL_KINDS = ("spelling", "pattern", "dependency")  # these are explained by how many rows have each label
 SINGLE_COLUMN_KINDS = ("", "extreme", "code")  # these need no other column; "" is no finding
+LOG_KINDS = ("context", "extreme", "unit")  # these get a log scale where it shows more
+POSITIVE = 0.8  # of the values, for a log scale
+SQUEEZED = 0.2  # and a linear one would put half of them in this share of the axis
 WIDE_RANGE = 30  # above this ratio of high values to low ones, a log scale shows more
 FEW_VALUES = 20  # an x axis with no more different values than this is jittered
+BOUND_KINDS = ("rule", "code", "date")  # these may lie just beside the usual values, and still be impossible
 IN_ORDER = 0.95  # a date column is the table's time if this share of its steps go forward
 SAMPLE = 2000
 
@@ -64,19 +68,26 @@ def is_labels(result: Result, column: str) -> bool:
 
 
 def scatter_data(
-    queue: Queue, view: View, course_of: Callable[[str, int], ExpectedBand | None]
+    queue: Queue, view: View, is_far: Bools, course_of: Callable[[str, int], ExpectedBand | None]
 ) -> ScatterData:
     result, column = queue.result, view.column
     table, groups = result.table, result.groups
     y, x_name = dimension(queue, column, log=bool(view.log)), view.across
+    if x_name is None and view.kind == "duplicate":
+        return ScatterData(_ROW_NUMBERS, y)
     if x_name is None:
-        x_name = next((name for name in view.evidence if name != column and name in table.names), None)
+        evidence = [name for name in view.evidence if name != column and name in table.names]
+        if evidence and (difference := _difference(queue, view, y, evidence)):
+            return ScatterData(_ROW_NUMBERS, difference)
+        x_name = next(iter(evidence), None)
         is_dated = x_name is not None and table.role(x_name) is Role.DATE
-        if x_name and is_dated and y.scale == "date":
-            return ScatterData(_ROW_NUMBERS, _duration(dimension(queue, x_name), y, table.rows))
         is_in_time = x_name is None or is_dated or view.kind in TIME_KINDS
         if is_in_time and y.scale != "date" and (course := course_of(column, view.centre)):
             return _series(course, y, table.rows, is_around_centre=bool(view.kind))
+    is_log = (
+        view.log is None and view.kind in LOG_KINDS and _high_over_low(y, is_far, view.centre) > WIDE_RANGE
+    )
+    y = dimension(queue, column, log=True) if is_log else y
     is_around_centre = view.across is None and (view.kind in TIME_KINDS or view.last is not None)
     if x_name is None and not is_around_centre:
         x_name = result.partner(column) if view.kind in ("", "row") and column in result.columns else None
@@ -85,14 +96,8 @@ def scatter_data(
     if x_name is None:
         x_name = result.spec.order or _time_column(table, column)
     x = _ROW_NUMBERS if x_name == ROW else dimension(queue, x_name)
-    if (
-        view.log is None
-        and view.kind == "context"
-        and _high_over_low(y, table.rows, view.centre) > WIDE_RANGE
-    ):
-        y = dimension(queue, column, log=True)
-        if _high_over_low(x, table.rows, view.centre) > WIDE_RANGE**0.5:
-            x = dimension(queue, x_name, log=True)
+    if is_log and x.column and _high_over_low(x, is_far, view.centre) > WIDE_RANGE**0.5:
+        x = dimension(queue, x_name, log=True)
     x = _jittered(x, table.rows)
     if not groups.by or x.names:
         return ScatterData(x, y, is_around_centre=is_around_centre)
@@ -102,17 +107,30 @@ def scatter_data(
     return ScatterData(x, y, part=groups.title(group), own_group=groups.codes == group)
 
 
+def _difference(queue: Queue, view: View, y: Dimension, evidence: Sequence[str]) -> Dimension | None:
+    table = queue.result.table
+    sample = np.arange(0, table.rows, table.rows // SAMPLE + 1)
+    if y.scale == "date" and table.role(evidence[0]) is Role.DATE:
+        return duration(dimension(queue, evidence[0]), y, sample)
+    if view.kind == "rule":
+        return breach(y, [dimension(queue, name) for name in evidence], sample, view.centre)
+    return None
+
+
 def _sample(values: Dimension, rows: int) -> Floats:
     sample = values.of(slice(0, rows, rows // SAMPLE + 1))
     return np.sort(sample[np.isfinite(sample)])
 
 
-def _high_over_low(values: Dimension, rows: int, row: int) -> float:
-    """High values over low ones; 0 where a log scale would not show this row."""
-    if values.scale != "linear" or not len(sample := _sample(values, rows)):
+def _high_over_low(values: Dimension, is_far: Bools, row: int) -> float:
+    """High values over low ones, this row's among the low; 0 where a log scale would hide it, or many."""
+    rows = np.arange(0, len(is_far), len(is_far) // SAMPLE + 1)
+    sample, own = values.of(rows[~is_far[rows]]), float(values.of(np.array([row]))[0])
+    sample = sample[np.isfinite(sample)]
+    if values.scale != "linear" or not own > 0 or np.sum(sample > 0) <= POSITIVE * len(sample):
         return 0
-    low, high = sample[[len(sample) // 100, -1 - len(sample) // 100]].tolist()
-    return float(high / low) if low > 0 and values.of(np.array([row]))[0] > 0 else 0
+    low, middle, high = np.quantile(sample[sample > 0], [0.01, 0.5, 1]).tolist()
+    return high / min(low, own) if middle - min(low, own) < SQUEEZED * high else 0
 
 
 def _jittered(x: Dimension, rows: int) -> Dimension:
@@ -198,27 +216,6 @@ def _titles(result: Result) -> list[str]:
 def _strips(title: str, codes: Ints, names: Sequence[str]) -> Dimension:
     """A strip for each label."""
     return Dimension(title, lambda rows: codes[rows] + 0.2 + 0.6 * _jitter(rows), "names", names)
-
-
-def _duration(start: Dimension, end: Dimension, rows: int) -> Dimension:
-    sample = slice(0, rows, rows // SAMPLE + 1)
-    lengths = np.sort(np.nan_to_num(end.of(sample) - start.of(sample)))
-    usual = float(lengths[len(lengths) // 2])
-    if usual < 0:
-        start, end = end, start
-    unit, size = (
-        ("days", DAY)
-        if abs(usual) > 2 * DAY
-        else ("hours", HOUR)
-        if abs(usual) > HOUR
-        else ("minutes", MINUTE)
-    )
-    (started, ended), title = (end.before or end.of for end in (start, end)), f"{start.title} to {end.title}"
-    return Dimension(
-        f"{unit} from {title}",
-        lambda rows: (end.of(rows) - start.of(rows)) / size,
-        before=lambda rows: (ended(rows) - started(rows)) / size,
-    )
 
 
 def _time_column(table: Table, column: str) -> str:

@@ -15,7 +15,8 @@ from farout.work import advance
 FLATTENED = 2.5  # the bulk is shown alone when all the values span this many times as much
 EVENT_WIDTHS = 3  # a chart opens on an event, and as much again on either side
 NEARLY_ALL = 2 / 3  # a window wider than this share of the data is widened to all of it
-GAP = 0.8  # of the range. Values on the other side of such a gap are not of the bulk, flagged or not
+GAP = 4  # times the width of the bulk. Values beyond such a gap are not of the bulk, flagged or not
+NEAR = 2  # cells from the bulk, within which a value does not stand out
 CROWD = 5  # so many different values beyond an end get a scale of their own
 CROWD_SHARE = 0.3  # of the axis, for the crowds at both ends together
 FEWEST = 8  # rows in the deepest zoom
@@ -115,8 +116,20 @@ class Extents(NamedTuple):
         near = [low, high, *(value for value in wanted if low - below <= value <= high + above)]
         return min(near), max(near)
 
-    def axis(self, dimension: Dimension, cells: int, bulk: bool | None, wanted: Sequence[float] = ()) -> Axis:
+    def axis(
+        self,
+        dimension: Dimension,
+        cells: int,
+        bulk: bool | None,
+        wanted: Sequence[float] = (),
+        *,
+        apart: bool = False,
+    ) -> Axis:
+        """With `apart`, far values that would touch the bulk are set beyond a cut."""
         (low, high), (least, most) = self.span(bulk, wanted), self.whole
+        if apart and (near := NEAR * (high - low) / cells) < self.bulk[1] - self.bulk[0]:
+            low = self.bulk[0] if 0 < self.bulk[0] - least < near else low
+            high = self.bulk[1] if 0 < most - self.bulk[1] < near else high
         sides = [(self.far[self.far < low], least, np.max), (self.far[self.far > high], most, np.min)]
         are_crowds = [cells >= ROOMY - 3 and len(np.unique(far[:SAMPLE])) >= CROWD for far, _, _ in sides]
         room = max(round(CROWD_SHARE * cells / max(sum(are_crowds), 1)), 1)
@@ -130,13 +143,13 @@ class Extents(NamedTuple):
 def _before_gaps(sample: Floats) -> Interval:
     """Of the two sides of a wide gap, the bulk is the one with more different values."""
     values, low, high = np.unique(sample[np.isfinite(sample)].clip(-LARGEST, LARGEST)), -np.inf, np.inf
-    while len(values) > 2 * CROWD and (steps := np.diff(values)).max() > GAP * (values[-1] - values[0]):
-        after = int(steps.argmax()) + 1
-        middle = float(values[after - 1 : after + 1].mean())
-        if 2 * after >= len(values):
-            values, high = values[:after], middle
-        else:
-            values, low = values[after:], middle
+    while len(values) > 2 * CROWD:
+        after = int(np.diff(values).argmax()) + 1
+        (start, end), is_lower = values[after - 1 : after + 1].tolist(), 2 * after >= len(values)
+        values = values[:after] if is_lower else values[after:]
+        if end - start <= GAP * (values[-1] - values[0]):
+            break
+        low, high = (low, (start + end) / 2) if is_lower else ((start + end) / 2, high)
     return low, high
 
 
@@ -163,7 +176,7 @@ def window(
     sample = np.sort(x.of(selection.part(slice(SAMPLE))))
     steps = np.diff(sample[np.isfinite(sample)].clip(low, high))
     even = (high - low) / selection.size
-    step = min(float(np.median(steps)) if len(steps) else 0, even) or even
+    step = min(float(np.median(steps)) if len(steps) and not x.names else 0, even) or even
     first = (
         min(max(step * rows_at_first, EVENT_WIDTHS * abs(end - start)), high - low)
         if rows_at_first

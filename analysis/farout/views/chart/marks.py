@@ -4,11 +4,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from farout.arrays import Bools, Floats, Ints
 from farout.findings import Event, Finding
 from farout.result import Result
 from farout.scoring.scores import Hits
+from farout.views.chart.families import ELSEWHERE
 from farout.views.chart.plot import Cell, Layer, Plot
 from farout.views.queue import Queue
 
@@ -33,26 +35,24 @@ class Marks:
 
     def __init__(self, plot: Plot, queue: Queue, kind: str = "") -> None:
         """`kind` is that of the finding which the chart is about."""
-        self.plot, self._cleaning, hits = plot, queue.cleaning, _charted_hits(plot, queue, kind)
+        self.plot, self._cleaning = plot, queue.cleaning
+        hits, kinds = _charted_hits(plot, queue, kind)
         every = plot.cells(hits.rows)
-        hits, every = hits[every >= 0], every[every >= 0]
         self._cells, firsts = np.unique(every, return_index=True)
-        self._rows, self._scores = hits.rows[firsts], hits.scores[firsts]
-        self._kinds = _kinds(queue.result, hits[firsts])
+        self._cells, firsts = self._cells[self._cells >= 0], firsts[self._cells >= 0]
+        self._rows, self._scores, self._kinds = hits.rows[firsts], hits.scores[firsts], kinds[firsts]
         self._bar_scores = _bar_scores(plot, every, hits.scores)
         events = [
             event
             for event in queue.events
-            if event.column in plot.columns[:1] or event.column not in queue.result.measured
+            if event.column == plot.y.dimension.column or event.column not in queue.result.measured
         ]
         self._events = [(event, span) for event in events if (span := self._span(event))]
 
     def flagged(self, threshold: float) -> dict[str, tuple[Ints, Ints]]:
         """By kind, the cells with a flagged row: how far up each is, and how far across."""
         cells, kinds = (own[self._scores > threshold] for own in (self._cells, self._kinds))
-        return {
-            kind: np.divmod(cells[kinds == kind], self.plot.x.cells) for kind in np.unique(kinds).tolist()
-        }
+        return {kind: np.divmod(cells[kinds == kind], self.plot.x.cells) for kind in sorted(set(kinds))}
 
     def flagged_rows(self, threshold: float) -> Ints:
         """The most unusual row of each of those cells."""
@@ -97,46 +97,46 @@ class Marks:
 
     def selected(self, row: int, item: Finding | Event | None) -> Selected:
         plot, rows, cell = self.plot, np.array([row]), self.plot.locate(row)
-        x, y = plot.x, plot.y
-        if plot.bars:
-            return Selected(
-                cell and Spot(cell, ""), None, self._expected_bar(plot.bars, item) if cell else None
-            )
-        across, value = (float(axis.dimension.of(rows)[0]) for axis in (x, y))
-        old = float((y.dimension.before or y.dimension.of)(rows)[0])
-
-        def spot(value: float, form: str = "{}") -> Spot | None:
-            if np.isnan(value + across):
-                return None
-            return Spot((x.cell(across), y.cell(value)), form.format(y.dimension.label(value)))
-
-        is_own = isinstance(item, Finding) and item.column in plot.columns
-        now = cell and Spot(cell, y.dimension.label(value) if is_own else "")
+        finding = item if isinstance(item, Finding) and item.column in plot.columns else None
+        if bars := plot.bars:
+            meant = self._expected_bar(bars, finding) if cell and finding else None
+            return Selected(cell and Spot(cell, ""), None, meant if meant and meant.cell != cell else None)
+        x, y = plot.x.dimension, plot.y.dimension
+        across, value, old = (float(of(rows)[0]) for of in (x.of, y.of, y.before or y.of))
         if row in self._cleaning.dropped:
-            return Selected(None, spot(old, "{} dropped" if plot.columns else "dropped"), None)
+            return Selected(None, self._spot(across, old, "{} dropped" if plot.columns else "dropped"), None)
         if old != value and not np.isnan(old):
-            return Selected(cell and spot(value), spot(old, "was {}"), None)
-        if (
-            isinstance(item, Finding)
-            and isinstance(item.expected, float)
-            and item.column == y.dimension.column
-        ):
-            decimals = 2 - math.floor(math.log10(y.high - y.low))  # no finer than the axis is worth
-            rounded = round(item.expected, decimals) if y.dimension.scale == "linear" else item.expected
-            meant = y.dimension.placed(np.array([rounded]))
-            return Selected(
-                now, None, spot(float(meant[0]), "expected {}") if cell and y.reaches(meant)[0] else None
-            )
-        return Selected(now, None, None)
+            return Selected(cell and Spot(cell, y.label(value)), self._spot(across, old, "was {}"), None)
+        now = cell and Spot(cell, y.label(value) if finding else "")
+        return Selected(now, None, self._expected(finding, across, value) if cell and finding else None)
 
-    def _expected_bar(self, bars: Layer, item: Finding | Event | None) -> Spot | None:
-        if bars.form != "bars" or not (isinstance(item, Finding) and isinstance(item.expected, str)):
+    def _spot(self, across: float, up: float, text: str) -> Spot | None:
+        x, y = self.plot.x, self.plot.y
+        if math.isnan(across) or math.isnan(up):
             return None
-        tips, names = (
-            zip(bars.xs.astype(int).tolist(), bars.ys.astype(int).tolist(), strict=True),
-            self.plot.y.dimension.names,
+        return Spot((x.cell(across), y.cell(up)), text.format(y.dimension.label(up)))
+
+    def _expected(self, finding: Finding, across: float, value: float) -> Spot | None:
+        x, y = self.plot.x, self.plot.y
+        if not isinstance(finding.expected, float) or finding.column != y.dimension.column:
+            return None
+        if (
+            finding.kind == "swap"
+            and x.dimension.column in finding.evidence
+            and x.dimension.scale == y.dimension.scale
+        ):
+            return self._spot(value, across, "swapped back")
+        decimals = 2 - math.floor(math.log10(y.high - y.low))  # no finer than the axis is worth
+        rounded = round(finding.expected, decimals) if y.dimension.scale == "linear" else finding.expected
+        meant = y.dimension.placed(np.array([rounded]))
+        return self._spot(across, float(meant[0]), "expected {}") if y.reaches(meant)[0] else None
+
+    def _expected_bar(self, bars: Layer, finding: Finding) -> Spot | None:
+        names = self.plot.y.dimension.names
+        tips = zip(bars.xs.astype(int).tolist(), bars.ys.astype(int).tolist(), strict=True)
+        return next(
+            (Spot(tip, "expected") for tip in tips if names and names[tip[1]] == finding.expected), None
         )
-        return next((Spot(tip, "expected") for tip in tips if names[tip[1]] == item.expected), None)
 
     def nearest(self, cell: Cell, threshold: float) -> int | None:
         """A row of the nearest cell that has any: the most unusual, if one there is flagged."""
@@ -148,23 +148,19 @@ class Marks:
         return int(rows[filled[distances.argmin()]]) if len(filled) else None
 
 
-def _charted_hits(plot: Plot, queue: Queue, kind: str) -> Hits:
-    """A flag that another column earned would look like a mistake here, so it is left out."""
+def _charted_hits(plot: Plot, queue: Queue, kind: str) -> tuple[Hits, NDArray[np.object_]]:
+    """With their kinds. A flag that the chart does not explain would look like a mistake, and is left out."""
     hits = queue.hits[queue.are_open & queue.in_columns(plot.columns)]
-    places = np.flatnonzero(hits.columns < 0)[:MOST_BLAMED]
-    wanted = np.ones(len(hits), bool)
-    if plot.columns and len(places):
-        wanted[places] = [
-            own.kind == kind if own.kind == "duplicate" else own.column in plot.columns
-            for own in queue.result.explain(hits[places])
-        ]
-    return hits[wanted]
-
-
-def _kinds(result: Result, hits: Hits) -> np.ndarray:
-    """One finding of each scorer is worded, and tells the kind of the others."""
+    # One finding of each scorer is worded, and tells the kind of the others.
     _, firsts, owners = np.unique(hits.scorers, return_index=True, return_inverse=True)
-    return np.array([own.kind for own in result.explain(hits[firsts])], str)[owners]
+    named = np.array([own.kind for own in queue.result.explain(hits[firsts])], object)
+    is_difference = bool(plot.columns) and not (plot.y.dimension.column or plot.bars)
+    is_wanted = ((named == kind) | ~((named == "duplicate") | is_difference))[owners]
+    hits, kinds = hits[is_wanted], named[owners[is_wanted]]
+    if plot.columns and len(places := np.flatnonzero((named == "row")[owners[is_wanted]])[:MOST_BLAMED]):
+        blamed = [own.column for own in queue.result.explain(hits[places])]
+        kinds[places[~np.isin(blamed, [*plot.columns, plot.x.dimension.column])]] = ELSEWHERE
+    return hits, kinds
 
 
 def _bar_scores(plot: Plot, tips: Ints, scores: Floats) -> Floats:

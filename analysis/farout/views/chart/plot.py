@@ -10,7 +10,7 @@ from farout.arrays import Floats, Ints
 from farout.views.chart.axis import Axis
 
 DOTS = (2, 4)  # of a braille cell, across and up
-WIDEST_LABEL = 16
+WIDEST_LABEL = 0.45  # of the width
 TICK_CELLS = (12, 3)  # from one tick to the next, across and up
 Form = Literal["dots", "points", "line", "bars", "columns"]
 Cell = tuple[int, int]  # across from the left, and up from the bottom
@@ -56,4 +56,4 @@ class Plot:
 def canvas_width(y: Axis, width: int) -> int:
     """What the labels of the vertical axis, and the axis, leave of the width."""
     labels = max((len(label) for _, label in y.ticks()), default=0)
-    return max(width - min(max(labels, 4), WIDEST_LABEL, width // 3) - 1, 2)
+    return max(width - min(max(labels, 4), int(WIDEST_LABEL * width)) - 1, 2)

@@ -65,7 +65,7 @@ class Plotter:
         fences = values.placed(np.ravel(result.rough_fences(view.column) or ())[:MOST_FENCES]).tolist()
         if view.histogram:
             return histogram(values, view, size, shown, self._far_rows([view.column]), fences)
-        points = scatter_data(queue, view, self._course_of)
+        points = scatter_data(queue, view, self._far_rows([view.column]), self._course_of)
         shown = shown if points.rows is None else shown.only(points.rows)
         view = self._with_event(view, points.x) if points.is_around_centre else view
         is_far = self._far_rows([view.column, points.x.column, *view.evidence])

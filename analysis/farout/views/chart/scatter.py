@@ -1,5 +1,6 @@
 """Every row as a dot, or a series as a line."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints, no_rows
 from farout.views.chart.axis import Axis
 from farout.views.chart.boundaries import boundaries
-from farout.views.chart.dimensions import SAMPLE, ScatterData, numbered
+from farout.views.chart.dimensions import BOUND_KINDS, SAMPLE, SINGLE_COLUMN_KINDS, ScatterData, numbered
 from farout.views.chart.extents import Extents, Selection, window
 from farout.views.chart.plot import DOTS, TICK_CELLS, Form, Layer, Plot, canvas_width
 from farout.views.chart.ticks import moment
@@ -23,7 +24,8 @@ FEWEST_IN_SERIES = 20  # rows
 SLAB = 0.2  # of the dots
 BREAK = 5  # a line is broken at a gap of more than this many usual steps
 PLANE_MARGIN = 0.04  # so that a line shows on both sides of the outermost rows
-NAME_CELLS = 6  # the least room for the name of a strip
+NAME_CELLS = 4  # the least room for the name of a strip
+STRIP_CELLS = 5  # the least width of a strip, when a chart opens
 ROWS_A_CELL = 2  # how dense a chart is when it opens on a moment in a series
 
 
@@ -44,14 +46,19 @@ def scatter(
         margin
     )
     at_first = ROWS_A_CELL * width if data.is_around_centre else None
+    if data.x.names and view.kind:  # of many strips, those beside the finding's own
+        at_first = math.ceil(every.size * width / STRIP_CELLS / len(data.x.names))
     stretch = window(data.x, across.span(bulk), every, view, at_first)
     shown = every.within(data.x, stretch.span) if stretch.span else every
     up = Extents.of(data.y, shown if shown.size else every, is_far).widened(margin)
     band = _band_in(data, stretch.span)
-    if bulk is None and every.size <= FEW and not view.zoom and up.spread < PLAIN_SPREAD:
+    is_plain = every.size <= FEW and view.kind in SINGLE_COLUMN_KINDS and up.spread < PLAIN_SPREAD
+    if bulk is None and is_plain and not view.zoom:
         bulk = False
     wanted = [*([] if view.zoom else fences), *((band[1].min(), band[2].max()) if band else ())]
-    y = up.axis(data.y, height, bulk, wanted).evened(TICK_CELLS[1])
+    y = up.axis(data.y, height, bulk, wanted, apart=view.kind in BOUND_KINDS and view.bulk is None).evened(
+        TICK_CELLS[1]
+    )
     cells = canvas_width(y, width)
     x = Axis.over(data.x, cells, stretch.span) if stretch.span else across.axis(data.x, cells, bulk)
     x = x.evened(NAME_CELLS if data.x.names else TICK_CELLS[0], is_across=True)
@@ -69,7 +76,7 @@ def scatter(
     )
     dropped = no_rows() if shown.is_dropped is None else np.flatnonzero(shown.is_dropped)
     changed, dropped = (rows[shown.covers(rows)] for rows in (np.setdiff1d(changed, dropped), dropped))
-    layers += _faded(x, y, np.append(dropped, changed), "dropped" if len(dropped) else "was")
+    faded = _faded(x, y, np.append(dropped, changed), "dropped" if len(dropped) else "was")
     if classes is None and _is_series(data, every, is_far) and not _is_slab(counts[0]):
         # A line to each pinned value would hide the rest behind stripes.
         heights = _along(np.arange(len(counts[0])), 1)[:, None]
@@ -78,6 +85,7 @@ def scatter(
     else:
         form: Form = "points" if shown.size <= FEW or plane else "dots"
         layers += [_layer(form, own, *named) for own, named in zip(counts, names, strict=True)]
+    layers = [*layers, *faded] if faded and faded[0].form == "points" else [*faded, *layers]
     layers += _some(x, y, changed, "fixed", "fixed")
     if plane and shown.size > FEW:  # in a crowd, the lines go over the rows
         layers.sort(key=lambda layer: layer.form == "line")

@@ -48,9 +48,15 @@ def _labels(values: list[float]) -> list[str]:
     return labels
 
 
-def _shortened(value: float) -> str:
+def brief(value: float) -> str:
+    """For the end of an axis, where room is short."""
+    short = _shortened(value, 3)
+    return short if 1e5 <= abs(value) < 1e15 and len(short) <= SHORT + 1 else number(value)
+
+
+def _shortened(value: float, digits: int = 15) -> str:
     size, suffix = next((pair for pair in _SUFFIXES if abs(value) >= pair[0]), (1, ""))
-    return number(value / size, 15) + suffix
+    return number(value / size, digits) + suffix
 
 
 def moment(seconds: float) -> datetime:

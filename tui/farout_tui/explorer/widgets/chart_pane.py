@@ -3,7 +3,7 @@
 from textual import events
 from textual.content import Content
 
-from farout.views.chart.boundaries import EXAMPLE, MarginSums
+from farout.views.chart.boundaries import EXAMPLE, MarginSums, winner
 from farout.wording import number, printable
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.session import Session
@@ -62,7 +62,7 @@ class MarginTable(LineView):
         if not (is_example or has_room):
             return False
         header: Line = [(f"{'':<12}{'errors':>6}{'sum':>8}  {'squashed':>9}", "faint")]
-        rows = [_row(place, own, sums if is_example else []) for place, own in enumerate(sums)]
+        rows = [_row(own, _look(place, sums), sums if is_example else []) for place, own in enumerate(sums)]
         words = wrapped([(MARGINS + (OF_EXAMPLE if is_example else OF_FITS), "")], *self.size)
         if self.size.height >= TALL:
             words = [[], *words, [], *wrapped([(AT_LENGTH, "faint")], *self.size)]
@@ -70,8 +70,12 @@ class MarginTable(LineView):
         return True
 
 
-def _row(place: int, own: MarginSums, rivals: list[MarginSums]) -> Line:
-    line: Line = [(own.line.ljust(12), f"line {place}"), (f"{own.errors:>6,}", "")]
+def _look(place: int, sums: list[MarginSums]) -> str:
+    return f"line {int(sums[place].line == best) if (best := winner(sums)) else place}"
+
+
+def _row(own: MarginSums, look: str, rivals: list[MarginSums]) -> Line:
+    line: Line = [(own.line.ljust(12), look), (f"{own.errors:>6,}", "")]
     for name, width in (("plain", 8), ("squashed", 9)):
         value = getattr(own, name)
         text = number(value, 3).replace("-", "−").rjust(width)
