@@ -13,6 +13,7 @@ from farout.findings import Event, Finding
 from farout.report.markup import clipped, tag
 from farout.result import Result
 from farout.views.chart.axis import Axis
+from farout.views.chart.density import toned
 from farout.views.chart.dimensions import LABEL_KINDS, charted, is_labels
 from farout.views.chart.marks import Marks
 from farout.views.chart.plot import DOTS, Layer, Plot
@@ -117,7 +118,7 @@ class SvgChart:
 
     def elements(self, marks: Marks, result: Result, item: Finding | Event) -> tuple[Element, ...]:
         """The title, the picture and its legend."""
-        layers = list(map(self._layer, self.plot.layers))
+        layers = [self._layer(part) for layer in self.plot.layers for part in toned(layer)]
         over = (
             self._bar_marks(marks, result.score_threshold)
             if self._has_bars

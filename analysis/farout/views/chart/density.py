@@ -1,4 +1,4 @@
-"""Shading for a screen that has only dots: the more rows a cell holds, the more of its dots are inked."""
+"""Shading by density, so that many rows are no slab."""
 
 import numpy as np
 
@@ -12,8 +12,19 @@ THIN = 0.6  # of their count
 CONTRAST = 0.7  # the power of the count. Under 1, so that where rows are few, every one has its dot
 
 
+def toned(layer: Layer) -> list[Layer]:
+    """For a page: in a crowded chart, the dots with fewer rows are layers of paler looks."""
+    if layer.look != "data" or layer.form != "dots" or layer.counts is None or not len(layer.xs):
+        return [layer]
+    if (full := np.quantile(layer.counts, FULL)) < CROWDED / 4:
+        return [layer]
+    tones = np.digitize(layer.counts / full, (THIN / 3, THIN))
+    looks = enumerate(("sparse", "thin", "data"))
+    return [Layer("dots", layer.xs[tones == tone], layer.ys[tones == tone], look) for tone, look in looks]
+
+
 def shaded(layer: Layer) -> list[Layer]:
-    """No cell loses its last dot. In a crowded chart, the thinner cells are a layer of a paler look."""
+    """For a terminal: the more rows a cell holds, the more of its dots are inked. None loses its last."""
     if layer.form != "dots" or layer.counts is None or not len(layer.xs):
         return [layer]
     columns, ups = (layer.xs * DOTS[0]).astype(int), (layer.ys * DOTS[1]).astype(int)

@@ -27,11 +27,9 @@ def duration(start: Dimension, end: Dimension, sample: Ints) -> Dimension:
     return _combined(title, lambda values: (values[0] - values[1]) / _UNITS[unit], [end, start])
 
 
-def breach(own: Dimension, others: Sequence[Dimension], sample: Ints, row: int) -> Dimension | None:
-    """A column less what the others make it, if they do by a sum, a product or an order."""
+def remainder(own: Dimension, others: Sequence[Dimension], sample: Ints) -> Dimension | None:
+    """A column less what the others make it, if they do by a sum or a product."""
     columns = [own, *others]
-    if any(column.scale != "linear" for column in columns):
-        return None
     values = np.array([column.of(sample) for column in columns])
     values = values[:, np.isfinite(values).all(axis=0)]
     if not values.size:
@@ -45,10 +43,15 @@ def breach(own: Dimension, others: Sequence[Dimension], sample: Ints, row: int) 
         formula = min(misses, key=lambda name: float(np.mean(np.fmin(misses[name], CLOSE))))
         if np.mean(misses[formula] <= CLOSE) >= MOSTLY:
             return _combined(f"{own.title} less {formula}", formulas[formula], columns)
-        gap = _combined(f"{own.title} less {others[0].title}", partial(_less_sum, np.ones(1)), columns[:2])
+    return None
+
+
+def excess(own: Dimension, other: Dimension, sample: Ints, row: int) -> Dimension | None:
+    """A column less another, if this row has them in the other order than most."""
+    gap = _combined(f"{own.title} less {other.title}", partial(_less_sum, np.ones(1)), [own, other])
+    with np.errstate(all="ignore"):
         side = np.sign((gap.before or gap.of)(np.array([row])))
-        is_order = len(others) == 1 and np.mean(np.sign(gap.of(sample)) == side) < 1 - MOSTLY
-    return gap if is_order else None
+        return gap if np.mean(np.sign(gap.of(sample)) == side) < 1 - MOSTLY else None
 
 
 def _formulas(terms: Sequence[Dimension]) -> dict[str, Combine]:

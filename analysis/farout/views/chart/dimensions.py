@@ -16,7 +16,7 @@ from farout.stats.windows import GOLDEN
 from farout.table import Role, Table
 from farout.table.names import Hint, suggests
 from farout.views.chart.axis import Dimension, Rows, logarithm
-from farout.views.chart.differences import breach, duration
+from farout.views.chart.differences import duration, excess, remainder
 from farout.views.chart.view import ROW, View
 from farout.views.queue import Queue
 from farout.wording import YEARS
@@ -112,9 +112,11 @@ def _difference(queue: Queue, view: View, y: Dimension, evidence: Sequence[str])
     sample = np.arange(0, table.rows, table.rows // SAMPLE + 1)
     if y.scale == "date" and table.role(evidence[0]) is Role.DATE:
         return duration(dimension(queue, evidence[0]), y, sample)
-    if view.kind == "rule":
-        return breach(y, [dimension(queue, name) for name in evidence], sample, view.centre)
-    return None
+    others = [dimension(queue, name) for name in evidence if view.kind == "rule"]
+    if not others or any(own.scale != "linear" for own in (y, *others)):
+        return None
+    is_order = len(others) == 1 and not view.has_expected  # else the two columns show it better
+    return excess(y, others[0], sample, view.centre) if is_order else remainder(y, others, sample)
 
 
 def _sample(values: Dimension, rows: int) -> Floats:

@@ -56,9 +56,8 @@ def scatter(
     if bulk is None and is_plain and not view.zoom:
         bulk = False
     wanted = [*([] if view.zoom else fences), *((band[1].min(), band[2].max()) if band else ())]
-    y = up.axis(data.y, height, bulk, wanted, apart=view.kind in BOUND_KINDS and view.bulk is None).evened(
-        TICK_CELLS[1]
-    )
+    is_bound = view.kind in BOUND_KINDS and not view.has_expected and view.bulk is None
+    y = up.axis(data.y, height, bulk, wanted, apart=is_bound).evened(TICK_CELLS[1])
     cells = canvas_width(y, width)
     x = Axis.over(data.x, cells, stretch.span) if stretch.span else across.axis(data.x, cells, bulk)
     x = x.evened(NAME_CELLS if data.x.names else TICK_CELLS[0], is_across=True)

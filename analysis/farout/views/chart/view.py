@@ -13,6 +13,7 @@ class View:
     kind: str = ""  # of the finding or event that it shows, if any
     evidence: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()  # that a chart of bars must show
+    has_expected: bool = False  # whether its finding has an expected value
     centre: int = 0  # the row that a series or a zoom is about
     last: int | None = None  # the last row of an event that starts at the centre
     across: str | None = None  # the column along x; None picks the one that explains the finding
@@ -24,7 +25,9 @@ class View:
 
     def of(self, column: str, row: int) -> "View":
         """The view of a cell. What the user asked for holds as long as the column is the same."""
-        same = replace(self, kind="", evidence=(), labels=(), centre=row, last=None, pan=0)
+        same = replace(
+            self, kind="", evidence=(), labels=(), has_expected=False, centre=row, last=None, pan=0
+        )
         return same if column == self.column else View(column, centre=row, histogram=self.histogram)
 
     def about(self, item: Finding | Event) -> "View":
@@ -34,5 +37,9 @@ class View:
             )
         labels = tuple(text for text in (item.value, item.expected) if isinstance(text, str))
         return replace(
-            self.of(item.column, item.row - 1), kind=item.kind, evidence=item.evidence, labels=labels
+            self.of(item.column, item.row - 1),
+            kind=item.kind,
+            evidence=item.evidence,
+            labels=labels,
+            has_expected=item.expected is not None,
         )
