@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from farout.arrays import Bools, Floats
 from farout.findings import Event, Finding
 from farout.result import Result
-from farout.views.chart.axis import ROOMY, Axis
+from farout.views.chart.axis import ROOMY, Axis, Interval
 from farout.views.chart.density import shaded
 from farout.views.chart.families import family
 from farout.views.chart.marks import Marks, Selected
@@ -96,7 +96,7 @@ class Chart:
     def legend(self, marks: Marks, result: Result, row: int) -> Line:
         kinds = {self._flag_look(kind): kind for kind in marks.flagged(result.score_threshold)}
         keys = [(FLAGGED, look, kind if len(kinds) > 1 else "flagged") for look, kind in kinds.items()]
-        keys += [(FENCE, "fence", "fence")] if marks.fences(result, row).any() else []
+        keys += [(FENCE, "fence", "fence")] if marks.fences(result, row) else []
         named = [layer for layer in self.plot.layers if layer.name and layer.form != "line"]
         keys += [(_marker(layer), _look(layer), layer.name) for layer in named]
         line: Line = []
@@ -109,11 +109,7 @@ class Chart:
     ) -> list[Line]:
         """The chart at a result's threshold, with a row selected and its finding labelled."""
         plot, grid = self.plot, _Grid(self._grid.markers, self._grid.looks)
-        fences = marks.fences(result, row or 0) & (grid.markers == " ")
-        if plot.y.dimension.column:  # spaced dashes keep clear of the rows, and take fewer bytes to send
-            fences[:, 1:-1] &= fences[:, :-2] & fences[:, 2:]
-            fences[:, 1::2] = False
-        grid.put(fences, FENCE if plot.y.dimension.column else "╎", "fence")
+        self._fence(grid, marks.fences(result, row or 0))
         self._flag(grid, marks, result.score_threshold)
         for caption in plot.captions:
             grid.caption(*caption)
@@ -125,6 +121,16 @@ class Chart:
             self._axis_line(marks.events(result.score_threshold)),
             [(self._labels, "axis")],
         ]
+
+    def _fence(self, grid: _Grid, fences: Sequence[tuple[float, Interval]]) -> None:
+        cells, is_level = np.zeros(grid.looks.shape, bool), bool(self.plot.y.dimension.column)
+        for place, (first, last) in fences:
+            (cells if is_level else cells.T)[int(place), int(first) : int(last) + 1] = True
+        cells &= grid.markers == " "
+        if is_level:  # spaced dashes keep clear of the rows, and take fewer bytes to send
+            cells[:, 1:-1] &= cells[:, :-2] & cells[:, 2:]
+            cells[:, 1::2] = False
+        grid.put(cells, FENCE if is_level else "╎", "fence")
 
     def _flag(self, grid: _Grid, marks: Marks, threshold: float) -> None:
         bars = self.plot.bars

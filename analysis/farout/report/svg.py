@@ -32,9 +32,7 @@ LETTER, CAPITAL, IDEOGRAPH = 7.6, 10, 13  # widths on a phone, where the type is
 STROKES = {"dots": 3, "points": 5.5, "line": 1.3, "bars": 13}
 FLAG, RING = 6.5, 6
 LONGEST_LABEL, LONGEST_TITLE = 18, 120  # characters
-MOST_STRIPS = 50  # with more groups than this, only the finding's group shows its fences
 UNCHARTED = ("duplicate", "decision", "verdict")  # no value is out of place, or the row is dropped
-OF_COLUMNS = ("extreme", "code")  # the kinds of finding that fences explain
 
 
 def figures(result: Result, most: int) -> Iterator[tuple[Finding | Event, tuple[Element, ...]]]:
@@ -188,8 +186,11 @@ class SvgChart:
             yield Mark(f"M{left:g} {TOP + HEIGHT / 2:g}H{right:g}", "event bar", HEIGHT, kind, "M1 7h14")
 
     def _marks(self, marks: Marks, result: Result, item: Finding | Event) -> Iterator[Mark]:
-        if isinstance(item, Finding) and item.kind in OF_COLUMNS and not self.plot.is_series:
-            yield Mark("".join(self._fences(result, item)), "fence", 1, "fences", "M0 7h16")
+        fences = marks.fences(result, item.row - 1) if isinstance(item, Finding) else []
+        ends = (self._at(np.array(span), np.full(2, height)) for height, span in fences)
+        yield Mark(
+            "".join(f"M{x:g} {y:g}H{end:g}" for (x, y), (end, _) in ends), "fence", 1, "fences", "M0 7h16"
+        )
         yield Mark(
             _dots(self._rows(marks.flagged_rows(result.score_threshold)), 0), "flagged", FLAG, "flagged"
         )
@@ -202,21 +203,6 @@ class SvgChart:
             yield Mark(f"M{x:g} {y:g}V{meant:g}", "miss", 1.2)
             yield Mark(_diamond(x, meant), "expected", 2, f"expected {number(item.expected)}", _diamond(8, 7))
         yield Mark(_ring(x, y), "flagged", 1.4, f"row {item.row}", _ring(8, 7))
-
-    def _fences(self, result: Result, item: Finding) -> Iterator[str]:
-        """The fences of each group's strip, or else those of the finding's group."""
-        x, y, groups = self.plot.x, self.plot.y, result.groups
-        if y.dimension.column != item.column or not (limits := result.rough_fences(item.column)):
-            return
-        own = int(groups.codes[item.row - 1])
-        spans = {own: np.array([0.0, x.cells])}
-        if x.dimension.names and x.dimension.title == " / ".join(groups.by) and groups.count <= MOST_STRIPS:
-            spans = {group: x.position(group + np.array([0.05, 0.95])) for group in range(groups.count)}
-        for group, span in spans.items():
-            left, right = self._x(span).tolist()
-            fences = y.dimension.placed(np.array([limits[0][group], limits[1][group]]))
-            for height in self._y(y.position(fences[(fences >= y.low) & (fences <= y.high)])).tolist():
-                yield f"M{left:g} {height:g}H{right:g}"
 
 
 def _width(label: str) -> float:

@@ -14,7 +14,7 @@ CONTRAST = 0.7  # the power of the count. Under 1, so that where rows are few, e
 
 def toned(layer: Layer) -> list[Layer]:
     """For a page: in a crowded chart, the dots with fewer rows are layers of paler looks."""
-    if layer.look != "data" or layer.form != "dots" or layer.counts is None or not len(layer.xs):
+    if layer.look != "data" or layer.form != "dots" or layer.counts is None:
         return [layer]
     if (full := np.quantile(layer.counts, FULL)) < CROWDED / 4:
         return [layer]
@@ -25,7 +25,7 @@ def toned(layer: Layer) -> list[Layer]:
 
 def shaded(layer: Layer) -> list[Layer]:
     """For a terminal: the more rows a cell holds, the more of its dots are inked. None loses its last."""
-    if layer.form != "dots" or layer.counts is None or not len(layer.xs):
+    if layer.form != "dots" or layer.counts is None:
         return [layer]
     columns, ups = (layer.xs * DOTS[0]).astype(int), (layer.ys * DOTS[1]).astype(int)
     cells = np.unique(ups // DOTS[1] * (columns.max() + 1) + columns // DOTS[0], return_inverse=True)[1]

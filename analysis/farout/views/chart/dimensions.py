@@ -74,7 +74,7 @@ def scatter_data(
     table, groups = result.table, result.groups
     y, x_name = dimension(queue, column, log=bool(view.log)), view.across
     if x_name is None and view.kind == "duplicate":
-        return ScatterData(_ROW_NUMBERS, y)
+        return ScatterData(_ROW_NUMBERS, y, is_around_centre=y.scale == "date")
     if x_name is None:
         evidence = [name for name in view.evidence if name != column and name in table.names]
         if evidence and (difference := _difference(queue, view, y, evidence)):
@@ -82,7 +82,8 @@ def scatter_data(
         x_name = next(iter(evidence), None)
         is_dated = x_name is not None and table.role(x_name) is Role.DATE
         is_in_time = x_name is None or is_dated or view.kind in TIME_KINDS
-        if is_in_time and y.scale != "date" and (course := course_of(column, view.centre)):
+        course = course_of(column, view.centre) if is_in_time and y.scale != "date" else None
+        if course and (not view.kind or view.centre in course.rows):
             return _series(course, y, table.rows, is_around_centre=bool(view.kind))
     is_log = (
         view.log is None and view.kind in LOG_KINDS and _high_over_low(y, is_far, view.centre) > WIDE_RANGE

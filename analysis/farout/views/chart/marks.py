@@ -10,6 +10,7 @@ from farout.arrays import Bools, Floats, Ints
 from farout.findings import Event, Finding
 from farout.result import Result
 from farout.scoring.scores import Hits
+from farout.views.chart.axis import Interval
 from farout.views.chart.families import ELSEWHERE
 from farout.views.chart.plot import Cell, Layer, Plot
 from farout.views.queue import Queue
@@ -77,23 +78,23 @@ class Marks:
         first, last = x.position(ends.clip(x.low, x.high)).astype(int).tolist()
         return range(first, last + 1)
 
-    def fences(self, result: Result, row: int) -> Bools:
-        """The cells that fences pass through: each strip's own, or else those of this row's group."""
+    def fences(self, result: Result, row: int) -> list[tuple[float, Interval]]:
+        """Each fence's place and extent, in cells: each strip's own, or else those of this row's group."""
         x, y, groups = self.plot.x, self.plot.y, result.groups
-        cells = np.zeros((y.cells, x.cells), bool)
-        axis = y if y.dimension.column else x
+        axis, other = (y, x) if y.dimension.column else (x, y)
         fences = axis.dimension.column in self.plot.columns[:1] and result.rough_fences(axis.dimension.column)
         if not fences or not self.plot.has_fences:
-            return cells
-        strips = {int(groups.codes[row]): slice(None)}
+            return []
+        strips = {int(groups.codes[row]): [0.0, other.cells]}
         if x.dimension.names and x.dimension.title == " / ".join(groups.by) and x.high - x.low <= x.cells / 2:
             shown = range(int(x.low), min(int(x.high) + 1, groups.count))
-            strips = {group: slice(x.cell(group), x.cell(group + 1) + 1) for group in shown}
-        for group, across in strips.items():
-            for fence in axis.dimension.placed(np.array([fences[0][group], fences[1][group]])).tolist():
-                if axis.low <= fence <= axis.high:
-                    cells[(axis.cell(fence), across) if axis is y else (slice(None), axis.cell(fence))] = True
-        return cells
+            strips = {group: x.position(group + np.array([0.05, 0.95])).tolist() for group in shown}
+        found = []
+        for group, (first, last) in strips.items():
+            values = axis.dimension.placed(np.array([fences[0][group], fences[1][group]]))
+            places = axis.position(values[(values >= axis.low) & (values <= axis.high)])
+            found += [(place, (first, last)) for place in places.tolist()]
+        return found
 
     def selected(self, row: int, item: Finding | Event | None) -> Selected:
         plot, rows, cell = self.plot, np.array([row]), self.plot.locate(row)

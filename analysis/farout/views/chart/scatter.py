@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints, no_rows
-from farout.views.chart.axis import Axis
+from farout.views.chart.axis import Axis, Interval
 from farout.views.chart.boundaries import boundaries
 from farout.views.chart.dimensions import BOUND_KINDS, SAMPLE, SINGLE_COLUMN_KINDS, ScatterData, numbered
-from farout.views.chart.extents import Extents, Selection, window
+from farout.views.chart.extents import Extents, Selection, Window, window
 from farout.views.chart.plot import DOTS, TICK_CELLS, Form, Layer, Plot, canvas_width
 from farout.views.chart.ticks import moment
 from farout.views.chart.view import View
@@ -26,6 +26,7 @@ BREAK = 5  # a line is broken at a gap of more than this many usual steps
 PLANE_MARGIN = 0.04  # so that a line shows on both sides of the outermost rows
 NAME_CELLS = 4  # the least room for the name of a strip
 STRIP_CELLS = 5  # the least width of a strip, when a chart opens
+ALL_FAR = 0.9  # a stretch with this share of flagged rows has nothing to compare them with
 ROWS_A_CELL = 2  # how dense a chart is when it opens on a moment in a series
 
 
@@ -42,14 +43,9 @@ def scatter(
     (width, height), plane = size, data.plane
     bulk = bool(view.bulk) if plane else view.bulk  # the far rows are the point of a plane
     margin = PLANE_MARGIN if plane else 0
-    across = Extents.of(data.x, every, is_far, gaps=not data.is_around_centre and not data.band).widened(
-        margin
-    )
-    at_first = ROWS_A_CELL * width if data.is_around_centre else None
-    if data.x.names and view.kind:  # of many strips, those beside the finding's own
-        at_first = math.ceil(every.size * width / STRIP_CELLS / len(data.x.names))
-    stretch = window(data.x, across.span(bulk), every, view, at_first)
-    shown = every.within(data.x, stretch.span) if stretch.span else every
+    is_in_time = data.is_around_centre or bool(data.band)
+    across = Extents.of(data.x, every, is_far, gaps=not is_in_time).widened(margin)
+    stretch, shown = _stretch(data, view, across.span(bulk), width, every, is_far)
     up = Extents.of(data.y, shown if shown.size else every, is_far).widened(margin)
     band = _band_in(data, stretch.span)
     is_plain = every.size <= FEW and view.kind in SINGLE_COLUMN_KINDS and up.spread < PLAIN_SPREAD
@@ -70,29 +66,20 @@ def scatter(
 
     classes, names = _classes(data)
     counts, rows = _binned(x, y, shown, classes, len(names))
-    layers, captions = (
-        boundaries(plane, data.winner, x, y) if plane else (_band_layers(x, y, band) if band else [], [])
-    )
-    dropped = no_rows() if shown.is_dropped is None else np.flatnonzero(shown.is_dropped)
-    changed, dropped = (rows[shown.covers(rows)] for rows in (np.setdiff1d(changed, dropped), dropped))
-    faded = _faded(x, y, np.append(dropped, changed), "dropped" if len(dropped) else "was")
+    lines, captions = boundaries(plane, data.winner, x, y) if plane else (_band_layers(x, y, band), [])
     if classes is None and _is_series(data, every, is_far) and not _is_slab(counts[0]):
-        # A line to each pinned value would hide the rest behind stripes.
-        heights = _along(np.arange(len(counts[0])), 1)[:, None]
-        is_pinned = (heights < y.ends[0] - 1 / DOTS[1]) | (heights > y.ends[1] + 1 / DOTS[1])
-        layers += [_line((counts[0] > 0) & ~is_pinned), _layer("dots", counts[0] * is_pinned)]
+        layers = [*lines, *_series_layers(y, counts[0])]
     else:
         form: Form = "points" if shown.size <= FEW or plane else "dots"
-        layers += [_layer(form, own, *named) for own, named in zip(counts, names, strict=True)]
-    layers = [*layers, *faded] if faded and faded[0].form == "points" else [*faded, *layers]
-    layers += _some(x, y, changed, "fixed", "fixed")
+        layers = [*lines, *(_layer(form, own, *named) for own, named in zip(counts, names, strict=True))]
+    layers = _with_cleaning(layers, x, y, shown, changed)
     if plane and shown.size > FEW:  # in a crowd, the lines go over the rows
         layers.sort(key=lambda layer: layer.form == "line")
     return Plot(
         _title(data, x),
         x,
         y,
-        layers,
+        [layer for layer in layers if len(layer.xs)],
         cells_of,
         rows,
         columns=() if plane else [data.y.column] if data.y.column else [view.column, *view.evidence],
@@ -103,6 +90,22 @@ def scatter(
         has_fences=bool(fences),
         captions=captions,
     )
+
+
+def _stretch(
+    data: ScatterData, view: View, whole: Interval, width: int, every: Selection, is_far: Bools
+) -> tuple[Window, Selection]:
+    """The stretch along x, and its rows."""
+    at_first = ROWS_A_CELL * width if data.is_around_centre else None
+    if data.x.names and view.kind:  # of many strips, those beside the finding's own
+        at_first = math.ceil(every.size * width / STRIP_CELLS / len(data.x.names))
+    stretch = window(data.x, whole, every, view, at_first)
+    if not stretch.span:
+        return stretch, every
+    shown = every.within(data.x, stretch.span)
+    if not (view.zoom or view.pan) and is_far[shown.part(slice(None))].sum() > ALL_FAR * shown.size:
+        return Window(None, 0, 0), every
+    return stretch, shown
 
 
 def _title(data: ScatterData, x: Axis) -> str:
@@ -164,19 +167,28 @@ def _layer(form: Form, counts: Ints, look: str = "data", name: str = "") -> Laye
     return Layer(form, _along(columns, 0), _along(ups, 1), look, name, counts=counts[ups, columns])
 
 
-def _some(x: Axis, y: Axis, rows: Ints, look: str, name: str) -> list[Layer]:
-    """A layer of these rows, if any of them can be drawn."""
+def _with_cleaning(layers: list[Layer], x: Axis, y: Axis, shown: Selection, changed: Ints) -> list[Layer]:
+    """Corrected rows stand out. Where they were, and where dropped ones were, is faded if still in view."""
+    dropped = no_rows() if shown.is_dropped is None else np.flatnonzero(shown.is_dropped)
+    changed, dropped = changed[shown.has(changed)], dropped[shown.covers(dropped)]
+    gone, old_y = np.append(dropped, changed), y.dimension.before or y.dimension.of
+    gone = gone[x.reaches(x.dimension.of(gone)) & y.reaches(old_y(gone))]
+    faded = _some(x, replace(y, dimension=replace(y.dimension, of=old_y)), gone, "dropped")
+    faded = faded._replace(name="dropped" if len(dropped) else "was")
+    layers = [*layers, faded] if faded.form == "points" else [faded, *layers]
+    return [*layers, _some(x, y, changed, "fixed")]
+
+
+def _some(x: Axis, y: Axis, rows: Ints, look: str) -> Layer:
     (counts,), _ = _binned(x, y, Selection(0, rows), None, 1)
-    return (
-        [_layer("points" if len(rows) <= FEW_MARKED else "dots", counts, look, name)] if counts.any() else []
-    )
+    return _layer("points" if len(rows) <= FEW_MARKED else "dots", counts, look, look)
 
 
-def _faded(x: Axis, y: Axis, rows: Ints, name: str) -> list[Layer]:
-    """Where these rows were, if the axes still reach there."""
-    y = replace(y, dimension=replace(y.dimension, of=y.dimension.before or y.dimension.of))
-    in_view = x.reaches(x.dimension.of(rows)) & y.reaches(y.dimension.of(rows))
-    return _some(x, y, rows[in_view], "dropped", name)
+def _series_layers(y: Axis, counts: Ints) -> list[Layer]:
+    """A line to each pinned value would hide the rest behind stripes, so those stay dots."""
+    heights = _along(np.arange(len(counts)), 1)[:, None]
+    is_pinned = (heights < y.ends[0] - 1 / DOTS[1]) | (heights > y.ends[1] + 1 / DOTS[1])
+    return [_line((counts > 0) & ~is_pinned), _layer("dots", counts * is_pinned)]
 
 
 def _is_series(data: ScatterData, every: Selection, is_far: Bools) -> bool:
@@ -222,8 +234,10 @@ def _band_in(data: ScatterData, span: tuple[float, float] | None) -> tuple[Float
     return (times[wanted], low[wanted], high[wanted]) if wanted.any() else None
 
 
-def _band_layers(x: Axis, y: Axis, band: tuple[Floats, Floats, Floats]) -> list[Layer]:
+def _band_layers(x: Axis, y: Axis, band: tuple[Floats, Floats, Floats] | None) -> list[Layer]:
     """The band's outer edges, dotted, where they are in view."""
+    if not band:
+        return []
     columns, layers = _dot(x, band[0], 0), []
     for edge, outer, name in ((band[1], np.fmin, "expected range"), (band[2], np.fmax, "")):
         heights = np.full(x.cells * DOTS[0], np.nan)
