@@ -154,6 +154,9 @@ class Axis:
         """Places in cells, with their labels. Those of the pinned values come last."""
         pinned = [side[end] for end in (0, 1) for side in (self.below, self.above) if side]
         labelled = self.round_ticks(most or self.most_ticks)
+        if len(labelled) < 2 and not self.dimension.names:  # one tick gives no scale
+            finer = self.round_ticks(3 * self.most_ticks)
+            labelled = finer[:: max(len(finer) - 1, 1)]
         beyond = {self.dimension.label(at, brief): at for at in pinned if not self.low <= at <= self.high}
         labelled += [(at, label) for label, at in beyond.items()]
         places = self.position(np.array([value for value, _ in labelled], float)).tolist()

@@ -13,6 +13,7 @@ from farout_tui.text import Line, wrapped
 
 MARGINS = "A row's margin is its distance from a line, negative on the wrong side. "
 OF_EXAMPLE = "Added up as they are, one far row makes line 2 win. Squashed to 0–1 first, each has one vote."
+AGREED = "With no far row on the wrong side, the plain sum and the squashed one pick the same line."
 OF_FITS = "Squashing each to 0–1 stops a far row from dragging the line, as it does the ordinary one."
 AT_LENGTH = (
     "The squashed sum adds σ(margin), with σ(t) = 1/(1+e^-t): nearly 1 for a row well on its own side, "
@@ -63,7 +64,9 @@ class MarginTable(LineView):
             return False
         header: Line = [(f"{'':<12}{'errors':>6}{'sum':>8}  {'squashed':>9}", "faint")]
         rows = [_row(own, _look(place, sums), sums if is_example else []) for place, own in enumerate(sums)]
-        words = wrapped([(MARGINS + (OF_EXAMPLE if is_example else OF_FITS), "")], *self.size)
+        is_agreed = max(sums, key=lambda own: own.plain).line == winner(sums)
+        moral = OF_FITS if not is_example else AGREED if is_agreed else OF_EXAMPLE
+        words = wrapped([(MARGINS + moral, "")], *self.size)
         if self.size.height >= TALL:
             words = [[], *words, [], *wrapped([(AT_LENGTH, "faint")], *self.size)]
         self.draw([header, *rows, *words])
