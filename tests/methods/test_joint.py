@@ -38,8 +38,22 @@ def test_classic_tables(shared, name, rows):
 
 
 @pytest.mark.parametrize(("name", "row"), [("abalone", 2052), ("weather", 1010), ("diamonds", 24068)])
-def test_a_row_that_is_gross_in_one_column_ranks_at_the_top(shared, name, row):
-    assert row - 1 in np.argsort(-farout.detect(shared / "real" / f"{name}.csv", "joint").scores)[:3]
+def test_flags_a_row_that_is_gross_in_one_column(shared, name, row):
+    assert row in farout.detect(shared / "real" / f"{name}.csv", "joint").findings.row.tolist()
+
+
+def test_finds_a_wrong_total_among_long_tailed_columns():
+    table = np.random.default_rng(0).lognormal(size=(2000, 5))
+    table[:, 2] = table[:, 0] + table[:, 1]
+    table[7, :3] = 1, 1, 2.5
+    assert flagged(table.round(2)) == [7]
+
+
+def test_one_long_tail_does_not_hide_a_wild_value_beside_it():
+    rng = np.random.default_rng(0)
+    table = np.column_stack([rng.lognormal(0, 2, 20_000), rng.normal(size=20_000)])
+    table[5, 1] = 60
+    assert 5 in flagged(table)
 
 
 def test_names_both_swapped_columns(shared):

@@ -1,7 +1,8 @@
-"""The row-wise default, which finds odd combinations of ordinary values by two measures.
+"""The row-wise default, which finds odd combinations of ordinary values.
 
 A robust Mahalanobis distance finds rows that are far out or that break a correlation. The distance to the
-nearest row of a small subsample finds rows between clusters or off a curve.
+nearest row of a small subsample finds rows between clusters or off a curve. These two rank the rows. A long
+tail can hide a row from both, so two more measures may flag it.
 """
 
 import math
@@ -10,7 +11,8 @@ import numpy as np
 
 from farout.arrays import Floats, Ints, blocks
 from farout.messages import Message, Option
-from farout.methods.rowwise.ellipsoid import MOST_COLUMNS, Ellipsoid, robust_ellipsoid
+from farout.methods.auto import method as auto
+from farout.methods.rowwise.ellipsoid import CORE, MOST_COLUMNS, Ellipsoid, robust_ellipsoid
 from farout.methods.rowwise.fit import Learned, Remarks, Stack
 from farout.methods.rowwise.method import SEED, RowMethod
 from farout.methods.rowwise.scaling import by_ninth_decile, canonical_order, sample
@@ -25,7 +27,7 @@ AT_ONCE = 256  # rows, whose distances then stay in the cache
 
 
 class Measures:
-    """The two distances, fitted to a sample of each table's rows."""
+    """The four measures, fitted to a sample of each table's rows."""
 
     def __init__(self, stack: Stack, seed: int) -> None:
         scaled = stack.scaling(stack.values[:, sample(stack.values.shape[1], SAMPLE, seed)])
@@ -39,17 +41,18 @@ class Measures:
 
         # Correlations are estimated within sets of columns, so that cost is linear in the columns.
         order = canonical_order(scaled[0])[0] if columns > MOST_COLUMNS else np.arange(columns)
-        step, white_step = stack.scaling.step, np.empty_like(stack.scaling.step)
+        step = stack.scaling.step
         self.ellipsoids: list[tuple[Ints, Ellipsoid]] = []
         for own in np.array_split(order, math.ceil(columns / MOST_COLUMNS)):
             ellipsoid = robust_ellipsoid(scaled[..., own], step[:, own], remoteness)
             self.ellipsoids.append((own, ellipsoid))
             filled[..., own] = ellipsoid.filled(scaled[..., own])
-            white_step[:, own] = step[:, own] / np.sqrt(ellipsoid.variances_given_others)
         self.reference = _thinned(filled, from_median)
-        # The most that one step of a column can add to each of the two distances.
-        self.steps = np.stack([white_step, np.maximum(step, ROUNDING)]).max(axis=2, keepdims=True)
-
+        self.fences = _fences(scaled)
+        self.usual_length = np.maximum(np.quantile(_lengths(scaled), CORE, axis=1, keepdims=True), 1)
+        # A limit is at least two steps: of the coarsest column, or else the whole way to a fence.
+        coarsest = np.maximum(step, ROUNDING).max(axis=1, keepdims=True)
+        self.steps = np.stack([coarsest, coarsest, coarsest, np.full_like(coarsest, 0.5)])
         distances = self._mahalanobis(scaled)
         apart = distances > limit(distances, self.steps[0], most=rows // 4)
         self.many_apart = apart.sum(axis=1) > most_outliers(rows)
@@ -63,7 +66,26 @@ class Measures:
         return distances
 
     def __call__(self, scaled: Floats) -> Floats:
-        return np.stack([self._mahalanobis(scaled), subsample_distances(scaled, self.reference)])
+        distance = self._mahalanobis(scaled)
+        # Among long-tailed columns, rows that are merely large would hide a small one that breaks a relation.
+        for_its_size = distance / np.maximum(_lengths(scaled) / self.usual_length, 1)
+        # One column's long tail would hide a gross value in another.
+        low, high = self.fences
+        gross = np.fmax.reduce(np.fmax(scaled / low, scaled / high), axis=2)
+        return np.stack([distance, subsample_distances(scaled, self.reference), for_its_size, gross])
+
+
+def _fences(scaled: Floats) -> Floats:
+    """The low and the high fence that `auto` gives each column, shaped to divide the rows by."""
+    tables, rows, columns = scaled.shape
+    ordered = np.sort(np.where(np.isnan(scaled), np.inf, scaled).mT).reshape(-1, rows)
+    low, high = auto.fit(ordered, {"samples": columns}).bounds(auto.FENCE)
+    return np.stack([np.minimum(low, -1), np.maximum(high, 1)]).reshape(2, tables, 1, columns)
+
+
+def _lengths(scaled: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.fmax(np.square(scaled), 0).sum(axis=2))
+    return lengths
 
 
 class Model:
@@ -89,7 +111,7 @@ class Model:
 
 def _rank(measured: Floats) -> Floats:
     """The geometric mean of the two distances, which ranks better than either."""
-    mean: Floats = np.sqrt(measured.prod(axis=0))
+    mean: Floats = np.sqrt(measured[0] * measured[1])
     return mean
 
 
