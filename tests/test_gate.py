@@ -230,8 +230,17 @@ def test_the_profile_keeps_nothing_private(gate):
     good.loc[:2, "shop"] = "embassy"
     gate.freeze(good=good)
     text = Path("gate.toml").read_text()
-    assert "north" in text and len(text) < 2500 and recipe_text(load_recipe("gate.toml")) == text
-    private = ["embassy", "example.org", "kq7", "customer", "parcel", "2026", *map(str, good.order_id)]
+    assert len(text) < 2500 and recipe_text(load_recipe("gate.toml")) == text
+    private = [
+        "north",
+        "embassy",
+        "example.org",
+        "kq7",
+        "customer",
+        "parcel",
+        "2026",
+        *map(str, good.order_id),
+    ]
     assert not [secret for secret in private if secret in text[text.index("[profile]") :]]
 
 

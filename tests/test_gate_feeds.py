@@ -8,6 +8,7 @@ import pytest
 
 from farout import detect
 from farout.gating import against
+from farout.recipes.masking import masked
 from farout.recipes.storage import load_recipe, recipe_text, save_recipe
 from farout.spec import Spec
 from tests.benchmarks import gate_feeds
@@ -120,9 +121,16 @@ def test_keys_that_are_people_are_not_stored():
     assert "Maria" not in text and "sizes" not in text
 
 
+def test_a_stored_gate_tells_a_lost_key_by_its_neighbour(feed):
+    save_recipe(feed, "gate.toml")
+    assert "shop c" not in recipe_text(feed)
+    reason = detect(delivery(8).drop(index=2), recipe="gate.toml").changes[0].reason
+    assert "the key after 'shop b' is gone" in reason
+
+
 def test_a_recipe_has_a_line_for_each_column_and_opens_whole(feed):
     save_recipe(feed, "gate.toml")
-    assert load_recipe("gate.toml").profile == feed.profile
+    assert load_recipe("gate.toml").profile == masked(feed).profile
     assert len(recipe_text(feed).split("[profile.columns]\n")[1].splitlines()) == 5
 
 

@@ -72,15 +72,31 @@ PRIVATE = [
     ("agent", ["Okafor, Ngozi", "Lindqvist, Björn", "T. Nakagawa"]),
     ("login", ["hunter2", "Tr0ub4dor&3", "letmein"]),
     ("value", ["xKfQpzLmWv", "qRsTuvWxyZ", "aBcdEfgHij"]),
+    ("col7", ["letmein", "dragon", "sunshine"]),
+    ("entry", ["Obermaier", "Quandt", "Zeller"]),
 ]
 
 
 @pytest.mark.parametrize(("column", "labels"), PRIVATE)
 def test_names_and_secrets_are_not_stored(column, labels):
-    rng = np.random.default_rng(0)
-    grades = rng.choice(["Very Good", "Very Poor", "Fair"], 300)
-    text = stored(salaries(300).assign(**{column: rng.choice(labels, 300)}, grade=grades))
-    assert "Very Good" in text and not [label for label in labels if label in text]
+    text = stored(salaries(300).assign(**{column: np.random.default_rng(0).choice(labels, 300)}))
+    assert not [label for label in labels if label.lower() in text.lower()]
+
+
+def test_a_column_that_is_known_to_be_secret_leaves_no_digest():
+    labels = ["letmein", "dragon", "sunshine"] * 100
+    assert "digest" in stored(salaries(300).assign(kind=labels))
+    assert "digest" not in stored(salaries(300).assign(password=labels))
+
+
+def test_a_stored_gate_misses_a_label_that_it_can_not_name_and_a_reference_names_it():
+    good = salaries(300).assign(grade=np.random.default_rng(0).choice(["Good", "Poor", "Fair"], 300))
+    Path("gate.toml").write_text(stored(good))
+    assert not detect(good.assign(grade=good.grade.str.upper()), recipe="gate.toml").changes
+    today = good[good.grade != "Poor"]
+    (change,) = detect(today, recipe="gate.toml").changes
+    assert change.breaking and "1 label is gone" in change.reason and "'Fair'" in change.reason
+    assert "'Poor' is gone" in detect(today, against=good).changes[0].reason
 
 
 def test_a_secret_number_is_not_stored_but_a_count_of_tokens_is():

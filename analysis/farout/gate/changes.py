@@ -21,6 +21,7 @@ from farout.gate.measuring import (
 )
 from farout.gate.quantiles import Distribution, middles
 from farout.gate.shares import Share, judge_rise, percent, rise
+from farout.recipes.masking import is_masked
 from farout.spec import ColumnLimit, ColumnProfile, Profile, Spec, TableLimit
 from farout.table import Table
 from farout.table.columns import label_folding
@@ -31,7 +32,6 @@ RUN = 4  # rows of a series that count as one independent row
 FEWEST_INDEPENDENT = 20  # so many rows of a series always count in full
 FAMILIAR = 0.05  # blanks or a value with this share are a usual state of a series, as a calm is of the wind
 LONGEST_STATE = 500  # rows for which such a state may last
-MAJORITY = 0.5
 ROUNDING = 0.002  # what the stored shares of all a column's labels may lack of 1
 LONGEST_EXAMPLE = 40  # characters
 
@@ -230,7 +230,7 @@ class ColumnComparison:
         breaks = self._breaking_rise(was, now.part, limits.TAKEOVER_RISE)
         # A series may stay at its highest value for long, as visibility does on a clear day.
         is_ceiling = was >= FAMILIAR and self.was.quantiles[-1:] == (value,)
-        if self.was.wanders and (now.part < MAJORITY or is_ceiling):
+        if self.was.wanders and is_ceiling:
             breaks = np.inf
         yield from self._risen("takeover", Share(was, min(self.filled_before, SAMPLE)), now, breaks, says)
 
@@ -271,11 +271,10 @@ class ColumnComparison:
             return
         scaling, limit = quantiles.scaling(*self._distributions), self.was.limits.get("scale")
         times = max(scaling.factor, 1 / scaling.factor)
-        is_enough = len(self.now.nonzero) >= RUN or times > limits.SERIES_SCALE_FACTOR
-        if is_enough and quantiles.has_changed_sign(*self._distributions):
+        if quantiles.has_changed_sign(*self._distributions):
             yield self._change("sign", True, f"the values have changed sign; {self._usual_ranges}")
         is_past = limit is not None and times > limit
-        if (scaling.is_rescaling and is_enough) or is_past:
+        if scaling.is_rescaling or is_past:
             subject = "every value is" if scaling.is_even else "a typical value is"
             amount = number(float(f"{times:.2g}"))
             size = f"{amount} times" if scaling.factor > 1 else f"1/{amount} of"
@@ -335,20 +334,21 @@ class ColumnComparison:
             return
         is_recoded = rise(*self._other_shares) >= limits.NOTED_RISE
         verb, had = ("are", "they had") if len(gone) > 1 else ("is", "it had")
-        says = f"{listing(list(map(repr, gone)), 3)} {verb} gone"
+        is_nameless = any(map(is_masked, gone))
+        subject = count(len(gone), "label") if is_nameless else listing(list(map(repr, gone)), 3)
+        says = f"{subject} {verb} gone"
         says += f", though {had} {percent(sum(gone.values()))} of rows"
-        says += f"; perhaps recoded as {self._other_examples}" if is_recoded else ""
-        # Numbers may be counts or ratings that have drifted, unless others have taken their place.
-        breaks = (
-            limits.GONE_LABEL_FALL if self.was.holds == "labels" or is_recoded else limits.GONE_NUMBER_FALL
-        )
-        yield self._change("category", fall(max(gone.values())) >= breaks, says)
+        if is_recoded:
+            says += f"; perhaps recoded as {self._other_examples}"
+        elif is_nameless:
+            says += f"; the column still has {listing(list(map(repr, self.now.labels)), 5)}"
+        yield self._change("category", fall(max(gone.values())) >= limits.GONE_LABEL_FALL, says)
 
     def _unseen_labels(self) -> Iterator[Change]:
         (before, now), is_text = self._other_shares, self.was.holds == "labels"
         says = f"{percent(now.part)} of rows have labels that were rare or absent"
         says += f", such as {self._other_examples}"
-        breaks = limits.UNSEEN_LABEL_RISE if is_text and not self.was.wanders else limits.SERIES_RISE
+        breaks = limits.SERIES_RISE if self.was.wanders else limits.UNSEEN_LABEL_RISE
         if risen := list(self._risen("unseen", before, now, breaks, says)):
             yield from risen
         elif is_text and self._other_labels and not before.part:  # the first new label is worth a mention
@@ -359,7 +359,8 @@ class ColumnComparison:
         was = self.was.labels
         now = {label: self._labels_now.get(self._fold(label), 0) for label in was}
         label = max(was, key=lambda label: abs(now[label] - was[label]))
-        return f"{label!r} went from {percent(was[label])} to {percent(now[label])}"
+        name = "a label that is gone" if is_masked(label) else repr(label)
+        return f"{name} went from {percent(was[label])} to {percent(now[label])}"
 
     def _drift(self) -> Iterator[Change]:
         sizes: tuple[float, float]

@@ -1,5 +1,6 @@
 """The keys that every delivery has, such as its shops or regions, and how large each one's values are."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from farout.arrays import Floats, blocks, count_codes
 from farout.findings import Change
 from farout.gate import limits, privacy
 from farout.gate.measuring import Measured
+from farout.recipes.masking import is_masked
 from farout.spec import ColumnProfile, Profile
 from farout.table import Table
 from farout.table.columns import fold_label
@@ -23,6 +25,7 @@ ALIKE = 0.9  # the rank correlation of each good delivery with the keys' stored 
 STEADY = 1.5  # the factor within which a key's share must have stayed, for it to have a size
 MOSTLY = 0.7  # of the keys: so many must have a size
 SMALL = 0.2  # of the median key. A smaller one may well grow many times over
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
 
 def with_keys(profile: Profile, deliveries: Sequence[Table]) -> Profile:
@@ -63,7 +66,9 @@ def _lasting_keys(deliveries: Sequence[Table], name: str, column: ColumnProfile)
     covered = (sum(own[label] for label in lasting) / t.rows for own, t in zip(each, deliveries, strict=True))
     if len(lasting) < (2 if is_unique else FEWEST_SIZED) or min(covered) < LASTING:
         return ()
-    return privacy.storable_keys(name, [spelled[label] for label in lasting])
+    keys = tuple(spelled[label] for label in lasting)
+    are_values = any(_FRACTION.fullmatch(key) for key in keys)
+    return () if are_values or privacy.is_private(name, keys) else keys
 
 
 def _by_key(table: Table, key: str, keys: Sequence[str], name: str) -> Floats:
@@ -110,14 +115,23 @@ def key_changes(profile: Profile, measured: Measured) -> Iterator[Change]:
         return
     table, keys, key = measured.columns[key].table, profile.columns[key].keys, measured.columns[key].name
     present = set(map(fold_label, table.labels(key).names))
-    if gone := [repr(label) for label in keys if fold_label(label) not in present]:
+    if gone := [place for place, label in enumerate(keys) if fold_label(label) not in present]:
         verb = "are gone, though they were" if len(gone) > 1 else "is gone, though it was"
-        yield Change("key", key, True, f"{key}: {listing(gone, 3)} {verb} in every delivery")
+        names = listing([_titled(keys, place) for place in gone], 3)
+        yield Change("key", key, True, f"{key}: {names} {verb} in every delivery")
     for name, now in measured.columns.items():
         if sizes := profile.columns[name].sizes:
             values = _by_key(table, key, keys, now.name)
             for says in _unlike([f"{key} {label!r}" for label in keys], np.array(sizes), values, key):
                 yield Change("key", now.name, True, f"{now.name}: {says}")
+
+
+def _titled(keys: Sequence[str], place: int) -> str:
+    """A key that is known only by its digest is told by its place in a good delivery."""
+    if not is_masked(keys[place]):
+        return repr(keys[place])
+    follows = place and not is_masked(keys[place - 1])
+    return f"the key after {keys[place - 1]!r}" if follows else f"key {place + 1} of {len(keys)}"
 
 
 def _unlike(titles: Sequence[str], sizes: Floats, values: Floats, key: str) -> Iterator[str]:

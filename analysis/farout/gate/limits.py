@@ -1,9 +1,7 @@
 """The gate's default limits. A recipe's own `limits` replace them, and docs/gate.md lists them for users."""
 
 # A change must first be beyond chance.
-SHARE_ERRORS = (
-    4.5  # standard errors. Chance gives this once in 300,000 comparisons, and a table has about 100
-)
+SHARE_ERRORS = 4.5  # standard errors, which chance gives once in 300,000 comparisons
 SCALE_ERRORS = 4.0  # standard errors of a factor
 SCALE_ERRORS_IF_REROUNDED = 2.0  # a change in the decimal places is evidence too
 KOLMOGOROV = 2.2  # the Kolmogorov–Smirnov statistic that chance passes about once in 10,000
@@ -20,7 +18,6 @@ REPEATED_ROW_RISE = 0.64  # from 0% to 10%
 UNSEEN_LABEL_RISE = 1.0
 UNFENCED_GROUP_RISE = 0.64
 GONE_LABEL_FALL = 0.45  # from 5% to 0%
-GONE_NUMBER_FALL = 0.64  # a count or a rating may drift out of use
 SERIES_RISE = 2.0  # from 0% to 71%, or from 29% to 100%. One stretch of a series says little of the next
 
 # By what factor values must be multiplied.

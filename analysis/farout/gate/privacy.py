@@ -1,8 +1,9 @@
 """A gate is shared and committed, so it keeps no single row's value, no secret and no person's name."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -16,18 +17,11 @@ from farout.table.names import Hint, suggests, words
 FEWEST_ROWS = 5  # behind any label or fence that is stored
 AVERAGED = 3  # values in a stored quantile. With more, a small table has too few quantiles to judge by
 FEWEST_FOR_EXACT_FENCES = 30  # the fences of fewer values can be solved for some of them
-LONGEST_LABEL, MOST_WORDS = 40, 4  # characters and words. A longer label is someone's remark
 TELLING_SHARE = 0.3  # of a column's labels. If so many are names or secrets, the rest are taken to be too
 EXAMINED_LABELS = 200
 
-_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
-_ADDRESS_OR_SERIAL = re.compile(r"@|://|\d{5}|\d{3}\W\d{2,4}\W\d{3}|(\d+\.){3}\d")
-# A long word that mixes letters with digits or symbols, or keeps changing case, as hunter2 and xKfQpzLm do.
-_LIKE_A_PASSWORD = re.compile(r"(?=\S{6,}$)((?=.*[^\W\d_]).*[\d!#$*^]|(.*?[a-z][A-Z]){3}).*")
 # Hardly any code or category has this many kinds of character in so long a word, or an @ in it.
 _SURELY_SECRET = re.compile(r"(?=\S{12,}$)(?=.*[a-z])(?=.*[A-Z])(?=.*\d).*|\S+@\S+\.\S+")
-# Two or three capitalised words, as in "Ngozi Okafor", "Okafor, Ngozi" and "N. Okafor".
-_LIKE_A_FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*[.,]?([ '’-]([^\W\d_a-z][^\W\d_]*\.?|de|van|von)){1,3}")
 # Common given names and surnames of several languages, without those that are also everyday words.
 _COMMON_NAMES = """
     aaron adam ahmad ahmed aisha alan albert alejandro alex alexander alexandra ali alice amanda amelia amir
@@ -51,49 +45,16 @@ _COMMON_NAMES = """
 _NAMES = frozenset(_COMMON_NAMES.split())
 
 
-def is_private(column: str, labels: Sequence[str]) -> bool:
-    """Whether a column's name or its labels show that it holds people's names or secrets."""
-    return suggests(column, Hint.PERSON | Hint.SECRET) or _are_many(
-        [not _NAMES.isdisjoint(words(label)) or bool(_SURELY_SECRET.fullmatch(label)) for label in labels]
-    )
+def is_private(column: str, labels: Iterable[str]) -> bool:
+    """Whether a column's name or its labels show that it holds people's names or secrets.
 
-
-def storable_labels(column: str, labels: Collection[str]) -> set[str]:
-    """Those that a profile may keep. To leave one out costs only a check, so a likeness is enough."""
-    some = list(labels)[:EXAMINED_LABELS]
-    are_passwords = _are_many([bool(_LIKE_A_PASSWORD.fullmatch(label)) for label in some])
-    if is_private(column, some) or are_passwords or _are_full_names(some):
-        return set()
-    return {
-        label
-        for label in some
-        if len(label) <= LONGEST_LABEL
-        and len(label.split()) <= MOST_WORDS
-        and not (_ADDRESS_OR_SERIAL.search(label) or _LIKE_A_PASSWORD.fullmatch(label))
-        and not (_LIKE_A_FULL_NAME.fullmatch(label) and not _NAMES.isdisjoint(words(label)))
-    }
-
-
-def storable_keys(column: str, keys: Sequence[str]) -> tuple[str, ...]:
-    """Those of a column's keys that a profile may keep. Numbers with a fraction are values, and no keys."""
-    if any(_FRACTION.fullmatch(key) for key in keys):
-        return ()
-    kept = {
-        key for block in blocks(len(keys), EXAMINED_LABELS) for key in storable_labels(column, keys[block])
-    }
-    return tuple(key for key in keys if key in kept)
-
-
-def _are_many(are_private: Sequence[bool]) -> bool:
-    return sum(are_private) > TELLING_SHARE * len(are_private)
-
-
-def _are_full_names(labels: Sequence[str]) -> bool:
-    """Among categories of this form, a word soon recurs, as in "Very Good" and "Very Poor"."""
-    if not all(map(_LIKE_A_FULL_NAME.fullmatch, labels)):
-        return False
-    parts = [word for label in labels for word in words(label) if len(word) > 1]
-    return len(set(parts)) > 0.75 * len(parts)
+    Such a column does not even leave digests, since a digest confirms a guess.
+    """
+    telling = [
+        not _NAMES.isdisjoint(words(label)) or bool(_SURELY_SECRET.fullmatch(label))
+        for label in islice(labels, EXAMINED_LABELS)
+    ]
+    return suggests(column, Hint.PERSON | Hint.SECRET) or sum(telling) > TELLING_SHARE * len(telling)
 
 
 def holds_secret_numbers(column: str, values: Floats) -> bool:
@@ -115,7 +76,7 @@ def storable_quantiles(ordered: Floats, most: int) -> tuple[float, ...]:
 def storable_fences(table: Table, spec: Spec, fences: Sequence[Fence]) -> Iterator[Fence]:
     """The fences without those of tiny groups, and with those of small groups rounded."""
     for name in spec.by if fences else ():
-        if is_private(name, table.labels(name).names[:EXAMINED_LABELS]):
+        if is_private(name, table.labels(name).names):
             raise InputError(
                 f"{name} seems to hold people's names or secrets, and a gate would store one for each group. "
                 "Group by a column of ids instead."

@@ -20,13 +20,11 @@ COMMON_SHARE = 0.02  # of the rows, for a label to be worth keeping
 LARGEST_CODE = 10  # a column of whole numbers up to this may be categories
 NEARLY_UNIQUE = 0.05  # the share of repeats in a column of keys
 MOMENTARY = 0.1  # the share of rows with one time stamp, under which stamps are moments and not days
-MOST_COLUMNS = 0.6  # if more than this share wander, so do the rest, though one short file may not show it
 MANY_EPISODES, UNEVEN = 8, 0.3  # labels, and the coefficient of variation of their counts
 DAYS_IN_YEAR = 366
 YEARS = (1000, 2200)  # alone, or with a month or week after them, as in 202401
 FEWEST_COUNTED = 5  # values, to tell a counter
-IN_STEP = 0.99  # a counter's correlation with the row number
-
+IN_STEP = 0.99  # a counter's correlation with the row number. A column that is merely sorted has less
 CALENDAR_LABEL = re.compile(
     rf"{MONTH}|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|week(day|end)|(19|20)\d\d\W?[a-z]?\d*|q[1-4]"
 )
@@ -38,17 +36,13 @@ def profile_of(table: Table, spec: Spec) -> Profile:
     fenced = {fence.column for fence in spec.fences}
     measured = measure(table, {n: "numbers" if n in fenced else _holds(table, n, spec.by) for n in names})
     fewest, most = row_limits(table.rows, table.rows, limits.ROWS_FACTOR)
-    columns = {name: _column_profile(column) for name, column in measured.columns.items()}
-    sized = [name for name, column in columns.items() if column.quantiles]
-    if sum(columns[name].wanders for name in sized) > MOST_COLUMNS * len(sized):
-        columns |= {name: replace(columns[name], wanders=True) for name in sized}
     return Profile(
         rows=table.rows,
         min_rows=fewest,
         max_rows=most,
         repeated=None if spec.columns else rounded(measured.repeated),
         groups=rounded(unfenced_groups(table, spec)[0]) if spec.by and spec.fences else None,
-        columns=columns,
+        columns={name: _column_profile(column) for name, column in measured.columns.items()},
     )
 
 
@@ -114,9 +108,8 @@ def moves_on(table: Table, name: str) -> bool:
 
 
 def _is_calendar(column: Column) -> bool:
-    is_named = suggests(
-        column.name, Hint.CALENDAR & ~Hint.HOUR | Hint.MINUTE
-    )  # the hours are the same every day
+    # Every day has the same hours, so they can be compared.
+    is_named = suggests(column.name, Hint.CALENDAR & ~Hint.HOUR | Hint.MINUTE)
     if column.holds == "labels":
         return is_named or all(CALENDAR_LABEL.fullmatch(label.lower()) for label in column.labels)
     values = column.distinct[0]
@@ -145,8 +138,6 @@ def _counts_up(column: Column) -> bool:
         return True
     if not ((steps >= 0).all() or (steps <= 0).all()) or not math.isfinite(span):
         return False
-    if _are_whole(column) and span < len(distinct) and distinct[-1] > LARGEST_CODE:
-        return True
     return bool(abs(np.corrcoef(np.arange(len(values)), (values - distinct[0]) / span)[0, 1]) > IN_STEP)
 
 
@@ -160,10 +151,7 @@ def _are_codes(column: Column) -> bool:
 
 
 def _common_labels(column: Column) -> dict[str, float]:
-    storable = privacy.storable_labels(column.name, column.labels)
+    if privacy.is_private(column.name, column.labels):
+        return {}
     least = max(COMMON_SHARE, (privacy.FEWEST_ROWS - 0.5) / column.filled)
-    return {
-        label: rounded(share)
-        for label, share in column.labels.items()
-        if share >= least and label in storable
-    }
+    return {label: rounded(share) for label, share in column.labels.items() if share >= least}

@@ -73,11 +73,8 @@ def has_changed_sign(before: Distribution, now: Distribution) -> bool:
     old, new = before.quantiles, now.quantiles
     if not (old[0] > 0 > new[-1] or old[-1] < 0 < new[0]):
         return False
-    is_far = np.abs(old).min() > np.ptp(old) / 2 and np.abs(new).min() > np.ptp(new) / 2
-    is_mirror = abs(np.mean(np.log(np.abs(old))) - np.mean(np.log(np.abs(new)))) < math.log(
-        limits.SCALE_FACTOR
-    )
-    return bool(not (before.wanders or now.wanders) or (is_mirror and (is_far or now.size >= MANY)))
+    size_moved = abs(np.mean(np.log(np.abs(old))) - np.mean(np.log(np.abs(new))))
+    return bool(not (before.wanders or now.wanders) or size_moved < math.log(limits.SCALE_FACTOR))
 
 
 def distance(old: Floats, new: Floats) -> float:

@@ -13,9 +13,10 @@ from farout.gate.feeds import grown
 from farout.gate.limits import FENCE_REACH
 from farout.gate.measuring import Measured, measure
 from farout.methods import find_method
+from farout.recipes.masking import has_masks, unmasked
 from farout.scoring.scores import Scores
 from farout.scoring.suspects import Suspects
-from farout.spec import Fence, Spec
+from farout.spec import Fence, Profile, Spec
 from farout.table import Table
 from farout.table.columns import fold_label, label_folding
 from farout.table.groups import Groups
@@ -80,7 +81,7 @@ def _compared(table: Table, spec: Spec) -> Compared:
     fenced = [name for name in dict.fromkeys(f.column for f in fences) if fold_label(name) not in lost]
     read = measure(table, {found[name]: expected[name].holds for name in found}, fenced, by).columns
     measured = Measured(table.rows, {name: read[own] for name, own in found.items()})
-    today, factors = grown(profile, measured)
+    today, factors = grown(_unmasked(profile, measured), measured)
     expected = {name: today.columns[name] for name in expected}
     suspects, placeholders = checked(table, profile, list(found), spec.skip)
     changes = changes_from_profile(
@@ -98,6 +99,16 @@ def _compared(table: Table, spec: Spec) -> Compared:
         order=None,
     )
     return Compared(changes, usable, [f for f in fences if f.column not in kept], factors, suspects)
+
+
+def _unmasked(profile: Profile, measured: Measured) -> Profile:
+    """The profile with the labels that this table has in place of their digests."""
+    columns = dict(profile.columns)
+    for name, now in measured.columns.items():
+        if has_masks(columns[name]):
+            labels = now.table.labels(now.name).names
+            columns[name] = unmasked(columns[name], labels, label_folding(now.table.options))
+    return replace(profile, columns=columns)
 
 
 def _has_only_text(table: Table, name: str) -> bool:

@@ -13,6 +13,7 @@ from farout.io.atomic import Inputs, atomic
 from farout.io.text import encodings_for
 from farout.messages import Option
 from farout.methods import find_method
+from farout.recipes.masking import has_masks, masked
 from farout.recipes.skipping import silenced
 from farout.spec import FromRecipe, Profile, Spec
 
@@ -30,6 +31,7 @@ _RANGES = {"scale": (1, math.inf), "decimals": (-99, 99)}  # the profile's other
 
 
 def recipe_text(spec: Spec) -> str:
+    spec = masked(spec)
     # Defaults are written out, so that a later release's defaults can't change what the recipe does.
     method = find_method(spec.method)
     settings = {name: value for name, value in method.settings(spec.params).items() if value is not None}
@@ -49,8 +51,8 @@ def recipe_text(spec: Spec) -> str:
         stored["verdict_columns"] = list(lists)
         for entry, verdict in zip(stored["verdicts"], spec.verdicts, strict=True):
             entry.update({"columns": numbers[verdict.columns]} if verdict.columns else {})
-    has_checks = spec.profile and spec.profile.checks
-    is_third = lists or spec.model or spec.rules or spec.decisions or silenced(spec.skip) or has_checks
+    is_newer = spec.profile and (spec.profile.checks or any(map(has_masks, spec.profile.columns.values())))
+    is_third = lists or spec.model or spec.rules or spec.decisions or silenced(spec.skip) or is_newer
     version = 3 if is_third else 1 if is_first else 2
     return _laid_out({"format": version, **stored})
 
