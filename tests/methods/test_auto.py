@@ -220,8 +220,7 @@ def test_zeros_are_codes_only_in_a_lone_pile(rng):
 def test_remarks_are_made_only_where_they_apply(rng):
     normal = rng.normal(50, 5, 500)
     assert remarks(normal) == remarks([*normal, 500]) == ""
-    assert "skewed" in remarks(SKEWED)
-    assert "spread is taken from the others" in remarks(MOSTLY_EQUAL)
+    assert remarks(SKEWED) == remarks(MOSTLY_EQUAL) == ""
     assert "check its units" in remarks([*normal, *normal[:40] * 1000])
     for not_a_unit in [*normal, *[888] * 40], [*rng.integers(1, 4, 500), *rng.integers(30, 60, 20)]:
         assert remarks(not_a_unit) == "a cluster of values lies far from the rest"

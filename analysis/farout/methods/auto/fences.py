@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from farout.arrays import BLOCK, Bools, Floats, Ints
+from farout.arrays import BLOCK, Floats, Ints
 from farout.methods.auto.reach import reach, symmetric_reach
 from farout.methods.auto.tails import ZERO, Tails
 from farout.scoring.matrices import count_below
@@ -19,7 +19,6 @@ APART = 2  # values so many times as far out as the next stand apart, if chance 
 GAP_CHANCE = 0.001
 SPACINGS = 16  # that show what gaps chance leaves
 SUBPOPULATION = 0.1  # with this share of the values, they must stand twice as far apart
-NEARLY_PLAIN = 0.5  # of the median: if no value is lower, ratios tell little more than differences
 STRIDES = 256  # distances that are read at each narrowing of a stretch
 SLACK = 1.001  # so that rounding never decides
 
@@ -28,8 +27,7 @@ def fences(tails: Tails, samples: int) -> Floats:
     """The value beyond which each tail holds errors."""
     found = _search(tails, samples)
     # Below a positive column there is little room, and only ratios show how far a small value is.
-    is_wide = (tails.outward < 0) & (tails.value(0) < NEARLY_PLAIN * tails.median)
-    positive = np.flatnonzero(is_wide & (tails.value(tails.length // 2) > 0))
+    positive = np.flatnonzero((tails.outward < 0) & (tails.value(tails.length // 2) > 0))
     if len(positive):
         logged = _search(replace(tails.trimmed(positive, 0), logged=True), samples)
         # A normal tail that passes near 0 is far in ratios too, and is honest, unless a crowd lies there.
@@ -84,8 +82,7 @@ def _judge(rest: Tails, count: Ints, trailing: Ints, samples: int) -> tuple[Floa
     fitted = np.fmax(fitted, NARROWEST * edge)
     rounded = rest.distance_to(rest.value(trailing) + rest.outward * STEPS * _step(rest, samples))
     crowd = np.sqrt(count).clip(1, CROWD**0.5 if rest.logged else CROWD)
-    for_crowd = np.where(_is_pile(rest, count), np.inf, fitted * crowd)
-    needed = np.fmin(for_crowd, widest * np.sqrt(count / FIRST_FEW).clip(1, CROWD))
+    needed = np.fmin(fitted * crowd, widest * np.sqrt(count / FIRST_FEW).clip(1, CROWD))
     return np.fmax(np.fmin(fitted, widest), rounded), needed
 
 
@@ -103,16 +100,8 @@ def _past_gap(rest: Tails, count: Ints, samples: int) -> Floats:
     share = count / (np.abs(rest.end - rest.far_end) + count)
     ratio = np.maximum(by_chance, APART * (1 + share / SUBPOPULATION))
     step = _step(rest, samples)
-    is_judged = (rest.length >= SPACINGS) & ~_is_pile(rest, count) & (rest.value(0) != rest.value(FIRST_FEW))
+    is_judged = (rest.length >= SPACINGS) & (rest.value(0) != rest.value(FIRST_FEW))
     return np.where(is_judged, np.fmax(ratio * (distances[0] + step), distances[0] + STEPS * step), np.inf)
-
-
-def _is_pile(rest: Tails, count: Ints) -> Bools:
-    """Errors vary. A pile that is no code is one of the column's levels, unless no tail would explain it."""
-    many = np.maximum(FIRST_FEW, count // 4)
-    is_pile = (rest.value(-1) == rest.value(-many)) | (rest.value(-count) == rest.value(many - count))
-    found: Bools = is_pile & (count > FIRST_FEW)
-    return found
 
 
 def _step(tails: Tails, samples: int) -> Floats:

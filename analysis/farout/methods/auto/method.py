@@ -22,10 +22,8 @@ EDGE = 3.5  # the most that the last ordinary value scores
 MAD_IN_SD = 0.6745
 SHORT_OF = 0.99  # of the way to a code: the furthest that a fence may lie
 CLUSTER, CLUSTER_SHARE = 5, 0.01  # flagged values that are worth a remark
-SKEWED, FEWEST_SKEWED = 15, 12  # as is a tail so many times as long as the other, among so many values
 ALIKE = 2.5  # a cluster whose relative spread is within this factor of the rest's may be in another unit
 COUNT_STEPS = 5  # a median within so many steps of 0 is that of counts, which have no unit
-WORTH_REMARKS = 25  # among more columns and groups, some are skewed by chance
 MOST_SAMPLES = 300  # allowing for more would blind it, to spare a few rows in ten thousand
 GROUPS_AT_ONCE = 8192  # keeps temporaries in the cache
 TINY, HUGE = 5e-324, 1e300
@@ -39,10 +37,8 @@ class AutoFit(ColumnFit):
     edge: Floats  # the last ordinary value but for a straggler; this and the next two have a row a tail
     edge_score: Floats
     allowance: Floats  # from the edge to the fence
-    skewed: Bools
     clustered: Bools
     rescaled: Bools  # the cluster looks like the rest in another unit
-    mostly_equal: Bools
 
     def score(self, values: Floats, group: Ints | int) -> Floats:
         median = self.median[group]
@@ -76,10 +72,8 @@ class AutoFit(ColumnFit):
 
     def remarks(self, threshold: float) -> Mapping[str, Bools]:
         return {
-            "skewed, so a long tail is expected and only a break from it is flagged": self.skewed,
             "a cluster of values lies far from the rest": self.clustered & ~self.rescaled,
             "a cluster of values lies far from the rest; check its units": self.rescaled,
-            "most values are equal, so the spread is taken from the others": self.mostly_equal,
         }
 
 
@@ -105,19 +99,15 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
     edge = rest.value(straggles.astype(np.intp))
     # Edges score about as they would in standard deviations, so lower thresholds reach long tails first.
     reach, typical = rest.distance_to(edge), rest.distance(rest.length // 2)
-    short, long = np.sort(reach.reshape(2, -1), axis=0)
     clustered = outside >= np.maximum(CLUSTER, CLUSTER_SHARE * size[tails.row])
     rescaled = clustered & _is_rescaled(rest, outside) if clustered.any() else clustered
-    mostly_equal = 2 * (rest.length + rest.far_length) < np.abs(rest.end - rest.far_end)
     return AutoFit(
         median=tails.median[: len(matrix)],
         edge=edge.reshape(2, -1),
         edge_score=np.where(reach > 0, np.fmin(MAD_IN_SD * reach / typical, EDGE), 0).reshape(2, -1),
         allowance=np.fmin(np.abs(fence - edge), HUGE).clip(TINY).reshape(2, -1),
-        skewed=(short > 0) & (long > SKEWED * short) & (size >= FEWEST_SKEWED) & (samples <= WORTH_REMARKS),
         clustered=clustered.reshape(2, -1).any(axis=0),
         rescaled=rescaled.reshape(2, -1).any(axis=0),
-        mostly_equal=(mostly_equal & (outside > 0)).reshape(2, -1).any(axis=0),
     )
 
 

@@ -21,7 +21,6 @@ LOPSIDED = 1.4  # a tail so many times as long as the other shows skew
 DOUBT = 0.7  # over the root of the number of values, is added to h, for its error
 NORMAL = 0.055  # an h within this of 0 is as normal as real columns get, and is taken for 0 if below
 HEAVY_DOUBT = 75  # times any h above that, adds to DOUBT: a sample seldom shows how heavy a heavy tail is
-ROUNDED_DOUBT = 1.7  # times half a step over the outer distance, adds to it too: rounding hides the curve
 TELLING = 150  # values that tell a heavy tail from a normal one
 SKEW = 0.095  # times the log of this tail's size over the other's, adds to h: the longer tail is the heavier
 UNTRUSTED = 0.16  # times the root of a tail's length: stragglers left out of its curve, lest they hide errors
@@ -54,7 +53,6 @@ class Curve:
     outer: Floats  # the mean of a few of the outermost distances
     z: Floats  # their normal score
     heaviness: Floats
-    coarseness: Floats  # half of what the values are rounded to, over the outer distance
 
     @classmethod
     def of(cls, tails: Tails, skip: Ints | int) -> "Curve":
@@ -67,7 +65,7 @@ class Curve:
         body = tails.distance(length * BODY_EIGHTHS // 8).mean(axis=0) - half_step
         growth = np.log(np.where(body > 0, (outer - half_step) / z / (body / BODY_Z), 1))
         heaviness = growth / np.maximum((z**2 - BODY_Z**2) / 2, 1)
-        return cls(body, outer + half_step, z, heaviness, np.where(outer > 0, half_step / outer, 0))
+        return cls(body, outer + half_step, z, heaviness)
 
 
 def reach(tails: Tails, edge: Floats, skip: Ints, samples: int) -> tuple[Floats, Floats]:
@@ -90,7 +88,7 @@ def reach(tails: Tails, edge: Floats, skip: Ints, samples: int) -> tuple[Floats,
     heaviness += 0 if tails.logged else SKEW * np.log(skew).clip(0, 2)
     # In a short column, much that looks heavy is chance.
     excess = (heaviness * np.sqrt(evidence / TELLING).clip(0, 1) - NORMAL).clip(0)
-    doubt = (DOUBT + HEAVY_DOUBT * excess + ROUNDED_DOUBT * own.coarseness) / np.sqrt(evidence)
+    doubt = (DOUBT + HEAVY_DOUBT * excess) / np.sqrt(evidence)
     heaviness -= heaviness.clip(-NORMAL, 0)
     heaviness += np.where(evidence < ENOUGH, np.inf, doubt)
     z = normal_score(CHANCE / (samples * tails.length.clip(1)))
