@@ -165,6 +165,23 @@ def test_exceptions_to_a_cutoff_are_flagged_even_beside_it():
     assert {finding.expected for finding in result.top()} == {"high"}
 
 
+def test_exceptions_to_the_ranges_that_define_several_classes_are_flagged():
+    table = clusters([4000]).assign(bmi=np.random.default_rng(1).normal(25, 5, 4000))
+    table["label"] = pd.cut(table.bmi, [0, 18.5, 25, 30, 99], labels=["low", "fit", "high", "obese"]).astype(
+        str
+    )
+    slips = [table.bmi[table.bmi > cut + 0.2].nsmallest(3).index for cut in (25, 30)]
+    table.loc[slips[0], "label"], table.loc[slips[1], "label"] = "fit", "high"
+    assert set(np.flatnonzero(squash(table).flagged)) == {*slips[0], *slips[1]}
+
+
+def test_a_long_tail_of_one_class_is_no_mislabelled_group():
+    rng = np.random.default_rng(0)
+    deaths = [*rng.poisson(3, 250), *rng.lognormal(5.7, 0.6, 100), *rng.lognormal(3.5, 0.5, 350)]
+    table = pd.DataFrame({"deaths": deaths, "x": rng.normal(size=700), "label": np.repeat(["a", "b"], 350)})
+    assert squash(table).flagged[250:350].sum() <= 5
+
+
 def test_rows_of_one_patient_check_each_other():
     patient = np.repeat(np.arange(20), 30)
     arm = np.random.default_rng(0).choice(["drug", "placebo"], 20)[patient]

@@ -1,6 +1,5 @@
 """Logistic regression of two classes, by Newton's method, which also gives the standard errors."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -108,26 +107,6 @@ def standard_ridge(design: Floats) -> Floats:
     """What RIDGE would be on standardised columns, except that far rows never make it heavier."""
     variance = design.var(axis=1)
     return RIDGE * np.where(variance > 1e-12, np.minimum(variance, 1), 1)
-
-
-def own_fit(
-    line: Floats, design: Floats, signs: Floats, weights: Floats | Bools, ridge: float = RIDGE
-) -> tuple[Floats, float]:
-    """These rows' own line, and the log-likelihood that they lose by taking the given one instead."""
-    own = fit_penalised(design, signs, weights, line, ridge).line
-    before, after = (log_likelihood(signs * (each @ design))[0] for each in (line, own))
-    return own, float(weights @ (after - before))
-
-
-def chance_gain(freedom: float) -> float:
-    """The most log-likelihood that this many idle coefficients gain, 19 times in 20."""
-    return freedom / 2 + math.sqrt(2 * freedom)
-
-
-def leverage(top: Point, design: Floats, signs: Floats, group: Bools) -> float:
-    """How many of a fit's coefficients these of its rows decide: about 1 for a tight cluster."""
-    theirs = Objective(log_likelihood, design, signs, group, 0).at(top.line)
-    return max(float(np.sum(top.covariance() * theirs.information)), 1)
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,8 @@ from farout.labels.scaling import distances, is_remote, nearness
 from farout.labels.squashed import fit_squashed
 
 LEAST_DEPTH = 6.0  # log-odds; among many classes, a true second mode often passes for a shallower group
-CONDEMNING = 5.0  # standard errors: the evidence needed grows to this with the share of a class at stake
 LARGEST_GROUP = 1 / 3  # of a class; where the boundary may curve, a larger group is a part of the class
-MOST_SEARCHES = 3  # that may find no group, and that may find one for each class
+MOST_SEARCHES = 3  # for a group, for each class. As many in vain end the search
 
 
 @dataclass(frozen=True)
@@ -26,25 +25,18 @@ class FarRows:
 
 
 def find_far_rows(design: Floats, labels: Ints, search: Ints, *, may_curve: bool) -> FarRows:
+    """The lines are fitted to the `search` rows, and judge all of them."""
     distance = distances(design)
-    remote, contradicted = is_remote(distance, len(design) - 1), np.zeros(len(labels), bool)
+    remote = is_remote(distance, len(design) - 1)
     rows = np.flatnonzero(remote)
     some, own, weights = design.take(search, axis=1), labels[search], nearness(distance[search])
-    classes, near = int(own.max()) + 1, weights > 0.5
-    squashed = fit_squashed(some, own, weights)
-
-    # Faults and frauds often lie far out. Such a class stays, unless the near rows' trend is against it.
-    sizes = np.bincount(own)
-    doubtful = ~near & (2 * np.bincount(own, ~near) > sizes)[own]
-    likely = class_logits(squashed @ some[:, doubtful]).argmax(axis=0)
-    against = _go_against(some[:, doubtful], own[doubtful], likely, some[:, near], own[near])
-    far_classes = np.flatnonzero(np.bincount(own[doubtful], 1 - 2 * against, classes) > 0)
-    if len(far_classes):
+    classes, squashed = int(own.max()) + 1, fit_squashed(some, own, weights)
+    if len(far_classes := _far_classes(some, own, weights > 0.5, squashed)):
         spared = np.isin(labels, far_classes) | (classes == 2)
         weights[spared[search]], remote[spared] = 1, False
         squashed = fit_squashed(some, own, weights)
 
-    searched = np.tri(classes, dtype=bool)
+    contradicted, searched = np.zeros(len(labels), bool), np.tri(classes, dtype=bool)
     for _ in range(MOST_SEARCHES * (classes - 1)):
         if searched.all() or np.triu(searched, 1).sum() == MOST_SEARCHES:
             break
@@ -54,27 +46,36 @@ def find_far_rows(design: Floats, labels: Ints, search: Ints, *, may_curve: bool
         left &= pair[search]
         depth = 0 if classes == 2 else LEAST_DEPTH
         searched[first, second] = True
-        if tails := find_mislabelled_group(some[:, left], as_signs(own[left] == second), line, depth):
-            group = tails.holds(design) & pair
-            inside, rest = left & group[search], left & ~group[search]
-            shares = np.bincount(own[inside], minlength=classes) / sizes
-            if may_curve and shares.max() > LARGEST_GROUP:
-                continue
-            others = first + second - own[inside]
-            if _go_against(some[:, inside], own[inside], others, some[:, rest], own[rest]).mean() > 0.5:
-                contradicted |= group
-                squashed, searched[first, second] = (
-                    fit_squashed(some, own, weights * ~contradicted[search]),
-                    False,
-                )
+        if not (tails := find_mislabelled_group(some[:, left], as_signs(own[left] == second), line, depth)):
+            continue
+        group = tails.holds(design) & pair
+        inside, rest = left & group[search], left & ~group[search]
+        if (
+            may_curve
+            and np.max(np.bincount(own[inside], minlength=classes) / np.bincount(own)) > LARGEST_GROUP
+        ):
+            continue
+        others = first + second - own[inside]
+        if _go_against(some[:, inside], own[inside], others, some[:, rest], own[rest]).mean() > 0.5:
+            contradicted |= group
+            squashed = fit_squashed(some, own, weights * ~contradicted[search])
+            searched[first, second] = False
 
     # The weights served to find the right peak. On it, all the rows in place count alike.
     in_place = ~(remote | contradicted)[search]
     squashed = fit_squashed(some, own, in_place, squashed)
-
     likely = class_logits(squashed @ design[:, rows]).argmax(axis=0)
     contradicted[rows] |= _go_against(design[:, rows], labels[rows], likely, some[:, in_place], own[in_place])
     return FarRows(squashed, remote, contradicted)
+
+
+def _far_classes(design: Floats, labels: Ints, near: Bools, squashed: Floats) -> Ints:
+    """The classes that mostly lie far out, as faults and frauds do, unless the near rows' trend denies it."""
+    sizes = np.bincount(labels)
+    far = ~near & (2 * np.bincount(labels, ~near) > sizes)[labels]
+    likely = class_logits(squashed @ design[:, far]).argmax(axis=0)
+    against = _go_against(design[:, far], labels[far], likely, design[:, near], labels[near])
+    return np.flatnonzero(np.bincount(labels[far], 1 - 2 * against, len(sizes)) > 0)
 
 
 def _go_against(points: Floats, given: Ints, likely: Ints, design: Floats, labels: Ints) -> Bools:
@@ -82,9 +83,8 @@ def _go_against(points: Floats, given: Ints, likely: Ints, design: Floats, label
     against = np.zeros(len(given), bool)
     for label, rival in np.unique(np.array([given, likely])[:, given != likely], axis=1).T:
         pair, theirs = (labels == label) | (labels == rival), (given == label) & (likely == rival)
-        at_stake = theirs.sum() / (theirs.sum() + np.sum(labels == label))
         trend = _trend(design[:, pair], labels[pair] == label, points[:, theirs])
-        against[theirs] = trend < -np.interp(at_stake, [0, 1], [SIGNIFICANT, CONDEMNING])
+        against[theirs] = trend < -SIGNIFICANT
     return against
 
 

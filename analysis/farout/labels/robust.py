@@ -8,7 +8,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
-from farout.labels.binomial import chance_gain, fit_penalised, leverage, own_fit, standard_ridge
+from farout.labels.binomial import fit_penalised, standard_ridge
 from farout.labels.far_rows import find_far_rows
 from farout.labels.margins import as_signs
 from farout.labels.multinomial import fit_multinomial
@@ -17,7 +17,6 @@ from farout.labels.scaling import Scaling
 
 MOST_PREDICTORS = 1000
 SLIGHT_SHRINKAGE = 0.05  # a ridge that shrinks no coefficient by more than this share is not needed
-MANY_COLUMNS = 50  # up to so many, each makes the ridge heavier, as there is more to overfit
 SEARCH_ROWS = 5000  # enough to find the right peak
 FIT_ROWS = 20_000  # enough for the noise model
 RARE_ROWS = 100  # of each class, at least, in each sample, unless the classes are many
@@ -78,11 +77,7 @@ def fit_robust(
     noise, odds = judge_labels(terms, labels, sample, far, with_trees=with_trees)
     scores = odds.scores()
 
-    kept, remote = (scores <= 1) & ~far.remote & ~far.contradicted, far.remote & ~far.contradicted
-    if len(noise.recognised) > 2:
-        kept[remote] = odds.margin[remote] > 0
-    elif remote.any() and _harmless(design, as_signs(labels), kept, remote, sample):
-        kept |= remote & (scores <= 1)
+    kept = (scores <= 1) & ~far.remote & ~far.contradicted
     return RobustFit(scaling, design, labels, far.squashed, kept, noise, odds, scores, sample)
 
 
@@ -94,16 +89,6 @@ def _samples(labels: Ints) -> tuple[Ints, Ints]:
     for label in np.flatnonzero(np.bincount(labels[search], minlength=len(sizes)) < sizes.clip(0, fewest)):
         search = np.append(search, rng.permutation(np.flatnonzero(labels == label))[:fewest])
     return np.unique(search), np.union1d(drawn, search)
-
-
-def _harmless(design: Floats, signs: Floats, sound: Bools, remote: Bools, sample: Ints) -> bool:
-    """Whether the sound rows lose no more by making room for the remote ones than they would by chance."""
-    rows = np.union1d(sample, np.flatnonzero(remote)[:SEARCH_ROWS])
-    design, signs, sound, remote = design.take(rows, axis=1), signs[rows], sound[rows], remote[rows]
-    ridge = min((len(design) - 1) / MANY_COLUMNS, 1)
-    wider = fit_penalised(design, signs, sound | remote, ridge=ridge)
-    _, cost = own_fit(wider.line, design, signs, sound, ridge)
-    return cost < chance_gain(leverage(wider, design, signs, remote))
 
 
 def _refit(design: Floats, signs: Floats, kept: Bools, sample: Ints) -> Floats:

@@ -55,9 +55,7 @@ class Squash(Method):
             comparison = compare_models(data, lines, ~suspects.flagged & ~far)
         notes = [*data.notes, *_unrecognised(classes, fit), *comparison.notes]
         if dropped := int(np.count_nonzero(far & data.modelled)):
-            notes.append(
-                f"The refit also leaves out {count(dropped, 'row')} far from the rest, which would tilt it"
-            )
+            notes.append(f"The refit also leaves out {count(dropped, 'row')} far from the rest")
         return LabelScores(
             data.columns,
             [suspects],

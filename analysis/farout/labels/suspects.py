@@ -1,60 +1,21 @@
 """Scores for a label column, and what each suspect label looks like instead."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from farout.arrays import Bools, Floats, Ints
+from farout.arrays import Floats, Ints
 from farout.findings import Finding
+from farout.labels.cutoffs import find_exceptions
 from farout.labels.dataset import Dataset
 from farout.labels.robust import RobustFit
 from farout.scoring.scores import Scorer
 from farout.table.columns import Labels
-from farout.wording import number
 
-LARGEST = 1e30  # trees work in single precision
 UNASKED = 0.01  # the highest score of a label that does not concern the positive class
 CERTAIN = 0.999  # the chance from which the likely class is suggested as a correction
-ROWS_PER_EXCEPTION = 40  # at least, in a class that a cutoff defines
-
-
-class Cutoff(NamedTuple):
-    """A class that is one side of a cutoff in one column, as a positive test is, and the rows against it.
-
-    The noise model takes exceptions near a cutoff for overlap, though a defined class has none.
-    """
-
-    exceptions: Bools
-    likely: Ints  # the commonest class on each row's side
-    sides: Mapping[int, str]  # for each of those two classes, what is true of its side
-
-
-def find_cutoff(data: Dataset, sample: Ints) -> Cutoff | None:
-    from sklearn.tree import DecisionTreeClassifier
-
-    labels, names = data.classes.codes, data.classes.names
-    values = data.values[sample].clip(-LARGEST, LARGEST)
-    stump = DecisionTreeClassifier(max_depth=1, random_state=0).fit(values, labels[sample]).tree_
-    term, cut = stump.feature[0], stump.threshold[0]
-    if term < 0:
-        return None
-    known, above = True if data.gaps is None else ~data.gaps[term], data.values[:, term] > cut
-    counts = np.array([np.bincount(labels[known & (above == side)], minlength=len(names)) for side in (0, 1)])
-    likely, smaller = counts.argmax(axis=1), counts.sum(axis=1).argmin()
-    exceptions = known & ((above == smaller) != (labels == likely[smaller]))
-    if likely[0] == likely[1] or ROWS_PER_EXCEPTION * exceptions.sum() > counts[smaller].sum():
-        return None
-    name = data.terms[term]
-    where = [f"with {name} {word} {number(cut, 3)}" for word in ("under", "over")]
-    where = where if name in data.columns else [f"without {name}", f"with {name}"]  # a category's level
-    sides = {
-        code: f"{_percent(own[code] / own.sum())} of rows {words} are"
-        for code, own, words in zip(likely.tolist(), counts, where, strict=True)
-    }
-    return Cutoff(exceptions, likely[above.astype(int)], sides)
 
 
 class Suspects(Scorer):
@@ -64,12 +25,13 @@ class Suspects(Scorer):
         self._label, self._labels, self._names = data.label, labels, data.classes.names
         self._odds, self._given, self.faults = fit.odds, data.classes.codes, data.faults
         self._rows = np.flatnonzero(data.judged)
-        scores, self._rivals, self._cutoff_reasons = fit.scores, fit.odds.rival, {}
-        if cutoff := find_cutoff(data, fit.sample):
-            missed = cutoff.exceptions & (scores <= 1)
-            scores, self._rivals = scores + missed, np.where(missed, cutoff.likely, self._rivals)
-            reasons = (cutoff.sides[likely] for likely in cutoff.likely[missed])
-            self._cutoff_reasons = dict(zip(self._rows[missed].tolist(), reasons, strict=True))
+        scores, self._rivals = fit.scores.copy(), fit.odds.rival.copy()
+        self._cutoff_reasons: dict[int, str] = {}
+        for found in find_exceptions(data, fit.sample):
+            missed = found.rows[scores[found.rows] <= 1]
+            scores[missed], self._rivals[missed] = scores[missed] + 1, found.likely
+            reason = f"{_percent(found.share)} of rows {found.where} are"
+            self._cutoff_reasons |= dict.fromkeys(self._rows[missed].tolist(), reason)
         self.wrong_share = fit.odds.wrong_share() + len(self._cutoff_reasons) / len(scores)
         if data.predicted.names != self._names:  # a mix-up among the other classes was not asked about
             positive = self._names.index(data.predicted.names[1])
