@@ -14,8 +14,8 @@ from farout.errors import InputError
 from farout.findings import Change, Event, Finding, Problem
 from farout.messages import Message, Option, Wording, as_flag, worded
 from farout.methods import find_method
-from farout.problems import Problems, gather, of_events, placeholder, remarked, unreadable
-from farout.recipes.decisions import DROP_KIND, Decided
+from farout.problems import Draft, Problems, gather, of_events, placeholder, remarked, unreadable
+from farout.recipes.decisions import DROP_KIND, Decided, Outcome
 from farout.recipes.skipping import checked_pairs, silenced, whole_kinds
 from farout.recipes.upgrading import upgraded
 from farout.recipes.verdicts import Verdicts, corrected_number, locate
@@ -168,6 +168,13 @@ class Result(ScoredTable):
         own = ("table", "spec", "_scores", "verdicts", "changes", "_decisions")
         return replace(self, **{name: getattr(new, name) for name in own})
 
+    def anticipating(self, outcomes: Sequence[Outcome]) -> Self:
+        """The same scores and table, under further decisions, for use until the method is fitted again."""
+        spec = replace(self.spec, decisions=(*self.spec.decisions, *(own.decision for own in outcomes)))
+        return replace(
+            self, spec=spec, _decisions=Decided(self.original, [*self.decisions.outcomes, *outcomes])
+        )
+
     @cached_property
     def flagged(self) -> Bools:
         flagged = np.zeros(self.table.rows, bool)
@@ -213,7 +220,7 @@ class Result(ScoredTable):
         if not pairs and not decisions.outcomes:
             return hits
         is_drop = self._are_drops(hits)
-        is_open = is_drop | ~np.isin(hits.rows, list(decisions.dropped))
+        is_open = is_drop | (True if decisions.remaining is None else decisions.remaining[hits.rows])
         kept = {name: decisions.kept(name) for name in self.columns} if decisions.outcomes else {}
         # Only its wording tells a finding's kind, or the column that a whole row blames.
         in_doubt = hits.columns < 0
@@ -221,7 +228,8 @@ class Result(ScoredTable):
             is_open &= is_drop | (hits.columns != place) | ~np.isin(hits.rows, kept.get(name, ()))
             if any(column == fold_label(name) for _, column in pairs):
                 in_doubt |= hits.columns == place
-        places, sets = np.flatnonzero(is_open & in_doubt), {n: set(rows.tolist()) for n, rows in kept.items()}
+        places = np.flatnonzero(is_open & in_doubt)
+        sets = {name: set(np.intersect1d(rows, hits.rows[places]).tolist()) for name, rows in kept.items()}
         for some in (places[block] for block in blocks(len(places))):
             found = zip(hits.rows[some].tolist(), self._scores.explain(hits[some], threshold), strict=True)
             is_open[some] = [
@@ -274,10 +282,9 @@ class Result(ScoredTable):
         verdict = self.verdicts[row]
         return Finding.of(self.table.find(verdict.column), verdict.value, "marked to drop", "verdict")
 
-    def hits_in(self, rows: Ints, threshold: float | None = None) -> Hits:
+    def hits_in(self, rows: Ints) -> Hits:
         """The hits in a few rows, whatever their verdicts, with no pass over the others."""
-        threshold = self.score_threshold if threshold is None else threshold
-        return self._unsettled(self._scores.among(rows, threshold), threshold)
+        return self._unsettled(self._scores.among(rows, self.score_threshold), self.score_threshold)
 
     def findings_in(self, rows: Sequence[int]) -> dict[int, list[Finding]]:
         """Why each of a few rows (from 0) scores above the threshold, whatever its verdict."""
@@ -289,13 +296,22 @@ class Result(ScoredTable):
     def top(self, most: int | None = None) -> Iterator[Finding]:
         """The findings, the most unusual first. Reasons are worded only as they are asked for."""
         for block in blocks(len(self.hits[:most])):
-            found = zip(self.explain(self.hits[block]), self._problems.of_hits[block].tolist(), strict=True)
+            found = zip(self.explain(self.hits[block]), self.gathered.of_hits[block].tolist(), strict=True)
             yield from (finding._replace(problem=problem) for finding, problem in found)
 
     @cached_property
-    def _problems(self) -> Problems:
+    def gathered(self) -> Problems:
+        unflagged = [*self.unflagged, *of_events(self.events, self.rows_of)]
+        return gather(self._scores, self.hits, self.explain, unflagged)
+
+    def rows_of(self, event: Event) -> Ints:
+        return self._scores.rows_of(event)
+
+    @cached_property
+    def unflagged(self) -> list[Draft]:
+        """What is wrong at any threshold, and flags no row."""
         pairs = silenced(self.spec.skip)
-        unflagged = [
+        return [
             *(placeholder(*code) for code in self.placeholders),
             *(
                 unreadable(name, cells)
@@ -307,9 +323,7 @@ class Result(ScoredTable):
                 for scorer, cause, rows in self._scores.unflagged()
                 if (scorer.kind, fold_label(scorer.column or "")) not in pairs
             ),
-            *of_events(self.events, self._scores.rows_of),
         ]
-        return gather(self._scores, self.hits, self.explain, unflagged)
 
     @cached_property
     def placeholders(self) -> list[Placeholder]:
@@ -326,11 +340,11 @@ class Result(ScoredTable):
     @property
     def problems(self) -> list[Problem]:
         """The findings by their cause, and the faults that flag no row; the most important first."""
-        return self._problems.listed
+        return self.gathered.listed
 
     def examples(self, most: int) -> list[Finding]:
         """The top finding of each of the most important problems that have any."""
-        _, firsts = np.unique(self._problems.of_hits, return_index=True)
+        _, firsts = np.unique(self.gathered.of_hits, return_index=True)
         return self.explain(self.hits[firsts[:most]])
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from farout.arrays import Bools, Floats
+from farout.arrays import Bools, Floats, Ints
 from farout.errors import InputError
 from farout.findings import Event
 from farout.methods import find_method
@@ -62,6 +62,11 @@ class ScoredTable:
     def scores(self) -> Floats:
         """One for each row: higher is more unusual, and NaN is not scored."""
         return self._scores.of_rows
+
+    def scores_in(self, rows: Ints) -> dict[int, float]:
+        """Of those of a few rows that are scored, with no pass over the others."""
+        hits = self._scores.among(rows, -np.inf)
+        return dict(zip(hits.rows[::-1].tolist(), hits.scores[::-1].tolist(), strict=True))
 
     @cached_property
     def events(self) -> list[Event]:

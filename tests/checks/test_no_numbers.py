@@ -59,4 +59,4 @@ async def test_the_explorer_opens_and_takes_a_verdict(path):
         assert "3 flagged" in driver.screen
         await driver.press("enter", "n", "d", "h", "+", "-", "escape", "down", "enter")
         assert "flagged" in driver.screen
-        assert len(driver.session.state.verdicts) == 1
+        assert len(driver.session.state.done) == 1

@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import os
+import re
 import select
 import signal
 import struct
@@ -83,6 +84,11 @@ class Driver:
             return "".join(
                 strip.text.rstrip() + "\n" for strip in self.app.screen._compositor.render_strips()
             )
+
+    @property
+    def setting(self):
+        """The method and the threshold, as the threshold's line gives them."""
+        return " ".join(re.search(r"method (.+) ▾.*threshold +- (\S+) \+", self.screen).groups())
 
     @property
     def selected(self):

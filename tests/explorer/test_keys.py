@@ -1,5 +1,6 @@
 """Tuning, looking around, the mouse, and slow work."""
 
+import re
 import threading
 from pathlib import Path
 
@@ -24,13 +25,28 @@ def listed(driver):
 @in_event_loop
 async def test_count_queue_and_chart_follow_the_threshold():
     async with explore("sample:readings", (100, 40), method="zscore", threshold=0.5) as driver:
-        for key, threshold in (("-", 0.25), ("+", 0.5), (">", 1.5)):
-            await driver.press(key)
+        for keys, threshold in (("-", 0.25), ("+", 0.5), ("++++", 1.5)):
+            await driver.press(*keys)
             rows = detect("sample:readings", "zscore", threshold=threshold).flagged_rows
-            assert (
-                f"zscore {threshold} · {rows} flagged" in driver.screen and f"1 of {rows} " in driver.screen
-            )
-            assert sum(line[36:].count("×") for line in driver.screen.split("╰")[0].splitlines()) == rows
+            assert driver.setting == f"zscore {threshold}" and f" {rows} flagged" in driver.screen
+            assert driver.session.entry.rows == rows
+            chart = driver.screen[driver.screen.index("value by row") :].splitlines()
+            assert sum(line[:54].count("×") for line in chart if line.startswith("│")) == rows
+
+
+@in_event_loop
+async def test_the_threshold_line_moves_over_the_near_misses():
+    values = np.tile(np.linspace(-1, 1, 50)[:, None], 3)
+    values[[3, 4, 5], [0, 1, 2]] = 9, 4.5, 4.25
+    pd.DataFrame(values, columns=list("abc")).to_csv("x.csv", index=False)
+    async with explore("x.csv", (120, 40), method="iqr", threshold=4) as driver:
+        for key in " ----++++":
+            await driver.press(*key.strip())
+            lines = driver.screen.splitlines()
+            top, rule = (next(n for n, line in enumerate(lines) if text in line) for text in ("Kind", "▾"))
+            flagged = detect("x.csv", "iqr", threshold=driver.session.threshold).flagged_rows
+            assert rule - top - 1 == flagged and all(f"row {row}:" in driver.screen for row in (4, 5, 6))
+            assert flagged == {4: 1, 3: 3}.get(driver.session.threshold, flagged)
 
 
 @in_event_loop
@@ -49,16 +65,17 @@ async def test_each_method_remembers_its_threshold():
     async with explore("sample:readings", method="iqr") as driver:
         await driver.press("t", *"oops", "enter")
         assert "must be a number" in driver.screen
-        await driver.press("ctrl+u", *"2.2", "enter", "M")
-        assert "mad 3.5" in driver.screen
+        await driver.press("ctrl+u", *"2.2", "enter", "m", *"mad", "enter")
+        assert driver.setting == "mad 3.5"
         await driver.press("m", *"iqr", "enter")
-        assert "iqr 2.2" in driver.screen
+        assert driver.setting == "iqr 2.2"
 
 
 @in_event_loop
 async def test_moving_through_findings_and_rows():
     async with explore("sample:sensor", method="mad", threshold=9, columns=["humidity"]) as driver:
         visited = []
+        await driver.press("enter")
         for keys in (["n"], ["n"], ["n"], ["N"], ["g", *"600", "enter"], ["j"], ["end"], ["n"], ["tab", "k"]):
             await driver.press(*keys)
             visited.append(driver.selected)
@@ -71,6 +88,7 @@ async def test_moving_through_findings_and_rows():
         ("NORTH", SALES.region.str.lower().str.contains("north")),
         ("quantity >= 9", SALES.quantity >= 9),
         ("Region != north", SALES.region.str.lower() != "north"),
+        ("quantity > 5 and region = north", (SALES.quantity > 5) & (SALES.region.str.lower() == "north")),
     ],
 )
 @in_event_loop
@@ -78,7 +96,7 @@ async def test_search_narrows_the_rows_and_the_queue(search, wanted):
     async with explore("sample:sales", method="iqr") as driver:
         await driver.press("/", *search, "enter")
         assert listed(driver) == SALES.index[wanted].tolist() and f"{wanted.sum()} rows" in driver.screen
-        assert wanted[driver.session.queue.hits.rows].all() and wanted[driver.selected - 1]
+        assert wanted[driver.session.data.queue.hits.rows].all() and wanted[driver.selected - 1]
         await driver.press("/", *"no such text", "enter")
         assert "No row matches" in driver.screen and len(listed(driver)) == wanted.sum()
         await driver.press("escape")
@@ -103,7 +121,9 @@ async def test_the_column_cursor_charts_filters_and_sorts():
                 listed(driver)
                 == same.sort_values("unit_price", ascending=ascending, kind="stable").index.tolist()
             )
-        assert driver.selected - 1 == same.unit_price.idxmin() and "unit_price▲" in driver.screen
+        assert driver.selected - 1 == row and "unit_price▲" in driver.screen
+        await driver.press("tab")
+        assert driver.selected - 1 == same.unit_price.idxmin()
 
 
 @in_event_loop
@@ -112,7 +132,7 @@ async def test_the_offending_cell_and_its_evidence_are_in_view(shared):
     table = table[["x"]].assign(**{f"note_{n}": "some long remark" for n in range(9)}, y=table.y)
     table.to_csv("x.csv", index=False)
     async with explore("x.csv") as driver:
-        (line,) = [line for line in driver.screen.splitlines() if line.startswith("▸×")]
+        (line,) = [line for line in driver.screen.splitlines() if "│▸×" in line]
         assert "8.09" in line and "58.9" in line and "y against x" in driver.screen
         await driver.press("shift+left")
         assert driver.session.cursor.column.startswith("note")
@@ -121,16 +141,16 @@ async def test_the_offending_cell_and_its_evidence_are_in_view(shared):
 @in_event_loop
 async def test_the_mouse():
     async with explore("sample:readings") as driver:
-        await driver.click(" 14 ", after="row ")
+        await driver.click(" 14 ", after="─ Rows")
         assert driver.selected == 14 and "●" in driver.screen
         await driver.click("×", after="value by row")
         assert driver.selected == 13
-        await driver.click("value", after="Rows")
+        await driver.click("value", after="─ Rows")
         assert "value▼" in driver.screen
         await driver.click("scan ▾")
         await driver.click("iqr ")
         await driver.click(" + ")
-        assert "iqr 1.75" in driver.screen
+        assert driver.setting == "iqr 1.75"
         await driver.click("help")
         assert all(word in driver.screen for word in ("score", "fence", "expected"))
         await driver.click("Esc close")
@@ -153,7 +173,7 @@ async def test_a_method_that_cannot_run_says_why_and_can_be_mended():
         await driver.press("m", *"range", "enter")
         assert "needs a limit: set min" in driver.screen and "--set" not in driver.screen
         await driver.press(*"max", "enter", *"14", "enter")
-        assert "range 0 · 6 flagged" in driver.screen
+        assert driver.setting == "range 0" and "6 flagged" in driver.screen
 
 
 @in_event_loop
@@ -192,16 +212,16 @@ def held(monkeypatch):
 @in_event_loop
 async def test_esc_cancels_slow_work_and_the_keys_behind_it(held):
     async with explore("sample:readings", method="iqr") as driver:
-        driver.send("M", "+")
+        driver.send("m", *"mad", "enter", "+")
         await driver.until(lambda: "Esc cancels" in driver.screen)
         await driver.press("escape")
-        assert "Cancelled" in driver.screen and "iqr 1.5 · 1 flagged" in driver.screen
+        assert "Cancelled" in driver.screen and driver.setting == "iqr 1.5"
 
 
 @in_event_loop
 async def test_keys_typed_during_slow_work_act_in_order(held):
     async with explore("sample:sensor", method="iqr", columns=["humidity"]) as driver:
-        driver.send("M", *">>", "v", "w", "enter", "e", "enter", "q")
+        driver.send("m", *"mad", "enter", *"+" * 8, "enter", "v", "w", "enter", "e", "up", "up", "enter", "q")
         await driver.until(lambda: "Esc cancels" in driver.screen)
         held.set()
         await driver.until(lambda: False)
@@ -217,8 +237,8 @@ async def test_slower_checks_fill_in_and_an_export_waits_for_them(exports, held,
     quick, whole = (detect("sample:sensor", only=kinds) for kinds in (cache.QUICK_KINDS, None))
     assert quick.flagged_rows != whole.flagged_rows
     async with explore("sample:sensor", waits=False) as driver:
-        driver.send("n", *(["e", "enter"] if exports else []))
-        await driver.until(lambda: " 2 of " in driver.screen)
+        driver.send("enter", "n", *(["e", "enter"] if exports else []))
+        await driver.until(lambda: "Esc goes back" in driver.screen and driver.session.line == 1)
         assert f"{quick.flagged_rows} flagged" in driver.screen and "still checking" in driver.screen
         cursor = driver.session.cursor
         held.set()
@@ -256,7 +276,7 @@ async def test_choices_outlive_a_visit_elsewhere(farout):
         await driver.press("+")
         assert "set aside" in driver.screen
         await driver.press("-", "m", *"joint", "enter", "m", *"scan", "enter")
-        assert driver.session.state.spec == start and "frozen by product" in driver.screen
+        assert driver.session.state.spec == start and "scan frozen by product" in driver.screen
 
 
 @in_event_loop
@@ -283,31 +303,65 @@ async def test_a_gated_file_shows_the_changes_that_analyze_reports(broken, reaso
     changes = [change for change in detect("x.csv", recipe="r.toml").changes if change.breaking]
     async with explore("x.csv", recipe=Path("r.toml")) as driver:
         assert f"{len(changes)} breaking change" in driver.screen
-        assert "Nothing is flagged" not in driver.screen
+        assert "No problem" not in driver.screen
         await driver.press("a")
         assert reason in driver.screen
         await driver.press("escape", "e", "enter")
         assert Path("x-flag.csv").exists() == ("quantity" in broken)  # as `clean` refuses it
-        await driver.press("escape", "right", "h", "enter", "escape", "c", "escape", "+", "d", "M")
+        await driver.press("escape", "right", "h", "enter", "escape", "c", "escape", "+", "d", "n")
         assert not driver.has_ended
 
 
 @in_event_loop
-async def test_a_line_of_the_queue_has_the_best_detail_that_fits():
-    async with explore("sample:sales", (160, 48)) as driver:
-        assert "unit_price 30.5 (305?)" in driver.screen
+async def test_a_long_name_is_cut_in_the_middle():
     values = np.random.default_rng(0).normal(20, 1, 200).round(1)
     values[[5, 9]] = 990, 123456789012345
-    pd.DataFrame({"a_very_long_name_of_a_column": values}).to_csv("x.csv", index=False)
+    pd.DataFrame({"a_very_long_name_of_column_12": values}).to_csv("x.csv", index=False)
     async with explore("x.csv", method="iqr", threshold=9) as driver:
-        assert "a_very_lo… row 10" in driver.screen and "a_very_long_… 990" in driver.screen
+        assert re.search(r"2  a_very\w*…\w*_12  ", driver.screen)
+
+
+@in_event_loop
+async def test_a_table_with_no_problem_lists_its_columns():
+    values = np.random.default_rng(0).permutation(101)
+    pd.DataFrame({"v": values, "side": np.where(values % 3, "left", "right")}).to_csv("x.csv", index=False)
+    async with explore("x.csv") as driver:
+        assert all(text in driver.screen for text in ("No problem", "0 to 100, median 50", "left and right"))
+        await driver.press("j", "d")
+        assert "rows by side" in driver.screen and not driver.session.state.done
+
+
+@in_event_loop
+async def test_a_key_maximises_each_pane_in_turn():
+    async with explore("sample:readings") as driver:
+        for shown in ("100", "010", "001", "111"):
+            await driver.press("z")
+            assert (
+                "".join(str(int(text in driver.screen)) for text in ("value by row", "▾", "─ Rows")) == shown
+            )
+
+
+@in_event_loop
+async def test_the_footer_offers_only_what_applies():
+    async with explore("sample:readings", (160, 48)) as driver:
+        for key, offered in (("j", {"next"}), ("k", {"next"}), ("v", {"undo"}), ("u", {"next", "redo"})):
+            await driver.press(key)
+            await driver.until(lambda: "quit" in driver.screen)
+            assert {"next", "undo", "redo"} & set(driver.screen.splitlines()[-1].split()) == offered
+
+
+@in_event_loop
+async def test_a_search_for_a_column_that_is_not_there_says_so():
+    async with explore("sample:sales") as driver:
+        await driver.press("/", *"fare > 50", "enter")
+        assert "No column named 'fare'" in driver.session.message and not driver.session.state.search
 
 
 @in_event_loop
 async def test_the_help_has_each_key_on_one_line_of_a_small_screen():
     async with explore("sample:readings") as driver:
         seen = ""
-        for key in ("?", "space", "space", "j", "space"):
+        for key in ("?", *"j" * 50):
             await driver.press(key)
             seen += driver.screen
     assert [binding.tooltip for binding in ALL if binding.tooltip not in seen] == []

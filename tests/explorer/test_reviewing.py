@@ -1,5 +1,6 @@
 """Verdicts and corrections, and what becomes of them."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -22,30 +23,94 @@ def _table(_own_folders):
 @in_event_loop
 async def test_each_verdict_moves_on_and_only_u_undoes_one():
     async with explore("x.csv", method="iqr") as driver:
-        assert "1 of 22" in driver.screen and "v 0 ×20" in driver.screen
-        await driver.press("v")
-        assert driver.selected == 31 and "2 of 22" in driver.screen and "21 flagged" in driver.screen
+        await driver.press("enter", "v")
+        assert driver.selected == 31 and "1 kept, 21 left" in driver.screen and "21 flagged" in driver.screen
         await driver.press("k", "v")
         assert driver.selected == 31 and "21 flagged" in driver.screen
         await driver.press("k", "d")
-        assert "22 flagged" in driver.screen and "1 reviewed" in driver.screen
+        assert "22 flagged" in driver.screen and "1 dropped, 21 left" in driver.screen
         await driver.press("u")
-        assert driver.selected == 6 and "21 flagged" in driver.screen
+        assert driver.selected == 6 and "21 flagged" in driver.screen and "▸✓" in driver.screen
         await driver.press("u", "u")
-        assert "reviewed" not in driver.screen and "no verdict to undo" in driver.screen
+        assert "kept" not in driver.screen and "no decision to undo" in driver.screen
 
 
 @in_event_loop
-async def test_one_key_decides_all_like_findings():
+async def test_one_key_decides_what_is_left_of_a_problem():
     async with explore("x.csv", method="iqr") as driver:
-        await driver.press("j", "j", "d")
-        assert driver.selected == 102 and "decides all 19" in driver.screen
-        await driver.press("V")
-        assert driver.selected == 6 and "3 flagged" in driver.screen
-        await driver.press("u", "C", " ", "enter", "e", "up", "up", "enter")
+        await driver.press("j", "enter", "d", "escape")
+        assert "drop 19 rows" in driver.screen
+        await driver.press("v")
+        assert "3 flagged" in driver.screen and "1 dropped, 19 kept, 2 left" in driver.screen
+        assert re.search(r"⊘ +1 +v", driver.screen) and re.search(r"✓ +19 +v", driver.screen)
+        await driver.press("u", "=", " ", "enter", "e", "up", "up", "enter")
     written = pd.read_csv("x-flag.csv")
-    assert written.v.isna().to_numpy().nonzero()[0].tolist() == list(range(101, 120))
+    assert written.v.isna().to_numpy().nonzero()[0].tolist() == list(range(100, 120))
     assert written.outlier.to_numpy().nonzero()[0].tolist() == [5, 30, 100]
+
+
+@in_event_loop
+async def test_sorting_and_filtering_leave_the_cursor_on_its_problem():
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("s", "s", "d", "u", "f", "d", "escape")
+        assert driver.session.queue.cleaning.dropped.tolist() == [5]
+
+
+@in_event_loop
+async def test_a_key_decides_all_that_a_search_matches_in_later_files_too():
+    table = pd.read_csv("x.csv")
+    async with explore("x.csv") as driver:
+        await driver.press("/", *"v > 21.5 or v = 0", "enter", "d", "e", "enter", "w", "enter")
+    assert pd.read_csv("x-decided.csv").v.tolist() == table.query("0 < v <= 21.5").v.tolist()
+    assert detect(table[::-1], recipe="x.toml").clean("decided").v.between(1, 21.5).all()
+
+
+@in_event_loop
+async def test_a_search_or_the_fences_become_a_rule():
+    values = pd.read_csv("x.csv").v
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("/", *"v > 21.9", "enter", "r", "enter")
+        assert driver.session.state.spec.rules == ("not (v > 21.9)",)
+        assert f" {(values > 21.9).sum()} flagged" in driver.screen
+        await driver.press("u", "escape", "m", *"iqr", "enter", "r", "enter", "m", *"zscore", "enter")
+        assert "22 flagged" in driver.screen  # the rule holds the fences of iqr
+        await driver.press("d", "w", "enter")
+    assert detect("x.csv", recipe="x.toml").spec.rules[0].startswith("v between")
+
+
+@pytest.mark.parametrize("method", ["scan", "iqr"])
+@in_event_loop
+async def test_one_key_silences_a_kind_in_a_column(method):
+    lead = detect("x.csv", method).problems[0]
+    left = detect("x.csv", method, skip=[f"{lead.kind}:{lead.column}"]).flagged_rows
+    async with explore("x.csv", method=method) as driver:
+        await driver.press("S", "w", "enter")
+        assert f" {left} flagged" in driver.screen
+        await driver.press("u")
+        assert f" {detect('x.csv', method).flagged_rows} flagged" in driver.screen
+    assert detect("x.csv", recipe="x.toml").flagged_rows == left
+
+
+@in_event_loop
+async def test_the_mean_follows_each_key():
+    values = pd.read_csv("x.csv").v
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("=", *"21", "enter")
+        assert f"mean {values.mean():.4g} → {values.replace(990, 21).mean():.4g}" in driver.screen
+
+
+@in_event_loop
+async def test_a_model_follows_each_key():
+    x = np.arange(60.0)
+    y = np.where(x == 59, 9000, 2 * x + x % 2)
+    pd.DataFrame({"x": x, "y": y}).to_csv("x.csv", index=False)
+    before, after = np.polyfit(x, y, 1)[0], np.polyfit(x[:-1], y[:-1], 1)[0]
+    async with explore("x.csv", (120, 30), method="iqr", model="y ~ x") as driver:
+        assert f"effect of x {before:.4g} → {after:.4g}  without the flagged" in driver.screen
+        await driver.press("d")
+        assert f"effect of x {before:.4g} → {after:.4g}  as decided" in driver.screen
+        await driver.press("u", "v")
+        assert "→" not in driver.screen.splitlines()[-2]
 
 
 @in_event_loop
@@ -68,7 +133,7 @@ async def test_with_no_suggestion_enter_alone_changes_nothing():
 @in_event_loop
 async def test_a_column_of_numbers_is_corrected_only_to_a_number_or_a_gap():
     async with explore("x.csv", method="iqr") as driver:
-        await driver.press("=", *"2l.5", "enter")
+        await driver.press("enter", "=", *"2l.5", "enter")
         assert "not a number" in driver.screen and not driver.session.state.verdicts
         await driver.press("ctrl+u", *"NA", "enter")
         assert [verdict.text for verdict in driver.session.state.verdicts] == ["NA"]
@@ -77,10 +142,10 @@ async def test_a_column_of_numbers_is_corrected_only_to_a_number_or_a_gap():
 @in_event_loop
 async def test_the_keys_work_in_the_row_view():
     async with explore("x.csv", method="iqr") as driver:
-        await driver.press("enter")
+        await driver.press("enter", "enter")
         assert "Row 6" in driver.screen and "Also flagged by" in driver.screen
-        await driver.press("d", "=", *"21.5", "enter", "N", "j", "=", *"Oslo", "enter")
-        assert "Row 31" in driver.screen and "was Stockholm" in driver.screen
+        await driver.press("d", "=", *"21.5", "enter", "j", "=", *"Oslo", "enter")
+        assert "Row 101" in driver.screen and "was Stockholm" in driver.screen
         verdicts = [
             (verdict.action, verdict.column, verdict.text) for verdict in driver.session.state.verdicts
         ]
@@ -96,14 +161,14 @@ async def test_verdicts_overrule_the_threshold_and_go_into_the_recipe():
         assert driver.has_ended
     assert detect("sample:readings", recipe="r.toml").findings.row.tolist() == [2]
     async with explore("sample:readings", recipe=Path("r.toml")) as driver:
-        assert "Restored" not in driver.screen and "2 reviewed" in driver.screen
+        assert "Restored" not in driver.screen and "1 dropped, 1 kept" in driver.screen
 
 
 @pytest.mark.parametrize("method", ["scan", "joint", "iqr"])
 @in_event_loop
 async def test_an_export_holds_what_the_screen_counts(method):
     async with explore("sample:sensor", method=method) as driver:
-        await driver.press("-", "v", "=", "1", "enter", "f")
+        await driver.press("-", "enter", "v", "=", "1", "enter", "escape", "f")
         counted = int(driver.screen.split(" flagged")[0].split()[-1])
         await driver.press("e", "down", "down")
         assert f" {counted} of 672 rows extracted" in driver.screen
@@ -129,10 +194,10 @@ async def test_other_options_win_over_a_cut_off_visit_but_its_verdicts_come_back
     async with explore("x.csv", method="iqr") as driver:
         await driver.press("+", "v")
     async with explore("x.csv", method="mad") as driver:
-        assert all(text in driver.screen for text in ("mad 3.5", "1 reviewed", "Restored"))
+        assert all(text in driver.screen for text in ("method mad", "2 kept", "Restored"))
         await driver.press("q", *"disc", "enter")
     async with explore("x.csv", method="iqr") as driver:
-        assert "iqr 1.5" in driver.screen and "reviewed" not in driver.screen
+        assert driver.setting == "iqr 1.5" and "kept" not in driver.screen
 
 
 @in_event_loop
@@ -166,10 +231,10 @@ async def test_undo_and_redo_go_step_by_step_after_a_lost_connection():
         await driver.press("u")
         assert driver.session.result.verdicts[2].action == "drop"
         await driver.press("u")
-        assert "2 reviewed" in driver.screen
+        assert "1 dropped, 2 kept" in driver.screen
     async with explore("x.csv", method="mad") as driver:
         await driver.press("U", "ctrl+r")
-        assert driver.session.result.verdicts[2].action == "keep" and "3 reviewed" in driver.screen
+        assert driver.session.result.verdicts[2].action == "keep" and "1 dropped, 3 kept" in driver.screen
         await driver.press("u", "g", "4", "enter", "d", "U")
         assert "nothing to redo" in driver.screen
 

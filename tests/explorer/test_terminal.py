@@ -17,11 +17,11 @@ def test_pick_a_sample_tune_and_quit():
     with Terminal([FAROUT]) as terminal:
         terminal.wait_for("Samples", "two-lines")
         terminal.send("\r")
-        terminal.wait_for("scan 5 · 1 flagged", "value by row")
+        terminal.wait_for("1 flagged", "value by row")
         terminal.send("+?")
         terminal.wait_for("Help", "fence")
         terminal.send("q")
-        terminal.wait_for("scan 5.25")
+        terminal.wait_for("- 5.25 +")
         terminal.send("q")
         assert terminal.exit_status() == 0
 
@@ -40,13 +40,13 @@ def test_after_a_dropped_connection_the_whole_state_comes_back():
     with Terminal([FAROUT, "sample:sales"]) as terminal:
         terminal.wait_for("flagged")
         terminal.send("miqr\r+v/north\rsh")
-        terminal.wait_for("1 reviewed", "rows by", "north · Esc clears", "▼")
+        terminal.wait_for(" kept", "rows by", "rows: north", "▼")
         terminal.drain(0.3)
         before = terminal.emulator.display
         terminal.hang_up()
         terminal.process.wait(60)
     with Terminal([FAROUT, "sample:sales"]) as terminal:
-        terminal.wait_for("Restored", "iqr 1.75", "north · Esc clears", before[0], before[1], before[14])
+        terminal.wait_for("Restored", "- 1.75 +", "rows: north", before[0], before[14][:44])
 
 
 def test_quitting_saves_the_recipe_that_was_asked_for():
@@ -68,7 +68,7 @@ def test_a_threshold_key_sends_little_and_a_rest_nothing(size):
             terminal.drain(0.3)
             before = len(terminal.received)
             terminal.send(key)
-            terminal.wait_for(f"iqr {threshold} ·")
+            terminal.wait_for(f"- {threshold} +")
             terminal.drain(0.3)
             assert len(terminal.received) - before <= 3000
         terminal.send("/")
@@ -86,7 +86,7 @@ def test_ctrl_z_suspends_and_fg_resumes():
         terminal.send("fg\r")
         terminal.wait_for("1 flagged")
         terminal.send("+")
-        terminal.wait_for("scan 5.25")
+        terminal.wait_for("- 5.25 +")
         terminal.send("q")
 
 
@@ -104,7 +104,7 @@ def test_colours_are_256_at_most_and_no_more_than_the_terminal_has(environment, 
         terminal.send("c")
         terminal.wait_for("Columns")
         terminal.send("q:")
-        terminal.wait_for("Correct the cell")
+        terminal.wait_for("Correct its cells")
         assert not re.search(unwanted, terminal.received)
 
 

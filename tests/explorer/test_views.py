@@ -14,9 +14,7 @@ from farout.views.chart.plotter import Plotter
 from farout.views.chart.view import View
 from farout.views.column_summaries import Sparkline
 from farout.views.impacts import Impacts
-from farout.views.listed_rows import matching
 from farout.views.queue import Queue
-from farout.views.review import proposal
 from farout_tui.chart import Chart
 from farout_tui.text import plain
 from tests.verdicts import verdict_on
@@ -43,12 +41,11 @@ def test_the_queue_agrees_with_the_result(result):
             sorted(queue.rows[: queue.flagged_rows(moved.score_threshold)])
             == np.flatnonzero(moved.flagged).tolist()
         )
-        assert impacts.at(moved.score_threshold)[1:] == pytest.approx(moved.impact[0][1:])
-        values = result.table.numbers("v").values[result.scores > moved.score_threshold]
-        assert (queue.size(moved.score_threshold), queue.lines(moved.score_threshold)) == (
-            len(values),
-            len(set(values)),
-        )
+        (_, _, mean, sd, *without) = moved.impact[0]
+        means, sds = impacts.at(moved.score_threshold)
+        assert [means.unflagged, sds.unflagged] == pytest.approx(without)
+        assert result.verdicts or [means.read, sds.read] == pytest.approx([mean, sd])
+        assert queue.size(moved.score_threshold) == np.count_nonzero(result.scores > moved.score_threshold)
 
 
 def drawn(result, view, size=(70, 14)):
@@ -147,18 +144,6 @@ def test_a_duration_is_charted_forwards_from_either_date():
     for column, other in (("end", "start"), ("start", "end")):
         y = drawn(result, View(column, evidence=(other,)))[0].y.dimension
         assert (y.title, set(y.of(np.arange(30)))) == ("hours from start to end", {5})
-
-
-def test_dates_are_searched_as_dates():
-    days = pd.date_range("2026-01-01", periods=30).strftime("%d %b %Y")
-    table = detect(pd.DataFrame({"day": days})).table
-    assert np.flatnonzero(matching(table, "day < 2026-01-04")).tolist() == [0, 1, 2]
-
-
-def test_an_expected_value_is_offered_with_the_decimals_of_its_column():
-    result = detect("sample:sensor")
-    (finding,) = result.findings_in([437])[437]
-    assert proposal(result, [437], "temperature").texts == [f"{finding.expected:.1f}"]
 
 
 def test_a_sparkline_has_the_usual_values_and_sets_the_others_beyond_its_ends():

@@ -58,6 +58,17 @@ def fit(text: str, width: int, *, right: bool = False) -> str:
     return padding + text if right else text + padding
 
 
+def shortened(text: str, width: int) -> str:
+    """Printable text of at most this width. It is cut in the middle, since names often differ at the end."""
+    text = printable(text if len(text) <= 8 * width else text[: 4 * width] + text[-4 * width :])
+    if width_of(text) <= width or width < 5:
+        return fit(text, min(width_of(text), max(width, 0)))
+    end = text[-(width // 2) :]
+    while width_of(end) > (width - 1) // 2:
+        end = end[1:]
+    return fit(text, width - width_of(end)) + end
+
+
 def columns(rows: Sequence[Sequence[str]], right: Iterable[int] = (), widest: int = WIDEST) -> list[str]:
     """Rows of cells as aligned lines. The last cell is never cut."""
     right = set(right)

@@ -21,8 +21,15 @@ from farout.scoring.scores import Hits
 from farout.table import Role, Table
 from farout.wording import count, listing, share
 
-ACTIONS = ("flag", "drop", "extract", "blank", "cap", "fix")
-DONE = dict(zip(ACTIONS, ("flagged", "dropped", "extracted", "blanked", "capped", "fixed"), strict=True))
+DONE = {
+    "flag": "flagged",
+    "drop": "dropped",
+    "extract": "extracted",
+    "blank": "blanked",
+    "cap": "capped",
+    "fix": "fixed",
+}
+ACTIONS = (*DONE, "decided")
 _DECLARED = "a declared code for a missing value"
 _PLACEHOLDER, _CODE, _CORRECTION, _DECISION = -1, -2, -3, -4  # each further decided cell is one lower
 _REASONS = {
@@ -62,6 +69,8 @@ class Plan:
     def __init__(self, result: Result, action: str, *, explain: bool = False, is_csv: bool = False) -> None:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
+        if action == "decided":  # it drops only the rows that a verdict or a decision drops
+            result, action = replace(result, flags_undecided=False), "drop"
         if action in ("drop", "blank", "cap", "fix") or result.spec.decisions:
             require_verdicts_applied(result.original, result.verdicts, result.flagged)
         self.result, self.table, self.action = result, result.original, action
@@ -215,7 +224,7 @@ class Plan:
         among = f"{rows:,} of {count(total, 'row')}"
         subject = f"{count(cells, 'cell')} {done}, in {among}" if self.changes_cells else f"{among} {done}"
         notes: list[str] = []
-        if self.action == "drop" and rows > max(LARGE_LOSS * total, 1):
+        if self.action == "drop" and self.result.flags_undecided and rows > max(LARGE_LOSS * total, 1):
             loss = f"Dropping loses {share(rows, total)} of the rows"
             notes.append(Message(f"{loss}: ", Option("action", "blank"), " empties only the flagged cells"))
         if declared := int(np.count_nonzero(self._causes == _CODE)):

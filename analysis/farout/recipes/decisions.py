@@ -31,6 +31,8 @@ class Decided:
 
     def overruled(self, verdicts: Verdicts) -> "Decided":
         """A row that a verdict keeps stays as it is, and no decision is about a corrected cell."""
+        if not verdicts and not verdicts.corrections:
+            return self
         outcomes = []
         for decision, cells in self.outcomes:
             column = self.original.find(decision.column)
@@ -62,10 +64,11 @@ class Decided:
     @cached_property
     def remaining(self) -> Bools | None:
         """Which rows are not dropped; None for all."""
-        if not self.dropped:
+        drops = [cells.rows for decision, cells in self.outcomes if decision.action == "drop"]
+        if not any(map(len, drops)):
             return None
         remaining = np.ones(self.original.rows, bool)
-        remaining[list(self.dropped)] = False
+        remaining[np.concatenate(drops)] = False
         return remaining
 
     def scorers(self) -> list[Suspects]:

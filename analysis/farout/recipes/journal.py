@@ -9,15 +9,15 @@ from typing import TypeVar
 
 from farout.errors import InputError
 from farout.io.atomic import atomic
-from farout.spec import Verdict
+from farout.spec import Decision, Verdict
 from farout.table import Table
 
 Work = TypeVar("Work")
 
 
 class Journal:
-    def __init__(self, table: Table, saved: Sequence[Verdict]) -> None:
-        # With the saved verdicts in the key, work on one recipe is never restored over another.
+    def __init__(self, table: Table, saved: Sequence[Verdict | Decision]) -> None:
+        # With the saved verdicts and decisions in the key, work on one recipe is never restored over another.
         source = (table.path.resolve() if table.path else table.source.sample[:3], table.names, saved)
         state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
         self._path = state / "farout" / f"{hashlib.sha256(ascii(source).encode()).hexdigest()[:24]}.msgpack"

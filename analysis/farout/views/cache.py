@@ -1,25 +1,28 @@
 """The recent work on one table, so that going back to a method, a search or an order costs nothing."""
 
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from farout.arrays import Bools
 from farout.findings import Change
 from farout.methods import find_method
+from farout.recipes.decisions import Outcome
 from farout.recipes.upgrading import upgraded
-from farout.recipes.verdicts import Action, Match, Verdicts, match, verdicts_on
+from farout.recipes.verdicts import Match, Verdicts, match
 from farout.result import Result, analyze, resolved
 from farout.scoring.threshold import Threshold
-from farout.spec import Spec, Verdict
+from farout.spec import Decision, Spec, Verdict
 from farout.table import Table
 from farout.views.chart.plotter import Plotter
-from farout.views.listed_rows import ListedRows, Sorting, matching
+from farout.views.deciding import Ruling
+from farout.views.listed_rows import ListedRows, Sorting
+from farout.views.problem_list import Entry, ProblemList
 from farout.views.queue import Queue, lowered
+from farout.views.searching import Found, find
+from farout.views.topics import Topic, topics_of
 from farout.work import advance, watched
 
 QUICK_KINDS = ("code", "extreme")
@@ -34,10 +37,12 @@ class Request:
 
     fit: Spec  # with no verdicts, and no threshold unless its fences are frozen
     floor: float
+    threshold: float | None = None  # at which the findings are gathered into problems
+    pending: tuple[Decision, ...] = ()  # those that were made since the fit
     verdicts: tuple[Verdict, ...] = ()
+    done: tuple[Entry, ...] = ()
     search: str = ""
     sorting: Sorting | None = None
-    flagged_at: float | None = None  # the threshold, if only flagged rows are listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +52,7 @@ class ViewData:
     request: Request
     full_queue: Queue
     queue: Queue  # what the search leaves of it
+    problems: ProblemList
     listing: ListedRows
     plotter: Plotter
 
@@ -73,12 +79,17 @@ class AnalysisCache:
     def __init__(self, table: Table) -> None:
         self.table, self._cells = table, table.source.expected_rows * len(table.names)
         self.fit = lru_cache(4)(lambda spec: analyze(table, spec))
-        self.queue = lru_cache(2)(lambda fit, floor: Queue(self.fit(fit), floor))
-        self._found = lru_cache(2)(self._find)
+        self.gathered = lru_cache(3)(self._gather)
+        self._found = lru_cache(2)(find)
         self._listing = lru_cache(2)(self._list)
         self._prefetch: threading.Thread | None = None
         self._progress = "Reading", 0.0
         self._matches: dict[Verdict, Match] = {}
+        self._outcomes: dict[Decision, Outcome] = {}
+
+    def _gather(self, fit: Spec, floor: float, threshold: float | None) -> tuple[Queue, list[Topic]]:
+        queue = Queue(self.fit(fit) if threshold is None else self.fit(fit).at(threshold), floor)
+        return queue, topics_of(queue)
 
     def quick(self, fit: Spec) -> Spec:
         """A part of the fit that is worth showing first; or all of it."""
@@ -108,7 +119,7 @@ class AnalysisCache:
 
         def work() -> None:
             with suppress(Exception), watched(note):  # `view_data` meets the same error, and can report it
-                self.queue(request.fit, request.floor)
+                self.gathered(request.fit, request.floor, request.threshold)
 
         self._prefetch = threading.Thread(target=work, daemon=True)
         self._prefetch.start()
@@ -117,46 +128,43 @@ class AnalysisCache:
         while self._prefetch and self._prefetch.is_alive():
             advance(*self._progress)
             self._prefetch.join(0.05)
-        fit, floor, search = request.fit, request.floor, request.search
-        queue = self.queue(fit, floor)
-        if request.verdicts:
-            queue = queue.decided(self._decided(queue.result, request.verdicts))
-        rows, places = self._found(fit, floor, search)
-        if request.flagged_at is None:
-            listing = self._listing(fit, floor if search else None, search, request.sorting)
-        else:  # kept and corrected rows stay listed, so that the cursor's row does not vanish
-            flagged = np.zeros(self.table.rows, bool)
-            flagged[queue.hits.rows[queue.are_findings & (queue.hits.scores > request.flagged_at)]] = True
-            flagged[queue.result.verdicts.rows("drop")] = True
-            listing = ListedRows(queue.result, request.sorting, flagged if rows is None else flagged & rows)
-        is_alike = earlier and (earlier.request.fit, earlier.request.search) == (fit, search)
-        plotter = earlier.plotter if earlier and is_alike else Plotter(queue, rows)
-        return ViewData(request, queue, queue if places is None else queue.among(places), listing, plotter)
+        fitted, topics = self.gathered(request.fit, request.floor, request.threshold)
+        queue = (
+            fitted.decided(self._decided(fitted.result, request))
+            if request.verdicts or request.pending
+            else fitted
+        )
+        found = self._found(fitted, request.search) if request.search else None
+        listing = self._listing(request.fit, found, request.sorting)
+        is_alike = earlier and earlier.request == replace(
+            request,
+            floor=earlier.request.floor,
+            threshold=earlier.request.threshold,
+            sorting=earlier.request.sorting,
+        )
+        plotter = earlier.plotter if earlier and is_alike else Plotter(queue, found.rows if found else None)
+        problems = ProblemList(queue, topics, found, request.done)
+        return ViewData(
+            request, queue, queue.among(found.places) if found else queue, problems, listing, plotter
+        )
 
-    def _find(self, fit: Spec, floor: float, search: str) -> tuple[Bools | None, Bools | None]:
-        """The rows and the places in the queue that a search leaves; None for all."""
-        if not search:
-            return None, None
-        queue = self.queue(fit, floor)
-        if (places := queue.about(search.casefold())).any():
-            return None, places
-        rows = matching(self.table, search)
-        return rows, rows[queue.hits.rows]
+    def _list(self, fit: Spec, found: Found | None, sorting: Sorting | None) -> ListedRows:
+        return ListedRows(self.fit(fit), sorting, found.rows if found else None)
 
-    def _list(self, fit: Spec, floor: float, search: str, sorting: Sorting | None) -> ListedRows:
-        return ListedRows(self.fit(fit), sorting, self._found(fit, floor, search)[0])
+    def remember(self, ruling: Ruling) -> None:
+        """The cells of new decisions and verdicts are known, and need not be sought."""
+        self._outcomes |= {outcome.decision: outcome for outcome in ruling.outcomes}
+        self._matches |= {verdict: Match(row=row) for row, verdict in ruling.verdicts}
 
-    def verdicts(
-        self, rows: Sequence[int], column: str, action: Action, texts: Sequence[str] = ()
-    ) -> list[Verdict]:
-        """Corrections have a text for each row."""
-        made = verdicts_on(self.table, rows, column, action)
-        made = [replace(verdict, text=text) for verdict, text in zip(made, texts, strict=False)] or made
-        self._matches |= {verdict: Match(row=row) for verdict, row in zip(made, rows, strict=True)}
-        return made
+    def _decided(self, result: Result, request: Request) -> Result:
+        for decision in (own for own in request.pending if own not in self._outcomes):
+            from farout.recipes.deciding import decide
 
-    def _decided(self, result: Result, verdicts: Sequence[Verdict]) -> Result:
-        """As `Result.decided`, but each verdict's row is sought only once."""
+            (self._outcomes[decision],) = decide(result.table, [decision]).outcomes
+        result, verdicts = (
+            result.anticipating([self._outcomes[own] for own in request.pending]),
+            request.verdicts,
+        )
         self._matches |= match(self.table, [verdict for verdict in verdicts if verdict not in self._matches])
         located = Verdicts.of(self.table, {verdict: self._matches[verdict] for verdict in verdicts})
-        return replace(result, spec=replace(result.spec, verdicts=tuple(verdicts)), verdicts=located)
+        return replace(result, spec=replace(result.spec, verdicts=verdicts), verdicts=located)

@@ -1,6 +1,9 @@
 """What the decisions and verdicts so far do to a table: the cells changed or kept, and the rows dropped."""
 
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -10,14 +13,62 @@ from farout.io.cleaned import Edits
 from farout.result import Result
 
 
+class ReviewStatus(IntEnum):
+    OPEN = 0
+    KEPT = 1
+    DROPPED = 2
+    CORRECTED = 3
+
+
 class Cleaning:
     def __init__(self, result: Result) -> None:
         self.table, verdicts = result.original, result.verdicts
-        standing = result.decisions.overruled(verdicts)
-        self.edits = Edits.merged([corrections(result), standing.cells("blank", "set")[0]])[0]
-        drops = (cells.rows for decision, cells in standing.outcomes if decision.action == "drop")
-        self.dropped: Ints = np.unique(np.concatenate([no_rows(), verdicts.rows("drop"), *drops]))
+        self._standing, self._kept = result.decisions.overruled(verdicts), verdicts.rows("keep")
+        # A cell that is corrected to what it holds is kept, and the rest of its row is not.
+        corrected, self.confirmed = corrections(result), defaultdict[str, list[int]](list)
+        are_same = np.zeros(len(corrected.rows), bool)
+        for at, ((row, column), verdict) in enumerate(verdicts.corrections.items()):
+            if verdict.value in (verdict.text, corrected.values[at]):
+                are_same[at] = True
+                self.confirmed[column].append(row)
+        self.edits = Edits.merged([corrected.where(~are_same), *self._cells_of("blank", "set")[::-1]])[0]
+        self.dropped = distinct(verdicts.rows("drop"), *(cells.rows for cells in self._cells_of("drop")))
         self.numbers = lru_cache(4)(self._numbers)
+        self.kept = cache(self._kept_in)
+
+    def _cells_of(self, *actions: str) -> list[Edits]:
+        return [cells for decision, cells in self._standing.outcomes if decision.action in actions]
+
+    def _kept_in(self, column: str) -> Ints:
+        return distinct(self._kept, self._standing.kept(column), self.confirmed.get(column, ()))
+
+    @cached_property
+    def progress(self) -> dict[ReviewStatus, int]:
+        """How many rows are dropped, how many others have a changed cell, and how many others are kept."""
+        fixed = distinct(self.dropped, self.edits.rows)
+        kept = distinct(
+            fixed, self._kept, *self.confirmed.values(), *(own.rows for own in self._cells_of("keep"))
+        )
+        return {
+            ReviewStatus.CORRECTED: len(fixed) - len(self.dropped),
+            ReviewStatus.DROPPED: len(self.dropped),
+            ReviewStatus.KEPT: len(kept) - len(fixed),
+        }
+
+    def status(self, row: int, column: str) -> ReviewStatus:
+        if _has(self.dropped, row):
+            return ReviewStatus.DROPPED
+        if self.table.place(column) in self.edits.within(slice(row, row + 1)).columns:
+            return ReviewStatus.CORRECTED
+        return ReviewStatus.KEPT if _has(self.kept(column), row) else ReviewStatus.OPEN
+
+    def cells(self, rows: Sequence[int]) -> list[list[str]]:
+        """The texts of a few rows, as they would be written."""
+        found = list(map(list, self.table.cells(rows)))
+        for row, cells in zip(rows, found, strict=True):
+            for _, column, new in self.edits.within(slice(row, row + 1)).each(0):
+                cells[column] = new if isinstance(new, str) else self.table.writer(column)(new, cells[column])
+        return found
 
     def changed(self, column: str) -> Ints:
         """The rows in which this column is corrected or blanked."""
@@ -33,3 +84,13 @@ class Cleaning:
         changed[:] = values
         changed[own.rows] = own.values
         return changed
+
+
+def distinct(*parts: Ints | Sequence[int]) -> Ints:
+    """In order. For many rows, sorting is quicker than `np.unique`."""
+    rows = np.sort(np.concatenate([no_rows(), *(np.asarray(own, np.intp) for own in parts)]))
+    return rows[np.append(True, rows[1:] != rows[:-1])] if len(rows) else rows
+
+
+def _has(rows: Ints, row: int) -> bool:
+    return row in rows[rows.searchsorted(row) :][:1]

@@ -10,6 +10,7 @@ from farout.findings import Finding
 from farout.result import Result
 from farout.table import Role, Table
 from farout.views.chart.axis import LARGEST
+from farout.wording import count, listing, number, numbers_apart
 
 SAMPLE = 5000
 BINS = 12
@@ -81,3 +82,24 @@ def _numbers(table: Table, name: str) -> tuple[int | None, Sparkline | None]:
     values = table.numbers(name).values
     gaps = sum(int(np.count_nonzero(np.isnan(values[block]))) for block in blocks(len(values)))
     return gaps, Sparkline.of(values)
+
+
+def figures(table: Table, name: str) -> str:
+    """A column in a few words."""
+    if table.likely_role(name) is Role.MEASUREMENT and table.has_numbers(name):
+        values, step = table.numbers(name).values, table.rows // SAMPLE + 1
+        if np.isfinite(sample := values[::step]).any():
+            span = " to ".join(numbers_apart(np.fmin.reduce(values), np.fmax.reduce(values)))
+            median = f"median {'about ' * (step > 1)}{number(np.nanmedian(sample))}"
+            gaps = int(np.count_nonzero(np.isnan(values)))
+            return f"{span}, {median}" + (f", {count(gaps, 'gap')}" if gaps else "")
+    if name in table.labelled and table.likely_role(name) is Role.CATEGORY:
+        labels = table.labels(name)
+        codes = labels.codes[:: table.rows // SAMPLE + 1]
+        commonest = [
+            labels.names[code] or "(empty)" for code in np.argsort(-np.bincount(codes), kind="stable")[:3]
+        ]
+        such_as = ", such as" if len(labels.names) > len(commonest) else ":"
+        return f"{count(len(labels.names), 'label')}{such_as} {listing(commonest)}"
+    ends = (cells[table.place(name)].strip() or "(empty)" for cells in table.cells([0, table.rows - 1]))
+    return f"{table.likely_role(name).value}: {' … '.join(dict.fromkeys(ends))}"

@@ -24,7 +24,7 @@ Files = Annotated[list[str], typer.Argument(metavar="FILE", help=FILE_HELP, show
 Ascii = Annotated[bool, output_option("--ascii", "Draw with ASCII characters only.")]
 Statement = Annotated[bool, output_option("--statement", "Print a methods paragraph for a paper.")]
 Format = StrEnum("Format", ["table", "json", "csv", "html"])
-Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap", "fix"])
+Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap", "fix", "decided"])
 
 
 class ExploreByDefault(TyperGroup):
@@ -179,7 +179,8 @@ def clean(
             "--action ACTION",
             "flag (the default) adds a column. drop removes the flagged rows, and extract keeps only them. "
             "blank empties the flagged cells, and cap moves them to their fences. "
-            "fix makes the suggested corrections, and empties the codes for a missing value.",
+            "fix makes the suggested corrections, and empties the codes for a missing value. "
+            "decided does only what the recipe's decisions and verdicts say.",
             case_sensitive=False,
         ),
     ] = Action.flag,

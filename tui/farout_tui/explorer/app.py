@@ -24,7 +24,7 @@ from farout_tui.explorer.theme import THEME, AsciiFilter, DefaultColourFilter, s
 from farout_tui.explorer.typeahead import TypeAhead, Typed
 
 Outcome = TypeVar("Outcome")
-BACKUP_DELAY = 0.5  # seconds of rest before a change other than a verdict is written
+BACKUP_DELAY = 0.5  # seconds of rest before a change other than a decision is written
 
 
 class TerminalApp(App[Outcome], inherit_bindings=False):
@@ -95,7 +95,7 @@ class Explorer(TerminalApp[None]):
         super().__init__(ascii_only)
         self.session, self.controller = session, Controller(self, session, self.is_free)
         self.main = MainScreen(self.controller)
-        self._needs_label, self._verdicts = needs_label, session.state.verdicts
+        self._needs_label, self._done = needs_label, session.state.done
         self._backup_timer: Timer | None = None
 
     def get_default_screen(self) -> Screen[None]:
@@ -124,6 +124,7 @@ class Explorer(TerminalApp[None]):
         if self.session.message and self.screen is self.main:
             self.session.tell("")
             self.controller.show_note()
+        self.controller.stop_lingering()
         await super().deliver(event)
 
     async def run_action(self, *given: Any, **named: Any) -> bool:
@@ -148,13 +149,13 @@ class Explorer(TerminalApp[None]):
     def _changed(self) -> None:
         if self._backup_timer:
             self._backup_timer.stop()
-        if self.session.state.verdicts is self._verdicts:
+        if self.session.state.done is self._done:
             self._backup_timer = self.set_timer(BACKUP_DELAY, self.back_up)
         else:
             self.back_up()
 
     def back_up(self) -> None:
-        self._verdicts = self.session.state.verdicts
+        self._done = self.session.state.done
         try:
             self.session.back_up()
         except InputError as error:

@@ -14,6 +14,8 @@ from textual.app import App
 from textual.worker import Worker, get_current_worker
 
 from farout.errors import InputError
+from farout.views.chart.view import View
+from farout.views.impacts import Impacts, Stages, first_effect
 from farout.work import watched
 from farout_tui.explorer.advice import with_keys
 from farout_tui.explorer.picture import Picture, make_picture
@@ -22,8 +24,9 @@ from farout_tui.explorer.session import Session
 Value = TypeVar("Value")
 PROGRESS_DELAY = 0.25  # seconds; work that ends sooner shows no progress
 SMALLEST_CHART = (16, 4)
-# Keys wait only for MAIN's worker. CHECKS runs a scan's slower checks, and DIALOG fills in a dialog.
-MAIN, CHART, CHECKS, DIALOG = "main", "chart", "checks", "dialog"
+# Keys wait only for MAIN's worker. CHECKS runs a scan's slower checks, or fits again after a decision.
+MAIN, CHART, EFFECT, CHECKS, DIALOG = "main", "chart", "effect", "checks", "dialog"
+LINGER = 1.2  # seconds for which the chart stays on a column that has just been cleaned
 
 
 class _CancelledError(Exception):
@@ -116,6 +119,7 @@ class Controller:
             if not self._callbacks:
                 self._needs_all, self._on_failure = False, None
                 self._start_picture()
+                self._start_effect()
                 self._start_checks()
                 self.is_free.set()
                 for watcher in self.watchers:
@@ -147,10 +151,16 @@ class Controller:
         self.session.select(row, column)
         self.update()
 
+    def go_to_line(self, line: int) -> None:
+        self.session.go_to(max(min(line, len(self.session.lines) - 1), 0))
+        self.focus_pane("ProblemPane")
+        self.update()
+
     def move_column(self, steps: int) -> None:
         table, cursor = self.session.table, self.session.cursor
         place = max(min(table.place(cursor.column) + steps, len(table.names) - 1), 0)
-        self.select_cell(cursor.row, table.names[place])
+        self.session.select(cursor.row, table.names[place], cursor.scope)
+        self.update()
 
     def focus_pane(self, selector: str) -> None:
         """Focus at once, if the screen has that pane. `Widget.focus` would act after the next key."""
@@ -170,7 +180,7 @@ class Controller:
 
     def _start_picture(self) -> None:
         session, size = self.session, self.chart_size
-        data, view, earlier = session.data, session.state.view, session.picture
+        data, view, earlier = session.data, session.lingering or session.state.view, session.picture
 
         def take(picture: Picture) -> None:
             session.picture, plot = picture, picture.marks.plot
@@ -187,12 +197,35 @@ class Controller:
         elif self._inputs.get(CHART) != (inputs := (data, view, size)):
             self.run(lambda: make_picture(data, view, size, earlier), take, failed, CHART, inputs)
 
+    def linger(self, view: View) -> None:
+        self.session.lingering = view
+        self.linger_timer = self.app.set_timer(LINGER, self.stop_lingering)
+
+    def stop_lingering(self) -> None:
+        if self.session.lingering:
+            self.linger_timer.stop()
+            self.session.lingering = None
+            self.update()
+
+    def _start_effect(self) -> None:
+        session, queue, threshold = self.session, self.session.queue, self.session.score_threshold
+        column, model = (session.lingering or session.state.view).column, queue.result.spec.model
+
+        def work() -> tuple[str, Impacts | Stages] | None:
+            if model:
+                return model, first_effect(queue, threshold)
+            return (column, Impacts(queue, column)) if column in queue.result.measured else None
+
+        if self._inputs.get(EFFECT) != (inputs := (queue, threshold if model else column)):
+            self.run(work, partial(setattr, session, "effect"), None, EFFECT, inputs)
+
     def _start_checks(self) -> None:
         """The slower checks start once the first chart is drawn, which they would hold up."""
-        session, fit, floor = self.session, self.session.fit, self.session.data.request.floor
+        session, fit = self.session, self.session.fit
+        ranking = session.ranking(fit)
         if not session.is_complete and self._inputs.get(CHECKS) != fit and CHART not in self.jobs:
             self.run(
-                lambda: session.cache.queue(fit, floor),
+                lambda: session.cache.gathered(fit, *ranking),
                 lambda _: session.completed(fit),
                 None,
                 CHECKS,

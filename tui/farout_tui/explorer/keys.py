@@ -26,8 +26,6 @@ _LOWER = _key("minus", partial(tuning.step_threshold, steps=-1), "lower", "Lower
 TUNING = [
     replace(_RAISE, key_display="+/", group=_THRESHOLD),
     replace(_LOWER, group=_THRESHOLD),
-    _key("greater_than_sign", partial(tuning.step_threshold, steps=4), "", "Raise it by a big step"),
-    _key("less_than_sign", partial(tuning.step_threshold, steps=-4), "", "Lower it by a big step"),
     _key(
         "right_square_bracket",
         partial(tuning.jump_threshold, direction=1),
@@ -42,22 +40,20 @@ TUNING = [
     ),
     _key("t", tuning.ask_threshold, "", "Type a threshold"),
     _key("m", tuning.pick_method, "method", "Pick a method"),
-    _key("M", tuning.next_method, "", "Try the next method"),
     _key("p", tuning.pick_parameter, "", "Set the method's parameters"),
     _key("c", tuning.pick_columns, "columns", "See and choose the columns"),
-    _key("b", tuning.pick_group, "group", "Judge each row within a group"),
+    _key("b", tuning.pick_group, "", "Judge each row within a group"),
 ]
 REVIEWING = [
-    _key("n", partial(reviewing.next_finding, step=1), "next", "Next finding"),
-    _key("N", partial(reviewing.next_finding, step=-1), "", "Previous finding"),
-    _key("d", partial(reviewing.decide, action="drop"), "drop", "Drop the row, and move on"),
-    _key("v", partial(reviewing.decide, action="keep"), "keep", "Keep the row, and move on"),
-    _key("equals_sign", reviewing.correct, "correct", "Correct the cell, and move on"),
-    _key("D", partial(reviewing.decide, action="drop", all_alike=True), "", "Drop all like findings"),
-    _key("V", partial(reviewing.decide, action="keep", all_alike=True), "", "Keep all like findings"),
-    _key("C", partial(reviewing.correct, all_alike=True), "", "Correct all like findings"),
-    _key("u", reviewing.undo, "undo", "Undo the last verdict"),
-    _key("U,ctrl+r", reviewing.redo, "", "Redo what was undone"),
+    _key("n", partial(reviewing.next_problem, step=1), "next", "Next undecided problem"),
+    _key("N", partial(reviewing.next_problem, step=-1), "", "Previous one"),
+    _key("d", partial(reviewing.decide, action="drop"), "", "Drop its rows, and move on"),
+    _key("v", partial(reviewing.decide, action="keep"), "", "Keep them as valid, and move on"),
+    _key("equals_sign", reviewing.correct, "", "Correct its cells, and move on"),
+    _key("S", reviewing.silence, "silence", "Silence this kind in this column"),
+    _key("r", reviewing.ask_rule, "rule", "Make search or fences a rule"),
+    _key("u", reviewing.undo, "undo", "Undo the last decision"),
+    _key("U,ctrl+r", reviewing.redo, "redo", "Redo what was undone"),
 ]
 MOVING = [
     _key("j,down", "move(1)", "", "Down"),
@@ -70,27 +66,26 @@ MOVING = [
     _key("left", partial(Controller.move_column, steps=-1), "", "Previous column"),
     _key("shift+right", "columns_page(1)", "", "Next page of columns"),
     _key("shift+left", "columns_page(-1)", "", "Previous page of columns"),
-    _key("tab,shift+tab", "other_pane", "", "To the rows or the findings"),
-    _key("enter", "row", "", "See the whole row"),
+    _key("tab,shift+tab", "other_pane", "", "To the rows or the list"),
+    _key("enter", "open", "", "Open a problem or a row"),
     _key("g", browsing.ask_row, "", "Go to a row"),
 ]
 BROWSING = [
     _key("slash", browsing.ask_search, "search", "Search: text, or price > 100"),
-    _key("f", browsing.filter_by_cell, "filter", "Only the rows with this value"),
-    _key("F", browsing.toggle_flagged_only, "", "Only the flagged rows, or all"),
-    _key("s", browsing.sort_by_column, "sort", "Sort by this column, or not"),
-    _key("S", browsing.sort_by_score, "", "Sort by score, or not"),
-    _key("escape", browsing.back, "", "Cancel; clear search or zoom"),
+    _key("f", browsing.filter_by_cell, "", "Only the rows with this value"),
+    _key("s", browsing.sort_by_column, "", "Sort by this column, or not"),
+    _key("z", "maximise", "maximise", "Maximise chart, list or rows"),
+    _key("escape", "back", "back", "Cancel, or go back"),
 ]
 CHARTING = [
-    _key("i", partial(browsing.zoom, steps=1), "zoom", "Zoom in on the selected row"),
+    _key("i", partial(browsing.zoom, steps=1), "", "Zoom in on the selected row"),
     _key("o", partial(browsing.zoom, steps=-1), "", "Zoom out"),
     _key("comma", partial(browsing.pan, steps=-1), "", "Pan left"),
     _key("full_stop", partial(browsing.pan, steps=1), "", "Pan right"),
     _key("x", browsing.pick_x_axis, "", "Choose the x axis"),
     _key("h", browsing.toggle_histogram, "", "Histogram, or points"),
     _key("l", browsing.toggle_log, "", "Log scale, or linear"),
-    _key("z", browsing.toggle_pins, "", "Pin far values, or show them all"),
+    _key("Z", browsing.toggle_pins, "", "Pin far values, or show them all"),
 ]
 SAVING = [
     _key("e", saving.export, "export", "Export a file or a report"),
@@ -112,4 +107,4 @@ SECTIONS = {
 }
 ALL = [binding for section in SECTIONS.values() for binding in section]
 # As the screen narrows, the footer gives these up in turn.
-FOOTER_DROP_ORDER = ("s", "f", "b", "i", "w", "u", "c", "n", "m", "slash", "e", "equals_sign", "v", "d")
+FOOTER_DROP_ORDER = ("S", "r", "c", "z", "U", "w", "m", "n", "slash", "escape", "u", "e")

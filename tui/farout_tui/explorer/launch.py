@@ -9,7 +9,7 @@ from farout.errors import InputError
 from farout.samples import SAMPLES
 from farout.spec import Spec, overrule
 from farout_tui import terminal
-from farout_tui.cli.options import Options, command_line
+from farout_tui.cli.options import Options
 
 if TYPE_CHECKING:
     from farout_tui.explorer.app import Explorer
@@ -44,7 +44,9 @@ def launch(files: list[str] | None, options: Options, ascii_only: bool) -> None:
     if session.has_quit:
         session.backup.clear()  # only now, so that a failure to save loses nothing
     if session.saved:  # on the plain terminal, where it is easy to copy
-        terminal.tell([f"To repeat this: {command_line(files, session.saved, session.recipe_path)}"])
+        from farout_tui.explorer.commands.saving import repeating
+
+        terminal.tell([f"To repeat this: {repeating(session)}"])
 
 
 def explorer(given: str | list[str], options: Options, ascii_only: bool = False) -> "Explorer":

@@ -7,7 +7,6 @@ from farout.views.cache import ViewData
 from farout.views.chart.boundaries import MarginSums
 from farout.views.chart.marks import Marks
 from farout.views.chart.view import View
-from farout.views.impacts import Impacts
 
 if TYPE_CHECKING:
     from farout_tui.chart import Chart
@@ -19,20 +18,14 @@ class Picture:
     view: View
     chart: "Chart"
     marks: Marks
-    impacts: Impacts | None
     sums: list[MarginSums]
 
 
 def make_picture(data: ViewData, view: View, size: tuple[int, int], earlier: Picture | None) -> Picture:
     from farout_tui.chart import AXIS_LINES, Chart
 
-    plot, result = data.plotter.plot(view, (size[0], size[1] - AXIS_LINES)), data.full_queue.result
+    plot = data.plotter.plot(view, (size[0], size[1] - AXIS_LINES))
     chart = earlier.chart if earlier and earlier.chart.plot is plot else Chart(plot, size[0])
-    if earlier and earlier.data is data and earlier.view.column == view.column:
-        if chart is earlier.chart:
-            return replace(earlier, view=view)
-        impacts = earlier.impacts
-    else:
-        impacts = Impacts(data.full_queue, view.column) if view.column in result.measured else None
-    marks = Marks(plot, data.queue, view.kind)
-    return Picture(data, view, chart, marks, impacts, data.plotter.sums(view.across))
+    if earlier and earlier.data is data and chart is earlier.chart and earlier.view.kind == view.kind:
+        return replace(earlier, view=view)
+    return Picture(data, view, chart, Marks(plot, data.queue, view.kind), data.plotter.sums(view.across))

@@ -7,10 +7,11 @@ from functools import cached_property
 from farout.methods import find_method
 from farout.recipes.journal import Journal
 from farout.recipes.upgrading import upgraded_verdicts
-from farout.spec import METHOD_OPTIONS, Params, Spec, Verdict, fits_alike
+from farout.spec import METHOD_OPTIONS, Decision, Params, Spec, Verdict, fits_alike
 from farout.table import Table
 from farout.views.chart.view import View
 from farout.views.listed_rows import Sorting
+from farout.views.problem_list import Entry
 from farout.views.queue import Cursor
 
 
@@ -35,7 +36,7 @@ class Settings:
     def of(cls, spec: Spec) -> "Settings":
         is_apart, several = find_method(spec.method).by_column, spec.columns if spec.columns[1:] else ()
         return cls(
-            start=replace(spec, verdicts=()),
+            start=replace(spec, verdicts=(), decisions=()),
             method=spec.method,
             thresholds={spec.method: spec.threshold},
             params={spec.method: spec.params},
@@ -68,6 +69,8 @@ class Settings:
                 for name in ("by", *METHOD_OPTIONS)
             },
         )
+        if "skip" not in method.uses:  # KIND:COLUMN holds for every method
+            spec = replace(spec, skip=tuple(entry for entry in self.skip if ":" in entry))
         if self.start.is_frozen and fits_alike(self.start, spec):
             return replace(spec, fences=self.start.fences, profile=self.start.profile)
         if self.apart and self.among > 1 and "among" in method.settings({}):
@@ -92,34 +95,67 @@ class Settings:
 
 @dataclass(frozen=True)
 class Step:
-    """One decision, on any number of rows, and where the user was."""
+    """What one key added to the recipe, and where the user was."""
 
     added: tuple[Verdict, ...]
     replaced: tuple[Verdict, ...]
     cursor: Cursor | None
     view: View
+    decisions: tuple[Decision, ...] = ()
+    rule: str = ""
+    skip: tuple[str, ...] = ()
+    entry: Entry | None = None  # its line in the list
+    opened: Cursor | None = None
 
 
 @dataclass(frozen=True)
 class State:
     settings: Settings
     verdicts: tuple[Verdict, ...]
-    cursor: Cursor | None = None  # None is the top of the queue
+    cursor: Cursor | None = None  # None is the first problem
     view: View = View("")  # noqa: RUF009 (it is frozen)
     search: str = ""
     sorting: Sorting | None = None
-    flagged_only: bool = False
     done: tuple[Step, ...] = ()
     undone: tuple[Step, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    opened: Cursor | None = None  # a cell of the problem whose cells are listed
 
     @property
     def spec(self) -> Spec:
         """All that is needed to repeat what is on screen."""
-        return replace(self.settings.spec, verdicts=self.verdicts)
+        spec = self.settings.spec
+        rules = dict.fromkeys([*spec.rules, *(step.rule for step in self.done if step.rule)])
+        skip = dict.fromkeys([*spec.skip, *(pair for step in self.done for pair in step.skip)])
+        return replace(
+            spec, rules=tuple(rules), skip=tuple(skip), decisions=self.decisions, verdicts=self.verdicts
+        )
 
     def review_under(self, settings: Settings) -> "State":
-        """The verdicts and their history, with other settings and a fresh view."""
-        return State(settings, self.verdicts, done=self.done, undone=self.undone)
+        """The review and its history, with other settings and a fresh view."""
+        return State(settings, self.verdicts, done=self.done, undone=self.undone, decisions=self.decisions)
+
+    def after(self, step: Step, undone: tuple[Step, ...] = ()) -> "State":
+        verdicts, decisions = self._exchanged(step.replaced, step.added), (*self.decisions, *step.decisions)
+        return replace(self, verdicts=verdicts, decisions=decisions, done=(*self.done, step), undone=undone)
+
+    def undoing(self) -> "State":
+        *done, step = self.done
+        return replace(
+            self,
+            verdicts=self._exchanged(step.added, step.replaced),
+            decisions=self.decisions[: len(self.decisions) - len(step.decisions)],
+            done=tuple(done),
+            undone=(*self.undone, step),
+            cursor=step.cursor,
+            view=step.view,
+            opened=step.opened,
+        )
+
+    def _exchanged(self, old: tuple[Verdict, ...], new: tuple[Verdict, ...]) -> tuple[Verdict, ...]:
+        if not (gone := {*old, *new}):
+            return self.verdicts
+        return (*(verdict for verdict in self.verdicts if verdict not in gone), *new)
 
 
 class Backup:
@@ -127,7 +163,7 @@ class Backup:
 
     def __init__(self, table: Table, start: State) -> None:
         self._table, self._start, self._written = table, start, start
-        self._journals = [Journal(table, start.verdicts)]
+        self._journals = [Journal(table, (*start.verdicts, *start.decisions))]
 
     def restored(self) -> State | None:
         """Options given anew win over the old ones, but no verdict is lost."""
@@ -144,9 +180,9 @@ class Backup:
             for journal in self._journals:
                 journal.write(state)
 
-    def also_for(self, saved: tuple[Verdict, ...]) -> None:
-        """These verdicts are in a recipe now. The user may come back with that, or as they came."""
-        self._journals[1:] = [Journal(self._table, saved)]
+    def also_for(self, saved: Spec) -> None:
+        """This review is in a recipe now. The user may come back with that, or as they came."""
+        self._journals[1:] = [Journal(self._table, (*saved.verdicts, *saved.decisions))]
 
     def clear(self) -> None:
         for journal in self._journals:

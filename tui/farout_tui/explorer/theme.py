@@ -17,7 +17,7 @@ from textual.strip import Strip
 from textual.style import Style as TextualStyle
 from textual.theme import Theme
 
-from farout.views.queue import ReviewStatus
+from farout.views.cleaning import ReviewStatus
 from farout_tui.text import COLOURS, FLAGGED, Line, to_ascii
 
 # Each is one of xterm's 256 colours, and a middle tone, which can be read on a dark and on a light screen.

@@ -6,14 +6,16 @@ from functools import partial
 from farout.errors import InputError
 from farout.table import Role
 from farout.views.chart.view import ROW
-from farout.views.listed_rows import Sorting, equal_to
+from farout.views.conditions import equal_to
+from farout.views.listed_rows import Sorting
+from farout.views.problem_list import SEARCH
 from farout.wording import count
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.screens.dialogs import Choice, ask, column_choices, pick
 
 
 def ask_search(controller: Controller) -> None:
-    about = "Text in any cell; a comparison, such as price > 100; or a column or kind, for its findings."
+    about = "Text, a column, a kind, or a condition such as price > 100 and shop = north."
     ask(controller.app, "Search", about, lambda typed: partial(_search, controller, typed.strip()))
 
 
@@ -21,52 +23,41 @@ def _search(controller: Controller, search: str) -> None:
     session, earlier = controller.session, controller.session.state
 
     def found() -> None:
-        if not len(session.data.listing):
+        if len(session.data.listing):
+            session.go_to_top()
+            controller.focus_pane("ProblemPane")
+        else:
             session.state = earlier
             controller.show_problem(f"No row matches {search}.")
-        elif search and session.queue.size(session.score_threshold):
-            session.go_to_top()
-        elif search:
-            session.select(int(session.data.listing.rows[0]))
-            controller.focus_pane("RowTable")
 
-    session.change(search=search)
+    session.change(search=search, opened=None)
     controller.update(found)
 
 
 def filter_by_cell(controller: Controller) -> None:
-    search = equal_to(controller.session.table, *controller.session.cursor[:2])
-    controller.change(search="" if search == controller.session.state.search else search)
-
-
-def toggle_flagged_only(controller: Controller) -> None:
-    controller.change(flagged_only=not controller.session.state.flagged_only)
+    session, (row, column, *_) = controller.session, controller.session.cursor
+    table = session.result.table
+    search = equal_to(table, column, [table.cells([row])[0][table.place(column)].strip()])
+    controller.change(search="" if search == session.state.search else search)
 
 
 def sort_by_column(controller: Controller) -> None:
-    column = controller.session.cursor.column
+    column, sorting = controller.session.cursor.column, controller.session.state.sorting
     turns = {Sorting(column, True): Sorting(column, False), Sorting(column, False): None}
-    _sort(controller, turns.get(controller.session.state.sorting or Sorting(None), Sorting(column)))
+    controller.change(sorting=turns.get(sorting or Sorting(None), Sorting(column)))
 
 
 def sort_by_score(controller: Controller) -> None:
-    _sort(controller, None if controller.session.state.sorting == Sorting(None) else Sorting(None))
-
-
-def _sort(controller: Controller, sorting: Sorting | None) -> None:
-    def to_top() -> None:
-        if sorting and len(listing := controller.session.data.listing):
-            controller.session.select(int(listing.rows[0]))
-            controller.focus_pane("RowTable")
-
-    controller.session.change(sorting=sorting)
-    controller.update(to_top)
+    controller.change(sorting=None if controller.session.state.sorting == Sorting(None) else Sorting(None))
 
 
 def back(controller: Controller) -> None:
-    state = controller.session.state
-    if state.search or state.flagged_only:
-        controller.change(search="", flagged_only=False)
+    session, state = controller.session, controller.session.state
+    if state.opened:
+        session.change(opened=None, cursor=state.opened)
+        controller.go_to_line(session.nearest_line)
+    elif state.search:
+        controller.change(search="", cursor=None if session.cursor.scope == SEARCH else state.cursor)
     elif state.view.zoom or state.view.pan:
         _change_view(controller, zoom=0, pan=0)
     else:
@@ -87,7 +78,7 @@ def ask_row(controller: Controller) -> None:
 
 def _go_to_row(controller: Controller, row: int) -> None:
     if controller.session.data.listing.place(row) is None:
-        controller.session.change(search="", flagged_only=False)
+        controller.session.change(search="")
     controller.focus_pane("RowTable")
     controller.update(lambda: controller.session.select(row))
 

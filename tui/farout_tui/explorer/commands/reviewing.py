@@ -1,119 +1,196 @@
-"""The keys that go through the findings and decide them. The main screen and the row view share them."""
+"""The keys that go through the problems and decide them. The main screen and the row view share them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from farout.errors import InputError
 from farout.recipes.verdicts import Action
-from farout.spec import Verdict
-from farout.views.review import Proposal, check_correction, proposal
-from farout.wording import count, printable
+from farout.views.cleaning import ReviewStatus
+from farout.views.conditions import within_fences
+from farout.views.deciding import Mend, Ruling, Selection
+from farout.views.problem_list import COLUMN, DONE, PROBLEM, SEARCH, Entry
+from farout.wording import count, listing, printable
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.screens.dialogs import ask
-from farout_tui.text import Line, fit
+from farout_tui.explorer.session import Session
+from farout_tui.text import Line, shortened
 
-MOST_AT_ONCE = 100_000  # verdicts; each is an entry in the recipe
-_DONE = {"keep": "Kept", "drop": "Dropped", "correct": "Corrected"}
+_STATUSES = {"keep": ReviewStatus.KEPT, "drop": ReviewStatus.DROPPED, "correct": ReviewStatus.CORRECTED}
+ALL_DONE = "Every problem is reviewed. e exports the cleaned file, and w saves the recipe."
 
 
-def next_finding(controller: Controller, step: int) -> None:
+def next_problem(controller: Controller, step: int) -> None:
     session = controller.session
-    if size := session.queue.size(session.score_threshold):
-        session.go_to((session.nearest_place + (step if session.place is not None else 0)) % size)
-        controller.focus_pane("FindingList")
+    start = session.nearest_line + (step if session.line is not None else 0)
+    if (line := session.lines.next_open(start, step)) is not None:
+        controller.go_to_line(line)
     else:
-        session.tell("There are no findings to go through. Press - to lower the threshold.")
-    controller.update()
-
-
-def _rows(controller: Controller, all_alike: bool) -> list[int]:
-    """The rows that a verdict would be on; none, with a message, if it can't be given."""
-    session, place = controller.session, controller.session.place
-    if session.cursor.event and place is not None:
-        session.tell("An event flags no row, so there is nothing to decide.")
-        _move_on(controller)
-        return []
-    if not all_alike or place is None:
-        return [session.cursor.row]
-    rows = session.queue.alike(place)
-    if len(rows) > MOST_AT_ONCE:
-        controller.show_problem(
-            f"{len(rows):,} verdicts are too many for a recipe. Export with blank or drop instead."
+        controller.tell(
+            ALL_DONE if session.state.done else "Nothing is flagged. Press - to lower the threshold."
         )
-        controller.update()
-        return []
-    return list(rows.tolist())
 
 
-def decide(controller: Controller, action: Action, all_alike: bool = False) -> None:
-    if rows := _rows(controller, all_alike):
-        _record(controller, rows, action)
+def _chosen(controller: Controller) -> Entry | None:
+    """What a key is to decide; None, with a message, if the cursor is on nothing."""
+    session, cursor = controller.session, controller.session.cursor
+    if cursor.scope.startswith(DONE):
+        controller.tell("That is decided: u undoes it, and n goes on." if session.lines.open else ALL_DONE)
+    elif cursor.scope == COLUMN:
+        controller.tell("This is a column. To decide one of its rows, press Tab.")
+    elif cursor.scope in (PROBLEM, SEARCH) and session.line is None:
+        controller.tell("The cursor is off the problem's column. n goes back to it, and Tab to this row.")
+    else:
+        item = session.item
+        kind, reason = (item.kind, item.reason) if item else ("", "chosen among the rows")
+        return session.entry or Entry(cursor, kind, (cursor.column,), 1, reason, is_example=True)
+    return None
 
 
-def correct(controller: Controller, all_alike: bool = False) -> None:
-    if rows := _rows(controller, all_alike):
-        offering = partial(proposal, controller.session.result, rows, controller.session.cursor.column)
-        controller.run(offering, partial(_ask_correction, controller, rows))
+def decide(controller: Controller, action: Action) -> None:
+    if entry := _chosen(controller):
+        _record(controller, entry, controller.session.selection, action)
 
 
-def _ask_correction(controller: Controller, rows: list[int], offered: Proposal | None) -> None:
-    session, item, (row, column, _) = controller.session, controller.session.item, controller.session.cursor
-    old = session.table.cells([row])[0][session.table.place(column)].strip()
-    is_about_cell = item is not None and item.column == column
-    now = item.reason if item and is_about_cell else f"It is {fit(old, 50).rstrip() or 'empty'} in the file."
-    about: list[Line] = [[(printable(now), "faint")], _offer(offered)]
+def correct(controller: Controller) -> None:
+    if (entry := _chosen(controller)) and entry.kind == "duplicate" and entry.cursor.scope:
+        controller.tell("A repeated row has no wrong cell: d drops it, and v keeps it.")
+    elif entry:
+        selection = controller.session.selection
+        controller.run(selection.proposal, partial(_ask_correction, controller, entry, selection))
+
+
+def _ask_correction(
+    controller: Controller, entry: Entry, selection: Selection, offered: tuple[list[Mend], str] | None
+) -> None:
+    about: list[Line] = [[(printable(entry.reason), "faint")], [("Type a value, or a space for a gap.", "")]]
+    if entry.rows > 1:
+        about[1] = [("Type a value for them all, a factor such as /1000, or a space for gaps.", "")]
+    if offered:
+        about.insert(1, [("Enter alone: ", ""), (_worded(offered[0]), "expected"), (f", {offered[1]}.", "")])
 
     def accept(typed: str) -> Callable[[], None]:
-        if typed:
-            check_correction(session.table, column, typed.strip())
-            return partial(_record, controller, rows, "correct", [typed.strip()] * len(rows))
-        if offered:
-            return partial(_record, controller, rows, "correct", offered.texts)
-        raise InputError("There is no suggestion for this cell.")
+        if not typed and not offered:
+            raise InputError("There is no suggestion here.")
+        mends = offered[0] if offered and not typed else selection.typed(typed.strip())
+        return partial(_record, controller, entry, selection, "correct", mends)
 
-    default = offered.texts[0] if offered and len(set(offered.texts)) == 1 else ""
-    ask(controller.app, f"Correct {column} in {_where(rows)}", about, accept, default)
-
-
-def _record(controller: Controller, rows: list[int], action: Action, texts: Sequence[str] = ()) -> None:
-    session, column = controller.session, controller.session.cursor.column
-    is_finding = session.place is not None
-
-    def record(verdicts: list[Verdict]) -> None:
-        session.record(rows, verdicts)
-        what = f"{column} in {_where(rows)}" if texts else _where(rows)
-        to = f" to {texts[0] or 'a gap'}" if len(set(texts)) == 1 else ""
-        session.tell(f"{_DONE[action]} {what}{to}. u undoes that.")
-        controller.update(partial(_move_on, controller) if is_finding else None)
-
-    controller.run(partial(session.cache.verdicts, rows, column, action, texts), record)
+    texts = {mend.text for mend in offered[0]} if offered else set()
+    heading = f"Correct {listing(entry.columns, 3)} in {_where(entry)}"
+    ask(controller.app, heading, about, accept, texts.pop() if len(texts) == 1 else "")
 
 
-def _move_on(controller: Controller) -> None:
+def _worded(mends: Sequence[Mend]) -> str:
+    return listing([shortened(text, 30) for text in dict.fromkeys(map(str, mends))], 3)
+
+
+def _where(entry: Entry) -> str:
+    return f"row {entry.cursor.row + 1:,}" if entry.rows == 1 else count(entry.rows, "row")
+
+
+def _record(
+    controller: Controller, entry: Entry, selection: Selection, action: Action, mends: Sequence[Mend] = ()
+) -> None:
+    session, status = controller.session, _STATUSES[action]
+    fix = f"→ {_worded(mends)}" if mends else status.name.lower()
+
+    def record(ruling: Ruling) -> None:
+        move_on = _moving_on(controller)
+        session.record(replace(entry, status=status, fix=fix), ruling)
+        did = f"Corrected {_where(entry)} {fix}" if mends else f"{fix.capitalize()} {_where(entry)}"
+        wheres = [decision.where for decision, _ in ruling.outcomes]
+        wherever = f", and any other where {shortened(wheres[0], 60)}" if len(wheres) == 1 else ""
+        session.tell(f"{did}{wherever}. u undoes that.")
+        if action != "keep":
+            controller.linger(session.state.view)
+        controller.update(move_on)
+
+    controller.run(partial(selection.ruling, action, mends), record)
+
+
+def _moving_on(controller: Controller) -> Callable[[], None] | None:
+    """What takes the cursor on, once the list has changed. Among the rows, it stays."""
+    session, scope = controller.session, controller.session.cursor.scope
+    if not scope and (session.line is None or not controller.app.screen.is_modal):
+        return None
+    line, before = session.nearest_line - session.lines.first_open, session.lines
+    place = before.open.index(before.opened) if before.opened in before.open else line
+
+    def in_problems() -> None:
+        session.go_to(session.lines.next_open(session.lines.first_open + max(place, 0)))
+        if not session.lines.open:
+            session.tell(ALL_DONE)
+
+    def move_on() -> None:
+        lines = session.lines
+        if lines.opened and (found := lines.next_open(line)) is not None:
+            session.go_to(found)
+        elif (not lines.open and session.state.search) or scope == SEARCH:
+            session.change(search="", opened=None)
+            controller.update(in_problems)
+        else:
+            session.change(opened=None)
+            in_problems()
+
+    return move_on
+
+
+def silence(controller: Controller) -> None:
     session = controller.session
-    if (place := session.queue.next_open(session.nearest_place, session.score_threshold)) is not None:
-        session.go_to(place)
-    else:
-        session.tell("Every finding is reviewed. e exports the cleaned file, and w saves the recipe.")
-    controller.update()
+    if not (entry := _chosen(controller)):
+        return
+    if entry.kind in ("", "unreadable"):
+        controller.tell("Only a kind of finding can be silenced. v keeps these.")
+        return
+    pairs, move_on = tuple(f"{entry.kind}:{name}" for name in entry.columns), _moving_on(controller)
+    session.record(replace(entry, status=ReviewStatus.KEPT, fix="silenced"), skip=pairs)
+    session.tell(f"Silenced {listing(pairs, 3)}, in later files too. u undoes that.")
+    controller.update(move_on)
+
+
+def ask_rule(controller: Controller) -> None:
+    session = controller.session
+    about = "What must hold in every row, such as age between 13 and 20, or unique(id)."
+    ask(
+        controller.app,
+        "Add a rule",
+        about,
+        lambda typed: partial(_add_rule, controller, typed.strip()),
+        _likely_rule(session),
+    )
+
+
+def _likely_rule(session: Session) -> str:
+    found = session.data.problems.found
+    if found and found.condition:
+        return f"not ({found.condition})"
+    return within_fences(session.result, session.cursor.column, session.cursor.row) or ""
+
+
+def _add_rule(controller: Controller, rule: str) -> None:
+    session = controller.session
+    if rule and rule not in session.state.spec.rules:
+        session.record(None, rule=rule)
+        session.change(search="", cursor=None)
+        controller.update(lambda: session.tell(f"Added the rule {rule}. u undoes that."))
 
 
 def undo(controller: Controller) -> None:
-    controller.tell("Undone. U redoes it." if controller.session.undo() else "There is no verdict to undo.")
+    session = controller.session
+    if session.state.done:
+        session.state = session.state.undoing()
+        controller.tell("Undone. U redoes it.")
+    else:
+        controller.tell("There is no decision to undo.")
 
 
 def redo(controller: Controller) -> None:
-    controller.tell("Redone." if controller.session.redo() else "There is nothing to redo.")
-
-
-def _where(rows: Sequence[int]) -> str:
-    return f"row {rows[0] + 1:,}" if len(rows) == 1 else count(len(rows), "row")
-
-
-def _offer(offered: Proposal | None) -> Line:
-    if not offered:
-        return [("Type the right value, or a space to empty the cell.", "")]
-    first = printable(offered.texts[0]) or "a gap"
-    if len(set(offered.texts)) > 1:
-        return [(f"Enter alone gives each cell {offered.why} for it, such as ", ""), (first, "expected")]
-    return [("Type a value. Enter alone takes ", ""), (first, "expected"), (f", {offered.why}.", "")]
+    session = controller.session
+    if not session.state.undone:
+        controller.tell("There is nothing to redo.")
+        return
+    *undone, step = session.state.undone
+    move_on = _moving_on(controller) if step.cursor == session.cursor else None
+    session.state = session.state.after(step, tuple(undone))
+    session.tell("Redone.")
+    controller.update(move_on)

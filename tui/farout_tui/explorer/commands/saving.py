@@ -1,5 +1,6 @@
 """The keys that export a file, save a recipe, and quit."""
 
+import shlex
 from collections.abc import Callable
 from functools import partial
 from os.path import expanduser
@@ -14,7 +15,8 @@ from farout.wording import count, listing
 from farout_tui.cli.options import command_line
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.screens.dialogs import Choice, ask, pick, prompt
-from farout_tui.explorer.screens.export_dialog import ExportDialog, clean_arguments, undecided_fate
+from farout_tui.explorer.screens.export_dialog import ExportDialog, undecided_fate
+from farout_tui.explorer.session import Session
 from farout_tui.text import Line
 
 
@@ -34,12 +36,16 @@ def _export(controller: Controller, result: Result, action: str, path: str, forc
 
     def write() -> str:
         if action != "report":
-            cleaned, done = clean_arguments(result, action)
-            return f"{clean(cleaned, path, done, force=force).summary}; {undecided_fate(result, action)}"
+            return f"{clean(result, path, action, force=force).summary}; {undecided_fate(result, action)}"
         save_html(Summary(result), path, force=force)
         return phrases.flagged(result.flagged_rows, result.table.rows)
 
-    _write(controller, write, lambda summary: controller.session.tell(f"Wrote {path}: {summary}"))
+    def written(summary: object) -> None:
+        controller.session.tell(f"Wrote {path}: {summary}")
+        if action != "report":
+            controller.session.exported = action, path
+
+    _write(controller, write, written)
 
 
 def _write(controller: Controller, work: Callable[[], object], then: Callable[[object], object]) -> None:
@@ -73,7 +79,7 @@ def save_recipe(
     def write(path: str, force: bool) -> None:
         def saved(_: object) -> None:
             session.was_saved(spec, path)
-            session.tell(f"Saved. Repeat it with: {command_line(session.files, spec, path)}")
+            session.tell(f"Saved. Repeat it with: {repeating(session)}")
             then()
 
         _write(controller, lambda: session.save(path, freeze=freeze, force=force), saved)
@@ -83,12 +89,23 @@ def save_recipe(
         [(command_line(session.files, spec), "key")],
     ]
     extras = [count(len(spec.verdicts), "verdict")] if spec.verdicts else []
+    extras += [count(len(spec.decisions), "standing decision")] if spec.decisions else []
     extras += ["frozen fences"] if spec.fences else []
     if extras:
         about.append([(f"The recipe also holds your {listing(extras)}; the command does not.", "")])
     heading = "Save the recipe, with frozen fences" if freeze else "Save the recipe"
     default = session.recipe_path or f"{session.table.file_name.partition('.')[0]}.toml"
     ask(controller.app, heading, about, lambda typed: _to_path(controller, typed, write), default)
+
+
+def repeating(session: Session) -> str:
+    """The command that does with the saved recipe what was done here."""
+    assert session.saved
+    command = command_line(session.files, session.saved, session.recipe_path)
+    if not session.exported:
+        return command
+    action, path = session.exported
+    return f"{command.replace('analyze', 'clean', 1)} {shlex.join(['--action', action, '-o', path])}"
 
 
 def leave(controller: Controller) -> None:
@@ -107,6 +124,6 @@ def leave(controller: Controller) -> None:
         session.has_quit = True
         controller.app.exit()
     elif session.is_unsaved:
-        pick(controller.app, "Your verdicts are not saved", choices)
+        pick(controller.app, "Your decisions are not saved", choices)
     else:
         finish()

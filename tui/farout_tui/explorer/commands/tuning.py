@@ -15,11 +15,12 @@ from farout_tui.explorer.screens.dialogs import Choice, ask, column_choices, pic
 from farout_tui.explorer.state import Settings
 
 NONE = "(none)"
+USUAL_METHODS = ("scan", "zscore", "iqr", "mad", "auto", "joint", "squash")
 
 
 def _refit(controller: Controller, settings: Settings, failed: Callable[[str], object] | None = None) -> None:
     _warn_if_unfrozen(controller, settings)
-    controller.session.change(settings=settings, cursor=None)  # another fit starts from its top finding
+    controller.session.change(settings=settings, cursor=None)  # another fit starts from its first problem
     controller.update(failed=failed)
 
 
@@ -67,22 +68,10 @@ def ask_threshold(controller: Controller) -> None:
 
 def pick_method(controller: Controller) -> None:
     choices = [
-        Choice(name, find_method(name).purpose, partial(_use_method, controller, name)) for name in NAMES
+        Choice(name, find_method(name).purpose, partial(_use_method, controller, name))
+        for name in dict.fromkeys([*USUAL_METHODS, *NAMES])
     ]
     pick(controller.app, "Method", choices, current=controller.session.settings.method)
-
-
-def next_method(controller: Controller) -> None:
-    """A method that can't run on this table is passed over."""
-    settings = controller.session.settings
-    start = NAMES.index(settings.method)
-    names = [name for name in (*NAMES[start + 1 :], *NAMES[:start]) if not _lacks_label(settings, name)]
-
-    def attempt(_: str = "") -> None:
-        if names:
-            _refit(controller, settings.with_method(names.pop(0)), attempt)
-
-    attempt()
 
 
 def _lacks_label(settings: Settings, name: str) -> bool:

@@ -14,8 +14,7 @@ from farout.wording import figure, printable
 from farout_tui.explorer.screens.dialogs import Dialog
 from farout_tui.explorer.theme import rich_text
 from farout_tui.explorer.widgets.row_pane import bars_of
-from farout_tui.explorer.widgets.status_lines import named
-from farout_tui.text import fit
+from farout_tui.text import fit, shortened
 
 WIDE = 120  # cells of screen, from which the table has each column's top reason
 BESIDE_REASON = 96  # cells that the rest of the dialog then takes
@@ -68,7 +67,7 @@ class ColumnPicker(Dialog[ColumnChoice]):
         for summary in self._summaries:
             top, is_judged = summary.top, summary.name in self._judged
             worst = "" if not top else top.value if isinstance(top.value, str) else figure(top.value)
-            name = fit(summary.name, 16 if width < WIDE else 28).rstrip()
+            name = shortened(summary.name, 16 if width < WIDE else 28)
             reason = fit(top.reason if top else "", max(width - BESIDE_REASON, 1)).rstrip()
             findings = f"{summary.findings:,}" if summary.is_judged else ""
             cells = [
@@ -92,7 +91,8 @@ class ColumnPicker(Dialog[ColumnChoice]):
         why = (
             summary.top.reason if summary.top else "nothing is flagged" if summary.is_judged else "not judged"
         )
-        self.query_one("#why", Static).update(Content(printable(named(summary.name, why))))
+        why = why if summary.name in why else f"{summary.name}: {why}"
+        self.query_one("#why", Static).update(Content(printable(why)))
 
     def on_data_table_header_selected(self, event: DataTable.HeaderSelected) -> None:
         self._summaries.sort(key=_ORDERS.get(event.column_key.value or "", _ORDERS["Worst"]))

@@ -1,7 +1,6 @@
 """The choice of an export, with a preview of what it changes."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -37,11 +36,6 @@ _UNDECIDED = {
 }
 
 
-def clean_arguments(result: Result, export: str) -> tuple[Result, str]:
-    """The result and the action that `clean` needs for an export."""
-    return (replace(result, flags_undecided=False), "drop") if export == "decided" else (result, export)
-
-
 def undecided_fate(result: Result, export: str) -> str:
     rows = result.undecided_rows
     return f"{count(rows, 'undecided row')} {_UNDECIDED[export]}" if rows else "nothing is undecided"
@@ -62,8 +56,7 @@ class ExportDialog(Dialog[Callable[[], object]]):
         self._controller, self._result = controller, controller.session.result
         self._entry = Entry(lambda typed: accept(self._result, self._action, typed))
         super().__init__("Export", ChoiceList(), Static(classes="about"), self._entry)
-        verdicts = self._result.verdicts
-        has_changes = bool(verdicts.corrections or len(verdicts.rows("drop")))
+        has_changes = self._result.spec.verdicts or self._result.spec.decisions
         # The first is the default. The others keep their places, so that the same keys reach them.
         middle = ["drop", "extract", "blank", "cap", "fix"]
         self._actions = ["decided", *middle, "flag", "report"] if has_changes else ["flag", *middle, "report"]
@@ -86,7 +79,7 @@ class ExportDialog(Dialog[Callable[[], object]]):
             return
         self._show([("Working out what will change…", "faint")])
         self._controller.run(
-            lambda: preview(*clean_arguments(self._result, action)),
+            lambda: preview(self._result, action),
             lambda changes: self._show(
                 [(f"{changes.summary}.", "strong")],
                 [(f"{undecided_fate(self._result, action).capitalize()}.", "")],

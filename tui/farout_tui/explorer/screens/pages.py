@@ -9,7 +9,7 @@ from textual.widgets import Static
 from farout.report.summary import Summary
 from farout.result import Result
 from farout.scoring.displays import Section
-from farout.views.queue import ReviewStatus
+from farout.views.cleaning import ReviewStatus
 from farout.wording import printable
 from farout_tui.explorer import keys
 from farout_tui.explorer.advice import with_keys
@@ -21,9 +21,9 @@ MOST_LINES = 50  # of a table
 WORDS = {
     "score": "How unusual a cell is. It is flagged above the threshold.",
     "fence": "The value at which a cell reaches the threshold.",
-    "finding": "A flagged cell. Like ones share a line, as in ×20.",
+    "problem": "The flagged cells that share a cause. One key decides them all.",
     "event": "A stretch of a series, such as a shift. It flags no row.",
-    "verdict": "Your decision, which overrules the threshold.",
+    "rule": "What must hold in every row, in this file and in later ones.",
 }
 MARKERS = [
     (FLAGGED, "flagged", "a flagged row"),
@@ -36,8 +36,11 @@ MARKERS = [
     (*STATUS_MARKS[ReviewStatus.DROPPED], "dropped by you"),
     (*STATUS_MARKS[ReviewStatus.KEPT], "kept by you"),
     (*STATUS_MARKS[ReviewStatus.CORRECTED], "corrected by you"),
-    ("9", "offending", "the offending cell"),
-    ("9", "evidence", "its evidence"),
+    ("9", "evidence", "the evidence against a cell"),
+    ("9", "far", "too far from the rest"),
+    ("9", "miswritten", "written wrongly"),
+    ("9", "contradicted", "contradicted by other cells"),
+    ("9", "event", "part of an odd stretch of time"),
 ]
 
 

@@ -14,7 +14,7 @@ from farout_tui.explorer import keys
 from farout_tui.explorer.controller import DIALOG, Controller
 from farout_tui.explorer.screens.dialogs import Dialog
 from farout_tui.explorer.theme import content
-from farout_tui.explorer.widgets import status_lines
+from farout_tui.explorer.widgets.headline import headline, message
 from farout_tui.explorer.widgets.row_pane import RowPane
 from farout_tui.text import Line
 
@@ -37,6 +37,7 @@ class RowDialog(Dialog[None]):
         super().__init__("Row", Static(id="reason"), self._cells, Static(id="other-methods"))
         self.controller, self.session = controller, controller.session
         self._compared: Cursor | None = None
+        self._was_on_line = bool(self.session.cursor.scope)
 
     def on_mount(self) -> None:
         self.controller.watchers.append(self._show)
@@ -50,15 +51,16 @@ class RowDialog(Dialog[None]):
     def _show(self) -> None:
         if self not in self.app.screen_stack:  # it is closing, and its parts may be gone
             return
-        session, table, (row, column, _) = self.session, self.session.table, self.session.cursor
+        session, table, (row, column, *_) = self.session, self.session.table, self.session.cursor
+        session.change(cursor=session.cursor._replace(scope=""))  # here, a key decides the row that is shown
         title = f"Row {row + 1:,}"
         if origin := table.source.origin(row):
             title += f" · {origin}"
         if len(table.names) > self._cells.size.height > 0:
             title += f" · column {table.place(column) + 1:,} of {len(table.names):,}"
         self.query_one(".dialog").border_title = Content(printable(title))
-        note = [status_lines.message(session)] if session.message else []
-        self.query_one("#reason", Static).update(content(status_lines.reason(session), *note))
+        note = [message(session)] if session.message else []
+        self.query_one("#reason", Static).update(content(headline(session), *note))
         self._cells.show_for(session)
         self._run_other_methods()
 
@@ -67,7 +69,7 @@ class RowDialog(Dialog[None]):
         if cursor == self._compared:
             return
         self._compared, result = cursor, session.result
-        if cursor.column not in result.measured or session.place is None:
+        if cursor.column not in result.measured or session.item is None:
             self.controller.drop(DIALOG)
             self._tell()
             return
@@ -91,6 +93,8 @@ class RowDialog(Dialog[None]):
     def on_unmount(self) -> None:
         self.controller.watchers.remove(self._show)
         self.controller.drop(DIALOG)
+        if self._was_on_line and self.session.line is not None:
+            self.controller.go_to_line(self.session.line)
 
     def on_line_view_resized(self) -> None:
         self.controller.update()

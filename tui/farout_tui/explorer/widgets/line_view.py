@@ -24,7 +24,8 @@ class LineView(Widget):
         olds, self._lines = self._lines, lines
         for y, (old, new) in enumerate(zip_longest(olds, lines, fillvalue=Line())):
             if old != new:
-                self.refresh(Region(0, y, max(width_of(plain(line)) for line in (old, new)), 1))
+                start, end = _changed(old, new)
+                self.refresh(Region(start, y, end - start, 1))
 
     def render_line(self, y: int) -> Strip:
         return strip(
@@ -33,3 +34,16 @@ class LineView(Widget):
 
     def on_resize(self) -> None:
         self.post_message(self.Resized())
+
+
+def _changed(old: Line, new: Line) -> tuple[int, int]:
+    """The cells from the first that differs to the last."""
+    if any(
+        width_of(text) != len(text) for text in (plain(old), plain(new))
+    ):  # half a character can't be sent
+        return 0, max(width_of(plain(old)), width_of(plain(new)))
+    olds, news = ([(sign, look) for text, look in line for sign in text] for line in (old, new))
+    places = [
+        x for x, (one, other) in enumerate(zip_longest(olds, news, fillvalue=(" ", ""))) if one != other
+    ]
+    return (places[0], places[-1] + 1) if places else (0, 1)

@@ -10,7 +10,7 @@ from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.session import Session
 from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.explorer.widgets.row_table import cell_look, evidence_of
-from farout_tui.text import Line, fit, width_of
+from farout_tui.text import Line, fit, shortened, width_of
 
 USUAL_CELL = 24  # cells for the values, unless one is longer: so the histograms seldom move
 _BARS = " ▁▂▃▄▅"  # no taller, so that one line's bars stand clear of the next
@@ -25,16 +25,24 @@ class Sparklines:
         self._table = table
         self._known: dict[str, Sparkline | None] = {}
 
+    def _of(self, name: str) -> Sparkline | None:
+        table = self._table
+        if (
+            name not in self._known
+            and table.has_numbers(name)
+            and table.likely_role(name) is Role.MEASUREMENT
+        ):
+            self._known[name] = Sparkline.of(table.numbers(name).values)
+        return self._known.get(name)
+
+    def shape(self, name: str) -> str:
+        return bars_of(sparkline) if (sparkline := self._of(name)) else ""
+
     def line(self, name: str, row: int, look: str) -> Line:
         """The column's histogram with this row's bar picked out, or with an arrow if it lies beyond."""
-        table = self._table
-        if not table.has_numbers(name) or table.likely_role(name) is not Role.MEASUREMENT:
+        if not (sparkline := self._of(name)):
             return []
-        values = table.numbers(name).values
-        if name not in self._known:
-            self._known[name] = Sparkline.of(values)
-        if not (sparkline := self._known[name]):
-            return []
+        values = self._table.numbers(name).values
         bars = f" {bars_of(sparkline)} "
         if np.isnan(values[row]):
             return [(bars, "others")]
@@ -42,7 +50,7 @@ class Sparklines:
         own = "◀" if at == 0 else "▶" if at > BINS else bars[at].replace(" ", "▁")
         return [
             (bars[:at], "others"),
-            (own, "flagged" if look == "offending" else "data"),
+            (own, look.removesuffix("+underline") if "underline" in look else "data"),
             (bars[at + 1 :], "others"),
         ]
 
@@ -64,7 +72,7 @@ class RowPane(LineView):
         first = max(min(current - height // 2, len(names) - height), 0)
         self._cursor_line, cells = current - first, {}
         for name, cell in zip(names[first : first + height], shown.cells[first:], strict=False):
-            was = f"  was {shown.corrected[name] or 'empty'}" if name in shown.corrected else ""
+            was = f"  was {shown.was[name] or 'empty'}" if name in shown.was else ""
             cells[name] = cell, was
         label = min(max(map(width_of, cells), default=0), width * 2 // 5)
         widest = max([USUAL_CELL, *(width_of(cell[:width] + was) for cell, was in cells.values())])
@@ -77,7 +85,14 @@ class RowPane(LineView):
             text = fit(cell, room).rstrip()
             sign, name_look = ("▸", "key") if name == names[current] else (" ", "faint")
             after = fit(was, room - width_of(text))
-            lines.append([(f"{sign}{fit(name, label)}  ", name_look), (text, look), (after, "faint"), *bars])
+            lines.append(
+                [
+                    (f"{sign}{fit(shortened(name, label), label)}  ", name_look),
+                    (text, look),
+                    (after, "faint"),
+                    *bars,
+                ]
+            )
         self.draw(lines)
 
     def on_click(self, event: events.Click) -> None:

@@ -10,7 +10,9 @@ from textual.scroll_view import ScrollView
 from farout.findings import Finding
 from farout.report import phrases
 from farout.table import Role
-from farout.views.queue import Queue, ReviewStatus
+from farout.views.chart.families import family
+from farout.views.cleaning import ReviewStatus
+from farout.views.queue import Queue
 from farout.views.review import ShownRow, shown_rows
 from farout.wording import count, printable
 from farout_tui.explorer.commands import browsing
@@ -18,12 +20,13 @@ from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.session import Session
 from farout_tui.explorer.theme import STATUS_MARKS
 from farout_tui.explorer.widgets.line_view import LineView
-from farout_tui.text import Line, fit, plain, width_of
+from farout_tui.text import Line, fit, plain, shortened, width_of
 
 WIDEST = 24  # cells, of a column
 GAP = 2  # cells between columns
 SCORE = 7  # cells for a score
-WIDE = 100  # cells of screen, from which each row has its score
+WIDE = 100  # cells, from which each row has its score
+_LOOKS = {ReviewStatus.DROPPED: "struck", ReviewStatus.CORRECTED: "expected"}
 
 
 def evidence_of(session: Session) -> tuple[str, ...]:
@@ -31,12 +34,10 @@ def evidence_of(session: Session) -> tuple[str, ...]:
 
 
 def cell_look(shown: ShownRow, name: str, threshold: float, evidence: Sequence[str] = ()) -> str:
-    if name in shown.corrected:
-        return "expected"
-    if shown.verdict is ReviewStatus.DROPPED:
-        return "struck"
-    if shown.scores.get(name, threshold) > threshold:
-        return "good" if shown.verdict is ReviewStatus.KEPT else "offending"
+    if kind := shown.kind(name, threshold):
+        return f"{family(kind)}+underline"
+    if (status := shown.statuses.get(name)) in _LOOKS:
+        return _LOOKS[status]
     return "evidence" if name in evidence else ""
 
 
@@ -74,12 +75,16 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         ]
         self._page: tuple[Queue | None, list[int], list[ShownRow]] = None, [], []
         self._followed: object = None
+        self._sorting: object = None
         self._spans: dict[int, range] = {}  # of the columns in view, across the screen
 
     def show(self) -> None:
         session, listing, height = self._session, self._session.data.listing, max(self.size.height - 1, 0)
         self.virtual_size = Size(0, len(listing) + 1)
         top, place = round(self.scroll_y), listing.place(session.cursor.row)
+        if session.state.sorting != self._sorting and session.state.sorting:  # its top is what was asked for
+            self._followed, top = (session.cursor.row, listing, height), 0
+        self._sorting = session.state.sorting
         if (following := (session.cursor.row, listing, height)) != self._followed and place is not None:
             self._followed = following
             is_near = top - 1 <= place <= top + height and self.has_focus
@@ -92,16 +97,13 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
             self._page = session.queue, rows, shown_rows(session.queue, rows)
         self.draw(self._table(self._page[2]))
         if (title := self._title()) != self._titled:
-            self._titled, self.border_title = title, Content(f" {title} ")
+            self._titled, self.border_title = title, Content(title)
 
     def _title(self) -> str:
-        state, rows = self._session.state, len(self._session.data.listing)
-        if not (state.search or state.flagged_only):
-            return "Rows"
-        if rows == self._session.table.rows and not state.flagged_only:
-            return printable(f"Rows · findings of {state.search} · Esc clears")
-        which = [state.search, "flagged" if state.flagged_only else ""]
-        return printable(f"{count(rows, 'row')} · {' · '.join(filter(None, which))} · Esc clears")
+        found, rows = self._session.data.problems.found, len(self._session.data.listing)
+        return (
+            printable(f"{count(rows, 'row')}: {found.text}") if found and found.rows is not None else "Rows"
+        )
 
     def _table(self, page: list[ShownRow]) -> list[Line]:
         session, table, threshold = self._session, self._session.table, self._session.score_threshold
@@ -114,8 +116,14 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         if has_scores:
             header.append((f"score{arrow if is_by_score else ''}".rjust(SCORE + 1), "faint"))
         left = width_of(plain(header))
+        # In a narrow pane, long names and cells give way to more columns.
+        widest = min(WIDEST, max(self.size.width // 4, 8))
         widths = [
-            GAP + min(max([usual, *(len(shown.cells[place]) for shown in page)]), WIDEST)
+            GAP
+            + min(
+                max([usual, *(len(shown.cells[place]) for shown in page)]),
+                WIDEST if place == current else widest,
+            )
             for place, usual in enumerate(self._usual)
         ]
         wanted = [table.place(name) for name in evidence if name in table.names]
@@ -125,7 +133,8 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
             name, width = table.names[place], widths[place] - GAP
             self._spans[place] = range(left, left := left + widths[place])
             is_right = table.likely_role(name) is Role.MEASUREMENT
-            title = fit(name, width - 1).rstrip() + arrow if sorting and sorting.column == name else name
+            is_sorted = sorting and sorting.column == name
+            title = shortened(name, width - 1) + arrow if is_sorted else shortened(name, width)
             header += [
                 (" ┊" if place > before + 1 else "  ", "faint"),
                 (fit(title, width, right=is_right), "key" if place == current else "strong"),
@@ -135,7 +144,7 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
                 look = cell_look(shown, name, threshold, evidence if is_selected else ())
                 text = fit(shown.cells[place], width, right=is_right)
                 if is_selected and place == current:
-                    line += [("  ", ""), (text, f"{look.replace('offending', 'flagged')}+reverse")]
+                    line += [("  ", ""), (text, f"{look.removesuffix('+underline')}+reverse")]
                 elif look:  # no underline beneath the padding
                     core = text.strip()
                     start = text.index(core) if core else 0
@@ -148,13 +157,16 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
 
     def _gutter(self, shown: ShownRow, digits: int, has_score: bool) -> Line:
         is_selected = shown.row == self._session.cursor.row
-        if shown.verdict is not ReviewStatus.DROPPED and shown.is_flagged(self._session.score_threshold):
-            sign = STATUS_MARKS[ReviewStatus.OPEN]
-        else:
-            sign = (" ", "") if shown.verdict is ReviewStatus.OPEN else STATUS_MARKS[shown.verdict]
+        status = shown.status(self._session.score_threshold)
+        sign = (" ", "") if status is None else STATUS_MARKS[status]
         score = f" {phrases.score(shown.score):>{SCORE}}" if has_score else ""
         number = f"{shown.row + 1:>{digits},}{score}", "strong" if is_selected else "faint"
         return [("▸" if is_selected else " ", "key"), sign, number]
+
+    def row_in_view(self) -> int:
+        """The cursor's, unless the table has been sorted or scrolled away from it."""
+        row, rows = self._session.cursor.row, self._page[1]
+        return row if row in rows or not rows else rows[0]
 
     def columns_to_page(self, direction: int) -> int:
         """How many columns away the first one out of view is."""
@@ -179,7 +191,7 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         if offset.y:
             controller.select_cell(self._page[1][offset.y - 1], column)
         elif column:
-            session.select(session.cursor.row, column)
+            session.select(session.cursor.row, column, session.cursor.scope)
             browsing.sort_by_column(controller)
         else:
             browsing.sort_by_score(controller)

@@ -1,107 +1,85 @@
-"""The main screen's lines of words: the status, the reason, and the note under it."""
+"""The first line of the main screen, with the counts, and its last, with the effect of the cleaning."""
 
-import re
-
-from farout.findings import Event
 from farout.report import phrases
-from farout.views.queue import ReviewStatus
-from farout.views.review import shown_rows
-from farout.wording import count, printable
+from farout.views.cleaning import ReviewStatus
+from farout.views.impacts import Impacts, Stages
+from farout.wording import count, figure, printable
 from farout_tui.explorer.session import Session
-from farout_tui.text import Line, fit, plain, width_of
+from farout_tui.explorer.theme import STATUS_MARKS
+from farout_tui.text import Line, fit, plain, shortened, width_of
 
 BAR = 20
-_STATUS_WORDS = {ReviewStatus.KEPT: ("Kept. ", "expected"), ReviewStatus.DROPPED: ("Dropped. ", "event")}
+STATUS_WORDS = {ReviewStatus.CORRECTED: "fixed", ReviewStatus.DROPPED: "dropped", ReviewStatus.KEPT: "kept"}
 
 
 def status(session: Session, width: int) -> Line:
     """The count matters most, so on a narrow screen the rest gives way."""
     table, spec = session.table, session.state.settings.spec
-    parts = {"name": (fit(table.name, 32).rstrip(), "strong")}
+    parts, right = {"name": (shortened(table.name, 32), "strong")}, Line()
     if session.is_ready:
-        flagged, reviewed = (
-            session.queue.flagged_rows(session.score_threshold),
-            session.queue.result.verdicts.reviewed,
-        )
-        breaking = len(session.data.breaking_changes)
+        flagged, breaking = session.queue.flagged_rows(session.score_threshold), session.data.breaking_changes
         judged = spec.columns[0] if len(spec.columns) == 1 else count(len(spec.columns), "column")
+        right, problems = _progress(session, flagged, has_bar=width >= 110), len(session.lines.open)
         parts |= {
             "rows": (count(table.rows, "row"), ""),
-            "judged": (fit(judged, 24).rstrip() if spec.columns else "", ""),
-            "setting": (fit(phrases.setting(spec, session.threshold), 40).rstrip(), ""),
-            "flagged": (phrases.flagged(flagged, table.rows), "flagged" if flagged else "expected"),
-            "changes": (count(breaking, "breaking change") if breaking else "", "flagged"),
-            "reviewed": (f"{reviewed:,} reviewed" if reviewed else "", "good"),
+            "judged": (shortened(judged, 24) if spec.columns else "", ""),
+            "problems": (count(problems, "problem") + " left" * bool(right) if problems else "", "strong"),
+            "flagged": (
+                phrases.flagged(flagged, table.rows),
+                "flagged" if flagged > len(session.queue.cleaning.dropped) else "expected",
+            ),
+            "changes": (count(len(breaking), "breaking change") if breaking else "", "flagged"),
             "checking": ("" if session.is_complete else "still checking…", "faint"),
         }
-    for spare in ("", "rows", "name", "judged", "setting"):
+    room = width - width_of(plain(right))
+    for spare in ("", "judged", "rows", "name", "problems"):
         parts = {name: part for name, part in parts.items() if part[0] and name != spare}
-        if sum(width_of(text) + 3 for text, _ in parts.values()) - 1 <= width:
+        if sum(width_of(text) + 3 for text, _ in parts.values()) - 1 <= room:
             break
-    return [span for part in parts.values() for span in ((" · ", "faint"), part)][1:]
+    line = [span for part in parts.values() for span in ((" · ", "faint"), part)][1:]
+    return [*line, (" " * max(room - width_of(plain(line)), 2), ""), *right] if right else line
 
 
-def reason(session: Session) -> Line:
-    queue, place, item, (row, column, _) = session.queue, session.place, session.item, session.cursor
-    (shown,) = shown_rows(queue, [row])
-    line: Line = []
-    if shown.verdict in _STATUS_WORDS and not isinstance(item, Event):
-        line.append(_STATUS_WORDS[shown.verdict])
-    if column in shown.corrected:
-        text = fit(shown.cells[session.table.place(column)], 30).rstrip()
-        line.append((f"Corrected to {text or 'a gap'}. ", "expected"))
-    if item is None or place is None:
-        if found := session.result.findings_in([row])[row]:
-            return [*line, (printable("; ".join(named(why.column, why.reason) for why in found[:3])), "")]
-        score = f"scores {phrases.score(shown.score)}, within the threshold"
-        return [*line, (f"Row {row + 1:,} {score if shown.score >= 0 else 'is not scored'}.", "faint")]
-    line = [(f" {place + 1:,} of {queue.size(session.score_threshold):,} ", "key+reverse"), (" ", ""), *line]
-    line.append((printable(item.reason if item.kind == "label" else named(item.column, item.reason)), ""))
-    if origin := session.table.source.origin(row):
-        line.append((printable(f"  {origin}"), "faint"))
-    if (alike := len(queue.alike(place))) > 1 and queue.statuses[place] == ReviewStatus.OPEN:
-        line += [("  ", ""), ("D/V/C", "key"), (f" decides all {alike:,}", "faint")]
-    return line
+def _progress(session: Session, flagged: int, *, has_bar: bool) -> Line:
+    done = session.queue.cleaning.progress
+    if not any(done.values()):
+        return []
+    left = flagged - done[ReviewStatus.DROPPED]
+    filled = BAR * sum(done.values()) // (sum(done.values()) + left)
+    bar = [("━" * filled, "good"), ("─" * (BAR - filled) + "  ", "faint")] if has_bar else []
+    counts = [(f"{rows:,} {STATUS_WORDS[own]}, ", STATUS_MARKS[own][1]) for own, rows in done.items() if rows]
+    return [*bar, *counts, (f"{left:,} left", "strong")]
 
 
-def named(column: str, reason: str) -> str:
-    return reason if re.search(rf"(?<!\w){re.escape(column)}(?!\w)", reason) else f"{column}: {reason}"
-
-
-def message(session: Session) -> Line:
-    return [(printable(session.message), "flagged" if session.is_problem else "good")]
-
-
-def note(session: Session, width: int, *, has_margin_table: bool) -> Line:
-    """A message; or else the main thing to know about the result, and how much more `a` shows."""
-    if session.message:
-        return message(session)
-    data, picture, look = session.data, session.picture, "faint"
+def effect(session: Session, width: int, *, has_margin_table: bool) -> Line:
+    """What the cleaning does, or else the main thing to know of the result; and what more `a` shows."""
+    data = session.data
     changes = len(data.queue.result.changes)
     more = count(changes, "change") if changes else count(len(data.notes), "note") if data.notes else ""
-    pointer: Line = [(f"{more} (", "faint"), ("a", "key"), (")", "faint")] if more else []
-    room = max(width - width_of(plain(pointer)) - 2, 0) if more else width
+    line: Line = []
     if data.breaking_changes:
-        text, look = data.breaking_changes[0].reason, "flagged"
-    elif data.headline and not has_margin_table:
-        text = data.headline
-    elif (
-        picture
-        and picture.impacts
-        and picture.data is data
-        and session.queue.flagged_rows(session.score_threshold)
-    ):
-        impact = phrases.impact(picture.impacts.at(session.score_threshold))
-        text = f"{picture.view.column} without the flagged rows: {impact}"
-        text = text if width_of(text) <= room else f"Without the flagged rows: {impact}"
-    else:
-        return pointer
-    return [(f"{fit(text, room).rstrip()}  ", look), *pointer]
+        line = [(fit(data.breaking_changes[0].reason, width).rstrip(), "flagged")]
+    elif data.headline and not has_margin_table and not data.queue.result.spec.model:
+        line = [(fit(data.headline, width).rstrip(), "strong")]
+    elif session.effect:
+        subject, figures = session.effect
+        stages = figures.at(session.score_threshold) if isinstance(figures, Impacts) else [figures]
+        forms = (_stages(subject, stages), _stages("", stages), _stages("", stages[:1]))
+        line = next((form for form in forms if width_of(plain(form)) <= width), forms[-1])
+    gap = width - width_of(plain(line)) - len(more) - 4
+    return (
+        [*line, (f"{' ' * gap}{more} (", "faint"), ("a", "key"), (")", "faint")] if more and gap > 1 else line
+    )
 
 
-def progress(doing: str, done: float, seconds: float, *, can_cancel: bool) -> Line:
-    """The seconds show that work goes on, where a step reports no progress."""
-    filled = round(BAR * done)
-    bar = [(f"{doing} ", ""), ("━" * filled, "key"), ("─" * (BAR - filled), "faint"), (f" {done:.0%}", "")]
-    bar.append((f"  {seconds:.0f} s", "faint"))
-    return [*bar, ("  Esc", "key"), (" cancels", "faint")] if can_cancel else bar
+def _stages(subject: str, figures: list[Stages]) -> Line:
+    """As read, as decided and without the flagged rows, but only where a stage changes something."""
+    texts = [[figure(value) for value in own[1:]] for own in figures]
+    shown = [0, *(n for n in (1, 2) if any(own[n] != own[n - 1] for own in texts))]
+    line: Line = [(f"{shortened(subject, 24)}  ", "strong")] if subject else []
+    for own, values in zip(figures, texts, strict=True):
+        line.append((printable(f"{own.name} {values[0]}"), ""))
+        line += [(f" → {values[n]}", "effect") for n in shown[1:] if len(set(values)) > 1]
+        line.append(("  ", ""))
+    words = {1: "as decided", 2: "without the flagged rows" if len(shown) == 2 else "without flagged"}
+    return [*line, (", then ".join(words[n] for n in shown[1:]), "faint")]

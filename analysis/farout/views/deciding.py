@@ -1,0 +1,274 @@
+"""From a key on some cells to what a recipe holds: standing decisions where it can, and else verdicts."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from farout.arrays import Floats, Ints
+from farout.clean.precision import decimals
+from farout.errors import InputError
+from farout.findings import Finding, Value
+from farout.io.cleaned import Edits
+from farout.recipes.decisions import Outcome
+from farout.recipes.verdicts import Action, corrected_number, verdicts_on
+from farout.scoring.scores import Hits
+from farout.spec import Decision, Verdict
+from farout.table import Role, Table
+from farout.table.missing import is_missing
+from farout.views import conditions
+from farout.views.cleaning import distinct
+from farout.views.queue import Queue
+from farout.wording import count, number
+
+MOST_VERDICTS = 100_000  # from one key; each is an entry in the recipe
+MOST_DECISIONS = 16  # from one key; each is a pass over its column
+SAMPLE = 20  # findings of a check, which show how its cells are to be mended
+MANY = 1000  # cells of any kind, which are beyond chance if a range holds just them
+OF_VALUES = ("extreme", "unit")  # kinds that fault a value for its size, whatever its row
+
+
+class Mend(NamedTuple):
+    """Cells of one column that are treated alike."""
+
+    column: str
+    rows: Ints  # in order
+    text: str = ""  # what each becomes, unless there is a divisor
+    divisor: float | None = None
+
+    def __str__(self) -> str:
+        if self.divisor is None:
+            return self.text or "blank"
+        return (
+            f"÷ {number(self.divisor, 6)}" if abs(self.divisor) >= 1 else f"× {number(1 / self.divisor, 6)}"
+        )
+
+
+class Ruling(NamedTuple):
+    outcomes: list[Outcome]
+    verdicts: list[tuple[int, Verdict]]  # each with its row
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    queue: Queue
+    kind: str
+    column: str  # the cursor's
+    hits: Hits  # its findings
+    others: Sequence[tuple[str, Ints]] = ()  # its cells that are no findings; for a search, all its cells
+    condition: str = ""  # of a search
+    is_search: bool = False
+    is_whole: bool = True  # whether it is a whole problem or search, which a standing decision may describe
+
+    @property
+    def _table(self) -> Table:
+        return self.queue.result.table
+
+    def _blamed(self, hits: Hits) -> list[Mend]:
+        result = self.queue.result
+        found = [(result.columns[n], hits.rows[hits.columns == n]) for n in np.unique(hits.columns) if n >= 0]
+        whole_rows = hits[hits.columns < 0]
+        if len(whole_rows) > MANY:  # only its wording tells the column that a whole row blames
+            return _joined(Mend(*own) for own in [*found, (self.column, whole_rows.rows)])
+        found += [(why.column, np.array([why.row - 1])) for why in result.explain(whole_rows)]
+        return _joined(Mend(*own) for own in found)
+
+    @cached_property
+    def cells(self) -> list[Mend]:
+        return _joined(
+            [*([] if self.is_search else self._blamed(self.hits)), *(Mend(*own) for own in self.others)]
+        )
+
+    # What a correction would be
+
+    def proposal(self) -> tuple[list[Mend], str] | None:
+        """The fix, and where it comes from."""
+        if self.kind == "code":
+            return self.cells, "since the code stands for a gap"
+        if self.is_search or (not self.is_whole and not len(self.hits)):
+            return None
+        mends = [Mend(*own) for own in self.others]
+        for scorer in np.unique(self.hits.scorers).tolist():
+            mends += self._suggested(self.hits[self.hits.scorers == scorer])
+        if any(mend.text or mend.divisor for mend in mends):
+            return _joined(mends), "as suggested"
+        if len(self.hits) == 1 and not self.others:
+            (why,) = self.queue.result.explain(self.hits)
+            if why.kind != "code" and (text := self._written(why, why.expected)):
+                return [mends[0]._replace(text=text)], "the expected value"
+        return self.cells, "as no other value is evident"
+
+    def _suggested(self, hits: Hits) -> list[Mend]:
+        explain = self.queue.result.explain
+        sample = explain(hits[:: len(hits) // SAMPLE + 1])
+        if all(why.suggested is None for why in sample):
+            return self._blamed(hits)
+        if len(hits) > 1 and hits.columns[0] >= 0 and (divisor := _common_divisor(sample)):
+            return [Mend(sample[0].column, hits.rows, divisor=divisor)]
+        if len(hits) > MANY and len({why.suggested for why in sample}) == 1:
+            return [Mend(sample[0].column, hits.rows, self._written(sample[0], sample[0].suggested))]
+        _require_few(len(hits))
+        return [
+            Mend(why.column, np.array([why.row - 1]), self._written(why, why.suggested))
+            for why in explain(hits)
+        ]
+
+    def _written(self, finding: Finding, value: Value) -> str:
+        """As its column writes it."""
+        table = self._table
+        if finding.kind == "swap" and finding.evidence:  # exchanged cells move as they were typed
+            return table.cells([finding.row - 1])[0][table.place(finding.evidence[0])].strip()
+        if not isinstance(value, float):
+            return value or ""
+        if not math.isfinite(value) or table.role(finding.column) is Role.DATE:
+            return ""
+        if table.role(finding.column) is not Role.MEASUREMENT:
+            return f"{value:.15g}"
+        places = self._decimals(finding.column)
+        value = float(f"{value:.6g}") if places is None else round(value, places)
+        return self._texts(finding.column, [finding.row - 1], [value])[0]
+
+    @cached_property
+    def _decimals(self) -> Callable[[str], int | None]:
+        return cache(partial(decimals, self._table))
+
+    def _texts(self, column: str, rows: Sequence[int], values: Iterable[float]) -> list[str]:
+        place = self._table.place(column)
+        pairs = zip(values, self._table.cells(rows), strict=True)
+        return [self._table.writer(place)(value, cells[place].strip()) for value, cells in pairs]
+
+    def typed(self, text: str) -> list[Mend]:
+        """A value for every cell; or, for numbers, a factor such as `/1000` or `*2.54`."""
+        are_numbers = all(self._table.role(mend.column) is Role.MEASUREMENT for mend in self.cells)
+        if are_numbers and (found := re.fullmatch(r"([*/])\s*(-?\d+\.?\d*)", text)) and float(found[2]):
+            divisor = float(found[2]) if found[1] == "/" else 1 / float(found[2])
+            return [mend._replace(divisor=divisor) for mend in self.cells]
+        for column in (mend.column for mend in self.cells):
+            # One stray word would make other programs read a column of numbers as text.
+            is_number_wanted = text and not is_missing(text) and self._table.role(column) is Role.MEASUREMENT
+            if is_number_wanted and math.isnan(corrected_number(self._table, column, text)):
+                raise InputError(
+                    f"{text!r} is not a number as {column} writes them. A space empties the cell."
+                )
+        return [mend._replace(text=text) for mend in self.cells]
+
+    # What goes into the recipe
+
+    def ruling(self, action: Action, mends: Sequence[Mend] = ()) -> Ruling:
+        if action == "keep":
+            # What flags no row needs no keeping, and a search is for rows that may have many findings.
+            is_all = self.kind == "code" or not (self.is_whole or self.kind)
+            mends = self.cells if is_all else self._blamed(self.hits)
+        mends = mends or (self.cells if action == "drop" else [])
+        outcomes, left = [], []
+        for mend in mends:
+            where = self.is_whole and len(mends) <= MOST_DECISIONS and self._where(action, mend)
+            outcomes += [self._outcome(action, mend, where)] if where else []
+            left += [] if where else [mend]
+        _require_few(sum(len(mend.rows) for mend in left))
+        return Ruling(outcomes, list(self._verdicts(action, left)))
+
+    def _where(self, action: Action, mend: Mend) -> str | None:
+        if self.is_search:
+            return self.condition
+        result, cleaning, (column, rows, text, _) = self.queue.result, self.queue.cleaning, mend
+        settled = np.append(cleaning.dropped, cleaning.kept(column))  # a decision leaves these alone
+        if self._table.role(column) is not Role.MEASUREMENT or self.kind in ("rule", "unreadable"):
+            settled = np.append(settled, cleaning.changed(column))
+            return conditions.of_cells(result, self.kind, column, rows, settled)
+        if self.kind == "code":
+            return conditions.of_numbers(column, cleaning.numbers(column), rows, settled)
+        # The right value for one slip is not the right one for the next.
+        if (self.kind in OF_VALUES or len(rows) >= MANY) and not (text and len(rows) < SAMPLE):
+            return conditions.of_range(
+                column, cleaning.numbers(column), rows, settled, is_closed=action == "keep"
+            )
+        return None
+
+    def _outcome(self, action: Action, mend: Mend, where: str) -> Outcome:
+        """The decision, with what evaluating it would give."""
+        column, rows = mend.column, mend.rows
+        if self.is_search:
+            rows = np.setdiff1d(self.others[0][1], [*self.queue.cleaning.kept(column)])
+        cells = Edits.blanks(rows, np.full(len(rows), self._table.place(column)))
+        does: Literal["keep", "drop", "blank"] = "blank" if action == "correct" else action
+        if mend.divisor:
+            name, places = conditions.quoted_name(column), self._decimals(column)
+            sign, factor = ("/", mend.divisor) if abs(mend.divisor) >= 1 else ("*", 1 / mend.divisor)
+            to = f"{name} {sign} {conditions.literal(float(f'{factor:.12g}'))}"
+            exact, cells.values[:] = self._divided(mend._replace(rows=rows))
+            is_rounded = not np.allclose(exact, cells.values, 1e-12, 0, equal_nan=True)
+            decision = Decision(column, where, "set", f"round({to}, {places})" if is_rounded else to)
+            return Outcome(decision, cells.where(np.isfinite(cells.values)))
+        if not mend.text:
+            return Outcome(Decision(column, where, does), cells)
+        cells.values[:], cells.texts[:] = corrected_number(self._table, column, mend.text), mend.text
+        return Outcome(
+            Decision(column, where, "set", conditions.typed_literal(self._table, column, mend.text)), cells
+        )
+
+    def _divided(self, mend: Mend) -> tuple[Floats, Floats]:
+        """Exactly, and with the column's own decimals."""
+        exact = self.queue.cleaning.numbers(mend.column)[mend.rows] / (mend.divisor or 1)
+        places = self._decimals(mend.column)
+        return exact, exact if places is None else np.round(exact, places)
+
+    def _verdicts(self, action: Action, mends: Sequence[Mend]) -> Iterator[tuple[int, Verdict]]:
+        texts: defaultdict[str, dict[int, str | None]] = defaultdict(dict)  # None for a whole row's verdict
+        for mend in mends:
+            rows = mend.rows.tolist()
+            if mend.divisor:
+                values = self._divided(mend)[1]
+                rows, values = mend.rows[np.isfinite(values)].tolist(), values[np.isfinite(values)]
+                texts[mend.column] |= zip(rows, self._texts(mend.column, rows, values.tolist()), strict=True)
+            else:
+                texts[mend.column] |= dict.fromkeys(rows, mend.text if action == "correct" else None)
+            if action == "keep" and self.kind:
+                texts[mend.column] |= self._confirmed(mend)
+        for column, own in texts.items():
+            made = verdicts_on(self.queue.result.original, list(own), column, action)
+            for (row, text), verdict in zip(own.items(), made, strict=True):
+                yield row, verdict if text is None else replace(verdict, action="correct", text=text)
+
+    def _confirmed(self, mend: Mend) -> dict[int, str]:
+        """Keeping a row would keep its other faults too, so there the cell is corrected to what it holds."""
+        queue = self.queue
+        hits = queue.hits[queue.are_open & (queue.hits.scores > queue.result.score_threshold)]
+        is_own = np.isin(hits.columns, self.hits.columns) & np.isin(hits.rows, self.hits.rows)
+        codes = (rows for _, rows in queue.result.placeholders)
+        faulty = [hits.rows[~is_own], queue.cleaning.edits.rows, *codes]
+        shared = mend.rows[np.isin(mend.rows, np.concatenate(faulty))].tolist()
+        place = self._table.place(mend.column)
+        return {
+            row: cells[place].strip() for row, cells in zip(shared, queue.cleaning.cells(shared), strict=True)
+        }
+
+
+def _joined(mends: Iterable[Mend]) -> list[Mend]:
+    alike = defaultdict(list)
+    for column, rows, text, divisor in mends:
+        alike[column, text, divisor].append(rows)
+    return [Mend(column, distinct(*rows), text, divisor) for (column, text, divisor), rows in alike.items()]
+
+
+def _common_divisor(findings: Sequence[Finding]) -> float | None:
+    ratios = {
+        float(f"{why.value / why.suggested:.9g}")
+        if isinstance(why.value, float) and isinstance(why.suggested, float) and why.suggested
+        else 0
+        for why in findings
+    }
+    return ratios.pop() or None if len(ratios) == 1 and findings[0].kind == "unit" else None
+
+
+def _require_few(cells: int) -> None:
+    if cells > MOST_VERDICTS:
+        raise InputError(
+            f"No condition describes these {count(cells, 'cell')}: too many to list in a recipe. "
+            "Search with a condition, or export with fix, blank or drop."
+        )

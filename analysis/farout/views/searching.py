@@ -1,0 +1,65 @@
+"""What a search finds: rows by their text or by a condition, or the findings of a kind or column."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from farout.arrays import Bools, Ints
+from farout.table import Table, buffers
+from farout.table.source import Batch
+from farout.views.conditions import of_search
+from farout.views.queue import Queue
+from farout.work import advance
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    text: str
+    places: Bools  # in the queue
+    rows: Bools | None = None  # None if it names a kind or a column, which leaves all the rows
+    condition: str = ""  # in SQL, if it is one
+    column: str = ""  # the first that the condition names
+
+    @cached_property
+    def listed(self) -> Ints:
+        assert self.rows is not None
+        return np.flatnonzero(self.rows)
+
+    def names(self, kind: str, column: str) -> bool:
+        return self.rows is None and self.text.casefold() in (kind, column.casefold())
+
+
+def find(queue: Queue, search: str) -> Found:
+    table, condition, column = queue.result.table, of_search(queue.result.table, search), ""
+    by_name = Found(search, queue.about(search.casefold()))
+    if by_name.places.any() or any(by_name.names(own.kind, own.columns[0]) for own in queue.result.unflagged):
+        return by_name
+    if condition:  # sqlglot and DuckDB are loaded only for a condition
+        from farout.recipes.conditions import parse, required_names
+        from farout.recipes.evaluation import rows_matching
+
+        rows = np.zeros(table.rows, bool)
+        rows[rows_matching(table, condition)] = True
+        column = table.find(required_names(parse(condition))[0])
+    else:
+        is_quoted = len(search) > 2 and search[0] == search[-1] == "'"
+        rows = _with_text(table, (search[1:-1] if is_quoted else search).lower())
+    return Found(search, rows[queue.hits.rows], rows, condition or "", column)
+
+
+def _with_text(table: Table, wanted: str) -> Bools:
+    import pyarrow.compute as pc
+
+    def matches(batch: Batch) -> Bools:
+        found = np.zeros(batch.rows, bool)
+        for cells in batch.columns.values():
+            has = pc.match_substring(pc.utf8_lower(buffers.as_text(cells)), wanted)
+            found |= buffers.floats(has.cast("float64")) > 0
+        return found
+
+    found = np.zeros(table.rows, bool)
+    for rows, some in table.batches(dict.fromkeys(range(len(table.names)), "raw"), matches):
+        advance("Searching", rows.stop / table.rows)
+        found[rows] = some
+    return found

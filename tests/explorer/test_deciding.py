@@ -1,0 +1,155 @@
+"""What a key on a problem or a search puts into the recipe, which must mean what the screen showed."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from farout import detect
+from farout.errors import InputError
+from farout.recipes.evaluation import rows_matching
+from farout.result import analyze
+from farout.views import conditions
+from farout.views.cache import AnalysisCache, Request
+from farout.views.problem_list import Lines
+from farout.views.searching import find
+
+
+@pytest.fixture
+def people():
+    """Sixty weights in grams, a code in two columns, and a misspelt town."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "body weight": rng.uniform(45, 110, 2000).round(1),
+            "income": rng.integers(20_000, 90_000, 2000),
+            "debt": rng.integers(1000, 9000, 2000),
+            "town": rng.choice(["Stockholm", "Trinidad and Tobago"], 2000),
+        }
+    )
+    table.loc[100:159, "body weight"] = (table["body weight"] * 1000).round()
+    table.loc[200:239, "income"] = table.loc[230:249, "debt"] = -999
+    table.loc[7, "town"] = "Stokholm"
+    return table
+
+
+def listed(result):
+    fit = replace(result.spec, threshold=None)
+    data = AnalysisCache(result.table).view_data(Request(fit, result.threshold - 1, result.threshold))
+    return Lines(data.problems, result.threshold)
+
+
+def decided(result, kind, action):
+    """The result after one key on the problem of this kind, as a recipe would give it; and the ruling."""
+    lines = listed(result)
+    selection = lines.selection(next(entry for entry in lines if entry.kind == kind))
+    ruling = selection.ruling(action, selection.proposal()[0] if action == "correct" else ())
+    spec = replace(
+        result.spec,
+        decisions=tuple(own.decision for own in ruling.outcomes),
+        verdicts=tuple(verdict for _, verdict in ruling.verdicts),
+    )
+    return analyze(result.table, spec), ruling
+
+
+@pytest.mark.parametrize("source", ["sample:sales", "sample:sensor", "sample:loans"])
+def test_the_list_has_the_problems_of_the_report(source):
+    result = detect(source)
+    lines = listed(result)
+    shown = [(entry.kind, set(entry.columns), entry.rows) for entry in map(lines.problem, lines.open)]
+    assert shown == [(problem.kind, set(problem.columns), problem.count) for problem in result.problems]
+
+
+@pytest.mark.parametrize("action", ["keep", "drop", "correct"])
+@pytest.mark.parametrize("kind", ["unit", "code", "spelling"])
+def test_a_problem_becomes_decisions_that_do_what_was_shown(people, kind, action):
+    after, ruling = decided(detect(people), kind, action)
+    assert ruling.outcomes and not ruling.verdicts
+    assert kind not in [problem.kind for problem in after.problems]
+    for (_, shown), (_, evaluated) in zip(ruling.outcomes, after.decisions.outcomes, strict=True):
+        # A decision has no more to do in a row that an earlier one drops.
+        shown = shown.where(np.isin(shown.rows, evaluated.rows)) if action == "drop" else shown
+        np.testing.assert_array_equal(shown.rows, evaluated.rows)
+        np.testing.assert_allclose(shown.values, evaluated.values)
+        assert shown.texts.tolist() == evaluated.texts.tolist()
+
+
+def test_a_fix_holds_for_values_that_are_not_in_this_file(people):
+    after, _ = decided(detect(people), "unit", "correct")
+    later = people.assign(**{"body weight": [20_000, 250_000, 180, *people["body weight"][3:]]})
+    mended = detect(later).with_decisions(after.spec.decisions).clean("decided")["body weight"]
+    assert mended[:3].tolist() == [20, 250, 180] and mended[3:].between(45, 110).all()
+
+
+def test_keeping_a_crowd_does_not_keep_all_that_lies_beyond_it(people):
+    after, _ = decided(detect(people), "unit", "keep")
+    later = people.assign(**{"body weight": [120_000, 9e9, *people["body weight"][2:]]})
+    assert detect(later, "iqr").with_decisions(after.spec.decisions).flagged[:2].tolist() == [False, True]
+
+
+def test_the_correction_of_one_slip_is_for_that_row_alone():
+    _, ruling = decided(detect("sample:readings"), "extreme", "correct")
+    assert not ruling.outcomes and [(row, verdict.text) for row, verdict in ruling.verdicts] == [(12, "10")]
+
+
+def test_keeping_one_problem_leaves_the_others_of_its_rows(people):
+    people = people.assign(id=np.arange(2000))
+    people = pd.concat([people, people[195:205]], ignore_index=True)
+    after, _ = decided(detect(people, only=["duplicate", "code"]), "duplicate", "keep")
+    assert "duplicate" not in [problem.kind for problem in after.problems]
+    assert after.flagged[2000:].tolist() == [False] * 5 + [True] * 5
+
+
+def test_an_expected_value_is_offered_with_the_decimals_of_its_column():
+    result = detect("sample:sensor")
+    (finding,) = result.findings_in([437])[437]
+    lines = listed(result)
+    entry = replace(
+        lines[0], cursor=lines[0].cursor._replace(row=437, column="temperature", scope=""), kind=""
+    )
+    assert [mend.text for mend in lines.selection(entry).proposal()[0]] == [f"{finding.expected:.1f}"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_range_holds_just_its_cells(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.standard_t(2, 60).round(rng.integers(1, 9)) * 10.0 ** rng.integers(-9, 9)
+    low, high = np.quantile(values, np.sort(rng.random(2)))
+    is_own = (values < low) | (values > high) if seed % 2 else (values >= low) & (values <= high)
+    rows = np.flatnonzero(is_own)
+    where = conditions.of_range("v", values, rows, rows[:0], is_closed=seed % 3 == 0)
+    assert rows_matching(detect(pd.DataFrame({"v": values}), "iqr").table, where).tolist() == rows.tolist()
+    rows = np.argsort(values)[[50, 58]]
+    assert conditions.of_range("v", values, rows, rows[:0], is_closed=False) is None
+
+
+@pytest.mark.parametrize(
+    ("search", "query"),
+    [
+        ("body weight > 100", "`body weight` > 100"),
+        ("town = trinidad and tobago", "town == 'Trinidad and Tobago'"),
+        ("town = Trinidad and Tobago and debt<0", "town == 'Trinidad and Tobago' and debt < 0"),
+        (
+            "(debt < 0 or income < 0) and town != stockholm",
+            "(debt < 0 or income < 0) and town != 'Stockholm'",
+        ),
+        ("income between 1 and 30000", "1 <= income <= 30000"),
+        ("income < debt * 4", "income < debt * 4"),
+        ("income < debt", "income < debt"),
+        ("town = 'Stokholm' or debt = -999", "town == 'Stokholm' or debt == -999"),
+        ("town =", "town == ''"),
+        ("'and tob'", "town == 'Trinidad and Tobago'"),
+    ],
+)
+def test_a_search_takes_plain_words_and_sql(people, search, query):
+    found = find(listed(detect(people, "iqr"))._queue, search)
+    assert found.listed.tolist() == people.query(query).index.tolist()
+
+
+def test_dates_are_searched_as_dates():
+    days = pd.date_range("2026-01-01", periods=30).strftime("%d %b %Y")
+    queue = listed(detect(pd.DataFrame({"day": days})))._queue
+    assert find(queue, "day < 2026-01-04").listed.tolist() == [0, 1, 2]
+    with pytest.raises(InputError, match="No column named 'dai'"):
+        find(queue, "dai < 2026-01-04")

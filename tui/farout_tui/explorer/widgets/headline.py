@@ -1,0 +1,157 @@
+"""What is wrong at the cursor, and under it what to press, a message, or the progress of some work."""
+
+from textual import events
+
+from farout.report import phrases
+from farout.views.chart.families import family
+from farout.views.cleaning import ReviewStatus
+from farout.views.problem_list import CELL, COLUMN, DONE, SEARCH, Entry
+from farout.views.review import shown_rows
+from farout.wording import count, listing, printable
+from farout_tui.explorer.controller import Controller
+from farout_tui.explorer.session import Session
+from farout_tui.explorer.theme import STATUS_MARKS
+from farout_tui.explorer.widgets.line_view import LineView
+from farout_tui.explorer.widgets.status_lines import BAR, STATUS_WORDS
+from farout_tui.text import Line, plain, shortened, width_of, wrapped
+
+
+class Headline(LineView):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller, self._session = controller, controller.session
+        self._reason: list[Line] = []
+
+    def show(self) -> None:
+        self._reason = wrapped(headline(self._session), self.size.width, self.size.height - 1)
+        self.show_advice()
+
+    def show_advice(self) -> None:
+        session, is_free, (width, height) = self._session, self._controller.is_free.is_set(), self.size
+        if job := self._controller.slow_job:
+            line = _progress(job.doing, job.done, job.seconds, can_cancel=not is_free)
+        elif is_free:
+            line = message(session) if session.message else _keycaps(_advice(session))
+        else:
+            return
+        # A message that is too long for its line takes one from the reason.
+        lines = wrapped(line, width, max(height - 1, 1) if session.message else 1)
+        self.draw([*self._reason[: height - len(lines)], *lines])
+
+    def on_click(self, event: events.Click) -> None:
+        """On a key of the advice, it presses that key."""
+        offset, right = event.get_content_offset(self), 0
+        if offset is None or offset.y != len(self._reason) or self._session.message:
+            return
+        for key, does in _advice(self._session).items() if self._controller.takes_clicks else ():
+            right += width_of(plain(_keycaps({key: does})))
+            if offset.x < right:
+                self.app.simulate_key(key.split()[0].lower())
+                return
+
+
+def headline(session: Session) -> Line:
+    entry, scope = session.entry, session.cursor.scope
+    if entry and scope == COLUMN:
+        changes = session.data.breaking_changes
+        if changes:
+            return [("The table has changed. ", "flagged"), (printable(changes[0].reason), "strong")]
+        lead = (
+            "" if session.lines.open else f"No problem {'was found' if session.is_complete else 'so far'}. "
+        )
+        return [(lead, "expected"), (printable(f"{entry.columns[0]}: {entry.reason}"), "strong")]
+    if entry and scope == SEARCH:
+        return [(f"{count(entry.rows, 'row')}: ", "key"), (printable(entry.reason), "strong")]
+    if entry and scope != CELL:
+        return _of_problem(session, entry)
+    return _of_cell(session, entry)
+
+
+def _of_problem(session: Session, entry: Entry) -> Line:
+    look = family(entry.kind) if entry.status is ReviewStatus.OPEN else STATUS_MARKS[entry.status][1]
+    where = _row(session) if entry.rows == 1 else count(entry.rows, "row")
+    lead = f"{listing(entry.columns, 3)}, {where}"
+    if entry.status is not ReviewStatus.OPEN:
+        lead += f", {STATUS_WORDS[entry.status]}"
+    elif entry.is_example and entry.rows > 1 and entry.flags:
+        lead += f", such as {_row(session)}"
+    reason = entry.reason
+    line = [
+        (printable(f"{lead}: "), look),
+        (printable(reason.removeprefix(f"{entry.cursor.column}: ")), "strong"),
+    ]
+    line += [(" (not flagged)", "faint")] if not entry.flags and entry.status is ReviewStatus.OPEN else []
+    return line
+
+
+def _of_cell(session: Session, entry: Entry | None) -> Line:
+    item, (row, column, *_), threshold = session.item, session.cursor, session.score_threshold
+    (shown,) = shown_rows(session.queue, [row])
+    line: Line = []
+    if (own := shown.statuses.get(column)) is ReviewStatus.CORRECTED:
+        text = shortened(shown.cells[session.table.place(column)], 30)
+        line.append((f"Corrected to {text or 'a gap'}. ", "fixed"))
+    elif own:
+        line.append((f"{STATUS_WORDS[own].capitalize()}. ", STATUS_MARKS[own][1]))
+    found = [item] if item else session.result.findings_in([row])[row][:3]
+    if not found and entry:
+        return [
+            *line,
+            (printable(f"{column}, {_row(session)}: "), family(entry.kind)),
+            (printable(entry.reason), "strong"),
+        ]
+    if not found:
+        score = f"scores {phrases.score(shown.score)}, within the threshold"
+        return [*line, (f"Row {row + 1:,} {score if shown.score >= 0 else 'is not scored'}.", "")]
+    if is_near := found[0].score <= threshold:
+        line.append((f"Not flagged, with a score of {phrases.score(found[0].score)}. ", ""))
+    for why in found:
+        reason = why.reason.removeprefix(f"{why.column}: ") + "; " * (why is not found[-1])
+        line.append((printable(f"{why.column}, {_row(session)}: "), "" if is_near else family(why.kind)))
+        line.append((printable(reason), "strong"))
+    return line
+
+
+def _row(session: Session) -> str:
+    origin = session.table.source.origin(session.cursor.row)
+    return f"row {session.cursor.row + 1:,}" + (f" ({origin})" if origin else "")
+
+
+def message(session: Session) -> Line:
+    return [(printable(session.message), "flagged" if session.is_problem else "good")]
+
+
+def _advice(session: Session) -> dict[str, str]:
+    """What the keys would do here."""
+    entry, (row, column, _, scope) = session.entry, session.cursor
+    if scope == COLUMN:
+        keys = {"j k": "chart each column", "-": "lower the threshold", "m": "try another method"}
+    elif scope.startswith(DONE) and session.lines.open:
+        keys = {"n": "go to the next problem", "u": "undo the last decision"}
+    elif scope.startswith(DONE):
+        keys = {"e": "export the cleaned file", "w": "save the recipe", "u": "undo"}
+    elif entry and entry.rows > 1:
+        fix = f"fix them ({shortened(entry.fix, 16)})" if entry.fix else "correct them"
+        keys = {"=": fix, "d": f"drop {count(entry.rows, 'row')}", "v": "keep them"}
+        keys |= {"r": "forbid them"} if scope == SEARCH else {} if scope == CELL else {"Enter": "list them"}
+    else:
+        fix = f"fix it ({shortened(entry.fix, 16)})" if entry and entry.fix and scope != CELL else ""
+        keys = {
+            "=": fix or f"correct {shortened(column, 16)}",
+            "d": f"drop row {row + 1:,}",
+            "v": "keep it",
+        }
+        keys["Enter"] = "show the row"
+    return keys
+
+
+def _keycaps(keys: dict[str, str]) -> Line:
+    return [span for key, does in keys.items() for span in ((f" {key} ", "key+reverse"), (f" {does}  ", ""))]
+
+
+def _progress(doing: str, done: float, seconds: float, *, can_cancel: bool) -> Line:
+    """The seconds show that work goes on, where a step reports no progress."""
+    filled = round(BAR * done)
+    bar = [(f"{doing} ", ""), ("━" * filled, "key"), ("─" * (BAR - filled), "faint"), (f" {done:.0%}", "")]
+    bar.append((f"  {seconds:.0f} s", "faint"))
+    return [*bar, ("  Esc", "key"), (" cancels", "faint")] if can_cancel else bar
