@@ -194,3 +194,14 @@ def test_every_colour_stands_out_from_a_dark_and_from_a_light_screen(background)
 def test_each_family_has_a_colour_that_means_nothing_else():
     looks = [*map(family, ("extreme", "unit", "context", "shift")), "data", "expected", "key", "dropped"]
     assert len({style(look).foreground for look in looks}) == len(looks)
+
+
+def test_the_rows_of_a_problem_that_flags_none_take_its_colour():
+    values = np.random.default_rng(0).normal(50, 5, 400)
+    values[::2] = -999
+    result = detect(values, "zscore")
+    queue = Queue(result, 3)
+    plot = Plotter(queue).plot(View("value"), (70, 14))
+    lines = Chart(plot, 70).lines(Marks(plot, queue), result, None, None, ("code", np.arange(0, 400, 2)))
+    coloured = [plain(line) for line in lines if any(look == "miswritten" for _, look in line)]
+    assert len(coloured) == 1 and coloured[0].startswith("-999▼")

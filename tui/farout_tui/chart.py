@@ -11,7 +11,7 @@ import numpy as np
 import plotext
 from numpy.typing import ArrayLike
 
-from farout.arrays import Bools, Floats
+from farout.arrays import Bools, Floats, Ints
 from farout.findings import Event, Finding
 from farout.result import Result
 from farout.views.chart.axis import ROOMY, Axis, Interval
@@ -20,10 +20,22 @@ from farout.views.chart.families import family
 from farout.views.chart.marks import Marks, Selected
 from farout.views.chart.plot import DOTS, Cell, Layer, Plot
 from farout.wording import printable
-from farout_tui.text import CLASS_MARKERS, COLOURS, EXPECTED, FENCE, FLAGGED, SELECTED, Line, fit, width_of
+from farout_tui.text import (
+    CLASS_MARKERS,
+    COLOURS,
+    EXPECTED,
+    FENCE,
+    FLAGGED,
+    SELECTED,
+    Line,
+    fit,
+    shortened,
+    width_of,
+)
 
 AXIS_LINES = 2  # under the canvas
 DROPPED, JOIN, CUT = "⊘", "┈┊", "≈"
+MOST_DASHES = 20  # of a fence
 REACH = (8, 2)  # how far a caption may lie from its cell, across and up
 _EIGHTHS = "▁▂▃▄▅▆▇█"
 _FIRST_INK = 16  # each layer is drawn in a colour of its own, by which its cells are told apart
@@ -105,11 +117,21 @@ class Chart:
         return line
 
     def lines(
-        self, marks: Marks, result: Result, row: int | None, item: Finding | Event | None
+        self,
+        marks: Marks,
+        result: Result,
+        row: int | None,
+        item: Finding | Event | None,
+        unflagged: tuple[str, Ints] | None = None,
     ) -> list[Line]:
-        """The chart at a result's threshold, with a row selected and its finding labelled."""
+        """The chart at a result's threshold, with a row selected and its finding labelled.
+
+        `unflagged` is the kind and the rows of a problem that flags none. They take its colour.
+        """
         plot, grid = self.plot, _Grid(self._grid.markers, self._grid.looks)
         self._fence(grid, marks.fences(result, row or 0))
+        if unflagged:
+            grid.looks[marks.cells_of(unflagged[1])] = family(unflagged[0])
         self._flag(grid, marks, result.score_threshold)
         for caption in plot.captions:
             grid.caption(*caption)
@@ -129,7 +151,7 @@ class Chart:
         cells &= grid.markers == " "
         if is_level:  # spaced dashes keep clear of the rows, and take fewer bytes to send
             cells[:, 1:-1] &= cells[:, :-2] & cells[:, 2:]
-            cells[:, 1::2] = False
+            cells[:, np.arange(self.plot.x.cells) % max(self.plot.x.cells // MOST_DASHES, 2) > 0] = False
         grid.put(cells, FENCE if is_level else "╎", "fence")
 
     def _flag(self, grid: _Grid, marks: Marks, threshold: float) -> None:
@@ -210,11 +232,6 @@ def _ticks(axis: Axis) -> dict[int, str]:
     return {min(int(at), axis.cells - 1): label.strip() or "-" for at, label in axis.ticks()}
 
 
-def _cut_in_the_middle(label: str, width: int) -> str:
-    """Labels that are nearly alike often differ at the end."""
-    return label if len(label) <= width else f"{label[: width // 2]}…{label[len(label) - (width - 1) // 2 :]}"
-
-
 def _spaced(x: Axis) -> dict[int, str]:
     """The labels across that have room, those of pinned values first."""
     ticks, kept, is_taken = _ticks(x), {}, np.zeros(x.cells, bool)
@@ -231,7 +248,7 @@ def _draw(plot: Plot, layers: Sequence[Layer], gutter: int) -> list[str]:
     x, y = plot.x, plot.y
     x_ticks = _spaced(x) or {0: "-"}
     y_ticks = {
-        cell: fit(_cut_in_the_middle(label, gutter), gutter, right=True)
+        cell: fit(shortened(label, gutter), gutter, right=True)
         for cell, label in (_ticks(y) or {0: "-"}).items()
     }
     with _one_figure:

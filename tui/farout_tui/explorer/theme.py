@@ -26,7 +26,7 @@ PALETTE = {
     "yellow": "#af8700",  # a value that was written wrongly
     "magenta": "#d75fd7",  # a value that the rest of the table contradicts
     "violet": "#875fff",  # a stretch of time
-    "green": "#00af5f",  # what is expected, or settled
+    "green": "#00af00",  # what is expected, or settled
     "blue": "#0087ff",  # ordinary data
     "slate": "#5f87af",  # the same, where it is thin
     "cyan": "#008787",  # keys and the focus

@@ -15,7 +15,7 @@ from farout.work import advance
 FLATTENED = 2.5  # the bulk is shown alone when all the values span this many times as much
 EVENT_WIDTHS = 3  # a chart opens on an event, and as much again on either side
 NEARLY_ALL = 2 / 3  # a window wider than this share of the data is widened to all of it
-GAP = 4  # times the width of the bulk. Values beyond such a gap are not of the bulk, flagged or not
+GAP = 2  # times the width of the bulk. Values beyond such a gap are not of the bulk, flagged or not
 NEAR = 2  # cells from the bulk, within which a value does not stand out
 CROWD = 5  # so many different values beyond an end get a scale of their own
 CROWD_SHARE = 0.3  # of the axis, for the crowds at both ends together
@@ -141,15 +141,15 @@ class Extents(NamedTuple):
 
 
 def _before_gaps(sample: Floats) -> Interval:
-    """Of the two sides of a wide gap, the bulk is the one with more different values."""
-    values, low, high = np.unique(sample[np.isfinite(sample)].clip(-LARGEST, LARGEST)), -np.inf, np.inf
-    while len(values) > 2 * CROWD:
-        after = int(np.diff(values).argmax()) + 1
-        (start, end), is_lower = values[after - 1 : after + 1].tolist(), 2 * after >= len(values)
-        values = values[:after] if is_lower else values[after:]
+    """Of the two sides of a wide gap, the bulk is the one with more rows, unless those all hold one value."""
+    values, low, high = np.sort(sample[np.isfinite(sample)].clip(-LARGEST, LARGEST)), -np.inf, np.inf
+    while len(np.unique(values)) > 2 * CROWD:
+        lower, upper = np.split(values, [np.diff(values).argmax() + 1])
+        start, end = float(lower[-1]), float(upper[0])
+        values = max(lower, upper, key=lambda side: (side[-1] > side[0], len(side)))
         if end - start <= GAP * (values[-1] - values[0]):
             break
-        low, high = (low, (start + end) / 2) if is_lower else ((start + end) / 2, high)
+        low, high = (low, (start + end) / 2) if values is lower else ((start + end) / 2, high)
     return low, high
 
 

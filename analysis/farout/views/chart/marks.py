@@ -15,6 +15,7 @@ from farout.views.chart.families import ELSEWHERE
 from farout.views.chart.plot import Cell, Layer, Plot
 from farout.views.queue import Queue
 
+MOST_COLOURED = 20_000  # rows
 MOST_BLAMED = 1000  # findings about whole rows that are worded, to learn which column each blames
 
 
@@ -58,6 +59,11 @@ class Marks:
     def flagged_rows(self, threshold: float) -> Ints:
         """The most unusual row of each of those cells."""
         return self._rows[self._scores > threshold]
+
+    def cells_of(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Of an even sample of them, so that a key takes no longer for many."""
+        cells = self.plot.cells(rows[:: len(rows) // MOST_COLOURED + 1])
+        return np.divmod(cells[cells >= 0], self.plot.x.cells)
 
     def flagged_bars(self, threshold: float) -> Bools:
         """The cells that stand for the flagged share of each bar."""

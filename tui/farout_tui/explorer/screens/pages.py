@@ -32,7 +32,7 @@ MARKERS = [
     (FENCE, "fence", "a fence"),
     ("⠒", "band", "a series' expected range"),
     ("━", "event", "an event, along the axis"),
-    ("▲", "", "far values, pinned at the edge"),
+    ("▲", "", "far values, beyond a cut in the axis, ≈"),
     (*STATUS_MARKS[ReviewStatus.DROPPED], "dropped by you"),
     (*STATUS_MARKS[ReviewStatus.KEPT], "kept by you"),
     (*STATUS_MARKS[ReviewStatus.CORRECTED], "corrected by you"),

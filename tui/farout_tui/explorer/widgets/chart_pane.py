@@ -3,6 +3,7 @@
 from textual import events
 from textual.content import Content
 
+from farout.findings import Finding
 from farout.views.chart.boundaries import EXAMPLE, MarginSums, winner
 from farout.wording import number, printable
 from farout_tui.explorer.controller import Controller
@@ -42,7 +43,12 @@ class ChartPane(LineView):
             legend = picture.chart.legend(picture.marks, result, row)
             zoom = f", zoomed {2**plot.zoom}×" if plot.zoom > 0 else ""
             self.border_title, self.border_subtitle = Content(printable(plot.title) + zoom), content(legend)
-        self.draw(picture.chart.lines(picture.marks, result, row, session.item))
+        entry, item = session.entry, session.item
+        is_unflagged = (
+            entry and not (entry.flags or isinstance(item, Finding)) and entry.columns[0] in plot.columns
+        )
+        unflagged = (entry.kind, session.selected_rows) if entry and is_unflagged else None
+        self.draw(picture.chart.lines(picture.marks, result, row, item, unflagged))
 
     def on_click(self, event: events.Click) -> None:
         offset, session = event.get_content_offset(self), self._controller.session
