@@ -55,6 +55,15 @@ def reasons(day, spec, folder):
     return gating.failures(analyze(read_table(path), spec), gating.Allowance.parse("5%"))
 
 
+def stops_with_refreezing(days, folder):
+    (folder := folder / "again").mkdir()
+    spec, stops = frozen_on(days[:7], folder), 0
+    for today in range(7, len(days)):
+        if reasons(days[today], spec, folder):
+            spec, stops = frozen_on(days[today - 6 : today + 1], folder), stops + 1
+    return stops
+
+
 def main():
     for feed in FEEDS:
         days = days_of(feed)
@@ -65,8 +74,10 @@ def main():
                 stops = [why for day in later if (why := reasons(day, spec, folder))]
                 cases = [case for day in (later[0], later[len(later) // 2]) for case in broken(day).items()]
                 missed = [kind for kind, day in cases if not reasons(day, spec, folder)]
+                alarms = stops_with_refreezing(days[first:], folder)
             print(f"{feed}, from day {first}: {len(later) - len(stops)} of {len(later)} later days pass")
             print(f"  {len(cases) - len(missed)} of {len(cases)} broken ones are stopped", *missed, sep="; ")
+            print(f"  {alarms} are stopped if each stop is accepted, and the gate frozen again on that week")
             for why, times in Counter(why[0] for why in stops).most_common(3):
                 print(f"  {times} stopped by {why}")
 

@@ -16,6 +16,7 @@ from farout.errors import InputError
 from farout.messages import Option
 from farout.recipes.verdicts import corrected_number
 from farout.stats.collinearity import redundant_terms
+from farout.stats.spread import MAD_TO_SD
 from farout.table import Role, Table
 from farout.table.columns import fold_label, label_folding
 from farout.table.missing import MISSING, codes_for
@@ -25,7 +26,6 @@ INTERCEPT = "Intercept"
 MOST_TERMS = 100
 COLLINEAR = 1e-11  # the share of a term that the earlier ones must leave unexplained
 TRIMMED = 2.5  # robust standard deviations
-MAD_TO_SD = 1.4826
 Corrections = Mapping[tuple[int, str], str]  # by row, from 0, and column
 
 

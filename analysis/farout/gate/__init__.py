@@ -12,6 +12,7 @@ keys        the keys that every delivery has, and the size of each
 learning    the rules that good tables obey
 checking    scan's checks that need no reference
 merging     one gate from several
-changes     how a table differs from a profile
+comparison  how a column differs from its profile
+changes     how a table does
 replaying   a gate applied to a table: its changes, and its rows by the fences
 """

@@ -72,7 +72,7 @@ def checked(
 
 
 def _wrong_dates(table: Table, name: str, kinds: Collection[str]) -> Ints:
-    """Scan takes a flood of them for the column's own form. A gate knows that the column had no such form."""
+    """The rows of impossible or placeholder dates, however many. `scan` would take a flood for normal."""
     if not (read := on_calendar(table, name)):
         return no_rows()
     found = [np.array([row for row, _ in read.unreadable.items()] if "date" in kinds else [], np.intp)]

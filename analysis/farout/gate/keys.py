@@ -12,6 +12,7 @@ from farout.gate import limits, privacy
 from farout.gate.measuring import Measured
 from farout.recipes.masking import is_masked
 from farout.spec import ColumnProfile, Profile
+from farout.stats.spread import MAD_TO_SD
 from farout.table import Table
 from farout.table.columns import fold_label
 from farout.table.missing import is_missing
@@ -29,7 +30,7 @@ _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
 
 def with_keys(profile: Profile, deliveries: Sequence[Table]) -> Profile:
-    """Only from so many deliveries that no key or size is one row's."""
+    """The profile with keys and sizes, if the deliveries are so many that none gives away one row."""
     if len(deliveries) < privacy.FEWEST_ROWS:
         return profile
     offers = {name: _lasting_keys(deliveries, name, own) for name, own in profile.columns.items()}
@@ -86,7 +87,7 @@ def _by_key(table: Table, key: str, keys: Sequence[str], name: str) -> Floats:
 
 
 def _sizes(values: Floats) -> tuple[float, ...]:
-    """From a line for each delivery. They have one digit and no unit, so they tell nobody's value."""
+    """Each key's size, from deliveries × keys. With one digit and no unit, a size gives away no value."""
     is_positive = (values > 0).all(axis=0)
     if (
         (values < 0).any()
@@ -147,7 +148,7 @@ def _unlike(titles: Sequence[str], sizes: Floats, values: Floats, key: str) -> I
         return
     moves = np.log(values[places] / sizes[places])
     apart = np.abs(moves - np.median(moves))
-    if apart.max() > max(np.log(limits.KEY_FACTOR), limits.KEY_SPREADS * 1.4826 * np.median(apart)):
+    if apart.max() > max(np.log(limits.KEY_FACTOR), limits.KEY_SPREADS * MAD_TO_SD * np.median(apart)):
         place = int(places[apart.argmax()])
         usual = number(float(f"{sizes[place] * np.exp(np.median(moves)):.1g}"))
         yield f"{titles[place]} has {number(values[place])}, where about {usual} would be like its own"

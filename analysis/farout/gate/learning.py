@@ -35,8 +35,6 @@ def learned_rules(tables: Sequence[Table], profile: Profile) -> list[str]:
     with np.errstate(all="ignore"):
         offered = [*_keys(profile), *_relations(scans, profile), *_date_orders(scans, profile)]
     offered += [*_patterns(largest.table, profile), *_dependencies(largest, profile)]
-    if not offered:
-        return []
     return [rule for rule in offered if _broken_rows(tables, rule) <= MOST_BROKEN * rows]
 
 
@@ -76,10 +74,8 @@ def _keys(profile: Profile) -> Iterator[str]:
 
 def _relations(scans: Sequence[Scan], profile: Profile) -> Iterator[str]:
     """Sums, products, signs and orders."""
-    names = [name for name, column in profile.columns.items() if column.quantiles and not column.keys][
-        :WIDEST
-    ]
-    if not names:
+    measured = [name for name, column in profile.columns.items() if column.quantiles and not column.keys]
+    if not (names := measured[:WIDEST]):
         return
     values = np.hstack(
         [[scan.table.numbers(scan.table.find(name)).values[scan.sample] for name in names] for scan in scans]
@@ -161,7 +157,7 @@ def _patterns(table: Table, profile: Profile) -> Iterator[str]:
 
 
 def _dependencies(scan: Scan, profile: Profile) -> Iterator[str]:
-    """That a column determines a label is said of the table: it has hardly more pairs than levels."""
+    """Where one column determines another, the two have hardly more distinct pairs than it has levels."""
     told = set()
     columns = {name: own for name, own in profile.columns.items() if own.commonest and own.holds != "dates"}
     for determinant, dependent in dependency.likely_pairs(scan) if scan.comparable else ():

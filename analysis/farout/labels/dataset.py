@@ -26,12 +26,12 @@ from farout.scan.spelling import find_slips
 from farout.scoring.memory import require_room
 from farout.scoring.scores import INFINITE
 from farout.spec import Spec
+from farout.stats.repeats import row_hashes
 from farout.table import Table
 from farout.table.columns import Labels, Role
 from farout.wording import count, listing, number
 
 INTERCEPT = "intercept"
-MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying loses no bits
 MOST_NUMBERED = 20  # classes that may be named by any numbers
 LEAST_COMPLETE = 0.1  # of each class's rows, for the models to do without the others
 
@@ -61,11 +61,8 @@ class Dataset:
 
     def first_twins(self) -> Ints:
         """For each row, the first one with the same cells."""
-        digests = self.classes.codes.astype(np.uint64) * MIXER
-        for term, column in enumerate(self.values.T):
-            cells = column + 0.0 if self.gaps is None else np.where(self.gaps[term], np.nan, column + 0.0)
-            digests = (digests ^ cells.view(np.uint64)) * MIXER
-            digests ^= digests >> 32
+        cells = self.values.T if self.gaps is None else np.where(self.gaps, np.nan, self.values.T)
+        digests = row_hashes([self.classes.codes, *cells], len(self.values))
         _, firsts, twins = np.unique(digests, return_index=True, return_inverse=True)
         return firsts[twins]
 

@@ -12,6 +12,7 @@ from sqlglot import exp
 
 from farout.messages import Message, Option
 from farout.recipes.sql_expressions import call, column, like, number, refusal, text, type_of, value_of
+from farout.recipes.translation import TRUTHS
 from farout.spec import ReadOptions
 from farout.table import buffers
 from farout.table.columns import fold_label
@@ -23,10 +24,7 @@ _SPACES = "[\\s\N{NO-BREAK SPACE}]+"
 # The spellings of a number that `fold_label` takes for one, which include those that the engines print.
 # A long whole number is matched as text, since a double would lose its last digits.
 _NUMBER = r"^-?(0|[1-9]\d{0,14}|(0|[1-9]\d{0,40})?\.\d+(e[-+]?[012]?\d?\d)?|[1-9]e[-+][012]?\d?\d)$"
-_TRUTHS = {
-    **dict.fromkeys(["true", "t", "yes", "y", "on", "1"], True),
-    **dict.fromkeys(["false", "f", "no", "n", "off", "0"], False),
-}
+_TRUTHS = {word: truth for truth, words in TRUTHS.items() for word in words}
 _CLOCK = re.compile(r"\d\d?:\d\d(:[\d.]+)?( ?[AP]M)?", re.IGNORECASE)
 _ZONE = re.compile(r"(:\d\d(?:\.\d+)?) ?(?:Z|[-+]\d\d:?\d*|[A-Z]{3,4})$")
 # Types that an engine prints otherwise than farout does. PostgreSQL's arrays are read as its own text.

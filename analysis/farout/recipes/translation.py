@@ -4,12 +4,10 @@ The SQL is put together from the templates here, so nothing that they lack can r
 A number is a double, and a date is a number of days since 1970.
 """
 
-import math
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal
 
 from sqlglot import exp
@@ -17,6 +15,24 @@ from sqlglot import exp
 from farout.errors import InputError
 from farout.recipes.conditions import by_blame, name_of
 from farout.recipes.sql_expressions import number, text
+from farout.recipes.trees import (
+    CHOICES,
+    LONGEST_TEXT,
+    arguments,
+    as_amount,
+    as_days,
+    as_interval,
+    as_whole,
+    as_word,
+    folded,
+    is_date_cast,
+    leaves,
+    longest_text,
+    not_allowed,
+    outcomes_of,
+    plain,
+    terms,
+)
 from farout.table.missing import is_missing
 from farout.table.times import DAY
 
@@ -27,8 +43,6 @@ Content = Literal["number", "date", "code", "text", "truth"]
 
 ROUNDING = 1e-14  # of the terms of a sum: a smaller difference comes from binary arithmetic
 LONGEST_SQL = 400_000  # characters, since some templates repeat their arguments
-LONGEST_TEXT = 2000  # characters that an expression may build,
-USUAL_TEXT = 50  # if a cell has so many
 TRUTHS = {True: ("true", "t", "yes", "y", "on", "1"), False: ("false", "f", "no", "n", "off", "0")}
 
 _COMPARISONS: dict[type[exp.Expr], str] = {
@@ -65,7 +79,6 @@ _AGGREGATES: dict[type[exp.Expr], str] = {
     exp.Min: "MIN",
     exp.Max: "MAX",
 }
-_CHOICES = (exp.Coalesce, exp.Nullif, exp.Least, exp.Greatest, exp.Min, exp.Max, exp.Median, exp.Paren)
 _DATE_PARTS: dict[type[exp.Expr], str] = {
     exp.Year: "year",
     exp.Month: "month",
@@ -78,7 +91,6 @@ _MONTHS = {"month": 1, "year": 12}
 _NOW = (exp.CurrentDate, exp.CurrentTimestamp)
 _TEXTS = (*_TEXT_FUNCTIONS, exp.DPipe, exp.Concat, exp.Substring, exp.Left, exp.Right, exp.Replace)
 _TRUTHS = (exp.Predicate, exp.Connector, exp.Not, exp.Boolean, exp.RegexpLike, exp.RegexpFullMatch)
-_SYNONYMS = {"now": exp.CurrentTimestamp, "today": exp.CurrentDate, "hour": exp.Hour}
 
 # By dialect: a timestamp from days, and days from a timestamp.
 _SPARK_EPOCH = "TIMESTAMP_NTZ '1970-01-01 00:00:00'"
@@ -111,14 +123,14 @@ class Translator:
     now: datetime | None = None  # in place of the engine's clock
 
     def sql(self, node: exp.Expr, form: Form) -> str:
-        node = _plain(node)
+        node = plain(node)
         if isinstance(node, exp.Column):
             return self.cell(name_of(node), "text" if form == "label" and self.exact_labels else form)
         if isinstance(node, exp.Null):
             return "NULL"
         if form == "filled":
             return self.sql(node, self.form_of([node]) or "quantity")
-        if isinstance(node, (*_CHOICES, exp.Case, exp.If)):
+        if isinstance(node, (*CHOICES, exp.Case, exp.If)):
             found = self._choice(node, form)
         elif form == "truth":
             found = self._truth(node)
@@ -139,15 +151,15 @@ class Translator:
     # What an expression holds.
 
     def content(self, node: exp.Expr) -> Content | None:
-        node = _plain(node)
+        node = plain(node)
         if isinstance(node, exp.Column):
             return self.holds(name_of(node))
-        if isinstance(node, (*_CHOICES, exp.Case, exp.If, exp.Null)):
-            return next(filter(None, map(self.content, _outcomes(node))), None)
+        if isinstance(node, (*CHOICES, exp.Case, exp.If, exp.Null)):
+            return next(filter(None, map(self.content, outcomes_of(node))), None)
         if isinstance(node, exp.Add | exp.Sub):
             sides = [self.content(node.this), self.content(node.expression)]
-            return "date" if sides.count("date") == 1 and None not in sides else _unless_unknown(sides)
-        if isinstance(node, _NOW) or _is_date_cast(node):
+            return None if None in sides else "date" if sides.count("date") == 1 else "number"
+        if isinstance(node, _NOW) or is_date_cast(node):
             return "date"
         if node.is_string or isinstance(node, _TEXTS):
             return "text"
@@ -155,11 +167,11 @@ class Translator:
 
     def form_of(self, nodes: Sequence[exp.Expr], *, ordered: bool = False) -> Form | None:
         """The form in which these are compared. None for columns of which nothing is known."""
-        nodes = [leaf for node in nodes for leaf in _leaves(node)]
+        nodes = [leaf for node in nodes for leaf in leaves(node)]
         words = [node.name for node in nodes if node.is_string]
         held = {self.content(node) for node in nodes if not node.is_string}
         computed = {self.content(n) for n in nodes if not (n.is_string or isinstance(n, exp.Column))}
-        are_dates = bool(words) and all(_days(word) is not None for word in words)
+        are_dates = bool(words) and all(as_days(word) is not None for word in words)
         if "truth" in computed:
             return "truth"
         if {"date", "number"} <= held or (are_dates and "number" in held):
@@ -171,7 +183,7 @@ class Translator:
         if computed or (are_dates and "text" not in held):
             return "quantity"
         if words:
-            are_numbers = all(_amount(word) is not None for word in words)
+            are_numbers = all(as_amount(word) is not None for word in words)
             is_quantity = held & {"number", "date"} if ordered else are_numbers and "number" in held
             return "quantity" if is_quantity else "label"
         if held & {"number", "date"} or (ordered and held != {"text"}):
@@ -197,19 +209,19 @@ class Translator:
             case exp.Is(expression=exp.Boolean()):
                 return f"COALESCE({self._compare(node.this, '=', node.expression)}, FALSE)"
             case exp.NullSafeEQ() | exp.NullSafeNEQ():
-                gaps = " AND ".join(f"{self.sql(side, 'filled')} IS NULL" for side in _arguments(node, 2))
+                gaps = " AND ".join(f"{self.sql(side, 'filled')} IS NULL" for side in arguments(node, 2))
                 same = f"COALESCE({self._compare(node.this, '=', node.expression)}, {gaps})"
                 return same if isinstance(node, exp.NullSafeEQ) else f"NOT {same}"
             case exp.Between():
-                value, low, high = _arguments(node, 3)
+                value, low, high = arguments(node, 3)
                 return f"{self._compare(value, '>=', low)} AND {self._compare(value, '<=', high)}"
             case exp.In() if node.expressions:
                 return self._among(node.this, node.expressions)
             case exp.Like() | exp.ILike():
                 return self._like(node)
             case exp.RegexpLike() | exp.RegexpFullMatch():
-                value, pattern = _arguments(node, 2)
-                regex = _word(pattern) if isinstance(node, exp.RegexpLike) else f"^(?:{_word(pattern)})$"
+                value, pattern = arguments(node, 2)
+                regex = as_word(pattern) if isinstance(node, exp.RegexpLike) else f"^(?:{as_word(pattern)})$"
                 return MATCHES[self.dialect].format(self.sql(value, "text"), self.string(regex))
         if type(node) not in _COMPARISONS:
             raise self._misfit(node, "true or false")
@@ -230,7 +242,7 @@ class Translator:
         if form != "quantity" or not any(side.find(exp.Binary, exp.AggFunc) for side in (left, right)):
             return f"({a} {sign} {b})"
         # 0.1 + 0.2 must equal 0.3.
-        size = " + ".join(f"ABS({self.sql(term, form)})" for side in (left, right) for term in _terms(side))
+        size = " + ".join(f"ABS({self.sql(term, form)})" for side in (left, right) for term in terms(side))
         slack = f"{self._least}({size}, 1e300) * {ROUNDING}"
         return f"(CASE WHEN ABS({a} - {b}) <= {slack} THEN 0 {sign} 0 ELSE {a} {sign} {b} END)"
 
@@ -248,12 +260,12 @@ class Translator:
         return " OR ".join(tests)
 
     def _like(self, node: exp.Expr) -> str:
-        value, pattern = _arguments(node, 2)
+        value, pattern = arguments(node, 2)
         is_exact = self.exact_labels or value.find(exp.Upper, exp.Lower)
-        cell, wanted = self.sql(value, "text" if is_exact else "label"), _word(pattern)
+        cell, wanted = self.sql(value, "text" if is_exact else "label"), as_word(pattern)
         if isinstance(node, exp.ILike) and is_exact:
             cell = f"LOWER({cell})"
-        wanted = wanted if is_exact and isinstance(node, exp.Like) else _folded(wanted)
+        wanted = wanted if is_exact and isinstance(node, exp.Like) else folded(wanted)
         if self.dialect == "duckdb" and "_" in wanted:  # its LIKE would backtrack, and its regexes never do
             regex = "".join({"%": ".*", "_": "."}.get(c) or f"\\x{{{ord(c):x}}}" for c in wanted)
             return f"REGEXP_FULL_MATCH({cell}, '(?s){regex}')"
@@ -268,20 +280,22 @@ class Translator:
 
     def _quantity(self, node: exp.Expr) -> str:
         if isinstance(node, exp.Literal):
-            if (value := _days(node.name) if _amount(node.name) is None else _amount(node.name)) is None:
+            if (
+                value := as_days(node.name) if as_amount(node.name) is None else as_amount(node.name)
+            ) is None:
                 raise InputError(f"{node.name!r} is neither a number nor a date such as '2024-01-31'.")
             return self.number(value)
-        if isinstance(node, exp.Add | exp.Sub) and isinstance(span := _plain(node.expression), exp.Interval):
-            amount, unit = _interval(span)
+        if isinstance(node, exp.Add | exp.Sub) and isinstance(span := plain(node.expression), exp.Interval):
+            amount, unit = as_interval(span)
             if unit in _MONTHS and amount.is_integer():
                 months = int(amount) * _MONTHS[unit] * (1 if isinstance(node, exp.Add) else -1)
                 return self._months_later(self.sql(node.this, "quantity"), months)
         if template := _ARITHMETIC.get(type(node)):
-            parts = _arguments(node, 2 if "{1}" in template else 1)
+            parts = arguments(node, 2 if "{1}" in template else 1)
             return template.format(*(self.sql(part, "quantity") for part in parts), double=self._double)
         if type(node) in _DATE_PARTS:
-            return self._date_part(_DATE_PARTS[type(node)], *_arguments(node, 1))
-        if _is_date_cast(node):
+            return self._date_part(_DATE_PARTS[type(node)], *arguments(node, 1))
+        if is_date_cast(node):
             days = self.sql(node.this, "quantity")
             is_day = not isinstance(node, exp.Cast) or node.to.is_type("date")
             return _FLOOR.format(days, double=self._double) if is_day else days
@@ -293,13 +307,13 @@ class Translator:
                 return f"CAST({days} - 7 * FLOOR({days} / 7e0) AS {self._double})"
             case exp.Cast() if node.to.is_type("double", "float"):
                 return self.sql(node.this, "quantity")
-            case exp.Interval() if (span_of := _interval(node))[1] in _SECONDS:
+            case exp.Interval() if (span_of := as_interval(node))[1] in _SECONDS:
                 return self.number(span_of[0] * _SECONDS[span_of[1]] / DAY)
             case exp.CurrentDate() | exp.CurrentTimestamp():
                 return self._clock(is_day=isinstance(node, exp.CurrentDate))
             case exp.Round():
                 exact, places = self.sql(node.this, "quantity"), node.args.get("decimals")
-                scale = self.number(10.0 ** (_whole(places, -15, 15) if places else 0))
+                scale = self.number(10.0 ** (as_whole(places, -15, 15) if places else 0))
                 whole = f"FLOOR(ABS({exact}) * {scale} * {self.number(1 + ROUNDING / 10)} + 5e-1)"
                 return f"{_SIGN.format(exact)} * {whole} / {scale}"
             case exp.Length():
@@ -319,7 +333,7 @@ class Translator:
     def _clock(self, *, is_day: bool) -> str:
         if self.now is None:
             return DAYS[self.dialect].format("CURRENT_DATE" if is_day else "CURRENT_TIMESTAMP")
-        today = _days(self.now.date().isoformat())
+        today = as_days(self.now.date().isoformat())
         return self.number(today if is_day and today else self.now.timestamp() / DAY)
 
     def _date_part(self, part: str, date: exp.Expr) -> str:
@@ -342,16 +356,16 @@ class Translator:
     # Text.
 
     def _text(self, node: exp.Expr, form: Form) -> str:
-        if _length(node) > LONGEST_TEXT:
+        if longest_text(node) > LONGEST_TEXT:
             raise InputError(f"It could build a text of over {LONGEST_TEXT:,} characters.")
         if isinstance(node, exp.Literal):
             if form == "text" or self.exact_labels:
                 return self.string(node.name)
             is_compared = isinstance(node.parent, exp.Predicate)
-            return self.string(_folded(node.name.strip() if is_compared else node.name))
+            return self.string(folded(node.name.strip() if is_compared else node.name))
         if type(node) in _TEXT_FUNCTIONS:
             function = "LOWER" if form == "label" and not self.exact_labels else _TEXT_FUNCTIONS[type(node)]
-            inner = self.sql(_arguments(node, 1)[0], form)
+            inner = self.sql(arguments(node, 1)[0], form)
             return f"{'TRIM' if isinstance(node, exp.Trim) else function}({inner})"
         match node:
             case exp.DPipe():
@@ -359,14 +373,14 @@ class Translator:
             case exp.Concat():
                 return " || ".join(f"COALESCE({self.sql(part, form)}, '')" for part in node.expressions)
             case exp.Replace():
-                return f"REPLACE({', '.join(self.sql(part, form) for part in _arguments(node, 3))})"
+                return f"REPLACE({', '.join(self.sql(part, form) for part in arguments(node, 3))})"
             case exp.Substring():
-                places = [_whole(node.args[key], 1) for key in ("start", "length") if node.args.get(key)]
+                places = [as_whole(node.args[key], 1) for key in ("start", "length") if node.args.get(key)]
                 return f"SUBSTR({self.sql(node.this, form)}, {', '.join(map(str, places or [1]))})"
             case exp.Left():
-                return f"SUBSTR({self.sql(node.this, form)}, 1, {_whole(node.expression, 1)})"
+                return f"SUBSTR({self.sql(node.this, form)}, 1, {as_whole(node.expression, 1)})"
             case exp.Right():
-                value, length = self.sql(node.this, form), _whole(node.expression, 1)
+                value, length = self.sql(node.this, form), as_whole(node.expression, 1)
                 return (
                     f"SUBSTR({value}, -{length})" if self.dialect == "sqlite" else f"RIGHT({value}, {length})"
                 )
@@ -375,7 +389,7 @@ class Translator:
     # What gives one of its arguments, in any form.
 
     def _choice(self, node: exp.Expr, form: Form) -> str:
-        outcomes = [self.sql(outcome, form) for outcome in _outcomes(node)]
+        outcomes = [self.sql(outcome, form) for outcome in outcomes_of(node)]
         if isinstance(node, exp.Case | exp.If | exp.Nullif):
             if isinstance(node, exp.Nullif):
                 tests, outcomes = [self._compare(node.this, "=", node.expression)], ["NULL", *outcomes]
@@ -386,7 +400,7 @@ class Translator:
             branches = (f"WHEN {test} THEN {own}" for test, own in zip(tests, outcomes, strict=False))
             return f"CASE {' '.join(branches)} ELSE {[*outcomes, 'NULL'][len(tests)]} END"
         if isinstance(node, exp.AggFunc):
-            _arguments(node, 1)
+            arguments(node, 1)
             return f"{_AGGREGATES[type(node)]}({outcomes[0]})"
         if len(outcomes) == 1:
             return outcomes[0]
@@ -413,115 +427,4 @@ class Translator:
         known = (*_TRUTHS, *_TEXTS, *_ARITHMETIC, *_AGGREGATES, *_DATE_PARTS, *_NOW, exp.Literal)
         if isinstance(node, (*known, exp.Count, exp.Length, exp.Round)):
             return InputError(f"{node.sql()} is not {wanted}.")
-        return _not_allowed(node)
-
-
-def _not_allowed(node: exp.Expr) -> InputError:
-    if isinstance(node, exp.Anonymous) and node.name.lower() == "unique":
-        return InputError("unique() must be a rule of its own, and name a column.")
-    return InputError(f"{node.sql('duckdb')[:60]} is not among what a condition may hold: see docs/rules.md.")
-
-
-def _plain(node: exp.Expr) -> exp.Expr:
-    """Without brackets, and with one class for the functions that have two names."""
-    while isinstance(node, exp.Paren):
-        node = node.this
-    if isinstance(node, exp.Anonymous) and (same := _SYNONYMS.get(node.name.lower())):
-        return same(this=node.expressions[0].copy()) if node.expressions else same()
-    return node
-
-
-def _arguments(node: exp.Expr, amount: int) -> list[exp.Expr]:
-    values = [node.args.get(key) for key in node.arg_types]
-    found = [own for value in values for own in (value if isinstance(value, list) else [value])]
-    parts = [own for own in found if isinstance(own, exp.Expr)]
-    if len(parts) != amount or node.args.get("symmetric"):
-        raise _not_allowed(node)
-    return parts
-
-
-def _outcomes(node: exp.Expr) -> list[exp.Expr]:
-    """The arguments of which a choice gives one."""
-    if isinstance(node, exp.Case):
-        found = [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default")]
-    elif isinstance(node, exp.If):
-        found = [node.args["true"], node.args.get("false")]
-    else:
-        found = [node.this, *node.expressions]
-    return [own for own in found if own]
-
-
-def _leaves(node: exp.Expr) -> list[exp.Expr]:
-    node = _plain(node)
-    if isinstance(node, (*_CHOICES, exp.Case, exp.If, exp.Null)):
-        return [leaf for outcome in _outcomes(node) for leaf in _leaves(outcome)]
-    return [node]
-
-
-def _terms(node: exp.Expr) -> list[exp.Expr]:
-    """What a sum adds up."""
-    node = _plain(node)
-    if isinstance(node, exp.Add | exp.Sub | exp.Abs | exp.Neg):
-        return [term for part in node.iter_expressions() for term in _terms(part)]
-    return [] if isinstance(node, exp.Interval) else [node]
-
-
-def _unless_unknown(sides: Sequence[Content | None]) -> Content | None:
-    return None if None in sides else "number"
-
-
-def _is_date_cast(node: exp.Expr) -> bool:
-    if isinstance(node, exp.Cast):
-        return node.to.is_type("date", "timestamp", "timestampntz")
-    return isinstance(node, exp.Date) and len(list(node.iter_expressions())) == 1
-
-
-def _length(node: exp.Expr) -> float:
-    """How long a text can get."""
-    if isinstance(node, exp.Literal | exp.Column):
-        return len(node.name) if isinstance(node, exp.Literal) else USUAL_TEXT
-    if isinstance(node, exp.Replace):
-        value, old, new = _arguments(node, 3)
-        return _length(value) * max(len(_word(new)) / max(len(_word(old)), 1), 1)
-    lengths = map(_length, node.iter_expressions())
-    return sum(lengths) if isinstance(node, exp.DPipe | exp.Concat) else max(lengths, default=0)
-
-
-def _word(node: exp.Expr) -> str:
-    if not node.is_string or len(node.name) > LONGEST_TEXT:
-        raise InputError(f"{node.sql()[:60]} must be a short text in single quotes.")
-    return node.name
-
-
-def _whole(node: exp.Expr, least: int, most: int = LONGEST_TEXT) -> int:
-    if not re.fullmatch(r"-?\d{1,9}", node.sql()) or not least <= int(node.sql()) <= most:
-        raise InputError(f"{node.sql()} must be a whole number from {least} to {most}.")
-    return int(node.sql())
-
-
-def _interval(node: exp.Interval) -> tuple[float, str]:
-    amount = _amount(node.name) if isinstance(node.this, exp.Literal) else None
-    if amount is None or abs(amount) > 1e9:
-        raise _not_allowed(node)
-    return amount, node.text("unit").lower().removesuffix("s")
-
-
-def _folded(label: str) -> str:
-    return re.sub(r"\s+", " ", label).lower()
-
-
-def _amount(word: str) -> float | None:
-    """A number, or the seconds in H:MM:SS."""
-    if found := re.fullmatch(r"(\d{1,9}):(\d\d)(?::(\d\d))?", word):
-        return 3600.0 * int(found[1]) + 60 * int(found[2]) + int(found[3] or 0)
-    with suppress(ValueError):
-        return None if math.isnan(value := float(word)) else value
-    return None
-
-
-def _days(word: str) -> float | None:
-    with suppress(ValueError):
-        if re.match(r"\d{4}-\d\d-\d\d", word):
-            moment = datetime.fromisoformat(word)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / DAY
-    return None
+        return not_allowed(node)

@@ -1,1 +1,1 @@
-"""Where the ordinary values of a sorted sample end."""
+"""`auto`, which finds codes for a missing value and the fences of each column's two tails."""

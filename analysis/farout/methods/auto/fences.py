@@ -30,7 +30,8 @@ def fences(tails: Tails, samples: int) -> Floats:
     positive = np.flatnonzero((tails.outward < 0) & (tails.value(tails.length // 2) > 0))
     if len(positive):
         logged = _search(replace(tails.trimmed(positive, 0), logged=True), samples)
-        # A normal tail that passes near 0 is far in ratios too, and is honest, unless a crowd lies there.
+        # A normal tail that happens to pass near 0 is far on the log scale too. So a few suspects are
+        # spared if the column's symmetric spread explains them.
         limits = np.full(len(tails.matrix), -np.inf)
         limits[tails.row[positive]] = logged
         suspects = count_below(tails.matrix, limits)[tails.row[positive]] - tails.end[positive]
@@ -46,7 +47,7 @@ def fences(tails: Tails, samples: int) -> Floats:
 def _search(tails: Tails, samples: int) -> Floats:
     """The fence of the greatest number of suspects that lie beyond the reach of the rest."""
     size, untied = np.abs(tails.end - tails.far_end) + 1, tails.length + tails.far_length
-    # Beside a pile at the median, a few values are not enough to condemn a greater number.
+    # Where most values equal the median, at most half of the others may be suspects.
     most = np.minimum(MOST * size + 0.5, untied / 2).astype(np.intp).clip(1)
     counts = _counts_to_try(tails, most)
     trailing = np.minimum(counts - 1, SCATTERED * (tails.length - counts)).astype(np.intp).clip(0)
@@ -55,7 +56,8 @@ def _search(tails: Tails, samples: int) -> Floats:
     nearest, edge = tails.distance(counts - 1), tails.distance(counts + trailing)
     tried = (nearest > NARROWEST * edge) & (counts <= most)
     if tails.logged:
-        # A crowd in a larger unit is narrower than its gap. One that runs down to 0, as times do, is true.
+        # Values in a larger unit form a cluster that is narrower than its gap from the rest.
+        # A cluster that runs all the way down to 0, as clock times after midnight do, is no error.
         tried &= (counts <= FIRST_FEW) | (tails.distance(counts // 4) - nearest < nearest - edge)
     tried[0] = True  # its fence serves if nothing lies beyond it
 
@@ -105,7 +107,7 @@ def _past_gap(rest: Tails, count: Ints, samples: int) -> Floats:
 
 
 def _step(tails: Tails, samples: int) -> Floats:
-    """What the values are rounded to; next to nothing if they are not."""
+    """The step to which the values are rounded, which is tiny if they are not rounded."""
     opposite = tails.opposite()
     nearest, across = (side.value((side.length - 1).clip(0)) for side in (tails, opposite))
     outermost = tails.value(np.arange(FIRST_FEW)[:, None])

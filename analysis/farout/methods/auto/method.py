@@ -16,10 +16,10 @@ from farout.scoring.columns import ColumnFit
 from farout.scoring.matrices import count_below
 from farout.scoring.method import Param, Settings
 from farout.scoring.threshold import Threshold
+from farout.stats.spread import MAD_TO_SD
 
 FENCE = 5.0  # the score at the fence: about where it lies in standard deviations, if the data are normal
 EDGE = 3.5  # the most that the last ordinary value scores
-MAD_IN_SD = 0.6745
 SHORT_OF = 0.99  # of the way to a code: the furthest that a fence may lie
 CLUSTER, CLUSTER_SHARE = 5, 0.01  # flagged values that are worth a remark
 ALIKE = 2.5  # a cluster whose relative spread is within this factor of the rest's may be in another unit
@@ -104,7 +104,7 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
     return AutoFit(
         median=tails.median[: len(matrix)],
         edge=edge.reshape(2, -1),
-        edge_score=np.where(reach > 0, np.fmin(MAD_IN_SD * reach / typical, EDGE), 0).reshape(2, -1),
+        edge_score=np.where(reach > 0, np.fmin(reach / typical / MAD_TO_SD, EDGE), 0).reshape(2, -1),
         allowance=np.fmin(np.abs(fence - edge), HUGE).clip(TINY).reshape(2, -1),
         clustered=clustered.reshape(2, -1).any(axis=0),
         rescaled=rescaled.reshape(2, -1).any(axis=0),
