@@ -69,8 +69,7 @@ def linear(x: Floats, y: Floats, leverage: Floats, is_indicator: Bools) -> Fit:
 
 
 def logistic(x: Floats, y: Floats, leverage: Floats) -> Fit:
-    # The start gives far rows still less weight, since its loss has no bound.
-    coefficients = scoring(x, y, leverage**3, np.zeros(x.shape[1]))
+    coefficients = scoring(x, y, leverage, np.zeros(x.shape[1]))
     coefficients = scoring(x, y, leverage, coefficients, is_bounded=True)
     log_odds = x @ coefficients
     variances = expit(log_odds) * expit(-log_odds)

@@ -25,7 +25,6 @@ FEWEST_SIZED = 10  # keys, for their order of size to be no accident
 ALIKE = 0.9  # the rank correlation of each good delivery with the keys' stored sizes
 STEADY = 1.5  # the factor within which a key's share must have stayed, for it to have a size
 MOSTLY = 0.7  # of the keys: so many must have a size
-SMALL = 0.2  # of the median key. A smaller one may well grow many times over
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
 
@@ -144,7 +143,7 @@ def _unlike(titles: Sequence[str], sizes: Floats, values: Floats, key: str) -> I
         yield f"the values are no longer like those of their own {key}, as if they had been shuffled"
     for place in np.flatnonzero(values < 0)[:1].tolist():
         yield f"{titles[place]} has {number(values[place])}, where none was negative"
-    if len(places := np.flatnonzero(is_sized & (sizes >= SMALL) & (values > 0))) < FEWEST_SIZED:
+    if len(places := np.flatnonzero(is_sized & (values > 0))) < FEWEST_SIZED:
         return
     moves = np.log(values[places] / sizes[places])
     apart = np.abs(moves - np.median(moves))
