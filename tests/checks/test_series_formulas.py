@@ -10,7 +10,6 @@ from farout.scan.dates.calendar import on_calendar
 from farout.scan.dates.duration import durations
 from farout.scan.series import gaps, seasons
 from farout.scan.series.clocks import clocks
-from farout.scan.series.decomposition import decompose
 from farout.scan.series.peaks import ODDS, noise_limit
 from farout.scan.series.units import Conversion, other_units
 from farout.stats import windows
@@ -72,17 +71,10 @@ def test_the_noise_is_the_standard_deviation_whatever_lies_far_beyond(share):
     assert windows.noise(residuals, np.zeros((5, 1))) == pytest.approx(3, rel=0.08)
 
 
-def test_a_season_grows_with_the_level():
-    seconds = HOUR * np.arange(2400.0)[None]
-    true = np.linspace(100, 300, 2400) * 0.2 * np.sin(2 * np.pi * seconds / DAY)
-    values = np.linspace(100, 300, 2400) + true + np.random.default_rng(0).normal(size=true.shape)
-    assert np.abs(decompose(values, seconds, HOUR, seasons.PATTERNS).season - true).mean() < 2
-
-
 def test_a_nightly_peak_is_no_precedent_for_a_far_larger_one_or_a_dip():
     sizes, nights = np.zeros((1, 24 * 9)), 24 * np.arange(1, 9)
     sizes[0, nights] = [5, 6, 5, 40, 6, 5, -5, 6]
-    ((_, is_due),) = seasons.recurring(sizes, HOUR * np.arange(24 * 9.0)[None], HOUR)
+    ((_, is_due),) = seasons.recurring(sizes, np.ones((1, 1)), HOUR * np.arange(24 * 9.0)[None], HOUR)
     assert np.flatnonzero(~is_due[nights]).tolist() == [3, 6]
 
 
@@ -104,7 +96,7 @@ def test_a_conversion_and_its_inverse():
 def test_chance_in_the_noise_seldom_hides_a_change_to_fahrenheit():
     values = 20 + np.random.default_rng(0).normal(size=(100, 1500))
     values[:, 1000:] = 1.8 * values[:, 1000:] + 32
-    assert len(other_units(values, [Conversion(1.8, 32)])) >= 99
+    assert len(list(other_units(values, [Conversion(1.8, 32)]))) >= 99
 
 
 def table_of(**columns):

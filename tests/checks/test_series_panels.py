@@ -87,14 +87,6 @@ def test_the_last_value_of_a_walk_needs_more_to_be_a_spike(row, size, is_spike):
     assert found(detect(frame, only="spike")) == ({"spike": [row + 1]} if is_spike else {})
 
 
-@pytest.mark.parametrize(("wander", "is_unit"), [(0.001, True), (0.6, False)])
-def test_a_leap_is_no_unit_among_series_that_leap(wander, is_unit):
-    frame = panel(np.arange(200), "step")
-    frame["value"] = np.exp(wander * (frame.value - 100)) * 50
-    frame.loc[:199, "value"] = cycle(200, swing=0).value * np.where(np.arange(200) < 50, 100, 1)
-    assert bool(detect(frame, only="unit").flagged_rows) == is_unit
-
-
 def test_columns_of_remarks_do_not_crowd_out_the_device():
     rng, frame = np.random.default_rng(0), fleet(jitter=0).reset_index(drop=True)
     remarks = pd.DataFrame(rng.choice(["", "checked", "reset"], (len(frame), 8), p=[0.8, 0.1, 0.1]))

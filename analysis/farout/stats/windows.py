@@ -13,6 +13,7 @@ TINY = 1e-100  # keeps a ratio of two zeros finite
 ROUNDING = 1e-7  # of single-precision numbers
 END_RISES = 3  # their median carries a trend to an end of its series, so that one step does not bend it
 ENOUGH = 2048  # values, whose median is within about a fortieth of a standard deviation
+FEWEST_SAMPLED = 64  # values in a window of a trend
 GOLDEN = (5**0.5 - 1) / 2
 WIDE_GAP = 1.5  # the ratio of one residual's size to the next smaller, at which noise ends and faults begin
 
@@ -33,12 +34,18 @@ def centre(values: Floats) -> Floats:
     return median(sampled(values))[:, None]
 
 
+def highest(values: Floats) -> Floats:
+    """Each series' greatest distance from 0."""
+    return np.asarray(np.maximum(values.max(axis=1), -values.min(axis=1)))
+
+
 def trend(values: Floats, width: int) -> Floats:
     """Straight lines between the medians of overlapping windows, carried on to both ends."""
     size, hop = values.shape[1], max(width // 4, 1)
     if size < width + hop:
         return np.broadcast_to(centre(values), values.shape)
-    levels = median(sliding_window_view(values, width, axis=1)[:, ::hop, uneven_places(width, ENOUGH // 4)])
+    some = uneven_places(width, max(ENOUGH * width // size, FEWEST_SAMPLED))
+    levels = median(sliding_window_view(values, width, axis=1)[:, ::hop, some])
     rises, first = np.diff(levels), (width - 1) / 2
     start, found = math.ceil(first), np.empty(values.shape)
     stop = start + rises.shape[1] * hop
@@ -49,6 +56,13 @@ def trend(values: Floats, width: int) -> Floats:
     beyond = np.arange(size - stop) + start - first
     found[:, stop:] = levels[:, -1:] + centre(rises[:, -END_RISES:]) / hop * beyond
     return found
+
+
+def smoothed(values: Floats, width: int, most: Floats) -> Floats:
+    """One series without its ripples. No value moves by more than `most`, so peaks and steps stay."""
+    kernel = np.hanning(width + 2)
+    means = np.convolve(np.pad(values, len(kernel) // 2, "edge"), kernel / kernel.sum(), "valid")
+    return np.asarray(np.where(np.abs(means - values) < most, means, values))
 
 
 def runs(marked: Bools) -> tuple[Ints, Ints]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats
-from farout.scan.series.seasons import Pattern, amplitude, recurring, season
+from farout.scan.series.seasons import Pattern, recurring, season
 from farout.stats.windows import centre, noise, resolution, runs, sampled, trend
 from farout.table.times import WEEK
 
@@ -35,16 +35,10 @@ def decompose(
     values: Floats, times: Floats, step: float | None, patterns: Sequence[Pattern]
 ) -> Decomposition:
     """`step` is the usual time between values in seconds, or None if the times are not those of a clock."""
-
     if not step:
         return with_trend(values, np.zeros(values.shape), step)
-    seasonal, helpful = season(values, times, step, patterns)
-    if helpful:
-        cycle = round(helpful[-1].period / step)
-        seasonal *= amplitude(values, seasonal, trend(values - seasonal, 2 * cycle))
-    parts = with_trend(values, seasonal, step)
-    sizes = parts.residuals / noise(parts.residuals, parts.least_noise)
-    for one, is_due in recurring(sizes, times, step):
+    parts = with_trend(values, season(values, times, step, patterns)[0], step)
+    for one, is_due in recurring(parts.residuals, noise(parts.residuals, parts.least_noise), times, step):
         parts.season[one, is_due] = (values[one] - parts.trend[one])[is_due]
         parts.residuals[one, is_due] = 0
     return parts
@@ -56,9 +50,9 @@ def with_trend(values: Floats, seasonal: Floats, step: float | None) -> Decompos
     level = trend(residuals, max(width, SHORTEST_TREND))
     residuals -= level
     sizes = np.abs(residuals)
-    sizes /= NOISIER * (centre(sizes) + least)
-    scale = np.maximum(trend(sizes, max(width, SHORTEST_SCALE)), 1)
-    residuals /= scale
+    usual = NOISIER * (centre(sizes) + least)
+    scale = trend(sizes, max(width, SHORTEST_SCALE)) / usual
+    residuals /= np.maximum(scale, 1, out=scale)
     return Decomposition(values, seasonal, level, scale, residuals, least)
 
 

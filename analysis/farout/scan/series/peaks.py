@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Floats
 from farout.scan.series.decomposition import Decomposition
 from farout.scan.series.reporting import WEAKEST
 from farout.scan.series.timeline import Timeline
 from farout.stats.spread import MAD_TO_SD
-from farout.stats.windows import WIDE_GAP, centre, median, noise, spread
+from farout.stats.windows import TINY, WIDE_GAP, centre, highest, median, noise, sampled, spread
 from farout.table.times import DAY
 
 WIDTHS = (1, 4, 16, 64)
@@ -23,8 +23,9 @@ APART = 8  # widths between two peaks
 BEYOND = 1.75  # times the series' usual peak
 RETURN_DAYS = 10  # the usual peak is the one that comes about this often
 RANKS = (3, 30)  # but at least so many peaks are above it, and at most so many
-STRAYS = 2  # peaks that may lie in the gap between the noise and a crowd of faults
-SHOULDER = 0.3  # the values in that gap, as a share of those beyond it
+STRAYS = 2  # peaks that may lie in the gap below a crowd of faults
+CLEAN, RAGGED = 0.05, 0.3  # the values in a gap, as a share of those beyond it
+MOST_CAUTION, SHORT = 9, 500  # it fades in a series of more values than this
 
 # A window's mean, that mean less the one before it, or how much its values change from one to the next.
 Statistic = Literal["level", "step", "swing"]
@@ -38,51 +39,62 @@ class Peak(NamedTuple):
     height: float
 
 
-def find_peaks(parts: Decomposition, timeline: Timeline) -> dict[int, list[Peak]]:
+def caution_for(parts: Decomposition, timeline: Timeline) -> float:
+    """The factor by which the noise's limit widens, where the steps have a heavier tail than normal.
+
+    Daily or slower figures jump for real, and a short series has too few peaks to show how far.
+    """
+    if timeline.is_log:
+        return 1
+    steps = np.abs(np.diff(sampled(parts.residuals)))
+    steps = (steps / (steps.mean(axis=1, keepdims=True) + TINY)).reshape(1, -1)
+    tail = noise(steps, np.zeros((1, 1))) / (MAD_TO_SD * centre(steps) + TINY)
+    power = min(SHORT / parts.values.shape[1], 1)
+    return float(np.clip(tail[0, 0] ** 2, 1, MOST_CAUTION) ** power)
+
+
+def find_peaks(parts: Decomposition, timeline: Timeline, caution: float) -> dict[int, list[Peak]]:
     """Each series' peaks, the strongest first."""
     size, found = parts.values.shape[1], defaultdict(list)
-    for statistic, width, hop, heights in _windows(parts):
-        if statistic == "swing":  # there are too few of these windows for a high quantile
-            sd = np.maximum(MAD_TO_SD * spread(heights), SWING_NOISE)
-        else:
-            sd = noise(heights, parts.least_noise / width**0.5)[:, 0]
+    for statistic, width, hop, heights, sd in _windows(parts):
         least = noise_limit(timeline.cells / width, size / width)
-        # A peak that plain noise is sure to reach in a large table is worth nothing at any threshold.
-        lowest = max(WEAKEST * least, np.sqrt(2 * np.log(timeline.cells / width)) - 0.5)
-        highest = np.maximum(heights.max(axis=1), -heights.min(axis=1))
-        for one in np.flatnonzero(highest > lowest * sd).tolist():
-            places = np.flatnonzero(np.abs(heights[one]) > PEAK * sd[one])
-            sizes = heights[one, places] / sd[one]
+        # A peak that plain noise may well reach in a large table is worth nothing at any threshold.
+        lowest = max(WEAKEST * least, np.sqrt(2 * np.log(timeline.cells / width)))
+        for one in np.flatnonzero(highest(heights) > lowest * sd).tolist():
+            own = heights[one] / sd[one]
             # Every rise that ends has a step each way, but a series may well peak and never dip.
-            for side in [sizes != 0] if statistic == "step" else [sizes > 0, sizes < 0]:
-                own, tall = places[side], np.abs(sizes[side])
-                limit = max(least, peak_limit(own * hop, tall, width, usual_rank(size, timeline)))
-                for place in own[tall > max(WEAKEST * limit, lowest)].tolist():
-                    height, start = heights[one, place], place * hop + width * (statistic == "step")
-                    found[one].append(Peak(abs(height) / sd[one] / limit, statistic, start, width, height))
+            for sizes in {"level": [own, -own], "step": [np.abs(own)], "swing": [own]}[statistic]:
+                limit = peak_limit(sizes, width, hop, usual_rank(size, timeline), least, caution)
+                for place in np.flatnonzero(sizes > max(WEAKEST * limit, lowest)).tolist():
+                    start = place * hop + width * (statistic == "step")
+                    found[one].append(
+                        Peak(sizes[place] / limit, statistic, start, width, heights[one, place])
+                    )
     return {one: sorted(own, reverse=True) for one, own in found.items()}
 
 
-def _windows(parts: Decomposition) -> Iterator[tuple[Statistic, int, int, Floats]]:
-    """Each statistic, with the width of its windows, the hop from one to the next, and their heights."""
+def _windows(parts: Decomposition) -> Iterator[tuple[Statistic, int, int, Floats, Floats]]:
+    """Each statistic, its windows' width and the hop between them, their heights, and the noise of those."""
     means, hop, size = parts.residuals, 1, parts.values.shape[1]
     for width in (width for width in WIDTHS if width == 1 or FEWEST_WINDOWS * width <= size):
         if width > 1:  # each window is the mean of four narrower ones
             quarters, hop = means[:, :: width // 4 // hop], width // 4
             pairs = quarters[:, 1:] + quarters[:, :-1]
-            means = (pairs[:, 2:] + pairs[:, :-2]) / 4
-        yield "level", width, hop, means
-        lag = width // hop
-        steps = means[:, lag:] - means[:, :-lag]
+            means = pairs[:, 2:] + pairs[:, :-2]
+            means /= 4
+        least, steps = parts.least_noise / width**0.5, means[:, width // hop :] - means[:, : -width // hop]
+        yield "level", width, hop, means, noise(means, least)[:, 0]
         if hop > 1:  # over so wide a window, the trend has taken up a part of any step
             level = parts.trend[:, width // 2 :: hop][:, : means.shape[1]]
-            rises = level[:, lag:] - level[:, :-lag]
+            rises = level[:, 4:] - level[:, :-4]
             steps += (rises - centre(rises)) / parts.scale[:, width::hop][:, : steps.shape[1]]
-        yield "step", width, hop, steps
+        yield "step", width, hop, steps, noise(steps, least)[:, 0]
     if size >= FEWEST_WINDOWS * SWING_WIDTH:
         whole = parts.residuals[:, : size - size % SWING_WIDTH].reshape(len(means), -1, SWING_WIDTH)
         swings = np.log(median(np.abs(np.diff(whole))) + 2 * parts.least_noise)
-        yield "swing", SWING_WIDTH, SWING_WIDTH, swings - centre(swings)
+        # There are too few of these windows for a high quantile.
+        sd = np.maximum(MAD_TO_SD * spread(sampled(swings)), SWING_NOISE)
+        yield "swing", SWING_WIDTH, SWING_WIDTH, swings - centre(swings), sd
 
 
 def noise_limit(tests: float, freedom: float) -> float:
@@ -99,19 +111,31 @@ def usual_rank(size: int, timeline: Timeline) -> int:
     return int(np.clip(days / RETURN_DAYS / (timeline.count * len(timeline.measured)), *RANKS))
 
 
-def peak_limit(places: Ints, sizes: Floats, width: int, rank: int) -> float:
-    """A multiple of the usual peak, from the places and sizes of the windows that are beyond `PEAK`.
+def peak_limit(sizes: Floats, width: int, hop: int, rank: int, least: float, caution: float) -> float:
+    """A multiple of the usual peak, but no less than `least`. `sizes` are heights in standard deviations.
 
-    Values that stand clear of all below them are faults, however many, and the usual peak is sought below.
+    Single values that a gap parts from those below are faults, however many, and so are not usual.
     """
-    if not len(places):
-        return 0
-    firsts = np.flatnonzero(np.diff(places, prepend=-np.inf) > APART * width)
+    places = np.flatnonzero(sizes > PEAK)
+    firsts, sizes = np.flatnonzero(np.diff(places, prepend=-np.inf) * hop > APART * width), sizes[places]
     peaks = np.append(np.sort(np.maximum.reduceat(sizes, firsts))[::-1], np.full(rank + STRAYS + 1, PEAK))
-    gaps = np.flatnonzero(peaks[: -STRAYS - 1] > BEYOND * peaks[STRAYS + 1 :]) if width == 1 else firsts[:0]
-    for below in (gaps[gaps >= rank - 1] + STRAYS + 1)[::-1]:
-        limit = BEYOND * peaks[below]
-        beyond = np.count_nonzero(sizes > limit)
-        if np.count_nonzero(sizes > limit / WIDE_GAP) - beyond <= SHOULDER * beyond:
-            return float(limit)
-    return float(BEYOND * peaks[rank])
+    above, limits = peaks[rank - 1 : -STRAYS - 1], BEYOND * peaks[rank + STRAYS :]
+    gaps = limits[above > limits] if width == 1 else ()
+    tried = (*gaps, least) if width == 1 and above[0] > least else gaps
+    if clean := [limit for limit in tried if _filling(sizes, limit) <= CLEAN]:
+        return float(max(min(clean), least))
+    # A long tail has ragged gaps by chance, so only the highest counts.
+    ragged = [limit for limit in gaps if _filling(sizes, limit) <= RAGGED]
+    return float(max(max(ragged, default=BEYOND * peaks[rank]), caution * least))
+
+
+def _filling(sizes: Floats, limit: float) -> float:
+    """The values just under a limit, as a share of those beyond it."""
+    return float(np.count_nonzero(sizes > limit / WIDE_GAP) / np.count_nonzero(sizes > limit) - 1)
+
+
+def narrowest_limit(least_noise: Floats, timeline: Timeline, caution: float, heights: Floats) -> float:
+    """The height that one value of a series must pass."""
+    sd, size = float(noise(heights, least_noise)[0, 0]), heights.shape[1]
+    least, rank = noise_limit(timeline.cells, size), usual_rank(size, timeline)
+    return sd * peak_limit(np.abs(heights[0]) / sd, 1, 1, rank, least, caution)

@@ -188,7 +188,7 @@ def _by_devices(
             trial = _trial(table, clock, by)
             if (
                 trial
-                and _may_be_devices(trial, plain, clock)
+                and not _is_season(trial, plain, clock)
                 and _is_series(trial, clock, evidence)
                 and (best is None or _is_better(trial, best, evidence))
             ):
@@ -204,18 +204,15 @@ def _is_mostly_filled(table: Table, name: str) -> bool:
     return 2 * sum(bool(row[place].strip()) for row in sample) > len(sample)
 
 
-def _may_be_devices(trial: Trial, plain: Trial, clock: Clock) -> bool:
+def _is_season(trial: Trial, plain: Trial, clock: Clock) -> bool:
+    """Whether a split merely parts one series by its weekday or month."""
     is_one_series = clock.in_seconds and not plain.repeats and DAY <= plain.step < trial.step / 2
-    if is_one_series and any(abs(trial.step - season) < DAY for season in SEASONS):
-        return False
-    # Two columns can set any records apart. Those of a panel report at most of its times, or on a schedule.
-    return len(trial.by) == 1 or trial.step <= 2 * plain.step or trial.regular >= STRICT
+    is_named = any(suggests(name, Hint.CALENDAR) for name in trial.by)
+    return is_named or (is_one_series and any(abs(trial.step - season) < DAY for season in SEASONS))
 
 
 def _is_better(trial: Trial, best: Trial, evidence: Sequence[Floats]) -> bool:
-    """Whether it keeps any schedule, and has plainly fewer repeated times or smoother series."""
-    if best.regular >= REGULAR > trial.regular:
-        return False
+    """Whether it has plainly fewer repeated times or smoother series."""
     if best.repeats > 2 * trial.repeats + 1 / FEWEST**2:
         return True
     new, old = _roughness(trial, evidence), _roughness(best, evidence)

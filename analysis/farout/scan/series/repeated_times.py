@@ -31,6 +31,8 @@ def find(scan: Scan) -> Iterable[Scorer]:
     timeline = scan.timeline
     if not timeline or not 0 < len(timeline.repeats) <= max(MOST * scan.table.rows, 1):
         return
+    if not (timeline.serial or timeline.is_log):  # records that come about once a day may well share one
+        return
     pairs = timeline.repeats[np.argsort(timeline.repeats[:, 0])]
     if not timeline.is_regular:  # off a strict schedule, only a reading that was sent twice is surely wrong
         if not _is_spaced(timeline):

@@ -20,6 +20,7 @@ STRONGEST = 1024  # a greater strength scores no more
 OPEN_TO_DOUBT = ("extreme", "context")  # what these flag may be right for its moment
 LEEWAY = 3  # steps, by which the times of one event may differ between series
 MOST_APART = 3  # series that share an event are reported one by one, up to so many
+PLAIN_FACTORS, NEAR_FACTOR = (2, 3, 4, 5, 10, 12, 24, 60, 100, 1000), 0.03
 
 
 def score_of(strength: float) -> float:
@@ -46,6 +47,17 @@ def rounded(level: float, beside: float) -> str:
     """A level to three figures, or as many more as set it apart from the value beside it."""
     digits = next((n for n in range(3, 15) if abs(level - beside) > 20 * abs(level) / 10**n), 15)
     return number(float(f"{level:.{digits}g}"), digits)
+
+
+def burst_reason(value: float, miss: float) -> str:
+    way = "up" if miss > 0 else "down"
+    return f"{way} to {number(value)}, when about {rounded(value - miss, value)} is usual"
+
+
+def shift_reason(old: float, new: float) -> str:
+    way, ratio = "rises" if new > old else "falls", max(new / old, old / new) if old * new > 0 else 0
+    factor = "".join(f", by a factor of {n:,}," for n in PLAIN_FACTORS if abs(ratio / n - 1) < NEAR_FACTOR)
+    return f"{way} from about {rounded(old, new)} to {rounded(new, old)}{factor} and stays there"
 
 
 def flag_cells(column: str, cells: Sequence[tuple[Any, ...]], word: Callable[..., Finding]) -> Suspects:

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.stats.windows import TINY, centre, sampled, trend
+from farout.stats.windows import highest, sampled, trend
 from farout.table.times import DAY, HOUR, MINUTE, MONTH, WEEK, YEAR, at_weekend, days, first_day, months
 
 FEWEST_CYCLES = 3  # so that one wrong value does not move the median of its slot
 SPARSEST = 8  # slots for each value, in a pattern that is worth trying
+PHASE_ROWS = 256  # that show when readings are due
 KNOWN = 0.8  # the share of values whose slots must have that many; the rest are interpolated
 LEAST_GAIN = 0.03  # the share of the error that a pattern must remove, beyond what chance would
-FAR = 3.5  # standard deviations, beyond which a residual is a peak
+FAR, WORTH_EXCUSING = 3.5, 5  # standard deviations of a peak, and of a series' highest
 COINCIDENCE = 0.03  # peaks recur by the calendar if chance would line them up less often than this
 
 # From times and the width of a slot, to each time's cycle and its slot in that cycle.
@@ -78,7 +79,7 @@ PATTERNS = (
 # Peaks may keep to these more loosely than to a pattern, as a nightly job or a holiday does.
 RECURRENCES = (
     Pattern(partial(_every, HOUR), HOUR, 5 * MINUTE),
-    Pattern(partial(_every, DAY), DAY, HOUR / 2),
+    Pattern(partial(_every, DAY), DAY, HOUR),
     Pattern(partial(_every, WEEK), WEEK, HOUR),
     Pattern(_days_to_month_end, MONTH, DAY),
     Pattern(_day_of_month, MONTH, DAY),
@@ -95,10 +96,8 @@ def season(
     found, helpful = np.zeros(values.shape), list[Pattern]()
     span = float(np.max(times[:, -1] - times[:, 0]))
     # Readings may come a little early or late, so each slot is centred on the time at which one is due.
-    phase = np.angle(np.exp(2j * np.pi * (sampled(times) / step % 1)).mean(axis=1, keepdims=True)) / (
-        2 * np.pi
-    )
-    due = times + step * (0.5 - phase) * (step < DAY)
+    turns = np.exp(2j * np.pi * (times[:, :PHASE_ROWS] / step % 1)).mean(axis=1, keepdims=True)
+    due = times + step * (0.5 - np.angle(turns) / (2 * np.pi)) * (step < DAY)
     for pattern in patterns:
         if pattern.suits(step, span) and pattern.finest <= 2 * step:
             rest = values - found if helpful else values
@@ -137,33 +136,19 @@ def _slot_medians(values: Floats, cycles: Ints, slots: Ints) -> Floats | None:
     return profile if helps.any() else None
 
 
-def amplitude(values: Floats, pattern: Floats, level: Floats) -> Floats:
-    """How the pattern swells with the series' level, by regression."""
-    height = level - centre(level)
-    growth, rest = sampled(pattern) * sampled(height), sampled(values) - sampled(pattern) - sampled(level)
-    rate = np.zeros((len(values), 1))
-    for _ in range(4):  # each round clips the misses, so that faults have little say
-        misses = rest - rate * growth
-        most = 2.5 * centre(np.abs(misses))
-        rate[:, 0] += (growth * misses.clip(-most, most)).sum(axis=1) / ((growth**2).sum(axis=1) + TINY)
-    height *= rate
-    return np.asarray(height + 1)
-
-
-def recurring(sizes: Floats, times: Floats, step: float) -> Iterator[tuple[int, Bools]]:
+def recurring(residuals: Floats, sd: Floats, times: Floats, step: float) -> Iterator[tuple[int, Bools]]:
     """The series with peaks that the calendar predicts, such as holidays, and where those are.
 
-    `sizes` are residuals in standard deviations. One that is over twice its like is not predicted.
+    A peak that is over twice its like is not predicted.
     """
-    is_far = np.abs(sizes) > FAR
-    for one in np.flatnonzero(np.count_nonzero(is_far, axis=1) > 1).tolist():
-        own, far, found = times[one], np.flatnonzero(is_far[one]), np.zeros(sizes.shape[1], bool)
+    for one in np.flatnonzero(highest(residuals) > WORTH_EXCUSING * sd[:, 0]).tolist():
+        own, found = times[one], np.zeros(times.shape[1], bool)
         patterns = [pattern for pattern in RECURRENCES if pattern.suits(step, own[-1] - own[0])]
-        for sign in (1, -1):
-            peaks = far[sign * sizes[one, far] > 0]
-            for pattern in patterns:
-                for is_due, size in _recurrences(pattern, own, peaks, sign * sizes[one, peaks], step):
-                    found |= is_due & (np.abs(sign * sizes[one] - size) < size)
+        for sizes in (residuals[one], -residuals[one]):
+            peaks = np.flatnonzero(sizes > FAR * sd[one])
+            for pattern in patterns if len(peaks) > 1 else ():
+                for is_due, size in _recurrences(pattern, own, peaks, sizes[peaks], step):
+                    found |= is_due & (np.abs(sizes - size) < size)
         if found.any():
             yield one, found
 
@@ -174,19 +159,16 @@ def _recurrences(
     """For each slot that has a peak in many cycles, the times in and beside it, and the peaks' usual size."""
     width, span = max(pattern.finest, step), times[-1] - times[0] + step
     rounds = span / pattern.period
-    if len(peaks) <= max(rounds / 4, 1):
-        return
     cycles, slots = pattern.calendar(times[peaks], width)
     hit_slots = np.unique(slots + 1j * cycles).real  # once for each cycle
     known, counts = np.unique(hit_slots, return_counts=True)
     # This bounds the logarithm of the chance that so many other cycles have a peak in a peak's slot.
     others, share = np.maximum(counts - 1, 1), len(hit_slots) * width / span
-    chance = np.minimum((rounds - 2) * np.log(2), others * np.log(np.e * rounds / others)) + others * np.log(
-        share
-    )
+    ways = np.minimum((rounds - 2) * np.log(2), others * np.log(np.e * rounds / others))
+    chance = ways + others * np.log(share)
     is_regular = (counts > max(rounds / 2, 1)) & (chance < np.log(COINCIDENCE))
     # A peak may keep to its slot for part of the time only, as when clocks change.
-    is_regular |= (counts > rounds / 4) & (chance < 3 * np.log(COINCIDENCE))
+    is_regular |= (counts > max(rounds / 4, 1)) & (chance < 3 * np.log(COINCIDENCE))
     if is_regular.any():
         # A job may run a little late, and a holiday that falls on a weekend is kept on the day beside it.
         near = np.array([pattern.calendar(times + side * width, width)[1] for side in (-1, 0, 1)])

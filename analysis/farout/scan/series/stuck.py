@@ -74,16 +74,15 @@ def _stuck_runs(
         least = max(WEAKEST * BEYOND * usual / CORROBORATED, SHORTEST_RUN - 1)
         for run in np.flatnonzero(lengths > least).tolist():
             level, length, is_apart = levels[run], int(lengths[run]), is_jump[run] and is_jump[run + 1]
-            others = np.delete(lengths, run)[np.delete(levels, run) == level]
-            is_bound = level in (levels.min(), levels.max())
-            if level in shared or (is_bound and len(others) >= RESTS - 1) or (level == 0 and not is_apart):
+            rests = level in (levels.min(), levels.max()) and np.count_nonzero(levels == level) >= RESTS
+            if rests or level in shared or (level == 0 and not is_apart):
                 continue
-            # A value at which the series often lingers, such as a set point, is judged by its own runs.
-            limit = max(usual, np.sort(others)[-FEW] if len(others) > FEW else 0)
             # The first of a run is the last true reading, unless the series jumped to it.
             own = rows[one, firsts[run] + (not is_apart) : firsts[run] + length]
-            strength = length / (BEYOND * limit)
-            strength *= CORROBORATED if is_apart or (strength <= 1 and sister_moved(own)) else 1
+            strength = length / (BEYOND * usual)
+            strength *= (
+                CORROBORATED if is_apart or (1 / CORROBORATED < strength <= 1 and sister_moved(own)) else 1
+            )
             if (strength := min(strength, length / SHORTEST_RUN)) > WEAKEST:
                 yield own, length, strength
 

@@ -28,6 +28,10 @@ class Transform(NamedTuple):
         """One value in the column's units, without the error of the round trip."""
         return float(f"{self.undo(np.asarray(value)):.12g}") if self.knee else float(value)
 
+    def miss(self, value: float, miss: float) -> float:
+        """A value's distance from what was expected, in the column's units."""
+        return self.plain(value) - self.plain(value - miss)
+
 
 def fit_transform(matrices: Iterable[Floats]) -> Transform:
     """The knee is the level at which steps that grow with the level overtake those of the lowest values."""
