@@ -10,7 +10,7 @@ import pytest
 from farout import InputError, detect
 from farout.gating import against
 from farout.recipes.storage import recipe_text
-from farout.spec import Spec
+from farout.spec import ReadOptions, Spec
 
 
 def salaries(rows, seed=0):
@@ -97,6 +97,25 @@ def test_a_stored_gate_misses_a_label_that_it_can_not_name_and_a_reference_names
     (change,) = detect(today, recipe="gate.toml").changes
     assert change.breaking and "1 label is gone" in change.reason and "'Fair'" in change.reason
     assert "'Poor' is gone" in detect(today, against=good).changes[0].reason
+
+
+def test_a_stored_gate_minds_case_only_if_it_was_frozen_with_exact_labels():
+    good = salaries(300).assign(grade=np.random.default_rng(0).choice(["good", "Poor"], 300))
+    Path("gate.toml").write_text(stored(good))
+    assert not detect(good, recipe="gate.toml", exact_labels=True).changes
+    Path("gate.toml").write_text(stored(good, reading=ReadOptions(exact_labels=True)))
+    assert not detect(good, recipe="gate.toml").changes
+    assert detect(good.replace("good", "Good"), recipe="gate.toml").changes[0].breaking
+
+
+def test_a_gate_of_several_references_or_files_stores_no_label(farout):
+    days = [salaries(90, seed).assign(entry=["Obermaier", "Quandt", "Zeller"] * 30) for seed in range(5)]
+    assert "Quandt" not in recipe_text(against(days, Spec()))
+    for number, day in enumerate(days):
+        day.to_csv(f"day-{number}.csv", index=False)
+    for source in (["day-*.csv", "--freeze"], ["day-0.csv", "--against", "day-1.csv"]):
+        farout("analyze", *source, "--save-recipe", "gate.toml", "--force")
+        assert "digest" in (text := Path("gate.toml").read_text()) and "Quandt" not in text
 
 
 def test_a_secret_number_is_not_stored_but_a_count_of_tokens_is():

@@ -124,6 +124,7 @@ class Profile:
     limits: Mapping[TableLimit, float] = field(default_factory=dict)
     allow: tuple[Literal[ColumnChange, "groups", "rows"], ...] = ()  # in any column
     columns: Mapping[str, ColumnProfile] = field(default_factory=dict)
+    needs_masking: bool = False  # its labels came from a table and not from a recipe, so are saved as digests
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ def merged_profile(profiles: Sequence[Profile], rows: Sequence[int]) -> Profile:
         *row_limits(min(rows), max(rows), factor),
         per_file=all(profile.per_file for profile in profiles),
         repeated=_highest(profile.repeated for profile in profiles),
+        needs_masking=True,
         groups=_highest(profile.groups for profile in profiles),
         columns={
             name: _column([columns[fold_label(name)] for columns in by_name])

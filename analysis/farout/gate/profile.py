@@ -43,6 +43,7 @@ def profile_of(table: Table, spec: Spec) -> Profile:
         repeated=None if spec.columns else rounded(measured.repeated),
         groups=rounded(unfenced_groups(table, spec)[0]) if spec.by and spec.fences else None,
         columns={name: _column_profile(column) for name, column in measured.columns.items()},
+        needs_masking=True,
     )
 
 

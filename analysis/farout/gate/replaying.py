@@ -106,8 +106,7 @@ def _unmasked(profile: Profile, measured: Measured) -> Profile:
     columns = dict(profile.columns)
     for name, now in measured.columns.items():
         if has_masks(columns[name]):
-            labels = now.table.labels(now.name).names
-            columns[name] = unmasked(columns[name], labels, label_folding(now.table.options))
+            columns[name] = unmasked(columns[name], now.table.labels(now.name).names)
     return replace(profile, columns=columns)
 
 

@@ -8,12 +8,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from farout.spec import ColumnProfile, Spec
-from farout.table.columns import label_folding
+from farout.table.columns import fold_label, fold_timestamp
 
 PREFIX = "digest:"
 DIGEST_BYTES = 4  # two of a thousand keys then share a digest once in 8,000 feeds
-
-Fold = Callable[[str], str]
 
 
 def is_masked(label: str) -> bool:
@@ -26,27 +24,28 @@ def has_masks(column: ColumnProfile) -> bool:
 
 def masked(spec: Spec) -> Spec:
     """The spec as it is stored. The labels of a column of numbers are small counts or ratings, and stay."""
-    if not spec.profile:
+    if not spec.profile or not spec.profile.needs_masking:
         return spec
-    fold = label_folding(spec.reading)
+    exact = spec.reading.exact_labels
     columns = {
         name: column
         if column.holds == "numbers" and not column.keys
-        else _renamed(column, lambda label: label if is_masked(label) else _digest(label, fold))
+        else _renamed(column, lambda label: _digest(label, exact))
         for name, column in spec.profile.columns.items()
     }
-    return replace(spec, profile=replace(spec.profile, columns=columns))
+    return replace(spec, profile=replace(spec.profile, columns=columns, needs_masking=False))
 
 
-def unmasked(column: ColumnProfile, labels: Iterable[str], fold: Fold) -> ColumnProfile:
+def unmasked(column: ColumnProfile, labels: Iterable[str]) -> ColumnProfile:
     """With each digest that is of one of these labels replaced by that label."""
-    known = {_digest(label, fold): label for label in labels}
+    known = {_digest(label, exact): label for label in labels for exact in (False, True)}
     return _renamed(column, lambda label: known.get(label, label))
 
 
-def _digest(label: str, fold: Fold) -> str:
-    text = fold(label).strip().encode(errors="replace")
-    return PREFIX + hashlib.blake2s(text, digest_size=DIGEST_BYTES).hexdigest()
+def _digest(label: str, exact: bool) -> str:
+    """An exact label gets a digest of its own kind, since a later run may read labels the other way."""
+    text = f"={fold_timestamp(label.strip())}" if exact else f"~{fold_label(label)}"
+    return PREFIX + hashlib.blake2s(text.encode(errors="replace"), digest_size=DIGEST_BYTES).hexdigest()
 
 
 def _renamed(column: ColumnProfile, rename: Callable[[str], str]) -> ColumnProfile:
