@@ -223,7 +223,7 @@ def test_remarks_are_made_only_where_they_apply(rng):
     assert remarks(SKEWED) == remarks(MOSTLY_EQUAL) == ""
     assert "check its units" in remarks([*normal, *normal[:40] * 1000])
     for not_a_unit in [*normal, *[888] * 40], [*rng.integers(1, 4, 500), *rng.integers(30, 60, 20)]:
-        assert remarks(not_a_unit) == "a cluster of values lies far from the rest"
+        assert remarks(not_a_unit) == ""
     assert not farout.detect(pd.DataFrame({"v": [*normal, *[-999] * 40]}), "auto").notes
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from farout.arrays import BLOCK, Floats, Ints
+from farout.arrays import BLOCK, Bools, Floats, Ints
 from farout.methods.auto.reach import reach, symmetric_reach
 from farout.methods.auto.tails import ZERO, Tails
 from farout.scoring.matrices import count_below
@@ -84,7 +84,8 @@ def _judge(rest: Tails, count: Ints, trailing: Ints, samples: int) -> tuple[Floa
     fitted = np.fmax(fitted, NARROWEST * edge)
     rounded = rest.distance_to(rest.value(trailing) + rest.outward * STEPS * _step(rest, samples))
     crowd = np.sqrt(count).clip(1, CROWD**0.5 if rest.logged else CROWD)
-    needed = np.fmin(fitted * crowd, widest * np.sqrt(count / FIRST_FEW).clip(1, CROWD))
+    for_crowd = np.where(_is_pile(rest, count), np.inf, fitted * crowd)
+    needed = np.fmin(for_crowd, widest * np.sqrt(count / FIRST_FEW).clip(1, CROWD))
     return np.fmax(np.fmin(fitted, widest), rounded), needed
 
 
@@ -102,8 +103,16 @@ def _past_gap(rest: Tails, count: Ints, samples: int) -> Floats:
     share = count / (np.abs(rest.end - rest.far_end) + count)
     ratio = np.maximum(by_chance, APART * (1 + share / SUBPOPULATION))
     step = _step(rest, samples)
-    is_judged = (rest.length >= SPACINGS) & (rest.value(0) != rest.value(FIRST_FEW))
+    is_judged = (rest.length >= SPACINGS) & ~_is_pile(rest, count) & (rest.value(0) != rest.value(FIRST_FEW))
     return np.where(is_judged, np.fmax(ratio * (distances[0] + step), distances[0] + STEPS * step), np.inf)
+
+
+def _is_pile(rest: Tails, count: Ints) -> Bools:
+    """Whether many of the suspects are equal. Errors vary, so such a pile is more likely a true level."""
+    many = np.maximum(FIRST_FEW, count // 4)
+    is_pile = (rest.value(-1) == rest.value(-many)) | (rest.value(-count) == rest.value(many - count))
+    found: Bools = is_pile & (count > FIRST_FEW)
+    return found
 
 
 def _step(tails: Tails, samples: int) -> Floats:

@@ -37,8 +37,7 @@ class AutoFit(ColumnFit):
     edge: Floats  # the last ordinary value but for a straggler; this and the next two have a row a tail
     edge_score: Floats
     allowance: Floats  # from the edge to the fence
-    clustered: Bools
-    rescaled: Bools  # the cluster looks like the rest in another unit
+    rescaled: Bools  # the flagged values look like the rest in another unit
 
     def score(self, values: Floats, group: Ints | int) -> Floats:
         median = self.median[group]
@@ -71,10 +70,7 @@ class AutoFit(ColumnFit):
         return replace(self, allowance=np.fmin(self.allowance, np.where(gap > 0, SHORT_OF * gap, np.inf)))
 
     def remarks(self, threshold: float) -> Mapping[str, Bools]:
-        return {
-            "a cluster of values lies far from the rest": self.clustered & ~self.rescaled,
-            "a cluster of values lies far from the rest; check its units": self.rescaled,
-        }
+        return {"a cluster of values lies far from the rest; check its units": self.rescaled}
 
 
 def fit(matrix: Floats, settings: Settings) -> AutoFit:
@@ -106,7 +102,6 @@ def _fit_groups(matrix: Floats, samples: int) -> AutoFit:
         edge=edge.reshape(2, -1),
         edge_score=np.where(reach > 0, np.fmin(reach / typical / MAD_TO_SD, EDGE), 0).reshape(2, -1),
         allowance=np.fmin(np.abs(fence - edge), HUGE).clip(TINY).reshape(2, -1),
-        clustered=clustered.reshape(2, -1).any(axis=0),
         rescaled=rescaled.reshape(2, -1).any(axis=0),
     )
 
