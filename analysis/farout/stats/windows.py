@@ -26,7 +26,9 @@ def median(values: Floats) -> Floats:
 
 def sampled(values: Floats) -> Floats:
     """Enough of each series to fit a level or a spread."""
-    return values[:, uneven_places(values.shape[1], ENOUGH)]
+    return (
+        values if values.shape[1] <= ENOUGH else values.take(uneven_places(values.shape[1], ENOUGH), axis=1)
+    )
 
 
 def centre(values: Floats) -> Floats:
@@ -113,7 +115,7 @@ def noise(residuals: Floats, least: Floats) -> Floats:
     is_last = np.ones(floors.shape, bool)
     is_last[:, :-1] = sizes[:, first + 1 :] > floors[:, :-1]
     places = (0.95 * (first + is_last.argmax(axis=1, keepdims=True))).astype(np.intp)
-    return np.asarray(np.maximum(np.take_along_axis(sizes, places, axis=1) / 1.96, least))
+    return np.asarray(np.maximum(sizes[np.arange(len(sizes))[:, None], places] / 1.96, least))
 
 
 def run_length(values: Floats, level: float, sign: float, most: float) -> int:

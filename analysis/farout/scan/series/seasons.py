@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.stats.windows import highest, sampled, trend
+from farout.stats.windows import ROUNDING, highest, sampled, trend
 from farout.table.times import DAY, HOUR, MINUTE, MONTH, WEEK, YEAR, at_weekend, days, first_day, months
 
 FEWEST_CYCLES = 3  # so that one wrong value does not move the median of its slot
@@ -23,8 +23,11 @@ Calendar = Callable[[Floats, float], tuple[Ints, Ints]]
 
 
 def _every(period: float, times: Floats, width: float) -> tuple[Ints, Ints]:
-    cycles = np.floor(times / period)
-    return cycles.astype(np.intp), ((times - cycles * period) / width).astype(np.intp)
+    turns = times / period
+    cycles = np.floor(turns)
+    turns -= cycles
+    turns *= period / width
+    return cycles.astype(np.intp), (turns + ROUNDING).astype(np.intp)
 
 
 def _working_day(times: Floats, width: float) -> tuple[Ints, Ints]:
@@ -111,18 +114,19 @@ def season(
 
 def _slot_medians(values: Floats, cycles: Ints, slots: Ints) -> Floats | None:
     """The median of each value's slot over all cycles, in the series where that helps. None if in none."""
-    cycles = cycles - cycles[:, :1]
+    cycles -= cycles[:, :1].copy()
     shape = len(values), int(slots.max()) + 1, int(cycles[:, -1].max()) + 1
     if shape[2] < FEWEST_CYCLES or shape[1] * shape[2] > SPARSEST * values.shape[1]:
         return None
-    slots = slots + shape[1] * np.arange(len(values))[:, None]
-    grid = np.full((shape[0] * shape[1], shape[2]), np.nan)
-    grid.ravel()[slots * shape[2] + cycles] = values
+    slots += shape[1] * np.arange(len(values))[:, None]
+    grid = np.full((shape[0] * shape[1], shape[2]), np.inf)  # sorting is slower with NaN
+    cycles += slots * shape[2]
+    grid.ravel()[cycles] = values
     grid.sort()
-    counts, lines = np.count_nonzero(~np.isnan(grid), axis=1), np.arange(len(grid))
+    counts, lines = np.count_nonzero(grid < np.inf, axis=1), np.arange(len(grid))
     is_known = counts >= FEWEST_CYCLES
     medians = np.where(is_known, (grid[lines, (counts - 1) // 2] + grid[lines, counts // 2]) / 2, np.nan)
-    profile = medians[slots]
+    profile = medians.take(slots)
     for own in profile if (is_known < (counts > 0)).any() else ():
         known = np.flatnonzero(~np.isnan(own))
         own[:] = np.interp(np.arange(len(own)), known, own[known]) if len(known) > KNOWN * len(own) else 0

@@ -9,7 +9,7 @@ from farout.arrays import Floats, Ints
 from farout.findings import Event
 from farout.scan.scan import THRESHOLD, Scan
 from farout.scan.series.reporting import WEAKEST, rounded, score_of, serial_columns
-from farout.scan.series.timeline import LARGEST, Timeline
+from farout.scan.series.timeline import Timeline, is_usable
 from farout.scan.series.totals import is_rising
 from farout.stats.spread import MAD_TO_SD
 from farout.stats.windows import TINY, median, run_length, runs
@@ -18,7 +18,7 @@ from farout.table.times import DAY
 PERIODS = 1024  # into which time is cut at most. Series are compared by their means in these
 MOST_SERIES = 512  # devices times columns
 MOST_TRIED = 16  # devices, and columns, as the sisters of one series
-FEWEST = 24  # periods in the first third of the time, which shows what series are sisters
+FEWEST, ENOUGH = 24, 128  # periods in the first third of the time, which shows what series are sisters
 ALIKE = 0.25  # sisters differ by less than this share of their own spread
 APART = 8  # standard deviations of their difference
 HELD = 8  # periods
@@ -53,18 +53,19 @@ class Sisters:
         sums, counts = np.zeros(shape), np.zeros(shape)
         for start, stop in zip(*timeline.pieces, strict=True):
             periods = self.period(timeline.arranged(timeline.clock.times)[start:stop])
-            firsts = np.flatnonzero(np.diff(periods, prepend=-2))
+            firsts = np.unique(periods.searchsorted(np.arange(periods[0], periods[-1] + 1)))
             cells = timeline.groups.codes[timeline.rows(slice(start, start + 1))[0]], periods[firsts] + 1
             for place, name in enumerate(self.columns):
                 measure = self.scan.measures[name]
                 values = timeline.arranged(measure.values)[start:stop]
-                is_kept = np.abs(values) < LARGEST
-                if len(measure.void):
-                    is_kept &= ~np.isin(timeline.rows(slice(start, stop)), measure.void)
-                sums[place][cells] += np.add.reduceat(
-                    values if is_kept.all() else np.where(is_kept, values, 0), firsts
+                is_kept = is_usable(values, timeline.rows(slice(start, stop)), measure.void)
+                kept = values if is_kept is None else np.where(is_kept, values, 0)
+                sums[place][cells] += np.add.reduceat(kept, firsts)
+                counts[place][cells] += (
+                    np.diff(firsts, append=len(values))
+                    if is_kept is None
+                    else np.add.reduceat(is_kept, firsts, dtype=np.int32)
                 )
-                counts[place][cells] += np.add.reduceat(is_kept, firsts, dtype=np.int32)
         means = np.divide(sums, counts, out=np.full(shape, np.nan), where=counts > 0)
         return dict(zip(self.columns, means[:, :, 1:-1], strict=True))
 
@@ -76,7 +77,8 @@ class Sisters:
         tried += [(device, name) for name in self.columns[:MOST_TRIED] if name != column]
         own = self.means[column][device]
         apart = own - np.array([self.means[name][other] for other, name in tried])
-        early, mine = apart[:, : self.count // 3], own[None, : self.count // 3]
+        first_third = slice(0, self.count // 3, self.count // (3 * ENOUGH) + 1)
+        early, mine = apart[:, first_third], own[None, first_third]
         offsets, swing = _middles(early), _middles(np.abs(mine - _middles(mine)))
         usual = _middles(np.abs(early - offsets))
         # Devices may differ by any constant, but columns must measure the same thing.
@@ -87,7 +89,8 @@ class Sisters:
     def have_moved(self, column: str, rows: Ints) -> bool:
         """Whether a sister moved further during these rows than the two of them ever differ."""
         first, last = self.period(self.timeline.clock.times[rows[[0, -1]]])
-        sisters = self.differences(int(self.timeline.groups.codes[rows[0]]), column).values()
+        device = int(self.timeline.groups.codes[rows[0]])
+        sisters = self.differences(device, column).values() if last - first > 1 else ()
         moves = ((apart[max(first, 0) : last + 1], usual) for apart, usual in sisters)
         return any(
             np.ptp(own[np.isfinite(own)]) > APART * usual for own, usual in moves if np.isfinite(own).any()
@@ -97,7 +100,7 @@ class Sisters:
 def _middles(values: Floats) -> Floats:
     """Each row's median without its gaps, as a column; NaN where too few values are left."""
     counts = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True)
-    return np.where(counts >= FEWEST, np.take_along_axis(np.sort(values), counts // 2, axis=1), np.nan)
+    return np.where(counts >= FEWEST, np.sort(values)[np.arange(len(values))[:, None], counts // 2], np.nan)
 
 
 def departures(scan: Scan, timeline: Timeline, known: Sequence[Event]) -> list[Event]:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from farout.arrays import Floats, Ints
-from farout.findings import Finding
+from farout.findings import Event, Finding
 from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import Scan
 from farout.scan.series.reporting import (
@@ -19,12 +19,13 @@ from farout.scan.series.reporting import (
     serial_columns,
 )
 from farout.scan.series.sisters import Sisters
-from farout.scan.series.timeline import Timeline
+from farout.scan.series.timeline import Batch, Timeline
 from farout.scan.series.totals import is_total
 from farout.scoring.scores import Scorer
 from farout.stats.windows import has_run, median
 from farout.table.times import WEEK
 from farout.wording import number
+from farout.work import in_parallel
 
 SHORTEST_RUN = 7  # values
 BEYOND = 4  # times the longest run that is usual
@@ -40,25 +41,26 @@ def find(scan: Scan) -> Iterator[Scorer]:
     # Monthly or yearly figures come from no instrument: one that holds still is a policy or an estimate.
     if not timeline or timeline.clock.is_yearly or (timeline.seconds or 0) > WEEK:
         return
-    sisters, events = Sisters(scan, timeline), []
-    for name in serial_columns(scan):
-        values, cells = scan.measures[name].values, []
-        batches = timeline.batches(values, known_wrong(scan, timeline, name), FEWEST_CHANGES)
-        for batch in () if is_total(scan, name) else batches:
-            for rows, length, strength in _stuck_runs(
-                batch.rows, batch.values, partial(sisters.have_moved, name)
-            ):
-                what, score = _reason(values[rows[0]], length), score_of(strength)
-                cells.append((rows, score, length))
-                events.append(timeline.event("stuck", name, rows[0], rows[-1], score, what))
-        yield flag_cells(name, cells, partial(_finding, timeline, name, values))
-    yield from report_events(timeline, events)
+    names = [name for name in serial_columns(scan) if not is_total(scan, name)]
+    judge = partial(_judge, scan, timeline, Sisters(scan, timeline))
+    judged = list(in_parallel(judge, names, "Checking", len(names)))
+    yield from (scorer for scorer, _ in judged)
+    yield from report_events(timeline, (event for _, events in judged for event in events))
 
 
-def _stuck_runs(
-    rows: Ints, values: Floats, sister_moved: Callable[[Ints], bool]
-) -> Iterator[tuple[Ints, int, float]]:
+def _judge(scan: Scan, timeline: Timeline, sisters: Sisters, name: str) -> tuple[Scorer, list[Event]]:
+    values, cells, events = scan.measures[name].values, [], []
+    for batch in timeline.batches(values, known_wrong(scan, timeline, name), FEWEST_CHANGES):
+        for rows, length, strength in _stuck_runs(batch, partial(sisters.have_moved, name)):
+            what, score = _reason(values[rows[0]], length), score_of(strength)
+            cells.append((rows, score, length))
+            events.append(timeline.event("stuck", name, rows[0], rows[-1], score, what))
+    return flag_cells(name, cells, partial(_finding, timeline, name, values)), events
+
+
+def _stuck_runs(batch: Batch, sister_moved: Callable[[Ints], bool]) -> Iterator[tuple[Ints, int, float]]:
     """The rows to flag, the length of their run, and its strength."""
+    rows, values, _ = batch
     same = values[:, 1:] == values[:, :-1]
     lingering = np.flatnonzero(has_run(same, SHORTEST_RUN - 1))
     # The floor or ceiling of a scale shows in all the series that rest there.

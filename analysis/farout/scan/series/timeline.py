@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import BLOCK, Floats, Ints, blocks, scratch
+from farout.arrays import BLOCK, Bools, Floats, Ints, blocks, scratch
 from farout.findings import Event
 from farout.stats.windows import argsort_present, spanned
 from farout.table import Table
@@ -143,10 +143,7 @@ class Timeline:
                 spanned(starts[some], stops[some]) if len(some) > 1 else slice(*starts[some], *stops[some])
             )
             whole, lengths = Batch(self.rows(places), values[places], times[places]), (stops - starts)[some]
-            is_kept = np.abs(whole.values) < LARGEST
-            if len(without):
-                is_kept &= ~np.isin(whole.rows, without)
-            if not is_kept.all():
+            if (is_kept := is_usable(whole.values, whole.rows, without)) is not None:
                 lengths = np.add.reduceat(is_kept, np.cumsum(lengths) - lengths, dtype=np.intp)
                 whole = Batch._make(part[is_kept] for part in whole)
             for size in np.unique(lengths[lengths >= fewest]).tolist():
@@ -188,6 +185,13 @@ class Timeline:
         day, _, hour = self.when(first).partition(" ")
         end = self.when(last).removeprefix(f"{day} ") if ":" in hour[:3] else self.when(last)
         return f"from {self.moment(first)} to {end}"
+
+
+def is_usable(values: Floats, rows: Ints, without: Ints) -> Bools | None:
+    """Whether each value is finite and in none of these rows; None if all are."""
+    if not len(without) and values.min() > -LARGEST and values.max() < LARGEST:
+        return None
+    return np.asarray((np.abs(values) < LARGEST) & ~np.isin(rows, without))
 
 
 def _in_order(times: Floats, codes: Ints | None) -> Ints | None:
@@ -232,7 +236,7 @@ def lay_out(
     for block in blocks(size - 1):
         span = slice(block.start, block.stop + 1)
         rows = span if order is None else order[span]
-        is_same = clock.times[rows][1:] == clock.times[rows][:-1]
+        is_same = np.diff(clock.times[rows]) == 0
         if codes is not None:
             is_first = np.diff(codes[rows]) != 0
             firsts.append(block.start + 1 + np.flatnonzero(is_first))
