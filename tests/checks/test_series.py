@@ -286,6 +286,15 @@ def test_the_band_holds_the_ordinary_values():
     assert {140, 438} <= set(outside) and len(outside[outside < 649]) <= 4
 
 
+def test_the_band_is_smoother_than_its_readings_but_keeps_a_nightly_peak():
+    frame = cycle(7 * 144, "10min", swing=3)
+    is_night = ((frame.time.dt.hour == 2) & (frame.time.dt.minute == 0)).to_numpy()
+    frame["value"] += 30 * is_night
+    high = detect(frame).course("value").high
+    assert (high[is_night] > 80).all()
+    assert np.median(np.abs(np.diff(high, 2))) < 0.1 * np.median(np.abs(np.diff(frame.value, 2)))
+
+
 def test_a_weekend_is_an_outage_where_others_have_rows():
     frame = cycle()
     is_out = frame.time.between("2024-01-12 18:00", "2024-01-15 07:00")

@@ -30,6 +30,17 @@ def test_every_spike_is_found_however_many(series, count, seed):
 
 
 @SEEDS
+@pytest.mark.parametrize(("step", "size"), [("h", 2000), ("D", 600)])
+@pytest.mark.parametrize("count", [6, 30])
+def test_huge_spikes_hide_no_plain_ones_where_the_noise_has_a_heavy_tail(count, step, size, seed):
+    rng, frame = np.random.default_rng(seed), cycle(size, step, seed=seed)
+    frame["value"] += 10 * (frame.time.dt.day_of_week < 5) + rng.standard_t(5, size).round(2)
+    rows = places(rng, count, size, 10)
+    frame.loc[rows, "value"] += np.resize([40, 900], count)
+    assert detect(frame).flagged[rows].all()
+
+
+@SEEDS
 @pytest.mark.parametrize("count", [1, 4, 12, 30])
 @pytest.mark.parametrize("size", [15, 500])
 def test_every_burst_is_found_however_many(size, count, seed):

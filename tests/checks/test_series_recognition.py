@@ -211,9 +211,17 @@ def test_times_a_nanosecond_apart_are_two_times():
     assert found(detect("x.csv", only="duplicate")) == {"duplicate": [701]}
 
 
-def test_a_bare_list_of_readings_is_a_series_unless_it_is_merely_sorted():
-    frame = spoiled(cycle(step="10min")).drop(columns="time")
-    (finding,) = detect(frame).top()
-    assert (finding.row, finding.kind) == (307, "spike") and "at row 307" in finding.reason
-    assert not is_series(detect(frame.sort_values("value")))
-    assert not is_series(detect(frame.sample(frac=1, random_state=0)))
+def test_a_month_beside_its_year_names_no_device():
+    frame = cycle(240, "MS", start="2000-01-01")
+    time = frame.pop("time").dt
+    frame = frame.assign(year=time.year, month=time.strftime("%b"), value=frame.value + frame.index / 5)
+    frame.loc[100, "month"] = frame.month[99]
+    assert not detect(frame, only="duplicate").flagged_rows
+
+
+def test_records_that_come_about_daily_may_share_a_day():
+    frame = cycle(200, "D", swing=0)
+    frame.loc[100, "time"] = frame.time[99]
+    assert not detect(frame).flagged_rows
+    frame["value"] += frame.index / 5
+    assert found(detect(frame)) == {"duplicate": [101]}

@@ -26,9 +26,7 @@ def median(values: Floats) -> Floats:
 
 def sampled(values: Floats) -> Floats:
     """Enough of each series to fit a level or a spread."""
-    return (
-        values if values.shape[1] <= ENOUGH else values.take(uneven_places(values.shape[1], ENOUGH), axis=1)
-    )
+    return values[:, uneven_places(values.shape[1], ENOUGH)]
 
 
 def centre(values: Floats) -> Floats:

@@ -1,12 +1,12 @@
 """Whether a table is a set of series, and by which columns. Samples decide, so that records cost little."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, blocks, scratch
+from farout.arrays import Floats, Ints, blocks
 from farout.scan.series.clocks import clocks
 from farout.scan.series.timeline import FEWEST, Clock, Timeline, lay_out
 from farout.spec import Spec
@@ -25,7 +25,6 @@ UNLIKELY_RUN = 7  # values, beyond the longest run on one side of the median tha
 MOST_REPEATS = 0.1  # the share of rows that may repeat a time of their series
 REGULAR, STRICT = 0.5, 0.9  # shares of the steps that keep to the usual one
 SMOOTH = 0.5  # the correlation of neighbours that makes a series of values at irregular times
-VERY_SMOOTH = 0.8  # the same, where there are no times at all
 BETTER = 0.8  # a further column must leave no more than this share of the roughness
 ON_TIME = 1 / 8  # of the usual step, by which one that keeps to it may differ
 IN_ORDER = 0.9  # the share of a file's rows that must follow a number, if it is a clock with uneven steps
@@ -78,25 +77,7 @@ def recognise(
             timeline.measured = [name for name in measured if name not in chosen.by]
             timeline.serial = [name for name in timeline.measured if _is_serial(timeline, measured[name])]
             return timeline
-    return None if dates or categories or spec.by else _by_row_number(table, numbers, periods)
-
-
-def _by_row_number(table: Table, numbers: Mapping[str, Floats], periods: Container[str]) -> Timeline | None:
-    """A bare list of readings, most of which run smoothly down the file. Sorting would do that too."""
-    samples = {name: values[:SAMPLE] for name, values in numbers.items() if name not in periods}
-    likeness = {name: rank_correlation(ranks(own[:-1]), ranks(own[1:])) for name, own in samples.items()}
-    smooth = [name for name, own in likeness.items() if own > VERY_SMOOTH]
-    rising = (
-        np.mean(own[1:] >= own[:-1]) for own in (sign * own for own in samples.values() for sign in (1, -1))
-    )
-    if table.rows < 4 * FEWEST or 2 * len(smooth) <= len(samples) or max(rising) >= IN_ORDER:
-        return None
-    times = scratch(table.rows)
-    for block in blocks(table.rows):
-        times[block] = np.arange(block.start, block.stop) + 1
-    timeline = lay_out(table, Clock((), times, False), Groups.of(table, ()), 1, True, False)
-    timeline.measured, timeline.serial = list(samples), smooth
-    return timeline
+    return None
 
 
 def _trial(table: Table, clock: Clock, by: Sequence[str]) -> Trial | None:

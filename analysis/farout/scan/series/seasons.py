@@ -177,4 +177,5 @@ def _recurrences(
         # A job may run a little late, and a holiday that falls on a weekend is kept on the day beside it.
         near = np.array([pattern.calendar(times + side * width, width)[1] for side in (-1, 0, 1)])
         for slot in known[is_regular]:
-            yield (near == slot).any(axis=0), float(np.median(sizes[slots == slot]))
+            # Of two peaks the lesser is the usual one, or a fault would vouch for itself.
+            yield (near == slot).any(axis=0), float(np.quantile(sizes[slots == slot], 0.5, method="lower"))

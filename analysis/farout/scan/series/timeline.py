@@ -24,7 +24,7 @@ PLACE_BITS = 40  # of a sort key; the series takes the rest
 class Clock(NamedTuple):
     """What orders the rows."""
 
-    columns: tuple[str, ...]  # a date may be spread over several; with none, the times are the rows' numbers
+    columns: tuple[str, ...]  # a date may be spread over several
     times: Floats
     in_seconds: bool  # since 1970; otherwise plain numbers, such as years
     period: Hint | None = None  # what the last column counts, if it is a part of a date
@@ -62,7 +62,7 @@ class Timeline:
 
     @property
     def column(self) -> str:
-        return self.clock.columns[0] if self.clock.columns else "row"
+        return self.clock.columns[0]
 
     @property
     def seconds(self) -> float | None:
@@ -165,8 +165,6 @@ class Timeline:
 
     def when(self, row: int) -> str:
         """A row's time, as it is typed."""
-        if not self.clock.columns:
-            return f"{row + 1:,}"
         cells = self.table.cells([row])[0]
         is_quarterly = self.clock.period is Hint.QUARTER
         joint = " " if self.table.role(self.column) == "date" else " Q" if is_quarterly else "-"
