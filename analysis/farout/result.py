@@ -229,7 +229,7 @@ class Result(ScoredTable):
             if any(column == fold_label(name) for _, column in pairs):
                 in_doubt |= hits.columns == place
         places = np.flatnonzero(is_open & in_doubt)
-        sets = {name: set(np.intersect1d(rows, hits.rows[places]).tolist()) for name, rows in kept.items()}
+        sets = {name: set(rows[np.isin(rows, hits.rows[places])].tolist()) for name, rows in kept.items()}
         for some in (places[block] for block in blocks(len(places))):
             found = zip(hits.rows[some].tolist(), self._scores.explain(hits[some], threshold), strict=True)
             is_open[some] = [

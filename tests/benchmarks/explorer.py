@@ -5,7 +5,11 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 from farout.methods import NAMES
 from tests.benchmarks.measuring import FAROUT, FOLDER, Cost, heading, line, race, ratio, table
@@ -58,7 +62,7 @@ def keys():
                 seconds, sent = zip(*(key_cost(terminal, key) for key in "--+++++---" * 2), strict=True)
                 tuning, replot = (
                     statistics.median(seconds),
-                    statistics.median(key_cost(terminal, key)[0] for key in "lhlzhl"),
+                    statistics.median(key_cost(terminal, key)[0] for key in "lhlZhl"),
                 )
                 line(
                     f"{rows:,}, {size[0]}x{size[1]}",
@@ -68,6 +72,35 @@ def keys():
                     f"{replot / tuning:.1f}x",
                     len(terminal.drain(3)),
                 )
+
+
+def crowded_table():
+    """A million rows, in which 100,000 weights are in grams and 100,000 incomes are a code."""
+    if not (path := FOLDER / "crowded.csv").exists():
+        rng = np.random.default_rng(0)
+        weight, income = rng.uniform(45, 110, 1_000_000).round(1), rng.integers(20_000, 90_000, 1_000_000)
+        weight[::10], income[5::10] = (1000 * weight[::10]).round(), -999
+        FOLDER.mkdir(exist_ok=True)
+        pd.DataFrame({"weight": weight, "income": income}).to_csv(path, index=False)
+    return path
+
+
+def decisions():
+    heading("A decision on 100,000 cells of 1M rows", "Problem, keys", "Seconds until the status shows it")
+    for search, (keys, done) in product(
+        ("weight", "income"), (("d", "dropped"), ("v", "kept"), ("=\r", "fixed"))
+    ):
+        with Terminal([FAROUT, str(crowded_table())], XDG_STATE_HOME=fresh_state()) as terminal:
+            terminal.wait_for(*OPENED, "2 problems", seconds=600)
+            while "still checking" in terminal.screen:
+                terminal.drain(0.1)
+            terminal.send(("" if search in terminal.emulator.display[1] else "n") + keys[:-1])
+            while terminal.drain(1):
+                pass
+            start = time.perf_counter()
+            terminal.send(keys[-1])
+            terminal.wait_for(f"100,000 {done}")
+            line(f"{search}, {keys[0]}", terminal.arrived - start)
 
 
 def opening_times():
@@ -96,5 +129,6 @@ def methods():
 
 if __name__ == "__main__":
     keys()
+    decisions()
     opening_times()
     methods()

@@ -31,7 +31,7 @@ class Headline(LineView):
         if job := self._controller.slow_job:
             line = _progress(job.doing, job.done, job.seconds, can_cancel=not is_free)
         elif is_free:
-            line = message(session) if session.message else _keycaps(_advice(session))
+            line = message(session) if session.message else _keycaps(_advice(session), width)
         else:
             return
         # A message that is too long for its line takes one from the reason.
@@ -44,7 +44,7 @@ class Headline(LineView):
         if offset is None or offset.y != len(self._reason) or self._session.message:
             return
         for key, does in _advice(self._session).items() if self._controller.takes_clicks else ():
-            right += width_of(plain(_keycaps({key: does})))
+            right += width_of(plain(_keycaps({key: does}, self.size.width)))
             if offset.x < right:
                 self.app.simulate_key(key.split()[0].lower())
                 return
@@ -145,8 +145,12 @@ def _advice(session: Session) -> dict[str, str]:
     return keys
 
 
-def _keycaps(keys: dict[str, str]) -> Line:
-    return [span for key, does in keys.items() for span in ((f" {key} ", "key+reverse"), (f" {does}  ", ""))]
+def _keycaps(keys: dict[str, str], width: int) -> Line:
+    """As many as fit."""
+    line = [span for key, does in keys.items() for span in ((f" {key} ", "key+reverse"), (f" {does}  ", ""))]
+    while width_of(plain(line).rstrip()) > width:
+        del line[-2:]
+    return line
 
 
 def _progress(doing: str, done: float, seconds: float, *, can_cancel: bool) -> Line:
