@@ -74,6 +74,14 @@ class ScoredTable:
         found = (event for scorer in self._scores.scorers for event in scorer.events(self.score_threshold))
         return sorted(found, key=lambda event: (-event.score, event.first_row))
 
+    def parts(self, hits: Hits) -> Ints:
+        """A number for each hit, which is equal for those that a check takes for one problem."""
+        found = hits.scorers.astype(np.int64) << 32
+        for place, scorer in enumerate(self._scores.scorers):
+            if len(own := np.flatnonzero(hits.scorers == place)):
+                found[own] += scorer.parts(hits.rows[own])
+        return found
+
     def are_codes(self, hits: Hits) -> Bools:
         return self._scores.are_codes(hits)
 

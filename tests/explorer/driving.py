@@ -88,7 +88,7 @@ class Driver:
     @property
     def setting(self):
         """The method and the threshold, as the threshold's line gives them."""
-        return " ".join(re.search(r"method (.+) ▾.*threshold +- (\S+) \+", self.screen).groups())
+        return re.search(r"threshold +- (\S+) \+.*method (.+) ▾", self.screen).expand(r"\2 \1")
 
     @property
     def selected(self):

@@ -33,16 +33,16 @@ def topics_of(queue: Queue) -> list[Topic]:
     known: dict[Hashable, int] = {}
     for owner, problem in reversed(list(enumerate(result.problems))):
         known |= {(problem.kind, column): owner for column in problem.columns}
-    owned = np.flatnonzero(owners >= 0)
-    for first in owned[np.unique(hits.scorers[owned], return_index=True)[1]].tolist():
-        known[int(hits.scorers[first])] = int(owners[first])
-    scorers, firsts, inverse = np.unique(hits.scorers, return_index=True, return_inverse=True)
-    of_scorers = np.zeros(len(scorers), np.intp)
+    owned, parts = np.flatnonzero(owners >= 0), result.parts(hits)
+    for first in owned[np.unique(parts[owned], return_index=True)[1]].tolist():
+        known[int(parts[first])] = int(owners[first])
+    distinct, firsts, inverse = np.unique(parts, return_index=True, return_inverse=True)
+    of_parts = np.zeros(len(distinct), np.intp)
     for at in np.argsort(firsts).tolist():
         event = queue.event(firsts[at])
-        of_scorers[at] = known.setdefault((event.kind, event.column) if event else scorers[at], len(topics))
-        topics += [Topic(None)] * bool(of_scorers[at] == len(topics))
-    owners = np.where(owners >= 0, owners, of_scorers[inverse])
+        of_parts[at] = known.setdefault((event.kind, event.column) if event else distinct[at], len(topics))
+        topics += [Topic(None)] * bool(of_parts[at] == len(topics))
+    owners = np.where(owners >= 0, owners, of_parts[inverse])
     order = np.argsort(owners, kind="stable")
     are_findings = queue.are_findings
     for topic, own in zip(

@@ -116,7 +116,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
         inputs = self.session.data.problems, self.session.state.opened, height, self._maximised
         if inputs != self._sized_for:
             self._sized_for, frame = inputs, self.problems.gutter.height
-            lines = min(self.problems.wanted_height(near_misses=height // 10), max(height * 3 // 10, 3))
+            lines = min(
+                self.problems.wanted_height(near_misses=2 if height < 40 else 3), max(height * 3 // 10, 3)
+            )
             self.problems.styles.height = "1fr" if self._maximised else max(lines, 3) + frame
 
     # Panes

@@ -84,22 +84,26 @@ class ProblemPane(LineView, can_focus=True):
             shape = self._sparklines.shape(entry.cursor.column)
             spans += [(fit(entry.reason, max(reason + fix - len(shape), 0)) + "  ", ""), (shape, "data")]
         else:
-            text, (end, end_look) = self._words(entry), _fix(entry)
-            room = reason if end else reason + fix + 2
-            spans += [(fit(text, room), look), (f"  {fit(end, fix)}" if end else "", end_look)]
+            spans.append(
+                (fit(self._words(entry, is_near=is_near), reason if entry.fix else reason + fix + 2), look)
+            )
+            spans += [(f"  {fit(entry.fix, fix)}", "expected" if is_open else sign_look)] if entry.fix else []
         if line != session.line:
             return [(" ", ""), *spans]
         if not session.cursor.scope:  # the cursor is among the rows, on a cell of this problem
             return [("▸", "key"), *spans]
         return [(fit("▸" + plain(spans), self.size.width), "cursor")]
 
-    def _words(self, entry: Entry) -> str:
+    def _words(self, entry: Entry, *, is_near: bool) -> str:
         text = entry.reason.removeprefix(f"{entry.cursor.column}: ")
-        if not entry.is_example or self._session.lines.opened:
+        if not entry.is_example:
             return text
         if entry.rows > 1 and entry.cursor.scope != CELL:
             return f"{text}; and others" if entry.flags else text
-        return text if entry.cursor.kind else f"row {entry.cursor.row + 1:,}: {text}"
+        is_placed = self._session.lines.opened or entry.cursor.kind
+        about = [] if is_placed else [f"row {entry.cursor.row + 1:,}"]
+        about += [f"score {phrases.score(entry.score or 0)}"] if is_near else []
+        return f"{', '.join(about)}: {text}" if about else text
 
     def _rule(self, more: int) -> Line:
         session, lines = self._session, self._session.lines
@@ -108,13 +112,13 @@ class ProblemPane(LineView, can_focus=True):
         after = f"↓ {more:,} more" if more > 0 else "near misses below" if len(lines) > lines.rule else ""
         parts = [
             (f"{FENCE * 2} ", "rule", ""),
-            ("method ", "faint", "m"),
-            (f"{shortened(method, 30)} ▾", "key", "m"),
-            (f" {FENCE * 2} ", "rule", ""),
             ("threshold ", "faint", "t"),
             (" - ", "key", "minus"),
             (threshold, "strong", "t"),
             (" + ", "key", "plus"),
+            (f" {FENCE * 2} ", "rule", ""),
+            ("method ", "faint", "m"),
+            (f"{shortened(method, 30)} ▾", "key", "m"),
             (f" {FENCE * 2}", "rule", ""),
             (f" {after} " if after else "", "strong" if more > 0 else "faint", ""),
         ]
@@ -148,13 +152,3 @@ def _names(columns: tuple[str, ...], width: int) -> str:
         return fit(shortened(whole, width), width)
     more = f" +{len(columns) - 1}"
     return fit(shortened(columns[0], width - len(more)) + more, width)
-
-
-def _fix(entry: Entry) -> tuple[str, str]:
-    if entry.status is not ReviewStatus.OPEN:
-        return entry.fix, STATUS_MARKS[entry.status][1]
-    if entry.fix:
-        return entry.fix, "expected"
-    return (
-        ("", "") if entry.score is None or entry.flags else (f"score {phrases.score(entry.score)}", "faint")
-    )
