@@ -152,6 +152,7 @@ async def test_the_mouse():
         await driver.click(" + ")
         assert driver.setting == "iqr 1.75"
         await driver.click("help")
+        await driver.press("end")
         assert all(word in driver.screen for word in ("score", "fence", "expected"))
         await driver.click("Esc close")
         await driver.click("keep")

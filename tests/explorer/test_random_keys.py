@@ -4,14 +4,17 @@ import os
 import random
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from farout.clean.output import clean
 from farout.errors import InputError
 from farout.io.opening import read_table
 from farout.methods import NAMES
+from farout.result import analyze
 from farout.spec import Spec
 from farout.views.cache import AnalysisCache, Request
 from farout.views.chart.view import View
@@ -83,6 +86,34 @@ async def test_random_keys(name):
                 driver.send(*chance.choices(KEYS if app.screen is app.main else IN_DIALOG, k=2))
             await driver.settle()
             assert not driver.has_ended and "\x1b" not in driver.screen
+
+
+MOVES = [
+    *([key] for key in "ddvvnjjkuuU+-S"),
+    *[["=", "enter", "escape"], ["=", "7", "enter", "escape"], ["enter", "j", "d"], ["enter", "v", "escape"]],
+    *[["tab", "j", "d", "tab"], ["/", *"v < 21", "enter"], ["escape"], ["r", "enter", "escape"]],
+]
+
+
+@pytest.mark.parametrize("method", ["scan", "iqr", "joint"])
+@in_event_loop
+async def test_after_any_review_the_screen_shows_what_the_recipe_gives(method):
+    chance, rng = random.Random(method + os.environ.get("SEED", "")), np.random.default_rng(0)
+    table = pd.DataFrame({"v": rng.uniform(20, 29, 500).round(1), "w": rng.standard_t(3, 500).round(2)})
+    table["town"] = ["Stokholm"] + ["Stockholm"] * 499
+    table.loc[:40, "v"] *= 1000
+    table.loc[30:60, "w"] = -999
+    table.round(2).to_csv("x.csv", index=False)
+    async with explore("x.csv", method=method) as driver:
+        for _ in range(STEPS // 2):
+            await driver.press(*chance.choice(MOVES))
+            assert not driver.has_ended
+        session = driver.session
+        replay, cleaning = analyze(read_table("x.csv"), session.state.spec), session.queue.cleaning
+        assert session.queue.flagged_rows(session.score_threshold) == replay.flagged_rows
+        clean(replay, "out.csv", "decided")
+        shown = cleaning.cells(np.setdiff1d(range(500), cleaning.dropped).tolist())
+        assert Path("out.csv").read_text().splitlines()[1:] == list(map(",".join, shown))
 
 
 @pytest.mark.parametrize("name", TABLES)

@@ -96,7 +96,8 @@ class Selection:
         for scorer in np.unique(self.hits.scorers).tolist():
             mends += self._suggested(self.hits[self.hits.scorers == scorer])
         if any(mend.text or mend.divisor for mend in mends):
-            return _joined(mends), "as suggested"
+            has_gaps = not all(mend.text or mend.divisor for mend in mends)
+            return _joined(mends), "as suggested" + ", and a gap where nothing is" * has_gaps
         if len(self.hits) == 1 and not self.others:
             (why,) = self.queue.result.explain(self.hits)
             if why.kind != "code" and (text := self._written(why, why.expected)):

@@ -15,7 +15,7 @@ from farout.views.deciding import Selection
 from farout.views.queue import Cursor, Queue
 from farout.views.searching import Found
 from farout.views.topics import Topic, Undecided
-from farout.wording import count
+from farout.wording import count, number
 
 # The scopes of a cursor on a line.
 PROBLEM, CELL, SEARCH, COLUMN, DONE = "problem", "cell", "search", "column", "done"
@@ -164,6 +164,8 @@ class Lines:
             status = status if self._list.are_open[place] else ReviewStatus.KEPT
             entry = replace(entry, rows=len(self._queue.result.rows_of(item)), status=status)
         flags = isinstance(item, Finding) and place < self._size
+        if isinstance(item, Finding) and flags and (new := item.suggested) is not None:
+            entry = replace(entry, fix=new if isinstance(new, str) else number(new, 6))
         return self._with_change(replace(entry, flags=flags, is_example=True, score=item.score))
 
     def _unflagged_cell(self, draft: Draft, line: int) -> Entry:

@@ -98,13 +98,13 @@ SAVING = [
     _key("q,ctrl+c", saving.leave, "quit", "Quit"),
 ]
 SECTIONS = {
-    "Tuning": TUNING,
     "Reviewing": REVIEWING,
-    "Moving": MOVING,
+    "Tuning": TUNING,
     "Looking around": BROWSING,
     "The chart": CHARTING,
+    "Moving": MOVING,
     "Saving and quitting": SAVING,
 }
-ALL = [binding for section in SECTIONS.values() for binding in section]
+ALL = [*TUNING, *REVIEWING, *MOVING, *BROWSING, *CHARTING, *SAVING]  # in the order of the footer
 # As the screen narrows, the footer gives these up in turn.
 FOOTER_DROP_ORDER = ("S", "r", "c", "z", "U", "w", "m", "n", "slash", "escape", "u", "e")

@@ -17,7 +17,8 @@ from farout_tui.explorer.session import Session
 from farout_tui.text import Line, shortened
 
 _STATUSES = {"keep": ReviewStatus.KEPT, "drop": ReviewStatus.DROPPED, "correct": ReviewStatus.CORRECTED}
-ALL_DONE = "Every problem is reviewed. e exports the cleaned file, and w saves the recipe."
+UNDO = " u undoes that."
+ALL_DONE = "Every problem is reviewed."
 
 
 def next_problem(controller: Controller, step: int) -> None:
@@ -100,7 +101,7 @@ def _record(
         did = f"Corrected {_where(entry)} {fix}" if mends else f"{fix.capitalize()} {_where(entry)}"
         wheres = [decision.where for decision, _ in ruling.outcomes]
         wherever = f", and any other where {shortened(wheres[0], 60)}" if len(wheres) == 1 else ""
-        session.tell(f"{did}{wherever}. u undoes that.")
+        session.tell(f"{did}{wherever}.{UNDO}")
         if action != "keep":
             controller.linger(session.state.view)
         controller.update(move_on)
@@ -119,7 +120,7 @@ def _moving_on(controller: Controller) -> Callable[[], None] | None:
     def in_problems() -> None:
         session.go_to(session.lines.next_open(session.lines.first_open + max(place, 0)))
         if not session.lines.open:
-            session.tell(ALL_DONE)
+            session.tell(f"{session.message.removesuffix(UNDO)} {ALL_DONE}")
 
     def move_on() -> None:
         lines = session.lines
@@ -144,7 +145,7 @@ def silence(controller: Controller) -> None:
         return
     pairs, move_on = tuple(f"{entry.kind}:{name}" for name in entry.columns), _moving_on(controller)
     session.record(replace(entry, status=ReviewStatus.KEPT, fix="silenced"), skip=pairs)
-    session.tell(f"Silenced {listing(pairs, 3)}, in later files too. u undoes that.")
+    session.tell(f"Silenced {listing(pairs, 3)}, in later files too.{UNDO}")
     controller.update(move_on)
 
 
@@ -172,7 +173,7 @@ def _add_rule(controller: Controller, rule: str) -> None:
     if rule and rule not in session.state.spec.rules:
         session.record(None, rule=rule)
         session.change(search="", cursor=None)
-        controller.update(lambda: session.tell(f"Added the rule {rule}. u undoes that."))
+        controller.update(lambda: session.tell(f"Added the rule {rule}.{UNDO}"))
 
 
 def undo(controller: Controller) -> None:

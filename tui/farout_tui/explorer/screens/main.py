@@ -47,7 +47,6 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.margin_table = MarginTable(classes="pane")
 
     def compose(self) -> ComposeResult:
-        self.problems.border_title = "Problems"
         yield from (self.status, self.headline, self.problems)
         yield Grid(self.chart, self.margin_table, self.row_pane, self.rows, id="evidence")
         yield self.effect
@@ -102,6 +101,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.headline.show()
         has_margins = self.margin_table.show_for(session, has_room=height >= 32 and width >= 100)
         self.set_class(has_margins, "-margins")
+        self.set_class(not has_margins and self.rows.whole_width > width * 9 // 20, "-many-columns")
         self._size_list(height)
         self.problems.show()
         self.chart.show(session)

@@ -57,9 +57,9 @@ def help_page() -> Page:
             block(heading, [[(spelled(b.key).ljust(width), "key"), (b.tooltip, "")] for b in bindings])
         )
     grids = (
+        Grid(*sections, classes="blocks"),
         Grid(words, classes="blocks wide"),
         Grid(*signs, classes="markers"),
-        Grid(*sections, classes="blocks"),
     )
     return Page("Help", KeyedScroll(*grids))
 

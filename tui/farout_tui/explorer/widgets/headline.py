@@ -21,27 +21,31 @@ class Headline(LineView):
         super().__init__()
         self._controller, self._session = controller, controller.session
         self._reason: list[Line] = []
+        self._advice: Line = []
+        self._shown: list[Line] = []  # of those two
 
     def show(self) -> None:
         self._reason = wrapped(headline(self._session), self.size.width, self.size.height - 1)
+        self._advice = _keycaps(_advice(self._session), self.size.width)
         self.show_advice()
 
     def show_advice(self) -> None:
         session, is_free, (width, height) = self._session, self._controller.is_free.is_set(), self.size
+        told: list[Line] = []
         if job := self._controller.slow_job:
-            line = _progress(job.doing, job.done, job.seconds, can_cancel=not is_free)
-        elif is_free:
-            line = message(session) if session.message else _keycaps(_advice(session), width)
-        else:
+            told = [_progress(job.doing, job.done, job.seconds, can_cancel=not is_free)]
+        elif not is_free:
             return
-        # A message that is too long for its line takes one from the reason.
-        lines = wrapped(line, width, max(height - 1, 1) if session.message else 1)
-        self.draw([*self._reason[: height - len(lines)], *lines])
+        elif session.message:
+            told = wrapped(message(session), width, max(height - 1, 1))
+        # News takes its room from the advice, and then from the reason.
+        self._shown = [*self._reason, self._advice][: height - len(told)]
+        self.draw([*self._shown, *told])
 
     def on_click(self, event: events.Click) -> None:
         """On a key of the advice, it presses that key."""
         offset, right = event.get_content_offset(self), 0
-        if offset is None or offset.y != len(self._reason) or self._session.message:
+        if offset is None or not offset.y == len(self._reason) < len(self._shown):
             return
         for key, does in _advice(self._session).items() if self._controller.takes_clicks else ():
             right += width_of(plain(_keycaps({key: does}, self.size.width)))
@@ -132,10 +136,15 @@ def _advice(session: Session) -> dict[str, str]:
         keys = {"e": "export the cleaned file", "w": "save the recipe", "u": "undo"}
     elif entry and entry.rows > 1:
         fix = f"fix them ({shortened(entry.fix, 16)})" if entry.fix else "correct them"
+        fix = "fix them" if entry.fix and entry.is_example else fix
         keys = {"=": fix, "d": f"drop {count(entry.rows, 'row')}", "v": "keep them"}
         keys |= {"r": "forbid them"} if scope == SEARCH else {} if scope == CELL else {"Enter": "list them"}
     else:
-        fix = f"fix it ({shortened(entry.fix, 16)})" if entry and entry.fix and scope != CELL else ""
+        fix = (
+            f"fix it ({shortened(entry.fix, 16)})"
+            if entry and entry.fix and entry.status is ReviewStatus.OPEN
+            else ""
+        )
         keys = {
             "=": fix or f"correct {shortened(column, 16)}",
             "d": f"drop row {row + 1:,}",
@@ -147,7 +156,9 @@ def _advice(session: Session) -> dict[str, str]:
 
 def _keycaps(keys: dict[str, str], width: int) -> Line:
     """As many as fit."""
-    line = [span for key, does in keys.items() for span in ((f" {key} ", "key+reverse"), (f" {does}  ", ""))]
+    line = [
+        span for key, does in keys.items() for span in ((f" {key} ", "cursor+strong"), (f" {does}  ", ""))
+    ]
     while width_of(plain(line).rstrip()) > width:
         del line[-2:]
     return line

@@ -5,6 +5,7 @@ from textual import events
 from farout.report import phrases
 from farout.views.chart.families import family
 from farout.views.cleaning import ReviewStatus
+from farout.views.column_summaries import BINS
 from farout.views.problem_list import CELL, COLUMN, SEARCH, Entry
 from farout.wording import printable
 from farout_tui.explorer.controller import Controller
@@ -45,6 +46,11 @@ class ProblemPane(LineView, can_focus=True):
         more = lines.rule - end
         shown = (self._rule(more) if line is None else self._line(line) for line in self._listed)
         self.draw([self._header(), *shown])
+        title = (
+            "Findings" if lines.opened else "Columns" if self._session.data.problems.is_clear else "Problems"
+        )
+        if title != self.border_title:  # a new title sends the whole pane again
+            self.border_title = title
 
     def _widths(self) -> tuple[int, int, int, int, int]:
         """Of the number of rows, the column, the kind, the reason and the fix."""
@@ -58,9 +64,15 @@ class ProblemPane(LineView, can_focus=True):
         (rows, name, kind, reason, fix), lines = self._widths(), self._session.lines
         is_clear = self._session.data.problems.is_clear and not lines.open
         first = "" if is_clear else "Row" if lines.opened else "Rows"
-        middle = "Values" if is_clear else "Finding (Esc goes back)" if lines.opened else "Problem"
+        middle = (
+            fit("Shape", BINS + 2) + "Values"
+            if is_clear
+            else "Finding (Esc goes back)"
+            if lines.opened
+            else "Problem"
+        )
         last = fit("" if is_clear else "Fix", fix)
-        middle = fit("" if is_clear else "Kind", kind) + fit(middle, reason)
+        middle = fit(middle if is_clear else fit("Kind", kind) + middle, kind + reason)
         return [(f"   {first:>{rows}}  {fit('Column', name)}  {middle}  {last}", "faint")]
 
     def _line(self, line: int) -> Line:
@@ -81,8 +93,8 @@ class ProblemPane(LineView, can_focus=True):
             (fit(entry.kind, kind), colour),
         ]
         if scope == COLUMN:
-            shape = self._sparklines.shape(entry.cursor.column)
-            spans += [(fit(entry.reason, max(reason + fix - len(shape), 0)) + "  ", ""), (shape, "data")]
+            shape = fit(self._sparklines.shape(entry.cursor.column), BINS + 2)
+            spans[-1:] = [(shape, "data"), (fit(entry.reason, max(kind + reason + fix - BINS, 0)), "")]
         else:
             spans.append(
                 (fit(self._words(entry, is_near=is_near), reason if entry.fix else reason + fix + 2), look)

@@ -73,6 +73,7 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
             min(max(width_of(printable(cell.strip()[:99])) for cell in cells), WIDEST)
             for cells in zip([f"{name}▼" for name in table.names], *table.source.sample[:60], strict=False)
         ]
+        self.whole_width = sum(self._usual) + GAP * len(self._usual) + len(f"{table.rows:,}") + 8
         self._page: tuple[Queue | None, list[int], list[ShownRow]] = None, [], []
         self._followed: object = None
         self._sorting: object = None
