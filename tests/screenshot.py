@@ -10,9 +10,9 @@ from tests.explorer.driving import explore
 
 
 async def screenshot():
-    async with explore("sample:sensor", (112, 32)) as driver:
-        # On to a temperature that is ordinary by day, and wrong at night.
-        await driver.press("=", *"19.2", "enter", "v", "D", "j")
+    async with explore("sample:sensor", (120, 36)) as driver:
+        # Two spikes are dropped, and the cursor goes on to some readings in another unit.
+        await driver.press("d", "escape")
         picture = driver.app.export_screenshot(title="farout sample:sensor")
     picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
     # The picture must not fetch a font from the web each time it is looked at.

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from farout import detect
+from farout_tui.explorer import controller
 from tests.explorer.driving import explore, in_event_loop
 
 
@@ -121,6 +122,24 @@ async def test_enter_alone_takes_the_suggestion():
         assert "0 flagged" in driver.screen
         await driver.press("e", "enter")
     assert set(pd.read_csv("x-decided.csv").town) == {"Stockholm"}
+
+
+@in_event_loop
+async def test_a_fix_is_written_with_the_decimals_of_its_column():
+    async with explore("sample:sensor") as driver:
+        await driver.press("/", *"unit", "enter", "=", "enter", "e", "enter")
+    old, new = (pd.read_csv(path).temperature for path in (driver.session.table.path, "sensor-decided.csv"))
+    assert new[648:].tolist() == ((old[648:] - 32) / 1.8).round(1).tolist()
+
+
+@in_event_loop
+async def test_the_chart_stays_on_a_decided_column_until_the_next_key(monkeypatch):
+    monkeypatch.setattr(controller, "LINGER", 1000)
+    async with explore("x.csv") as driver:
+        await driver.press("/", *"town", "enter", "j", "escape", "=", "enter")
+        assert driver.session.cursor.column == "v" and "rows by town" in driver.screen
+        await driver.press("escape")
+        assert "v by row" in driver.screen
 
 
 @in_event_loop

@@ -23,6 +23,7 @@ from farout_tui.explorer.widgets.problem_pane import ProblemPane
 from farout_tui.explorer.widgets.row_pane import RowPane
 from farout_tui.explorer.widgets.row_table import RowTable
 
+FEW_COLUMNS = 8  # which fit beside the chart on a wide screen
 MAXIMISED = ("-only-chart", "-only-problems", "-only-rows")  # the classes, in the order that a key takes them
 
 
@@ -101,7 +102,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.headline.show()
         has_margins = self.margin_table.show_for(session, has_room=height >= 32 and width >= 100)
         self.set_class(has_margins, "-margins")
-        self.set_class(not has_margins and self.rows.whole_width > width * 9 // 20, "-many-columns")
+        self.set_class(not has_margins and len(session.table.names) > FEW_COLUMNS, "-many-columns")
         self._size_list(height)
         self.problems.show()
         self.chart.show(session)

@@ -70,7 +70,6 @@ def about_sections(result: Result) -> list[tuple[str, Section]]:
     notes = [*result.messages, *summary.left_out]
     return [
         ("Changes from the frozen table", summary.changes(MOST_LINES)),
-        ("Problems", summary.problems(MOST_LINES)),
         (method.name, Section(f"{summary.paragraph()} Source: {method.source}.")),
         *(("Notes", Section(with_keys(note))) for note in notes),
         ("What the flagged rows do", summary.impact(MOST_LINES)),

@@ -5,7 +5,7 @@ from textual import events
 from farout.report import phrases
 from farout.views.chart.families import family
 from farout.views.cleaning import ReviewStatus
-from farout.views.problem_list import CELL, COLUMN, DONE, SEARCH, Entry
+from farout.views.problem_list import CELL, COLUMN, DONE, PROBLEM, SEARCH, Entry
 from farout.views.review import shown_rows
 from farout.wording import count, listing, printable
 from farout_tui.explorer.controller import Controller
@@ -134,6 +134,13 @@ def _advice(session: Session) -> dict[str, str]:
         keys = {"n": "go to the next problem", "u": "undo the last decision"}
     elif scope.startswith(DONE):
         keys = {"e": "export the cleaned file", "w": "save the recipe", "u": "undo"}
+    elif entry and scope == PROBLEM and not entry.flags and not entry.fix:
+        keys = {
+            "v": "accept it",
+            "=": "correct",
+            "d": f"drop {count(entry.rows, 'row')}",
+            "Enter": "see more",
+        }
     elif entry and entry.rows > 1:
         fix = f"fix them ({shortened(entry.fix, 16)})" if entry.fix else "correct them"
         fix = "fix them" if entry.fix and entry.is_example else fix

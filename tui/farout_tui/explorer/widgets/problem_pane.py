@@ -118,10 +118,10 @@ class ProblemPane(LineView, can_focus=True):
         return f"{', '.join(about)}: {text}" if about else text
 
     def _rule(self, more: int) -> Line:
-        session, lines = self._session, self._session.lines
+        session = self._session
         setting = phrases.setting(session.settings.spec, session.threshold).split(" ", 2)
         method, threshold = " ".join([setting[0], *setting[2:]]), setting[1]
-        after = f"↓ {more:,} more" if more > 0 else "near misses below" if len(lines) > lines.rule else ""
+        after = f"↓ {more:,} more" if more > 0 else "near misses below" if more < 0 else ""
         parts = [
             (f"{FENCE * 2} ", "rule", ""),
             ("threshold ", "faint", "t"),

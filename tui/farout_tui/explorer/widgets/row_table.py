@@ -70,10 +70,9 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         self._controller, self._session, self._titled = controller, controller.session, ""
         table = controller.session.table
         self._usual = [
-            min(max(width_of(printable(cell.strip()[:99])) for cell in cells), WIDEST)
-            for cells in zip([f"{name}▼" for name in table.names], *table.source.sample[:60], strict=False)
+            max(width_of(printable(cell.strip()[:99])) for cell in cells)
+            for cells in zip(["" for _ in table.names], *table.source.sample[:60], strict=False)
         ]
-        self.whole_width = sum(self._usual) + GAP * len(self._usual) + len(f"{table.rows:,}") + 8
         self._page: tuple[Queue | None, list[int], list[ShownRow]] = None, [], []
         self._followed: object = None
         self._sorting: object = None
@@ -117,16 +116,7 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         if has_scores:
             header.append((f"score{arrow if is_by_score else ''}".rjust(SCORE + 1), "faint"))
         left = width_of(plain(header))
-        # In a narrow pane, long names and cells give way to more columns.
-        widest = min(WIDEST, max(self.size.width // 4, 8))
-        widths = [
-            GAP
-            + min(
-                max([usual, *(len(shown.cells[place]) for shown in page)]),
-                WIDEST if place == current else widest,
-            )
-            for place, usual in enumerate(self._usual)
-        ]
+        widths = [self._width(place, page, is_current=place == current) for place in range(len(table.names))]
         wanted = [table.place(name) for name in evidence if name in table.names]
         places, self._spans = in_view(widths, self.size.width - left - 2, current, wanted), {}
         lines = [header, *(self._gutter(shown, digits, has_scores) for shown in page)]
@@ -155,6 +145,13 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         if places[-1] < len(table.names) - 1:
             header.append((" ┊", "faint"))
         return lines
+
+    def _width(self, place: int, page: list[ShownRow], *, is_current: bool) -> int:
+        """In a narrow pane, long names and cells give way to more columns."""
+        widest = min(WIDEST, max(self.size.width // 3, 8))
+        name = min(width_of(printable(self._session.table.names[place])) + 1, widest + 2 * is_current)
+        cells = max([self._usual[place], *(len(shown.cells[place]) for shown in page)])
+        return GAP + max(name, min(cells, WIDEST if is_current else widest))
 
     def _gutter(self, shown: ShownRow, digits: int, has_score: bool) -> Line:
         is_selected = shown.row == self._session.cursor.row
