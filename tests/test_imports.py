@@ -22,7 +22,7 @@ LAYERS = [
     "scan",
     "labels recipes",
     "gate effects",
-    "scored problems result",
+    "scored problems result analyzing",
     "clean views report gating",
     "detection",
     "api spark",

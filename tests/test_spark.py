@@ -12,9 +12,9 @@ import pytest
 
 import farout
 import farout.spark
+from farout.analyzing import analyze
 from farout.io.opening import read_table
 from farout.recipes.sql import where_condition
-from farout.result import analyze
 from farout.spark.fitting import Fit
 from farout.spec import Fence, Spec
 from tests.sources import test_rule_engines as ruled

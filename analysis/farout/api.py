@@ -6,13 +6,13 @@ from os import PathLike
 from typing import Any
 
 from farout import gating as gate
+from farout.analyzing import analyze
 from farout.arguments import naming_arguments
 from farout.detection import Detection, is_lazy, snapshot
 from farout.errors import InputError
 from farout.io.database.addresses import hiding_passwords
 from farout.io.opening import read_table
 from farout.messages import Option
-from farout.result import analyze
 from farout.spec import ReadOptions, Spec, overrule
 
 Names = Hashable | Iterable[Hashable]

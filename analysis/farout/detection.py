@@ -1,11 +1,14 @@
 """A result as Python callers get it: it knows the frame that it came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
+from farout.analyzing import analyze
 from farout.arguments import as_argument, naming_arguments
 from farout.result import Result
+from farout.spec import Decision
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +34,12 @@ class Detection(Result):
             origins = [origin for row in found.row if (origin := self.table.source.origin(row - 1))]
             found["file"], found["file_row"] = [o.file for o in origins], [o.file_row for o in origins]
         return found
+
+    def with_decisions(self, decisions: Sequence[Decision]) -> Self:
+        """The result under these standing decisions, in place of its own. The method is fitted again."""
+        new = analyze(self.original, replace(self.spec, decisions=tuple(decisions)))
+        own = ("table", "spec", "_scores", "verdicts", "changes", "_decisions")
+        return replace(self, **{name: getattr(new, name) for name in own})
 
     def clean(self, action: str = "flag", *, explain: bool = False) -> Any:
         """A new frame with the outliers flagged, dropped, extracted, blanked, capped or fixed."""

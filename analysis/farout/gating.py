@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from farout.analyzing import analyze_to_freeze
 from farout.errors import InputError, NoRows
 from farout.io.opening import read_reference
 from farout.messages import Message, Option
-from farout.result import Result, analyze_to_freeze
+from farout.result import Result
 from farout.spec import ReadOptions, Spec
 from farout.table import Table
 from farout.wording import count, share

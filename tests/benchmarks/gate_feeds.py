@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from farout import gating
+from farout.analyzing import analyze
 from farout.io.opening import read_table
-from farout.result import analyze
 from farout.spec import Spec
 from tests.conftest import SHARED
 

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from farout import gating as gate
+from farout.analyzing import analyze
 from farout.io.opening import read_table
-from farout.result import analyze
 from farout.spec import Spec
 from tests.benchmarks.gate_cases import KINDS, broken, design_tables, held_out_tables
 from tests.benchmarks.measuring import heading, line

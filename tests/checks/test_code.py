@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import farout
+from farout.analyzing import analyze
 from farout.clean.plan import Plan
 from farout.methods.auto.codes import SAMPLE, piles_in
-from farout.result import analyze
 from tests.benchmarks.auto_quality import SHAPES, WILD_SHAPES
 
 

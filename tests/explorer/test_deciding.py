@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from farout import detect
+from farout.analyzing import analyze
 from farout.errors import InputError
 from farout.recipes.evaluation import rows_matching
-from farout.result import analyze
 from farout.views import conditions
 from farout.views.cache import AnalysisCache, Request
 from farout.views.problem_list import Lines

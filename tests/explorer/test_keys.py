@@ -29,7 +29,8 @@ async def test_count_queue_and_chart_follow_the_threshold():
             await driver.press(*keys)
             rows = detect("sample:readings", "zscore", threshold=threshold).flagged_rows
             assert driver.setting == f"zscore {threshold}" and f" {rows} flagged" in driver.screen
-            assert driver.session.entry.rows == rows
+            lines = driver.session.lines
+            assert sum(lines.problem(own).rows for own in lines.open) == rows
             chart = driver.screen[driver.screen.index("value by row") :].splitlines()
             assert sum(line[:54].count("×") for line in chart if line.startswith("│")) == rows
 
@@ -45,7 +46,7 @@ async def test_the_threshold_line_moves_over_the_near_misses():
             lines = driver.screen.splitlines()
             top, rule = (next(n for n, line in enumerate(lines) if text in line) for text in ("Kind", "▾"))
             flagged = detect("x.csv", "iqr", threshold=driver.session.threshold).flagged_rows
-            assert rule - top - 1 == flagged and all(f"row {row}:" in driver.screen for row in (4, 5, 6))
+            assert rule - top - 1 == flagged and all(f"row {row}" in driver.screen for row in (4, 5, 6))
             assert flagged == {4: 1, 3: 3}.get(driver.session.threshold, flagged)
 
 

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from farout.analyzing import analyze
 from farout.clean.output import clean
 from farout.errors import InputError
 from farout.io.opening import read_table
 from farout.methods import NAMES
-from farout.result import analyze
 from farout.spec import Spec
 from farout.views.cache import AnalysisCache, Request
 from farout.views.chart.view import View

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from farout.analyzing import analyze
 from farout.clean.output import clean
 from farout.io.text import encodings_for
-from farout.result import analyze
 from farout.spec import Spec
 
 WORDS = [

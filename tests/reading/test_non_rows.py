@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from farout import InputError
+from farout.analyzing import analyze
 from farout.clean.output import clean
 from farout.io.opening import read_table
-from farout.result import analyze
 from farout.spec import Spec
 
 OVER_500 = Spec("range", ("v",), params={"max": 500})

@@ -5,9 +5,9 @@ import random
 import openpyxl
 import pytest
 
+from farout.analyzing import analyze
 from farout.clean.output import clean
 from farout.io.opening import read_table
-from farout.result import analyze
 from farout.spec import Spec
 
 GROUPS = {

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from farout.analyzing import analyze
 from farout.io.opening import read_table
 from farout.recipes.sql import left_out, where_condition
-from farout.result import analyze
 from farout.spark.fitting import Fit
 from farout.spec import Decision, Fence, ReadOptions, Spec
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from farout.analyzing import analyze
 from farout.io.opening import read_table
 from farout.recipes.sql import where_condition
-from farout.result import analyze
 from farout.spec import Fence, Spec
 from tests.sources.test_odd_values import in_duckdb, table_of
 from tests.writing.test_sql import CASES, COMMON_TYPES, frozen_and_tomorrow, grouped

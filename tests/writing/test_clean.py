@@ -15,13 +15,13 @@ import pytest
 from pyarrow import feather, parquet
 
 from farout import InputError, work
+from farout.analyzing import analyze
 from farout.clean.output import clean, preview
 from farout.clean.plan import ACTIONS
 from farout.clean.precision import inward
 from farout.io.delimited.records import inert
 from farout.io.opening import read_table
 from farout.recipes.verdicts import locate
-from farout.result import analyze
 from farout.spec import Spec
 from tests.verdicts import verdict_on
 

@@ -13,9 +13,9 @@ import pytest
 from pyarrow import parquet
 from python_calamine import CalamineWorkbook
 
+from farout.analyzing import analyze
 from farout.clean.output import clean
 from farout.io.opening import read_table
-from farout.result import analyze
 from farout.spec import Spec
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from farout import InputError
+from farout.analyzing import analyze
 from farout.clean.output import clean
 from farout.clean.plan import ACTIONS
 from farout.io.opening import read_table
-from farout.result import analyze
 from farout.spec import Spec
 
 LIMITS = Spec("range", ("v",), params={"max": 5000})

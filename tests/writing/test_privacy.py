@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from farout import InputError
+from farout.analyzing import analyze
 from farout.io.atomic import atomic
 from farout.io.opening import read_table
 from farout.report.overview import in_notebook
 from farout.report.page import save_html
 from farout.report.summary import Summary
-from farout.result import analyze
 from farout.spec import Spec
 
 

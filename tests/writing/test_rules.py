@@ -11,12 +11,12 @@ import pytest
 
 import farout
 from farout import Decision, InputError
+from farout.analyzing import analyze
 from farout.clean.output import clean
 from farout.io.opening import read_table
 from farout.recipes.evaluation import rows_matching
 from farout.recipes.storage import load_recipe, recipe_text, save_recipe
 from farout.recipes.verdicts import verdicts_on
-from farout.result import analyze
 from farout.spec import ReadOptions, Spec
 from farout_tui.cli import run
 

@@ -7,9 +7,9 @@ import pytest
 import sqlglot
 
 from farout import InputError, detect
+from farout.analyzing import analyze
 from farout.io.opening import read_table
 from farout.recipes.sql import where_condition
-from farout.result import analyze
 from farout.spec import Fence, Spec, Verdict
 
 VALUE, GROUP = 'v"; DROP TABLE t; -- `x`', "the 'group'"

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from farout.analyzing import resolved, with_scorers
 from farout.clean.plan import reasons_by_row, unused_names
 from farout.errors import InputError
 from farout.gate.replaying import no_scores
@@ -12,7 +13,7 @@ from farout.io.opening import read_table
 from farout.methods import find_method
 from farout.recipes.decisions import Decided
 from farout.recipes.skipping import whole_kinds
-from farout.result import Result, resolved, with_scorers
+from farout.result import Result
 from farout.scoring.block import Block, Sample
 from farout.scoring.method import Fitted
 from farout.scoring.scores import Scores

@@ -7,12 +7,13 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from farout.analyzing import analyze, resolved
 from farout.findings import Change
 from farout.methods import find_method
 from farout.recipes.decisions import Outcome
 from farout.recipes.upgrading import upgraded
 from farout.recipes.verdicts import Match, Verdicts, match
-from farout.result import Result, analyze, resolved
+from farout.result import Result
 from farout.scoring.threshold import Threshold
 from farout.spec import Decision, Spec, Verdict
 from farout.table import Table

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farout.analyzing import analyze
 from farout.errors import InputError
 from farout.methods import NAMES, find_method
-from farout.result import Result, analyze
+from farout.result import Result
 from farout.spec import Spec
 from farout.views.cleaning import ReviewStatus
 from farout.views.queue import Queue

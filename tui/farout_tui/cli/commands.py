@@ -260,9 +260,9 @@ def sql(
 
 
 def _run(files: list[str], options: Options, *, is_gate: bool = False) -> "Result":
+    from farout.analyzing import analyze, analyze_to_freeze
     from farout.gating import read_batch
     from farout.io.opening import read_given
-    from farout.result import analyze, analyze_to_freeze
 
     spec = options.spec(is_gate=is_gate)
     read = partial(read_given, files, spec.reading)

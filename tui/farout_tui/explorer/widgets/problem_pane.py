@@ -123,16 +123,14 @@ class ProblemPane(LineView, can_focus=True):
         method, threshold = " ".join([setting[0], *setting[2:]]), setting[1]
         after = f"↓ {more:,} more" if more > 0 else "near misses below" if more < 0 else ""
         parts = [
-            (f"{FENCE * 2} ", "rule", ""),
-            ("threshold ", "faint", "t"),
-            (" - ", "key", "minus"),
-            (threshold, "strong", "t"),
-            (" + ", "key", "plus"),
-            (f" {FENCE * 2} ", "rule", ""),
-            ("method ", "faint", "m"),
-            (f"{shortened(method, 30)} ▾", "key", "m"),
+            (f"{FENCE * 2} threshold ", "rule", "t"),
+            (" - ", "strong", "minus"),
+            (threshold, "strong", ""),
+            (" + ", "strong", "plus"),
+            (f" {FENCE * 2} method ", "rule", ""),
+            (f"{shortened(method, 30)} ▾", "strong", "m"),
             (f" {FENCE * 2}", "rule", ""),
-            (f" {after} " if after else "", "strong" if more > 0 else "faint", ""),
+            (f" {after} " if after else "", "strong" if more > 0 else "rule", ""),
         ]
         self._buttons, left = {}, 0
         for text, _, key in parts:

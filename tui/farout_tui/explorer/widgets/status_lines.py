@@ -36,7 +36,7 @@ def status(session: Session, width: int) -> Line:
         parts = {name: part for name, part in parts.items() if part[0] and name != spare}
         if sum(width_of(text) + 3 for text, _ in parts.values()) - 1 <= room:
             break
-    line = [span for part in parts.values() for span in ((" · ", "faint"), part)][1:]
+    line = [span for part in parts.values() for span in ((" · ", ""), part)][1:]
     return [*line, (" " * max(room - width_of(plain(line)), 2), ""), *right] if right else line
 
 
@@ -59,8 +59,11 @@ def effect(session: Session, width: int, *, has_margin_table: bool) -> Line:
     line: Line = []
     if data.breaking_changes:
         line = [(fit(data.breaking_changes[0].reason, width).rstrip(), "flagged")]
-    elif data.headline and not has_margin_table and not data.queue.result.spec.model:
-        line = [(fit(data.headline, width).rstrip(), "strong")]
+    elif data.headline and not data.queue.result.spec.model:
+        sums, text = session.picture.sums if session.picture else [], data.headline
+        if sums and any(data.queue.cleaning.progress.values()):  # the chart's lines have been fitted again
+            text = "Errors, as decided: " + ", ".join(f"{own.line} {own.errors:,}" for own in sums)
+        line = [] if has_margin_table else [(fit(text, width).rstrip(), "strong")]
     elif session.effect:
         subject, figures = session.effect
         stages = figures.at(session.score_threshold) if isinstance(figures, Impacts) else [figures]
