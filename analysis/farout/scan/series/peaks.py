@@ -25,6 +25,7 @@ RETURN_DAYS = 10  # the usual peak is the one that comes about this often
 RANKS = (3, 30)  # but at least so many peaks are above it, and at most so many
 STRAYS = 2  # peaks that may lie in the gap below a crowd of faults
 CLEAN, RAGGED = 0.05, 0.3  # the values in a gap, as a share of those beyond it
+FEW = 5  # times the peaks above the usual one, which may lie above a ragged gap
 MOST_CAUTION, SHORT = 9, 500  # it fades in a series of more values than this
 
 # A window's mean, that mean less the one before it, or how much its values change from one to the next.
@@ -124,8 +125,9 @@ def peak_limit(sizes: Floats, width: int, hop: int, rank: int, least: float, cau
     tried = (*gaps, least) if width == 1 and above[0] > least else gaps
     if clean := [limit for limit in tried if _filling(sizes, limit) <= CLEAN]:
         return float(max(min(clean), least))
-    # A long tail has ragged gaps by chance, so only the highest counts.
-    ragged = [limit for limit in gaps if _filling(sizes, limit) <= RAGGED]
+    # A long tail has ragged gaps by chance, so only the highest counts, and only with few peaks above it.
+    floor = BEYOND * peaks[: FEW * rank + 1][-1]
+    ragged = [limit for limit in gaps if limit >= floor and _filling(sizes, limit) <= RAGGED]
     return float(max(max(ragged, default=BEYOND * peaks[rank]), caution * least))
 
 
