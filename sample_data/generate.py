@@ -77,12 +77,39 @@ def loans(rng: np.random.Generator) -> pd.DataFrame:
     return table.round(1)
 
 
+def patients(rng: np.random.Generator) -> pd.DataFrame:
+    sex, age = rng.choice(["F", "M"], 1000), rng.integers(18, 86, 1000)
+    height = rng.normal(np.where(sex == "M", 178, 165), 7)
+    weight = (height / 100) ** 2 * rng.lognormal(np.log(25), 0.12, 1000)
+    table = pd.DataFrame(
+        {
+            "patient_id": np.arange(20_001, 21_001),
+            "clinic": rng.choice(["Bristol", "Cardiff", "Glasgow", "Sheffield"], 1000),
+            "sex": sex,
+            "age": age,
+            "height": height.round().astype(int),
+            "weight": weight.round(1),
+            "glucose": rng.lognormal(np.log(5.4), 0.12, 1000).round(1),
+            "pressure": (70 + 0.45 * age + 0.4 * weight + rng.normal(0, 9, 1000)).round().astype(int),
+        },
+        index=_rows(sex),
+    )
+    in_grams, unmeasured, misspelt = np.split(rng.choice(table.index, 102, replace=False), [60, 100])
+    table.loc[in_grams, "weight"] = (table.loc[in_grams, "weight"] * 1000).round()
+    table.loc[unmeasured, "glucose"] = -999
+    table.loc[misspelt, "clinic"] = "Sheffeild"
+    table.loc[318, ["height", "weight"]] = 68, 175
+    table.loc[[140, 655, 902], "age"] = 212, 160, 347
+    table.loc[501] = table.loc[500]
+    return table
+
+
 def _rows(column: np.ndarray | pd.Index) -> range:
     return range(1, len(column) + 1)  # as farout numbers them
 
 
 if __name__ == "__main__":
-    for seed, make in enumerate((sensor, sales, loans)):
+    for seed, make in enumerate((sensor, sales, loans, patients)):
         make(np.random.default_rng(seed)).to_csv(
             Path(__file__).with_name(f"{make.__name__}.csv"), index=False
         )

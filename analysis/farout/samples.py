@@ -14,6 +14,7 @@ class Sample(NamedTuple):
 
 SAMPLES = {
     "readings": Sample("37 readings, one of them far out"),
+    "patients": Sample("a messy register: another unit, a code, a swap and a misspelling"),
     "sensor": Sample("two weeks of a greenhouse sensor, with each fault of a series"),
     "sales": Sample("orders by product, with slips that show only within a product", Spec(by=("product",))),
     "loans": Sample("loans with a few wrong labels", Spec(method="squash", label="repaid")),

@@ -47,3 +47,9 @@ def test_good_files_that_a_shell_spread_after_against_are_not_judged(farout):
         assert status == 2 and "Quote a pattern" in err
     for words in (good, (today, "--against", "day-[12].csv"), (today, "day-2.csv", *good[:2])):
         assert farout("analyze", *words).status == 0
+
+
+@pytest.mark.parametrize("command", ["", "explore", "analyze", "clean", "methods", "sql"])
+def test_no_flag_seems_to_take_a_value(farout, command):
+    shown = farout(*command.split(), "--help").out
+    assert "--help" in shown and "<bool>" not in shown

@@ -14,7 +14,7 @@ from farout.errors import InputError, unknown
 from farout.methods import NAMES
 from farout.wording import printable
 from farout_tui import terminal
-from farout_tui.cli.options import Options, TableCommand, output_option, with_options
+from farout_tui.cli.options import Command, Options, TableCommand, output_option, with_options, without_bool
 
 if TYPE_CHECKING:
     from farout.result import Result
@@ -28,6 +28,9 @@ Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap", "fix", "d
 
 
 class ExploreByDefault(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return without_bool(super().get_params(ctx))
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         own = {*self.commands, *(name for parameter in self.get_params(ctx) for name in parameter.opts)}
         if ctx.resilient_parsing and not args:  # the shell is completing a command's name
@@ -57,7 +60,7 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def about(
     version: Annotated[
-        bool, typer.Option("--version", metavar="", callback=_print_version, help="Show the version.")
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
     """Find, understand and clean the outliers in a table.
@@ -229,7 +232,7 @@ def clean(
             print(paragraph, file=sys.stderr if output == "-" else sys.stdout)
 
 
-@app.command()
+@app.command(cls=Command)
 def methods() -> None:
     """List what each method is for, its threshold and its source."""
     from farout_tui.cli.printing import print_methods
@@ -238,7 +241,7 @@ def methods() -> None:
         print_methods()
 
 
-@app.command()
+@app.command(cls=Command)
 def sql(
     recipe: Annotated[
         Path, typer.Argument(metavar="RECIPE", help="Saved with --freeze or --rule.", show_default=False)
@@ -247,7 +250,7 @@ def sql(
         str, typer.Option(metavar="NAME", help="duckdb, postgres, spark or sqlite.")
     ] = "duckdb",
     without_verdicts: Annotated[
-        bool, typer.Option("--without-verdicts", metavar="", help="Leave out the verdicts on single rows.")
+        bool, typer.Option("--without-verdicts", help="Leave out the verdicts on single rows.")
     ] = False,
 ) -> None:
     """Print a recipe's frozen fences and rules as a WHERE condition."""

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def _option(group: str, names: str, says: str, **more: Any) -> Any:
     """`names` is as the help shows it: "-m --method NAME". The help has a panel for each group."""
     words = names.split()
-    metavar = "" if words[-1].startswith("-") else words.pop()  # or a switch would seem to take a <bool>
+    metavar = None if words[-1].startswith("-") else words.pop()
     return typer.Option(*words, metavar=metavar, help=says, rich_help_panel=group, show_default=False, **more)
 
 
@@ -165,7 +165,20 @@ def _parameter(setting: str) -> tuple[str, str]:
     return name.strip().casefold(), value
 
 
-class TableCommand(TyperCommand):
+def without_bool(parameters: list[Any]) -> list[Any]:
+    """Typer shows a flag as if it took a <bool>, and its own flags, such as --help, can't be told not to."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+class Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return without_bool(super().get_params(ctx))
+
+
+class TableCommand(Command):
     """A shell turns `--against good/*.csv` into one good file, and others that would be judged with FILE."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
