@@ -92,3 +92,9 @@ def test_columns_of_remarks_do_not_crowd_out_the_device():
     remarks = pd.DataFrame(rng.choice(["", "checked", "reset"], (len(frame), 8), p=[0.8, 0.1, 0.1]))
     frame = remarks.add_prefix("remark").join(frame)[(frame.device != "d1") | (frame.index < 3500)]
     assert [(event.kind, event.group) for event in detect(frame).events] == [("gap", ("d1",))]
+
+
+def test_two_series_under_one_name_are_no_duplicates():
+    frame = panel(np.arange(1990, 2020), "year", 24).replace({"land": {"land B": "land A"}})
+    frame.loc[100, "year"] = frame.year[99]
+    assert found(detect(frame, only="duplicate")) == {"duplicate": [101]}

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from farout.arrays import count_codes
 from farout.findings import Finding
 from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import THRESHOLD, Scan
@@ -16,6 +17,7 @@ from farout.table.times import in_clock_change
 
 SCORE = 1.2 * THRESHOLD
 MOST = 0.05  # of the rows; more, and the times are just coarse
+MOST_OF_ONE = 0.25  # of one series' rows
 SAMPLE = 2048  # rows
 MOST_CLOSE = 0.05  # of the steps are under half the usual one; of random arrivals, 0.29 are
 _NANOSECONDS = re.compile(r"\.\d{7}")
@@ -44,6 +46,8 @@ def find(scan: Scan) -> Iterable[Scorer]:
     pairs = pairs[~np.isin(pairs[:, 0], scan.flagged(None, ["duplicate"]))]
     groups = timeline.groups  # rows with no device may be those of several
     pairs = pairs[np.array([all(groups.labels(int(code))) for code in groups.codes[pairs[:, 0]]], bool)]
+    codes = groups.codes[pairs[:, 0]]  # a series that repeats many of its times is two under one name
+    pairs = pairs[np.bincount(codes)[codes] <= MOST_OF_ONE * count_codes(groups.codes, groups.count)[codes]]
     pairs = pairs[~np.isin(pairs, misdated(scan, timeline)).any(axis=1)]
     # Seconds since 1970 are exact only to a microsecond, so finer times are compared as they are typed.
     if any(_NANOSECONDS.search(row[scan.table.place(timeline.column)]) for row in scan.table.source.sample):
