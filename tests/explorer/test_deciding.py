@@ -88,6 +88,14 @@ def test_keeping_a_crowd_does_not_keep_all_that_lies_beyond_it(people):
     assert detect(later, "iqr").with_decisions(after.spec.decisions).flagged[:2].tolist() == [False, True]
 
 
+@pytest.mark.parametrize("labels", [["a", "b"], [1, 2]])
+def test_values_that_are_far_only_in_their_group_get_a_condition_on_it(labels):
+    table = pd.DataFrame({"g": labels * 100, "v": np.tile([10, 1000], 100) + np.arange(200) % 7})
+    table.loc[[4, 6, 8], "v"] = 1001, 1002, 1003
+    after, ruling = decided(detect(table, "iqr", "v", by="g"), "extreme", "drop")
+    assert not ruling.verdicts and list(after.decisions.dropped) == [4, 6, 8]
+
+
 def test_the_correction_of_one_slip_is_for_that_row_alone():
     _, ruling = decided(detect("sample:readings"), "extreme", "correct")
     assert not ruling.outcomes and [(row, verdict.text) for row, verdict in ruling.verdicts] == [(12, "10")]

@@ -143,6 +143,16 @@ async def test_the_chart_stays_on_a_decided_column_until_the_next_key(monkeypatc
 
 
 @in_event_loop
+async def test_a_suggestion_goes_only_to_its_own_cell():
+    values = np.random.default_rng(0).uniform(20, 22, 400).round(1)
+    values[[5, 30]] = 215, 77777
+    pd.DataFrame({"v": values}).to_csv("x.csv", index=False)
+    async with explore("x.csv") as driver:
+        await driver.press("/", "v", "enter", "=", "enter")
+        assert driver.session.queue.cleaning.numbers("v")[[5, 30]].tolist() == [21.5, 77777]
+
+
+@in_event_loop
 async def test_with_no_suggestion_enter_alone_changes_nothing():
     async with explore("x.csv", method="iqr") as driver:
         await driver.press("g", "1", "enter", "=", "enter")

@@ -55,12 +55,22 @@ class Cleaning:
             ReviewStatus.KEPT: len(kept) - len(fixed),
         }
 
-    def status(self, row: int, column: str) -> ReviewStatus:
+    def statuses(self, row: int) -> dict[str, ReviewStatus]:
+        """Of a row's cells that are decided, by column."""
+        names = self.table.names
         if _has(self.dropped, row):
-            return ReviewStatus.DROPPED
-        if self.table.place(column) in self.edits.within(slice(row, row + 1)).columns:
-            return ReviewStatus.CORRECTED
-        return ReviewStatus.KEPT if _has(self.kept(column), row) else ReviewStatus.OPEN
+            return dict.fromkeys(names, ReviewStatus.DROPPED)
+        kept = (
+            names if _has(self._kept, row) else [name for name in self._keeping if _has(self.kept(name), row)]
+        )
+        changed = [names[place] for place in self.edits.within(slice(row, row + 1)).columns.tolist()]
+        return dict.fromkeys(kept, ReviewStatus.KEPT) | dict.fromkeys(changed, ReviewStatus.CORRECTED)
+
+    @cached_property
+    def _keeping(self) -> set[str]:
+        """The columns in which cells are kept, without their rows."""
+        decisions = (decision for decision, _ in self._standing.outcomes if decision.action == "keep")
+        return {*self.confirmed, *(self.table.find(decision.column) for decision in decisions)}
 
     def cells(self, rows: Sequence[int]) -> list[list[str]]:
         """The texts of a few rows, as they would be written."""

@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -91,8 +90,7 @@ def within_fences(result: Result, column: str, row: int) -> str | None:
     low, high = (float(end[0]) for end in ends)
     if not low <= high or not (within := _between(quoted_name(column), low, high)):
         return None
-    labels = zip(result.spec.by, result.groups.labels(group), strict=False)
-    return " or ".join([*(f"not ({equal_to(result.table, by, [label])})" for by, label in labels), within])
+    return f"not ({_group(result, group)}) or {within}" if result.spec.by else within
 
 
 def _between(name: str, low: float, high: float) -> str:
@@ -162,14 +160,40 @@ def of_numbers(column: str, values: Floats, rows: Ints, settled: Ints) -> str | 
 
 def of_cells(result: Result, kind: str, column: str, rows: Ints, settled: Ints) -> str | None:
     """The first likely condition that turns out to hold in just these rows."""
-    for condition in _likely(result, kind, column, rows):
-        from farout.recipes.evaluation import rows_matching
+    return next(
+        (own for own in _likely(result, kind, column, rows) if _holds(result, own, rows, settled)), None
+    )
 
-        with suppress(InputError):
-            found = rows_matching(result.table, condition)
-            if np.array_equal(np.setdiff1d(found, settled), np.setdiff1d(rows, settled)):
-                return condition
-    return None
+
+def in_groups(
+    result: Result, rows: Ints, settled: Ints, describe: Callable[[Ints, Ints], str | None]
+) -> str | None:
+    """A condition for each group, if these rows are in few. `describe` takes rows and settled rows."""
+    codes, parts = result.groups.codes, []
+    if not result.spec.by or len(groups := np.unique(codes[rows]).tolist()) > MOST_VALUES:
+        return None
+    for group in groups:
+        if not (
+            where := describe(rows[codes[rows] == group], np.append(settled, np.flatnonzero(codes != group)))
+        ):
+            return None
+        parts.append(f"{_group(result, group)} and {f'({where})' if ' or ' in where else where}")
+    return condition if _holds(result, condition := " or ".join(parts), rows, settled) else None
+
+
+def _group(result: Result, group: int) -> str:
+    labels = zip(result.spec.by, result.groups.labels(group), strict=True)
+    return " and ".join(equal_to(result.table, by, [label]) for by, label in labels)
+
+
+def _holds(result: Result, condition: str, rows: Ints, settled: Ints) -> bool:
+    from farout.recipes.evaluation import rows_matching
+
+    try:
+        differing = np.setxor1d(rows_matching(result.table, condition), rows, assume_unique=True)
+    except InputError:
+        return False
+    return bool(np.isin(differing, settled).all())
 
 
 def _likely(result: Result, kind: str, column: str, rows: Ints) -> Iterator[str]:

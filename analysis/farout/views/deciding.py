@@ -53,6 +53,10 @@ class Ruling(NamedTuple):
     outcomes: list[Outcome]
     verdicts: list[tuple[int, Verdict]]  # each with its row
 
+    @property
+    def rows(self) -> int:
+        return len(distinct([row for row, _ in self.verdicts], *(cells.rows for _, cells in self.outcomes)))
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -95,9 +99,9 @@ class Selection:
         mends = [Mend(*own) for own in self.others]
         for scorer in np.unique(self.hits.scorers).tolist():
             mends += self._suggested(self.hits[self.hits.scorers == scorer])
-        if any(mend.text or mend.divisor for mend in mends):
-            has_gaps = not all(mend.text or mend.divisor for mend in mends)
-            return _joined(mends), "as suggested" + ", and a gap where nothing is" * has_gaps
+        if suggested := [mend for mend in mends if mend.text or mend.divisor]:
+            left = sum(len(mend.rows) for mend in mends if not (mend.text or mend.divisor))
+            return _joined(suggested), "as suggested" + f", which leaves {count(left, 'cell')}" * bool(left)
         if len(self.hits) == 1 and not self.others:
             (why,) = self.queue.result.explain(self.hits)
             if why.kind != "code" and (text := self._written(why, why.expected)):
@@ -186,9 +190,10 @@ class Selection:
             return conditions.of_numbers(column, cleaning.numbers(column), rows, settled)
         # The right value for one slip is not the right one for the next.
         if (self.kind in OF_VALUES or len(rows) >= MANY) and not (text and len(rows) < SAMPLE):
-            return conditions.of_range(
-                column, cleaning.numbers(column), rows, settled, is_closed=action == "keep"
+            in_range = partial(
+                conditions.of_range, column, cleaning.numbers(column), is_closed=action == "keep"
             )
+            return in_range(rows, settled) or conditions.in_groups(result, rows, settled, in_range)
         return None
 
     def _outcome(self, action: Action, mend: Mend, where: str) -> Outcome:

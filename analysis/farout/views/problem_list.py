@@ -152,7 +152,10 @@ class Lines:
         if not problem:
             return entry
         columns = tuple(dict.fromkeys([*entry.columns, *problem.columns]))
-        entry = replace(entry, columns=columns, fix=problem.fix or "")
+        fix = problem.fix or ""
+        if problem.example and rows != problem.count:  # it listed the values of other rows too
+            fix = self._cell_fix(int(places[0])) if rows == 1 and len(places) else fix and "a value for each"
+        entry = replace(entry, columns=columns, fix=fix)
         is_told = not problem.example and (entry.flags or own.topic.unflagged)
         return replace(entry, reason=problem.reason, is_example=False) if is_told else entry
 
@@ -164,14 +167,17 @@ class Lines:
             status = status if self._list.are_open[place] else ReviewStatus.KEPT
             entry = replace(entry, rows=len(self._queue.result.rows_of(item)), status=status)
         flags = isinstance(item, Finding) and place < self._size
-        if isinstance(item, Finding) and flags and (new := item.suggested) is not None:
-            entry = replace(entry, fix=new if isinstance(new, str) else number(new, 6))
+        entry = replace(entry, fix=self._cell_fix(place) if flags else "")
         return self._with_change(replace(entry, flags=flags, is_example=True, score=item.score))
+
+    def _cell_fix(self, place: int) -> str:
+        new = item.suggested if isinstance(item := self._item(place), Finding) else None
+        return number(new, 6) if isinstance(new, float) else new or ""
 
     def _unflagged_cell(self, draft: Draft, line: int) -> Entry:
         table, row, column = self._queue.result.table, int(draft.rows[line]), draft.columns[0]
         text = table.cells([row])[0][table.place(column)].strip()
-        status = self._queue.cleaning.status(row, column)
+        status = self._queue.cleaning.statuses(row).get(column, ReviewStatus.OPEN)
         cursor = Cursor(row, column, draft.kind, CELL)
         return self._with_change(Entry(cursor, draft.kind, (column,), 1, text, "", status, False, True))
 
@@ -183,13 +189,13 @@ class Lines:
         text = self._queue.cleaning.cells([entry.cursor.row])[0][
             self._queue.result.table.place(entry.cursor.column)
         ]
-        return replace(entry, fix=f"→ {text.strip() or 'blank'}")
+        return replace(entry, fix=text.strip() or "blank")
 
     def _search(self) -> Entry:
         found, places = self._list.found, self._open_findings
         assert found
         rows = len(self.rows(Cursor(0, "", scope=SEARCH)))
-        flagged = f"; {count(len(places), 'finding')} among them" if found.rows is not None else ""
+        flagged = f", with {count(len(places), 'finding')}" if found.rows is not None and len(places) else ""
         if len(places):
             cursor = _cursor(self._item(int(places[0])), SEARCH)
         else:

@@ -44,12 +44,13 @@ def shown_rows(queue: Queue, rows: Sequence[int]) -> list[ShownRow]:
     places = np.flatnonzero(np.isin(queue.hits.rows, rows, kind="sort"))
     for why in result.explain(queue.hits[places[queue.are_open[places]]]):
         findings[why.row - 1].setdefault(why.column, (why.score, why.kind))
-    shown, is_reviewed = [], any(cleaning.progress.values())
+    shown = []
     for row, olds, news in zip(rows, cleaning.table.cells(rows), cleaning.cells(rows), strict=True):
-        statuses = {name: own for name in names if is_reviewed and (own := cleaning.status(row, name))}
         was = {name: old.strip() for name, old, new in zip(names, olds, news, strict=True) if old != new}
         cells = [cell.strip() for cell in news]
-        shown.append(ShownRow(row, cells, tops.get(row, math.nan), findings[row], statuses, was))
+        shown.append(
+            ShownRow(row, cells, tops.get(row, math.nan), findings[row], cleaning.statuses(row), was)
+        )
     return shown
 
 

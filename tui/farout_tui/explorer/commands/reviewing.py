@@ -32,19 +32,21 @@ def next_problem(controller: Controller, step: int) -> None:
         )
 
 
-def _chosen(controller: Controller) -> Entry | None:
+def _chosen(controller: Controller, *, may_be_beside: bool = False) -> Entry | None:
     """What a key is to decide; None, with a message, if the cursor is on nothing."""
     session, cursor = controller.session, controller.session.cursor
     if cursor.scope.startswith(DONE):
         controller.tell("That is decided: u undoes it, and n goes on." if session.lines.open else ALL_DONE)
     elif cursor.scope == COLUMN:
         controller.tell("This is a column. To decide one of its rows, press Tab.")
-    elif cursor.scope in (PROBLEM, SEARCH) and session.line is None:
+    elif cursor.scope in (PROBLEM, SEARCH) and session.line is None and not may_be_beside:
         controller.tell("The cursor is off the problem's column. n goes back to it, and Tab to this row.")
     else:
         item = session.item
         kind, reason = (item.kind, item.reason) if item else ("", "chosen among the rows")
-        return session.entry or Entry(cursor, kind, (cursor.column,), 1, reason, is_example=True)
+        return session.entry or Entry(
+            cursor._replace(scope=""), kind, (cursor.column,), 1, reason, is_example=True
+        )
     return None
 
 
@@ -54,7 +56,11 @@ def decide(controller: Controller, action: Action) -> None:
 
 
 def correct(controller: Controller) -> None:
-    if (entry := _chosen(controller)) and entry.kind == "duplicate" and entry.cursor.scope:
+    if (
+        (entry := _chosen(controller, may_be_beside=True))
+        and entry.kind == "duplicate"
+        and entry.cursor.scope
+    ):
         controller.tell("A repeated row has no wrong cell: d drops it, and v keeps it.")
     elif entry:
         selection = controller.session.selection
@@ -73,32 +79,36 @@ def _ask_correction(
     def accept(typed: str) -> Callable[[], None]:
         if not typed and not offered:
             raise InputError("There is no suggestion here.")
-        mends = offered[0] if offered and not typed else selection.typed(typed.strip())
+        mends = offered[0] if offered and typed == default else selection.typed(typed.strip())
         return partial(_record, controller, entry, selection, "correct", mends)
 
     texts = {mend.text for mend in offered[0]} if offered else set()
+    default = texts.pop() if len(texts) == 1 else ""
     heading = f"Correct {listing(entry.columns, 3)} in {_where(entry)}"
-    ask(controller.app, heading, about, accept, texts.pop() if len(texts) == 1 else "")
+    ask(controller.app, heading, about, accept, default)
 
 
 def _worded(mends: Sequence[Mend]) -> str:
-    return listing([shortened(text, 30) for text in dict.fromkeys(map(str, mends))], 3)
+    texts = [shortened(text, 40) for text in dict.fromkeys(map(str, mends))]
+    return "a value for each" if texts[2:] else listing(texts)
 
 
 def _where(entry: Entry) -> str:
-    return f"row {entry.cursor.row + 1:,}" if entry.rows == 1 else count(entry.rows, "row")
+    is_one = entry.rows == 1 and entry.cursor.scope != SEARCH
+    return f"row {entry.cursor.row + 1:,}" if is_one else count(entry.rows, "row")
 
 
 def _record(
     controller: Controller, entry: Entry, selection: Selection, action: Action, mends: Sequence[Mend] = ()
 ) -> None:
     session, status = controller.session, _STATUSES[action]
-    fix = f"→ {_worded(mends)}" if mends else status.name.lower()
+    fix = _worded(mends) if mends else status.name.lower()
 
     def record(ruling: Ruling) -> None:
         move_on = _moving_on(controller)
-        session.record(replace(entry, status=status, fix=fix), ruling)
-        did = f"Corrected {_where(entry)} {fix}" if mends else f"{fix.capitalize()} {_where(entry)}"
+        done = replace(entry, status=status, fix=fix, rows=ruling.rows or entry.rows)
+        session.record(done, ruling)
+        did = f"Corrected {_where(done)} ({fix})" if mends else f"{fix.capitalize()} {_where(done)}"
         wheres = [decision.where for decision, _ in ruling.outcomes]
         wherever = f", and any other where {shortened(wheres[0], 60)}" if len(wheres) == 1 else ""
         session.tell(f"{did}{wherever}.{UNDO}")
@@ -112,7 +122,7 @@ def _record(
 def _moving_on(controller: Controller) -> Callable[[], None] | None:
     """What takes the cursor on, once the list has changed. Among the rows, it stays."""
     session, scope = controller.session, controller.session.cursor.scope
-    if not scope and (session.line is None or not controller.app.screen.is_modal):
+    if session.line is None or not (scope or controller.app.screen.is_modal):
         return None
     line, before = session.nearest_line - session.lines.first_open, session.lines
     place = before.open.index(before.opened) if before.opened in before.open else line

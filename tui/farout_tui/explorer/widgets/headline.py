@@ -97,7 +97,7 @@ def _of_cell(session: Session, entry: Entry | None) -> Line:
         line.append((f"Corrected to {text or 'a gap'}. ", "fixed"))
     elif own:
         line.append((f"{STATUS_WORDS[own].capitalize()}. ", STATUS_MARKS[own][1]))
-    found = [item] if item else session.result.findings_in([row])[row][:3]
+    found = [item] if item else [] if entry else session.result.findings_in([row])[row][:3]
     if not found and entry:
         return [
             *line,
@@ -134,6 +134,8 @@ def _advice(session: Session) -> dict[str, str]:
         keys = {"n": "go to the next problem", "u": "undo the last decision"}
     elif scope.startswith(DONE):
         keys = {"e": "export the cleaned file", "w": "save the recipe", "u": "undo"}
+    elif scope in (PROBLEM, SEARCH) and not entry:
+        keys = {"=": f"correct {shortened(column, 16)}", "n": "back to the problem", "Tab": "to this row"}
     elif entry and scope == PROBLEM and not entry.flags and not entry.fix:
         keys = {
             "v": "accept it",
@@ -145,7 +147,9 @@ def _advice(session: Session) -> dict[str, str]:
         fix = f"fix them ({shortened(entry.fix, 16)})" if entry.fix else "correct them"
         fix = "fix them" if entry.fix and entry.is_example else fix
         keys = {"=": fix, "d": f"drop {count(entry.rows, 'row')}", "v": "keep them"}
-        keys |= {"r": "forbid them"} if scope == SEARCH else {} if scope == CELL else {"Enter": "list them"}
+        found = session.data.problems.found
+        keys |= {"Enter": "list them"} if scope == PROBLEM else {}
+        keys |= {"r": "forbid them"} if scope == SEARCH and found and found.condition else {}
     else:
         fix = (
             f"fix it ({shortened(entry.fix, 16)})"
