@@ -18,6 +18,8 @@ async def test_thirty_keys_review_it_and_the_recipe_gives_the_same_bytes(
     """Each problem gets its fix. With none, flagged rows are dropped, and what flags no row is kept."""
     path, pressed = shared / "messy" / f"{name}.csv.gz", []
     async with explore(path) as driver:
+        lines = driver.session.lines
+        assert all(lines.line_at(lines[line].cursor) == line for line in range(min(len(lines), 200)))
         while driver.session.lines.open:
             entry = driver.session.entry
             keys = ["=", "enter"] if entry.fix else ["d"] if entry.flags else ["v"]

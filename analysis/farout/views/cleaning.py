@@ -58,10 +58,12 @@ class Cleaning:
     def statuses(self, row: int) -> dict[str, ReviewStatus]:
         """Of a row's cells that are decided, by column."""
         names = self.table.names
-        if _has(self.dropped, row):
+        if holds(self.dropped, row):
             return dict.fromkeys(names, ReviewStatus.DROPPED)
         kept = (
-            names if _has(self._kept, row) else [name for name in self._keeping if _has(self.kept(name), row)]
+            names
+            if holds(self._kept, row)
+            else [name for name in self._keeping if holds(self.kept(name), row)]
         )
         changed = [names[place] for place in self.edits.within(slice(row, row + 1)).columns.tolist()]
         return dict.fromkeys(kept, ReviewStatus.KEPT) | dict.fromkeys(changed, ReviewStatus.CORRECTED)
@@ -102,5 +104,6 @@ def distinct(*parts: Ints | Sequence[int]) -> Ints:
     return rows[np.append(True, rows[1:] != rows[:-1])] if len(rows) else rows
 
 
-def _has(rows: Ints, row: int) -> bool:
+def holds(rows: Ints, row: int) -> bool:
+    """The rows are in order."""
     return row in rows[rows.searchsorted(row) :][:1]

@@ -222,7 +222,8 @@ class Selection:
         """Exactly, and with the column's own decimals."""
         exact = self.queue.cleaning.numbers(mend.column)[mend.rows] / (mend.divisor or 1)
         places = self._decimals(mend.column)
-        return exact, exact if places is None else np.round(exact, places)
+        # SQL rounds a half away from zero, and NumPy to the even number.
+        return exact, exact if places is None else np.round(exact * (1 + 1e-13), places)
 
     def _verdicts(self, action: Action, mends: Sequence[Mend]) -> Iterator[tuple[int, Verdict]]:
         texts: defaultdict[str, dict[int, str | None]] = defaultdict(dict)  # None for a whole row's verdict

@@ -9,7 +9,7 @@ import numpy as np
 from farout.arrays import Bools, Ints, no_rows
 from farout.findings import Event, Finding
 from farout.problems import Draft
-from farout.views.cleaning import ReviewStatus
+from farout.views.cleaning import ReviewStatus, holds
 from farout.views.column_summaries import figures
 from farout.views.deciding import Selection
 from farout.views.queue import Cursor, Queue
@@ -50,14 +50,13 @@ class ProblemList:
         self.are_listed: Bools = found.places if found else np.ones(len(queue.hits), bool)
         self.listed = np.flatnonzero(self.are_listed)
         # Nothing in a recipe says that a problem which flags no row has been looked at.
-        seen = {(own.kind, name) for own in done if own.cursor.scope == PROBLEM for name in own.columns}
+        ticked = [own for own in done if not own.flags]
+        seen = {(own.kind, name) for own in ticked if own.cursor.scope == PROBLEM for name in own.columns}
+        stretches = {own.cursor for own in ticked}
         are_open = self.are_listed & (queue.statuses == ReviewStatus.OPEN)
-        stretches = {own.cursor._replace(scope="") for own in done}
         for place in np.flatnonzero(~queue.are_findings).tolist():
-            event = queue.event(place)
-            assert event
-            if (event.kind, event.column) in seen or _cursor(event, "") in stretches:
-                are_open[place] = False
+            cursor = queue.cursor(place, CELL, queue.item(place, queue.result))
+            are_open[place] &= (cursor.kind, cursor.column) not in seen and cursor not in stretches
         self.are_open, self.topics = are_open, []
         for topic in topics:
             drafts = [own for own in topic.unflagged if (own.kind, own.columns[0]) not in seen]
@@ -76,12 +75,11 @@ class ProblemList:
     def topic_at(self, cursor: Cursor) -> Undecided | None:
         place = self.queue.find(cursor)
         for own in self.topics:
-            places = own.topic.places
-            if place is not None and place in places[places.searchsorted(place) :][:1]:
-                return own
-            if any(
-                (draft.kind, draft.columns[0]) == (cursor.kind, cursor.column)
-                for draft in own.topic.unflagged
+            drafts = (
+                d for d in own.topic.unflagged if (d.kind, d.columns[0]) == (cursor.kind, cursor.column)
+            )
+            if (place is not None and holds(own.topic.places, place)) or any(
+                holds(d.rows, cursor.row) for d in drafts
             ):
                 return own
         return None
@@ -137,16 +135,15 @@ class Lines:
 
     def problem(self, own: Undecided) -> Entry:
         problem, places, rows = own.topic.problem, own.above(self._size), len(own.rows(self._size))
-        if not len(places):
-            draft = (own.unflagged or own.topic.unflagged)[0] if own.topic.unflagged else None
-            places = places if draft else own.topic.places
         if len(places):
             is_main = bool(problem and not problem.example and problem.columns[1:])
-            lead = self._item(own.lead if is_main and own.lead < self._size else int(places[0]))
-            entry = Entry(_cursor(lead, PROBLEM), lead.kind, (lead.column,), rows, lead.reason)
+            lead = self._item(place := own.lead if is_main and own.lead < self._size else int(places[0]))
+            entry = Entry(
+                self._queue.cursor(place, PROBLEM, lead), lead.kind, (lead.column,), rows, lead.reason
+            )
             entry = replace(entry, flags=isinstance(lead, Finding), is_example=True)
         else:
-            assert draft
+            draft = own.unflagged[0]
             cursor = Cursor(int(draft.rows[0]), draft.columns[0], draft.kind, PROBLEM)
             entry = Entry(cursor, draft.kind, draft.columns, rows, draft.cause.reason, flags=False)
         if not problem:
@@ -162,7 +159,9 @@ class Lines:
     def _cell(self, line: int) -> Entry:
         item = self._item(place := int(self._places[line]))
         status = ReviewStatus(self._queue.statuses[place])
-        entry = Entry(_cursor(item, CELL), item.kind, (item.column,), 1, item.reason, "", status)
+        entry = Entry(
+            self._queue.cursor(place, CELL, item), item.kind, (item.column,), 1, item.reason, "", status
+        )
         if isinstance(item, Event):
             status = status if self._list.are_open[place] else ReviewStatus.KEPT
             entry = replace(entry, rows=len(self._queue.result.rows_of(item)), status=status)
@@ -197,7 +196,7 @@ class Lines:
         rows = len(self.rows(Cursor(0, "", scope=SEARCH)))
         flagged = f", with {count(len(places), 'finding')}" if found.rows is not None and len(places) else ""
         if len(places):
-            cursor = _cursor(self._item(int(places[0])), SEARCH)
+            cursor = self._queue.cursor(int(places[0]), SEARCH, self._item(int(places[0])))
         else:
             row = int(found.rows.argmax()) if found.rows is not None else 0
             cursor = Cursor(row, found.column or self._queue.result.table.names[0], scope=SEARCH)
@@ -226,7 +225,7 @@ class Lines:
             return self.first_open + self.open.index(own) if own and own in self.open else None
         start = self._flagged
         for draft in self._drafts:
-            if draft.columns[0] == cursor.column and cursor.row in draft.rows:
+            if draft.columns[0] == cursor.column and holds(draft.rows, cursor.row):
                 return start + int(draft.rows.searchsorted(cursor.row))
             start += len(draft.rows)
         return None
@@ -280,12 +279,6 @@ class Lines:
         others = others if others or len(places) else [(cursor.column, np.array([cursor.row]))]
         hits, is_whole = queue.hits[places[are_findings]], cursor.scope in (PROBLEM, SEARCH)
         return Selection(queue, entry.kind, cursor.column, hits, others, is_whole=is_whole)
-
-
-def _cursor(item: Finding | Event, scope: str) -> Cursor:
-    if isinstance(item, Event):
-        return Cursor(item.first_row - 1, item.column, item.kind, scope)
-    return Cursor(item.row - 1, item.column, scope=scope)
 
 
 def _merged(done: Sequence[Entry]) -> list[Entry]:

@@ -16,6 +16,7 @@ from farout.scoring.threshold import Threshold
 from farout.views.cleaning import Cleaning, ReviewStatus
 
 FIRST_EVENT = -2  # a hit that stands for event N has FIRST_EVENT - N in place of a scorer
+WHOLE_ROW = "*"  # as a cursor's kind: the finding about the row is meant, and not one about the cell
 
 
 class Cursor(NamedTuple):
@@ -134,13 +135,19 @@ class Queue:
         alike = (own for own in self.events if (own.kind, own.column) == (item.kind, item.column))
         return next((own for own in alike if own.first_row <= item.row <= own.last_row), item)
 
+    def cursor(self, place: int, scope: str, item: Finding | Event) -> Cursor:
+        """One that `find` gives this place for. `item` is what stands there."""
+        kind = item.kind if isinstance(item, Event) else WHOLE_ROW if self.hits.columns[place] < 0 else ""
+        return Cursor(int(self.hits.rows[place]), item.column, kind, scope)
+
     def find(self, cursor: Cursor) -> int | None:
         """The place of the finding about the cursor's cell, or else about its whole row."""
         places = np.flatnonzero(self.hits.rows == cursor.row).tolist()
         for place in sorted(places, key=lambda place: self.hits.columns[place] < 0):
             event, column = self.event(place), self.hits.columns[place]
             is_there = column < 0 or self.result.columns[column] == cursor.column
-            if is_there and (event.kind if event else "") == cursor.kind:
+            kinds = [event.kind] if event else ["", WHOLE_ROW] if column < 0 else [""]
+            if is_there and cursor.kind in kinds:
                 return place
         return None
 

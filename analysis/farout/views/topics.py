@@ -79,7 +79,8 @@ class Undecided:
         self._queue, self.topic, self.places = queue, topic, topic.places[are_open[topic.places]]
         self.unflagged = []
         for draft in unflagged:
-            settled = np.append(queue.cleaning.dropped, queue.cleaning.changed(draft.columns[0]))
+            cleaning, column = queue.cleaning, draft.columns[0]
+            settled = np.concatenate([cleaning.dropped, cleaning.changed(column), cleaning.kept(column)])
             if len(rows := draft.rows[~np.isin(draft.rows, settled)] if len(settled) else draft.rows):
                 self.unflagged.append(replace(draft, rows=rows))
 

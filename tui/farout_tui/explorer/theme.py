@@ -75,7 +75,6 @@ STYLES = {
     "cursor": f"{_ON_CURSOR} on {_CURSOR}",
     "key": f"bold {PALETTE['cyan']}",
     "flagged": f"bold {PALETTE['red']}",
-    "offending": f"bold underline {PALETTE['red']}",
     **{family: f"bold {PALETTE[colour]}" for family, colour in _FAMILY_COLOURS.items()},
     "evidence": f"bold {PALETTE['blue']}",
     "good": PALETTE["green"],

@@ -7,6 +7,7 @@ from farout.views.chart.families import family
 from farout.views.cleaning import ReviewStatus
 from farout.views.column_summaries import BINS
 from farout.views.problem_list import CELL, COLUMN, SEARCH, Entry
+from farout.views.queue import WHOLE_ROW
 from farout.wording import printable
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.theme import STATUS_MARKS
@@ -112,7 +113,7 @@ class ProblemPane(LineView, can_focus=True):
             return text
         if entry.rows > 1 and entry.cursor.scope != CELL:
             return f"{text}; and others" if entry.flags else text
-        is_placed = self._session.lines.opened or entry.cursor.kind
+        is_placed = self._session.lines.opened or entry.cursor.kind not in ("", WHOLE_ROW)
         about = [] if is_placed else [f"row {entry.cursor.row + 1:,}"]
         about += [f"score {phrases.score(entry.score or 0)}"] if is_near else []
         return f"{', '.join(about)}: {text}" if about else text
