@@ -10,7 +10,7 @@ from tests.explorer.driving import explore
 
 
 async def screenshot():
-    async with explore("sample:sensor", (120, 36)) as driver:
+    async with explore("sample:sensor", (128, 38)) as driver:
         # Two spikes are dropped, and the cursor goes on to some readings in another unit.
         await driver.press("d", "escape")
         picture = driver.app.export_screenshot(title="farout sample:sensor")

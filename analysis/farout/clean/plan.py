@@ -259,7 +259,8 @@ class Plan:
             summary += f", {blanked:,} of them by blanking a code"
         if corrected := int(np.count_nonzero(self._causes == _CORRECTION)):
             summary += f", and {count(corrected, 'cell')} corrected"
-        mended, dropped = int(np.count_nonzero(self._causes <= _DECISION)), len(self.dropped)
+        mended = int(np.count_nonzero(self._causes <= _DECISION))
+        dropped = len(self.dropped) if self.result.flags_undecided else 0  # or they are told already
         if decided := [f"changed {count(mended, 'cell')}"] * bool(mended) + [
             f"dropped {count(dropped, 'row')}"
         ] * bool(dropped):

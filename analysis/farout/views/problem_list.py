@@ -12,7 +12,7 @@ from farout.problems import Draft
 from farout.views.cleaning import ReviewStatus, holds
 from farout.views.column_summaries import figures
 from farout.views.deciding import Selection
-from farout.views.queue import Cursor, Queue
+from farout.views.queue import WHOLE_ROW, Cursor, Queue
 from farout.views.searching import Found
 from farout.views.topics import Topic, Undecided
 from farout.wording import count, number
@@ -34,7 +34,12 @@ class Entry:
     status: ReviewStatus = ReviewStatus.OPEN
     flags: bool = True
     is_example: bool = False  # whether the reason speaks only of the cursor's row
-    score: float | None = None  # of a single cell or event
+    score: float = 0  # of a single cell or event; for a problem, the threshold that its own are above
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """A repeated row blames a column only because every finding has one."""
+        return ("whole row",) if (self.kind, self.cursor.kind) == ("duplicate", WHOLE_ROW) else self.columns
 
 
 Section = tuple[int, Callable[[int], Entry]]  # how many lines, and each of them
@@ -51,12 +56,14 @@ class ProblemList:
         self.listed = np.flatnonzero(self.are_listed)
         # Nothing in a recipe says that a problem which flags no row has been looked at.
         ticked = [own for own in done if not own.flags]
-        seen = {(own.kind, name) for own in ticked if own.cursor.scope == PROBLEM for name in own.columns}
+        wholes = (own for own in ticked if own.cursor.scope == PROBLEM)
+        seen = {(own.kind, name): own.score for own in wholes for name in own.columns}
         stretches = {own.cursor for own in ticked}
         are_open = self.are_listed & (queue.statuses == ReviewStatus.OPEN)
         for place in np.flatnonzero(~queue.are_findings).tolist():
             cursor = queue.cursor(place, CELL, queue.item(place, queue.result))
-            are_open[place] &= (cursor.kind, cursor.column) not in seen and cursor not in stretches
+            is_seen = queue.hits.scores[place] > seen.get((cursor.kind, cursor.column), np.inf)
+            are_open[place] &= not is_seen and cursor not in stretches
         self.are_open, self.topics = are_open, []
         for topic in topics:
             drafts = [own for own in topic.unflagged if (own.kind, own.columns[0]) not in seen]
@@ -146,6 +153,7 @@ class Lines:
             draft = own.unflagged[0]
             cursor = Cursor(int(draft.rows[0]), draft.columns[0], draft.kind, PROBLEM)
             entry = Entry(cursor, draft.kind, draft.columns, rows, draft.cause.reason, flags=False)
+        entry = replace(entry, score=self._result.score_threshold)
         if not problem:
             return entry
         columns = tuple(dict.fromkeys([*entry.columns, *problem.columns]))

@@ -133,6 +133,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
             self.set_class(name == wanted, name)
         if wanted in MAXIMISED[1:] and (wanted == "-only-rows") != self._is_in_rows:
             self.action_other_pane()
+        elif wanted != "-only-chart" and not self._is_in_rows:  # a hidden pane has lost the focus
+            self.set_focus(self.problems)
         self.call_after_refresh(self.on_line_view_resized)
 
     def action_maximise(self) -> None:

@@ -74,7 +74,7 @@ def headline(session: Session) -> Line:
 def _of_problem(session: Session, entry: Entry) -> Line:
     look = family(entry.kind) if entry.status is ReviewStatus.OPEN else STATUS_MARKS[entry.status][1]
     where = _row(session) if entry.rows == 1 else count(entry.rows, "row")
-    lead = f"{listing(entry.columns, 3)}, {where}"
+    lead = f"{listing(entry.names, 3)}, {where}"
     if entry.status is not ReviewStatus.OPEN:
         lead += f", {STATUS_WORDS[entry.status]}"
     elif entry.is_example and entry.rows > 1 and entry.flags:

@@ -90,7 +90,7 @@ class ProblemPane(LineView, can_focus=True):
         spans: Line = [
             (f"{sign} ", sign_look),
             (f"{amount:>{rows}}  ", colour),
-            (f"{_names(entry.columns, name)}  ", look or "strong"),
+            (f"{_names(entry.names, name)}  ", look or "strong"),
             (fit(entry.kind, kind), colour),
         ]
         if scope == COLUMN:
@@ -115,7 +115,7 @@ class ProblemPane(LineView, can_focus=True):
             return f"{text}; and others" if entry.flags else text
         is_placed = self._session.lines.opened or entry.cursor.kind not in ("", WHOLE_ROW)
         about = [] if is_placed else [f"row {entry.cursor.row + 1:,}"]
-        about += [f"score {phrases.score(entry.score or 0)}"] if is_near else []
+        about += [f"score {phrases.score(entry.score)}"] if is_near else []
         return f"{', '.join(about)}: {text}" if about else text
 
     def _rule(self, more: int) -> Line:

@@ -23,6 +23,7 @@ from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.text import Line, fit, plain, shortened, width_of
 
 WIDEST = 24  # cells, of a column
+NARROW, NARROWEST = 50, 9  # cells of a pane, under which its columns get so many
 GAP = 2  # cells between columns
 SCORE = 7  # cells for a score
 WIDE = 100  # cells, from which each row has its score
@@ -148,8 +149,8 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
 
     def _width(self, place: int, page: list[ShownRow], *, is_current: bool) -> int:
         """In a narrow pane, long names and cells give way to more columns."""
-        widest = min(WIDEST, max(self.size.width // 3, 8))
-        name = min(width_of(printable(self._session.table.names[place])) + 1, widest + 2 * is_current)
+        widest = WIDEST if self.size.width >= NARROW else NARROWEST
+        name = min(width_of(printable(self._session.table.names[place])) + 1, widest + 4 * is_current)
         cells = max([self._usual[place], *(len(shown.cells[place]) for shown in page)])
         return GAP + max(name, min(cells, WIDEST if is_current else widest))
 

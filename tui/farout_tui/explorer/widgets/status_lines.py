@@ -67,7 +67,7 @@ def effect(session: Session, width: int, *, has_margin_table: bool) -> Line:
     elif session.effect:
         subject, figures = session.effect
         stages = figures.at(session.score_threshold) if isinstance(figures, Impacts) else [figures]
-        forms = (_stages(subject, stages), _stages("", stages), _stages(subject, stages[:1]))
+        forms = [_stages(name, some) for some in (stages, stages[:1]) for name in (subject, "")]
         line = next((form for form in forms if width_of(plain(form)) <= width), forms[-1])
     gap = width - width_of(plain(line)) - len(more) - 4
     return (
