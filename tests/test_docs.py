@@ -1,4 +1,7 @@
-"""The docs' examples run, their links lead somewhere, and they list what the program has."""
+"""The docs' examples run, their links lead somewhere, and they list what the program has.
+
+`UPDATE_SCREENS=1` rewrites the outputs that they show.
+"""
 
 import os
 import re
@@ -11,34 +14,65 @@ import pytest
 
 from farout import detect
 from farout.methods import NAMES
+from farout.recipes.storage import load_recipe
 from farout.scan import checks
 from farout_tui.explorer.keys import SECTIONS
 from farout_tui.explorer.theme import spelled
 from tests.conftest import FAROUT, ROOT
+from tests.explorer.driving import Terminal
 
 PAGES = [ROOT / "README.md", ROOT / "sample_data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+BLOCK = re.compile(r"^```(sh|console|python|toml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+SCREEN = (100, 60)
 
 
 def examples(page):
-    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return BLOCK.findall(page.read_text())
+
+
+def transcript(block):
+    """The block's commands, each with what it now shows on a terminal."""
+    shown = ""
+    for command in re.findall(r"^\$ (.*)", block, re.MULTILINE):
+        with Terminal(["bash", "-o", "pipefail", "-c", command], SCREEN) as terminal:
+            status = terminal.exit_status()
+            terminal.drain(0.05)
+        assert status == 0, terminal.screen
+        shown += "\n".join([f"$ {command}", *map(str.rstrip, terminal.emulator.display)]).rstrip() + "\n"
+    return shown
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page):
-    names = {}
-    path = f"{Path(FAROUT).parent}{os.pathsep}{os.environ['PATH']}"
-    for language, code in examples(page):
-        if language == "python":
+def test_examples_run_and_show_what_they_print(page, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(FAROUT).parent), prepend=os.pathsep)
+    names, text = {}, page.read_text()
+
+    def run(block):
+        language, code = block.groups()
+        if language == "console":
+            code = transcript(code)
+        elif language == "python":
             exec(code, names)
+        elif language == "toml":
+            Path("example.toml").write_text(code)
+            load_recipe(Path("example.toml"))
         else:
-            done = subprocess.run(
-                ["bash", "-eo", "pipefail", "-c", code], env=os.environ | {"PATH": path}, capture_output=True
-            )
+            done = subprocess.run(["bash", "-eo", "pipefail", "-c", code], capture_output=True)
             assert done.returncode == 0, done.stderr
+        return f"```{language}\n{code}```"
+
+    true_text = BLOCK.sub(run, text)
+    if os.environ.get("UPDATE_SCREENS"):
+        page.write_text(true_text)
+    else:
+        assert text == true_text
 
 
-@every_page
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page

@@ -1,4 +1,4 @@
-"""The gate's default limits. A recipe's own `limits` replace them, and docs/gate.md lists them for users."""
+"""The gate's default limits. A recipe's own `limits` replace them."""
 
 # A change must first be beyond chance.
 SHARE_ERRORS = 4.5  # standard errors, which chance gives once in 300,000 comparisons
