@@ -85,10 +85,10 @@ def test_screen_libraries_stay_in_their_files():
     [
         ("--help", "numpy pandas pyarrow textual"),
         ("analyze --help", "numpy pandas pyarrow textual"),
-        ("analyze sample:sales --by product", "msgspec pandas plotext scipy sklearn textual"),
+        ("analyze sample:sales --by product", "msgspec pandas plotext pyarrow.compute scipy sklearn textual"),
         ("analyze sample:sensor --chart", "pandas textual"),
         ("analyze sample:loans -m squash --label repaid", "plotext textual"),
-        ("clean sample:sensor -o out.csv", "pandas scipy textual"),
+        ("clean sample:sensor -o out.csv", "pandas pyarrow.compute scipy textual"),
     ],
 )
 def test_commands_load_only_what_they_need(command, unwanted):

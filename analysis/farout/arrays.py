@@ -105,9 +105,13 @@ def among(wanted: Ints | slice, rows: Ints) -> tuple[Ints, Ints]:
             [wanted.start or 0, np.iinfo(int).max if wanted.stop is None else wanted.stop]
         )
         return rows[first:last] - (wanted.start or 0), np.arange(first, last)
-    places = rows.searchsorted(wanted)
-    met = np.flatnonzero(places < rows.searchsorted(wanted, "right"))
-    return met, places[met]
+    if 100 * len(wanted) > rows[-1]:  # for so many, a table of all rows is quicker than searching
+        is_listed = np.zeros(int(rows[-1]) + 2, bool)
+        is_listed[rows] = True
+        met = np.flatnonzero(is_listed.take(wanted, mode="clip"))
+    else:
+        met = np.flatnonzero(rows.take(rows.searchsorted(wanted), mode="clip") == wanted)
+    return met, rows.searchsorted(wanted[met])
 
 
 def with_gaps(values: Floats, rows: Ints) -> Floats:

@@ -148,7 +148,6 @@ def _have_equal_cells(table: Table, rows: Ints, firsts: Ints, apart_from: str | 
     Equal hashes don't show that. Hashes may collide, unreadable cells are all gaps among the values,
     and a float drops the last digits of a long number or a time.
     """
-    import pyarrow.compute as pc
 
     def folded(cells: pa.ChunkedArray, pair: int) -> str:
         text = cells[pair].as_py()
@@ -156,8 +155,10 @@ def _have_equal_cells(table: Table, rows: Ints, firsts: Ints, apart_from: str | 
 
     needed, equal = np.union1d(rows, firsts), np.ones(len(rows), bool)
     for cells in _cells_of(table, needed, [name for name in table.names if name != apart_from]):
-        copies, originals = (cells.take(buffers.to_arrow(needed.searchsorted(r))) for r in (rows, firsts))
-        for pair in pc.indices_nonzero(pc.not_equal(copies, originals)).to_pylist():
+        copies, originals = (buffers.take(cells, needed.searchsorted(r)) for r in (rows, firsts))
+        for pair in buffers.compute(
+            "indices_nonzero", buffers.compute("not_equal", copies, originals)
+        ).to_pylist():
             equal[pair] &= folded(copies, pair) == folded(originals, pair)
     return equal
 
@@ -167,9 +168,9 @@ def _cells_of(table: Table, rows: Ints, names: Sequence[str]) -> list[pa.Chunked
     wanted: dict[int, Want] = {table.place(name): "raw" for name in names}
     chunks = []
     for span, columns in table.batches(wanted, lambda batch: batch.columns):
-        within = buffers.to_arrow(among(span, rows)[0])
-        chunks.append([buffers.as_text(columns[place].take(within)) for place in wanted])
-    return [pa.chunked_array(column).cast(pa.large_string()) for column in zip(*chunks, strict=True)]
+        within = among(span, rows)[0]
+        chunks.append([buffers.as_text(buffers.take(columns[place], within)) for place in wanted])
+    return [buffers.cast(pa.chunked_array(column), pa.large_string()) for column in zip(*chunks, strict=True)]
 
 
 def _by_clock_change(scan: Scan, rows: Ints) -> Bools:

@@ -96,7 +96,7 @@ def _odd_cells(scan: Scan, patterns: Sequence[Pattern]) -> list[tuple[Ints, list
             cells = buffers.as_text(batch.columns[place])
             fits, is_empty = _fitting(cells, pattern.shape)
             rows = np.flatnonzero(~fits & ~is_empty)
-            odd = [cell.strip() for cell in cells.take(buffers.to_arrow(rows)).to_pylist()]
+            odd = [cell.strip() for cell in buffers.take(cells, rows).to_pylist()]
             found.append((rows, odd, int(fits.sum())))
         return found
 

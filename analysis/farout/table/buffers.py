@@ -1,4 +1,8 @@
-"""Between Arrow and NumPy by their buffers. pyarrow's own conversions import pandas, which is slow."""
+"""Between Arrow and NumPy by their buffers, and the Arrow kernels that most runs need.
+
+pyarrow's own conversions import pandas, and its arrays' methods import pyarrow.compute, which writes 300
+docstrings as it loads. Either would be a large part of a short run.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,11 +12,28 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
+from pyarrow._compute import CastOptions, call_function
 
 from farout.arrays import Bools, Floats, Ints
 
 Bytes = NDArray[np.uint8]
 PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}  # by the unit of a time type
+
+
+def compute(kernel: str, *arrays: pa.Array) -> pa.Array:
+    return call_function(kernel, list(arrays))
+
+
+def cast(array: pa.Array, kind: pa.DataType, *, safe: bool = True) -> pa.Array:
+    return call_function("cast", [array], CastOptions.safe(kind) if safe else CastOptions.unsafe(kind))
+
+
+def take(array: pa.Array, rows: Ints) -> pa.Array:
+    return compute("take", array, to_arrow(rows))
+
+
+def encoded(array: pa.Array) -> pa.DictionaryArray:
+    return compute("dictionary_encode", array)
 
 
 def view(array: pa.Array, dtype: DTypeLike) -> NDArray[Any]:
@@ -28,7 +49,7 @@ def floats(array: pa.Array) -> Floats:
 
 def seconds(times: pa.Array) -> Floats:
     """Durations, or timestamps since 1970; NaN for null."""
-    return floats(times.cast(pa.int64()).cast(pa.float64(), safe=False)) / PER_SECOND[times.type.unit]
+    return floats(cast(times.view(pa.int64()), pa.float64(), safe=False)) / PER_SECOND[times.type.unit]
 
 
 def present(array: pa.Array) -> Bools:
@@ -45,8 +66,8 @@ def to_arrow(values: NDArray[Any]) -> pa.Array:
 
 
 def strings(texts: Sequence[str]) -> pa.Array:
-    encoded = [text.encode(errors="replace") for text in texts]
-    return from_parts(np.cumsum([0, *map(len, encoded)]), b"".join(encoded))
+    raw = [text.encode(errors="replace") for text in texts]
+    return from_parts(np.cumsum([0, *map(len, raw)]), b"".join(raw))
 
 
 def from_parts(offsets: Ints, data: bytes | Bytes) -> pa.Array:
@@ -78,19 +99,17 @@ def without_empties(cells: pa.Array) -> pa.Array:
 def as_text(cells: pa.Array) -> pa.Array:
     """Cells of any type as strings, with "" for a null."""
     if pa.types.is_dictionary(cells.type):
-        cells = cells.dictionary_decode()
+        cells = compute("take", cells.dictionary, cells.indices)
     if pa.types.is_duration(cells.type):
         per_second, ticks = int(PER_SECOND[cells.type.unit]), cells.cast(pa.int64()).to_pylist()
         return strings(["" if cell is None else clock(cell, per_second) for cell in ticks])
     if pa.types.is_floating(cells.type):
-        import pyarrow.compute as pc
-
-        cells = pc.if_else(pc.is_nan(cells), pa.nulls(len(cells), cells.type), cells)
+        cells = compute("if_else", compute("is_nan", cells), pa.nulls(len(cells), cells.type), cells)
     try:
-        texts = cells if cells.type == pa.string() else cells.cast(pa.string())
+        texts = cells if cells.type == pa.string() else cast(cells, pa.string())
     except pa.ArrowException:
         return strings(["" if cell is None else str(cell) for cell in python_values(cells)])
-    texts = texts.fill_null(strings([""])[0]) if texts.null_count else texts
+    texts = compute("coalesce", texts, strings([""])[0]) if texts.null_count else texts
     if (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)) and ord("<") in parts(texts)[1]:
         unit = "D" if cells.type == pa.date32() else getattr(cells.type, "unit", "ms")
         return strings([_far_moment(text, unit) for text in texts.to_pylist()])

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 import numpy as np
 import pyarrow as pa
 
-from farout.arrays import Bools, Floats, Ints
+from farout.arrays import Bools, Floats
 from farout.errors import InputError
 from farout.messages import Option, overrulable
 from farout.table import buffers, shapes
@@ -21,7 +21,6 @@ from farout.table.missing import is_missing
 from farout.table.numerals import Reading
 from farout.wording import count
 
-WORTH_ARROW = 5000  # cells, from which its quicker parser repays the import of pyarrow.compute
 ORDERS = ("dmy", "mdy")
 # pandas reads the rare forms. It swaps day and month as it sees fit, so it gets none in which it could.
 _UNMISTAKABLE = rf"(?i) *\d{{4}}(-\d$|[-/.]\d\d?[-/.])|(?=.*\d).*{MONTH}"
@@ -91,15 +90,15 @@ class DateStyle:
 
     def read(self, cells: pa.Array) -> Reading:
         if pa.types.is_date(cells.type):
-            cells = cells.cast(pa.timestamp("ms"))
+            cells = buffers.cast(cells, pa.timestamp("ms"))
         if pa.types.is_timestamp(cells.type):
             return Reading(buffers.seconds(cells))
         cells = shapes.narrowed(as_text(cells))
-        if not self.missing and len(cells) > WORTH_ARROW and (values := _from_iso(cells)) is not None:
+        if not self.missing and (values := _from_iso(cells)) is not None:
             return Reading(values)
         offsets, data = buffers.parts(cells)
         values, is_gap, rare = np.full(len(cells), np.nan), self._is_coded(cells), []
-        for shape, rows in _rows_by_shape(cells):
+        for shape, rows in shapes.rows_by_shape(cells):
             if form := date_form(shape):
                 values[rows] = form.read(data, offsets[rows], self.order)
             elif is_missing(shape):
@@ -108,7 +107,7 @@ class DateStyle:
                 rare.append(rows)
         if rare:
             rows = np.concatenate(rare)
-            values[rows] = _from_any(cells.take(buffers.to_arrow(rows)))
+            values[rows] = _from_any(buffers.take(cells, rows))
         values[is_gap] = np.nan
         return Reading(values, np.flatnonzero(np.isnan(values) & ~is_gap))
 
@@ -122,20 +121,11 @@ class DateStyle:
         return buffers.view(found.cast(pa.int8()), bool).copy()
 
 
-def _rows_by_shape(cells: pa.Array) -> Iterable[tuple[str, Ints]]:
-    offsets, data = buffers.parts(cells)
-    if len(cells) and (np.diff(offsets) == offsets[1]).all() and offsets[1]:
-        shaped = np.where(data - ord("0") < 10, ord("9"), data).reshape(len(cells), -1)
-        if (shaped == shaped[0]).all():  # the usual case, which needs no pyarrow.compute
-            return [(shaped[0].tobytes().decode(errors="replace"), np.arange(len(cells)))]
-    return shapes.rows_by_shape(cells)
-
-
 def _from_iso(text: pa.Array) -> Floats | None:
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
-            text[:1].cast(pa.timestamp("us", zone))  # a failing cast is slow, so try one cell first
-            return buffers.seconds(text.cast(pa.timestamp("us", zone)))
+            buffers.cast(text[:1], pa.timestamp("us", zone))  # a failing cast is slow, so try one cell first
+            return buffers.seconds(buffers.cast(text, pa.timestamp("us", zone)))
     return None
 
 

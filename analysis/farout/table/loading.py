@@ -36,7 +36,7 @@ class _UnreadableBatch(NamedTuple):
 
     @classmethod
     def of(cls, cells: pa.Array, rows: Ints) -> "_UnreadableBatch":
-        encoded = as_text(cells).take(buffers.to_arrow(rows)).dictionary_encode()
+        encoded = buffers.encoded(buffers.take(as_text(cells), rows))
         codes = buffers.view(encoded.indices, np.int32).astype(np.min_scalar_type(len(encoded.dictionary)))
         return cls(rows.astype(np.min_scalar_type(len(cells))), codes, encoded.dictionary)
 
@@ -204,9 +204,9 @@ def _encoded(cells: pa.Array, source: Source) -> pa.Array:
     if pa.types.is_dictionary(cells.type) and source.encodes_labels:
         return cells
     if pa.types.is_integer(cells.type) and not cells.null_count:
-        encoded = cells.dictionary_encode()
+        encoded = buffers.encoded(cells)
         return pa.DictionaryArray.from_arrays(encoded.indices, as_text(encoded.dictionary))
-    return as_text(cells).dictionary_encode()
+    return buffers.encoded(as_text(cells))
 
 
 def merge_spellings(labels: Labels) -> tuple[Labels, tuple[str, str] | None]:

@@ -124,7 +124,7 @@ class NumberStyle:
         is_coded, rows = np.isin(reading.values, coded), reading.unreadable
         if len(rows):
             folded = {code.strip().casefold() for code in self.missing}
-            texts = as_text(cells).take(buffers.to_arrow(rows)).to_pylist()
+            texts = buffers.take(as_text(cells), rows).to_pylist()
             is_coded[rows] = [text.strip().casefold() in folded for text in texts]
         units = Counter(reading.units) - Counter({Unit(): int(np.count_nonzero(is_coded))})
         values = np.where(is_coded, np.nan, reading.values)
@@ -133,12 +133,12 @@ class NumberStyle:
     def _read(self, cells: pa.Array) -> Reading:
         kind = cells.type
         if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
-            return _bare(cells if kind == pa.float64() else cells.cast(pa.float64(), safe=False))
+            return _bare(cells if kind == pa.float64() else buffers.cast(cells, pa.float64(), safe=False))
         cells = as_text(cells)
         if self.decimal == ".":
             with suppress(pa.ArrowInvalid):
-                cells[:50].cast(pa.float64())  # each cell that fails is slow, so try a few first
-                return _bare(cells.cast(pa.float64()))
+                buffers.cast(cells[:50], pa.float64())  # each cell that fails is slow, so try a few first
+                return _bare(buffers.cast(cells, pa.float64()))
         return self._from_text(cells)
 
     def _from_text(self, typed: pa.Array) -> Reading:
@@ -189,7 +189,7 @@ class NumberStyle:
             if byte in b".-":
                 text[:, place] = byte
         plain = buffers.from_parts(np.arange(len(starts) + 1) * len(places), text.ravel())
-        values = buffers.floats(plain.cast(pa.float64()))
+        values = buffers.floats(buffers.cast(plain, pa.float64()))
         return -values if found.minus else values
 
     def write(self, value: float, like: str, thousands: str = "", minus: str = "-") -> str:

@@ -140,7 +140,7 @@ def shaped(cells: pa.Array) -> pa.Array:
 
 
 def rows_by_shape(cells: pa.Array) -> Iterator[tuple[str, Ints]]:
-    encoded = shaped(cells).dictionary_encode()
+    encoded = buffers.encoded(shaped(cells))
     codes = buffers.view(encoded.indices, np.int32)
     is_few = len(encoded.dictionary) < 1 << 16  # then the sort is a radix sort
     order = np.argsort(codes.astype(np.uint16) if is_few else codes, kind="stable")
