@@ -1,4 +1,4 @@
-"""Whole processes on a plain CSV: farout beside the scripts that it replaces."""
+"""Whole processes on CSV and Parquet files: farout beside the scripts that it replaces."""
 
 import math
 import os
@@ -10,11 +10,14 @@ from importlib.metadata import version
 from tests.benchmarks.measuring import FAROUT, FOLDER, heading, line, race, ratio, run, script, table
 
 PEERS = ("pandas", "duckdb", "polars")
-COLUMNS = ("farout, s", "vs pandas", "vs DuckDB", "vs polars", "parsing alone, s", "farout, MB", "pandas, MB")
 
 
-def compare(name, job, source, rounds=3):
-    outputs = {tool: FOLDER / f"out-{tool}{source.suffix}" for tool in ("farout", *PEERS)}
+def columns(peers):
+    return "farout, s", *(f"vs {tool}" for tool in peers), "parsing alone, s", "farout, MB", f"{peers[0]}, MB"
+
+
+def compare(name, job, source, rounds, peers=PEERS):
+    outputs = {tool: FOLDER / f"out-{tool}{source.suffix}" for tool in ("farout", *peers)}
     action = ["--action", "extract", "--by", "category"] if job == "grouped" else ["--action", job]
 
     def afresh(tool, *command):
@@ -24,7 +27,7 @@ def compare(name, job, source, rounds=3):
     ours = [FAROUT, "clean", source, "-m", "iqr", *action, "-o", outputs["farout"]]
     contenders = {"farout": partial(afresh, "farout", *ours)}
     contenders |= {
-        tool: partial(afresh, tool, *script("peers", tool, job, source, outputs[tool])) for tool in PEERS
+        tool: partial(afresh, tool, *script("peers", tool, job, source, outputs[tool])) for tool in peers
     }
     costs = race(contenders | {"parse": partial(run, *script("peers", "parse", job, source, "-"))}, rounds)
     answers = [
@@ -38,8 +41,8 @@ def compare(name, job, source, rounds=3):
         ), answers
     for path in outputs.values():
         path.unlink()
-    ratios = [ratio(costs[tool], costs["farout"]) for tool in PEERS]
-    memory = [f"{costs[tool].megabytes:,.0f}" for tool in ("farout", "pandas")]
+    ratios = [ratio(costs[tool], costs["farout"]) for tool in peers]
+    memory = [f"{costs[tool].megabytes:,.0f}" for tool in ("farout", peers[0])]
     line(name, costs["farout"].seconds, *ratios, costs["parse"].seconds, *memory)
 
 
@@ -49,10 +52,13 @@ def main():
         for name in (*PEERS, "pyarrow", "numpy", "scikit-learn", "statsmodels", "visidata")
     )
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}")
-    heading("The IQR rule on eight columns", "Rows, job", *COLUMNS)
-    for rows, rounds in ((1000, 7), (1_000_000, 7), (10_000_000, 3)):
-        for job in ("extract", "grouped", "flag", *("drop", "blank", "cap") * (rows == 1_000_000)):
-            compare(f"{rows:,} {job}", job, table(rows), rounds)
+    fastest = PEERS[1:]
+    heading("The IQR rule on eight columns", "Rows, job", *columns(fastest))
+    compare("1,000, extract", "extract", table(1000), 7, fastest)
+    for job in ("extract", "grouped", "flag"):
+        compare(f"1,000,000, {job}", job, table(1_000_000), 5, fastest)
+    for job in ("extract", "flag"):
+        compare(f"1,000,000, Parquet, {job}", job, table(1_000_000, "parquet"), 5, fastest)
 
 
 if __name__ == "__main__":

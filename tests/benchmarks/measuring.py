@@ -15,6 +15,7 @@ FOLDER = Path(tempfile.gettempdir()) / "farout-benchmarks"  # generated tables a
 class Cost(NamedTuple):
     seconds: float
     megabytes: float = 0
+    cpu: float = 0  # seconds, which a busy machine changes little
 
 
 def run(*command):
@@ -28,7 +29,7 @@ def run(*command):
         seconds, process.returncode = time.perf_counter() - start, status
         errors.seek(0)
         assert status == 0, (command, errors.read().decode())
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def call(function, *args, **options):

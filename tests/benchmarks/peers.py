@@ -8,14 +8,14 @@ sep, point = ";," if commas else ",."
 
 
 def measurements(names):
-    return [name for name in names if name.startswith("v")]
+    return [name for name in names if name[0] == "v" and name[1:].isdigit()]
 
 
 def with_pandas():
     import pandas as pd
 
     frame = pd.read_parquet(source) if parquet else pd.read_csv(source, sep=sep, decimal=point)
-    values = frame[measurements(frame)]
+    values = frame[measurements(frame)] if "v0" in frame else frame.select_dtypes("number")
     if job == "grouped":
         low, high = (values.groupby(frame.category).transform("quantile", share) for share in (0.25, 0.75))
     else:
