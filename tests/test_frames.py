@@ -71,7 +71,8 @@ def test_a_frame_is_cleaned_as_its_file_is(action):
     assert run(["clean", "sample:sales", "-o", "in.parquet", "-t", "1e9", "--action", "drop"]) == 0
     assert run(["clean", "in.parquet", "-o", "out.parquet", "--explain", "--action", action]) == 0
     expected = pl.read_parquet("out.parquet")
-    assert not expected.drop("^outlier.*$").equals(pl.read_parquet("in.parquet")) or action == "flag"
+    is_unchanged = expected.drop("^outlier.*$").equals(pl.read_parquet("in.parquet"))
+    assert is_unchanged == (action in ("flag", "decided"))
     assert_frame_equal(farout.detect(pl.read_parquet("in.parquet")).clean(action, explain=True), expected)
     assert_frame_equal(
         farout.detect(pl.scan_parquet("in.parquet")).clean(action, explain=True), expected.lazy()

@@ -47,10 +47,7 @@ def compare(name, job, source, rounds, peers=PEERS):
 
 
 def main():
-    versions = ", ".join(
-        f"{name} {version(name)}"
-        for name in (*PEERS, "pyarrow", "numpy", "scikit-learn", "statsmodels", "visidata")
-    )
+    versions = ", ".join(f"{name} {version(name)}" for name in (*PEERS, "pyarrow", "numpy", "typer"))
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}")
     fastest = PEERS[1:]
     heading("The IQR rule on eight columns", "Rows, job", *columns(fastest))

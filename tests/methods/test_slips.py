@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from farout.scoring.slips import decimals_of, likely_slip, likely_swap
+from farout.scoring.slips import decimals_of, likely_slip, swap_partners
 
 
 @pytest.mark.parametrize(
@@ -49,11 +49,14 @@ def test_decimals_are_those_of_nearly_all_values():
 USUAL = {"weight": (39, 119), "height": (148, 197), "age": (18, 80)}
 
 
+def partners(row):
+    usual = {name: (np.array([row[name]]), np.reshape(USUAL[name], (2, 1))) for name in row}
+    return {column: other for _, column, other in swap_partners(np.array([0]), np.array([0]), usual)}
+
+
 def test_a_swap_is_named_from_either_side():
     row = {"weight": 166, "height": 57, "age": 30}
-    assert likely_swap("height", row, USUAL) == "perhaps swapped with weight"
-    assert likely_swap("weight", row, USUAL) == "perhaps swapped with height"
-    assert likely_swap("age", row, USUAL) == ""
+    assert partners(row) == {"height": "weight", "weight": "height"}
 
 
 @pytest.mark.parametrize(
@@ -66,4 +69,4 @@ def test_a_swap_is_named_from_either_side():
     ],
 )
 def test_no_swap_unless_exactly_one_mends_both_cells(row):
-    assert likely_swap("height", row, USUAL) == ""
+    assert not partners(row)

@@ -14,7 +14,7 @@ from farout.arrays import Bools, Floats, Ints, among, in_blocks, no_rows, scratc
 from farout.findings import Cause, Event, Finding
 from farout.messages import Message
 from farout.scoring.displays import ExpectedBand, Plane, Section
-from farout.scoring.slips import swap_hints
+from farout.scoring.slips import swap_partners
 from farout.table.groups import Groups
 from farout.wording import listing
 from farout.work import in_parallel
@@ -230,10 +230,12 @@ class Scores:
                 ):
                     told[place] = told[place]._replace(expected=lent.expected, suggested=lent.suggested)
         usual = {scorer.column or "": known for scorer in self.scorers if (known := scorer.usual(threshold))}
-        blamed = [why.column for why in told]
-        for place, hint in swap_hints(hits.rows, blamed, self.groups.codes[hits.rows], usual).items():
-            why = told[place]
-            told[place] = why._replace(reason=f"{why.reason.split('; ')[0]}; {hint}", suggested=None)
+        swaps = swap_partners(np.unique(hits.rows), self.groups.codes, usual)
+        partners = {(row, column): other for row, column, other in swaps}
+        for place, (row, why) in enumerate(zip(hits.rows.tolist(), told, strict=True) if partners else ()):
+            if other := partners.get((row, why.column)):
+                reason = f"{why.reason.split('; ')[0]}; perhaps swapped with {other}"
+                told[place] = why._replace(reason=reason, suggested=None)
         return [why._replace(reason=INFINITE) if why.value in (math.inf, -math.inf) else why for why in told]
 
     def unflagged(self) -> list[tuple[Scorer, Cause, Ints]]:

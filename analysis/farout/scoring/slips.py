@@ -1,6 +1,7 @@
 """Guesses at the slip behind an outlier. A wrong guess is worse than none, so each must be the only fit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -60,35 +61,19 @@ def _is_written(value: float, decimals: int | None) -> bool:
     return decimals is None or round(value, decimals) == value
 
 
-def swap_hints(
-    rows: Ints, blamed: Sequence[str], groups: Ints, usual: Mapping[str, tuple[Floats, tuple[Floats, Floats]]]
-) -> dict[int, str]:
-    """Hints, by place, for the cells whose row has one other cell out of its range."""
-    astray = np.zeros(len(rows), int)
-    for values, (low, high) in usual.values():
-        astray += (values[rows] < low[groups]) | (values[rows] > high[groups])
-    hints = {}
-    for place in np.flatnonzero(astray == 2).tolist():
-        row, own = rows[place], groups[place]
-        cells = {name: float(values[row]) for name, (values, _) in usual.items()}
-        ranges = {name: (float(low[own]), float(high[own])) for name, (_, (low, high)) in usual.items()}
-        if swap := likely_swap(blamed[place], cells, ranges):
-            hints[place] = swap
-    return hints
+def swap_partners(
+    rows: Ints, groups: Ints, usual: Mapping[str, tuple[Floats, tuple[Floats, Floats]]]
+) -> Iterator[tuple[int, str, str]]:
+    """Each row with just two cells out of their ranges, which an exchange would mend; and their columns."""
 
+    def fits(row: int, source: str, target: str) -> bool:
+        low, high = usual[target][1]
+        return bool(low[groups[row]] <= usual[source][0][row] <= high[groups[row]])
 
-def likely_swap(column: str, row: Mapping[str, float], usual: Mapping[str, tuple[float, float]]) -> str:
-    """The one other column that is out of its range too, and with which an exchange mends both, or ""."""
-
-    def fits(source: str, target: str) -> bool:
-        low, high = usual[target]
-        return low <= row[source] <= high
-
-    if column not in row or column not in usual or fits(column, column):
-        return ""
-    partners = [
-        other
-        for other in usual
-        if other in row and not fits(other, other) and fits(other, column) and fits(column, other)
-    ]
-    return f"perhaps swapped with {partners[0]}" if len(partners) == 1 else ""
+    astray, own = defaultdict(list), groups[rows]
+    for name, (values, (low, high)) in usual.items():
+        for row in rows[(values[rows] < low[own]) | (values[rows] > high[own])].tolist():
+            astray[row].append(name)
+    for row, pair in astray.items():
+        if len(pair) == 2 and fits(row, *pair) and fits(row, *reversed(pair)):
+            yield from ((row, pair[0], pair[1]), (row, pair[1], pair[0]))
