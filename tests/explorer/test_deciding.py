@@ -153,6 +153,7 @@ def test_a_range_holds_just_its_cells(seed):
 def test_a_search_takes_plain_words_and_sql(people, search, query):
     found = find(listed(detect(people, "iqr"))._queue, search)
     assert found.listed.tolist() == people.query(query).index.tolist()
+    assert rows_matching(detect(people, "iqr").table, found.condition).tolist() == found.listed.tolist()
 
 
 def test_dates_are_searched_as_dates():

@@ -81,6 +81,16 @@ def of_search(table: Table, search: str) -> str | None:
     return re.sub(f"{comparison}|'[^']*'", spelled, search)
 
 
+def containing(result: Result, columns: Sequence[str], text: str, rows: Ints) -> str | None:
+    """For the rows that have some text in these columns."""
+    if not 0 < len(columns) <= MOST_VALUES or re.search(
+        r"[%_\\]", text
+    ):  # a pattern has its own use for these
+        return None
+    condition = " or ".join(f"{quoted_name(column)} ilike {literal(f'%{text}%')}" for column in columns)
+    return condition if _holds(result, condition, rows, rows[:0]) else None
+
+
 def within_fences(result: Result, column: str, row: int) -> str | None:
     """If the column has fences: those of this row's group, in that group."""
     if not (fences := result.rough_fences(column)):

@@ -8,7 +8,7 @@ import numpy as np
 from farout.arrays import Bools, Ints
 from farout.table import Table, buffers
 from farout.table.source import Batch
-from farout.views.conditions import of_search
+from farout.views.conditions import containing, of_search
 from farout.views.queue import Queue
 from farout.work import advance
 
@@ -18,8 +18,8 @@ class Found:
     text: str
     places: Bools  # in the queue
     rows: Bools | None = None  # None if it names a kind or a column, which leaves all the rows
-    condition: str = ""  # in SQL, if it is one
-    column: str = ""  # the first that the condition names
+    condition: str = ""  # in SQL, if one finds the same rows
+    column: str = ""  # the first that the condition names, or that has the text
 
     @cached_property
     def listed(self) -> Ints:
@@ -44,22 +44,29 @@ def find(queue: Queue, search: str) -> Found:
         column = table.find(required_names(parse(condition))[0])
     else:
         is_quoted = len(search) > 2 and search[0] == search[-1] == "'"
-        rows = _with_text(table, (search[1:-1] if is_quoted else search).lower())
+        text = (search[1:-1] if is_quoted else search).lower()
+        rows, columns = _with_text(table, text)
+        condition, column = (
+            containing(queue.result, columns, text, np.flatnonzero(rows)),
+            next(iter(columns), ""),
+        )
     return Found(search, rows[queue.hits.rows], rows, condition or "", column)
 
 
-def _with_text(table: Table, wanted: str) -> Bools:
+def _with_text(table: Table, wanted: str) -> tuple[Bools, list[str]]:
+    """Which rows have it, and in which columns."""
     import pyarrow.compute as pc
 
-    def matches(batch: Batch) -> Bools:
-        found = np.zeros(batch.rows, bool)
-        for cells in batch.columns.values():
-            has = pc.match_substring(pc.utf8_lower(buffers.as_text(cells)), wanted)
-            found |= buffers.floats(has.cast("float64")) > 0
-        return found
+    def matches(batch: Batch) -> dict[int, Bools]:
+        texts = {place: pc.utf8_lower(buffers.as_text(cells)) for place, cells in batch.columns.items()}
+        return {
+            place: buffers.floats(pc.match_substring(own, wanted).cast("float64")) > 0
+            for place, own in texts.items()
+        }
 
-    found = np.zeros(table.rows, bool)
-    for rows, some in table.batches(dict.fromkeys(range(len(table.names)), "raw"), matches):
+    found, places = np.zeros(table.rows, bool), set[int]()
+    for rows, columns in table.batches(dict.fromkeys(range(len(table.names)), "raw"), matches):
         advance("Searching", rows.stop / table.rows)
-        found[rows] = some
-    return found
+        found[rows] = np.any(list(columns.values()), axis=0)
+        places |= {place for place, has in columns.items() if has.any()}
+    return found, [table.names[place] for place in sorted(places)]
