@@ -133,6 +133,7 @@ def analyze(
     """
     from farout.gating import Allowance, failures, passed, require_judged
     from farout.report.summary import Summary
+    from farout_tui.cli.printing import print_chart, print_lines, report_lines
 
     allowance = None if fail_above is None else Allowance.parse(fail_above)
     options.check_recipe_path(files)
@@ -142,12 +143,11 @@ def analyze(
             require_judged(result)
         summary = Summary(result, key and result.table.find(key))
         options.save(options.to_save(result), result)
+        lines = report_lines(summary, top, statement=statement) if form is Format.table else []
     ascii_only = ascii_only or terminal.needs_ascii()
     with terminal.results():
         if form is Format.table:
-            from farout_tui.cli.printing import print_report
-
-            print_report(summary, top, ascii_only, statement=statement)
+            print_lines(lines, ascii_only)
         elif form is Format.html:
             from farout.report.page import write_html
 
@@ -157,8 +157,6 @@ def analyze(
 
             (write_json if form is Format.json else write_csv)(summary, top, sys.stdout)
         if chart and result.columns:
-            from farout_tui.cli.printing import print_chart
-
             print_chart(result, ascii_only, sys.stdout if form is Format.table else sys.stderr)
     terminal.tell(result.notes, "note")
     if allowance and (why := failures(result, allowance)):

@@ -20,7 +20,7 @@ NARROWEST = 30  # characters of the column of problems
 CHART_HEIGHT = 18
 
 
-def print_report(summary: Summary, top: int | None, ascii_only: bool, *, statement: bool = False) -> None:
+def report_lines(summary: Summary, top: int | None, *, statement: bool = False) -> list[str]:
     """What is wrong comes first: the problems or, with `top`, the single findings."""
     result, width = summary.result, terminal.width()
     notes = [f"note: {note}" for note in result.notes]
@@ -39,7 +39,7 @@ def print_report(summary: Summary, top: int | None, ascii_only: bool, *, stateme
         if sum(math.ceil(width_of(line) / width) or 1 for line in (*lines, *notes)) <= SCREEN:
             break
     extras = [*summary.models(whole=top is not None), *([Section(summary.paragraph())] if statement else [])]
-    _print([*lines, *(line for section in extras for line in ("", *_lines(section)))], ascii_only)
+    return [*lines, *(line for section in extras for line in ("", *_lines(section)))]
 
 
 def _lines(section: Section) -> list[str]:
@@ -78,7 +78,7 @@ def print_chart(result: Result, ascii_only: bool, out: TextIO) -> None:
     legend = plain(chart.legend(marks, result, view.centre))
     lines = chart.lines(marks, result, view.centre if told else None, told)
     title = wrap(f"{plot.title}  {legend}".rstrip(), width)
-    _print(["", *title, *(plain(line).rstrip() for line in lines)], ascii_only, out)
+    print_lines(["", *title, *(plain(line).rstrip() for line in lines)], ascii_only, out)
 
 
 def print_methods() -> None:
@@ -94,9 +94,9 @@ def print_methods() -> None:
         lines.append(f"  {method.name:<13}{method.purpose}")
         for detail in (*details, f"source: {method.source}"):
             lines += [" " * 17 + line for line in wrap(detail, terminal.width() - 17, "  ")]
-    _print(lines[1:], terminal.needs_ascii())
+    print_lines(lines[1:], terminal.needs_ascii())
 
 
-def _print(lines: Iterable[str], ascii_only: bool, out: TextIO | None = None) -> None:
+def print_lines(lines: Iterable[str], ascii_only: bool, out: TextIO | None = None) -> None:
     for line in lines:
         print(to_ascii(line) if ascii_only else line, file=out)
