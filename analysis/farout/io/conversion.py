@@ -52,7 +52,7 @@ class Conversion:
         fields = [field.with_nullable(field.nullable or c in blanked) for c, field in enumerate(fields)]
         fields += map(pa.field, self.cleaned.added, _ADDED_TYPES)
         schema = pa.schema(fields, self.source.schema.metadata if self.source.schema else None)
-        return schema, (batch.cast(schema) for batch in self._batches("stored", schema.names))
+        return schema, (_with_schema(batch, schema) for batch in self._batches("stored", schema.names))
 
     @cached_property
     def _widened(self) -> set[int]:
@@ -98,7 +98,7 @@ class Conversion:
             elif self.cleaned.added:
                 columns.append(buffers.to_arrow(self.cleaned.flagged[rows]))
             batch, kept = pa.RecordBatch.from_arrays(columns, names), self.cleaned.kept(rows)
-            yield batch if kept is None else batch.filter(buffers.to_arrow(kept))
+            yield batch if kept is None else buffers.compute("filter", batch, buffers.to_arrow(kept))
 
     def _columns(self, want: Want) -> Iterator[tuple[slice, list[pa.Array]]]:
         """Every column of each batch, typed and edited. Those that are loaded are not parsed again."""
@@ -130,7 +130,7 @@ class Conversion:
             return self._edited(cells.dictionary_decode(), edits).dictionary_encode().cast(kind)
         order = np.arange(len(cells))
         order[edits.rows] = len(cells) + np.arange(len(edits.rows))
-        return pa.concat_arrays([cells, self._new_cells(cells, edits)]).take(buffers.to_arrow(order))
+        return buffers.take(pa.concat_arrays([cells, self._new_cells(cells, edits)]), order)
 
     def _new_cells(self, cells: pa.Array, edits: Edits) -> pa.Array:
         kind = cells.type
@@ -146,7 +146,7 @@ class Conversion:
                 return pa.nulls(len(edits.rows), kind)
             if pa.types.is_primitive(kind):
                 return _numbers(edits.values, kind)
-        olds = as_text(cells.take(buffers.to_arrow(edits.rows))).to_pylist()
+        olds = as_text(buffers.take(cells, edits.rows)).to_pylist()
         texts = list(map(self.cleaned.text, edits.columns.tolist(), edits.news(), olds))
         return buffers.without_empties(buffers.strings(texts)).cast(kind)
 
@@ -175,6 +175,10 @@ class Conversion:
                         timedelta(seconds=new) if isinstance(old, timedelta) else plain(new)
                     )
             yield rows, columns
+
+
+def _with_schema(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays(list(map(buffers.cast, batch.columns, schema.types)), schema=schema)
 
 
 def _correction(text: str, value: float, kind: pa.DataType, column: str) -> pa.Array:

@@ -16,6 +16,7 @@ from farout.io.recognition import suffix_of
 from farout.io.storage import COMPRESSIONS, complaint
 from farout.table import Table
 
+GZIP_LEVEL = 4
 COPY = "copy"  # text that is written as it came
 # By a source's format: a function of the Cleaned table and the source, which yields bytes.
 _COPIERS = {
@@ -111,7 +112,14 @@ def _own_format(table: Table) -> str:
 def _compressed(file: BinaryIO, compression: str | None) -> Iterator[BinaryIO]:
     if not compression:
         yield file
-        return
-    # The stream closes what it writes to, so it gets a descriptor of its own.
-    with os.fdopen(os.dup(file.fileno()), "wb") as raw, pa.CompressedOutputStream(raw, compression) as stream:
-        yield stream
+    elif compression == "gzip":  # Arrow would take level 9, which saves a tenth in six times the time
+        import gzip
+
+        with gzip.GzipFile("", "wb", GZIP_LEVEL, file, mtime=0) as packed:
+            yield pa.PythonFile(packed, "w")  # which tells a workbook's writer that it can't go back
+    else:  # The stream closes what it writes to, so it gets a descriptor of its own.
+        with (
+            os.fdopen(os.dup(file.fileno()), "wb") as raw,
+            pa.CompressedOutputStream(raw, compression) as stream,
+        ):
+            yield stream
