@@ -25,7 +25,7 @@ from farout.table import Table
 from farout.table.columns import fold_label
 from farout.version import VERSION
 from farout.wording import count, listing, number
-from farout.work import in_parallel
+from farout.work import over_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -305,7 +305,7 @@ class Result(ScoredTable):
             whole = rest + Moments.of(values[rows])
             return Impact(name, whole.count, whole.mean, whole.sd, rest.mean, rest.sd)
 
-        return list(in_parallel(measure, self.measured, "Measuring", len(self.measured)))
+        return list(over_columns(measure, self.measured, "Measuring", self.table.rows))
 
     @cached_property
     def group_impact(self) -> list[GroupImpact]:

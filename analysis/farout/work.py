@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
@@ -16,6 +16,7 @@ Watcher = Callable[[str, float], None]
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 THREADS = min(_CORES, 8)
+LONG_COLUMN = 1 << 17  # rows. On shorter ones, threads lose more in waiting for the GIL than they gain
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -39,8 +40,20 @@ def in_parallel(
     function: Callable[[Item], Outcome], items: Iterable[Item], doing: str, total: int
 ) -> Iterator[Outcome]:
     """Map over about `total` items, in order, with few enough under way that memory stays flat."""
+    return _counted(_threaded(function, items) if total > 1 else map(function, items), doing, total)
+
+
+def over_columns(
+    function: Callable[[Item], Outcome], columns: Collection[Item], doing: str, rows: int
+) -> Iterator[Outcome]:
+    """The same, where each item stands for a pass over so many rows."""
+    if rows < LONG_COLUMN:
+        return _counted(map(function, columns), doing, len(columns))
+    return in_parallel(function, columns, doing, len(columns))
+
+
+def _counted(outcomes: Iterator[Outcome], doing: str, total: int) -> Iterator[Outcome]:
     advance(doing, 0)
-    outcomes = _threaded(function, items) if total > 1 else map(function, items)
     for done, outcome in enumerate(outcomes, 1):
         advance(doing, done / max(total, 1))
         yield outcome

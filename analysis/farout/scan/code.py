@@ -16,7 +16,7 @@ from farout.scan.scan import Scan
 from farout.scoring.codes import Code
 from farout.scoring.suspects import Suspects
 from farout.table.names import Hint, suggests
-from farout.work import in_parallel
+from farout.work import over_columns
 
 BEYOND_CHANCE = 4  # standard deviations by which two columns' codes must share more rows than chance gives
 APART = 0.5  # spreads between a known code and a column's values, which make it a code there too
@@ -33,7 +33,8 @@ def _find(codes: Sequence[Code], scan: Scan) -> list[Suspects]:
 
 def _piled(scan: Scan) -> Iterator[Code]:
     columns = {name: measure.values for name, measure in scan.measures.items()}
-    found = dict(zip(columns, in_parallel(piles_in, columns.values(), "Checking", len(columns)), strict=True))
+    piled = over_columns(piles_in, columns.values(), "Checking", scan.table.rows)
+    found = dict(zip(columns, piled, strict=True))
     shown: defaultdict[float, dict[str, Ints]] = defaultdict(dict)
     for name, values in columns.items():
         for pile, own in coded_rows(values, found[name], []):

@@ -20,7 +20,7 @@ from farout.spec import Spec
 from farout.table import Table
 from farout.table.groups import Groups
 from farout.wording import listing
-from farout.work import advance, in_parallel
+from farout.work import advance, over_columns
 
 Found = dict[Check, list[Scorer]]
 
@@ -91,7 +91,7 @@ def _run_checks(scan: Scan, checks: Sequence[Check], finder: Callable[[Check, Sc
         advance("Checking", done / len(checks))
         scan = scan.with_measures(check.derives(scan)) if check.derives else scan
         scorers = list(finder(check, scan)(scan))
-        rows = in_parallel(lambda scorer: scorer.above(THRESHOLD)[0], scorers, "Flagging", len(scorers))
+        rows = over_columns(lambda scorer: scorer.above(THRESHOLD)[0], scorers, "Flagging", scan.table.rows)
         scan = scan.after(
             Flagged(s.kind or check.kinds[0], s.column, own, check.voids)
             for s, own in zip(scorers, rows, strict=True)

@@ -20,7 +20,7 @@ from farout.scoring.suspects import Suspects
 from farout.spec import Spec
 from farout.table import Table
 from farout.table.groups import Groups
-from farout.work import in_parallel
+from farout.work import over_columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ class ColumnMethod(Method):
         def find(name: str) -> list[Code]:
             return self.find_codes(name, block.numbers(name), block.groups) if self.find_codes else []
 
-        codes = dict(zip(names, in_parallel(find, names, "Checking", len(names)), strict=True))
+        codes = dict(zip(names, over_columns(find, names, "Checking", len(block.groups.codes)), strict=True))
         if spec.fences:
             return Fitted(
                 partial(_score_by_fences, codes, spec, self.threshold.as_score(spec.threshold or 0))
@@ -73,7 +73,8 @@ class ColumnMethod(Method):
         _ = groups.layout  # once, before the threads share it
 
         fit = partial(self._fit_column, groups=groups, settings=settings)
-        return dict(zip(columns, in_parallel(fit, columns.values(), "Fitting", len(columns)), strict=True))
+        fits = over_columns(fit, columns.values(), "Fitting", len(groups.codes))
+        return dict(zip(columns, fits, strict=True))
 
     def _fit_column(self, values: Floats, groups: Groups, settings: Settings) -> GroupFits:
         judgeable = []

@@ -17,7 +17,7 @@ from farout.scoring.displays import ExpectedBand, Plane, Section
 from farout.scoring.slips import swap_partners
 from farout.table.groups import Groups
 from farout.wording import listing
-from farout.work import in_parallel
+from farout.work import over_columns
 
 EXCUSED = 4.0  # the score of a far value that another check has explained
 COMMON_CODE = 0.2  # of the rows: a code in more is a placeholder
@@ -189,8 +189,8 @@ class Scores:
         return highest
 
     def above(self, threshold: float) -> Hits:
-        found = in_parallel(
-            lambda scorer: self._above(scorer, threshold), self.scorers, "Flagging", len(self.scorers)
+        found = over_columns(
+            lambda scorer: self._above(scorer, threshold), self.scorers, "Flagging", len(self.groups.codes)
         )
         return self._merged(list(found))
 

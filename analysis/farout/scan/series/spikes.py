@@ -31,7 +31,7 @@ from farout.scan.series.sisters import departures
 from farout.scan.series.timeline import Timeline
 from farout.scan.series.totals import is_rising
 from farout.scoring.scores import Scorer
-from farout.work import in_parallel
+from farout.work import over_columns
 
 
 class Judged(NamedTuple):
@@ -45,7 +45,7 @@ def find(scan: Scan) -> Iterator[Scorer]:
     if not (timeline := scan.timeline):
         return
     names = [name for name in scan.judged if name in timeline.measured]
-    judged = list(in_parallel(partial(_judge, scan, timeline), names, "Checking", len(names)))
+    judged = list(over_columns(partial(_judge, scan, timeline), names, "Checking", scan.table.rows))
     events, shared = [event for own in judged for event in own.events], _shared(timeline, judged)
     clock = timeline.clock
     against = next((name for name in clock.columns if clock.times is scan.table.times(name)), None)

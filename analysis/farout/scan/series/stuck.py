@@ -25,7 +25,7 @@ from farout.scoring.scores import Scorer
 from farout.stats.windows import has_run, median
 from farout.table.times import WEEK
 from farout.wording import number
-from farout.work import in_parallel
+from farout.work import over_columns
 
 SHORTEST_RUN = 7  # values
 BEYOND = 4  # times the longest run that is usual
@@ -43,7 +43,7 @@ def find(scan: Scan) -> Iterator[Scorer]:
         return
     names = [name for name in serial_columns(scan) if not is_total(scan, name)]
     judge = partial(_judge, scan, timeline, Sisters(scan, timeline))
-    judged = list(in_parallel(judge, names, "Checking", len(names)))
+    judged = list(over_columns(judge, names, "Checking", scan.table.rows))
     yield from (scorer for scorer, _ in judged)
     yield from report_events(timeline, (event for _, events in judged for event in events))
 

@@ -17,7 +17,7 @@ from farout.scoring.scores import Scorer
 from farout.stats.windows import TINY, centre, change_point, median, runs, sampled, spread
 from farout.table.names import Hint, suggests
 from farout.wording import number
-from farout.work import in_parallel
+from farout.work import over_columns
 
 SCORE = 2 * THRESHOLD
 HELD = 8  # values that a stretch has at least
@@ -66,7 +66,7 @@ BY_NAME = {
 
 def find(scan: Scan) -> Iterable[Scorer]:
     names = serial_columns(scan)
-    return in_parallel(partial(_judge, scan), names, "Checking", len(names))
+    return over_columns(partial(_judge, scan), names, "Checking", scan.table.rows)
 
 
 def _judge(scan: Scan, name: str) -> Scorer:
