@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import farout
-from farout.scan.context.limit import least_odds
 from farout.scan.context.model import ContextModel
 from farout.scan.context.selection import forward_selection
+from farout.scan.context.tails import Tails
 from farout.scan.context.terms import Rows
 from farout.scan.error_model import slip_sources
 from tests.checks.related_tables import clean_table, plant_slips
@@ -119,13 +119,31 @@ def test_planted_slips_are_mostly_found_in_the_right_cell():
 
 def test_the_model_pickles_and_scores_blocks_as_it_scores_the_whole():
     planted, wrong = plant_slips(stones(), ["x", "y", "z", "mass"], np.random.default_rng(0))
-    values = planted.to_numpy().T
-    rows = Rows(values, np.empty((0, 600), int))
+    rows, flagged = Rows(planted.to_numpy().T, np.empty((0, 600), int)), np.zeros((5, 600), bool)
     with np.errstate(all="ignore"):
-        model = pickle.loads(pickle.dumps(ContextModel.of(rows)))
-        whole, half = model.suspicions(rows), model.suspicions(rows[300:])
-    assert {row for row, _ in wrong} <= set(whole.places + 1)
-    assert sorted(whole.odds[whole.places >= 300]) == pytest.approx(sorted(half.odds))
+        model = ContextModel.of(rows, 600)
+        model = pickle.loads(pickle.dumps(model.with_tails(model.misses(rows))))
+        whole, half = model.suspects(rows, flagged), model.suspects(rows[300:], flagged[:, 300:])
+    assert {row for row, _ in wrong} <= set(whole.rows + 1)
+    assert sorted(whole.values[whole.rows >= 300]) == pytest.approx(sorted(half.values))
+
+
+def test_a_gap_is_the_widest_on_the_way_out_on_the_values_own_side():
+    tails = Tails.of(np.array([-1.5, -0.2, 0.5, 1.2, 2, 10, 11]))
+    assert tails.gap(np.array([0.7, 2, 10, 11, 110, -1.5, -6])) == pytest.approx(
+        [1, 2 / 1.2, 5, 5, 10, 1.5, 4]
+    )
+    assert tails.beyond(np.array([2, 11, 110, -1.5])).tolist() == [3, 1, 1, 1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_scattered_junk_in_a_skewed_column_is_found_and_the_usual_range_leaves_it_out(seed):
+    rng = np.random.default_rng(seed)
+    days = rng.gamma(2, 5, 1500).round() + 1
+    days[:5] = 700, 950, 1300, 1600, 2400
+    result = farout.detect({"days": days})
+    assert set(np.flatnonzero(result.flagged)) == set(range(5))
+    assert all(f"usual 1 to {days[5:].max():g}" in finding.reason for finding in result.top())
 
 
 def test_selection_takes_the_terms_that_matter_and_no_others():
@@ -139,20 +157,10 @@ def test_the_sources_of_a_slip():
     assert slip_sources(np.array([-47.5]))[:5, 0] == pytest.approx([-4.75, -475, -74.5, -17.5, -27.5])
 
 
-def test_a_suspect_needs_less_where_others_are_evident_and_more_in_a_large_table():
-    assert least_odds(np.array([6.0]), 5000) > 6 > least_odds(np.array([6.0, 20, 20, 20]), 5000)
-    assert least_odds(np.array([6.0, 20, 20, 20]), 5_000_000) > 6
-
-
 def test_an_amount_that_is_many_times_off_matters_though_the_column_is_wide():
     found = farout.detect("sample:sales").findings
     assert sorted(found.row) == [57, 212, 390, 481]
     assert found.set_index("row").suggested[[57, 212]].tolist() == [4.49, 305]
-
-
-def test_near_misses_raise_the_limit():
-    suspects = [8.0, 8.0, 8.0]
-    assert least_odds(np.array(suspects + [4.0] * 6), 100_000) > least_odds(np.array(suspects), 100_000)
 
 
 def test_a_like_error_in_many_rows_is_not_taken_for_a_long_tail():
@@ -171,18 +179,12 @@ def test_a_few_zeros_are_errors_and_many_mean_none(zeros, flagged):
     assert farout.detect(frame, only="context").flagged.sum() == flagged
 
 
-def test_a_prediction_far_beyond_the_column_accuses_no_value():
+def test_a_wild_predictor_is_blamed_and_not_the_value_that_it_mispredicts():
     rng = np.random.default_rng(0)
     size = rng.uniform(10, 100, 500)
     frame = pd.DataFrame({"size": size, "rooms": size / 2 + rng.normal(0, 1, 500)}).round(1)
-
-    def rows(values):
-        return Rows(values, np.empty((0, values.shape[1]), int))
-
-    model = ContextModel.of(rows(frame.T.to_numpy()))
-    rooms, tried = model.columns[1], rows(np.array([[100.0, 400.0], [5.0, 20.0]]))
-    usual, beyond = rooms.judge(tried.values[1], model.terms.matrix(tried, rooms.terms), tried.labels).case
-    assert usual > 0 > beyond
+    frame.loc[7] = 400.0, 20.0
+    assert cells(farout.detect(frame)) == [(8, "size")]
 
 
 def test_columns_at_the_ends_of_what_a_float_holds_raise_no_warning():

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from farout.arrays import Floats, Ints, no_rows, with_gaps
 from farout.methods.auto import method as auto
 from farout.scan.check import Check, Finder
 from farout.scan.scan import Scan
@@ -13,29 +14,64 @@ from farout.scoring.columns import GroupFits, ScoredColumn
 
 
 def fit(scan: Scan) -> Finder:
-    measures = {name: measure for name, measure in scan.measures.items() if name in scan.judged}
-    values = {name: measure.all_trusted for name, measure in measures.items()}
-    fits = auto.METHOD.fit_columns(values, scan.groups, replace(scan.spec, method="auto"))
-    return partial(_find, {name: own.excluding(_nearest_wrong(scan, name)) for name, own in fits.items()})
+    return partial(scorers, _fences(scan, {name: no_rows() for name in _judged(scan)}))
 
 
-def _nearest_wrong(scan: Scan, column: str) -> list[float]:
-    """The values that the fences must leave out: each code, and the ends of any crowd."""
-    values = scan.measures[column].values
-    codes, crowds = (values[scan.flagged(column, [kind])] for kind in ("code", "extreme"))
-    if not len(crowds):
-        return list(np.unique(codes).tolist())
-    is_high = crowds > np.nanmedian(values[scan.sample])
-    return [
-        *np.unique(codes).tolist(),
-        *np.sort(crowds[is_high])[:1].tolist(),
-        *np.sort(crowds[~is_high])[-1:].tolist(),
-    ]
+def refitted(scan: Scan, strays: Mapping[str, Ints]) -> dict[str, GroupFits]:
+    """New fences for the columns in which errors that a later check has found lie beyond all other values."""
+    outermost = {
+        name: _outermost(scan.measures[name].all_trusted, rows)
+        for name, rows in strays.items()
+        if len(rows) and name in _judged(scan)
+    }
+    wrong = {
+        name: np.append(rows, scan.flagged(name, ["extreme"]))
+        for name, rows in outermost.items()
+        if len(rows)
+    }
+    return _fences(scan, wrong) if wrong and not scan.spec.by else {}
 
 
-def _find(fits: Mapping[str, GroupFits], scan: Scan) -> Iterator[ScoredColumn]:
+def scorers(fits: Mapping[str, GroupFits], scan: Scan) -> Iterator[ScoredColumn]:
     for name, own in fits.items():
-        yield ScoredColumn(name, scan.measures[name].all_trusted, scan.groups, own)
+        yield ScoredColumn(name, _unexplained(scan, name), scan.groups, own, kind="extreme")
+
+
+def far_rows(scan: Scan, column: str) -> Ints:
+    """Those that are flagged for lying beyond the column's fences, with a finite value."""
+    rows = scan.flagged(column, ["extreme"])
+    return rows[np.isfinite(scan.measures[column].measured(rows))]
+
+
+def _judged(scan: Scan) -> list[str]:
+    return [name for name in scan.measures if name in scan.judged]
+
+
+def _unexplained(scan: Scan, column: str) -> Floats:
+    """The column without the cells that another check has a reason for."""
+    measure = scan.measures[column]
+    if not len(far := far_rows(scan, column)):
+        return measure.all_trusted
+    return with_gaps(measure.values, np.setdiff1d(measure.aside, far))
+
+
+def _outermost(values: Floats, rows: Ints) -> Ints:
+    others = with_gaps(values, rows)
+    return rows[(values[rows] < np.fmin.reduce(others)) | (values[rows] > np.fmax.reduce(others))]
+
+
+def _fences(scan: Scan, wrong: Mapping[str, Ints]) -> dict[str, GroupFits]:
+    """Fitted without these rows, and drawn in to leave out them, each code and each crowd."""
+    spec = replace(scan.spec, method="auto", params={"among": len(_judged(scan)) or 1, **scan.spec.params})
+    columns = {name: with_gaps(scan.measures[name].all_trusted, rows) for name, rows in wrong.items()}
+    fits = auto.METHOD.fit_columns(columns, scan.groups, spec)
+    for name, rows in wrong.items():
+        values = scan.measures[name].values
+        far = values[np.append(rows, scan.flagged(name, ["extreme"]))]
+        is_high = far > np.nanmedian(values[scan.sample]) if len(far) else far > 0
+        nearest = [*np.sort(far[is_high])[:1].tolist(), *np.sort(far[~is_high])[-1:].tolist()]
+        fits[name] = fits[name].excluding(np.unique(values[scan.flagged(name, ["code"])]).tolist(), nearest)
+    return fits
 
 
 CHECK = Check(kinds=("extreme",), seeks="values far from their column", fit=fit, by_row=True, is_general=True)

@@ -12,6 +12,7 @@ from farout.scan.checks import all_checks
 from farout.scan.columns import ScanColumns, read_columns
 from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Flagged, Scan
 from farout.scoring.block import Block
+from farout.scoring.columns import ScoredColumn
 from farout.scoring.method import Fitted, Method
 from farout.scoring.scores import Scorer, Scores
 from farout.scoring.suspects import Suspects
@@ -112,6 +113,9 @@ def _merged(scan: Scan, found: Found) -> Scores:
     """
     particular = [scorer for check in found if not check.is_general for scorer in found[check]]
     general = [scorer for check in reversed(found) if check.is_general for scorer in found[check]]
+    # A check may have drawn a column's fences anew, and the last ones hold.
+    fenced = {scorer.column: scorer for scorer in reversed(general) if isinstance(scorer, ScoredColumn)}
+    general = [s for s in general if not isinstance(s, ScoredColumn) or s is fenced[s.column]]
     for own in [*particular, *general]:
         if isinstance(own, Suspects) and own.column and len(own.explained):
             general = [s.excusing(own.explained) if s.column == own.column else s for s in general]

@@ -60,20 +60,26 @@ class GroupFits:
     decimals: int | None
     codes: Sequence[float] = ()
 
-    def excluding(self, codes: Sequence[float]) -> "GroupFits":
-        """Fences, which may be frozen, leave out these codes for a missing value where they can."""
+    def excluding(self, codes: Sequence[float], errors: Sequence[float] = ()) -> "GroupFits":
+        """Fences, which may be frozen, leave out these codes and errors where they can."""
         batches = self.batches
-        for code in codes:
+        for code in (*codes, *errors):
             batches = [(members, fit.excluding(code)) for members, fit in batches]
         return replace(self, batches=batches, codes=codes)
 
 
 class ScoredColumn(Scorer):
     def __init__(
-        self, name: str, values: Floats, groups: Groups, fits: GroupFits, excused: Ints | None = None
+        self,
+        name: str,
+        values: Floats,
+        groups: Groups,
+        fits: GroupFits,
+        excused: Ints | None = None,
+        kind: str = "",
     ) -> None:
         self.column: str = name
-        self.values, self.judged = values, fits.judged
+        self.values, self.judged, self.kind = values, fits.judged, kind
         self._groups, self._fits, self._batches = groups, fits, fits.batches
         self._batch = np.full(groups.count, len(fits.batches), np.min_scalar_type(len(fits.batches)))
         self._slot = np.zeros(groups.count, np.intp)
@@ -95,7 +101,9 @@ class ScoredColumn(Scorer):
         return scores
 
     def excusing(self, rows: Ints) -> "ScoredColumn":
-        return ScoredColumn(self.column, self.values, self._groups, self._fits, rows)
+        return ScoredColumn(
+            self.column, self.values, self._groups, self._fits, np.union1d(self._excused, rows), self.kind
+        )
 
     def _route(self, rows: Ints | slice) -> Iterator[tuple[ColumnFit, Ints | slice, Ints | int]]:
         """Each fit, with the places among `rows` of the finite values that it judges, and their slots."""

@@ -61,7 +61,7 @@ class Regression:
         target, design = scale.forward(values), np.vstack([np.ones(len(values)), terms])
         rounding = step * scale.slope(values) / ROUNDED
         # A wrong predictor is a far one, and would pull the fit through its own row.
-        nearness = (CAP / np.maximum(np.abs(terms).max(axis=0), CAP)) ** 2
+        nearness = (CAP / np.maximum(np.abs(terms).max(axis=0, initial=0), CAP)) ** 2
         row_weights = nearness * (CAP / np.maximum(np.abs(target), CAP)) ** 2
         for _ in range(ROUNDS):
             weights, uncertainty, centre, residuals = _weighted_fit(design, target, row_weights)
@@ -70,7 +70,8 @@ class Regression:
         near = terms.clip(-CAP * 1.5, CAP * 1.5)
         usual = _quantile(centre, ERRORS * 2), _quantile(centre, 1 - ERRORS * 2)
         least = _quantile(np.abs(values[values != 0]), 0.1)
-        moments = near.mean(axis=1), np.atleast_2d(np.cov(near))
+        means = near.mean(axis=1)
+        moments = means, (near - means[:, None]) @ (near - means[:, None]).T / len(values)
         fit = cls(scale, step, weights, uncertainty, *moments, usual, least, np.empty(0))
         for _ in range(ROUNDS - 1):
             weights, uncertainty, centre, residuals = _weighted_fit(design, target, row_weights)

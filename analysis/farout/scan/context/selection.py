@@ -7,7 +7,7 @@ import numpy as np
 from farout.arrays import Bools, Floats
 from farout.scan.context.terms import CAP
 
-MOST_TERMS = 6
+MOST_TERMS = 4
 DEPENDENT = 1e-7  # a term with no more of its variance left adds nothing to those before it
 
 

@@ -11,7 +11,6 @@ from farout.scan.error_model import Marginal
 
 GROUPED = 0.3  # with this correlation between values and their groups' medians, the groups are evidence
 FEWEST_IN_GROUP = 5
-MOST_LEVELS = 12  # a category with no more has a term for each
 RARE = 0.02  # zeros and negative values up to this share don't keep a column from the log scale
 NORMAL_90 = 1.645  # standard deviations within which 90% of normal values lie
 CAP = 4  # standard deviations; no farther value has more say in choosing terms
@@ -74,11 +73,10 @@ class Scale(NamedTuple):
 
 
 class Term(NamedTuple):
-    kind: Literal["value", "median", "level"]
-    column: int = -1  # the one that it takes numbers from
+    kind: Literal["value", "median"]
+    column: int  # the one that it takes numbers from
     scale: int = 0  # plain or log
     category: int = -1
-    level: int = -1
 
     def serves(self, target: int) -> bool:
         """A column is predicted from its own medians, and from the others' values."""
@@ -89,7 +87,6 @@ class Term(NamedTuple):
 class Terms:
     scales: Sequence[tuple[Scale, Scale]]  # of each column
     medians: dict[tuple[int, int], Floats]  # by category and column: each level's, and a last NaN
-    levels: Sequence[Term]
 
     @classmethod
     def of(cls, rows: Rows, columns: Sequence[Marginal]) -> "Terms":
@@ -100,37 +97,32 @@ class Terms:
             own = log.forward(values)
             order = np.argsort(values)[: len(columns[column].ordered)]
             for category, labels in enumerate(rows.labels):
-                if len(sizes[category]) > 2:
+                if len(sizes[category]) > 1:
                     found = _medians(values[order], labels[order], len(sizes[category]))
                     if _correlation(own, log.forward(found)[labels]) > GROUPED:
                         medians[category, column] = found
-        levels = [
-            Term("level", category=category, level=level)
-            for category, counts in enumerate(sizes)
-            for level in np.flatnonzero((counts >= FEWEST_IN_GROUP) & (counts < len(rows))).tolist()
-            if len(counts) <= MOST_LEVELS
-        ]
-        return cls(scales, medians, levels)
+        return cls(scales, medians)
 
     def all(self) -> list[Term]:
-        """A column's own values come first, at place 2 × column + scale."""
         plain = [Term("value", column) for column in range(len(self.scales))]
         plain += [Term("median", column, category=category) for category, column in self.medians]
-        return [*(term._replace(scale=scale) for term in plain for scale in (0, 1)), *self.levels]
+        return [term._replace(scale=scale) for term in plain for scale in (0, 1)]
 
     def matrix(self, rows: Rows, terms: Sequence[Term]) -> Floats:
         """A line for each term, in standard units."""
         matrix = np.empty((len(terms), len(rows)))
-        for line, (kind, column, scale, category, level) in zip(matrix, terms, strict=True):
-            if kind == "level":
-                line[:] = rows.labels[category] == level
-                continue
+        for line, (kind, column, scale, category) in zip(matrix, terms, strict=True):
             forward = self.scales[column][scale].forward
             if kind == "median":
                 line[:] = forward(self.medians[category, column]).take(rows.labels[category], mode="clip")
             else:
                 line[:] = forward(rows.values[column])
         return matrix
+
+    def distance(self, column: int, values: Floats) -> Floats:
+        """From the column's centre, on the scale where that is nearer; 0 for a gap."""
+        plain, log = (np.abs(scale.forward(values)) for scale in self.scales[column])
+        return np.nan_to_num(np.minimum(plain, log))
 
 
 def _medians(rising: Floats, labels: Ints, levels: int) -> Floats:

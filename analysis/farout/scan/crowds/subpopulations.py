@@ -1,7 +1,7 @@
 """Values that are far from their column because another says so: a product, a currency, a large lake."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from farout.arrays import Bools, Floats, Ints, count_codes, no_rows
 from farout.methods.auto import method as auto
 from farout.scan.check import Check, Finder
-from farout.scan.crowds.apart import NORMAL_90
+from farout.scan.extreme import far_rows
 from farout.scan.scan import THRESHOLD, Scan
 from farout.scoring.suspects import Suspects
 from farout.table.times import DAY
@@ -22,8 +22,6 @@ MANY, OUTER_OF_MANY = 30, 0.1  # so many rows seldom share even a wider end by c
 TOO_FEW_TO_FIT = 5  # times their median: among under five values, one that is further from it is far
 RELATED = 0.5  # the rank correlation of a column that can bear out a value, or contradict it
 COPY = 0.3  # a column that is in one ratio to another in this share of the rows is no second witness
-WIDE = 0.3  # the standard deviation of the logs of sizes, such as those of lakes or towns
-LONG_TAIL = 1.5  # of those, by which the largest sizes may pass the others if it is over 1
 
 
 def is_subpopulation(scan: Scan, column: str, rows: Ints) -> bool:
@@ -118,44 +116,24 @@ def _is_proportional(first: Floats, second: Floats) -> bool:
 
 
 def fit(scan: Scan) -> Finder:
-    """Learns the ranges in which the values that `extreme` has flagged are true."""
-    return partial(_find, {name: list(_true_ranges(scan, name)) for name in scan.columns.measures})
+    """Learns the ranges in which a label explains the values that `extreme` has flagged."""
+    return partial(
+        _find, [(name, *own) for name in scan.columns.measures for own in _true_ranges(scan, name)]
+    )
 
 
 def _true_ranges(scan: Scan, column: str) -> Iterator[tuple[float, float]]:
-    measure = scan.measures[column]
-    if not len(far := _far(scan, column)):
-        return
-    bulk = measure.trusted(scan.sample)
-    bulk = np.sort(bulk[np.isfinite(bulk)])
-    for sign in (1, -1) if len(bulk) else ():
-        if not len(rows := far[sign * measure.values[far] > sign * bulk[len(bulk) // 2]]):
-            continue
-        own, sizes = measure.values[rows], np.sort(sign * bulk[sign * bulk > 0])
-        is_true = _by_labels(scan, column, rows)
-        is_true &= 2 * is_true.sum() >= len(rows)
-        are_sizes = len(sizes) >= max(20, MOSTLY * np.count_nonzero(bulk)) and (sign * own > 0).all()
-        spread = (
-            math.log(sizes[len(sizes) * 9 // 10] / sizes[len(sizes) // 2]) / NORMAL_90 if are_sizes else 0
-        )
-        if spread > 1:
-            is_true |= np.log(sign * own) - math.log(sizes[-1]) < LONG_TAIL * spread
-        if (spread > WIDE or len(rows) > 2) and _by_numbers(scan, column, rows):
-            is_true[:] = True
-        if is_true.any():
-            yield ordinary_range(own[is_true])
+    values, far = scan.measures[column].values, far_rows(scan, column)
+    is_high = values[far] > np.nanmedian(values[scan.sample]) if len(far) else far > 0
+    for rows in (far[is_high], far[~is_high]):
+        if len(rows) and 2 * (is_true := _by_labels(scan, column, rows)).sum() >= len(rows):
+            yield ordinary_range(values[rows[is_true]])
 
 
-def _far(scan: Scan, column: str) -> Ints:
-    rows = scan.flagged(column, ["extreme"])
-    return rows[np.isfinite(scan.measures[column].measured(rows))]
-
-
-def _find(ranges: Mapping[str, Sequence[tuple[float, float]]], scan: Scan) -> Iterator[Suspects]:
-    for column, own in ranges.items():
-        for low, high in own:
-            values = scan.measures[column].values[far := _far(scan, column)]
-            yield Suspects(column, no_rows(), np.empty(0), explained=far[(values >= low) & (values <= high)])
+def _find(ranges: Sequence[tuple[str, float, float]], scan: Scan) -> Iterator[Suspects]:
+    for column, low, high in ranges:
+        values = scan.measures[column].values[far := far_rows(scan, column)]
+        yield Suspects(column, no_rows(), np.empty(0), explained=far[(values >= low) & (values <= high)])
 
 
 CHECK = Check(kinds=("extreme",), seeks="values far from their column", fit=fit, by_row=True)
