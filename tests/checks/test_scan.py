@@ -145,4 +145,4 @@ def test_a_chosen_check_that_finds_nothing_has_judged_and_one_that_cannot_apply_
 
 def test_a_second_wrong_cell_is_no_evidence_for_the_first(shared):
     first = next(flagged(shared, "diamonds.csv")[0].top())  # its z holds what was meant for y
-    assert (first.column, first.suggested) == ("y", None) and first.expected == pytest.approx(8.1, abs=0.2)
+    assert (first.column, first.suggested) == ("y", None) and first.expected == pytest.approx(8.09, rel=0.03)

@@ -57,7 +57,7 @@ def _unexplained(scan: Scan, column: str) -> Floats:
 
 def _outermost(values: Floats, rows: Ints) -> Ints:
     others = with_gaps(values, rows)
-    return rows[(values[rows] < np.fmin.reduce(others)) | (values[rows] > np.fmax.reduce(others))]
+    return rows.compress((values[rows] < np.fmin.reduce(others)) | (values[rows] > np.fmax.reduce(others)))
 
 
 def _fences(scan: Scan, wrong: Mapping[str, Ints]) -> dict[str, GroupFits]:

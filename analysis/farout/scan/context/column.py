@@ -88,11 +88,13 @@ class ColumnModel:
         assert self.tails
         values, prediction = rows.values[self.itself.column], self.predict(rows, terms)
         residuals, wrong = self._residuals(prediction, values), self._error_densities(prediction, values)
+        expected = self.fit.scale.back(prediction.centre)
         return Evidence(
+            expected=expected,
             residual=np.abs(residuals),
             gap=self.tails.gap(residuals),
             fellows=self.tails.beyond(residuals),
-            size=np.abs(values - self.fit.scale.back(prediction.centre)) / self.marginal.spread,
+            size=np.abs(values - expected) / self.marginal.spread,
             likelihood_ratio=wrong.sum(axis=0) / self._density(prediction, values),
             guilt=wrong.sum(axis=0) / self.marginal.density(values),
             # A 0 may stand for no value, which is neither more nor less likely than a slip.

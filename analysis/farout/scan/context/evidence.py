@@ -30,6 +30,7 @@ FEW = 10  # and no more rows miss as widely
 class Evidence(NamedTuple):
     """Each has an entry for each of some cells of one column."""
 
+    expected: Floats
     residual: Floats  # in spreads of the prediction
     gap: Floats  # the largest ratio of one of the column's residuals to the next, on the way out to this one
     fellows: Floats  # residuals of the column that are at least as large
@@ -66,13 +67,8 @@ class Evidence(NamedTuple):
 
     def log_odds(self) -> Floats:
         """That each cell is wrong, where 0 is the point from which it is worth a person's look."""
-        odds = np.sum([WEIGHTS[name] * feature for name, feature in self.features().items()], axis=0)
+        odds: Floats = np.sum([WEIGHTS[name] * feature for name, feature in self.features().items()], axis=0)
         # Real tables have too few relations so tight for the weights to have learned this.
-        is_huge = (
-            (self.gap > HUGE_GAP)
-            & (self.size > VISIBLE)
-            & (self.fellows <= FEW)
-            & (self.missing == 0)
-            & (not self.is_alone)
-        )
-        return np.where(is_huge, np.maximum(odds, np.log(self.gap)), odds)
+        is_huge = (self.gap > HUGE_GAP) & (self.size > VISIBLE) & (self.fellows <= FEW) & (not self.is_alone)
+        odds[is_huge] = np.maximum(odds, np.log(self.gap))[is_huge]
+        return odds

@@ -8,6 +8,7 @@ from farout.arrays import Floats, Ints
 
 SOFTENING = 0.3  # added to a residual's size before its log is taken, for those that are 0
 SLOPE = 0.65  # of the mean of that log, against the log of the spread
+FEWEST = 10  # rows. In a smaller group, a few errors would pass for noise
 NARROWEST = 0.8  # a quiet group may only be short of rows
 
 
@@ -25,7 +26,8 @@ class GroupSpreads(NamedTuple):
         noise, best, found = sizes.var() + 1e-9, 0.0, None
         for category, levels in enumerate(labels[:, known]):
             rows, sums = np.bincount(levels), np.bincount(levels, sizes)
-            groups = np.count_nonzero(rows)
+            sums[rows < FEWEST] = 0
+            groups = np.count_nonzero(rows >= FEWEST)
             excess = float((sums**2 / np.maximum(rows, 1)).sum() / noise - groups)
             if excess > best:
                 best, prior_rows = excess, len(sizes) / excess

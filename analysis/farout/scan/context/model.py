@@ -42,6 +42,15 @@ class Cells(NamedTuple):
         return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
 
+class Weighed(NamedTuple):
+    """Each has a line for each column, with -inf for a cell that was not weighed."""
+
+    odds: Floats  # this and the next two are logs
+    guilt: Floats
+    ratio: Floats  # of the likelihoods
+    expected: Floats
+
+
 @dataclass(frozen=True)
 class ContextModel:
     """A model for each column with enough different values. It pickles, and scores any block of rows."""
@@ -100,35 +109,35 @@ class ContextModel:
         places, found = np.arange(len(rows)), []
         is_open = ~np.isnan(rows.values)
         for _ in range(MOST_IN_A_ROW):
-            odds, guilt, _ = self._weighed(rows, flagged, is_open)
-            worst = self._worst(rows, flagged, odds, guilt), np.arange(len(places))
-            highest = odds.max(axis=0)
+            weighed = self._weighed(rows, flagged, is_open)
+            worst = self._worst(rows, flagged, weighed), np.arange(len(places))
+            highest = weighed.odds.max(axis=0)
             found.append(Cells(places, worst[0], highest).where(np.isfinite(highest)))
             # A cell that suits its whole row is not made odd by leaving out a part of it.
-            is_open = np.isfinite(odds)
+            is_open = np.isfinite(weighed.odds)
             is_open[worst] = False
             again = np.flatnonzero((highest > SUSPECT) & is_open.any(axis=0))
-            rows = rows[again].without(worst[0][again], np.arange(len(again)))
+            rows = rows[again].replacing(worst[0][again], np.arange(len(again)))
             places, flagged, is_open = places[again], flagged[:, again], is_open[:, again]
         return Cells.joined(found)
 
-    def _worst(self, rows: Rows, flagged: Bools, odds: Floats, guilt: Floats) -> Ints:
-        """Each odd cell is tried as the wrong one. The right choice leaves the rest of its row ordinary."""
-        is_odd = np.isfinite(odds)
-        columns, places = np.nonzero(is_odd & (odds.max(axis=0) > SUSPECT) & (is_odd.sum(axis=0) > 1))
-        tried = rows[places].without(columns, np.arange(len(places)))
-        *_, ratios = self._weighed(tried, flagged[:, places], is_odd[:, places] & ~np.isnan(tried.values))
-        merit = odds.copy()
-        merit[columns, places] = guilt[columns, places] - ratios.clip(0).sum(axis=0) + odds[columns, places]
-        return merit.argmax(axis=0)
+    def _worst(self, rows: Rows, flagged: Bools, weighed: Weighed) -> Ints:
+        """Each odd cell is mended in turn. The right choice leaves the rest of its row ordinary."""
+        is_odd, merit = np.isfinite(weighed.odds), weighed.odds.copy()
+        cells = np.nonzero(is_odd & (merit.max(axis=0) > SUSPECT) & (is_odd.sum(axis=0) > 1))
+        columns, places = cells
+        mended = rows[places].replacing(columns, np.arange(len(places)), weighed.expected[cells])
+        unexplained = self._weighed(mended, flagged[:, places], ~np.isnan(mended.values)).ratio.clip(0)
+        merit[cells] += weighed.guilt[cells] - unexplained.sum(axis=0)
+        worst: Ints = merit.argmax(axis=0)
+        return worst
 
-    def _weighed(self, rows: Rows, flagged: Bools, wanted: Bools) -> Floats:
-        """The log odds, and the logs of the guilt and of the likelihood ratio; -inf where a cell has none."""
-        weighed = np.full((3, *rows.values.shape), -np.inf)
+    def _weighed(self, rows: Rows, flagged: Bools, wanted: Bools) -> Weighed:
+        weighed = np.full((4, *rows.values.shape), -np.inf)
         for column, places, known in self.evidence(rows, flagged, wanted):
-            found = known.log_odds(), np.log(known.guilt), np.log(known.likelihood_ratio)
+            found = known.log_odds(), np.log(known.guilt), np.log(known.likelihood_ratio), known.expected
             weighed[:, column, places] = np.fmax(found, -np.inf)
-        return weighed
+        return Weighed(*weighed)
 
     def evidence(self, rows: Rows, flagged: Bools, wanted: Bools) -> Iterator[tuple[int, Ints, Evidence]]:
         """Each column, the places of its wanted cells that are notable, and their evidence."""

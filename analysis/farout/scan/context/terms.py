@@ -29,10 +29,10 @@ class Rows:
     def __getitem__(self, which: Ints | slice) -> "Rows":
         return Rows(*(lines[:, which] for lines in vars(self).values()))
 
-    def without(self, columns: Ints, places: Ints) -> "Rows":
-        """With a gap in each of these cells."""
+    def replacing(self, columns: Ints, places: Ints, new: Floats | float = np.nan) -> "Rows":
+        """With new values in these cells, or gaps."""
         values = self.values.copy()
-        values[columns, places] = np.nan
+        values[columns, places] = new
         return Rows(values, self.labels)
 
 
