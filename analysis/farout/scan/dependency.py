@@ -27,6 +27,8 @@ DETERMINANTS = 3  # that are followed up for each column
 EVIDENT = 3.0  # the strictness at which a break is flagged, if three other rows of its level agree
 EXCEPTION = 2.5  # how steeply the strictness falls with the levels that have two true values
 BY_MEASUREMENT = 1.5  # is taken off the strictness, as two measurements may be equal by chance
+REPEATED = 1.5  # how steeply a break's score falls with the rows that break it in the same way
+VARIED = 5  # values. A dependent with fewer often agrees by chance
 CERTAIN = 5  # rows that agree, from which their value is suggested
 STANDARD_ERRORS = 3
 RARE = 0.05  # of its level's majority: a value that has more rows, and more than one, is a second true one
@@ -121,6 +123,7 @@ def dependency_of(scan: Scan, determinant: str, dependent: str) -> Dependency | 
     exceptions = np.count_nonzero((sizes > support) & ~is_clear)
     strictness = math.log(witnessed / (1 + others.sum())) - EXCEPTION * math.log1p(exceptions)
     strictness -= BY_MEASUREMENT * (determinant in scan.measures and determinant not in scan.columns.periods)
+    strictness += math.log(min(len(np.unique(pairs.imag[starts])) / VARIED, 1))
     kept, is_overfull = starts[is_clear], (sizes > np.median(sizes))[is_clear]
     levels = pairs.real[kept], pairs.imag[kept], rows[kept], examples[kept], is_overfull
     return Dependency(determinant, dependent, *levels, strictness, not exceptions)
@@ -154,10 +157,14 @@ def _find(fitted: Table, dependencies: Sequence[Dependency], scan: Scan) -> Iter
         levels = dependency.level_of(scan.values(dependency.determinant, rows))
         scores = (
             THRESHOLD
-            + dependency.strictness
             - EVIDENT
+            + dependency.strictness
             + np.log(np.minimum(dependency.support[levels], 8) / 3)
         )
+        # Errors scatter. Rows that share a level, and a value that is right elsewhere, are a true exception.
+        values = scan.values(dependency.dependent, rows)
+        _, pair, alike = np.unique([levels, values], axis=1, return_inverse=True, return_counts=True)
+        scores -= REPEATED * np.log(alike[pair]) * np.isin(values, dependency.usual)
         kept = scores > THRESHOLD
         found.append(Breaks(dependency, rows[kept], levels[kept], scores[kept]))
     for breaks, column, own, is_outvoted in _blamed(found):

@@ -43,7 +43,8 @@ _KEYS = {
     for row, keys in enumerate(("qwertyuiop", "asdfghjkl", "zxcvbnm"))
     for place, key in enumerate(keys)
 }
-_SOUND_ALIKE = ("aeiouy", "cks", "sz")
+_VOWELS = "aeiouy"
+_SOUND_ALIKE = (_VOWELS, "cks", "sz")
 _PUNCTUATION = " .,-_'’"
 _WORD = re.compile(rf"[^\W\d_]{{{SHORTEST - 1}}}")
 _ROMAN = re.compile(r"[ivx]+[abc]?")
@@ -159,6 +160,9 @@ def _bare(word: str) -> str:
 
 
 def _are_near(a: str, b: str) -> bool:
+    """Also a vowel for a consonant, which is no nearer to the hand, but seldom makes another word."""
+    if (a in _VOWELS) != (b in _VOWELS):
+        return True
     if any(a in alike and b in alike for alike in _SOUND_ALIKE):
         return True
     return a in _KEYS and b in _KEYS and math.dist(_KEYS[a], _KEYS[b]) < 1.2

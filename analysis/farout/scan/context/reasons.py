@@ -45,7 +45,7 @@ class Contradictions:
         wrong = self.witnesses.panel.flagged(rows)
         for column, line in enumerate(wrong):
             line[among(rows, self.wrong.rows[self.wrong.columns == column])[0]] = True
-        given = given.replacing(*np.nonzero(wrong))
+        given.values[wrong] = np.nan
         given.values[self.place] = values
         with np.errstate(all="ignore"):
             terms = self.model.terms.matrix(given, own.terms)

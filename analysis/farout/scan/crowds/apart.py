@@ -12,9 +12,7 @@ FEWEST_IN_BULK = 15
 GAP = 1.0  # standard deviations of the bulk
 FAR = 5.0  # of those, from its median to the crowd's
 SURPRISE = 5  # times the gap that the bulk's own tail would leave after its last value
-MANY, SURPRISE_OF_MANY = 12, 3.5  # so many values seldom all pass a gap by chance
 SPACINGS = 8  # that show how that tail thins out
-USUAL_ZEROS = 0.01  # of the values
 NORMAL_90 = 1.28  # standard deviations from the median to the outer tenth
 
 
@@ -28,20 +26,10 @@ def apart(ordered: Floats) -> Iterator[tuple[float, float]]:
     scaled = np.log(positive) if is_amount else ordered
     if (edge := _gap_at_top(scaled)) is not None:
         yield float(np.exp(edge)) if is_amount else edge, np.inf
-    if is_amount and len(positive) < (1 - USUAL_ZEROS) * len(ordered):
-        return  # where many have none at all, a little is not far from them
-    if (edge := _gap_at_top(-scaled[::-1])) is not None and not (
-        is_amount and _recurs(positive, np.exp(-edge))
-    ):
+    if is_amount and len(positive) < len(ordered):
+        return  # where some have none at all, a little is not far from them
+    if (edge := _gap_at_top(-scaled[::-1])) is not None:
         yield (float(np.finfo(float).tiny), float(np.exp(-edge))) if is_amount else (-np.inf, -edge)
-
-
-def _recurs(ordered: Floats, value: float) -> bool:
-    """Whether the gap at a value comes again and again, as that from 59 to 100 does in times such as 1359."""
-    gaps = np.diff(ordered)
-    *within, own = gaps[: ordered.searchsorted(value)][gaps[: ordered.searchsorted(value)] > 0]
-    is_dense = len(within) > SPACINGS and own > SURPRISE * np.median(within)
-    return bool(is_dense and np.count_nonzero(np.isclose(gaps, own, rtol=0.1, atol=0)) > SPACINGS)
 
 
 def _gap_at_top(ordered: Floats) -> float | None:
@@ -58,7 +46,6 @@ def _gap_at_top(ordered: Floats) -> float | None:
     for level in tried[is_clear].tolist():
         # In an exponential tail, the k-th gap from the end, times k, has one mean for all k (Rényi).
         own, *inner = -np.diff(levels[level - SPACINGS - 1 : level + 1][::-1])
-        needed = SURPRISE if size - firsts[level] < MANY else SURPRISE_OF_MANY
-        if own > needed * np.mean(inner * np.arange(1, SPACINGS + 1)):
+        if own > SURPRISE * np.mean(inner * np.arange(1, SPACINGS + 1)):
             return float(levels[level] - own / 2)
     return None

@@ -18,7 +18,7 @@ MOSTLY = 0.8  # of a crowd
 CHANCE = 0.01  # that a label's rows fall in a crowd together
 LOOKED_AT = 2048  # rows
 OUTER = 0.01  # the share at one end of another column, in which a crowd must lie
-MANY, OUTER_OF_MANY = 30, 0.1  # so many rows seldom share even a wider end by chance
+VARIED = 30  # different values
 TOO_FEW_TO_FIT = 5  # times their median: among under five values, one that is further from it is far
 RELATED = 0.5  # the rank correlation of a column that can bear out a value, or contradict it
 COPY = 0.3  # a column that is in one ratio to another in this share of the rows is no second witness
@@ -89,13 +89,13 @@ def _by_numbers(scan: Scan, column: str, rows: Ints) -> bool:
         if (
             len(theirs) > 4
             and np.isclose(theirs, np.median(theirs)).mean() >= MOSTLY
-            and len(np.unique(other)) > MANY
+            and len(np.unique(other)) > VARIED
         ):
             continue  # one value throughout is a code, and bears out nothing
         ordered = np.sort(other[known])
         below = ordered.searchsorted(theirs) / len(ordered)
         above = 1 - ordered.searchsorted(theirs, "right") / len(ordered)
-        outer = 1 - share - (OUTER if len(rows) < MANY else OUTER_OF_MANY) - 1 / len(ordered)
+        outer = 1 - share - OUTER - 1 / len(ordered)
         is_apart = max(np.mean(below > outer), np.mean(above > outer)) >= MOSTLY
         is_related = abs(_rank_correlation(own[known], other[known])) > RELATED
         if is_apart and (is_related or len(rows) > 4) and not _is_proportional(own[known], other[known]):
