@@ -75,7 +75,8 @@ class Draft:
 
 def gather(scores: Scores, hits: Hits, explain: Explain, unflagged: Iterable[Draft]) -> Problems:
     """The hits are ranked. Only the first few of each problem are worded."""
-    drafts = _ranked(_with_events(_of_findings(scores, hits, explain), unflagged))
+    flagged = list(_of_findings(scores, hits, explain))
+    drafts = _ranked(_with_events(flagged, (draft for draft in unflagged if not _is_told(draft, flagged))))
     drafts = _fewer(_ranked(_by_rows(_by_identity(drafts))))
     of_hits = np.zeros(len(hits), np.intp)
     for place, draft in enumerate(drafts):
@@ -156,6 +157,12 @@ def of_events(events: Sequence[Event], rows_of: Callable[[Event], Ints]) -> Iter
         cause = Cause(f"rows {lead.first_row}-{lead.last_row}: {lead.reason}{more}")
         rows = _distinct(np.concatenate([rows_of(event) for event in (lead, *rest)]))
         yield Draft(kind, (column,), rows, _importance(lead.score, 1 + len(rest)), cause, no_rows())
+
+
+def _is_told(draft: Draft, flagged: Sequence[Draft]) -> bool:
+    """Unreadable cells need no line of their own if each is flagged as a typing slip."""
+    alike = (own for own in flagged if own.kind == "pattern" and own.columns == draft.columns)
+    return draft.kind == "unreadable" and any(np.isin(draft.rows, own.rows).all() for own in alike)
 
 
 def _with_events(flagged: Iterable[Draft], unflagged: Iterable[Draft]) -> Iterator[Draft]:

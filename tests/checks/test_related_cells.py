@@ -122,3 +122,20 @@ def test_a_total_with_no_label_to_say_so():
     table = pd.DataFrame(np.random.default_rng(0).integers(100, 900, (12, 2)), columns=["yes", "no"])
     table = pd.concat([table[:5], table.sum().to_frame().T, table[5:]], ignore_index=True)
     assert [(row, kind) for row, _, kind, _ in found(table)] == [(6, "total")]
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("29l4000", "2914000"), ("2914-00", None)])
+def test_a_mistyped_number_among_numbers_of_one_shape_is_one_problem(typed, meant):
+    births = [str(number) for number in np.random.default_rng(0).normal(3e6, 2e5, 100).astype(int)]
+    births[40] = typed
+    result = detect({"births": births})
+    assert [(f.row, f.kind, f.suggested) for f in result.top()] == [(41, "pattern", meant)]
+    assert len(result.problems) == 1
+
+
+@pytest.mark.parametrize(("movers", "flagged"), [(1, 1), (8, 0)])
+def test_rows_that_break_a_dependency_alike_are_true_exceptions(movers, flagged):
+    league = np.array(["east", "west", "north"]).repeat(100)
+    next_year = league.copy()
+    next_year[:movers], next_year[100 : 99 + movers] = "west", "east"
+    assert detect({"league": league, "next_year": next_year}, only="dependency").flagged_rows == flagged

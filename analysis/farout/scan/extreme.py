@@ -12,6 +12,8 @@ from farout.scan.check import Check, Finder
 from farout.scan.scan import Scan
 from farout.scoring.columns import GroupFits, ScoredColumn
 
+CLEAR, CLEAR_RATIO = 0.15, 2.5  # of the range of some values; and times below the least of some amounts
+
 
 def fit(scan: Scan) -> Finder:
     return partial(scorers, _fences(scan, {name: no_rows() for name in _judged(scan)}))
@@ -56,8 +58,13 @@ def _unexplained(scan: Scan, column: str) -> Floats:
 
 
 def _outermost(values: Floats, rows: Ints) -> Ints:
+    """Those of the rows whose values lie clearly beyond all the others."""
     others = with_gaps(values, rows)
-    return rows.compress((values[rows] < np.fmin.reduce(others)) | (values[rows] > np.fmax.reduce(others)))
+    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
+    margin, own = CLEAR * (high - low), values[rows]
+    return rows.compress(
+        (own < (max(low - margin, low / CLEAR_RATIO) if low > 0 else low - margin)) | (own > high + margin)
+    )
 
 
 def _fences(scan: Scan, wrong: Mapping[str, Ints]) -> dict[str, GroupFits]:

@@ -14,6 +14,7 @@ from farout.arrays import Bools, Ints, no_rows
 from farout.findings import Finding
 from farout.scan.cells import texts
 from farout.scan.check import Check, Finder
+from farout.scan.dates.calendar import on_calendar
 from farout.scan.edits import one_edit
 from farout.scan.scan import THRESHOLD, Scan
 from farout.scoring.suspects import Suspects
@@ -36,8 +37,15 @@ class Pattern(NamedTuple):
 
 
 def fit(scan: Scan) -> Finder:
-    names = [name for name in scan.columns.named if name not in (*scan.columns.dates, *scan.measures)]
+    names = [name for name in scan.columns.named if _unreadable(scan, name) != {}]
     return partial(_find, [pattern for name in names if (pattern := pattern_of(scan.table, name))])
+
+
+def _unreadable(scan: Scan, column: str) -> dict[int, str] | None:
+    """In numbers and dates, which have checks of their own, only these cells are judged. None for text."""
+    if column in scan.columns.dates:
+        return dict(dates.unreadable.items()) if (dates := on_calendar(scan.table, column)) else {}
+    return dict(scan.table.numbers(column).unreadable.items()) if column in scan.measures else None
 
 
 def pattern_of(table: Table, column: str) -> Pattern | None:
@@ -63,7 +71,17 @@ def _shape(text: str) -> str:
 
 def _find(patterns: Sequence[Pattern], scan: Scan) -> Iterator[Suspects]:
     table = scan.table
-    for pattern, (rows, cells, fitting) in zip(patterns, _odd_cells(scan, patterns), strict=True):
+    unread = {pattern: _unreadable(scan, pattern.column) for pattern in patterns}
+    in_text = [pattern for pattern in patterns if unread[pattern] is None]
+    odd = dict(zip(in_text, _odd_cells(scan, in_text), strict=True))
+    for pattern in patterns:
+        if (own := unread[pattern]) is not None:
+            odd[pattern] = (
+                np.array(sorted(own), np.intp),
+                [own[row].strip() for row in sorted(own)],
+                table.rows,
+            )
+        rows, cells, fitting = odd[pattern]
         is_slip = np.array([_is_slip(pattern, cell) for cell in cells], bool)
         others = sum(not is_missing(cell) and _shape(cell) != pattern.shape for cell in cells)
         # A slip happens once. A code that recurs, or shares its shape with many, is of another kind.

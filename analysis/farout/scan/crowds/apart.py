@@ -11,7 +11,7 @@ FEWEST = 3
 FEWEST_IN_BULK = 15
 GAP = 1.0  # standard deviations of the bulk
 FAR = 5.0  # of those, from its median to the crowd's
-SURPRISE = 5  # times the gap that the bulk's own tail would leave after its last value
+SURPRISE = 4  # times the gap that the bulk's own tail would leave after its last value
 SPACINGS = 8  # that show how that tail thins out
 NORMAL_90 = 1.28  # standard deviations from the median to the outer tenth
 
@@ -28,8 +28,17 @@ def apart(ordered: Floats) -> Iterator[tuple[float, float]]:
         yield float(np.exp(edge)) if is_amount else edge, np.inf
     if is_amount and len(positive) < len(ordered):
         return  # where some have none at all, a little is not far from them
-    if (edge := _gap_at_top(-scaled[::-1])) is not None:
+    edge = _gap_at_top(-scaled[::-1])
+    if edge is not None and not (is_amount and _recurs(positive, np.exp(-edge))):
         yield (float(np.finfo(float).tiny), float(np.exp(-edge))) if is_amount else (-np.inf, -edge)
+
+
+def _recurs(ordered: Floats, value: float) -> bool:
+    """Whether the gap at a value comes again and again, as that from 59 to 100 does in times such as 1359."""
+    gaps = np.diff(ordered)
+    *within, own = gaps[: ordered.searchsorted(value)][gaps[: ordered.searchsorted(value)] > 0]
+    is_dense = len(within) > SPACINGS and own > SURPRISE * np.median(within)
+    return bool(is_dense and np.count_nonzero(np.isclose(gaps, own, rtol=0.1, atol=0)) > SPACINGS)
 
 
 def _gap_at_top(ordered: Floats) -> float | None:
