@@ -18,6 +18,7 @@ from farout.scan.check import Check, Finder
 from farout.scan.scan import THRESHOLD, Scan
 from farout.scoring.suspects import Suspects
 from farout.table import Table
+from farout.table.buffers import factorized
 from farout.wording import count
 
 PAIRS, FEWEST_PAIRS = 1000, 20  # of rows that agree in a column, in which the other columns are compared
@@ -44,15 +45,17 @@ class Dependency(NamedTuple):
     examples: Ints  # one of those rows
     is_overfull: Bools  # whether the level has more rows than most have, as one that gained a stray does
     strictness: float  # the log of the rows that obey, for each that does not
+    is_obeyed: bool  # by all the fitted rows
     is_exact: bool  # whether no level has two true values
 
     def breaks(self, scan: Scan) -> Ints:
         found = []
         for block in blocks(scan.table.rows):
-            determinant, dependent = scan.values(self.determinant, block), scan.values(self.dependent, block)
-            level = self.level_of(determinant)
-            differs = (self.levels[level] == determinant) & (self.usual[level] != dependent)
-            found.append(block.start + np.flatnonzero(differs & ~np.isnan(dependent)))
+            values, codes = factorized(scan.values(self.determinant, block))
+            level = self.level_of(values)
+            usual = np.where(self.levels[level] == values, self.usual[level], np.nan)[codes]
+            dependent = scan.values(self.dependent, block)
+            found.append(block.start + np.flatnonzero((dependent < usual) | (dependent > usual)))
         return np.concatenate(found)
 
     def level_of(self, values: Floats) -> Ints:
@@ -126,18 +129,24 @@ def dependency_of(scan: Scan, determinant: str, dependent: str) -> Dependency | 
     strictness += math.log(min(len(np.unique(pairs.imag[starts])) / VARIED, 1))
     kept, is_overfull = starts[is_clear], (sizes > np.median(sizes))[is_clear]
     levels = pairs.real[kept], pairs.imag[kept], rows[kept], examples[kept], is_overfull
-    return Dependency(determinant, dependent, *levels, strictness, not exceptions)
+    return Dependency(determinant, dependent, *levels, strictness, not strays[is_clear].any(), not exceptions)
 
 
 def _count_pairs(scan: Scan, first: str, second: str) -> tuple[np.ndarray, Ints, Ints]:
     """Each pair of values that occurs, as a complex number; its number of rows; and the first of them."""
     parts = []
     for block in blocks(scan.table.rows):
-        pairs = scan.values(first, block).astype(complex)
-        pairs.imag = scan.values(second, block)
-        known = np.flatnonzero(np.isfinite(pairs))
-        distinct, firsts, rows = np.unique(pairs[known], return_index=True, return_counts=True)
-        parts.append((distinct, rows, block.start + known[firsts]))
+        (firsts, first_codes), (seconds, second_codes) = (
+            factorized(scan.values(name, block)) for name in (first, second)
+        )
+        keys, codes = factorized(first_codes.astype(np.int64) * len(seconds) + second_codes)
+        pairs, examples = firsts[keys // len(seconds)].astype(complex), np.empty(len(keys), np.intp)
+        pairs.imag, examples[codes[::-1]] = (
+            seconds[keys % len(seconds)],
+            np.arange(block.start, block.stop)[::-1],
+        )
+        known = np.isfinite(pairs)
+        parts.append((pairs[known], np.bincount(codes)[known], examples[known]))
     pairs, rows, examples = map(np.concatenate, zip(*parts, strict=True))
     distinct, firsts, places = np.unique(pairs, return_index=True, return_inverse=True)
     return distinct, np.bincount(places, rows).astype(int), examples[firsts]
@@ -152,7 +161,7 @@ class Breaks(NamedTuple):
 
 def _find(fitted: Table, dependencies: Sequence[Dependency], scan: Scan) -> Iterator[Suspects]:
     found = []
-    for dependency in dependencies:
+    for dependency in (own for own in dependencies if scan.by_row or not own.is_obeyed):
         rows = dependency.breaks(scan)
         levels = dependency.level_of(scan.values(dependency.determinant, rows))
         scores = (

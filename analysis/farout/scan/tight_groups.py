@@ -13,6 +13,7 @@ from farout.scan.dependency import FEWEST_PAIRS, alike_pairs
 from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
 from farout.scoring.suspects import Suspects
 from farout.table import Table
+from farout.table.buffers import factorized
 from farout.wording import count, number
 
 LONGEST = 1 << 22  # rows, which are sorted in memory
@@ -66,12 +67,16 @@ def _misses(scan: Scan, column: str, grouping: str, by_ratio: bool) -> Suspects:
     values, groups = scan.measures[column].all_trusted, scan.values(grouping, every)
     scaled = np.log(values) if by_ratio else values
     rows = np.flatnonzero(np.isfinite(scaled + groups))
+    _, codes = factorized(groups[rows])
+    sizes = np.bincount(codes)
+    if not len(rows := rows[((sizes >= FEWEST) & (sizes <= MOST))[codes]]):
+        return Suspects.none(0)
     rows = rows[np.lexsort((scaled[rows], groups[rows]))]
     starts = np.flatnonzero(np.diff(groups[rows], prepend=np.nan) != 0)
     sizes = np.diff(starts, append=len(rows))
     own, size = scaled[rows], sizes.repeat(sizes)
     medians = ((own[starts + (sizes - 1) // 2] + own[starts + sizes // 2]) / 2).repeat(sizes)
-    misses = np.where((size >= FEWEST) & (size <= MOST), np.abs(own - medians), 0)
+    misses = np.abs(own - medians)
     usual = np.quantile(misses[misses > 0], USUAL) if misses.any() else np.inf
     # A group that is wide by itself, as a large country is, is judged by its own width.
     by_miss = np.lexsort((misses, np.arange(len(starts)).repeat(sizes)))

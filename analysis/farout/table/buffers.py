@@ -36,6 +36,12 @@ def encoded(array: pa.Array) -> pa.DictionaryArray:
     return compute("dictionary_encode", array)
 
 
+def factorized(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """The different numbers in order of appearance, and each one's place among them. It needs no sort."""
+    found = encoded(to_arrow(values))
+    return view(found.dictionary, values.dtype), view(found.indices, np.int32)
+
+
 def view(array: pa.Array, dtype: DTypeLike) -> NDArray[Any]:
     """The values of a fixed-width array, with no copy. Those of nulls are arbitrary."""
     return np.frombuffer(array.buffers()[1] or b"", dtype, array.offset + len(array))[array.offset :]

@@ -35,10 +35,9 @@ def apart(ordered: Floats) -> Iterator[tuple[float, float]]:
 
 def _recurs(ordered: Floats, value: float) -> bool:
     """Whether the gap at a value comes again and again, as that from 59 to 100 does in times such as 1359."""
-    gaps = np.diff(ordered)
-    *within, own = gaps[: ordered.searchsorted(value)][gaps[: ordered.searchsorted(value)] > 0]
-    is_dense = len(within) > SPACINGS and own > SURPRISE * np.median(within)
-    return bool(is_dense and np.count_nonzero(np.isclose(gaps, own, rtol=0.1, atol=0)) > SPACINGS)
+    gaps, middle = np.diff(ordered), slice(len(ordered) // 4, -len(ordered) // 4)
+    is_alike = gaps[middle] > gaps[ordered.searchsorted(value) - 1] / 2
+    return bool(FEWEST <= np.count_nonzero(is_alike) < np.count_nonzero(gaps[middle]) / SPACINGS)
 
 
 def _gap_at_top(ordered: Floats) -> float | None:

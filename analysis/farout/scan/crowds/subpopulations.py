@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from farout.table.times import DAY
 MOSTLY = 0.8  # of a crowd
 CHANCE = 0.01  # that a label's rows fall in a crowd together
 LOOKED_AT = 2048  # rows
+WITNESSES = 30  # columns
 OUTER = 0.01  # the share at one end of another column, in which a crowd must lie
 VARIED = 30  # different values
 TOO_FEW_TO_FIT = 5  # times their median: among under five values, one that is further from it is far
@@ -81,7 +83,7 @@ def _by_numbers(scan: Scan, column: str, rows: Ints) -> bool:
     rest, rows = scan.sample[:LOOKED_AT], rows[:: len(rows) // LOOKED_AT + 1]
     rest = rest[~np.isin(rest, rows)]
     own, is_borne_out = scan.values(column, rest), False
-    for measure in scan.measures.values():
+    for measure in islice(scan.measures.values(), WITNESSES):
         other, theirs = measure.measured(rest), measure.measured(rows)
         known, theirs = np.isfinite(own + other), theirs[~np.isnan(theirs)]
         if column in measure.sources or known.sum() < 10 or len(theirs) < MOSTLY * len(rows):
@@ -97,10 +99,11 @@ def _by_numbers(scan: Scan, column: str, rows: Ints) -> bool:
         above = 1 - ordered.searchsorted(theirs, "right") / len(ordered)
         outer = 1 - share - OUTER - 1 / len(ordered)
         is_apart = max(np.mean(below > outer), np.mean(above > outer)) >= MOSTLY
-        is_related = abs(_rank_correlation(own[known], other[known])) > RELATED
+        is_ordinary = np.median(np.maximum(below, above)) < MOSTLY - share
+        is_related = (is_apart or is_ordinary) and abs(_rank_correlation(own[known], other[known])) > RELATED
         if is_apart and (is_related or len(rows) > 4) and not _is_proportional(own[known], other[known]):
             is_borne_out = True
-        elif is_related and np.median(np.maximum(below, above)) < MOSTLY - share:
+        elif is_related and is_ordinary:
             return False
     return is_borne_out
 
