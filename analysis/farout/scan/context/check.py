@@ -1,6 +1,5 @@
 """Values that the rest of their row contradicts, and a second opinion on those far from their column."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,7 +18,6 @@ from farout.scan.panels import FEWEST_AT_ONCE, panels
 from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
 from farout.scoring.columns import GroupFits
 from farout.scoring.scores import Scorer
-from farout.scoring.slips import CROWD
 from farout.scoring.suspects import Suspects
 from farout.stats.blas import one_blas_thread
 from farout.work import Item, in_parallel
@@ -27,9 +25,6 @@ from farout.work import Item, in_parallel
 MOST_CATEGORIES = 20
 WEIGHED = 1 << 17  # cells at a time: with fewer, the threads wait for each other
 TELLING = 0.6  # a prediction with a larger spread, in the column's standard units, adds little to `extreme`
-EVIDENT, TELLTALE = 1, 4  # log odds of an evident error, and how many of those tell all that they can
-TRUE = -1.5  # log odds under which a lone value beyond its column's fence is taken for true
-ABSURD = 12  # standard units on both scales. No row can vouch for a value so far out
 
 
 class Search(NamedTuple):
@@ -37,7 +32,6 @@ class Search(NamedTuple):
 
     witnesses: Witnesses
     model: ContextModel
-    misses: Cells  # the notable residuals
     found: Cells
 
     def in_column(self, place: int) -> tuple[Ints, Floats]:
@@ -47,10 +41,7 @@ class Search(NamedTuple):
 
 def fit(scan: Scan) -> Finder:
     searches = list(_fitted(scan))
-    # Where some errors are evident, others are likelier, so less is asked of each.
-    evident = sum(np.count_nonzero(search.found.values > EVIDENT) for search in searches)
-    least = -math.log1p(min(evident, TELLTALE)) / 2
-    return partial(_find, searches, least, extreme.refitted(scan, _strays(searches, least)))
+    return partial(_find, searches, extreme.refitted(scan, _strays(searches)))
 
 
 def _fitted(scan: Scan) -> Iterator[Search]:
@@ -81,27 +72,25 @@ def _search(scan: Scan, witnesses: Witnesses, model: ContextModel, misses: Cells
     rows = np.unique(misses.rows)
     parts = [rows[block] for block in blocks(len(rows), max(WEIGHED // len(panel.measures), FEWEST_AT_ONCE))]
     found = _in_parts(weigh, parts, "Weighing")
-    return Search(witnesses, model, misses, found.where(np.argsort(found.rows, kind="stable")))
+    return Search(witnesses, model, found.where(np.argsort(found.rows, kind="stable")))
 
 
 def _in_parts(step: Callable[[Item], Cells], parts: Sequence[Item], doing: str) -> Cells:
     return Cells.joined(list(in_parallel(np.errstate(all="ignore")(step), parts, doing, len(parts))))
 
 
-def _strays(searches: Sequence[Search], least: float) -> dict[str, Ints]:
+def _strays(searches: Sequence[Search]) -> dict[str, Ints]:
     """By column: the errors that no other column tells much about, and that its fences have let through."""
     found = {}
     for search in searches:
         for place, own in search.model.columns.items():
             measure, (rows, odds) = search.witnesses.panel.measures[place], search.in_column(place)
             if own.narrowest >= TELLING or not own.terms:
-                found[measure.name] = np.setdiff1d(rows[odds > least], measure.aside)
+                found[measure.name] = np.setdiff1d(rows[odds > 0], measure.aside)
     return found
 
 
-def _find(
-    searches: Sequence[Search], least: float, fences: Mapping[str, GroupFits], scan: Scan
-) -> Iterator[Scorer]:
+def _find(searches: Sequence[Search], fences: Mapping[str, GroupFits], scan: Scan) -> Iterator[Scorer]:
     # A wrong label is one error, and makes none of its row's numbers wrong.
     mislabelled = np.concatenate([no_rows(), *map(scan.flagged, scan.labels)])
     for search in searches:
@@ -110,25 +99,22 @@ def _find(
             search = _search(scan, witnesses, search.model, _misses(witnesses, search.model))
         search = search._replace(found=search.found.where(~np.isin(search.found.rows, mislabelled)))
         for place in search.model.columns:
-            yield _contradicted(scan, search, place, least)
+            yield _contradicted(scan, search, place)
     yield from extreme.scorers(fences, scan)
 
 
-def _contradicted(scan: Scan, search: Search, place: int, least: float) -> Suspects:
-    witnesses, model, _, found = search
-    measure, own, (rows, odds) = (
-        witnesses.panel.measures[place],
-        model.columns[place],
-        search.in_column(place),
-    )
+def _contradicted(scan: Scan, search: Search, place: int) -> Suspects:
+    witnesses, model, found = search
+    measure, own = witnesses.panel.measures[place], model.columns[place]
+    rows, odds = search.in_column(place)
     is_flagged = np.isin(rows, measure.aside)
-    scores = THRESHOLD + 2 * np.arcsinh((odds - least) / 2)
+    # The odds level off once an error is certain, so the worst is told by how far out it lies.
+    distance = np.abs(model.terms.scales[place][0].forward(measure.values[rows])).clip(1)
+    scores = THRESHOLD + 2 * np.arcsinh(odds / 2) * np.where(odds > 0, np.sqrt(distance), 1)
     # A value that is flagged already gets its reason here, but only from a telling prediction.
     kept = (scores > LOWEST_KEPT) & bool(own.terms) & (~is_flagged | (own.narrowest < TELLING))
     rows, scores = rows[kept], scores[kept]
-    told = Contradictions(
-        place, witnesses, model, found.where(found.values > least), rows[scores > THRESHOLD]
-    )
+    told = Contradictions(place, witnesses, model, found.where(found.values > 0), rows[scores > THRESHOLD])
     return Suspects(
         measure.column,
         rows,
@@ -144,12 +130,12 @@ def _contradicted(scan: Scan, search: Search, place: int, least: float) -> Suspe
 
 def _borne_out(scan: Scan, search: Search, place: int) -> Ints:
     """The values beyond a column's fences that its model expects, as a long shore does a large lake."""
-    measure, misses = search.witnesses.panel.measures[place], search.misses
-    far = extreme.far_rows(scan, measure.name) if not scan.spec.by else no_rows()
-    far = far[search.model.terms.distance(place, measure.values[far]) < ABSURD]
-    doubted, (rows, odds) = misses.rows[misses.columns == place], search.in_column(place)
-    # A crowd fills its own gaps, so its odds are low however wrong it is.
-    return np.setdiff1d(far, doubted if len(far) >= CROWD else np.setdiff1d(doubted, rows[odds < TRUE]))
+    name = search.witnesses.panel.measures[place].name
+    if scan.spec.by or not len(far := extreme.far_rows(scan, name)):
+        return no_rows()
+    suspects, odds = search.in_column(place)
+    with np.errstate(all="ignore"):
+        return np.setdiff1d(far[search.model.expects(place, search.witnesses.rows(far))], suspects[odds > 0])
 
 
 CHECK = Check(

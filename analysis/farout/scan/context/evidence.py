@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Floats
+from farout.scan.context.terms import CAP
 
 # A logistic regression on planted errors gave these: `python -m tests.benchmarks context_weights`.
 WEIGHTS = {
-    "intercept": -3.8,
+    "intercept": -3.4,
     "residual": 1.74,
     "gap": 1.3,
     "size": 1.01,
@@ -69,6 +70,7 @@ class Evidence(NamedTuple):
         """That each cell is wrong, where 0 is the point from which it is worth a person's look."""
         odds: Floats = np.sum([WEIGHTS[name] * feature for name, feature in self.features().items()], axis=0)
         # Real tables have too few relations so tight for the weights to have learned this.
-        is_huge = (self.gap > HUGE_GAP) & (self.size > VISIBLE) & (self.fellows <= FEW) & (not self.is_alone)
+        is_huge = (self.gap > HUGE_GAP) & (self.size > VISIBLE) & (self.fellows <= FEW)
+        is_huge &= (self.leverage < CAP) & (not self.is_alone)
         odds[is_huge] = np.maximum(odds, np.log(self.gap))[is_huge]
         return odds

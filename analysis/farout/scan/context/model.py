@@ -18,8 +18,10 @@ from farout.scan.error_model import Marginal
 FITTED = 2048  # rows
 NOTABLE = 3.5  # spreads: a cell with a smaller residual is not weighed
 LONG = 10_000  # rows, beyond which that rises, as chance gives larger residuals
+UNEXPLAINED = 0.25  # of a far value's distance: the most that its prediction may fall short by
+ABSURD = 12  # standard units on both scales. No row can vouch for a value so far out
 MOST_IN_A_ROW = 3  # errors
-SUSPECT = -1  # log odds from which a row's cells are tried as the wrong one
+SUSPECT = -0.5  # log odds from which a row's cells are tried as the wrong one
 
 
 class Cells(NamedTuple):
@@ -100,6 +102,13 @@ class ContextModel:
             for column, own in self.columns.items()
         }
         return replace(self, columns=columns)
+
+    def expects(self, column: int, rows: Rows) -> Bools:
+        """Which of some far values their prediction comes near, or at least goes most of the way to."""
+        own, values = self.columns[column], rows.values[column]
+        centre, spread = own.predict(rows, self.terms.matrix(rows, own.terms))
+        miss, distance = np.abs(own.fit.scale.forward(values) - centre), self.terms.distance(column, values)
+        return (miss < np.maximum(self.notable * spread, UNEXPLAINED * distance)) & (distance < ABSURD)
 
     def suspects(self, rows: Rows, flagged: Bools) -> Cells:
         """The log odds of each cell that is the likeliest error of its row.

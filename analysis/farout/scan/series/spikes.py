@@ -15,7 +15,7 @@ import numpy as np
 from farout.arrays import Ints, no_rows
 from farout.findings import Event
 from farout.scan.check import Check, needs_no_fit
-from farout.scan.scan import Scan
+from farout.scan.scan import THRESHOLD, Scan
 from farout.scan.series.column import SeriesColumn
 from farout.scan.series.reporting import (
     MOST_APART,
@@ -58,6 +58,7 @@ def find(scan: Scan) -> Iterator[Scorer]:
             elif scan.spec.seeks("spike"):
                 alone.append((row, score_of(strength), miss))
         found = flag_cells(column.name, alone, column.finding)
+        explained = np.setdiff1d(explained, found.above(THRESHOLD)[0])  # a far spike keeps its higher score
         yield replace(found, explained=explained, against=against, find_course=column.band)
     events += departures(scan, timeline, events)
     yield from report_events(timeline, (event for event in events if scan.spec.seeks(event.kind)))
