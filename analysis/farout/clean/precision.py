@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 
 from farout.arrays import BLOCK, Floats
+from farout.scoring.slips import decimals_of
 from farout.table import buffers
 from farout.table.source import EXACT
 from farout.table.table import Table
 
 MOST_PLACES = 15
-USUAL_SHARE = 0.95  # of a column's values: a few such as 0.30000000000000004 don't set its precision
 
 
 def inward(table: Table, name: str, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
@@ -55,10 +55,8 @@ def _places_in_use(table: Table, name: str, dtype: str) -> int | None:
     shown = {found.places(decimal) for found in numerals if not found.exponent} - {0}
     # One place may be no more than the way that a program prints a whole float: 125.0.
     least = min(shown) if len(shown) == 1 and min(shown) > 1 else 0
-    for places in range(least, MOST_PLACES + 1) if len(values) else ():
-        if np.mean(np.round(values, places).astype(dtype) == values) >= USUAL_SHARE:
-            return places
-    return None
+    places = decimals_of(values, MOST_PLACES, dtype) if len(values) else None
+    return None if places is None else max(places, least)
 
 
 def _rounded(lower: Floats, upper: Floats, places: int | None) -> tuple[Floats, Floats]:

@@ -28,12 +28,12 @@ def explain_most(corrections: Iterable[object]) -> bool:
     return 2 * sum(found) >= len(found)
 
 
-def decimals_of(values: Floats) -> int | None:
+def decimals_of(values: Floats, most: int = MOST_DECIMALS, dtype: str = "float64") -> int | None:
     """How many decimals nearly all of a column's values are written with, unless that is very many."""
     some = values[:: len(values) // 500 + 1]
     some = some[np.abs(some) < 1e15]
-    for decimals in range(MOST_DECIMALS + 1):
-        if np.count_nonzero(some.round(decimals) != some) <= len(some) / 20:
+    for decimals in range(most + 1):
+        if np.count_nonzero(some.round(decimals).astype(dtype) != some) <= len(some) / 20:
             return decimals
     return None
 

@@ -5,10 +5,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
 from enum import StrEnum
+from typing import NamedTuple
 
 from farout.arrays import Floats, Ints
 from farout.spec import ReadOptions
@@ -27,14 +27,12 @@ class Role(StrEnum):
     TEXT = "text"
 
 
-@dataclass(frozen=True)
-class Numbers:
+class Numbers(NamedTuple):
     values: Floats  # NaN where the cell is missing or unreadable
     unreadable: Mapping[int, str]  # row, from 0 → the cell's text
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(NamedTuple):
     """Spellings that differ only as `fold_label` allows are one label. An empty cell is label ""."""
 
     codes: Ints  # places in `names`

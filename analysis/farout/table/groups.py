@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from farout.table import Table
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """Groups of one size, which lie side by side in a layout and so form a matrix."""
 
     groups: Ints

@@ -25,7 +25,7 @@ def _part(name: str, values: Floats) -> Hint | None:
     first, spread = (
         own[np.isfinite(own)] for own in (values[:LOOKED_AT], values[:: len(values) // LOOKED_AT + 1])
     )
-    if len(first) < 3 or not len(spread) or np.mean(first % 1 == 0) < MOSTLY:
+    if len(first) < 3 or not len(spread) or np.mean(first.round() == first) < MOSTLY:
         return None
     if named := hints(name) & Hint.CALENDAR:
         return next(iter(named))

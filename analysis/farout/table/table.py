@@ -56,6 +56,7 @@ class Table:
         self._judgements: dict[int, roles.Judgement] = {}
         self._lock = threading.RLock()
         self._expected: set[int] = set()
+        self._date_orders: dict[int, Sequence[str]] = {}
         self._writers: dict[int, Callable[[float, str], str]] = {}
         # In `depth=0`, a mistyped column is refused, unless the sample has that very text as a cell.
         declared = [code for code in options.missing if not any(code in row for row in source.sample)]
@@ -366,12 +367,16 @@ class Table:
 
     def _date_styles(self, column: int) -> list[DateStyle]:
         """The ways in which a column's dates may be meant; none if it has numbers."""
+        if column not in self._date_orders:
+            self._date_orders[column] = self._possible_orders(column)
+        return [DateStyle(order, self.survey.codes[column]) for order in self._date_orders[column]]
+
+    def _possible_orders(self, column: int) -> Sequence[str]:
         cells = self.survey.cells(column)
         is_numbers = len(cells[Kind.NUMBER]) > len(cells[Kind.DATE]) or self.source.is_typed(column)
         if is_numbers or self.survey.has_clocks(column):
             return []
-        orders = [self.options.date_order] if self.options.date_order else possible_orders(cells[Kind.DATE])
-        return [DateStyle(order, self.survey.codes[column]) for order in orders]
+        return [self.options.date_order] if self.options.date_order else possible_orders(cells[Kind.DATE])
 
     def _read_times(self, column: int) -> Floats:
         readings = {style.order: self._loaded[column, style] for style in self._date_styles(column)}

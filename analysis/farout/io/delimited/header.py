@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby, zip_longest
+from typing import NamedTuple
 
 from farout.errors import InputError
 from farout.io.delimited.lines import SAMPLED, BodyPattern, Line, is_wordy, steps, whole_numbers
@@ -25,8 +25,7 @@ _MOST_DETAILS = 30  # lines such as `Latitude,59.9` in a row, above a header
 _MOST_UNDER_NAMES = 7  # of those, if the first might be their header
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """Its places count among the lines that are not blank."""
 
     names: list[str]

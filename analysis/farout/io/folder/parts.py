@@ -38,7 +38,7 @@ class Part:
         (stored, suffix), start = file.unpacked(), whole.layout.start
         if stored.read(0, start) != whole.text.stored.read(0, start):
             return None
-        layout = replace(whole.layout, stop=stored.size)
+        layout = whole.layout._replace(stop=stored.size)
         text = Text(stored, whole.text.encoding, [])
         source = Delimited(text, suffix, replace(options, footer_rows=0), [], layout)
         if self._is_plain:  # then no pass is needed to know what it holds
