@@ -43,7 +43,13 @@ def test_every_action_applies_and_logs_it(action, farout):
     assert written[TABLE.columns].to_numpy().tolist() == expected.to_numpy().tolist()
     log = list(csv.reader(Path("l.csv").read_text().splitlines()))
     assert log[1] == ["6", "v", "115.5", "11.550", "corrected on review"]
-    assert [entry[0] for entry in log[1:]] == ["6", "8", "9", "21", *["21"] * (action != "fix")]
+    assert [entry[0] for entry in log[1:]] == [
+        "6",
+        "8",
+        "9",
+        "21",
+        *["21"] * (action not in ("fix", "decided")),
+    ]
 
 
 @pytest.mark.parametrize("source", [*SAVERS, "jsonl"])

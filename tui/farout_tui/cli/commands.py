@@ -1,9 +1,11 @@
 """The commands. Anything heavy is imported inside the command that needs it."""
 
 import sys
+from contextlib import nullcontext
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -24,6 +26,7 @@ Files = Annotated[list[str], typer.Argument(metavar="FILE", help=FILE_HELP, show
 Ascii = Annotated[bool, output_option("--ascii", "Draw with ASCII characters only.")]
 Statement = Annotated[bool, output_option("--statement", "Print a methods paragraph for a paper.")]
 Format = StrEnum("Format", ["table", "json", "csv", "html"])
+WRITERS = {"json": "data:write_json", "csv": "data:write_csv", "html": "page:write_html"}
 Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap", "fix", "decided"])
 
 
@@ -148,14 +151,10 @@ def analyze(
     with terminal.results():
         if form is Format.table:
             print_lines(lines, ascii_only)
-        elif form is Format.html:
-            from farout.report.page import write_html
-
-            write_html(summary, top, sys.stdout)
         else:
-            from farout.report.data import write_csv, write_json
-
-            (write_json if form is Format.json else write_csv)(summary, top, sys.stdout)
+            # Another program may be writing to the terminal, unless the report goes to a file.
+            with terminal.progress() if sys.stdout.seekable() and not sys.stdout.isatty() else nullcontext():
+                resolve_name(f"farout.report.{WRITERS[form]}")(summary, top, sys.stdout)
         if chart and result.columns:
             print_chart(result, ascii_only, sys.stdout if form is Format.table else sys.stderr)
     terminal.tell(result.notes, "note")
