@@ -15,6 +15,7 @@ from farout.report import effects
 from farout.report.summary import Summary
 from farout.result import Result
 from farout.table.source import Origin
+from farout.work import advance
 
 if TYPE_CHECKING:
     from farout.effects.comparison import Comparison, Effect
@@ -82,8 +83,9 @@ def write_csv(summary: Summary, top: int | None, out: TextIO) -> None:
 
 
 def _records(summary: Summary, findings: Iterable[Finding]) -> Iterator[dict[str, Any]]:
-    rest = iter(findings)
+    rest, done = iter(findings), 0
     while some := list(islice(rest, BLOCK)):
+        advance("Writing", (done := done + len(some)) / max(len(summary.result.hits), 1))
         records = [finding._asdict() for finding in some]
         # Fetching the rows takes longer than all the rest, so it is done only on request.
         for record, key in zip(
