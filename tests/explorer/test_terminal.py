@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,15 @@ def test_pick_a_sample_tune_and_quit():
         terminal.wait_for("- 5.25 +")
         terminal.send("q")
         assert terminal.exit_status() == 0
+
+
+def test_a_note_takes_the_place_of_the_progress_line():
+    script = "from farout_tui.terminal import *\nwith progress(): input(); tell(['so'], 'note')"
+    with Terminal([sys.executable, "-c", script]) as terminal:
+        terminal.wait_for("Working")
+        terminal.send("\n")
+        terminal.wait_for("note: so")
+        assert b"\r\x1b[Knote: so" in terminal.received
 
 
 def test_a_piped_table_leaves_the_keys_working_and_keys_may_be_typed_ahead():

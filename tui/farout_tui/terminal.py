@@ -16,6 +16,8 @@ from farout.work import watched
 
 QUIET_SECONDS = 0.5  # work that ends sooner shows no progress
 TICK_SECONDS = 0.1
+ERASE_LINE = "\r\x1b[K"
+_showing_progress = threading.Event()
 
 
 def prepare_output() -> None:
@@ -40,7 +42,8 @@ def tell(lines: Iterable[str], kind: str = "") -> None:
     """Write to standard error, which is for everything but results. Its reader may leave early too."""
     with suppress(BrokenPipeError):
         for line in lines:
-            print(printable(f"{kind}: {line}" if kind else line), file=sys.stderr)
+            erase = ERASE_LINE if _showing_progress.is_set() else ""
+            print(erase + printable(f"{kind}: {line}" if kind else line), file=sys.stderr)
 
 
 @contextmanager
@@ -65,13 +68,14 @@ def progress() -> Iterator[None]:
     def show() -> None:
         if done.wait(QUIET_SECONDS):
             return
+        _showing_progress.set()
         with suppress(OSError):  # the terminal may be gone
             shown = ""
             while not done.is_set():
                 if (line := f"{latest} ({time.monotonic() - start:.0f} s)") != shown:
                     print(f"\r{(shown := line)}\x1b[K", end="", file=sys.stderr, flush=True)
                 done.wait(TICK_SECONDS)
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            print(ERASE_LINE, end="", file=sys.stderr, flush=True)
 
     if not sys.stderr.isatty():
         yield
@@ -83,6 +87,7 @@ def progress() -> Iterator[None]:
     finally:
         done.set()
         ticker.join()
+        _showing_progress.clear()
 
 
 def unwind_on_signals() -> None:
