@@ -53,7 +53,7 @@ def main():
         while "still checking" in terminal.screen:
             terminal.drain(0.1)
         terminal.send("\x1b[C-")
-        terminal.wait_for(*OPENED, "- 4.75 +", seconds=600)
+        terminal.wait_for(*OPENED, "threshold 4.75 ", seconds=600)
         terminal.drain(5)  # time for any work in the background to show
     ours = subprocess.check_output(script("peers", "summary", "extract", source, out)).split()
     subprocess.run(script("peers", "polars", "extract", source, out), check=True)

@@ -88,7 +88,9 @@ class Driver:
     @property
     def setting(self):
         """The method and the threshold, as the threshold's line gives them."""
-        return re.search(r"threshold +- (\S+) \+.*method (.+) ▾", self.screen).expand(r"\2 \1")
+        return re.search(r"threshold (\S+) +- +\+.*method (.+?)( \(all checks\))?  m ", self.screen).expand(
+            r"\2 \1"
+        )
 
     @property
     def selected(self):

@@ -8,6 +8,7 @@ import pytest
 
 from farout import detect
 from farout.analyzing import analyze
+from farout.clean.plan import Plan
 from farout.errors import InputError
 from farout.recipes.evaluation import rows_matching
 from farout.views import conditions
@@ -162,3 +163,21 @@ def test_dates_are_searched_as_dates():
     assert find(queue, "day < 2026-01-04").listed.tolist() == [0, 1, 2]
     with pytest.raises(InputError, match="No column named 'dai'"):
         find(queue, "dai < 2026-01-04")
+
+
+def test_exchanged_cells_are_written_as_their_new_columns_write_numbers(farout):
+    result, _ = decided(detect("sample:patients"), "swap", "correct")
+    assert {(own.column, own.text) for own in result.spec.verdicts} == {("height", "175"), ("weight", "68.0")}
+    farout("clean", "sample:patients", "--action", "fix", "-o", "fixed.csv")
+    assert pd.read_csv("fixed.csv", dtype=str).loc[317, ["height", "weight"]].tolist() == ["175", "68.0"]
+
+
+def test_a_kept_cell_is_not_counted_as_corrected(people):
+    people.loc[7, "income"] = -999
+    result = detect(people)
+    lines = listed(result)
+    entry = next(entry for entry in lines if entry.kind == "spelling")
+    ruling = replace(lines.selection(entry), is_whole=False).ruling("keep")
+    kept = result.decided([verdict for _, verdict in ruling.verdicts])
+    assert [why.column for why in kept.top() if why.row == 8] == ["income"]
+    assert "corrected" not in Plan(kept, "decided").changes().summary

@@ -44,7 +44,9 @@ async def test_the_threshold_line_moves_over_the_near_misses():
         for key in " ----++++":
             await driver.press(*key.strip())
             lines = driver.screen.splitlines()
-            top, rule = (next(n for n, line in enumerate(lines) if text in line) for text in ("Kind", "▾"))
+            top, rule = (
+                next(n for n, line in enumerate(lines) if text in line) for text in ("Kind", "╌ method")
+            )
             flagged = detect("x.csv", "iqr", threshold=driver.session.threshold).flagged_rows
             assert rule - top - 1 == flagged and all(f"row {row}" in driver.screen for row in (4, 5, 6))
             assert flagged == {4: 1, 3: 3}.get(driver.session.threshold, flagged)
@@ -148,7 +150,7 @@ async def test_the_mouse():
         assert driver.selected == 13
         await driver.click("value", after="─ Rows")
         assert "value▼" in driver.screen
-        await driver.click("scan ▾")
+        await driver.click(" m ")
         await driver.click("iqr ")
         await driver.click(" + ")
         assert driver.setting == "iqr 1.75"
@@ -339,14 +341,15 @@ async def test_a_key_maximises_each_pane_in_turn():
         for shown in ("100", "010", "001", "111"):
             await driver.press("z")
             assert (
-                "".join(str(int(text in driver.screen)) for text in ("value by row", "▾", "─ Rows")) == shown
+                "".join(str(int(text in driver.screen)) for text in ("value by row", "╌ method", "─ Rows"))
+                == shown
             )
 
 
 @in_event_loop
 async def test_the_footer_offers_only_what_applies():
     async with explore("sample:readings", (160, 48)) as driver:
-        for key, offered in (("j", {"next"}), ("k", {"next"}), ("v", {"undo"}), ("u", {"next", "redo"})):
+        for key, offered in (("j", {"next", "undo"}), ("v", {"undo"}), ("u", {"next", "undo", "redo"})):
             await driver.press(key)
             await driver.until(lambda: "quit" in driver.screen)
             assert {"next", "undo", "redo"} & set(driver.screen.splitlines()[-1].split()) == offered

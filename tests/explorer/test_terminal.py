@@ -22,7 +22,7 @@ def test_pick_a_sample_tune_and_quit():
         terminal.send("+?")
         terminal.wait_for("Help", "fence")
         terminal.send("q")
-        terminal.wait_for("- 5.25 +")
+        terminal.wait_for("threshold 5.25 ")
         terminal.send("q")
         assert terminal.exit_status() == 0
 
@@ -56,7 +56,7 @@ def test_after_a_dropped_connection_the_whole_state_comes_back():
         terminal.hang_up()
         terminal.process.wait(60)
     with Terminal([FAROUT, "sample:sales"]) as terminal:
-        terminal.wait_for("Restored", "- 1.75 +", "rows: north", before[0], before[14][:44])
+        terminal.wait_for("Restored", "threshold 1.75 ", "rows: north", before[0], before[14][:44])
 
 
 def test_quitting_saves_the_recipe_that_was_asked_for():
@@ -78,7 +78,7 @@ def test_a_threshold_key_sends_little_and_a_rest_nothing(size):
             terminal.drain(0.3)
             before = len(terminal.received)
             terminal.send(key)
-            terminal.wait_for(f"- {threshold} +")
+            terminal.wait_for(f"threshold {threshold} ")
             terminal.drain(0.3)
             assert len(terminal.received) - before <= 3000
         terminal.send("/")
@@ -96,7 +96,7 @@ def test_ctrl_z_suspends_and_fg_resumes():
         terminal.send("fg\r")
         terminal.wait_for("1 flagged")
         terminal.send("+")
-        terminal.wait_for("- 5.25 +")
+        terminal.wait_for("threshold 5.25 ")
         terminal.send("q")
 
 

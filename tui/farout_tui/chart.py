@@ -105,10 +105,9 @@ class Chart:
     def cell_at(self, column: int, line: int) -> Cell:
         return column - self.left, self.plot.y.cells - 1 - line
 
-    def legend(self, marks: Marks, result: Result, row: int) -> Line:
+    def legend(self, marks: Marks, result: Result) -> Line:
         kinds = {self._flag_look(kind): kind for kind in marks.flagged(result.score_threshold)}
         keys = [(FLAGGED, look, kind if len(kinds) > 1 else "flagged") for look, kind in kinds.items()]
-        keys += [(FENCE, "fence", "fence")] if marks.fences(result, row) else []
         named = [layer for layer in self.plot.layers if layer.name and layer.form != "line"]
         keys += [(_marker(layer), _look(layer), layer.name) for layer in named]
         line: Line = []
@@ -129,7 +128,7 @@ class Chart:
         `unflagged` is the kind and the rows of a problem that flags none. They take its colour.
         """
         plot, grid = self.plot, _Grid(self._grid.markers, self._grid.looks)
-        self._fence(grid, marks.fences(result, row or 0))
+        dashes = self._fence(grid, marks.fences(result, row or 0))
         if unflagged:
             grid.looks[marks.cells_of(unflagged[1])] = family(unflagged[0])
         self._flag(grid, marks, result.score_threshold)
@@ -137,6 +136,8 @@ class Chart:
             grid.caption(*caption)
         if row is not None:
             self._select(grid, marks.selected(row, item), item)
+        if dashes:  # a legend could not tell whether the rows hide the fence
+            grid.caption(max(dashes, key=lambda cell: cell[::-1]), "fence", "fence", rise=0)
         body = [[(gutter, "axis"), *line] for gutter, line in zip(self._gutters, grid.lines(), strict=True)]
         return [
             *reversed(body),
@@ -144,7 +145,8 @@ class Chart:
             [(self._labels, "axis")],
         ]
 
-    def _fence(self, grid: _Grid, fences: Sequence[tuple[float, Interval]]) -> None:
+    def _fence(self, grid: _Grid, fences: Sequence[tuple[float, Interval]]) -> list[Cell]:
+        """Gives the cells in which it shows."""
         cells, is_level = np.zeros(grid.looks.shape, bool), bool(self.plot.y.dimension.column)
         for place, (first, last) in fences:
             (cells if is_level else cells.T)[int(place), int(first) : int(last) + 1] = True
@@ -153,6 +155,7 @@ class Chart:
             cells[:, 1:-1] &= cells[:, :-2] & cells[:, 2:]
             cells[:, np.arange(self.plot.x.cells) % max(self.plot.x.cells // MOST_DASHES, 2) > 0] = False
         grid.put(cells, FENCE if is_level else "╎", "fence")
+        return [(across, up) for up, across in np.argwhere(cells).tolist()]
 
     def _flag(self, grid: _Grid, marks: Marks, threshold: float) -> None:
         bars = self.plot.bars

@@ -19,6 +19,7 @@ from farout.recipes.verdicts import corrected_number, require_verdicts_applied
 from farout.result import Result
 from farout.scoring.scores import Hits
 from farout.table import Role, Table
+from farout.table.source import EXACT
 from farout.wording import count, listing, share
 
 DONE = {
@@ -180,18 +181,12 @@ class Plan:
         new_cell = cache(partial(_suggested_cell, self.table, cache(partial(decimals, self.table))))
         for places in (others[block] for block in blocks(len(others))):
             for place, why in zip(places.tolist(), self.result.explain(self.hits[places]), strict=True):
-                new = new_cell(self.table.names[edits.columns[place]], self._meant(why))
+                new = new_cell(self.table.names[edits.columns[place]], meant(self.table, why))
                 if new and why.value not in new:
                     (edits.values[place], edits.texts[place]), fixed[place] = new, True
         left = edits.columns[~fixed & ~repeats & ~self.are_dropped]
         self._unfixed.update(self.table.names[column] for column in left.tolist())
         return fixed | self.are_dropped
-
-    def _meant(self, finding: Finding) -> Value:
-        """Exchanged cells move as they were typed, and so lose no digit."""
-        if finding.kind != "swap" or not finding.evidence:
-            return finding.suggested
-        return self.table.cells([finding.row - 1])[0][self.table.place(finding.evidence[0])].strip()
 
     def edit_reasons(self, edits: slice) -> list[str]:
         causes = self._causes[edits]
@@ -268,6 +263,15 @@ class Plan:
         return Changes(rows, cells, summary, (*notes, *more_notes))
 
 
+def meant(table: Table, finding: Finding) -> Value:
+    """Its suggestion. An exchanged cell moves as it was typed, if its new column would round it."""
+    if finding.kind != "swap" or not finding.evidence:
+        return finding.suggested
+    typed = table.cells([finding.row - 1])[0][table.place(finding.evidence[0])].strip()
+    value, places = corrected_number(table, finding.evidence[0], typed), decimals(table, finding.column)
+    return value if places is not None and abs(value) < EXACT and round(value, places) == value else typed
+
+
 def _suggested_cell(
     table: Table, decimals_of: Callable[[str], int | None], column: str, suggested: Value
 ) -> tuple[float, str] | None:
@@ -300,7 +304,8 @@ def _inert(table: Table, edits: Edits) -> Edits:
 
 
 def corrections(result: Result) -> Edits:
-    table, cells = result.original, result.verdicts.corrections
+    table, verdicts = result.original, result.verdicts
+    cells = {cell: own for cell, own in verdicts.corrections.items() if cell not in verdicts.confirmed}
 
     @cache
     def new(column: str, text: str) -> tuple[float, str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ class Verdicts(dict[int, Verdict]):
 
     def __init__(self) -> None:
         self.corrections: dict[tuple[int, str], Verdict] = {}  # by row and column
+        self.confirmed: set[tuple[int, str]] = set()  # the corrections that leave their cell as it is
         self.lapsed: dict[Verdict, Sequence[int]] = {}  # those with no row, each with the copies of its row
 
     @classmethod
@@ -40,6 +42,7 @@ class Verdicts(dict[int, Verdict]):
                 verdicts.corrections[row, table.find(verdict.column)] = verdict
             else:
                 verdicts[row] = verdict
+        verdicts.confirmed = _confirmed(table, verdicts.corrections)
         return verdicts
 
     @property
@@ -53,6 +56,18 @@ class Verdicts(dict[int, Verdict]):
     def flags(self, rows: Ints, above: Bools) -> Bools:
         """Which of these rows are flagged, given which score above the threshold."""
         return (above & ~np.isin(rows, self.rows("keep"))) | np.isin(rows, self.rows("drop"))
+
+
+def _confirmed(table: Table, corrections: Mapping[tuple[int, str], Verdict]) -> set[tuple[int, str]]:
+    """This is how one cell is kept, while the rest of its row is not. Only likely cells are read."""
+    number = cache(partial(corrected_number, table))
+    alike = [
+        (row, column, own.text)
+        for (row, column), own in corrections.items()
+        if own.value in (own.text, number(column, own.text or ""))
+    ]
+    pairs = zip(alike, table.cells([row for row, _, _ in alike]), strict=True)
+    return {(row, name) for (row, name, text), cells in pairs if cells[table.place(name)].strip() == text}
 
 
 def verdicts_on(

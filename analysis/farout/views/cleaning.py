@@ -24,14 +24,10 @@ class Cleaning:
     def __init__(self, result: Result) -> None:
         self.table, verdicts = result.original, result.verdicts
         self._standing, self._kept = result.decisions.overruled(verdicts), verdicts.rows("keep")
-        # A cell that is corrected to what it holds is kept, and the rest of its row is not.
-        corrected, self.confirmed = corrections(result), defaultdict[str, list[int]](list)
-        are_same = np.zeros(len(corrected.rows), bool)
-        for at, ((row, column), verdict) in enumerate(verdicts.corrections.items()):
-            if verdict.value in (verdict.text, corrected.values[at]):
-                are_same[at] = True
-                self.confirmed[column].append(row)
-        self.edits = Edits.merged([corrected.where(~are_same), *self._cells_of("blank", "set")[::-1]])[0]
+        self.confirmed = defaultdict[str, list[int]](list)
+        for row, column in verdicts.confirmed:
+            self.confirmed[column].append(row)
+        self.edits = Edits.merged([corrections(result), *self._cells_of("blank", "set")[::-1]])[0]
         self.dropped = distinct(verdicts.rows("drop"), *(cells.rows for cells in self._cells_of("drop")))
         self.numbers = lru_cache(4)(self._numbers)
         self.kept = cache(self._kept_in)

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints
+from farout.clean.plan import meant
 from farout.clean.precision import decimals
 from farout.errors import InputError
 from farout.findings import Finding, Value
@@ -119,15 +120,13 @@ class Selection:
             return [Mend(sample[0].column, hits.rows, self._written(sample[0], sample[0].suggested))]
         _require_few(len(hits))
         return [
-            Mend(why.column, np.array([why.row - 1]), self._written(why, why.suggested))
+            Mend(why.column, np.array([why.row - 1]), self._written(why, meant(self._table, why)))
             for why in explain(hits)
         ]
 
     def _written(self, finding: Finding, value: Value) -> str:
         """As its column writes it."""
         table = self._table
-        if finding.kind == "swap" and finding.evidence:  # exchanged cells move as they were typed
-            return table.cells([finding.row - 1])[0][table.place(finding.evidence[0])].strip()
         if not isinstance(value, float):
             return value or ""
         if not math.isfinite(value) or table.role(finding.column) is Role.DATE:

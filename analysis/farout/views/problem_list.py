@@ -74,6 +74,13 @@ class ProblemList:
         self.near_miss = cache(lambda place: queue.item(place, queue.result))
         self.column = cache(self._column)
 
+    @cached_property
+    def longest_name(self) -> int:
+        """In characters: of the problems' columns, or of the table's if there is no problem."""
+        listed = [own.topic.problem.columns for own in self.topics if own.topic.problem]
+        listed += [own.columns for own in self.done]
+        return max(map(len, map(", ".join, listed) if listed else self.queue.result.table.names))
+
     def _column(self, place: int) -> Entry:
         table = self.queue.result.table
         name = table.names[place]

@@ -75,7 +75,7 @@ def print_chart(result: Result, ascii_only: bool, out: TextIO) -> None:
     plot = Plotter(queue).plot(view, (width, CHART_HEIGHT - AXIS_LINES - 1))
     chart, marks = Chart(plot, width), Marks(plot, queue, view.kind)
     told = queue.item(0, result) if len(queue.hits) else None
-    legend = plain(chart.legend(marks, result, view.centre))
+    legend = plain(chart.legend(marks, result))
     lines = chart.lines(marks, result, view.centre if told else None, told)
     title = wrap(f"{plot.title}  {legend}".rstrip(), width)
     print_lines(["", *title, *(plain(line).rstrip() for line in lines)], ascii_only, out)

@@ -50,8 +50,8 @@ REVIEWING = [
     _key("d", partial(reviewing.decide, action="drop"), "", "Drop its rows, and move on"),
     _key("v", partial(reviewing.decide, action="keep"), "", "Keep them as valid, and move on"),
     _key("equals_sign", reviewing.correct, "", "Correct its cells, and move on"),
-    _key("S", reviewing.silence, "silence", "Silence this kind in this column"),
-    _key("r", reviewing.ask_rule, "rule", "Make search or fences a rule"),
+    _key("S", reviewing.silence, "skip this check", "Skip this check in this column"),
+    _key("r", reviewing.ask_rule, "add a rule", "Make search or fences a rule"),
     _key("u", reviewing.undo, "undo", "Undo the last decision"),
     _key("U,ctrl+r", reviewing.redo, "redo", "Redo what was undone"),
 ]
@@ -88,8 +88,8 @@ CHARTING = [
     _key("Z", browsing.toggle_pins, "", "Pin far values, or show them all"),
 ]
 SAVING = [
-    _key("e", saving.export, "export", "Export a file or a report"),
-    _key("w", saving.save_recipe, "save", "Save a recipe"),
+    _key("e", saving.export, "export clean copy", "Export a clean copy or report"),
+    _key("w", saving.save_recipe, "save recipe", "Save your choices as a recipe"),
     _key("W", partial(saving.save_recipe, freeze=True), "", "Save a frozen recipe"),
     _key("a", "about", "", "About: notes, impact, models"),
     _key("question_mark", "help", "help", "Help"),
@@ -107,4 +107,4 @@ SECTIONS = {
 }
 ALL = [*TUNING, *REVIEWING, *MOVING, *BROWSING, *CHARTING, *SAVING]  # in the order of the footer
 # As the screen narrows, the footer gives these up in turn.
-FOOTER_DROP_ORDER = ("S", "r", "c", "z", "U", "w", "m", "n", "slash", "escape", "u", "e")
+FOOTER_DROP_ORDER = ("S", "r", "c", "z", "w", "m", "U", "n", "slash", "escape", "u", "e")

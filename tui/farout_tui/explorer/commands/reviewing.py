@@ -17,7 +17,6 @@ from farout_tui.explorer.session import Session
 from farout_tui.text import Line, shortened
 
 _STATUSES = {"keep": ReviewStatus.KEPT, "drop": ReviewStatus.DROPPED, "correct": ReviewStatus.CORRECTED}
-UNDO = " u undoes that."
 ALL_DONE = "Every problem is reviewed."
 
 
@@ -111,7 +110,7 @@ def _record(
         did = f"Corrected {_where(done)} ({fix})" if mends else f"{fix.capitalize()} {_where(done)}"
         wheres = [decision.where for decision, _ in ruling.outcomes]
         wherever = f", and any other where {shortened(wheres[0], 60)}" if len(wheres) == 1 else ""
-        session.tell(f"{did}{wherever}.{UNDO}")
+        session.tell(f"{did}{wherever}.")
         if action != "keep":
             controller.linger(session.state.view)
         controller.update(move_on)
@@ -130,7 +129,7 @@ def _moving_on(controller: Controller) -> Callable[[], None] | None:
     def in_problems() -> None:
         session.go_to(session.lines.next_open(session.lines.first_open + max(place, 0)))
         if not session.lines.open:
-            session.tell(f"{session.message.removesuffix(UNDO)} {ALL_DONE}")
+            session.tell(f"{session.message} {ALL_DONE}")
 
     def move_on() -> None:
         lines = session.lines
@@ -151,11 +150,11 @@ def silence(controller: Controller) -> None:
     if not (entry := _chosen(controller)):
         return
     if entry.kind in ("", "unreadable"):
-        controller.tell("Only a kind of finding can be silenced. v keeps these.")
+        controller.tell("No check found these, so none can be skipped. v keeps these.")
         return
     pairs, move_on = tuple(f"{entry.kind}:{name}" for name in entry.columns), _moving_on(controller)
-    session.record(replace(entry, status=ReviewStatus.KEPT, fix="silenced"), skip=pairs)
-    session.tell(f"Silenced {listing(pairs, 3)}, in later files too.{UNDO}")
+    session.record(replace(entry, status=ReviewStatus.KEPT, fix="check skipped"), skip=pairs)
+    session.tell(f"Skipping {listing(pairs, 3)}, in later files too.")
     controller.update(move_on)
 
 
@@ -183,7 +182,7 @@ def _add_rule(controller: Controller, rule: str) -> None:
     if rule and rule not in session.state.spec.rules:
         session.record(None, rule=rule)
         session.change(search="", cursor=None)
-        controller.update(lambda: session.tell(f"Added the rule {rule}.{UNDO}"))
+        controller.update(lambda: session.tell(f"Added the rule {rule}."))
 
 
 def undo(controller: Controller) -> None:

@@ -55,7 +55,9 @@ class ExportDialog(Dialog[Callable[[], object]]):
     ) -> None:
         self._controller, self._result = controller, controller.session.result
         self._entry = Entry(lambda typed: accept(self._result, self._action, typed))
-        super().__init__("Export", ChoiceList(), Static(classes="about"), self._entry)
+        super().__init__(
+            "Export a copy: your file stays as it is", ChoiceList(), Static(classes="about"), self._entry
+        )
         has_changes = self._result.spec.verdicts or self._result.spec.decisions
         # The first is the default. The others keep their places, so that the same keys reach them.
         middle = ["drop", "extract", "blank", "cap", "fix"]

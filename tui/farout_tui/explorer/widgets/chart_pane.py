@@ -40,7 +40,7 @@ class ChartPane(LineView):
         result, row, plot = session.result, session.cursor.row, picture.marks.plot
         if self._titled is not picture.chart:  # a new title sends the whole pane again
             self._titled = picture.chart
-            legend = picture.chart.legend(picture.marks, result, row)
+            legend = picture.chart.legend(picture.marks, result)
             zoom = f", zoomed {2**plot.zoom}×" if plot.zoom > 0 else ""
             self.border_title, self.border_subtitle = Content(printable(plot.title) + zoom), content(legend)
         entry, item = session.entry, session.item

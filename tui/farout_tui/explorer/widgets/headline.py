@@ -79,10 +79,9 @@ def _of_problem(session: Session, entry: Entry) -> Line:
         lead += f", {STATUS_WORDS[entry.status]}"
     elif entry.is_example and entry.rows > 1 and entry.flags:
         lead += f", such as {_row(session)}"
-    reason = entry.reason
     line = [
         (printable(f"{lead}: "), look),
-        (printable(reason.removeprefix(f"{entry.cursor.column}: ")), "strong"),
+        (printable(entry.reason.removeprefix(f"{entry.cursor.column}: ")), "strong"),
     ]
     line += [(" (not flagged)", "faint")] if not entry.flags and entry.status is ReviewStatus.OPEN else []
     return line
@@ -108,7 +107,9 @@ def _of_cell(session: Session, entry: Entry | None) -> Line:
         score = f"scores {phrases.score(shown.score)}, within the threshold"
         return [*line, (f"Row {row + 1:,} {score if shown.score >= 0 else 'is not scored'}.", "")]
     if is_near := found[0].score <= threshold:
-        line.append((f"Not flagged, with a score of {phrases.score(found[0].score)}. ", ""))
+        line.append(
+            (f"Not flagged: its score, {phrases.score(found[0].score)}, is within the threshold. ", "")
+        )
     for why in found:
         reason = why.reason.removeprefix(f"{why.column}: ") + "; " * (why is not found[-1])
         line.append((printable(f"{why.column}, {_row(session)}: "), "" if is_near else family(why.kind)))
@@ -133,18 +134,18 @@ def _advice(session: Session) -> dict[str, str]:
     elif scope.startswith(DONE) and session.lines.open:
         keys = {"n": "go to the next problem", "u": "undo the last decision"}
     elif scope.startswith(DONE):
-        keys = {"e": "export the cleaned file", "w": "save the recipe", "u": "undo"}
+        keys = {"e": "export a clean copy", "w": "save the recipe", "u": "undo"}
     elif scope in (PROBLEM, SEARCH) and not entry:
         keys = {"=": f"correct {shortened(column, 16)}", "n": "back to the problem", "Tab": "to this row"}
     elif entry and scope == PROBLEM and not entry.flags and not entry.fix:
         keys = {
             "v": "accept it",
-            "=": "correct",
+            "=": "retype or blank",
             "d": f"drop {count(entry.rows, 'row')}",
             "Enter": "see more",
         }
     elif entry and entry.rows > 1:
-        fix = f"fix them ({shortened(entry.fix, 16)})" if entry.fix else "correct them"
+        fix = f"fix them ({shortened(entry.fix, 16)})" if entry.fix else "retype or blank them"
         fix = "fix them" if entry.fix and entry.is_example else fix
         keys = {"=": fix, "d": f"drop {count(entry.rows, 'row')}", "v": "keep them"}
         found = session.data.problems.found

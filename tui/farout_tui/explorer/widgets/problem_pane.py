@@ -6,17 +6,20 @@ from farout.report import phrases
 from farout.views.chart.families import family
 from farout.views.cleaning import ReviewStatus
 from farout.views.column_summaries import BINS
-from farout.views.problem_list import CELL, COLUMN, SEARCH, Entry
+from farout.views.problem_list import CELL, COLUMN, PROBLEM, SEARCH, Entry
 from farout.views.queue import WHOLE_ROW
-from farout.wording import printable
+from farout.wording import count, printable
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.theme import STATUS_MARKS
 from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.explorer.widgets.row_pane import Sparklines
-from farout_tui.text import FENCE, Line, fit, plain, shortened, width_of
+from farout_tui.text import FENCE, Line, Span, fit, plain, shortened, width_of
 
 ROOMY = 110  # cells, from which a line has its kind too
 KIND = 10  # cells
+LEAD = 20  # cells of the threshold's line for what is under it, so that its buttons stay in place
+# The reasons of these kinds open with the evidence, so one that is cut short would not come to its point.
+GISTS = {"spelling": "misspelt", "date": "odd date", "spike": "spike"}
 
 
 class ProblemPane(LineView, can_focus=True):
@@ -26,7 +29,6 @@ class ProblemPane(LineView, can_focus=True):
         super().__init__(classes=classes)
         self._controller, self._session = controller, controller.session
         self._sparklines = Sparklines(self._session.table)
-        self._longest_name = max(map(width_of, self._session.table.names))
         self._top = 0
         self._listed: list[int | None] = []  # what is in view; None is the threshold's line
         self._buttons: dict[str, range] = {}  # on that line, by the key that a click presses
@@ -53,32 +55,27 @@ class ProblemPane(LineView, can_focus=True):
         if title != self.border_title:  # a new title sends the whole pane again
             self.border_title = title
 
-    def _widths(self) -> tuple[int, int, int, int, int]:
-        """Of the number of rows, the column, the kind, the reason and the fix."""
-        width, is_roomy = self.size.width, self.size.width >= ROOMY
+    def _widths(self) -> tuple[int, int, int, int]:
+        """Of the number of rows, the column, the kind, and the rest."""
+        width = self.size.width
         rows = max(len(f"{self._session.table.rows:,}"), 4)
-        name = max(min(self._longest_name + 3, width // 5), 6)
-        kind, fix = (KIND + 2, 24) if is_roomy else (0, 10)
-        return rows, name, kind, max(width - rows - name - kind - fix - 10, 0), fix
+        name = max(min(self._session.data.problems.longest_name, width // 5), len("whole row"))
+        kind = KIND + 2 if width >= ROOMY else 0
+        return rows, name, kind, max(width - rows - name - kind - 8, 0)
 
     def _header(self) -> Line:
-        (rows, name, kind, reason, fix), lines = self._widths(), self._session.lines
-        is_clear = self._session.data.problems.is_clear and not lines.open
-        first = "" if is_clear else "Row" if lines.opened else "Rows"
-        middle = (
-            fit("Shape", BINS + 2) + "Values"
-            if is_clear
-            else "Finding (Esc goes back)"
-            if lines.opened
-            else "Problem"
-        )
-        last = fit("" if is_clear else "Fix", fix)
-        middle = fit(middle if is_clear else fit("Kind", kind) + middle, kind + reason)
-        return [(f"   {first:>{rows}}  {fit('Column', name)}  {middle}  {last}", "faint")]
+        (rows, name, kind, _), lines = self._widths(), self._session.lines
+        if self._session.data.problems.is_clear and not lines.open:
+            first, last = "", fit("Shape", BINS + 2) + "Values"
+        elif lines.opened:
+            first, last = "Row", fit("Kind", kind) + "Finding (Esc goes back)"
+        else:
+            first, last = "Rows", fit("Kind", kind) + "Problem"
+        return [(f"   {first:>{rows}}  {fit('Column', name)}  {last}", "faint")]
 
     def _line(self, line: int) -> Line:
         session, entry = self._session, self._session.lines[line]
-        (rows, name, kind, reason, fix), scope = self._widths(), entry.cursor.scope
+        (rows, name, kind, rest), scope = self._widths(), entry.cursor.scope
         is_open, is_near = entry.status is ReviewStatus.OPEN, line >= session.lines.rule
         look = "faint" if is_near or not is_open else ""
         colour = look or (family(entry.kind) if entry.kind else "key")
@@ -91,47 +88,53 @@ class ProblemPane(LineView, can_focus=True):
             (f"{sign} ", sign_look),
             (f"{amount:>{rows}}  ", colour),
             (f"{_names(entry.names, name)}  ", look or "strong"),
-            (fit(entry.kind, kind), colour),
         ]
         if scope == COLUMN:
             shape = fit(self._sparklines.shape(entry.cursor.column), BINS + 2)
-            spans[-1:] = [(shape, "data"), (fit(entry.reason, max(kind + reason + fix - BINS, 0)), "")]
+            spans += [(shape, "data"), (fit(entry.reason, max(kind + rest - BINS - 2, 0)), "")]
         else:
-            spans.append(
-                (fit(self._words(entry, is_near=is_near), reason if entry.fix else reason + fix + 2), look)
-            )
-            spans += [(f"  {fit(entry.fix, fix)}", "expected" if is_open else sign_look)] if entry.fix else []
+            outcome, outcome_look = _outcome(entry, rest // 3)
+            room = max(rest - width_of(outcome), 0)
+            words = self._words(entry, room, has_kind=bool(kind))
+            spans += [(fit(entry.kind, kind), colour), (fit(words, room), look), (outcome, outcome_look)]
         if line != session.line:
             return [(" ", ""), *spans]
         if not session.cursor.scope:  # the cursor is among the rows, on a cell of this problem
             return [("▸", "key"), *spans]
         return [(fit("▸" + plain(spans), self.size.width), "cursor")]
 
-    def _words(self, entry: Entry, *, is_near: bool) -> str:
-        text = entry.reason.removeprefix(f"{entry.cursor.column}: ")
-        if not entry.is_example:
-            return text
-        if entry.rows > 1 and entry.cursor.scope != CELL:
-            return f"{text}; and others" if entry.flags else text
-        is_placed = self._session.lines.opened or entry.cursor.kind not in ("", WHOLE_ROW)
-        about = [] if is_placed else [f"row {entry.cursor.row + 1:,}"]
-        about += [f"score {phrases.score(entry.score)}"] if is_near else []
-        return f"{', '.join(about)}: {text}" if about else text
+    def _words(self, entry: Entry, room: int, *, has_kind: bool) -> str:
+        """The reason, with the row that it speaks of if there is room."""
+        whole = text = entry.reason.removeprefix(f"{entry.cursor.column}: ")
+        if entry.is_example and entry.rows > 1 and entry.cursor.scope != CELL:
+            whole = f"{text}; and others"
+        elif entry.is_example and not self._session.lines.opened and entry.cursor.kind in ("", WHOLE_ROW):
+            whole = f"row {entry.cursor.row + 1:,}: {text}"
+        if width_of(whole) <= room:
+            return whole
+        is_cut = width_of(text) > room and not (has_kind or entry.fix)
+        return f"{GISTS[entry.kind]}: {text}" if is_cut and entry.kind in GISTS else text
 
     def _rule(self, more: int) -> Line:
-        session = self._session
-        setting = phrases.setting(session.settings.spec, session.threshold).split(" ", 2)
-        method, threshold = " ".join([setting[0], *setting[2:]]), setting[1]
-        after = f"↓ {more:,} more" if more > 0 else "near misses below" if more < 0 else ""
+        session, spec = self._session, self._session.settings.spec
+        name, threshold, *rest = phrases.setting(spec, session.threshold).split(" ", 2)
+        is_whole_scan = name == "scan" and not (rest or spec.only or spec.skip)
+        method = "scan (all checks)" if is_whole_scan else " ".join([name, *rest])
+        is_of_problems = not (session.lines.opened or session.data.problems.is_clear)
+        above = count(more, "more problem") if is_of_problems else f"{more:,} more"
+        under = f" ↓ {above} " if more > 0 else " ↓ near misses " if more < 0 else ""
         parts = [
-            (f"{FENCE * 2} threshold ", "rule", "t"),
-            (" - ", "strong", "minus"),
-            (threshold, "strong", ""),
-            (" + ", "strong", "plus"),
+            (FENCE, "rule", ""),
+            (under, "strong" if more > 0 else "rule", ""),
+            (f"{FENCE * max(LEAD - len(under), 2)} threshold ", "rule", "t"),
+            (f"{threshold:<4} ", "strong", ""),
+            (" - ", "cursor+strong", "minus"),
+            (" ", "", ""),
+            (" + ", "cursor+strong", "plus"),
             (f" {FENCE * 2} method ", "rule", ""),
-            (f"{shortened(method, 30)} ▾", "strong", "m"),
-            (f" {FENCE * 2}", "rule", ""),
-            (f" {after} " if after else "", "strong" if more > 0 else "rule", ""),
+            (f"{shortened(method, 30)} ", "strong", ""),
+            (" m ", "cursor+strong", "m"),
+            (" ", "", ""),
         ]
         self._buttons, left = {}, 0
         for text, _, key in parts:
@@ -158,8 +161,16 @@ class ProblemPane(LineView, can_focus=True):
             self._controller.go_to_line(self._session.nearest_line + lines)
 
 
+def _outcome(entry: Entry, width: int) -> Span:
+    """What ends a line: what was done, the fix, or why it has no flag."""
+    if entry.status is not ReviewStatus.OPEN:
+        return f"  {shortened(entry.fix, width)}", STATUS_MARKS[entry.status][1]
+    if entry.fix:
+        return f"  fix: {fit(entry.fix, max(width - 3, 1)).rstrip()}", "expected"
+    return "  not flagged" * (entry.cursor.scope == PROBLEM and not entry.flags), "faint"
+
+
 def _names(columns: tuple[str, ...], width: int) -> str:
-    if width_of(whole := printable(", ".join(columns))) <= width or not columns[1:]:
-        return fit(shortened(whole, width), width)
-    more = f" +{len(columns) - 1}"
-    return fit(shortened(columns[0], width - len(more)) + more, width)
+    forms = ", ".join(columns), f"{columns[0]} and {len(columns) - 1} more", count(len(columns), "column")
+    fitting = (form for form in map(printable, forms) if width_of(form) <= width or not columns[1:])
+    return fit(shortened(next(fitting, forms[-1]), width), width)

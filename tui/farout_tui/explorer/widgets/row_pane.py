@@ -9,10 +9,9 @@ from farout.views.review import shown_rows
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.session import Session
 from farout_tui.explorer.widgets.line_view import LineView
-from farout_tui.explorer.widgets.row_table import cell_look, evidence_of
+from farout_tui.explorer.widgets.row_table import cell_look, evidence_of, unpadded
 from farout_tui.text import Line, fit, shortened, width_of
 
-USUAL_CELL = 24  # cells for the values, unless one is longer: so the histograms seldom move
 _BARS = " ▁▂▃▄▅"  # no taller, so that one line's bars stand clear of the next
 
 
@@ -70,27 +69,23 @@ class RowPane(LineView):
             self.border_title = title
         current, evidence = session.table.place(session.cursor.column), evidence_of(session)
         first = max(min(current - height // 2, len(names) - height), 0)
-        self._cursor_line, cells = current - first, {}
-        for name, cell in zip(names[first : first + height], shown.cells[first:], strict=False):
-            was = f"  was {shown.was[name] or 'empty'}" if name in shown.was else ""
-            cells[name] = cell, was
-        label = min(max(map(width_of, cells), default=0), width * 2 // 5)
-        widest = max([USUAL_CELL, *(width_of(cell[:width] + was) for cell, was in cells.values())])
-        lines = []
-        for name, (cell, was) in cells.items():
+        self._cursor_line, in_view = current - first, names[first : first + height]
+        label = min(max(map(width_of, in_view), default=0), width // 3)
+        gutter = BINS + 3 if any(map(self._sparklines.shape, in_view)) else 1
+        room, lines = max(width - label - gutter - 2, 0), []
+        for name, cell in zip(in_view, shown.cells[first:], strict=False):
             look = cell_look(shown, name, session.score_threshold, evidence)
             bars = self._sparklines.line(name, shown.row, look)
-            room = max(width - label - 3, 0)
-            room = max(min(room - BINS - 2, widest), 0) if bars else room
-            text = fit(cell, room).rstrip()
+            text = fit(unpadded(cell) if bars else cell, room).rstrip()
+            was = f"  was {shown.was[name] or 'empty'}" if name in shown.was else ""
             sign, name_look = ("▸", "key") if name == names[current] else (" ", "faint")
-            after = fit(was, room - width_of(text))
             lines.append(
                 [
-                    (f"{sign}{fit(shortened(name, label), label)}  ", name_look),
-                    (text, look),
-                    (after, "faint"),
+                    (f"{sign}{fit(shortened(name, label), label)} ", name_look),
                     *bars,
+                    (" " if bars else " " * gutter, ""),
+                    (text, look),
+                    (fit(was, room - width_of(text)), "faint"),
                 ]
             )
         self.draw(lines)

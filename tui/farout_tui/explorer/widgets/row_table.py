@@ -1,5 +1,6 @@
 """The table of all rows. Only the lines in view exist, so it opens at once whatever their number."""
 
+import re
 from collections.abc import Sequence
 
 from textual import events
@@ -23,10 +24,11 @@ from farout_tui.explorer.widgets.line_view import LineView
 from farout_tui.text import Line, fit, plain, shortened, width_of
 
 WIDEST = 24  # cells, of a column
-NARROW, NARROWEST = 50, 9  # cells of a pane, under which its columns get so many
+NARROW, NARROWEST = 50, 10  # cells of a pane, under which its columns get so many
 GAP = 2  # cells between columns
 SCORE = 7  # cells for a score
 WIDE = 100  # cells, from which each row has its score
+MIDNIGHT = " 00:00:00"
 _LOOKS = {ReviewStatus.DROPPED: "struck", ReviewStatus.CORRECTED: "expected"}
 
 
@@ -40,6 +42,11 @@ def cell_look(shown: ShownRow, name: str, threshold: float, evidence: Sequence[s
     if (status := shown.statuses.get(name)) in _LOOKS:
         return _LOOKS[status]
     return "evidence" if name in evidence else ""
+
+
+def unpadded(number: str) -> str:
+    """Without the zeros with which programs fill a number out to five decimals or more."""
+    return number.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d{5,}", number) else number
 
 
 def in_view(widths: Sequence[int], room: int, current: int, wanted: Sequence[int]) -> list[int]:
@@ -70,9 +77,11 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__()
         self._controller, self._session, self._titled = controller, controller.session, ""
         table = controller.session.table
+        sample = list(zip(["" for _ in table.names], *table.source.sample[:60], strict=False))
+        self._are_days = [all(cell.endswith(MIDNIGHT) for cell in cells if cell) for cells in sample]
         self._usual = [
-            max(width_of(printable(cell.strip()[:99])) for cell in cells)
-            for cells in zip(["" for _ in table.names], *table.source.sample[:60], strict=False)
+            max(width_of(printable(self._brief(place, cell.strip()[:99]))) for cell in cells)
+            for place, cells in enumerate(sample)
         ]
         self._page: tuple[Queue | None, list[int], list[ShownRow]] = None, [], []
         self._followed: object = None
@@ -134,7 +143,7 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
             for line, shown in zip(lines[1:], page, strict=True):
                 is_selected = shown.row == session.cursor.row
                 look = cell_look(shown, name, threshold, evidence if is_selected else ())
-                text = fit(shown.cells[place], width, right=is_right)
+                text = fit(self._brief(place, shown.cells[place]), width, right=is_right)
                 if is_selected and place == current:
                     line += [("  ", ""), (text, f"{look.removesuffix('+underline')}+reverse")]
                 elif look:  # no underline beneath the padding
@@ -147,11 +156,17 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
             header.append((" ┊", "faint"))
         return lines
 
+    def _brief(self, place: int, cell: str) -> str:
+        table = self._session.table
+        if table.likely_role(table.names[place]) is Role.MEASUREMENT:
+            return unpadded(cell)
+        return cell.removesuffix(MIDNIGHT) if self._are_days[place] else cell
+
     def _width(self, place: int, page: list[ShownRow], *, is_current: bool) -> int:
         """In a narrow pane, long names and cells give way to more columns."""
         widest = WIDEST if self.size.width >= NARROW else NARROWEST
-        name = min(width_of(printable(self._session.table.names[place])) + 1, widest + 4 * is_current)
-        cells = max([self._usual[place], *(len(shown.cells[place]) for shown in page)])
+        name = min(width_of(printable(self._session.table.names[place])), widest) + is_current
+        cells = max([self._usual[place], *(len(self._brief(place, shown.cells[place])) for shown in page)])
         return GAP + max(name, min(cells, WIDEST if is_current else widest))
 
     def _gutter(self, shown: ShownRow, digits: int, has_score: bool) -> Line:

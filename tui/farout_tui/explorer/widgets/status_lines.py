@@ -54,8 +54,8 @@ def _progress(session: Session, flagged: int, *, has_bar: bool) -> Line:
 def effect(session: Session, width: int, *, has_margin_table: bool) -> Line:
     """What the cleaning does, or else the main thing to know of the result; and what more `a` shows."""
     data = session.data
-    changes = len(data.queue.result.changes)
-    more = count(changes, "change") if changes else count(len(data.notes), "note") if data.notes else ""
+    changes, notes = len(data.queue.result.changes), len(data.notes)
+    more = count(changes, "change") if changes else count(notes, "note") if notes else ""
     line: Line = []
     if data.breaking_changes:
         line = [(fit(data.breaking_changes[0].reason, width).rstrip(), "flagged")]
@@ -69,10 +69,9 @@ def effect(session: Session, width: int, *, has_margin_table: bool) -> Line:
         stages = figures.at(session.score_threshold) if isinstance(figures, Impacts) else [figures]
         forms = [_stages(name, some) for some in (stages, stages[:1]) for name in (subject, "")]
         line = next((form for form in forms if width_of(plain(form)) <= width), forms[-1])
-    gap = width - width_of(plain(line)) - len(more) - 4
-    return (
-        [*line, (f"{' ' * gap}{more} (", "faint"), ("a", "key"), (")", "faint")] if more and gap > 1 else line
-    )
+    hint: Line = [("press ", "faint"), ("a", "key"), (f" for {more}", "faint")]
+    gap = width - width_of(plain([*line, *hint]))
+    return [*line, (" " * gap, ""), *hint] if more and gap > 1 else line
 
 
 def _stages(subject: str, figures: list[Stages]) -> Line:
