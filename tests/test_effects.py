@@ -121,6 +121,14 @@ def test_robust_fit_is_right_on_hbk(shared):
     assert found == approx(list(smf.ols(model, data[14:]).fit().params), abs=0.05)
 
 
+def test_the_greatest_change_leads_and_the_rows_named_account_for_one():
+    result = detect("sample:patients", model="pressure ~ age + weight")
+    assert list(result.comparison.changes_by_term) == ["weight", "age"]
+    # Sixty weights are in grams, so no few rows explain that change. Three ages are wild.
+    term, rows, _ = result.comparison.influence
+    assert term == "age" and rows and set(rows) <= {140, 655, 902}
+
+
 def test_rows_that_hide_each_other_are_named(shared):
     comparison = detect(shared / "real/starsCYG.csv", model="log.light ~ log.Te").comparison
     assert comparison.changes
@@ -162,7 +170,8 @@ def test_every_report_gives_the_conclusion(people, farout):
     assert list(report["effects"][0]["robust"]) == ["estimate", "low", "high"]
     assert report["model"]["influence"]["rows"] == [5]
     conclusion = report["model"]["conclusion"]
-    assert conclusion.startswith("The conclusion changes: the effect of group (b vs a) is not significant")
+    assert conclusion.startswith("The conclusion changes: the effect of age is not significant")
+    assert "it changes for group (b vs a)" in conclusion
     for text in (
         farout("analyze", "people.csv", "--model", MODEL).out,
         farout("analyze", "people.csv", "--model", MODEL, "--format", "html").out,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from farout.wording import count, figure, listing
 
 ROBUSTLY = "by the robust fit"
 MATERIAL = 0.25  # the share by which an estimate must move to count as another size
+EXPLAINED = 1 / 3  # the share of a change that some rows must account for
+MOST_TRIED = 3  # effects whose influential rows are sought
 
 
 class Effect(NamedTuple):
@@ -75,9 +78,9 @@ class Comparison:
 
     @cached_property
     def changes_by_term(self) -> dict[str, str]:
-        """How each effect that changes does so."""
+        """How each effect that changes does so, the greatest change first."""
         changes = {}
-        for place, effect in enumerate(self._judged):
+        for place, effect in sorted(enumerate(self._judged), key=lambda each: -_upheaval(each[1])):
             told = [
                 f"{change} {way}"
                 for way, fits in self._alternatives.items()
@@ -110,17 +113,23 @@ class Comparison:
 
     @cached_property
     def influence(self) -> Influence | None:
-        """On the effect that the conclusion names, or else on the first."""
+        """On the greatest change that a few rows explain. If no effect changes, on the first."""
         terms = [effect.term for effect in self.effects]
-        place = terms.index(next(iter(self.changes_by_term), terms[self.regression.first]))
-        if math.isnan(self.effects[place].all.estimate):
+        if not self.changes:
+            return self._influence_on(self.regression.first)
+        for place in map(terms.index, islice(self.changes_by_term, MOST_TRIED)):
+            found = self._influence_on(place)
+            if found and _explains(found.without, self.effects[place]):
+                return found
+        return None
+
+    def _influence_on(self, place: int) -> Influence | None:
+        effect, fits = self.effects[place], self.regression
+        if math.isnan(effect.all.estimate) or not len(rows := fits.influential(place)):
             return None
-        if not len(rows := self.regression.influential(place)):
-            return None
-        kept = np.ones(self.rows, bool)
-        kept[rows] = False
-        numbers = (self.regression.design.rows[rows] + 1).tolist()
-        return Influence(terms[place], numbers, self.regression.on(kept)[place])
+        return Influence(
+            effect.term, (fits.design.rows[rows] + 1).tolist(), fits.on(fits.all_but(rows))[place]
+        )
 
     @property
     def notes(self) -> Iterator[str]:
@@ -135,6 +144,22 @@ class Comparison:
             yield f"A fit has no estimate for {listing(lacking)}: {separated}too few rows are left."
         if not design.classes and math.isnan(self.effects[0].robust.low):
             yield "Most rows lie exactly on the robust fit, so it has no intervals and is not compared."
+
+
+def _distance(fit: Estimate, other: Estimate) -> float:
+    """From the first estimate to the other, in half-widths of its interval; 0 if that is unknown."""
+    margin, shift = fit.high - fit.estimate, abs(other.estimate - fit.estimate)
+    return shift / margin if margin > 0 and shift > 0 else 0.0
+
+
+def _explains(refit: Estimate, effect: Effect) -> bool:
+    """Whether a refit goes a good part of the way from the fit to all rows to one of the others."""
+    moved, *changes = (fit.estimate - effect.all.estimate for fit in (refit, effect.without, effect.robust))
+    return any(change and moved / change > EXPLAINED for change in changes)
+
+
+def _upheaval(effect: Effect) -> float:
+    return max(_distance(effect.without, effect.all), _distance(effect.robust, effect.all))
 
 
 def _sign(of: Estimate) -> int:

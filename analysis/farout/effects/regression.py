@@ -22,6 +22,7 @@ from farout.table import Table
 
 NEGLIGIBLE = 1e-6  # a row with less weight, or so close a fit to its class, says nothing of an effect
 MOST_NAMED = 5  # influential rows
+WEAKER = 5  # times, by which the pull of one of them may fall short of the strongest
 _LAST: WeakKeyDictionary[Table, tuple[str, Corrections, "Regression"]] = WeakKeyDictionary()
 
 
@@ -68,19 +69,36 @@ class Regression:
         return self._estimates(self._fit(kept, self._quick), kept)[self.first].estimate
 
     def influential(self, term: int) -> Ints:
-        """The few rows of the design that pull a term's ordinary estimate most.
+        """The few rows of the design whose removal moves a term's ordinary estimate most.
 
-        This is DFBETA with the residuals of the robust fit, so that rows which hide each other are found.
+        DFBETA finds rows that pull alone. With the robust fit's residuals it finds those that hide each
+        other, but also some whose pulls cancel, so a refit chooses between the two.
         """
-        x, fitted = self.design.matrix, self.design.matrix @ self._robust_fit.coefficients
+        ordinary = self._fit(self._every_row, self._quick)
+
+        def move(rows: Ints) -> float:
+            change = self._fit(self.all_but(rows), self._quick).coefficients - ordinary.coefficients
+            return float(np.nan_to_num(abs(self.design.to_units[term] @ change)))
+
+        return max((self._pulling(term, fit) for fit in (self._robust_fit, ordinary)), key=move)
+
+    def all_but(self, rows: Ints) -> Bools:
+        kept = self._every_row.copy()
+        kept[rows] = False
+        return kept
+
+    def _pulling(self, term: int, fit: Fit) -> Ints:
+        """The row with the largest DFBETA, and those that pull the same way nearly as hard."""
+        x, fitted = self.design.matrix, self.design.matrix @ fit.coefficients
         weights = np.ones(len(x))
         if self.design.classes:
             fitted = expit(fitted)
             weights = fitted * (1 - fitted)
         direction = robust.inverse_gram(x, weights) @ self.design.to_units[term]
-        pulls = np.abs((x @ direction) * (self.design.outcome - fitted))
+        pulls = (x @ direction) * (self.design.outcome - fitted)
+        pulls *= np.sign(pulls[np.abs(pulls).argmax()])
         rows: Ints = np.argsort(-pulls, kind="stable")[:MOST_NAMED]
-        return np.compress(pulls[rows] > pulls[rows[0]] / 3, rows)
+        return np.compress(pulls[rows] > pulls[rows[0]] / WEAKER, rows)
 
     @cached_property
     def _robust_fit(self) -> Fit:

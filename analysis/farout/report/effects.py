@@ -37,9 +37,10 @@ def sections(result: Result, most: int | None) -> Iterator[Section]:
         return
     effects = comparison.effects[comparison.regression.first :]
     shown = sorted(effects, key=lambda effect: effect.term not in comparison.changes_by_term)[:most]
-    rows = [["Term", "All rows", f"Without {comparison.flagged_rows:,} flagged", "Robust"]]
+    without = [f"Without {comparison.flagged_rows:,} flagged"] if comparison.flagged_rows else []
+    rows = [["Term", "All rows", *without, "Robust"]]
     for effect in (effect for effect in effects if effect in shown):
-        fits = effect[1:]
+        fits = effect[1:] if without else (effect.all, effect.robust)
         rows.append([comparison.titles[effect.term], *(figure(fit.estimate, 3) for fit in fits)])
         rows.append(["  95% interval", *map(_span, fits)])
     title = f"{result.spec.model} · {_scale(comparison)} in {count(comparison.rows, 'row')}"
