@@ -91,6 +91,16 @@ def test_a_broken_table_is_stopped_for_its_fault_alone(kind, column, breakage, g
     assert gate(breakage(day(1))) == (1, [(kind, column)])
 
 
+def test_lost_minus_signs_are_stopped(gate):
+    def with_profit(number):
+        return day(number).assign(profit=np.random.default_rng(number).normal(8, 12, 400).round(2))
+
+    gate.freeze(good=with_profit(0))
+    today = with_profit(1)
+    assert gate(today) == (0, [])
+    assert gate(today.assign(profit=today.profit.abs())) == (1, [("sign", "profit")])
+
+
 def test_a_load_made_twice_is_stopped(gate):
     gate.freeze(good=day(0).drop(columns="order_id"))
     assert gate(pd.concat([day(1)] * 2)) == (1, [("repeated", None)])

@@ -175,6 +175,8 @@ class ColumnComparison:
         times = max(scaling.factor, 1 / scaling.factor)
         if quantiles.has_changed_sign(*self._distributions):
             yield self._change("sign", True, f"the values have changed sign; {self._usual_ranges}")
+        elif self._has_lost_signs(*self._distributions):
+            yield self._change("sign", True, f"the minus signs are gone; {self._usual_ranges}")
         is_past = limit is not None and times > limit
         if scaling.is_rescaling or is_past:
             subject = "every value is" if scaling.is_even else "a typical value is"
@@ -183,6 +185,14 @@ class ColumnComparison:
             says = f"{subject} about {size} what it was"
             says += f"; the limit is {number(limit or 0)} times" if is_past else ""
             yield self._change("scale", limit is None or is_past, says)
+
+    def _has_lost_signs(self, was: Distribution, now: Distribution) -> bool:
+        """Whether the values have their old sizes, and none is negative, where many were."""
+        negative = (np.count_nonzero(was.quantiles < 0) - 0.5) / len(was.quantiles)  # at least
+        if was.wanders or negative <= 0 or self.now.nonzero.min() < 0:
+            return False
+        distance = quantiles.distance(np.sort(np.abs(was.quantiles)), now.quantiles)
+        return distance < limits.NOTED_DRIFT and rise(Share(1 - negative, was.size), Share(1, now.size)) > 0
 
     @property
     def _usual_ranges(self) -> str:
