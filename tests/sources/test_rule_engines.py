@@ -37,6 +37,7 @@ RULES = [
     "code = upper(code)",
     "length(code) = 4 and right(code, 1) <> '7'",
     "substr(code, 1, 2) || '-' = 'ab-'",
+    "coalesce(cast(right(code, 1) as double), 9) < 5",
     "net + tax = total",
     "round(net / items, 1) < 1.3",
     "age % 3 <> 1",

@@ -370,3 +370,10 @@ def test_an_empty_export_is_a_broken_table_to_a_gate_with_rules(people, tmp_path
 def test_a_recipe_with_no_condition_keeps_its_format():
     assert recipe_text(Spec(skip=("code",))).startswith("format = 2")
     assert recipe_text(Spec("iqr", rules=("a > 0",))).startswith("format = 3")
+
+
+def test_a_number_is_read_from_edited_text():
+    frame = pd.DataFrame({"height": ["165cm", "190 cm", "tall", "5'7", "70", "201.5cm"]})
+    assert broken(frame, "cast(replace(height, 'cm', '') as double) < 180") == [(2, "height"), (6, "height")]
+    with pytest.raises(InputError, match="cast"):
+        broken(frame, "replace(height, 'cm', '') / 2 < 90")

@@ -53,6 +53,7 @@ _COMPARISONS: dict[type[exp.Expr], str] = {
     exp.GT: ">",
     exp.GTE: ">=",
 }
+_PLAIN_NUMBER = "^[-+]?([0-9]{1,30}([.][0-9]{0,30})?|[.][0-9]{1,30})$"
 _FLOOR = "CAST(FLOOR({0}) AS {double})"
 _SIGN = "CASE WHEN {0} < 0 THEN -1 ELSE 1 END"
 _ARITHMETIC: dict[type[exp.Expr], str] = {
@@ -306,7 +307,8 @@ class Translator:
                 days = f"FLOOR({self.sql(node.this, 'quantity')} + 4)"
                 return f"CAST({days} - 7 * FLOOR({days} / 7e0) AS {self._double})"
             case exp.Cast() if node.to.is_type("double", "float"):
-                return self.sql(node.this, "quantity")
+                is_built = isinstance(plain(node.this), _TEXTS)
+                return self._read_number(node.this) if is_built else self.sql(node.this, "quantity")
             case exp.Interval() if (span_of := as_interval(node))[1] in _SECONDS:
                 return self.number(span_of[0] * _SECONDS[span_of[1]] / DAY)
             case exp.CurrentDate() | exp.CurrentTimestamp():
@@ -328,7 +330,17 @@ class Translator:
                 return f"CAST(COUNT(NULLIF({self.sql(node.this, 'truth')}, FALSE)) AS DOUBLE)"
             case exp.Sum() | exp.Avg() | exp.Stddev():
                 return f"{_AGGREGATES[type(node)]}({self.sql(node.this, 'quantity')})"
+        if isinstance(node, _TEXTS):
+            raise InputError(
+                f"{node.sql()} is not a number or a date. Use cast(… as double) to read one in it."
+            )
         raise self._misfit(node, "a number or a date")
+
+    def _read_number(self, node: exp.Expr) -> str:
+        """Null for a text that is no plain number, where the engines would fail or give 0."""
+        words = f"TRIM({self.sql(node, 'text')})"
+        is_number = MATCHES[self.dialect].format(words, self.string(_PLAIN_NUMBER))
+        return f"CASE WHEN {is_number} THEN CAST({words} AS {self._double}) END"
 
     def _clock(self, *, is_day: bool) -> str:
         if self.now is None:
