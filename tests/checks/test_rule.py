@@ -109,6 +109,22 @@ def test_a_part_is_no_more_than_its_whole(part):
     assert finding.row == 4 and "part ≤ whole in 899 of 900 rows" in finding.reason
 
 
+def test_the_credits_of_a_ledger_break_no_sign():
+    amounts = np.random.default_rng(0).lognormal(8, 3, 1500).round(2)
+    amounts[:30] *= -1
+    assert not rules(pd.DataFrame({"amount": amounts}))
+
+
+def test_an_order_that_fails_among_the_least_counts_is_no_rule():
+    rng = np.random.default_rng(0)
+    games = np.append(rng.integers(1, 4, 400), rng.integers(4, 160, 1600))
+    turns = np.round(games * rng.normal(3.5, 0.3, 2000))
+    turns[np.flatnonzero(games == 1)[:4]] = 0
+    assert not rules(pd.DataFrame({"games": games, "turns": turns}))
+    turns[np.flatnonzero(games == 1)[:4]], turns[-1] = 3, games[-1] // 2
+    assert [finding.row for finding in rules(pd.DataFrame({"games": games, "turns": turns}))] == [2000]
+
+
 def test_a_negative_amount_breaks_the_sign():
     fares = pd.Series(2.5 + np.random.default_rng(0).gamma(1.2, 9, 3000).round(1), name="fare")
     fares[[5, 50]] = -6.5, -8

@@ -17,6 +17,7 @@ SLIGHT = 0.02  # of their sum: columns that differ by less may be in either orde
 ARITHMETIC = 1e-11  # of the usual room: a smaller break is the rounding of a calculation
 MOST_ORDERS = 40  # with more, the columns are of one kind, and merely differ in size
 RARE = 0.005  # of the rows: the most breaks of an order
+MANY, VARIED = 10, 30  # negative values, and the factor that their sizes span
 REMOTE = 0.05  # rows that may cross a bound by chance
 MIRRORED = 20  # rows as near to the bound as a usual break is, for each break
 
@@ -42,6 +43,8 @@ class Bound(Rule):
     def is_sharp(self, excess: Floats, rows: int) -> bool:
         """Either the rows crowd up to the bound and stop, or their tail ends far short of it."""
         usual = float(np.median(excess))
+        if len(self.columns) == 1 and _is_signed(excess, rows):
+            return False
         # A short table can't show where a tail ends, so there it is allowed no extra breaks.
         is_rare = len(excess) <= RARE * rows
         return self.is_crowded(usual, len(excess), rows) or (
@@ -84,6 +87,12 @@ def find_bounds(values: Floats) -> list[Bound]:
         if len(orders) > MOST_ORDERS:
             return signs
     return signs + orders
+
+
+def _is_signed(sizes: Floats, rows: int) -> bool:
+    """Whether the negatives are many, and of all sizes, as a ledger's credits are."""
+    small, large = np.quantile(sizes, [CROWDED, 1 - CROWDED])
+    return len(sizes) > max(MANY, 2 * RARE * rows) and bool(large > VARIED * small)
 
 
 def _room(lines: Floats) -> Floats:

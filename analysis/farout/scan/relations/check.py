@@ -12,6 +12,7 @@ from farout.arrays import Floats, Ints, no_rows
 from farout.findings import Cause, Finding
 from farout.scan.check import Check, Finder
 from farout.scan.crowds.subpopulations import is_labelled
+from farout.scan.error_model import Marginal
 from farout.scan.measure import Measure
 from farout.scan.panels import Panel, panels
 from farout.scan.relations.blame import Breaks, blame
@@ -26,6 +27,7 @@ from farout.work import in_parallel
 
 FEW = 4  # so many breaks are allowed in a short table too
 SHORT = 15  # rows for each of those
+SMALL = 10  # times less than the median
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,9 @@ def _learn(scan: Scan) -> Iterator[Relations]:
             surveyed = panel.values(panel.surveyed)
             rules: list[Rule] = [*find_formulas(surveyed), *_bounds(panel, surveyed)]
             holding = [
-                breaks for breaks in _breaks(panel, rules) if _holds(breaks) and not _are_true(scan, breaks)
+                breaks
+                for breaks in _breaks(panel, rules)
+                if _holds(breaks) and not _are_slight(panel, surveyed, breaks) and not _are_true(scan, breaks)
             ]
         yield Relations(panel, surveyed, rules, holding)
 
@@ -101,6 +105,20 @@ def _bounds(panel: Panel, surveyed: Floats) -> list[Bound]:
     """Without the signs of durations, which the check of dates judges."""
     is_derived = [len(measure.sources) > 1 for measure in panel.measures]
     return [own for own in find_bounds(surveyed) if len(own.columns) > 1 or not is_derived[own.columns[0]]]
+
+
+def _are_slight(panel: Panel, surveyed: Floats, breaks: Breaks) -> bool:
+    """Whether an order mostly fails by one step, among its smallest values.
+
+    Then one column is merely the larger as a rule, and nothing keeps it so where both are small.
+    """
+    columns = breaks.rule.columns
+    if not isinstance(breaks.rule, Bound) or len(columns) == 1 or not len(breaks.rows):
+        return False
+    upper, lower = panel.values(breaks.rows)[columns]
+    step = max(Marginal.of(surveyed[column]).step for column in columns.tolist())
+    is_small = np.abs(lower) < np.nanmedian(np.abs(surveyed[columns[0]])) / SMALL
+    return bool(np.mean(is_small & (lower - upper < 1.5 * step)) > 1 / 2)
 
 
 def _are_true(scan: Scan, breaks: Breaks) -> bool:
