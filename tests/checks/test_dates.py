@@ -155,3 +155,10 @@ def test_dates_with_gaps_need_no_pandas(tmp_path):
     pd.DataFrame({"day": cells, "n": np.arange(202) % 7}).to_csv(path := tmp_path / "t.csv", index=False)
     code = f"import sys, farout; print(farout.detect({str(path)!r}).flagged_rows, 'pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["1", "False"]
+
+
+def test_codes_in_the_shape_of_a_month_are_no_dates():
+    rng = np.random.default_rng(0)
+    basins = [f"{basin}-{part:02}" for basin in (1100, *range(3100, 7000, 100)) for part in range(1, 6)]
+    result = farout.detect(pd.DataFrame({"basin": basins[4:], "area": rng.normal(50, 5, len(basins) - 4)}))
+    assert not result.flagged_rows and not result.events

@@ -16,6 +16,7 @@ from farout.table.survey import Survey
 from farout.table.times import DAY, HOUR
 
 _SERIAL_DAY = re.compile(r"4\d{4}([.,]\d+)?")  # as spreadsheets count, from 2009 to 2036
+_NO_MONTH = re.compile(r"(?!1[6-9]|2[01])\d{4}-\d\d")
 _ZERO_FRACTION = re.compile(r"[.,]0+$")
 _DAWN = 6 * HOUR
 
@@ -40,7 +41,7 @@ def from_sample(survey: Survey, column: int, name: str) -> Judgement | None:
     sample, is_alone = survey.cells(column), survey.width == 1
     numbers, texts = sample[Kind.NUMBER], sample[Kind.WORD] + sample[Kind.OTHER]
     if len(sample[Kind.DATE]) > len(numbers) + len(texts) / 2:
-        return _IS_DATE._replace(by_ends=True)
+        return _IS_CODE if _are_hyphenated_codes(sample[Kind.DATE]) else _IS_DATE._replace(by_ends=True)
     if numbers and not is_alone and (named := _by_name(name, numbers, texts)):
         return named
     if len(numbers) >= len(texts) and len(set(numbers)) > 4:
@@ -48,6 +49,12 @@ def from_sample(survey: Survey, column: int, name: str) -> Judgement | None:
     if 10 * len(numbers) < len(texts) and len(set(texts)) > 1 and 2 * len(sample[Kind.WORD]) > len(texts):
         return _of_text(name, texts)._replace(by_ends=True)
     return None
+
+
+def _are_hyphenated_codes(cells: list[str]) -> bool:
+    """Whether most have the shape of a year and a month, but no likely year, as 4300-01 has."""
+    distinct = set(cells)
+    return 2 * sum(bool(_NO_MONTH.fullmatch(cell.strip())) for cell in distinct) > len(distinct)
 
 
 def middle_rows(rows: int) -> list[int]:

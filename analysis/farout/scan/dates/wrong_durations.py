@@ -56,6 +56,10 @@ def _describe(duration: Duration, column: str, ordinary: Floats, rows: Ints, pla
     for text, length, (low, high) in zip(texts(duration.table, rows, column), lengths, usual, strict=True):
         if length < 0 <= low:
             reason = f"{end} is {show(-length)} before {start}; nearly always it is after"
+        elif length < min(low, 0):
+            reason = (
+                f"{end} is {show(-length)} before {start}; nearly always it is at most {show(-low)} before"
+            )
         else:
             bound = f"at most {show(high)}" if length > high else f"at least {show(low)}"
             reason = f"{show(length)} from {start} to {end}; nearly all take {bound}"
