@@ -190,6 +190,21 @@ def test_kinds_of_event_can_be_chosen_and_follow_the_threshold():
     assert not detect("sample:sensor").at(50).events
 
 
+def test_a_list_price_and_a_first_rank_may_hold_for_long():
+    rng, frame = np.random.default_rng(0), cycle(1000)
+    holds = [*rng.choice([3, 5, 10, 30], 30), 1000]
+    frame["price"] = np.repeat(200 + 5 * np.cumsum(rng.choice([-1, 1, 2], 31)), holds)[:1000]
+    frame["rank"] = np.concatenate([rng.integers(2, 20, 400), [1, 1, 3, 2], np.ones(596, int)])
+    assert not detect(frame, only="stuck").flagged_rows
+
+
+def test_a_shift_ends_where_the_series_has_drifted_off_its_level():
+    frame, steps = cycle(6000, swing=0), np.arange(6000)
+    frame["value"] += 20 * (steps >= 2000) + 100 * (1 - np.cos((steps - 3500).clip(0) / 800))
+    (shift,) = [event for event in detect(frame).events if event.kind == "shift"]
+    assert abs(shift.first_row - 2001) < 3 and 3500 < shift.last_row < 5000
+
+
 def test_resting_is_not_stuck():
     rng, frame = np.random.default_rng(0), cycle(2000)
     wet = np.convolve(rng.random(2000) < 0.02, np.ones(6))[:2000] > 0

@@ -12,7 +12,7 @@ from farout.scan.series.peaks import Peak, find_peaks
 from farout.scan.series.reporting import WEAKEST, burst_reason, rounded, score_of, shift_reason
 from farout.scan.series.timeline import Timeline
 from farout.scan.series.transform import Transform
-from farout.stats.windows import TINY, centre, change_point, median, run_length
+from farout.stats.windows import TINY, centre, change_point, median, run_length, trend
 from farout.table.times import WEEK, at_weekend
 
 LONGEST_SPIKE = 3  # values
@@ -21,6 +21,7 @@ LONG_PAUSE = 3  # steps, across which a series may move unseen
 NEAR = 16  # values on each side, which show the level and the steps around a place
 ABRUPT = 3  # times the steps around it, by which a spike leaps and a restless stretch swings
 GROSS = 3  # times as abrupt as that, at which a lone value is a spike whatever goes on around it
+DRIFT = 2  # times its rise, by which a series must move on to have left a level
 SHORT = 100  # values in a series
 MOST_SCANS = 4  # for shifts, as a large one can hide the next
 
@@ -178,10 +179,11 @@ class Shapes:
         self.in_burst[span] = is_burst
 
     def _tell_shifts(self, levels: Floats) -> None:
-        """Each lasts until the next."""
+        """Each lasts until the next, or until the series has drifted off its new level."""
         for at, rise, strength in (shift for shift in self.shifts if self._is_seen(shift[0])):
             stop = min((later for later, _, own in self.shifts if later > at and own > 1), default=None)
             old = float(median(levels[:at][-NEAR:]))
+            stop = at + _stay(levels[at:stop], rise)
             what = shift_reason(self.transform.plain(old), self.transform.plain(old + rise))
             self._tell("shift", slice(at, stop), strength, what)
 
@@ -201,11 +203,18 @@ class Shapes:
         return bool(abs(median(self.values[span]) - median(weekdays)) < np.ptp(weekdays))
 
 
-def _slope(levels: Floats, trend: Floats) -> float:
+def _slope(levels: Floats, course: Floats) -> float:
     """The lesser of two estimates: a staircase tilts the trend, and noise tilts the nearby differences."""
     lag = min(len(levels) // NEAR + 1, NEAR)
-    estimates = np.diff(trend), (levels[lag:] - levels[:-lag]) / lag
+    estimates = np.diff(course), (levels[lag:] - levels[:-lag]) / lag
     return min((float(centre(own[None])[0, 0]) for own in estimates), key=abs)
+
+
+def _stay(levels: Floats, rise: float) -> int:
+    """For how many values a series keeps near the level at which it starts, compared with its rise to it."""
+    course = trend(levels[None], 4 * NEAR)[0] if len(levels) > 4 * NEAR else levels[:1]
+    strays = np.flatnonzero(np.abs(course - course[0]) > DRIFT * abs(rise))
+    return max(int(strays[0]), NEAR) if len(strays) else len(levels)
 
 
 def _stretch(values: Floats, place: int, edge: float) -> slice:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -31,6 +31,8 @@ SHORTEST_RUN = 7  # values
 BEYOND = 4  # times the longest run that is usual
 FEWEST_CHANGES = 10  # in a series that otherwise varies
 FEW = 3  # so many of the longest runs may be stuck too
+FEW_RUNS = 100  # a series with fewer does not show how long its runs get
+POOLED = 1 << 16  # values
 RESTS = 3  # a series that comes to its floor or ceiling so often rests there, as a rain gauge does at 0
 JUMP = 8  # times the usual change
 CORROBORATED = 3  # times the strength of a run that a jump or a moving sister shows to be false
@@ -50,16 +52,21 @@ def find(scan: Scan) -> Iterator[Scorer]:
 
 def _judge(scan: Scan, timeline: Timeline, sisters: Sisters, name: str) -> tuple[Scorer, list[Event]]:
     values, cells, events = scan.measures[name].values, [], []
+    pooled = cache(partial(_pooled_limit, timeline, values))
     for batch in timeline.batches(values, known_wrong(scan, timeline, name), FEWEST_CHANGES):
-        for rows, length, strength in _stuck_runs(batch, partial(sisters.have_moved, name)):
+        for rows, length, strength in _stuck_runs(
+            batch, len(values), pooled, partial(sisters.have_moved, name)
+        ):
             what, score = _reason(values[rows[0]], length), score_of(strength)
             cells.append((rows, score, length))
             events.append(timeline.event("stuck", name, rows[0], rows[-1], score, what))
     return flag_cells(name, cells, partial(_finding, timeline, name, values)), events
 
 
-def _stuck_runs(batch: Batch, sister_moved: Callable[[Ints], bool]) -> Iterator[tuple[Ints, int, float]]:
-    """The rows to flag, the length of their run, and its strength."""
+def _stuck_runs(
+    batch: Batch, total: int, pooled: Callable[[], float], sister_moved: Callable[[Ints], bool]
+) -> Iterator[tuple[Ints, int, float]]:
+    """The rows to flag, the length of their run, and its strength. The whole column has `total` values."""
     rows, values, _ = batch
     same = values[:, 1:] == values[:, :-1]
     lingering = np.flatnonzero(has_run(same, SHORTEST_RUN - 1))
@@ -71,17 +78,21 @@ def _stuck_runs(batch: Batch, sister_moved: Callable[[Ints], bool]) -> Iterator[
         if len(firsts) <= FEWEST_CHANGES:
             continue
         lengths, levels = np.diff(firsts, append=values.shape[1]), values[one, firsts]
-        usual, changes = _longest_usual(lengths, values.size), np.abs(np.diff(levels))
+        limit, changes = _longest_natural(lengths, total), np.abs(np.diff(levels))
+        if len(lengths) < FEW_RUNS:
+            limit = max(limit, pooled())
         is_jump = np.pad(changes > JUMP * median(changes), 1)
-        least = max(WEAKEST * BEYOND * usual / CORROBORATED, SHORTEST_RUN - 1)
+        least = max(WEAKEST * limit / CORROBORATED, SHORTEST_RUN - 1)
         for run in np.flatnonzero(lengths > least).tolist():
             level, length, is_apart = levels[run], int(lengths[run]), is_jump[run] and is_jump[run + 1]
-            rests = level in (levels.min(), levels.max()) and np.count_nonzero(levels == level) >= RESTS
+            # One return shows a floor or ceiling, unless the series jumps there, as a failing sensor does.
+            visits = np.count_nonzero(levels == level)
+            rests = level in (levels.min(), levels.max()) and visits >= (RESTS if is_apart else 2)
             if rests or level in shared or (level == 0 and not is_apart):
                 continue
             # The first of a run is the last true reading, unless the series jumped to it.
             own = rows[one, firsts[run] + (not is_apart) : firsts[run] + length]
-            strength = length / (BEYOND * usual)
+            strength = length / limit
             strength *= (
                 CORROBORATED if is_apart or (1 / CORROBORATED < strength <= 1 and sister_moved(own)) else 1
             )
@@ -89,15 +100,27 @@ def _stuck_runs(batch: Batch, sister_moved: Callable[[Ints], bool]) -> Iterator[
                 yield own, length, strength
 
 
-def _longest_usual(lengths: Ints, total: int) -> float:
-    """The longest run but for a few, or half the longest that chance repeats give among `total` values."""
+def _pooled_limit(timeline: Timeline, values: Floats) -> float:
+    """By the runs of all a panel's series."""
+    some = timeline.arranged(values)[: min(POOLED, int(timeline.bounds[-1]))]
+    some = some[np.isfinite(some)]
+    lengths = np.diff(np.flatnonzero(np.concatenate([[True], some[1:] != some[:-1], [True]])))
+    return _longest_natural(lengths, len(values)) if len(lengths) >= FEW_RUNS else 0
+
+
+def _longest_natural(lengths: Ints, total: int) -> float:
+    """A multiple of the longest run but for a few, or of what chance repeats give among `total` values.
+
+    Where most readings repeat the last, as a list price does, runs are uneven, so the multiple grows.
+    """
     longest = np.sort(lengths)[::-1]
     # Runs that stand clear of nine tenths of the others are not usual, however many they are.
     top = longest[: len(longest) // 10 + 1]
     clear = np.flatnonzero(top[:-1] >= np.maximum(BEYOND * top[1:], SHORTEST_RUN))
     usual = float(longest[max(FEW, len(longest) // 500, *(clear + 1))])
-    repeats = 1 - 1 / np.minimum(lengths, usual).mean()
-    return max(usual, 1 + math.log(total) / -math.log(repeats) / 2 if repeats else 1)
+    mean = float(np.minimum(lengths, usual).mean())
+    by_chance = 1 + math.log(total) / -math.log(1 - 1 / mean) / 2 if mean > 1 else 1
+    return BEYOND * max(mean / 2, 1) * max(usual, by_chance)
 
 
 def _reason(value: float, length: int) -> str:

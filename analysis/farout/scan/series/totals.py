@@ -20,6 +20,7 @@ from farout.wording import numbers_apart
 
 FEWEST = 4  # values in a series
 SAMPLE = 1 << 14  # values of a long series, which show how it moves
+GLANCE = 1024  # steps
 FEWEST_RISES = 20
 MOST_FALLS, MOST_IF_UNNAMED = 0.04, 0.01  # as a share of the rises
 SLIGHT = 0.1  # of the median step
@@ -72,9 +73,18 @@ def is_total(scan: Scan, name: str) -> bool:
 def is_rising(scan: Scan, name: str) -> bool:
     """Whether a column is a total, or rises as steadily as one."""
     is_serial = scan.timeline is not None and name in scan.timeline.serial
-    return is_serial and _moves(scan, name).only_rise(
-        MOST_FALLS if suggests(name, Hint.RUNNING_TOTAL) else MOST_IF_UNNAMED
-    )
+    most_falls = MOST_FALLS if suggests(name, Hint.RUNNING_TOTAL) else MOST_IF_UNNAMED
+    return is_serial and _mostly_rises(scan, name) and _moves(scan, name).only_rise(most_falls)
+
+
+def _mostly_rises(scan: Scan, name: str) -> bool:
+    """A glance at some steps within series, which rules out nearly every column at little cost."""
+    timeline = scan.timeline
+    assert timeline
+    size, values = int(timeline.bounds[-1]), scan.measures[name].values
+    places = np.arange(0, size - 1, size // GLANCE + 1)
+    before, after = (values[timeline.rows(places + later)] for later in (0, 1))
+    return bool(np.count_nonzero(after < before) <= FEWEST_RISES + np.count_nonzero(after > before) / 2)
 
 
 def _is_fall(values: Floats) -> Bools:

@@ -120,9 +120,7 @@ def other_units(values: Floats, known: Sequence[Conversion]) -> Iterator[tuple[i
     """The series, the places of each stretch, and its conversion. Most values are in the usual unit."""
     both_ways = [each for conversion in known for each in (conversion, conversion.inverse())]
     for series, leaps in _leaps(values, max(min(each.factor for each in known) / 3, LEAST_LEAP)):
-        own, sides = values[series], pairwise(np.split(values[series], leaps))
-        fits = (_conversion(old[-NEAR:], new[:NEAR], both_ways) for old, new in sides)
-        changes = {place: fit for place, fit in zip(leaps, fits, strict=True) if fit}
+        changes = dict(_changes(own := values[series], leaps, both_ways))
         # There and back again, any number of times; anything else is no mere change of unit.
         if changes and all(math.isclose(a.factor * b.factor, 1) for a, b in pairwise(changes.values())):
             parts, first = np.split(np.arange(len(own)), list(changes)), next(iter(changes.values()))
@@ -142,21 +140,40 @@ def _fits_throughout(usual: Floats, other: Floats, conversion: Conversion) -> bo
     return bool(is_tame and is_apart and np.mean((undone > low - reach) & (undone < high + reach)) > APART)
 
 
+def _changes(
+    values: Floats, leaps: list[int], known: Sequence[Conversion]
+) -> Iterator[tuple[int, Conversion]]:
+    """The leaps that a conversion explains. The values next to a leap rule out most, all at once."""
+    places, reach = np.array(leaps, np.intp)[:, None], np.arange(HELD // 2)
+    before, after = (median(values.take(side, mode="clip")) for side in (places - 1 - reach, places + reach))
+    ends = [0, *leaps, len(values)]
+    for one in np.flatnonzero((_mismatches(before, after, known) <= 2 * MOST_MISMATCH).any(axis=0)).tolist():
+        start, leap, stop = ends[one : one + 3]
+        if fit := _conversion(values[start:leap][-NEAR:], values[leap:stop][:NEAR], known):
+            yield leap, fit
+
+
+def _mismatches(before: Floats, after: Floats, known: Sequence[Conversion]) -> Floats:
+    """A line for each conversion, and a column for each pair of levels."""
+    factors, offsets = np.array([conversion[:2] for conversion in known]).T[..., None]
+    room = np.minimum(np.abs(after - before), np.where(offsets, np.inf, np.abs(before)))
+    return np.asarray(np.abs((after - offsets) / factors - before) / (room + TINY))
+
+
 def _conversion(old: Floats, new: Floats, known: Sequence[Conversion]) -> Conversion | None:
     """The one that best joins two sides of a leap, in level and in noise."""
-    if min(len(old), len(new)) < HELD or not (_noise(old) and _noise(new)):
+    if min(len(old), len(new)) < HELD:
         return None
     # The sides may meet at the leap itself, or only on average, as in a daily cycle.
     before, after = np.array([(median(old[-n:]), median(new[:n])) for n in (HELD // 2, 3 * HELD)]).T
-    growth, fitting = _noise(new) / _noise(old), []
-    for conversion in known:
-        room = np.minimum(np.abs(after - before), np.inf if conversion.offset else np.abs(before))
-        best, worst = sorted(np.abs(conversion.undo(after) - before) / (room + TINY))
-        mismatch = max(best, worst / 2)
-        allowed = max(NOISE_MISFIT * abs(math.log(conversion.factor)), LEAST_MISFIT)
-        if mismatch <= MOST_MISMATCH and abs(math.log(growth / conversion.factor)) < allowed:
-            fitting.append((mismatch, conversion))
-    return min(fitting)[1] if fitting else None
+    best, worst = np.sort(_mismatches(before, after, known)).T
+    mismatches = np.maximum(best, worst / 2)
+    if not (mismatches <= MOST_MISMATCH).any() or not all(noises := (_noise(old), _noise(new))):
+        return None
+    logs = np.log([conversion.factor for conversion in known])
+    allowed = np.maximum(NOISE_MISFIT * np.abs(logs), LEAST_MISFIT)
+    fits = (mismatches <= MOST_MISMATCH) & (np.abs(math.log(noises[1] / noises[0]) - logs) < allowed)
+    return known[int(np.where(fits, mismatches, np.inf).argmin())] if fits.any() else None
 
 
 def _noise(values: Floats) -> float:
