@@ -53,7 +53,7 @@ _COMPARISONS: dict[type[exp.Expr], str] = {
     exp.GT: ">",
     exp.GTE: ">=",
 }
-_PLAIN_NUMBER = "^[-+]?([0-9]{1,30}([.][0-9]{0,30})?|[.][0-9]{1,30})$"
+_PLAIN_NUMBER = "^[-+]?([0-9]{1,30}([.][0-9]{0,30})?|[.][0-9]{1,30})([eE][-+]?[0-9]{1,2})?$"
 _FLOOR = "CAST(FLOOR({0}) AS {double})"
 _SIGN = "CASE WHEN {0} < 0 THEN -1 ELSE 1 END"
 _ARITHMETIC: dict[type[exp.Expr], str] = {
@@ -340,6 +340,8 @@ class Translator:
         """Null for a text that is no plain number, where the engines would fail or give 0."""
         words = f"TRIM({self.sql(node, 'text')})"
         is_number = MATCHES[self.dialect].format(words, self.string(_PLAIN_NUMBER))
+        if self.dialect == "sqlite":  # which may lack regular expressions
+            is_number = f"CAST({words} AS NUMERIC) = {words}"
         return f"CASE WHEN {is_number} THEN CAST({words} AS {self._double}) END"
 
     def _clock(self, *, is_day: bool) -> str:
