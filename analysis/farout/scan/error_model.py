@@ -48,6 +48,11 @@ class Marginal:
         equal = self.ordered.searchsorted(values, "right") - self.ordered.searchsorted(values)
         return (equal - 1) / len(self.ordered)
 
+    def piles(self, share: float) -> Floats:
+        """The values that have at least this share of the column. Each spans one of a few quantiles."""
+        tried = self.ordered[:: max(int(share * len(self.ordered)), 1)]
+        return tried.compress(self.share(tried) >= share)
+
 
 def slip_sources(values: Floats) -> Floats:
     """A row for each true value that a slip could have turned into these: see SLIP_SHARES."""

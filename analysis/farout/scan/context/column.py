@@ -42,7 +42,7 @@ class ColumnModel:
         cls, column: int, values: Floats, marginal: Marginal, terms: Terms, matrix: Floats, centred: Floats
     ) -> "ColumnModel | None":
         """The likelier of its fits on the plain and the log scale. The matrices have a line for each term."""
-        known = ~np.isnan(values) & (marginal.share(values) < PILED)
+        known = ~np.isnan(values) & ~np.isin(values, marginal.piles(PILED))
         if known.sum() < FEWEST or np.count_nonzero(np.diff(marginal.ordered)) + 1 < FEWEST_VALUES:
             return None
         offered, models = terms.all(), []
@@ -58,8 +58,9 @@ class ColumnModel:
 
     def surveying(self, rows: Rows, terms: Floats, total: int) -> "ColumnModel":
         """With the spreads and the residuals that these rows have, which stand for `total` rows."""
-        narrowest = float(np.sort(self.fit.predict(terms).spread)[int(NARROW * len(rows))])
-        residuals = self.residuals(rows, terms)
+        prediction = self.fit.predict(terms)
+        narrowest = float(np.partition(prediction.spread, int(NARROW * len(rows)))[int(NARROW * len(rows))])
+        residuals = self._residuals(prediction, rows.values[self.itself.column])
         if groups := GroupSpreads.of(residuals, rows.labels):
             residuals /= groups.at(rows.labels)
         return replace(

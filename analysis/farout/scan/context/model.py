@@ -126,6 +126,8 @@ class ContextModel:
             is_open = np.isfinite(weighed.odds)
             is_open[worst] = False
             again = np.flatnonzero((highest > SUSPECT) & is_open.any(axis=0))
+            if not len(again):
+                break
             rows = rows[again].replacing(worst[0][again], np.arange(len(again)))
             places, flagged, is_open = places[again], flagged[:, again], is_open[:, again]
         return Cells.joined(found)
@@ -135,9 +137,10 @@ class ContextModel:
         is_odd, merit = np.isfinite(weighed.odds), weighed.odds.copy()
         cells = np.nonzero(is_odd & (merit.max(axis=0) > SUSPECT) & (is_odd.sum(axis=0) > 1))
         columns, places = cells
-        mended = rows[places].replacing(columns, np.arange(len(places)), weighed.expected[cells])
-        unexplained = self._weighed(mended, flagged[:, places], ~np.isnan(mended.values)).ratio.clip(0)
-        merit[cells] += weighed.guilt[cells] - unexplained.sum(axis=0)
+        if len(places):
+            mended = rows[places].replacing(columns, np.arange(len(places)), weighed.expected[cells])
+            unexplained = self._weighed(mended, flagged[:, places], ~np.isnan(mended.values)).ratio.clip(0)
+            merit[cells] += weighed.guilt[cells] - unexplained.sum(axis=0)
         worst: Ints = merit.argmax(axis=0)
         return worst
 
