@@ -13,6 +13,7 @@ PARTS = (
     "large",
     "spark",
     "scan_quality",
+    "context_weights",
     "auto_quality",
     "joint_quality",
     "series_quality",

@@ -1,5 +1,6 @@
 """What scan finds among planted slips, and how quiet it stays."""
 
+import hashlib
 import itertools
 import re
 
@@ -16,18 +17,24 @@ FRESH = 120
 SIZES = ((100, 5), (200, 10), (1000, 5), (1000, 20), (5000, 10), (300, 40), (1000, 80))
 
 
+def is_for_fitting(name):
+    """Half of the sources: R packages, and offices by the first word of a table's name."""
+    source = re.split("[._/-]", re.sub(r"^(office|study)\.", "", name))[0]
+    return hashlib.md5(source.encode()).digest()[0] % 2 == 1
+
+
 def given_slips():
     for name, slips in pd.read_csv(SHARED / "slips" / "planted.txt").groupby("table"):
         yield SHARED / "slips" / name, set(zip(slips.row, slips.column, strict=True))
 
 
 def fresh_slips(seed=2027):
-    """Other public tables, with slips planted in the same way."""
+    """Public tables of the sources that were set aside, with slips planted in the same way."""
     rng, path = np.random.default_rng(seed), FOLDER / "slips.csv"
-    for _, frame in public_tables(seed, rows=(100, 3000), columns=(4, 30)):
+    for name, frame in public_tables(seed, rows=(100, 3000), columns=(4, 30)):
         frame = frame.drop(columns="rownames", errors="ignore")
-        columns = [name for name in frame.select_dtypes("number") if is_measurement(frame[name])]
-        if len(columns) >= 3:
+        columns = [own for own in frame.select_dtypes("number") if is_measurement(frame[own])]
+        if len(columns) >= 3 and not is_for_fitting(name):
             planted, cells = plant_slips(frame, columns, rng)
             planted.to_csv(path, index=False, float_format="%.12g")
             yield path, cells

@@ -103,9 +103,10 @@ def test_groups_are_judged_apart(name):
         return
     parts = [table(0), table(1, rows=90), table(2, rows=90)]
     mixed = pd.concat([part.assign(g=f"g{n}") for n, part in enumerate(parts)]).sort_index(kind="stable")
-    grouped = detect(name, mixed, by="g")
+    own = {"skip": "context"} if name == "scan" else {}  # its relations are learned from all groups
+    grouped = detect(name, mixed, by="g", **own)
     for n, part in enumerate(parts):
-        alone = detect(name, part, **{"among": 9} if name in ("auto", "scan") else {})
+        alone = detect(name, part, **own, **{"among": 9} if name in ("auto", "scan") else {})
         assert grouped.scores[mixed.g == f"g{n}"] == pytest.approx(alone.scores)
 
 

@@ -9,19 +9,19 @@ from farout.scan.context.terms import CAP
 
 # A logistic regression on planted errors gave these: `python -m tests.benchmarks context_weights`.
 WEIGHTS = {
-    "intercept": -3.4,
-    "residual": 1.74,
-    "gap": 1.3,
-    "size": 1.01,
-    "likelihood_ratio": 0.31,
-    "slip": 0.46,
-    "is_flagged": 1.95,
-    "is_alone": -0.66,
-    "copies": -0.75,
-    "other_cells": -0.92,
-    "leverage": -1.13,
-    "missing": -2.91,
-    "columns": -0.73,
+    "intercept": -1.74,
+    "residual": 0.60,
+    "gap": 1.21,
+    "size": 1.10,
+    "likelihood_ratio": 0.39,
+    "slip": 0.41,
+    "is_flagged": 1.87,
+    "is_alone": -1.36,
+    "copies": -0.85,
+    "other_cells": -0.86,
+    "leverage": -1.07,
+    "missing": -2.05,
+    "columns": -0.83,
 }
 HUGE_GAP = 6  # a residual so many times the next is worth a look, whatever else is known,
 VISIBLE = 0.03  # if the miss is this share of the column's spread

@@ -13,6 +13,7 @@ GAP = 1.0  # standard deviations of the bulk
 FAR = 5.0  # of those, from its median to the crowd's
 SURPRISE = 4  # times the gap that the bulk's own tail would leave after its last value
 SPACINGS = 8  # that show how that tail thins out
+RECURRING = 6  # gaps in the middle half of a column
 NORMAL_90 = 1.28  # standard deviations from the median to the outer tenth
 
 
@@ -37,7 +38,7 @@ def _recurs(ordered: Floats, value: float) -> bool:
     """Whether the gap at a value comes again and again, as that from 59 to 100 does in times such as 1359."""
     gaps, middle = np.diff(ordered), slice(len(ordered) // 4, -len(ordered) // 4)
     is_alike = gaps[middle] > gaps[ordered.searchsorted(value) - 1] / 2
-    return bool(FEWEST <= np.count_nonzero(is_alike) < np.count_nonzero(gaps[middle]) / SPACINGS)
+    return bool(RECURRING <= np.count_nonzero(is_alike) < np.count_nonzero(gaps[middle]) / SPACINGS)
 
 
 def _gap_at_top(ordered: Floats) -> float | None:
