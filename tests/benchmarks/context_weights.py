@@ -102,7 +102,7 @@ def evidence(table):
 
 def main():
     if not SHARED.is_dir():
-        return print("The weights need the tables in ../shared.")
+        raise SystemExit("The weights need the tables in ../shared.")
     parts = []
     tables = itertools.chain(given("corpus"), given("slips"), public(), simulated(), tightly_related())
     for table, wrong, others in tables:
