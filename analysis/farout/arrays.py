@@ -3,7 +3,7 @@
 import mmap
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -94,6 +94,12 @@ def count_codes(codes: Ints, kinds: int) -> Ints:
     for block in blocks(len(codes), 1 << 20):
         counts += np.bincount(codes[block], minlength=kinds)
     return counts
+
+
+def distinct(*parts: Ints | Sequence[int]) -> Ints:
+    """In order. For many values, sorting is quicker than `np.unique`."""
+    values = np.sort(np.concatenate([no_rows(), *(np.asarray(own, np.intp) for own in parts)]))
+    return values[np.append(True, values[1:] != values[:-1])] if len(values) else values
 
 
 def among(wanted: Ints | slice, rows: Ints) -> tuple[Ints, Ints]:

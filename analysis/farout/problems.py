@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Ints, no_rows
+from farout.arrays import Ints, distinct, no_rows
 from farout.findings import TOP_SCORE, Cause, Event, Finding, Problem, Value
 from farout.scoring.scores import STATED, Hits, Scores
 from farout.wording import count, listing, number
@@ -49,7 +49,7 @@ class Draft:
         return replace(
             self,
             columns=tuple(dict.fromkeys(self.columns + other.columns)),
-            rows=_distinct(np.append(self.rows, other.rows)),
+            rows=distinct(np.append(self.rows, other.rows)),
             importance=max(self.importance, other.importance),
             cause=self.cause._replace(fix=fix),
             places=np.append(self.places, other.places),
@@ -94,12 +94,12 @@ def _of_findings(scores: Scores, hits: Hits, explain: Explain) -> Iterator[Draft
             continue
         scorer = scores.scorers[place]
         parts = scorer.parts(hits.rows[own])
-        groups += [(own[parts == part], scorer.cause) for part in _distinct(parts)]
+        groups += [(own[parts == part], scorer.cause) for part in distinct(parts)]
     found = iter(explain(hits[np.concatenate([no_rows(), *(places[:WORDED] for places, _ in groups)])]))
     for places, cause in groups:
         identity: Hashable
         some = list(islice(found, min(len(places), WORDED)))
-        lead, rows = some[0], _distinct(hits.rows[places])
+        lead, rows = some[0], distinct(hits.rows[places])
         columns = tuple(dict.fromkeys(finding.column for finding in some))
         importance = _importance(lead.score, len(rows))
         if lead.kind == "code":
@@ -155,7 +155,7 @@ def of_events(events: Sequence[Event], rows_of: Callable[[Event], Ints]) -> Iter
     for (kind, column), (lead, *rest) in alike.items():
         more = f"; and {count(len(rest), 'more stretch', 'more stretches')}" if rest else ""
         cause = Cause(f"rows {lead.first_row}-{lead.last_row}: {lead.reason}{more}")
-        rows = _distinct(np.concatenate([rows_of(event) for event in (lead, *rest)]))
+        rows = distinct(np.concatenate([rows_of(event) for event in (lead, *rest)]))
         yield Draft(kind, (column,), rows, _importance(lead.score, 1 + len(rest)), cause, no_rows())
 
 
@@ -244,13 +244,6 @@ def _with_others(draft: Draft, others: Draft) -> Draft:
         reason += OTHERS
     joined = draft.joined(others)
     return replace(joined, cause=joined.cause._replace(reason=reason))
-
-
-def _distinct(values: Ints) -> Ints:
-    """In order. For many values, sorting is quicker than `np.unique`."""
-    values = np.sort(values)
-    is_new: Bools = np.append(True, values[1:] != values[:-1])
-    return values[is_new]
 
 
 def _shown(value: Value) -> str:

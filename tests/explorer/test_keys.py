@@ -99,7 +99,10 @@ async def test_search_narrows_the_rows_and_the_queue(search, wanted):
     async with explore("sample:sales", method="iqr") as driver:
         await driver.press("/", *search, "enter")
         assert listed(driver) == SALES.index[wanted].tolist() and f"{wanted.sum()} rows" in driver.screen
-        assert wanted[driver.session.data.queue.hits.rows].all() and wanted[driver.selected - 1]
+        assert (
+            wanted[driver.session.queue.hits.rows[driver.session.data.problems.listed]].all()
+            and wanted[driver.selected - 1]
+        )
         await driver.press("/", *"no such text", "enter")
         assert "No row matches" in driver.screen and len(listed(driver)) == wanted.sum()
         await driver.press("escape")

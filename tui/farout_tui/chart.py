@@ -36,6 +36,7 @@ from farout_tui.text import (
 AXIS_LINES = 2  # under the canvas
 DROPPED, JOIN, CUT = "⊘", "┈┊", "≈"
 MOST_DASHES = 20  # of a fence
+CROWD, FEW_DOTS = 12, 4  # more flags than this in a line are a crowd; so many cells of dots are strays
 REACH = (8, 2)  # how far a caption may lie from its cell, across and up
 _EIGHTHS = "▁▂▃▄▅▆▇█"
 _FIRST_INK = 16  # each layer is drawn in a colour of its own, by which its cells are told apart
@@ -310,11 +311,13 @@ def _blocks(layer: Layer) -> tuple[np.ndarray, np.ndarray, list[str]]:
 
 @lru_cache(256)  # most lines are as they were at the last key
 def _runs(markers: tuple[str, ...], looks: tuple[str, ...]) -> Line:
-    """A space takes the look before it, since each change of look is bytes to send."""
+    """Each change of look is bytes to send, so spaces and stray dots among flags take the one before."""
     line: Line = []
+    is_crowded = markers.count(FLAGGED) > CROWD
     for look, run in groupby(zip(markers, looks, strict=True), lambda cell: cell[1]):
         text = "".join(marker for marker, _ in run)
-        if line and "reverse" not in line[-1][1] and (text.isspace() or look == line[-1][1]):
+        is_filler = text.isspace() or (is_crowded and look == "thin" and len(text) <= FEW_DOTS)
+        if line and "reverse" not in line[-1][1] and (is_filler or look == line[-1][1]):
             line[-1] = line[-1][0] + text, line[-1][1]
         else:
             line.append((text, look))

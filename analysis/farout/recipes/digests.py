@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from farout.arrays import Bools, Floats, Ints, blocks
+from farout.arrays import Bools, Floats, Ints, blocks, distinct
 from farout.table import Table, buffers
 from farout.table.columns import fold_label
 from farout.table.source import Batch, Want
@@ -63,7 +63,7 @@ def rows_holding(table: Table, column: str, values: Sequence[float | str]) -> In
 
     numbers = [value for value in values if not isinstance(value, str)]
     texts = _Values.of(buffers.strings([value for value in values if isinstance(value, str)]))
-    place, found = table.place(column), [np.empty(0, np.intp)]
+    place, found = table.place(column), list[Ints]()
 
     def has_text(batch: Batch) -> Ints:
         cells = _Values.of(batch.columns[place])
@@ -76,7 +76,7 @@ def rows_holding(table: Table, column: str, values: Sequence[float | str]) -> In
     if len(texts.texts):
         table.load()
         found += [rows.start + own for rows, own in table.batches({place: "raw"}, has_text)]
-    return np.unique(np.concatenate(found))
+    return distinct(*found)
 
 
 def row_digests(table: Table, rows: Ints, columns: Sequence[str]) -> Iterator[tuple[int, str]]:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Ints
+from farout.arrays import Bools, Ints, distinct
 from farout.errors import InputError
 from farout.recipes.digests import places_of, row_digests, rows_holding
 from farout.spec import Verdict
@@ -74,15 +74,13 @@ def verdicts_on(
     table: Table, rows: Sequence[int], column: str, action: Action, text: str | None = None
 ) -> list[Verdict]:
     """One verdict on each of these rows (from 0). `column` is the one that was being looked at."""
-    values, copies = _values(table, rows, column), Counter[str]()
-    found, candidates = dict.fromkeys(rows, ("", 0)), np.union1d(rows_holding(table, column, values), rows)
-    for row, digest in row_digests(table, candidates, table.names):
-        copies[digest] += 1
-        if row in found:
-            found[row] = digest, copies[digest]
+    values, names, copies, found = _values(table, rows, column), table.names, dict[str, int](), {}
+    for row, digest in row_digests(table, distinct(rows_holding(table, column, values), rows), names):
+        copies[digest] = copy = copies.get(digest, 0) + 1
+        found[row] = digest, copy
     return [
-        Verdict(action, column, value, *found[row], copies[found[row][0]], text, table.names)
-        for row, value in zip(rows, values, strict=True)
+        Verdict(action, column, value, digest, copy, copies[digest], text, names)
+        for value, (digest, copy) in zip(values, map(found.__getitem__, rows), strict=True)
     ]
 
 

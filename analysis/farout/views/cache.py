@@ -51,23 +51,22 @@ class ViewData:
     """What the screens show for a request."""
 
     request: Request
-    full_queue: Queue
-    queue: Queue  # what the search leaves of it
+    queue: Queue
     problems: ProblemList
     listing: ListedRows
     plotter: Plotter
 
     @cached_property
     def headline(self) -> str:
-        return self.full_queue.result.headline
+        return self.queue.result.headline
 
     @cached_property
     def notes(self) -> list[str]:
-        return self.full_queue.result.data_notes
+        return self.queue.result.data_notes
 
     @cached_property
     def breaking_changes(self) -> list[Change]:
-        return [change for change in self.full_queue.result.changes if change.breaking]
+        return [change for change in self.queue.result.changes if change.breaking]
 
 
 def starting_spec(table: Table, spec: Spec) -> Spec:
@@ -105,7 +104,7 @@ class AnalysisCache:
 
     def next_threshold(self, data: ViewData, threshold: float, *, fewer: bool) -> float | None:
         """The roundest threshold that gives the next count of rows."""
-        queue, scale = data.full_queue, data.full_queue.result.method.threshold
+        queue, scale = data.queue, data.queue.result.method.threshold
         while (found := queue.next_threshold(threshold, fewer=fewer)) is None and not fewer:
             if (floor := self.floor(scale, queue.floor)) == queue.floor:
                 break
@@ -145,9 +144,7 @@ class AnalysisCache:
         )
         plotter = earlier.plotter if earlier and is_alike else Plotter(queue, found.rows if found else None)
         problems = ProblemList(queue, topics, found, request.done)
-        return ViewData(
-            request, queue, queue.among(found.places) if found else queue, problems, listing, plotter
-        )
+        return ViewData(request, queue, problems, listing, plotter)
 
     def _list(self, fit: Spec, found: Found | None, sorting: Sorting | None) -> ListedRows:
         return ListedRows(self.fit(fit), sorting, found.rows if found else None)

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache, cached_property, lru_cache
 
-import numpy as np
-
-from farout.arrays import Floats, Ints, no_rows, scratch
+from farout.arrays import Floats, Ints, distinct, scratch
 from farout.clean.plan import corrections
 from farout.io.cleaned import Edits
 from farout.result import Result
@@ -92,12 +90,6 @@ class Cleaning:
         changed[:] = values
         changed[own.rows] = own.values
         return changed
-
-
-def distinct(*parts: Ints | Sequence[int]) -> Ints:
-    """In order. For many rows, sorting is quicker than `np.unique`."""
-    rows = np.sort(np.concatenate([no_rows(), *(np.asarray(own, np.intp) for own in parts)]))
-    return rows[np.append(True, rows[1:] != rows[:-1])] if len(rows) else rows
 
 
 def holds(rows: Ints, row: int) -> bool:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Floats, Ints, distinct
 from farout.clean.plan import meant
 from farout.clean.precision import decimals
 from farout.errors import InputError
@@ -23,7 +23,6 @@ from farout.spec import Decision, Verdict
 from farout.table import Role, Table
 from farout.table.missing import is_missing
 from farout.views import conditions
-from farout.views.cleaning import distinct
 from farout.views.queue import Queue
 from farout.wording import count, number
 

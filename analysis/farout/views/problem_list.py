@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from farout.arrays import Bools, Ints, no_rows
+from farout.arrays import Bools, Ints, distinct, no_rows
 from farout.findings import Event, Finding
 from farout.problems import Draft
 from farout.views.cleaning import ReviewStatus, holds
@@ -263,7 +263,7 @@ class Lines:
         if cursor.scope == SEARCH and found and found.rows is not None:
             return found.listed
         if cursor.scope == SEARCH:
-            return np.unique(np.concatenate([no_rows(), *(own.rows(self._size) for own in self.open)]))
+            return distinct(*(own.rows(self._size) for own in self.open))
         if cursor.scope == PROBLEM and (own := self._list.topic_at(cursor)):
             return own.rows(self._size)
         place = self._queue.find(cursor)

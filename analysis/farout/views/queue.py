@@ -81,16 +81,6 @@ class Queue:
         queue._apply_cleaning()
         return queue
 
-    def among(self, wanted: Bools) -> "Queue":
-        """Some of the queue. It still counts every flagged row."""
-        queue = copy(self)
-        queue.hits, queue._falling, queue.statuses = (
-            self.hits[wanted],
-            self._falling[wanted],
-            self.statuses[wanted],
-        )
-        return queue
-
     @property
     def are_findings(self) -> Bools:
         return self.hits.scorers > FIRST_EVENT

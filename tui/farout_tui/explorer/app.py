@@ -28,7 +28,7 @@ BACKUP_DELAY = 0.5  # seconds of rest before a change other than a decision is w
 
 
 class TerminalApp(App[Outcome], inherit_bindings=False):
-    """An app for a slow line: sixteen colours, no animation, and keys that may be typed ahead."""
+    """An app for a slow line: few colours, no animation, and keys that may be typed ahead."""
 
     CSS_PATH = "app.tcss"
     ALLOW_SELECT = False

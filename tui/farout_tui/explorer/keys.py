@@ -30,13 +30,13 @@ TUNING = [
         "right_square_bracket",
         partial(tuning.jump_threshold, direction=1),
         "",
-        "Raise it until the count changes",
+        "Raise threshold to next count",
     ),
     _key(
         "left_square_bracket",
         partial(tuning.jump_threshold, direction=-1),
         "",
-        "Lower it until the count changes",
+        "Lower threshold to next count",
     ),
     _key("t", tuning.ask_threshold, "", "Type a threshold"),
     _key("m", tuning.pick_method, "method", "Pick a method"),
@@ -46,7 +46,7 @@ TUNING = [
 ]
 REVIEWING = [
     _key("n", partial(reviewing.next_problem, step=1), "next", "Next undecided problem"),
-    _key("N", partial(reviewing.next_problem, step=-1), "", "Previous one"),
+    _key("N", partial(reviewing.next_problem, step=-1), "", "Previous undecided problem"),
     _key("d", partial(reviewing.decide, action="drop"), "", "Drop its rows, and move on"),
     _key("v", partial(reviewing.decide, action="keep"), "", "Keep them as valid, and move on"),
     _key("equals_sign", reviewing.correct, "", "Correct its cells, and move on"),

@@ -28,4 +28,5 @@ def make_picture(data: ViewData, view: View, size: tuple[int, int], earlier: Pic
     chart = earlier.chart if earlier and earlier.chart.plot is plot else Chart(plot, size[0])
     if earlier and earlier.data is data and chart is earlier.chart and earlier.view.kind == view.kind:
         return replace(earlier, view=view)
-    return Picture(data, view, chart, Marks(plot, data.queue, view.kind), data.plotter.sums(view.across))
+    marks = Marks(plot, data.queue, view.kind, data.problems.are_listed)
+    return Picture(data, view, chart, marks, data.plotter.sums(view.across))

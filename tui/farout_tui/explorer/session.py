@@ -88,7 +88,7 @@ class Session:
 
     @property
     def queue(self) -> Queue:
-        return self.data.full_queue
+        return self.data.queue
 
     @property
     def result(self) -> Result:

@@ -35,10 +35,10 @@ class Selected(NamedTuple):
 class Marks:
     """Each cell keeps its highest score, so no flagged row is hidden and a threshold needs no new binning."""
 
-    def __init__(self, plot: Plot, queue: Queue, kind: str = "") -> None:
-        """`kind` is that of the finding which the chart is about."""
+    def __init__(self, plot: Plot, queue: Queue, kind: str = "", wanted: Bools | bool = True) -> None:
+        """`kind` is that of the finding which the chart is about. `wanted` picks places in the queue."""
         self.plot, self._cleaning = plot, queue.cleaning
-        hits, kinds = _charted_hits(plot, queue, kind)
+        hits, kinds = _charted_hits(plot, queue, kind, wanted)
         every = plot.cells(hits.rows)
         self._cells, firsts = np.unique(every, return_index=True)
         self._cells, firsts = self._cells[self._cells >= 0], firsts[self._cells >= 0]
@@ -155,9 +155,11 @@ class Marks:
         return int(rows[filled[distances.argmin()]]) if len(filled) else None
 
 
-def _charted_hits(plot: Plot, queue: Queue, kind: str) -> tuple[Hits, NDArray[np.object_]]:
+def _charted_hits(
+    plot: Plot, queue: Queue, kind: str, wanted: Bools | bool
+) -> tuple[Hits, NDArray[np.object_]]:
     """With their kinds. A flag that the chart does not explain would look like a mistake, and is left out."""
-    hits = queue.hits[queue.are_open & queue.in_columns(plot.columns)]
+    hits = queue.hits[queue.are_open & wanted & queue.in_columns(plot.columns)]
     # One finding of each scorer is worded, and tells the kind of the others.
     _, firsts, owners = np.unique(hits.scorers, return_index=True, return_inverse=True)
     named = np.array([own.kind for own in queue.result.explain(hits[firsts])], object)

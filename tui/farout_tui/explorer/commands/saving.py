@@ -85,7 +85,7 @@ def save_recipe(
         _write(controller, lambda: session.save(path, freeze=freeze, force=force), saved)
 
     about: list[Line] = [
-        [("A recipe holds your choices, for the next file. These settings, as a command:", "")],
+        [("A recipe repeats your choices on the next file. The settings as a command:", "")],
         [(command_line(session.files, spec), "key")],
     ]
     extras = [count(len(spec.verdicts), "verdict")] if spec.verdicts else []

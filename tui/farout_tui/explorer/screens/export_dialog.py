@@ -6,6 +6,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widgets import OptionList, Static
 
+from farout.clean.plan import DONE
 from farout.result import Result
 from farout.wording import count, printable
 from farout_tui.explorer.advice import with_keys
@@ -15,23 +16,19 @@ from farout_tui.explorer.theme import content
 from farout_tui.text import Line
 
 EXPORTS = {
-    "decided": "without the rows you dropped, and with your corrections",
-    "flag": "every row, with a column that marks the flagged ones",
-    "drop": "the rows that are not flagged",
-    "extract": "only the flagged rows",
-    "blank": "every row, with the flagged cells emptied",
-    "cap": "every row, with the flagged cells moved to the fence",
-    "fix": "every row, with the suggested corrections, and codes emptied",
-    "report": "a web page of the findings and their charts, to pass on",
+    "decided": "make your corrections, and leave out the rows you dropped",
+    "flag": "mark the flagged rows, in a new column",
+    "drop": "leave out every flagged row",
+    "extract": "write only the flagged rows",
+    "blank": "empty the flagged cells",
+    "cap": "move the flagged cells to the fence",
+    "fix": "make the suggested corrections, and empty the codes",
+    "report": "make a web page of the findings and their charts, to pass on",
 }
 # What each export does with the flagged rows that have no verdict.
-_UNDECIDED = {
+_UNDECIDED = DONE | {
     "decided": "left in, unmarked",
     "flag": "marked",
-    "drop": "dropped",
-    "extract": "extracted",
-    "blank": "blanked",
-    "cap": "capped",
     "fix": "fixed where there is a suggestion",
 }
 

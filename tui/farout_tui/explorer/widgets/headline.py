@@ -136,7 +136,7 @@ def _advice(session: Session) -> dict[str, str]:
     elif scope.startswith(DONE):
         keys = {"e": "export a clean copy", "w": "save the recipe", "u": "undo"}
     elif scope in (PROBLEM, SEARCH) and not entry:
-        keys = {"=": f"correct {shortened(column, 16)}", "n": "back to the problem", "Tab": "to this row"}
+        keys = {"=": f"retype {shortened(column, 16)}", "n": "back to the problem", "Tab": "to this row"}
     elif entry and scope == PROBLEM and not entry.flags and not entry.fix:
         keys = {
             "v": "accept it",
@@ -158,7 +158,7 @@ def _advice(session: Session) -> dict[str, str]:
             else ""
         )
         keys = {
-            "=": fix or f"correct {shortened(column, 16)}",
+            "=": fix or f"retype {shortened(column, 16)}",
             "d": f"drop row {row + 1:,}",
             "v": "keep it",
         }
