@@ -14,6 +14,7 @@ from farout.recipes.evaluation import rows_matching
 from farout.views import conditions
 from farout.views.cache import AnalysisCache, Request
 from farout.views.problem_list import Lines
+from farout.views.queue import Queue
 from farout.views.searching import find
 
 
@@ -181,3 +182,22 @@ def test_a_kept_cell_is_not_counted_as_corrected(people):
     kept = result.decided([verdict for _, verdict in ruling.verdicts])
     assert [why.column for why in kept.top() if why.row == 8] == ["income"]
     assert "corrected" not in Plan(kept, "decided").changes().summary
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_column_of_dates_takes_only_dates(suffix):
+    days = pd.Series(pd.date_range("2024-01-01", periods=200)).mask(lambda own: own.index == 9, "1924-01-10")
+    table, path = pd.DataFrame({"day": days, "n": np.arange(200) % 7}), f"days.{suffix}"
+    getattr(table, f"to_{suffix}")(path, index=False)
+    lines = listed(detect(path))
+    selection = lines.selection(next(entry for entry in lines if entry.columns == ("day",)))
+    for text in ("/2", "soon", "12"):
+        with pytest.raises(InputError):
+            selection.typed(text)
+    assert [str(selection.typed(text)[0]) for text in ("2024-01-10", "")] == ["2024-01-10", "blank"]
+
+
+def test_a_cell_that_nearly_has_a_skipped_kind_is_listed_under_its_other_one(shared):
+    path = shared / "corpus" / "office.allegheny-county-tobacco-vendors.csv.gz"
+    result = detect(path, skip=["spelling:License_Type"])
+    assert Queue(result, result.threshold - 2).flagged_rows(result.threshold) == result.flagged_rows

@@ -22,6 +22,7 @@ from farout.scoring.scores import Hits
 from farout.spec import Decision, Verdict
 from farout.table import Role, Table
 from farout.table.missing import is_missing
+from farout.table.shapes import Kind, kinds_of
 from farout.views import conditions
 from farout.views.queue import Queue
 from farout.wording import count, number
@@ -145,19 +146,19 @@ class Selection:
         pairs = zip(values, self._table.cells(rows), strict=True)
         return [self._table.writer(place)(value, cells[place].strip()) for value, cells in pairs]
 
+    @property
+    def are_numbers(self) -> bool:
+        return all(self._table.role(mend.column) is Role.MEASUREMENT for mend in self.cells)
+
     def typed(self, text: str) -> list[Mend]:
         """A value for every cell; or, for numbers, a factor such as `/1000` or `*2.54`."""
-        are_numbers = all(self._table.role(mend.column) is Role.MEASUREMENT for mend in self.cells)
-        if are_numbers and (found := re.fullmatch(r"([*/])\s*(-?\d+\.?\d*)", text)) and float(found[2]):
+        if (found := re.fullmatch(r"([*/])\s*(-?\d+\.?\d*)", text)) and float(found[2]):
+            if not self.are_numbers:
+                raise InputError("A factor applies only to numbers.")
             divisor = float(found[2]) if found[1] == "/" else 1 / float(found[2])
             return [mend._replace(divisor=divisor) for mend in self.cells]
-        for column in (mend.column for mend in self.cells):
-            # One stray word would make other programs read a column of numbers as text.
-            is_number_wanted = text and not is_missing(text) and self._table.role(column) is Role.MEASUREMENT
-            if is_number_wanted and math.isnan(corrected_number(self._table, column, text)):
-                raise InputError(
-                    f"{text!r} is not a number as {column} writes them. A space empties the cell."
-                )
+        for mend in self.cells if text and not is_missing(text) else ():
+            _require_fitting(self._table, mend.column, text)
         return [mend._replace(text=text) for mend in self.cells]
 
     # What goes into the recipe
@@ -269,6 +270,15 @@ def _common_divisor(findings: Sequence[Finding]) -> float | None:
         for why in findings
     }
     return ratios.pop() or None if len(ratios) == 1 and findings[0].kind == "unit" else None
+
+
+def _require_fitting(table: Table, column: str, text: str) -> None:
+    """One stray word would make other programs read a column of numbers or dates as text."""
+    role, (kind,), kinds = table.role(column), kinds_of([text]), table.survey.cells(table.place(column))
+    if role is Role.MEASUREMENT and math.isnan(corrected_number(table, column, text)):
+        raise InputError(f"{text!r} is not a number as {column} writes them. A space empties the cell.")
+    if role is Role.DATE and kind is not Kind.DATE and kinds[kind] <= kinds[Kind.DATE]:
+        raise InputError(f"{text!r} is not a date, such as 2024-05-31. A space empties the cell.")
 
 
 def _require_few(cells: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from farout.arrays import Bools, Ints
 from farout.findings import TOP_SCORE, Event, Finding
+from farout.recipes.skipping import silenced
 from farout.recipes.verdicts import Verdicts
 from farout.result import Result
 from farout.scoring.scores import Hits
@@ -40,10 +41,11 @@ class Queue:
         """`floor` is the lowest threshold that the queue will be asked about."""
         low = replace(result, spec=replace(result.spec, threshold=floor), verdicts=Verdicts())
         self.result, self.floor, self.events = result, floor, low.events
-        self._fitted, self.hits = (
-            len(result.decisions.outcomes),
-            Hits.joined([low.hits, _as_hits(low)]).ranked(),
-        )
+        self._fitted, hits = len(result.decisions.outcomes), low.hits
+        if silenced(result.spec.skip):  # the threshold decides a cell's kind, and so whether it is skipped
+            near = hits[hits.scores <= result.score_threshold]
+            hits = Hits.joined([replace(result, verdicts=Verdicts()).hits, near])
+        self.hits = Hits.joined([hits, _as_hits(low)]).ranked()
         self._falling = -self.hits.scores
         self._apply_cleaning()
 

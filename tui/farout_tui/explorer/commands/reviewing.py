@@ -69,9 +69,13 @@ def correct(controller: Controller) -> None:
 def _ask_correction(
     controller: Controller, entry: Entry, selection: Selection, offered: tuple[list[Mend], str] | None
 ) -> None:
-    about: list[Line] = [[(printable(entry.reason), "faint")], [("Type a value, or a space for a gap.", "")]]
-    if entry.rows > 1:
-        about[1] = [("Type a value for them all, a factor such as /1000, or a space for gaps.", "")]
+    factor = "a factor such as /1000, " * selection.are_numbers
+    hint = (
+        f"a value for them all, {factor}or a space for gaps"
+        if entry.rows > 1
+        else "a value, or a space for a gap"
+    )
+    about: list[Line] = [[(printable(entry.reason), "faint")], [(f"Type {hint}.", "")]]
     if offered:
         about.insert(1, [("Enter alone: ", ""), (_worded(offered[0]), "expected"), (f", {offered[1]}.", "")])
 

@@ -93,7 +93,7 @@ def _of_cell(session: Session, entry: Entry | None) -> Line:
     line: Line = []
     if (own := shown.statuses.get(column)) is ReviewStatus.CORRECTED:
         text = shortened(shown.cells[session.table.place(column)], 30)
-        line.append((f"Corrected to {text or 'a gap'}. ", "fixed"))
+        line.append((printable(f"{column} is now {text or 'empty'}. "), "fixed"))
     elif own:
         line.append((f"{STATUS_WORDS[own].capitalize()}. ", STATUS_MARKS[own][1]))
     found = [item] if item else [] if entry else session.result.findings_in([row])[row][:3]

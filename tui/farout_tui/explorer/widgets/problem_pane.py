@@ -166,11 +166,14 @@ def _outcome(entry: Entry, width: int) -> Span:
     if entry.status is not ReviewStatus.OPEN:
         return f"  {shortened(entry.fix, width)}", STATUS_MARKS[entry.status][1]
     if entry.fix:
-        return f"  fix: {fit(entry.fix, max(width - 3, 1)).rstrip()}", "expected"
+        return f"  fix: {fix}" if width_of(
+            fix := printable(entry.fix)
+        ) < width - 2 else "  has a fix", "expected"
     return "  not flagged" * (entry.cursor.scope == PROBLEM and not entry.flags), "faint"
 
 
 def _names(columns: tuple[str, ...], width: int) -> str:
-    forms = ", ".join(columns), f"{columns[0]} and {len(columns) - 1} more", count(len(columns), "column")
-    fitting = (form for form in map(printable, forms) if width_of(form) <= width or not columns[1:])
-    return fit(shortened(next(fitting, forms[-1]), width), width)
+    if not columns[1:]:
+        return fit(shortened(columns[0], width), width)
+    whole, brief = ", ".join(columns), f"{columns[0]} and {len(columns) - 1} more"
+    return fit(brief if width_of(brief) <= width < width_of(whole) else whole, width)
