@@ -28,6 +28,9 @@ MOST_ODD = 0.1  # of the cells. With more, the column has several shapes
 SHAPES = bytes.maketrans(f"{string.digits}{string.ascii_letters}".encode(), b"9" * 10 + b"a" * 52)
 LOOKALIKES = str.maketrans("OoIl", "0011")
 
+# The rows that are not empty and lack a pattern's shape, their cells, and how many rows have it.
+OddCells = tuple[Ints, list[str], int]
+
 
 class Pattern(NamedTuple):
     column: str
@@ -71,17 +74,11 @@ def _shape(text: str) -> str:
 
 def _find(patterns: Sequence[Pattern], scan: Scan) -> Iterator[Suspects]:
     table = scan.table
-    unread = {pattern: _unreadable(scan, pattern.column) for pattern in patterns}
-    in_text = [pattern for pattern in patterns if unread[pattern] is None]
-    odd = dict(zip(in_text, _odd_cells(scan, in_text), strict=True))
+    loaded = {pattern: _odd_among_loaded(scan, pattern) for pattern in patterns}
+    unread = [pattern for pattern in patterns if loaded[pattern] is None]
+    read = dict(zip(unread, _odd_cells(scan, unread), strict=True))
     for pattern in patterns:
-        if (own := unread[pattern]) is not None:
-            odd[pattern] = (
-                np.array(sorted(own), np.intp),
-                [own[row].strip() for row in sorted(own)],
-                table.rows,
-            )
-        rows, cells, fitting = odd[pattern]
+        rows, cells, fitting = loaded[pattern] or read[pattern]
         is_slip = np.array([_is_slip(pattern, cell) for cell in cells], bool)
         others = sum(not is_missing(cell) and _shape(cell) != pattern.shape for cell in cells)
         # A slip happens once. A code that recurs, or shares its shape with many, is of another kind.
@@ -103,13 +100,27 @@ def _is_slip(pattern: Pattern, cell: str) -> bool:
     return not (cell.isdecimal() and pattern.natural[0] <= float(cell) <= pattern.natural[1])
 
 
-def _odd_cells(scan: Scan, patterns: Sequence[Pattern]) -> list[tuple[Ints, list[str], int]]:
-    """For each pattern: the rows that are not empty and lack its shape, their cells, and how many have it."""
+def _odd_among_loaded(scan: Scan, pattern: Pattern) -> OddCells | None:
+    """None if the column is not in memory, and has to be read again."""
+    if (cells := _unreadable(scan, pattern.column)) is not None:
+        return (
+            np.array(sorted(cells), np.intp),
+            [cells[row].strip() for row in sorted(cells)],
+            scan.table.rows,
+        )
+    if (labels := scan.labels.get(pattern.column)) is None:
+        return None
+    fits, is_empty = (own[labels.codes] for own in _fitting(buffers.strings(labels.names), pattern.shape))
+    rows = np.flatnonzero(~fits & ~is_empty)
+    return rows, [labels.names[code] for code in labels.codes[rows].tolist()], int(fits.sum())
+
+
+def _odd_cells(scan: Scan, patterns: Sequence[Pattern]) -> list[OddCells]:
     table = scan.table
     wanted: dict[int, Want] = {table.place(pattern.column): "raw" for pattern in patterns}
 
-    def convert(batch: Batch) -> list[tuple[Ints, list[str], int]]:
-        found: list[tuple[Ints, list[str], int]] = []
+    def convert(batch: Batch) -> list[OddCells]:
+        found: list[OddCells] = []
         for place, pattern in zip(wanted, patterns, strict=True):
             cells = buffers.as_text(batch.columns[place])
             fits, is_empty = _fitting(cells, pattern.shape)

@@ -20,7 +20,7 @@ from farout.scoring.columns import GroupFits
 from farout.scoring.scores import Scorer
 from farout.scoring.suspects import Suspects
 from farout.stats.blas import one_blas_thread
-from farout.work import Item, in_parallel
+from farout.work import Item, over_columns
 
 MOST_CATEGORIES = 20
 WEIGHED = 1 << 17  # cells at a time: with fewer, the threads wait for each other
@@ -61,7 +61,7 @@ def _misses(witnesses: Witnesses, model: ContextModel) -> Cells:
     def find(block: slice) -> Cells:
         return model.misses(witnesses.rows(block)).among(np.arange(block.start, block.stop))
 
-    return _in_parts(find, witnesses.panel.blocks(), "Predicting")
+    return _in_parts(find, witnesses.panel.blocks(), "Predicting", witnesses.panel.rows)
 
 
 def _search(scan: Scan, witnesses: Witnesses, model: ContextModel, misses: Cells) -> Search:
@@ -71,12 +71,12 @@ def _search(scan: Scan, witnesses: Witnesses, model: ContextModel, misses: Cells
     panel = witnesses.panel
     rows = np.unique(misses.rows)
     parts = [rows[block] for block in blocks(len(rows), max(WEIGHED // len(panel.measures), FEWEST_AT_ONCE))]
-    found = _in_parts(weigh, parts, "Weighing")
+    found = _in_parts(weigh, parts, "Weighing", len(rows))
     return Search(witnesses, model, found.where(np.argsort(found.rows, kind="stable")))
 
 
-def _in_parts(step: Callable[[Item], Cells], parts: Sequence[Item], doing: str) -> Cells:
-    return Cells.joined(list(in_parallel(np.errstate(all="ignore")(step), parts, doing, len(parts))))
+def _in_parts(step: Callable[[Item], Cells], parts: Sequence[Item], doing: str, rows: int) -> Cells:
+    return Cells.joined(list(over_columns(np.errstate(all="ignore")(step), parts, doing, rows)))
 
 
 def _strays(searches: Sequence[Search]) -> dict[str, Ints]:
