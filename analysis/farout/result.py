@@ -236,7 +236,7 @@ class Result(ScoredTable):
                 if (cells := self.table.numbers(name).unreadable)
             ),
             *(
-                remarked(scorer.kind, scorer.column or "", rows, cause)
+                remarked(scorer.kind, scorer.column or self.table.names[0], rows, cause)
                 for scorer, cause, rows in self._scores.unflagged()
                 if (scorer.kind, fold_label(scorer.column or "")) not in pairs
             ),

@@ -201,3 +201,12 @@ def test_a_cell_that_nearly_has_a_skipped_kind_is_listed_under_its_other_one(sha
     path = shared / "corpus" / "office.allegheny-county-tobacco-vendors.csv.gz"
     result = detect(path, skip=["spelling:License_Type"])
     assert Queue(result, result.threshold - 2).flagged_rows(result.threshold) == result.flagged_rows
+
+
+@pytest.mark.parametrize("name", ["office.surface-water-quality-monitoring-data", "study.modeldata.oils"])
+def test_a_table_that_is_scanned_again_lists_the_same_problems(name, shared):
+    """One has a key that only a full read shows to be one, and the other repeats that flag no row."""
+    result = detect(shared / "corpus" / f"{name}.csv.gz")
+    lines = listed(result)
+    shown = [(entry.kind, set(entry.columns), entry.rows) for entry in map(lines.problem, lines.open)]
+    assert shown == [(own.kind, set(own.columns), own.count) for own in result.problems]

@@ -77,7 +77,7 @@ def read_columns(table: Table, spec: Spec) -> ScanColumns:
 
 
 def _likely(table: Table, role: Role) -> list[str]:
-    return [name for name in table.names if table.likely_role(name) is role]
+    return [name for name in table.names if table.sampled_role(name) is role]
 
 
 def _may_be_labels(table: Table, name: str) -> bool:

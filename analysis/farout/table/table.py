@@ -135,9 +135,13 @@ class Table:
 
     def likely_role(self, name: str) -> Role:
         """The role as far as it is known with no pass over the file; in doubt, a category."""
-        column = self.place(name)
-        known = self._judgements.get(column) or self._first_judgements[column]
-        return known.role if known else Role.CATEGORY
+        known = self._judgements.get(self.place(name))
+        return known.role if known else self.sampled_role(name)
+
+    def sampled_role(self, name: str) -> Role:
+        """The same by the sample alone, so that it does not depend on what has been read so far."""
+        first = self._first_judgements[self.place(name)]
+        return first.role if first else Role.CATEGORY
 
     def why_skipped(self, name: str) -> str:
         return self._judge(self.place(name)).why

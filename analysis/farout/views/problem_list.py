@@ -12,7 +12,7 @@ from farout.problems import Draft
 from farout.views.cleaning import ReviewStatus, holds
 from farout.views.column_summaries import figures
 from farout.views.deciding import Selection
-from farout.views.queue import WHOLE_ROW, Cursor, Queue
+from farout.views.queue import Cursor, Queue
 from farout.views.searching import Found
 from farout.views.topics import Topic, Undecided
 from farout.wording import count, number
@@ -39,7 +39,7 @@ class Entry:
     @property
     def names(self) -> tuple[str, ...]:
         """A repeated row blames a column only because every finding has one."""
-        return ("whole row",) if (self.kind, self.cursor.kind) == ("duplicate", WHOLE_ROW) else self.columns
+        return ("whole row",) if self.kind == "duplicate" else self.columns
 
 
 Section = tuple[int, Callable[[int], Entry]]  # how many lines, and each of them
