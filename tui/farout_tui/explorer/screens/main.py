@@ -114,9 +114,10 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def _size_list(self, height: int) -> None:
         """It takes the lines that it needs. A new threshold leaves it alone, to spare the chart."""
-        inputs = self.session.data.problems, self.session.state.opened, height, self._maximised
+        frame = self.problems.gutter.height  # it follows the screen's size, which may be known late
+        inputs = self.session.data.problems, self.session.state.opened, height, frame, self._maximised
         if inputs != self._sized_for:
-            self._sized_for, frame = inputs, self.problems.gutter.height
+            self._sized_for = inputs
             lines = min(
                 self.problems.wanted_height(near_misses=2 if height < 40 else 3), max(height * 3 // 10, 3)
             )
