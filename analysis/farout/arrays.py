@@ -104,20 +104,22 @@ def distinct(*parts: Ints | Sequence[int]) -> Ints:
 
 def among(wanted: Ints | slice, rows: Ints) -> tuple[Ints, Ints]:
     """Where the wanted rows and some others, which are in order, meet: as places in each."""
+    met = places_among(wanted, rows)
+    return met, rows.searchsorted(met + (wanted.start or 0) if isinstance(wanted, slice) else wanted[met])
+
+
+def places_among(wanted: Ints | slice, rows: Ints) -> Ints:
+    """The places, among the wanted rows, of some others that are in order."""
     if not len(rows):
-        return np.empty(0, np.intp), np.empty(0, np.intp)
+        return no_rows()
     if isinstance(wanted, slice):
-        first, last = rows.searchsorted(
-            [wanted.start or 0, np.iinfo(int).max if wanted.stop is None else wanted.stop]
-        )
-        return rows[first:last] - (wanted.start or 0), np.arange(first, last)
+        start, stop = wanted.start or 0, np.iinfo(int).max if wanted.stop is None else wanted.stop
+        return rows[slice(*rows.searchsorted([start, stop]))] - start
     if 100 * len(wanted) > rows[-1]:  # for so many, a table of all rows is quicker than searching
         is_listed = np.zeros(int(rows[-1]) + 2, bool)
         is_listed[rows] = True
-        met = np.flatnonzero(is_listed.take(wanted, mode="clip"))
-    else:
-        met = np.flatnonzero(rows.take(rows.searchsorted(wanted), mode="clip") == wanted)
-    return met, rows.searchsorted(wanted[met])
+        return np.flatnonzero(is_listed.take(wanted, mode="clip"))
+    return np.flatnonzero(rows.take(rows.searchsorted(wanted), mode="clip") == wanted)
 
 
 def with_gaps(values: Floats, rows: Ints) -> Floats:

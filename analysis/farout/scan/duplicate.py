@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from farout.arrays import Bools, Floats, Ints, among, blocks, no_rows, scratch
+from farout.arrays import Bools, Floats, Ints, blocks, no_rows, places_among, scratch
 from farout.findings import Cause, Finding
 from farout.scan.cells import texts
 from farout.scan.check import Check, needs_no_fit
@@ -32,7 +32,7 @@ SOME = 3
 MOST = 2_000_000  # repeats that are held in memory
 RUN = 4  # rows that repeat others in the same order were pasted, however many they are
 FIRST_IDS, NEARLY_UNIQUE = 1000, 0.75  # an id names rows if this share of its first so many differ
-SAMPLE_CELLS = 1_000_000
+SAMPLE_CELLS = 100_000
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -168,7 +168,7 @@ def _cells_of(table: Table, rows: Ints, names: Sequence[str]) -> list[pa.Chunked
     wanted: dict[int, Want] = {table.place(name): "raw" for name in names}
     chunks = []
     for span, columns in table.batches(wanted, lambda batch: batch.columns):
-        within = among(span, rows)[0]
+        within = places_among(span, rows)
         chunks.append([buffers.as_text(buffers.take(columns[place], within)) for place in wanted])
     return [buffers.cast(pa.chunked_array(column), pa.large_string()) for column in zip(*chunks, strict=True)]
 
@@ -190,8 +190,8 @@ def _in_runs(rows: Ints, firsts: Ints) -> Bools:
 
 def _points(scan: Scan, columns: Columns, rows: Ints, limit: float) -> Floats:
     total, size = scan.table.rows, max(SAMPLE_CELLS // len(columns), 1000)
-    sample = np.arange(total) if total <= size else np.random.default_rng(0).integers(total, size=size)
-    sample = np.setdiff1d(sample, rows)
+    sample = scan.sample[:size]
+    sample = sample[~np.isin(sample, rows)]
     if len(sample) < FEWEST:
         return np.zeros(len(rows))
     distinct = [

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, among, no_rows, with_gaps
+from farout.arrays import Floats, Ints, no_rows, places_among, with_gaps
 from farout.findings import Finding
 from farout.wording import number
 
@@ -44,8 +44,7 @@ class Measure:
         return self._without(rows, self.void)
 
     def _without(self, rows: Ints | slice, gaps: Ints) -> Floats:
-        places, _ = among(rows, gaps)
-        return with_gaps(self.values[rows], places)
+        return with_gaps(self.values[rows], places_among(rows, gaps))
 
     def show(self, value: float, digits: int = 4) -> str:
         return number(value, digits)

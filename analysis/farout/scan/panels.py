@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import BLOCK, Bools, Floats, Ints, among, blocks
+from farout.arrays import BLOCK, Bools, Floats, Ints, blocks, places_among
 from farout.scan.measure import Measure
 from farout.scan.scan import Scan
 
@@ -30,7 +30,7 @@ class Panel:
         """Which cells an earlier check has flagged."""
         flagged = np.zeros((len(self.measures), len(self.measures[0].values[rows])), bool)
         for line, measure in zip(flagged, self.measures, strict=True):
-            line[among(rows, measure.aside)[0]] = True
+            line[places_among(rows, measure.aside)] = True
         return flagged
 
     def on(self, scan: Scan) -> "Panel":

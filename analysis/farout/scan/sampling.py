@@ -28,7 +28,9 @@ def sample_rows(columns: Sequence[Floats], rows: int) -> Ints:
     # Equal rows are numbered, or they would all be drawn together.
     places = np.arange(rows)
     copies = places - np.maximum.accumulate(np.where(keys == np.roll(keys, 1), 0, places))
-    return order[np.argsort(_scrambled(keys + copies.astype(np.uint64)))[:SIZE]]
+    draws = _scrambled(keys + copies.astype(np.uint64))
+    lowest = np.flatnonzero(draws <= np.partition(draws, SIZE)[SIZE]) if rows > SIZE else places
+    return order[lowest[np.argsort(draws[lowest])[:SIZE]]]
 
 
 def _scrambled(bits: np.ndarray) -> np.ndarray:

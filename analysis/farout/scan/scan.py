@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, among, no_rows, with_gaps
+from farout.arrays import Floats, Ints, no_rows, places_among, with_gaps
 from farout.errors import InputError
 from farout.scan.columns import ScanColumns
 from farout.scan.measure import Measure
@@ -109,7 +109,7 @@ class Scan:
             values[np.isin(values, self._missing_labels[column])] = np.nan
         else:
             values = (self.dates[column] if column in self.dates else self.table.numbers(column).values)[rows]
-        return with_gaps(values, among(rows, self.flagged(column))[0])
+        return with_gaps(values, places_among(rows, self.flagged(column)))
 
     def flagged(self, column: str | None, kinds: Collection[str] = (), *, but: Collection[str] = ()) -> Ints:
         """The rows in which earlier checks have flagged this column: all checks, or those of some kinds."""

@@ -8,7 +8,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, among, blocks, no_rows
+from farout.arrays import Bools, Floats, Ints, blocks, no_rows, places_among
 from farout.findings import TOP_SCORE, Finding
 from farout.scoring.scores import EXCUSED, Bounds, Scorer
 from farout.scoring.slips import CROWD, LOOKED_AT, explain_most, likely_slip
@@ -96,7 +96,7 @@ class ScoredColumn(Scorer):
                 scores[places] = fit.score(values[places], slots)
         scores[np.isinf(values)] = TOP_SCORE
         np.minimum(scores, TOP_SCORE, out=scores)
-        excused, _ = among(rows, self._excused)
+        excused = places_among(rows, self._excused)
         scores[excused] = np.minimum(scores[excused], EXCUSED)
         return scores
 

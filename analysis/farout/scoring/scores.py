@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from farout.arrays import Bools, Floats, Ints, among, in_blocks, no_rows, scratch
+from farout.arrays import Bools, Floats, Ints, in_blocks, no_rows, places_among, scratch
 from farout.findings import Cause, Event, Finding
 from farout.messages import Message
 from farout.scoring.displays import ExpectedBand, Plane, Section
@@ -166,7 +166,7 @@ class Scores:
         scores = scorer.scores(rows)
         for own in self._set_aside(scorer):
             scores = scores.copy()
-            scores[among(rows, own)[0]] = 0
+            scores[places_among(rows, own)] = 0
         return scores
 
     def _above(self, scorer: Scorer, threshold: float) -> tuple[Ints, Floats]:

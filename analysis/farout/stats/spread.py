@@ -57,3 +57,11 @@ def spread_despite_ties(distances: Floats) -> Floats:
     floor = np.where(differing > max(3, size / 100), MAD_TO_SD * typical, 0)
     spread: Floats = np.maximum(MEAN_DEVIATION_TO_SD * distances.mean(axis=1), floor)
     return spread
+
+
+def asinh(values: Floats) -> Floats:
+    """Like the logarithm far from 0, and straight through it. NumPy's own is slow without AVX-512."""
+    sizes = np.abs(values).clip(max=1e150)  # so that their squares don't overflow
+    sizes += np.sqrt(sizes * sizes + 1)
+    logs: Floats = np.copysign(np.log(sizes), values)
+    return logs

@@ -159,9 +159,8 @@ def ranks(values: Floats) -> Floats:
     """From -0.5 to 0.5, with ties alike and 0 for a gap."""
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     ordered, found = values[order], np.zeros(len(values))
-    # Keys that are in order are found several times sooner.
-    found[order] = (ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")) / 2
-    found[order] = found[order] / len(order) - 0.5
+    ends = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))  # of runs of ties
+    found[order] = np.repeat((ends[:-1] + ends[1:]) / 2, np.diff(ends))[: len(order)] / len(order) - 0.5
     return found
 
 

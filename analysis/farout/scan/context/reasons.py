@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from farout.arrays import Ints, among
+from farout.arrays import Ints, places_among
 from farout.findings import Finding
 from farout.scan.context.model import Cells, ContextModel
 from farout.scan.context.terms import Rows, Term
@@ -44,7 +44,7 @@ class Contradictions:
         values = given.values[self.place].copy()
         wrong = self.witnesses.panel.flagged(rows)
         for column, line in enumerate(wrong):
-            line[among(rows, self.wrong.rows[self.wrong.columns == column])[0]] = True
+            line[places_among(rows, self.wrong.rows[self.wrong.columns == column])] = True
         given.values[wrong] = np.nan
         given.values[self.place] = values
         with np.errstate(all="ignore"):

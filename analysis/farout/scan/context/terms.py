@@ -8,6 +8,7 @@ import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.scan.error_model import Marginal
+from farout.stats.spread import asinh
 
 GROUPED = 0.3  # with this correlation between values and their groups' medians, the groups are evidence
 FEWEST_IN_GROUP = 5
@@ -61,7 +62,7 @@ class Scale(NamedTuple):
         return Scale(self.knee, float(centre), float(spread))
 
     def forward(self, values: Floats) -> Floats:
-        return ((np.arcsinh(values / self.knee) if self.knee else values) - self.centre) / self.spread
+        return ((asinh(values / self.knee) if self.knee else values) - self.centre) / self.spread
 
     def back(self, standard: Floats) -> Floats:
         values = standard * self.spread + self.centre

@@ -131,8 +131,13 @@ def _is_series(trial: Trial, clock: Clock, evidence: Sequence[Floats]) -> bool:
     forwards = np.mean(trial.pairs[1] > trial.pairs[0])
     if not clock.in_seconds and not clock.is_yearly and max(forwards, 1 - forwards) < IN_ORDER:
         return False
-    likeness = [found for values in evidence if (found := _likeness(trial, values)) is not None]
-    return bool(likeness) and sum(found > SMOOTH for found in likeness) > len(likeness) / 2
+    lead = 0  # of the smooth columns over the rough ones
+    for done, values in enumerate(evidence, 1):
+        if (likeness := _likeness(trial, values)) is not None:
+            lead += 1 if likeness > SMOOTH else -1
+        if lead + len(evidence) - done <= 0:
+            break
+    return lead > 0
 
 
 def _likeness(trial: Trial, values: Floats) -> float | None:
