@@ -196,7 +196,7 @@ class NumberStyle:
         """A number in the manner of the cell `like`; `thousands` and `minus` serve where that shows none."""
         like = like.translate(shapes.FULL_WIDTH)
         found = shapes.numeral(like.translate(_NINES))
-        if not found or not math.isfinite(value):
+        if not found or not self.accepts(found) or not math.isfinite(value):  # 170 cm among inches
             return f"{value:.15g}".replace(".", self.decimal)
         before, after = like[: found.start], like[found.start + len(found.digits + found.exponent) :]
         before, after = before.translate(_NO_SIGNS), after.translate(_NO_SIGNS)
