@@ -12,9 +12,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
-from pyarrow._compute import CastOptions, call_function
 
 from farout.arrays import Bools, Floats, Ints
+
+try:  # pyarrow.compute takes both from this private module, which a later release may move
+    from pyarrow._compute import CastOptions, call_function
+except ImportError:
+    from pyarrow.compute import CastOptions, call_function
 
 Bytes = NDArray[np.uint8]
 PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}  # by the unit of a time type
