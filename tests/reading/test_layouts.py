@@ -63,6 +63,7 @@ LAYOUTS = {
     "comments": (f"# a, b, c\n# made by; someone\n{CLEAN}", "--header-row"),
     "code fence": (f"```csv\n{CLEAN}```\n", "--footer-rows"),
     "units": (f"{HEADER}\n,€,kg\n{BODY}", "--header-lines"),
+    "units that start with 1": (f"{HEADER}\n,1/min,kg\n{BODY}", "--header-lines"),
     "units in brackets": (f"{HEADER}\n[-],[EUR/t],[furlongs]\n{BODY}", "--header-lines"),
     "group names": (f"Place,Facts,\n{CLEAN}", "--header-row"),
     "bare separators": (CLEAN.replace("20\n", '20\n,,\n"","",""\n') + ",,\n, ,\n", "--keep-empty-rows"),

@@ -21,8 +21,8 @@ _FULL_WIDTH = 6  # columns, past which a wider line counts for no more
 # Few files need these, so they are left for `re` to compile when one does.
 _UNIT = r"""(?ix) [(\[].*[)\]] | [^\w\s<>#?.]{1,2} | °\s?\w | deg\w*\ ?\w? | [ymd]{2,4}[-/.][ymd]+.* | hh:mm.*
     | units?|pcs|count|percent|pct|ppm|ppb|usd|eur|gbp|chf
-    | (?: [kmcdhnµμu]?(?:m|g|s|l|w|wh|v|a|pa|hz|bar|mol|j|n|b) | [ctkfh] | min|sec|hrs?|days?|years?|yrs?
-        | lbs?|oz|ft|in|mi|mph|kph|kn|knots|psi|rpm|bpm|mmhg|db|kcal|lux ) [23²³]? (?:/\S{1,6})?"""
+    | (?:1/)? (?: [kmcdhnµμu]?(?:m|g|s|l|w|wh|v|a|pa|hz|bar|mol|j|n|b) | [ctkfh] | min|sec|hrs?|days?|yrs?
+        | years?|lbs?|oz|ft|in|mi|mph|kph|kn|knots|psi|rpm|bpm|mmhg|db|kcal|lux ) [23²³]? (?:/\S{1,6})?"""
 _TITLE = r"(?i)#\s*\w|```|.*:|(\S+ ){2}|.*\b(report|export\w*|generated|created)\b"
 _QUANTITY = (
     r"(?i)(value|amount|price|cost|count|quantity|qty|score|reading|result|rate|sales|revenue|people|age"
@@ -108,7 +108,7 @@ class Line:
         for column, (cell, shape) in enumerate(zip(self.cells, shapes_of(self.cells), strict=True)):
             if column not in usual or cell.lower() == "inf":  # it may stand for inflation
                 continue
-            is_term = _has_lettered_unit(shape) and column not in self.pattern.unit_columns  # 3M or 5min
+            is_term = _has_lettered_unit(shape) and column not in self.pattern.unit_columns  # 3M or 1/min
             if kind(shape) is usual[column] and not is_term:
                 values += 1
             elif is_term or kind(shape) in (Kind.WORD, Kind.DATE) or cell in ("Na", *"%#$€£"):
@@ -223,7 +223,7 @@ def _has_dated_labels(rows: Sequence[Row], width: int) -> bool:
 
 def _has_lettered_unit(shape: str) -> bool:
     found = numeral(shape)
-    return found is not None and found.unit.isalpha()
+    return found is not None and found.unit.removeprefix("/").isalpha()
 
 
 def whole_numbers(cells: Sequence[str]) -> list[int]:
