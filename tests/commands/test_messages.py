@@ -50,6 +50,6 @@ def test_good_files_that_a_shell_spread_after_against_are_not_judged(farout):
 
 
 @pytest.mark.parametrize("command", ["", "explore", "analyze", "clean", "methods", "sql"])
-def test_no_flag_seems_to_take_a_value(farout, command):
+def test_help_shows_no_python_types(farout, command):
     shown = farout(*command.split(), "--help").out
-    assert "--help" in shown and "<bool>" not in shown
+    assert "--help" in shown and "<" not in shown

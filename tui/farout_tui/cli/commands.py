@@ -16,7 +16,7 @@ from farout.errors import InputError, unknown
 from farout.methods import NAMES
 from farout.wording import printable
 from farout_tui import terminal
-from farout_tui.cli.options import Command, Options, TableCommand, output_option, with_options, without_bool
+from farout_tui.cli.options import Command, Options, TableCommand, output_option, with_options, without_types
 
 if TYPE_CHECKING:
     from farout.result import Result
@@ -32,7 +32,7 @@ Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap", "fix", "d
 
 class ExploreByDefault(TyperGroup):
     def get_params(self, ctx: Any) -> list[Any]:
-        return without_bool(super().get_params(ctx))
+        return without_types(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         own = {*self.commands, *(name for parameter in self.get_params(ctx) for name in parameter.opts)}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperArgument, TyperCommand
 
 from farout.errors import InputError
 from farout.io.database.addresses import without_password
@@ -165,17 +165,19 @@ def _parameter(setting: str) -> tuple[str, str]:
     return name.strip().casefold(), value
 
 
-def without_bool(parameters: list[Any]) -> list[Any]:
-    """Typer shows a flag as if it took a <bool>, and its own flags, such as --help, can't be told not to."""
+def without_types(parameters: list[Any]) -> list[Any]:
+    """Typer's help shows Python's types, as <bool> for a flag and <list[str]> for FILE, with no option."""
     for parameter in parameters:
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
+        elif isinstance(parameter, TyperArgument):
+            vars(parameter)["display_type_rich"] = lambda ctx: None
     return parameters
 
 
 class Command(TyperCommand):
     def get_params(self, ctx: Any) -> list[Any]:
-        return without_bool(super().get_params(ctx))
+        return without_types(super().get_params(ctx))
 
 
 class TableCommand(Command):
