@@ -74,3 +74,10 @@ def test_a_clean_table_is_copied(farout):
     tables()[1].drop(7).to_csv("x.csv", index=False)
     farout("clean", "x.csv", "-o", "out.csv", "--action", "fix")
     assert Path("out.csv").read_bytes() == Path("x.csv").read_bytes()
+
+
+def test_a_rule_that_a_cell_breaks_too_does_not_take_its_fix_away():
+    typed, _ = tables()
+    ruled = detect(typed, rules=["weight < 500", "town in ('Boston', 'Denver', 'Austin')"])
+    assert (ruled.findings.kind == "rule").sum() == 31
+    assert ruled.clean("fix").equals(detect(typed).clean("fix"))

@@ -41,7 +41,10 @@ def typed(tmp_path):
 def broken(data, *rules, **options):
     found = farout.detect(data, rules=rules, **options).findings
     return sorted(
-        zip(*(found[found.reason.str.startswith("breaks")][key] for key in ("row", "column")), strict=True)
+        zip(
+            *(found[found.reason.str.contains("breaks the rule")][key] for key in ("row", "column")),
+            strict=True,
+        )
     )
 
 
@@ -377,3 +380,20 @@ def test_a_number_is_read_from_edited_text():
     assert broken(frame, "cast(replace(height, 'cm', '') as double) < 180") == [(2, "height"), (6, "height")]
     with pytest.raises(InputError, match="cast"):
         broken(frame, "replace(height, 'cm', '') / 2 < 90")
+
+
+def test_a_break_shows_its_cell(typed):
+    rules = ['"net weight" < 1000', "status <> 'lost'", "paid is not null"]
+    assert {why.reason for why in farout.detect(typed, rules=rules).top() if why.kind == "rule"} == {
+        '72,500 breaks the rule "net weight" < 1000',
+        "'lost' breaks the rule status <> 'lost'",
+        "an empty cell breaks the rule paid is not null",
+    }
+
+
+def test_a_number_set_in_place_of_one_in_another_unit_does_not_keep_that_unit(tmp_path):
+    (path := tmp_path / "heights.csv").write_text("height\n" + "66\n70\n68\n" * 5 + "254 cm\n")
+    in_inches = "cast(replace(height, 'cm', '') as double) / 2.54"
+    spec = Spec(decisions=(Decision("height", "height like '%cm'", "set", in_inches),))
+    clean(analyze(read_table(path), spec), "out.csv", "decided")
+    assert (tmp_path / "out.csv").read_text().endswith("\n100\n")

@@ -135,7 +135,7 @@ class Comparison:
     def notes(self) -> Iterator[str]:
         design = self.regression.design
         if gaps := len(self.flagged) - self.rows:
-            yield f"The model leaves out {count(gaps, 'row')} with a missing value."
+            yield f"The model leaves out {count(gaps, 'row')} with a missing or unreadable value."
         if design.collinear:
             yield f"Left out as collinear with earlier terms: {listing([t.title for t in design.collinear])}."
         fitted = [effect for effect in self.effects[: len(design.terms)] if effect.term != INTERCEPT]

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from farout.arrays import Bools, Ints, no_rows, scratch
 from farout.errors import InputError
-from farout.findings import TOP_SCORE, Change, Finding
+from farout.findings import TOP_SCORE, Change, Finding, Value
 from farout.recipes.conditions import (
     NoColumn,
     is_about_table,
@@ -26,6 +26,8 @@ from farout.scoring.suspects import Suspects
 from farout.table import Table, buffers
 from farout.table.times import DAY
 from farout.wording import listing, number
+
+LONGEST_CELL = 40  # characters, in a reason
 
 
 class Breaks(NamedTuple):
@@ -187,6 +189,14 @@ def _describe(
     else:
         details = [""] * len(rows)
     return [
-        Finding.of(blamed, value, f"breaks the rule {rule}{detail}", "rule", evidence=tuple(others))
+        Finding.of(
+            blamed, value, f"{_cell(value)} breaks the rule {rule}{detail}", "rule", evidence=tuple(others)
+        )
         for value, detail in zip(shown_values(table, rows, blamed), details, strict=True)
     ]
+
+
+def _cell(value: Value) -> str:
+    if isinstance(value, float):
+        return number(value, 12)
+    return repr(str(value)[:LONGEST_CELL]) if value else "an empty cell"

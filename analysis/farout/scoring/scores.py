@@ -220,15 +220,7 @@ class Scores:
         for scorer, places in self._by_scorer(hits):
             found.update(zip(places.tolist(), scorer.explain(hits.rows[places], threshold), strict=True))
         told = [found[place] for place in range(len(hits))]
-        for scorer in (scorer for scorer in self.scorers if scorer.predicts):
-            lacking = [why.column == scorer.column and why.expected is None for why in told]
-            if len(
-                places := np.flatnonzero((scorer.scores(hits.rows) > threshold) & np.array(lacking, bool))
-            ):
-                for place, lent in zip(
-                    places.tolist(), scorer.explain(hits.rows[places], threshold), strict=True
-                ):
-                    told[place] = told[place]._replace(expected=lent.expected, suggested=lent.suggested)
+        self._lend(told, hits, threshold)
         usual = {scorer.column or "": known for scorer in self.scorers if (known := scorer.usual(threshold))}
         swaps = swap_partners(np.unique(hits.rows), self.groups.codes, usual)
         partners = {(row, column): other for row, column, other in swaps}
@@ -237,6 +229,23 @@ class Scores:
                 reason = f"{why.reason.split('; ')[0]}; perhaps swapped with {other}"
                 told[place] = why._replace(reason=reason, suggested=None)
         return [why._replace(reason=INFINITE) if why.value in (math.inf, -math.inf) else why for why in told]
+
+    def _lend(self, told: list[Finding], hits: Hits, threshold: float) -> None:
+        """Give findings the expected value and the correction that another scorer has for their cell.
+
+        A user's rule knows neither, so any check lends to it. Else a rule would take a fix away.
+        """
+        is_ruled = np.isin(hits.scorers, [n for n, own in enumerate(self.scorers) if own.kind == "rule"])
+        ruled = {told[place].column for place in np.flatnonzero(is_ruled).tolist()}
+        for scorer in self.scorers:
+            if scorer.kind in STATED or not (scorer.predicts or scorer.column in ruled):
+                continue
+            lacking = [why.column == scorer.column and why.expected is why.suggested is None for why in told]
+            are_open = np.array(lacking, bool) & (is_ruled | scorer.predicts)
+            places = np.flatnonzero(are_open & (scorer.scores(hits.rows) > threshold)).tolist()
+            lent = scorer.explain(hits.rows[places], threshold) if places else []
+            for place, why in zip(places, lent, strict=True):
+                told[place] = told[place]._replace(expected=why.expected, suggested=why.suggested)
 
     def unflagged(self) -> list[tuple[Scorer, Cause, Ints]]:
         return [(s, s.cause, rows) for s in self.scorers if s.cause and len(rows := s.unflagged())]
