@@ -16,13 +16,14 @@ from farout.errors import InputError, unknown
 from farout.methods import NAMES
 from farout.wording import printable
 from farout_tui import terminal
-from farout_tui.cli.options import Command, Options, TableCommand, output_option, with_options, without_types
+from farout_tui.cli.options import Command, Options, TableCommand, output_option, with_options, without_bool
 
 if TYPE_CHECKING:
     from farout.result import Result
 
-FILE_HELP = "Files, a pattern, a folder, a postgresql:// address, - for standard input, or sample:NAME."
-Files = Annotated[list[str], typer.Argument(metavar="FILE", help=FILE_HELP, show_default=False)]
+# Each command's help tells of its argument, since Typer's own panel would show a Python type.
+FILE = typer.Argument(metavar="FILE", hidden=True)
+Files = Annotated[list[str], FILE]
 Ascii = Annotated[bool, output_option("--ascii", "Draw with ASCII characters only.")]
 Statement = Annotated[bool, output_option("--statement", "Print a methods paragraph for a paper.")]
 Format = StrEnum("Format", ["table", "json", "csv", "html"])
@@ -32,7 +33,7 @@ Action = StrEnum("Action", ["flag", "drop", "extract", "blank", "cap", "fix", "d
 
 class ExploreByDefault(TyperGroup):
     def get_params(self, ctx: Any) -> list[Any]:
-        return without_types(super().get_params(ctx))
+        return without_bool(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         own = {*self.commands, *(name for parameter in self.get_params(ctx) for name in parameter.opts)}
@@ -69,10 +70,12 @@ def about(
     """Find, understand and clean the outliers in a table.
 
     Examples:
-      farout                                  try it on a sample
-      farout data.csv                         explore a file
-      farout analyze data.csv                 print its outliers
-      farout clean data.csv -o out.csv        write it with the outliers marked
+      farout                             try it on a sample
+      farout data.csv                    explore a file
+      farout analyze data.csv            list its problems
+      farout clean data.csv -o out.csv   copy it, with the outliers marked
+
+    Each command has its own --help.
     """
 
 
@@ -80,12 +83,13 @@ def about(
 @with_options
 def explore(
     options: Options,
-    files: Annotated[
-        list[str] | None, typer.Argument(metavar="FILE", help=FILE_HELP, show_default=False)
-    ] = None,
+    files: Annotated[list[str] | None, FILE] = None,
     ascii_only: Ascii = False,
 ) -> None:
     """See the outliers and decide on them (the default).
+
+    FILE is one or more files, a pattern, a folder, a postgresql:// address,
+    - for standard input, or a sample such as sample:patients.
 
     Examples:
       farout data.csv                       ? lists the keys, and q quits
@@ -122,6 +126,9 @@ def analyze(
     ascii_only: Ascii = False,
 ) -> None:
     """Report the problems, with a reason for each.
+
+    FILE is one or more files, a pattern, a folder, a postgresql:// address,
+    - for standard input, or a sample such as sample:patients.
 
     Examples:
       farout analyze data.csv
@@ -190,6 +197,9 @@ def clean(
 ) -> None:
     """Write a copy with the outliers marked, fixed or removed.
 
+    FILE is one or more files, a pattern, a folder, a postgresql:// address,
+    - for standard input, or a sample such as sample:patients.
+
     Examples:
       farout clean data.csv -o marked.xlsx --explain
       farout clean data.csv -o kept.parquet --action drop
@@ -240,9 +250,7 @@ def methods() -> None:
 
 @app.command(cls=Command)
 def sql(
-    recipe: Annotated[
-        Path, typer.Argument(metavar="RECIPE", help="Saved with --freeze or --rule.", show_default=False)
-    ],
+    recipe: Annotated[Path, typer.Argument(metavar="RECIPE", hidden=True)],
     dialect: Annotated[
         str, typer.Option(metavar="NAME", help="duckdb, postgres, spark or sqlite.")
     ] = "duckdb",
@@ -250,7 +258,10 @@ def sql(
         bool, typer.Option("--without-verdicts", help="Leave out the verdicts on single rows.")
     ] = False,
 ) -> None:
-    """Print a recipe's frozen fences and rules as a WHERE condition."""
+    """Print a recipe's frozen fences and rules as a WHERE condition.
+
+    RECIPE is one that was saved with --freeze or --rule.
+    """
     from farout.recipes.sql import left_out, where_condition
     from farout.recipes.storage import load_recipe
 

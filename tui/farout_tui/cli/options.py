@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperArgument, TyperCommand
+from typer.core import TyperCommand
 
 from farout.errors import InputError
 from farout.io.database.addresses import without_password
@@ -64,10 +64,10 @@ class Options:
     model: Annotated[Text, _finding("--model FORMULA", 'Refit "y ~ x + g" without the outliers.')] = None
     params: Annotated[Texts, _finding("--set NAME=VALUE", "A method's parameter, such as k=5.")] = None
 
-    save_recipe: Annotated[File, _repeating("--save-recipe FILE", "Save how the outliers were found.")] = None
-    recipe: Annotated[File, _repeating("--recipe FILE", "Find them that way again; other options win.")] = (
-        None
-    )
+    save_recipe: Annotated[
+        File, _repeating("--save-recipe FILE", "Save the options, rules and decisions.")
+    ] = None
+    recipe: Annotated[File, _repeating("--recipe FILE", "Use a saved one; other options win.")] = None
     freeze: Annotated[bool, _repeating("--freeze", "Save a gate: this good table's limits and shape.")] = (
         False
     )
@@ -165,19 +165,17 @@ def _parameter(setting: str) -> tuple[str, str]:
     return name.strip().casefold(), value
 
 
-def without_types(parameters: list[Any]) -> list[Any]:
-    """Typer's help shows Python's types, as <bool> for a flag and <list[str]> for FILE, with no option."""
+def without_bool(parameters: list[Any]) -> list[Any]:
+    """Typer shows a flag as if it took a <bool>, and its own flags, such as --help, can't be told not to."""
     for parameter in parameters:
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
-        elif isinstance(parameter, TyperArgument):
-            vars(parameter)["display_type_rich"] = lambda ctx: None
     return parameters
 
 
 class Command(TyperCommand):
     def get_params(self, ctx: Any) -> list[Any]:
-        return without_types(super().get_params(ctx))
+        return without_bool(super().get_params(ctx))
 
 
 class TableCommand(Command):
