@@ -189,7 +189,10 @@ class NumberStyle:
             if byte in b".-":
                 text[:, place] = byte
         plain = buffers.from_parts(np.arange(len(starts) + 1) * len(places), text.ravel())
-        values = buffers.floats(buffers.cast(plain, pa.float64()))
+        try:
+            values = buffers.floats(buffers.cast(plain, pa.float64()))
+        except pa.ArrowInvalid:  # pyarrow 23 refuses a number as large as 1e999
+            values = np.array([float(cell) for cell in plain.to_pylist()])
         return -values if found.minus else values
 
     def write(self, value: float, like: str, thousands: str = "", minus: str = "-") -> str:
