@@ -170,3 +170,10 @@ def test_a_table_pickles_without_its_file(tmp_path, suffix):
     copy = pickle.loads(saved)
     assert (copy.notes, copy.cells([2])) == (table.notes, [["b", "$90"]])
     assert copy.numbers("v").values.tolist() == [1.5, 2, 90]
+
+
+@pytest.mark.parametrize("open_ended", [3, 8, 10])
+def test_dates_that_are_valid_until_infinity_flag_no_row(open_ended):
+    ends = ["infinity" if row % 10 < open_ended else f"2020-01-{row % 28 + 1:02}" for row in range(200)]
+    frame = pd.DataFrame({"v": np.random.default_rng(0).normal(size=200), "valid_to": ends})
+    assert not detect(frame).flagged_rows

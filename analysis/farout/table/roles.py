@@ -110,7 +110,7 @@ def from_column(name: str, values: Floats, unreadable: Unreadable, *, has_unit: 
         return _IS_CONSTANT if is_constant else _of_text(name, some)
     if not amount:
         return Judgement(Role.CONSTANT, "is empty")
-    if len(distinct) == 1 and np.isfinite(distinct[0]):
+    if len(distinct) == 1:
         return _IS_CONSTANT
     if distinct.tolist() == [0, 1]:
         return Judgement(Role.CATEGORY, "holds only 0 and 1")

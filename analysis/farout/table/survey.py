@@ -35,6 +35,9 @@ class Survey:
         ):
             if not codes or cell.strip().casefold() not in codes:
                 kinds[shape].append(cell.strip())
+        # Among dates, an infinity is no number: a database gives it as the end of what is still valid.
+        if found[Kind.DATE] and all(map(shapes.infinity, found[Kind.NUMBER])):
+            found[Kind.NUMBER] = []
         return found
 
     def style(self, column: int) -> NumberStyle:
