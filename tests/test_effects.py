@@ -244,6 +244,19 @@ def test_declared_codes_are_gaps(people):
     assert "a code for a missing value (-999)" in detect(coded, model=MODEL)._repr_html_()
 
 
+def test_a_code_too_common_to_flag_its_rows_is_told_of_beside_the_fits(farout):
+    age = np.random.default_rng(0).normal(50, 10, 300).round()
+    pd.DataFrame({"weight": age + np.arange(300) % 7, "age": np.where(np.arange(300) % 3, age, -999)}).to_csv(
+        "x.csv", index=False
+    )
+    told = " ".join(farout("analyze", "x.csv", "--model", "weight ~ age").out.split())
+    assert "Every fit takes age's code" in told and "--missing age=-999" in told
+
+
+def test_clean_says_what_becomes_of_the_conclusion(people, farout):
+    assert "The conclusion changes" in farout("clean", "people.csv", "-o", "out.csv", "--model", MODEL).err
+
+
 def test_corrections_are_fitted(people):
     result = detect("people.csv", model=MODEL)
     verdicts = verdicts_on(result.table, [4], "weight", "correct", "70")

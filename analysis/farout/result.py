@@ -344,7 +344,7 @@ class Result(ScoredTable):
             )
         if lost := len(self.verdicts.lapsed):
             notes.append(f"{count(lost, 'verdict')} not applied: the row has changed or is gone")
-        if self._by_chance is not None:
+        if self.flagged_rows and self._by_chance is not None:
             expected = number(self._by_chance, 2)
             notes.append(f"Chance alone would give about {expected} findings in normal data of this size")
         return notes

@@ -81,3 +81,9 @@ def test_a_rule_that_a_cell_breaks_too_does_not_take_its_fix_away():
     ruled = detect(typed, rules=["weight < 500", "town in ('Boston', 'Denver', 'Austin')"])
     assert (ruled.findings.kind == "rule").sum() == 31
     assert ruled.clean("fix").equals(detect(typed).clean("fix"))
+
+
+@pytest.mark.parametrize("action", ["fix", "blank", "cap"])
+def test_unreadable_cells_that_stay_are_counted(action, farout):
+    Path("x.csv").write_text("v\n" + "11\n12\n13\n" * 9 + "<0.5\n")
+    assert "1 unreadable cell left" in farout("clean", "x.csv", "-o", "out.csv", "--action", action).err

@@ -231,7 +231,7 @@ class Plan:
             where = listing([f"{amount:,} in {name}" for name, amount in self._unfixed.most_common()])
             left = count(self._unfixed.total(), "flagged cell")
             notes.append(f"{left} left unchanged, with no evident correction: {where}")
-        if self.action == "fix" and (unread := len(self.result.unreadable)):
+        if self.changes_cells and (unread := len(self.result.unreadable)):
             notes.append(f"{count(unread, 'unreadable cell')} left unchanged")
         if self._codes:
             notes.append(f"Blanked, not capped: {count(self._codes, 'likely code')} for a missing value")

@@ -57,6 +57,12 @@ def notes(result: Result, comparison: "Comparison") -> list[str]:
     if codes := phrases.distinct_values(result, hits[result.are_codes(hits)]):
         taken = f"The fit to all rows takes a code for a missing value ({codes}) as a number; "
         found.append(Message(taken, declare, " makes it a gap."))
+    for first, rows in result.placeholders:  # these flag no row, so no fit is without them
+        if first.column in design.columns and np.isin(rows, design.rows).any():
+            taken = f"Every fit takes {first.column}'s code for a missing value as a number; "
+            found.append(
+                Message(taken, Option("missing", f"{first.column}={phrases.code(first)}"), " makes it a gap.")
+            )
     sizes = np.sort(np.unique(design.outcome, return_counts=True)[1])
     if 0 < (others := int(sizes[:-2].sum())) < min(STRAYS * comparison.rows, sizes[-2]):
         nearly = f"{design.columns[0]} has two values in all but {count(others, 'row')}. "

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from farout.findings import Finding
 from farout.result import Impact, Result
 from farout.scoring.scores import Hits
 from farout.spec import Spec
@@ -34,6 +35,11 @@ def impact(of: Impact) -> str:
 
 def span(lower: float, upper: float) -> str:
     return " to ".join(numbers_apart(lower, upper))
+
+
+def code(finding: Finding) -> str:
+    """A code for a missing value, as it would be typed."""
+    return f"{finding.value:.12g}" if isinstance(finding.value, float) else str(finding.value)
 
 
 def distinct_values(result: Result, hits: Hits) -> str:

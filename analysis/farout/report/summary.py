@@ -197,9 +197,9 @@ class Summary:
         if found := phrases.distinct_values(result, codes):
             sentences.append(f"Of the findings, {len(codes):,} were codes for a missing value ({found}).")
         for first, cells in result.placeholders:
-            code = f"{first.value:.12g}" if isinstance(first.value, float) else first.value
+            where = count(len(cells), "row")
             sentences.append(
-                f"In {first.column}, {code} stood for a missing value in {count(len(cells), 'row')}."
+                f"In {first.column}, {phrases.code(first)} stood for a missing value in {where}."
             )
         if cleaning:
             sentences.append(f"The cleaned data has {cleaning}.")

@@ -232,6 +232,8 @@ def clean(
         terminal.tell([change.reason for change in result.changes if change.breaking], "breaking")
         terminal.tell([*result.notes, *changes.notes], "note")
         terminal.tell([changes.summary])
+        if result.comparison and not statement:
+            terminal.tell([result.comparison.conclusion])
         if statement:
             from farout.report.summary import Summary
 
