@@ -186,3 +186,9 @@ def test_a_key_with_many_rows_is_missed_however_small_its_share():
     spec, today = against([orders(day) for day in range(7)], Spec()), orders(9)
     assert breaking(today, spec) == []
     assert breaking(today[today.shop != "shop c west"], spec) == [("key", "shop")]
+
+
+def test_times_that_all_become_midnight_are_stopped_though_a_good_day_had_a_large_order():
+    times = [f"{10 + minute // 60}:{minute % 60:02}:07" for minute in range(0, 400, 4)]
+    good = pd.DataFrame({"time": times + times[:1] * 20, "price": np.random.default_rng(0).normal(9, 1, 120)})
+    assert breaking(good.assign(time="00:00:00"), against([good], Spec())) == [("takeover", "time")]

@@ -19,7 +19,7 @@ QUANTILES = 10  # the middles of the tenths: 5%, 15% and so on
 COMMON_SHARE = 0.02  # of the rows, for a label to be worth keeping
 LARGEST_CODE = 10  # a column of whole numbers up to this may be categories
 NEARLY_UNIQUE = 0.05  # the share of repeats in a column of keys
-MOMENTARY = 0.1  # the share of rows with one time stamp, under which stamps are moments and not days
+MOMENTARY = 0.1  # the chance that two rows have one time stamp, under which stamps are moments and not days
 MANY_EPISODES, UNEVEN = 8, 0.3  # labels, and the coefficient of variation of their counts
 DAYS_IN_YEAR = 366
 YEARS = (1000, 2200)  # alone, or with a month or week after them, as in 202401
@@ -85,9 +85,8 @@ def _column_profile(column: Column) -> ColumnProfile:
     profile = replace(profile, commonest=rounded(column.commonest), wanders=column.wanders)
     if role is Role.DATE or column.holds == "dates" or (role is Role.MEASUREMENT and _counts_up(column)):
         # A file may cover two days and the next only one, but stamps of many moments never become one.
-        return replace(
-            profile, commonest=profile.commonest if column.commonest < MOMENTARY else None, wanders=False
-        )
+        are_moments = (column.distinct[1] ** 2).sum() < MOMENTARY
+        return replace(profile, commonest=profile.commonest if are_moments else None, wanders=False)
     is_person = suggests(column.name, Hint.PERSON)
     if role is Role.IDENTIFIER or (column.holds == "labels" and (is_person or _are_episodes(column))):
         is_key = (repeated := column.repeated) <= NEARLY_UNIQUE
