@@ -85,22 +85,34 @@ def crowded_table():
     return path
 
 
+def doubled_table():
+    """A million rows, of which 100,000 repeat others. No condition describes those."""
+    if not (path := FOLDER / "doubled.csv").exists():
+        rng = np.random.default_rng(0)
+        rows = pd.DataFrame({"id": np.arange(900_000), "weight": rng.uniform(45, 110, 900_000).round(1)})
+        FOLDER.mkdir(exist_ok=True)
+        pd.concat([rows, rows[:100_000]]).to_csv(path, index=False)
+    return path
+
+
 def decisions():
-    heading("A decision on 100,000 cells of 1M rows", "Problem, keys", "Seconds until the status shows it")
-    for search, (keys, done) in product(
-        ("weight", "income"), (("d", "dropped"), ("v", "kept"), ("=\r", "fixed"))
-    ):
-        with Terminal([FAROUT, str(crowded_table())], XDG_STATE_HOME=fresh_state()) as terminal:
-            terminal.wait_for(*OPENED, "2 problems", seconds=600)
+    heading("A decision on 100,000 cells of 1M rows", "Problem, key", "Seconds until it shows", "is recorded")
+    actions = (("d", "dropped", "Dropped"), ("v", "kept", "Kept"), ("=\r", "fixed", "Corrected"))
+    cases = [*product([crowded_table()], ("weight", "income"), actions)]
+    for path, problem, (keys, done, told) in (*cases, *product([doubled_table()], ["repeats"], actions[:2])):
+        with Terminal([FAROUT, str(path)], XDG_STATE_HOME=fresh_state()) as terminal:
+            terminal.wait_for(*OPENED, problem, seconds=600)
             while "still checking" in terminal.screen:
                 terminal.drain(0.1)
-            terminal.send(("" if search in terminal.emulator.display[1] else "n") + keys[:-1])
+            terminal.send(("" if problem in terminal.emulator.display[1] else "n") + keys[:-1])
             while terminal.drain(1):
                 pass
             start = time.perf_counter()
             terminal.send(keys[-1])
             terminal.wait_for(f"100,000 {done}")
-            line(f"{search}, {keys[0]}", terminal.arrived - start)
+            shown = terminal.arrived - start
+            terminal.wait_for(f"{told} 100,000 rows")
+            line(f"{problem}, {keys[0]}", shown, terminal.arrived - start)
 
 
 def opening_times():

@@ -46,7 +46,7 @@ def decided(result, kind, action):
     """The result after one key on the problem of this kind, as a recipe would give it; and the ruling."""
     lines = listed(result)
     selection = lines.selection(next(entry for entry in lines if entry.kind == kind))
-    ruling = selection.ruling(action, selection.proposal()[0] if action == "correct" else ())
+    ruling = selection.ruling(selection.plan(action, selection.proposal()[0] if action == "correct" else ()))
     spec = replace(
         result.spec,
         decisions=tuple(own.decision for own in ruling.outcomes),
@@ -154,14 +154,15 @@ def test_a_range_holds_just_its_cells(seed):
 )
 def test_a_search_takes_plain_words_and_sql(people, search, query):
     found = find(listed(detect(people, "iqr"))._queue, search)
-    assert found.listed.tolist() == people.query(query).index.tolist()
-    assert rows_matching(detect(people, "iqr").table, found.condition).tolist() == found.listed.tolist()
+    rows = np.flatnonzero(found.rows).tolist()
+    assert rows == people.query(query).index.tolist()
+    assert rows_matching(detect(people, "iqr").table, found.condition).tolist() == rows
 
 
 def test_dates_are_searched_as_dates():
     days = pd.date_range("2026-01-01", periods=30).strftime("%d %b %Y")
     queue = listed(detect(pd.DataFrame({"day": days})))._queue
-    assert find(queue, "day < 2026-01-04").listed.tolist() == [0, 1, 2]
+    assert np.flatnonzero(find(queue, "day < 2026-01-04").rows).tolist() == [0, 1, 2]
     with pytest.raises(InputError, match="No column named 'dai'"):
         find(queue, "dai < 2026-01-04")
 
@@ -178,7 +179,8 @@ def test_a_kept_cell_is_not_counted_as_corrected(people):
     result = detect(people)
     lines = listed(result)
     entry = next(entry for entry in lines if entry.kind == "spelling")
-    ruling = replace(lines.selection(entry), is_whole=False).ruling("keep")
+    selection = replace(lines.selection(entry), is_whole=False)
+    ruling = selection.ruling(selection.plan("keep"))
     kept = result.decided([verdict for _, verdict in ruling.verdicts])
     assert [why.column for why in kept.top() if why.row == 8] == ["income"]
     assert "corrected" not in Plan(kept, "decided").changes().summary

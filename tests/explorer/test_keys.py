@@ -352,7 +352,7 @@ async def test_a_key_maximises_each_pane_in_turn():
 @in_event_loop
 async def test_the_footer_offers_only_what_applies():
     async with explore("sample:readings", (160, 48)) as driver:
-        for key, offered in (("j", {"next", "undo"}), ("v", {"undo"}), ("u", {"next", "undo", "redo"})):
+        for key, offered in (("j", {"next"}), ("v", {"undo"}), ("u", {"next", "redo"})):
             await driver.press(key)
             await driver.until(lambda: "quit" in driver.screen)
             assert {"next", "undo", "redo"} & set(driver.screen.splitlines()[-1].split()) == offered

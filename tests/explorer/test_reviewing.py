@@ -1,6 +1,7 @@
 """Verdicts and corrections, and what becomes of them."""
 
 import re
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 from farout import detect
+from farout.views.deciding import Selection
 from farout_tui.explorer import controller
 from tests.explorer.driving import explore, in_event_loop
 
@@ -277,3 +279,79 @@ async def test_the_default_export_does_what_was_decided():
         await driver.press("enter")
     written = pd.read_csv("x-decided.csv")
     assert list(written) == ["v", "town"] and written.v.tolist() == [values[0], 7, *values[3:]]
+
+
+def exported():
+    return pd.read_csv("x-decided.csv")
+
+
+@pytest.mark.parametrize("keys", [["d"], ["v"], ["=", "7", "enter"]])
+@in_event_loop
+async def test_a_search_with_nothing_undecided_decides_no_row(keys):
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("v", "/", "v", "enter", "home", *keys)
+        assert len(driver.session.state.done) == 1
+
+
+@pytest.mark.parametrize("is_dropped", [False, True])
+@in_event_loop
+async def test_keeping_a_row_leaves_its_fix_in_place(is_dropped):
+    async with explore("x.csv", method="iqr") as driver:
+        await driver.press("/", *"v > 100", "enter", "=", *"/10", "enter", "g", "6", "enter")
+        await driver.press(*["d"] * is_dropped, "right", "v", "e", "enter")
+    assert exported().v[[5, 30]].tolist() == [99, 11.6]
+
+
+@in_event_loop
+async def test_a_dropped_row_is_not_corrected():
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("d", "g", "6", "enter", "=")
+        assert "This row is dropped" in driver.screen and driver.app.screen is driver.app.main
+
+
+@pytest.mark.parametrize("search", ["v > 100", "town = Stockholm and v > 100"])
+@in_event_loop
+async def test_a_search_goes_by_the_corrected_values(search):
+    """Row 6 no longer matches, and row 2 now does."""
+    values = pd.read_csv("x.csv").v
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("=", *"21", "enter", "g", "2", "enter", "=", *"500", "enter")
+        await driver.press("/", *search, "enter")
+        assert "drop 2 rows" in driver.screen
+        await driver.press("d", "e", "enter")
+    assert exported().v.tolist() == values.replace(990, 21).drop([1, 30]).tolist()
+
+
+@in_event_loop
+async def test_a_search_counts_and_decides_only_the_rows_that_are_not_kept():
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("v", "/", *"v > 100", "enter")
+        assert "1 row: all that are undecided and match" in driver.screen
+        await driver.press("d", "e", "enter")
+    assert len(exported()) == 399 and exported().v.max() == 990
+
+
+@in_event_loop
+async def test_enter_alone_does_not_empty_a_stretch_that_flags_no_row():
+    async with explore("sample:sensor") as driver:
+        await driver.press("/", *"shift", "enter", "j", "=", "enter")
+        assert "no suggestion" in driver.screen and not driver.session.state.done
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+@in_event_loop
+async def test_a_decision_on_many_rows_shows_before_its_verdicts_are_made(monkeypatch, is_cancelled):
+    table = pd.DataFrame({"id": np.arange(9000), "v": np.random.default_rng(0).normal(size=9000).round(3)})
+    pd.concat([table, table[:1200]]).to_csv("x.csv", index=False)
+    may_go_on, ruling = threading.Event(), Selection.ruling
+    monkeypatch.setattr(Selection, "ruling", lambda *given: may_go_on.wait(120) and ruling(*given))
+    async with explore("x.csv", only=["duplicate"]) as driver:
+        driver.send("d")
+        await driver.until(lambda: "1,200 dropped" in driver.screen and "Esc cancels" in driver.screen)
+        assert not driver.session.state.done
+        if is_cancelled:
+            await driver.press("escape")
+        may_go_on.set()
+        await driver.press("e", "enter")
+        assert ("1,200 dropped" in driver.screen) != is_cancelled
+    assert Path("x-flag.csv").exists() if is_cancelled else exported().equals(table)

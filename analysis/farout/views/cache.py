@@ -13,7 +13,6 @@ from farout.methods import find_method
 from farout.recipes.decisions import Outcome
 from farout.recipes.upgrading import upgraded
 from farout.recipes.verdicts import Match, Verdicts, match
-from farout.result import Result
 from farout.scoring.threshold import Threshold
 from farout.spec import Decision, Spec, Verdict
 from farout.table import Table
@@ -80,7 +79,7 @@ class AnalysisCache:
         self.table, self._cells = table, table.source.expected_rows * len(table.names)
         self.fit = lru_cache(4)(lambda spec: analyze(table, spec))
         self.gathered = lru_cache(3)(self._gather)
-        self._found = lru_cache(2)(find)
+        self._found = lru_cache(2)(self._find)
         self._listing = lru_cache(2)(self._list)
         self._prefetch: threading.Thread | None = None
         self._progress = "Reading", 0.0
@@ -129,12 +128,10 @@ class AnalysisCache:
             advance(*self._progress)
             self._prefetch.join(0.05)
         fitted, topics = self.gathered(request.fit, request.floor, request.threshold)
-        queue = (
-            fitted.decided(self._decided(fitted.result, request))
-            if request.verdicts or request.pending
-            else fitted
-        )
-        found = self._found(fitted, request.search) if request.search else None
+        queue, found = self._decided(fitted, request.pending, request.verdicts), None
+        if request.search:  # of the verdicts, only a correction changes what is found
+            corrections = tuple(own for own in request.verdicts if own.action == "correct")
+            found = self._found(fitted, request.pending, corrections, request.search)
         listing = self._listing(request.fit, found, request.sorting)
         is_alike = earlier and earlier.request == replace(
             request,
@@ -146,6 +143,11 @@ class AnalysisCache:
         problems = ProblemList(queue, topics, found, request.done)
         return ViewData(request, queue, problems, listing, plotter)
 
+    def _find(
+        self, fitted: Queue, pending: tuple[Decision, ...], verdicts: tuple[Verdict, ...], search: str
+    ) -> Found:
+        return find(self._decided(fitted, pending, verdicts), search)
+
     def _list(self, fit: Spec, found: Found | None, sorting: Sorting | None) -> ListedRows:
         return ListedRows(self.fit(fit), sorting, found.rows if found else None)
 
@@ -154,15 +156,16 @@ class AnalysisCache:
         self._outcomes |= {outcome.decision: outcome for outcome in ruling.outcomes}
         self._matches |= {verdict: Match(row=row) for row, verdict in ruling.verdicts}
 
-    def _decided(self, result: Result, request: Request) -> Result:
-        for decision in (own for own in request.pending if own not in self._outcomes):
-            from farout.recipes.deciding import decide
+    def _decided(self, fitted: Queue, pending: tuple[Decision, ...], verdicts: tuple[Verdict, ...]) -> Queue:
+        if not pending and not verdicts:
+            return fitted
+        result = fitted.result
+        for decision in pending:
+            if decision not in self._outcomes:
+                from farout.recipes.deciding import decide
 
-            (self._outcomes[decision],) = decide(result.table, [decision]).outcomes
-        result, verdicts = (
-            result.anticipating([self._outcomes[own] for own in request.pending]),
-            request.verdicts,
-        )
+                (self._outcomes[decision],) = decide(result.decisions.table, [decision]).outcomes
+            result = result.anticipating([self._outcomes[decision]])
         self._matches |= match(self.table, [verdict for verdict in verdicts if verdict not in self._matches])
         located = Verdicts.of(self.table, {verdict: self._matches[verdict] for verdict in verdicts})
-        return replace(result, spec=replace(result.spec, verdicts=verdicts), verdicts=located)
+        return fitted.decided(replace(result, spec=replace(result.spec, verdicts=verdicts), verdicts=located))

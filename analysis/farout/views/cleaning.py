@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache, cached_property, lru_cache
 
-from farout.arrays import Floats, Ints, distinct, scratch
+import numpy as np
+
+from farout.arrays import Floats, Ints, distinct, no_rows, scratch
 from farout.clean.plan import corrections
 from farout.io.cleaned import Edits
+from farout.recipes.mending import mended
 from farout.result import Result
+from farout.table import Table
 
 
 class ReviewStatus(IntEnum):
@@ -75,6 +79,15 @@ class Cleaning:
             for _, column, new in self.edits.within(slice(row, row + 1)).each(0):
                 cells[column] = new if isinstance(new, str) else self.table.writer(column)(new, cells[column])
         return found
+
+    @cached_property
+    def shown(self) -> Table:
+        """The table with its changes made. A dropped row is still in it."""
+        return mended(self.table, self.edits, Edits.blanks(no_rows(), no_rows()))
+
+    def settled(self, column: str) -> Ints:
+        """The rows that a further decision on this column would leave alone."""
+        return np.append(self.dropped, self.kept(column))
 
     def changed(self, column: str) -> Ints:
         """The rows in which this column is corrected or blanked."""

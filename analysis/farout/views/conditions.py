@@ -81,14 +81,13 @@ def of_search(table: Table, search: str) -> str | None:
     return re.sub(f"{comparison}|'[^']*'", spelled, search)
 
 
-def containing(result: Result, columns: Sequence[str], text: str, rows: Ints) -> str | None:
+def containing(table: Table, columns: Sequence[str], text: str, rows: Ints) -> str | None:
     """For the rows that have some text in these columns."""
-    if not 0 < len(columns) <= MOST_VALUES or re.search(
-        r"[%_\\]", text
-    ):  # a pattern has its own use for these
+    has_wildcards = re.search(r"[%_\\]", text)
+    if has_wildcards or not 0 < len(columns) <= MOST_VALUES:
         return None
     condition = " or ".join(f"{quoted_name(column)} ilike {literal(f'%{text}%')}" for column in columns)
-    return condition if _holds(result, condition, rows, rows[:0]) else None
+    return condition if selects(table, condition, rows, rows[:0]) else None
 
 
 def within_fences(result: Result, column: str, row: int) -> str | None:
@@ -170,9 +169,8 @@ def of_numbers(column: str, values: Floats, rows: Ints, settled: Ints) -> str | 
 
 def of_cells(result: Result, kind: str, column: str, rows: Ints, settled: Ints) -> str | None:
     """The first likely condition that turns out to hold in just these rows."""
-    return next(
-        (own for own in _likely(result, kind, column, rows) if _holds(result, own, rows, settled)), None
-    )
+    likely = _likely(result, kind, column, rows)
+    return next((own for own in likely if selects(result.decisions.table, own, rows, settled)), None)
 
 
 def in_groups(
@@ -188,7 +186,8 @@ def in_groups(
         ):
             return None
         parts.append(f"{_group(result, group)} and {f'({where})' if ' or ' in where else where}")
-    return condition if _holds(result, condition := " or ".join(parts), rows, settled) else None
+    condition = " or ".join(parts)
+    return condition if selects(result.decisions.table, condition, rows, settled) else None
 
 
 def _group(result: Result, group: int) -> str:
@@ -196,11 +195,12 @@ def _group(result: Result, group: int) -> str:
     return " and ".join(equal_to(result.table, by, [label]) for by, label in labels)
 
 
-def _holds(result: Result, condition: str, rows: Ints, settled: Ints) -> bool:
+def selects(table: Table, condition: str, rows: Ints, settled: Ints) -> bool:
+    """Whether it holds in just these rows, with `settled` ones on either side."""
     from farout.recipes.evaluation import rows_matching
 
     try:
-        differing = np.setxor1d(rows_matching(result.table, condition), rows, assume_unique=True)
+        differing = np.setxor1d(rows_matching(table, condition), rows, assume_unique=True)
     except InputError:
         return False
     return bool(np.isin(differing, settled).all())

@@ -50,6 +50,12 @@ class Mend(NamedTuple):
         )
 
 
+class Plan(NamedTuple):
+    action: Action
+    outcomes: list[Outcome]  # of its standing decisions
+    left: list[Mend]  # the cells that no condition describes
+
+
 class Ruling(NamedTuple):
     outcomes: list[Outcome]
     verdicts: list[tuple[int, Verdict]]  # each with its row
@@ -85,9 +91,13 @@ class Selection:
 
     @cached_property
     def cells(self) -> list[Mend]:
-        return _joined(
-            [*([] if self.is_search else self._blamed(self.hits)), *(Mend(*own) for own in self.others)]
-        )
+        if self.is_search:
+            return [Mend(self.column, self._unsettled(self.column))]
+        return _joined([*self._blamed(self.hits), *(Mend(*own) for own in self.others)])
+
+    def _unsettled(self, column: str) -> Ints:
+        """The rows of a search that a decision on this column is about."""
+        return np.setdiff1d(self.others[0][1], self.queue.cleaning.settled(column))
 
     # What a correction would be
 
@@ -95,7 +105,8 @@ class Selection:
         """The fix, and where it comes from."""
         if self.kind == "code":
             return self.cells, "since the code stands for a gap"
-        if self.is_search or (not self.is_whole and not len(self.hits)):
+        # The cells of a shift or a second population are real data, which Enter alone must not empty.
+        if self.is_search or not (len(self.hits) or (self.is_whole and self.kind == "unreadable")):
             return None
         mends = [Mend(*own) for own in self.others]
         for scorer in np.unique(self.hits.scorers).tolist():
@@ -146,6 +157,23 @@ class Selection:
         pairs = zip(values, self._table.cells(rows), strict=True)
         return [self._table.writer(place)(value, cells[place].strip()) for value, cells in pairs]
 
+    def examples(self, mends: Sequence[Mend], most: int) -> list[tuple[str, str]]:
+        """A few different cells, as they are and as they would be."""
+        found: dict[str, str] = {}
+        for mend in mends[:most]:
+            few = mend._replace(rows=mend.rows[: -(-most // len(mends))])
+            news = self._new_texts(few)
+            found |= {old: news[row] for row, old in self._as_shown(few.column, list(news)).items()}
+        return list(found.items())[:most]
+
+    def _new_texts(self, mend: Mend) -> dict[int, str]:
+        """By row. A factor passes over a cell that is no number."""
+        if not mend.divisor:
+            return dict.fromkeys(mend.rows.tolist(), mend.text)
+        values = self._divided(mend)[1]
+        rows, values = mend.rows[np.isfinite(values)].tolist(), values[np.isfinite(values)]
+        return dict(zip(rows, self._texts(mend.column, rows, values.tolist()), strict=True))
+
     @property
     def are_numbers(self) -> bool:
         return all(self._table.role(mend.column) is Role.MEASUREMENT for mend in self.cells)
@@ -163,7 +191,7 @@ class Selection:
 
     # What goes into the recipe
 
-    def ruling(self, action: Action, mends: Sequence[Mend] = ()) -> Ruling:
+    def plan(self, action: Action, mends: Sequence[Mend] = ()) -> Plan:
         if action == "keep":
             # What flags no row needs no keeping, and a search is for rows that may have many findings.
             is_all = self.kind == "code" or not (self.is_whole or self.kind)
@@ -171,17 +199,38 @@ class Selection:
         mends = mends or (self.cells if action == "drop" else [])
         outcomes, left = [], []
         for mend in mends:
-            where = self.is_whole and len(mends) <= MOST_DECISIONS and self._where(action, mend)
-            outcomes += [self._outcome(action, mend, where)] if where else []
-            left += [] if where else [mend]
+            if where := self.is_whole and len(mends) <= MOST_DECISIONS and self._where(action, mend):
+                # No standing decision is about a cell that a verdict has corrected.
+                is_corrected = np.isin(mend.rows, self._corrected(mend.column))
+                outcomes.append(self._outcome(action, mend._replace(rows=mend.rows[~is_corrected]), where))
+                mend = mend._replace(rows=mend.rows[is_corrected])
+            left += [mend] if len(mend.rows) else []
         _require_few(sum(len(mend.rows) for mend in left))
-        return Ruling(outcomes, list(self._verdicts(action, left)))
+        return Plan(action, outcomes, left)
+
+    def ruling(self, plan: Plan) -> Ruling:
+        return Ruling(plan.outcomes, list(self._verdicts(plan.action, plan.left)))
+
+    def preview(self, plan: Plan) -> list[Outcome]:
+        """What the plan will do, if its verdicts are so many that the screen should not wait for them."""
+        if len(plan.left) > MOST_DECISIONS or sum(len(mend.rows) for mend in plan.left) < MANY:
+            return []
+        left = enumerate(plan.left)
+        return [*plan.outcomes, *(self._outcome(plan.action, mend, f"preview {n}") for n, mend in left)]
+
+    def _corrected(self, column: str) -> list[int]:
+        return [row for row, name in self.queue.result.verdicts.corrections if name == column]
 
     def _where(self, action: Action, mend: Mend) -> str | None:
+        result, cleaning, (column, rows, text, _) = self.queue.result, self.queue.cleaning, mend
+        settled = cleaning.settled(column)
+        if self.is_search and self.condition and result.verdicts.corrections:
+            # The search saw the corrections, and a standing decision will not.
+            settled = np.append(settled, np.array(self._corrected(column), np.intp))
+            is_exact = conditions.selects(result.decisions.table, self.condition, rows, settled)
+            return self.condition if is_exact else None
         if self.is_search:
             return self.condition
-        result, cleaning, (column, rows, text, _) = self.queue.result, self.queue.cleaning, mend
-        settled = np.append(cleaning.dropped, cleaning.kept(column))  # a decision leaves these alone
         if self._table.role(column) is not Role.MEASUREMENT or self.kind in ("rule", "unreadable"):
             settled = np.append(settled, cleaning.changed(column))
             return conditions.of_cells(result, self.kind, column, rows, settled)
@@ -198,8 +247,8 @@ class Selection:
     def _outcome(self, action: Action, mend: Mend, where: str) -> Outcome:
         """The decision, with what evaluating it would give."""
         column, rows = mend.column, mend.rows
-        if self.is_search:
-            rows = np.setdiff1d(self.others[0][1], [*self.queue.cleaning.kept(column)])
+        if self.is_search and action == "keep":
+            rows = self._unsettled(column)
         cells = Edits.blanks(rows, np.full(len(rows), self._table.place(column)))
         does: Literal["keep", "drop", "blank"] = "blank" if action == "correct" else action
         if mend.divisor:
@@ -227,32 +276,42 @@ class Selection:
     def _verdicts(self, action: Action, mends: Sequence[Mend]) -> Iterator[tuple[int, Verdict]]:
         texts: defaultdict[str, dict[int, str | None]] = defaultdict(dict)  # None for a whole row's verdict
         for mend in mends:
-            rows = mend.rows.tolist()
-            if mend.divisor:
-                values = self._divided(mend)[1]
-                rows, values = mend.rows[np.isfinite(values)].tolist(), values[np.isfinite(values)]
-                texts[mend.column] |= zip(rows, self._texts(mend.column, rows, values.tolist()), strict=True)
-            else:
-                texts[mend.column] |= dict.fromkeys(rows, mend.text if action == "correct" else None)
+            is_correction = action == "correct"
+            texts[mend.column] |= (
+                self._new_texts(mend) if is_correction else dict.fromkeys(mend.rows.tolist())
+            )
             if action == "keep" and self.kind:
-                texts[mend.column] |= self._confirmed(mend)
+                texts[mend.column] |= self._as_shown(mend.column, self._with_other_faults(mend.rows))
         for column, own in texts.items():
             made = verdicts_on(self.queue.result.original, list(own), column, action)
             for (row, text), verdict in zip(own.items(), made, strict=True):
                 yield row, verdict if text is None else replace(verdict, action="correct", text=text)
+        if action == "keep":
+            kept = [row for own in texts.values() for row, text in own.items() if text is None]
+            yield from self._verdicts("correct", list(self._standing_changes(kept)))
 
-    def _confirmed(self, mend: Mend) -> dict[int, str]:
-        """Keeping a row would keep its other faults too, so there the cell is corrected to what it holds."""
+    def _with_other_faults(self, rows: Ints) -> list[int]:
+        """Keeping such a row would keep those too, so there the cell is corrected to what it holds."""
         queue = self.queue
         hits = queue.hits[queue.are_open & (queue.hits.scores > queue.result.score_threshold)]
         is_own = np.isin(hits.columns, self.hits.columns) & np.isin(hits.rows, self.hits.rows)
-        codes = (rows for _, rows in queue.result.placeholders)
-        faulty = [hits.rows[~is_own], queue.cleaning.edits.rows, *codes]
-        shared = mend.rows[np.isin(mend.rows, np.concatenate(faulty))].tolist()
-        place = self._table.place(mend.column)
-        return {
-            row: cells[place].strip() for row, cells in zip(shared, queue.cleaning.cells(shared), strict=True)
-        }
+        codes = (own for _, own in queue.result.placeholders)
+        is_faulty = np.isin(rows, np.concatenate([hits.rows[~is_own], queue.cleaning.edits.rows, *codes]))
+        return list(rows[is_faulty & ~np.isin(rows, queue.cleaning.dropped)].tolist())
+
+    def _as_shown(self, column: str, rows: Sequence[int]) -> dict[int, str]:
+        pairs = zip(rows, self.queue.cleaning.cells(rows), strict=True)
+        return {row: cells[self._table.place(column)].strip() for row, cells in pairs}
+
+    def _standing_changes(self, rows: Sequence[int]) -> Iterator[Mend]:
+        """A kept row is beyond the standing decisions, so what they changed in it has to be corrected."""
+        edits = self.queue.cleaning.edits
+        edits = edits.where(np.isin(edits.rows, rows))
+        for place in np.unique(edits.columns).tolist():
+            column = self._table.names[place]
+            changed = np.setdiff1d(edits.rows[edits.columns == place], self._corrected(column))
+            for row, text in self._as_shown(column, changed.tolist()).items():
+                yield Mend(column, np.array([row]), text)
 
 
 def _joined(mends: Iterable[Mend]) -> list[Mend]:

@@ -54,6 +54,7 @@ class ProblemList:
         self.queue, self.found, self.done = queue, found, [] if found else _merged(done)
         self.are_listed: Bools = found.places if found else np.ones(len(queue.hits), bool)
         self.listed = np.flatnonzero(self.are_listed)
+        self.found_rows = int(np.count_nonzero(found.rows)) if found and found.rows is not None else 0
         # Nothing in a recipe says that a problem which flags no row has been looked at.
         ticked = [own for own in done if not own.flags]
         wholes = (own for own in ticked if own.cursor.scope == PROBLEM)
@@ -80,6 +81,14 @@ class ProblemList:
         listed = [own.topic.problem.columns for own in self.topics if own.topic.problem]
         listed += [own.columns for own in self.done]
         return max(map(len, map(", ".join, listed) if listed else self.queue.result.table.names))
+
+    @cached_property
+    def matches(self) -> Ints:
+        """The rows that a search found, without those that are dropped or kept."""
+        assert self.found and self.found.rows is not None
+        is_left = self.found.rows.copy()
+        is_left[self.queue.cleaning.settled(self.found.column or self.queue.result.table.names[0])] = False
+        return np.flatnonzero(is_left)
 
     def _column(self, place: int) -> Entry:
         table = self.queue.result.table
@@ -216,7 +225,8 @@ class Lines:
             row = int(found.rows.argmax()) if found.rows is not None else 0
             cursor = Cursor(row, found.column or self._queue.result.table.names[0], scope=SEARCH)
         cursor = cursor._replace(column=found.column or cursor.column)
-        reason = f"all that match {found.text}{flagged}"
+        is_all = rows and (found.rows is None or rows == self._list.found_rows)
+        reason = f"all that {'match' if is_all else 'are undecided and match'} {found.text}{flagged}"
         return Entry(cursor, "", (cursor.column,), rows, reason, flags=bool(len(places)))
 
     @cached_property
@@ -261,7 +271,7 @@ class Lines:
         """The rows that a key would decide."""
         found = self._list.found
         if cursor.scope == SEARCH and found and found.rows is not None:
-            return found.listed
+            return self._list.matches
         if cursor.scope == SEARCH:
             return distinct(*(own.rows(self._size) for own in self.open))
         if cursor.scope == PROBLEM and (own := self._list.topic_at(cursor)):
@@ -277,10 +287,8 @@ class Lines:
         if cursor.scope == PROBLEM and (own := self._list.topic_at(cursor)):
             places, drafts = own.above(self._size), own.unflagged
         elif cursor.scope == SEARCH and found and found.rows is not None:
-            hits = queue.hits[self._open_findings]
-            return Selection(
-                queue, "", cursor.column, hits, [(cursor.column, found.listed)], found.condition, True
-            )
+            hits, cells = queue.hits[self._open_findings], [(cursor.column, np.flatnonzero(found.rows))]
+            return Selection(queue, "", cursor.column, hits, cells, found.condition, is_search=True)
         elif cursor.scope == SEARCH:
             places = np.flatnonzero(self._list.are_open[: self._size])
             drafts = [draft for own in self.open for draft in own.unflagged]

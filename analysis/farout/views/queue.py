@@ -60,8 +60,9 @@ class Queue:
             statuses[self._in(column, np.array(rows))] = ReviewStatus.KEPT
         # The scores already allow for the earlier decisions, and a cell that they mended may be flagged anew.
         for decision, cells in result.decisions.outcomes[self._fitted :]:
-            status = ReviewStatus.KEPT if decision.action == "keep" else ReviewStatus.CORRECTED
-            statuses[self._in(decision.column, cells.rows) & (statuses == ReviewStatus.OPEN)] = status
+            if decision.action != "drop":
+                status = ReviewStatus.KEPT if decision.action == "keep" else ReviewStatus.CORRECTED
+                statuses[self._in(decision.column, cells.rows) & (statuses == ReviewStatus.OPEN)] = status
         statuses[np.isin(hits.rows, cleaning.dropped)] = ReviewStatus.DROPPED
         statuses[~self.are_findings] = ReviewStatus.OPEN
         live, dropped = hits[self.are_open], cleaning.dropped
@@ -73,7 +74,12 @@ class Queue:
         """Which places blame these cells."""
         found: Bools = self.in_columns([column]) & np.isin(self.hits.rows, rows)
         whole_rows = np.flatnonzero(found & (self.hits.columns < 0))
-        found[whole_rows] = [why.column == column for why in self.result.explain(self.hits[whole_rows])]
+        for scorer in np.unique(self.hits.scorers[whole_rows]):
+            own = whole_rows[self.hits.scorers[whole_rows] == scorer]
+            (first,) = self.result.explain(self.hits[own[:1]])
+            # Only its wording tells the column that a whole row blames, but all repeats blame the same one.
+            told = [first] if first.kind == "duplicate" else self.result.explain(self.hits[own])
+            found[own] = [why.column == column for why in told]
         return found
 
     def decided(self, result: Result) -> "Queue":

@@ -30,11 +30,10 @@ class ShownRow(NamedTuple):
         score, kind = self.findings.get(column, (threshold, ""))
         return kind if score > threshold else None
 
-    def status(self, threshold: float) -> ReviewStatus | None:
-        """The row's mark, if it has one."""
-        if any(self.kind(column, threshold) for column in self.findings):
-            return ReviewStatus.OPEN
-        return max(self.statuses.values(), default=None)
+    def worst_kind(self, threshold: float) -> str | None:
+        """Of the row's top finding, if it is flagged."""
+        score, kind = max(self.findings.values(), default=(threshold, ""))
+        return kind if score > threshold else None
 
 
 def shown_rows(queue: Queue, rows: Sequence[int]) -> list[ShownRow]:

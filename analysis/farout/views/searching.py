@@ -1,11 +1,10 @@
 """What a search finds: rows by their text or by a condition, or the findings of a kind or column."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from farout.arrays import Bools, Ints
+from farout.arrays import Bools
 from farout.table import Table, buffers
 from farout.table.source import Batch
 from farout.views.conditions import containing, of_search
@@ -21,17 +20,13 @@ class Found:
     condition: str = ""  # in SQL, if one finds the same rows
     column: str = ""  # the first that the condition names, or that has the text
 
-    @cached_property
-    def listed(self) -> Ints:
-        assert self.rows is not None
-        return np.flatnonzero(self.rows)
-
     def names(self, kind: str, column: str) -> bool:
         return self.rows is None and self.text.casefold() in (kind, column.casefold())
 
 
 def find(queue: Queue, search: str) -> Found:
-    table, condition, column = queue.result.table, of_search(queue.result.table, search), ""
+    """It searches the cells as the screen shows them, with the corrections made."""
+    table, condition = queue.cleaning.shown, of_search(queue.result.table, search)
     by_name = Found(search, queue.about(search.casefold()))
     if by_name.places.any() or any(by_name.names(own.kind, own.columns[0]) for own in queue.result.unflagged):
         return by_name
@@ -46,10 +41,7 @@ def find(queue: Queue, search: str) -> Found:
         is_quoted = len(search) > 2 and search[0] == search[-1] == "'"
         text = (search[1:-1] if is_quoted else search).lower()
         rows, columns = _with_text(table, text)
-        condition, column = (
-            containing(queue.result, columns, text, np.flatnonzero(rows)),
-            next(iter(columns), ""),
-        )
+        condition, column = containing(table, columns, text, np.flatnonzero(rows)), next(iter(columns), "")
     return Found(search, rows[queue.hits.rows], rows, condition or "", column)
 
 

@@ -80,7 +80,7 @@ class Undecided:
         self.unflagged = []
         for draft in unflagged:
             cleaning, column = queue.cleaning, draft.columns[0]
-            settled = np.concatenate([cleaning.dropped, cleaning.changed(column), cleaning.kept(column)])
+            settled = np.append(cleaning.settled(column), cleaning.changed(column))
             if len(rows := draft.rows[~np.isin(draft.rows, settled)] if len(settled) else draft.rows):
                 self.unflagged.append(replace(draft, rows=rows))
 

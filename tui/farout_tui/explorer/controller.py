@@ -14,8 +14,11 @@ from textual.app import App
 from textual.worker import Worker, get_current_worker
 
 from farout.errors import InputError
+from farout.recipes.decisions import Outcome
 from farout.views.chart.view import View
+from farout.views.deciding import Ruling
 from farout.views.impacts import Impacts, Stages, first_effect
+from farout.views.problem_list import Entry
 from farout.work import watched
 from farout_tui.explorer.advice import with_keys
 from farout_tui.explorer.picture import Picture, make_picture
@@ -122,10 +125,36 @@ class Controller:
                 self._start_effect()
                 self._start_checks()
                 self.is_free.set()
-                for watcher in self.watchers:
-                    watcher()
+                self._show()
                 return
             self._callbacks.pop(0)()
+
+    def _show(self) -> None:
+        for watcher in self.watchers:
+            watcher()
+
+    def run_previewed(
+        self,
+        entry: Entry,
+        outcomes: list[Outcome],
+        work: Callable[[], Value],
+        then: Callable[[Value], object],
+    ) -> None:
+        """Draw what a decision does. Only then start on its verdicts, which would hold the drawing up."""
+        self.session.cache.remember(Ruling(outcomes, []))
+        self.session.preview, drawn = ((entry,), tuple(own.decision for own in outcomes)), threading.Event()
+
+        def work_once_drawn() -> Value:
+            drawn.wait(PROGRESS_DELAY)
+            return work()
+
+        def draw() -> None:
+            self._show()
+            self.app.call_after_refresh(drawn.set)
+            self.session.preview = (), ()
+            self.run(work_once_drawn, then)
+
+        self.update(draw)
 
     def when_complete(self, then: Callable[[], object]) -> None:
         """An export must hold what every check finds, so it waits for the slower ones."""
@@ -135,6 +164,7 @@ class Controller:
     def _request_failed(self, problem: str) -> None:
         failed, self._on_failure, self._needs_all = self._on_failure, None, False
         self._callbacks.clear()
+        self.session.preview = (), ()
         self.session.incomplete()
         if not self.session.go_back() and not self.session.is_ready:
             self.exit_with(problem)

@@ -45,11 +45,11 @@ TUNING = [
     _key("b", tuning.pick_group, "", "Judge each row within a group"),
 ]
 REVIEWING = [
-    _key("n", partial(reviewing.next_problem, step=1), "next", "Next undecided problem"),
-    _key("N", partial(reviewing.next_problem, step=-1), "", "Previous undecided problem"),
     _key("d", partial(reviewing.decide, action="drop"), "", "Drop its rows, and move on"),
     _key("v", partial(reviewing.decide, action="keep"), "", "Keep them as valid, and move on"),
     _key("equals_sign", reviewing.correct, "", "Correct its cells, and move on"),
+    _key("n", partial(reviewing.next_problem, step=1), "next", "Next undecided problem"),
+    _key("N", partial(reviewing.next_problem, step=-1), "", "Previous undecided problem"),
     _key("S", reviewing.silence, "skip this check", "Skip this check in this column"),
     _key("r", reviewing.ask_rule, "add a rule", "Make search or fences a rule"),
     _key("u", reviewing.undo, "undo", "Undo the last decision"),
@@ -66,16 +66,16 @@ MOVING = [
     _key("left", partial(Controller.move_column, steps=-1), "", "Previous column"),
     _key("shift+right", "columns_page(1)", "", "Next page of columns"),
     _key("shift+left", "columns_page(-1)", "", "Previous page of columns"),
-    _key("tab,shift+tab", "other_pane", "", "To the rows or the list"),
-    _key("enter", "open", "", "Open a problem or a row"),
-    _key("g", browsing.ask_row, "", "Go to a row"),
 ]
 BROWSING = [
     _key("slash", browsing.ask_search, "search", "Search: text, or price > 100"),
     _key("f", browsing.filter_by_cell, "", "Only the rows with this value"),
     _key("s", browsing.sort_by_column, "", "Sort by this column, or not"),
+    _key("g", browsing.ask_row, "", "Go to a row"),
+    _key("enter", "open", "", "Open a problem or a row"),
+    _key("tab,shift+tab", "other_pane", "", "To the rows or the list"),
     _key("z", "maximise", "maximise", "Maximise chart, list or rows"),
-    _key("escape", "back", "back", "Cancel, or go back"),
+    replace(_key("escape", "back", "back", "Cancel, or go back"), key_display="Esc"),
 ]
 CHARTING = [
     _key("i", partial(browsing.zoom, steps=1), "", "Zoom in on the selected row"),
@@ -101,9 +101,9 @@ SECTIONS = {
     "Reviewing": REVIEWING,
     "Tuning": TUNING,
     "Looking around": BROWSING,
-    "The chart": CHARTING,
-    "Moving": MOVING,
     "Saving and quitting": SAVING,
+    "Moving": MOVING,
+    "The chart": CHARTING,
 }
 ALL = [*TUNING, *REVIEWING, *MOVING, *BROWSING, *CHARTING, *SAVING]  # in the order of the footer
 # As the screen narrows, the footer gives these up in turn.

@@ -5,13 +5,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from farout.arrays import Ints, no_rows
 from farout.findings import Event, Finding
 from farout.methods import find_method
 from farout.recipes.storage import save_recipe
 from farout.result import Result
 from farout.scoring.method import Method
-from farout.spec import Spec
+from farout.spec import Decision, Spec
 from farout.table import Table
 from farout.views.cache import AnalysisCache, Request, ViewData
 from farout.views.chart.plot import Plot
@@ -38,6 +40,7 @@ class Session:
         self.is_ready = False
         self.picture: Picture | None = None
         self.lingering: View | None = None  # charted in place of the cursor's, to show what a decision did
+        self.preview: tuple[tuple[Entry, ...], tuple[Decision, ...]] = (), ()  # shown, and in no recipe
         self.effect: tuple[str, Impacts | Stages] | None = None  # with what it is about
         self.message, self.is_problem = "", False
         self.recipe_path, self.freeze = "", False
@@ -145,10 +148,8 @@ class Session:
         lowest = scale.as_score(lowered(scale, self.threshold, 1))
         if earlier and earlier.fit == fit and scale.as_score(earlier.floor) <= lowest:
             floor, threshold = earlier.floor, earlier.threshold or 0  # it serves for the next step too
-        pending, done = (
-            state.decisions[len(fit.decisions) :],
-            tuple(filter(None, (s.entry for s in state.done))),
-        )
+        done = (*(step.entry for step in state.done if step.entry), *self.preview[0])
+        pending = (*state.decisions[len(fit.decisions) :], *self.preview[1])
         return Request(fit, floor, threshold, pending, state.verdicts, done, state.search, state.sorting)
 
     def ranking(self, fit: Spec) -> tuple[float, float]:
@@ -186,7 +187,8 @@ class Session:
             if self.lines[self.line].cursor.scope != cursor.scope:  # it has crossed the threshold
                 self.go_to(self.line)
         elif len(listing) and listing.place(cursor.row) is None and self.line is None:
-            self.select(int(listing.rows[0]))
+            later = 0 if self.state.sorting else np.searchsorted(listing.rows, cursor.row)
+            self.select(int(listing.rows[min(later, len(listing) - 1)]))
         if self.line is not None:
             self._last_line = self.line
         self._shown, self._was_open = self.state, bool(self.lines.open)

@@ -133,7 +133,9 @@ class Marks:
             and x.dimension.scale == y.dimension.scale
         ):
             return self._spot(value, across, "swapped back")
-        decimals = 2 - math.floor(math.log10(y.high - y.low))  # no finer than the axis is worth
+        # As fine as the axis is worth, and with two figures at least.
+        size = min(y.high - y.low, 10 * abs(finding.expected) or math.inf)
+        decimals = 2 - math.floor(math.log10(size))
         rounded = round(finding.expected, decimals) if y.dimension.scale == "linear" else finding.expected
         meant = y.dimension.placed(np.array([rounded]))
         return self._spot(across, float(meant[0]), "expected {}") if y.reaches(meant)[0] else None

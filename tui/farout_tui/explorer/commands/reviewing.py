@@ -6,10 +6,10 @@ from functools import partial
 
 from farout.errors import InputError
 from farout.recipes.verdicts import Action
-from farout.views.cleaning import ReviewStatus
+from farout.views.cleaning import ReviewStatus, holds
 from farout.views.conditions import within_fences
-from farout.views.deciding import Mend, Ruling, Selection
-from farout.views.problem_list import COLUMN, DONE, PROBLEM, SEARCH, Entry
+from farout.views.deciding import Mend, Plan, Ruling, Selection
+from farout.views.problem_list import CELL, COLUMN, DONE, PROBLEM, SEARCH, Entry
 from farout.wording import count, listing, printable
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.screens.dialogs import ask
@@ -17,6 +17,7 @@ from farout_tui.explorer.session import Session
 from farout_tui.text import Line, shortened
 
 _STATUSES = {"keep": ReviewStatus.KEPT, "drop": ReviewStatus.DROPPED, "correct": ReviewStatus.CORRECTED}
+EXAMPLES = 3  # cells, that the offer of a fix shows
 ALL_DONE = "Every problem is reviewed."
 
 
@@ -38,6 +39,8 @@ def _chosen(controller: Controller, *, may_be_beside: bool = False) -> Entry | N
         controller.tell("That is decided: u undoes it, and n goes on." if session.lines.open else ALL_DONE)
     elif cursor.scope == COLUMN:
         controller.tell("This is a column. To decide one of its rows, press Tab.")
+    elif session.entry and not session.entry.rows:
+        controller.tell("Nothing that matches is undecided. Esc ends the search.")
     elif cursor.scope in (PROBLEM, SEARCH) and session.line is None and not may_be_beside:
         controller.tell("The cursor is off the problem's column. n goes back to it, and Tab to this row.")
     else:
@@ -55,14 +58,15 @@ def decide(controller: Controller, action: Action) -> None:
 
 
 def correct(controller: Controller) -> None:
-    if (
-        (entry := _chosen(controller, may_be_beside=True))
-        and entry.kind == "duplicate"
-        and entry.cursor.scope
-    ):
+    session = controller.session
+    if not (entry := _chosen(controller, may_be_beside=True)):
+        return
+    if entry.kind == "duplicate" and entry.cursor.scope:
         controller.tell("A repeated row has no wrong cell: d drops it, and v keeps it.")
-    elif entry:
-        selection = controller.session.selection
+    elif entry.cursor.scope in ("", CELL) and holds(session.queue.cleaning.dropped, entry.cursor.row):
+        controller.tell("This row is dropped: v takes it back, and then it can be corrected.")
+    else:
+        selection = session.selection
         controller.run(selection.proposal, partial(_ask_correction, controller, entry, selection))
 
 
@@ -77,7 +81,13 @@ def _ask_correction(
     )
     about: list[Line] = [[(printable(entry.reason), "faint")], [(f"Type {hint}.", "")]]
     if offered:
-        about.insert(1, [("Enter alone: ", ""), (_worded(offered[0]), "expected"), (f", {offered[1]}.", "")])
+        mends, why = offered
+        pairs = selection.examples(mends, EXAMPLES)
+        examples = "   ".join(f"{shortened(old, 24)} → {shortened(new, 24) or 'blank'}" for old, new in pairs)
+        about[1:1] = [
+            [("Enter alone: ", ""), (_worded(mends), "expected"), (f", {why}.", "")],
+            [(f"  {examples}", "good")],
+        ]
 
     def accept(typed: str) -> Callable[[], None]:
         if not typed and not offered:
@@ -106,12 +116,18 @@ def _record(
 ) -> None:
     session, status = controller.session, _STATUSES[action]
     fix = _worded(mends) if mends else status.name.lower()
+    done, move_on = replace(entry, status=status, fix=fix), _moving_on(controller)
+
+    def carry_out(plan: Plan) -> None:
+        if outcomes := selection.preview(plan):
+            controller.run_previewed(done, outcomes, partial(selection.ruling, plan), record)
+        else:
+            controller.run(partial(selection.ruling, plan), record)
 
     def record(ruling: Ruling) -> None:
-        move_on = _moving_on(controller)
-        done = replace(entry, status=status, fix=fix, rows=ruling.rows or entry.rows)
-        session.record(done, ruling)
-        did = f"Corrected {_where(done)} ({fix})" if mends else f"{fix.capitalize()} {_where(done)}"
+        counted = replace(done, rows=ruling.rows or entry.rows)
+        session.record(counted, ruling)
+        did = f"Corrected {_where(counted)} ({fix})" if mends else f"{fix.capitalize()} {_where(counted)}"
         wheres = [decision.where for decision, _ in ruling.outcomes]
         wherever = f", and any other where {shortened(wheres[0], 60)}" if len(wheres) == 1 else ""
         session.tell(f"{did}{wherever}.")
@@ -119,7 +135,7 @@ def _record(
             controller.linger(session.state.view)
         controller.update(move_on)
 
-    controller.run(partial(selection.ruling, action, mends), record)
+    controller.run(partial(selection.plan, action, mends), carry_out)
 
 
 def _moving_on(controller: Controller) -> Callable[[], None] | None:

@@ -69,7 +69,7 @@ class ColumnPicker(Dialog[ColumnChoice]):
             worst = "" if not top else top.value if isinstance(top.value, str) else figure(top.value)
             name = shortened(summary.name, 16 if width < WIDE else 28)
             reason = fit(top.reason if top else "", max(width - BESIDE_REASON, 1)).rstrip()
-            findings = f"{summary.findings:,}" if summary.is_judged else ""
+            findings = f"{summary.findings:,}" if summary.is_judged or top else ""
             cells = [
                 rich_text([("✓ " if is_judged else "  ", "good"), (name, "" if is_judged else "faint")]),
                 rich_text([("numbers" if summary.sparkline else summary.role.value, "faint")]),

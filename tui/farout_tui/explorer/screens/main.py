@@ -77,7 +77,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         applies = {
             "n": has_problems,
             "S": has_problems,
-            "u": state.done or has_problems,
+            "u": state.done,
             "U": state.undone,
             "escape": state.opened or state.search or state.sorting or state.view.zoom or self._maximised,
         }

@@ -1,5 +1,7 @@
 """What is wrong at the cursor, and under it what to press, a message, or the progress of some work."""
 
+from collections.abc import Sequence
+
 from textual import events
 
 from farout.report import phrases
@@ -50,7 +52,7 @@ class Headline(LineView):
         for key, does in _advice(self._session).items() if self._controller.takes_clicks else ():
             right += width_of(plain(_keycaps({key: does}, self.size.width)))
             if offset.x < right:
-                self.app.simulate_key(key.split()[0].lower())
+                self.app.simulate_key("escape" if key == "Esc" else key.split()[0].lower())
                 return
 
 
@@ -74,7 +76,7 @@ def headline(session: Session) -> Line:
 def _of_problem(session: Session, entry: Entry) -> Line:
     look = family(entry.kind) if entry.status is ReviewStatus.OPEN else STATUS_MARKS[entry.status][1]
     where = _row(session) if entry.rows == 1 else count(entry.rows, "row")
-    lead = f"{listing(entry.names, 3)}, {where}"
+    lead = where if entry.kind == "duplicate" else _with_columns(entry.columns, where, entry.reason)
     if entry.status is not ReviewStatus.OPEN:
         lead += f", {STATUS_WORDS[entry.status]}"
     elif entry.is_example and entry.rows > 1 and entry.flags:
@@ -85,6 +87,11 @@ def _of_problem(session: Session, entry: Entry) -> Line:
     ]
     line += [(" (not flagged)", "faint")] if not entry.flags and entry.status is ReviewStatus.OPEN else []
     return line
+
+
+def _with_columns(columns: Sequence[str], where: str, reason: str) -> str:
+    """A reason that opens with its column needs no other name."""
+    return where if reason.startswith(f"{listing(columns)} is ") else f"{listing(columns, 3)}, {where}"
 
 
 def _of_cell(session: Session, entry: Entry | None) -> Line:
@@ -112,7 +119,8 @@ def _of_cell(session: Session, entry: Entry | None) -> Line:
         )
     for why in found:
         reason = why.reason.removeprefix(f"{why.column}: ") + "; " * (why is not found[-1])
-        line.append((printable(f"{why.column}, {_row(session)}: "), "" if is_near else family(why.kind)))
+        lead = _with_columns([why.column], _row(session), reason)
+        line.append((printable(f"{lead}: "), "" if is_near else family(why.kind)))
         line.append((printable(reason), "strong"))
     return line
 
@@ -137,6 +145,8 @@ def _advice(session: Session) -> dict[str, str]:
         keys = {"e": "export a clean copy", "w": "save the recipe", "u": "undo"}
     elif scope in (PROBLEM, SEARCH) and not entry:
         keys = {"=": f"retype {shortened(column, 16)}", "n": "back to the problem", "Tab": "to this row"}
+    elif entry and not entry.rows:
+        keys = {"Esc": "end the search", "u": "undo the last decision"}
     elif entry and scope == PROBLEM and not entry.flags and not entry.fix:
         keys = {
             "v": "accept it",
@@ -163,6 +173,8 @@ def _advice(session: Session) -> dict[str, str]:
             "v": "keep it",
         }
         keys["Enter"] = "show the row"
+    if entry and entry.kind == "duplicate":  # a repeated row has no wrong cell
+        keys.pop("=", None)
     return keys
 
 

@@ -112,6 +112,8 @@ class ProblemPane(LineView, can_focus=True):
             whole = f"row {entry.cursor.row + 1:,}: {text}"
         if width_of(whole) <= room:
             return whole
+        if width_of(text) > room and not entry.columns[1:]:
+            text = text.removeprefix(f"{entry.cursor.column} is ")
         is_cut = width_of(text) > room and not (has_kind or entry.fix)
         return f"{GISTS[entry.kind]}: {text}" if is_cut and entry.kind in GISTS else text
 

@@ -21,14 +21,14 @@ from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.session import Session
 from farout_tui.explorer.theme import STATUS_MARKS
 from farout_tui.explorer.widgets.line_view import LineView
-from farout_tui.text import Line, fit, plain, shortened, width_of
+from farout_tui.text import FLAGGED, Line, fit, plain, shortened, width_of
 
 WIDEST = 24  # cells, of a column
-NARROW, NARROWEST = 50, 10  # cells of a pane, under which its columns get so many
+NARROW = 50  # cells of a pane, under which a column gets at most half of it
 GAP = 2  # cells between columns
 SCORE = 7  # cells for a score
 WIDE = 100  # cells, from which each row has its score
-MIDNIGHT = " 00:00:00"
+IDLE_ENDINGS = (" 00:00:00", ":00")  # of times; they are left off where a whole column has them
 _LOOKS = {ReviewStatus.DROPPED: "struck", ReviewStatus.CORRECTED: "expected"}
 
 
@@ -47,6 +47,18 @@ def cell_look(shown: ShownRow, name: str, threshold: float, evidence: Sequence[s
 def unpadded(number: str) -> str:
     """Without the zeros with which programs fill a number out to five decimals or more."""
     return number.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d{5,}", number) else number
+
+
+def _heading(name: str, width: int, beside: Sequence[str]) -> str:
+    """Cut in the middle, unless that is where it differs from a name beside it."""
+    short = shortened(name, width)
+    return fit(name, width).rstrip() if short in (shortened(other, width) for other in beside) else short
+
+
+def _idle_ending(cells: Sequence[str]) -> str:
+    times = [cell for cell in cells if cell]
+    are_times = all(re.search(r"\d:\d\d:\d\d$", cell) for cell in times)
+    return next((end for end in IDLE_ENDINGS if are_times and all(t.endswith(end) for t in times)), "")
 
 
 def in_view(widths: Sequence[int], room: int, current: int, wanted: Sequence[int]) -> list[int]:
@@ -78,7 +90,7 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         self._controller, self._session, self._titled = controller, controller.session, ""
         table = controller.session.table
         sample = list(zip(["" for _ in table.names], *table.source.sample[:60], strict=False))
-        self._are_days = [all(cell.endswith(MIDNIGHT) for cell in cells if cell) for cells in sample]
+        self._endings = [_idle_ending(cells) for cells in sample]
         self._usual = [
             max(width_of(printable(self._brief(place, cell.strip()[:99]))) for cell in cells)
             for place, cells in enumerate(sample)
@@ -126,16 +138,18 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         if has_scores:
             header.append((f"score{arrow if is_by_score else ''}".rjust(SCORE + 1), "faint"))
         left = width_of(plain(header))
-        widths = [self._width(place, page, is_current=place == current) for place in range(len(table.names))]
+        room = self.size.width - left - 1
+        widths = [self._width(n, page, room, is_current=n == current) for n in range(len(table.names))]
         wanted = [table.place(name) for name in evidence if name in table.names]
-        places, self._spans = in_view(widths, self.size.width - left - 2, current, wanted), {}
+        places, self._spans = in_view(widths, room, current, wanted), {}
         lines = [header, *(self._gutter(shown, digits, has_scores) for shown in page)]
         for before, place in zip([-1, *places], places, strict=False):
             name, width = table.names[place], widths[place] - GAP
             self._spans[place] = range(left, left := left + widths[place])
             is_right = table.likely_role(name) is Role.MEASUREMENT
             is_sorted = sorting and sorting.column == name
-            title = shortened(name, width - 1) + arrow if is_sorted else shortened(name, width)
+            beside = [table.names[other] for other in places if other != place]
+            title = _heading(name, width - 1, beside) + arrow if is_sorted else _heading(name, width, beside)
             header += [
                 (" ┊" if place > before + 1 else "  ", "faint"),
                 (fit(title, width, right=is_right), "key" if place == current else "strong"),
@@ -143,7 +157,10 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
             for line, shown in zip(lines[1:], page, strict=True):
                 is_selected = shown.row == session.cursor.row
                 look = cell_look(shown, name, threshold, evidence if is_selected else ())
-                text = fit(self._brief(place, shown.cells[place]), width, right=is_right)
+                text = self._brief(place, shown.cells[place])
+                if len(text) > width and table.likely_role(name) is Role.DATE:  # neighbours differ at the end
+                    text = "…" + text[len(text) - width + 1 :]
+                text = fit(text, width, right=is_right)
                 if is_selected and place == current:
                     line += [("  ", ""), (text, f"{look.removesuffix('+underline')}+reverse")]
                 elif look:  # no underline beneath the padding
@@ -153,26 +170,28 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
                 else:
                     line.append((f"  {text}", "strong" if is_selected else ""))
         if places[-1] < len(table.names) - 1:
-            header.append((" ┊", "faint"))
+            header.append((" ┊"[left - self.size.width :], "faint"))
         return lines
 
     def _brief(self, place: int, cell: str) -> str:
         table = self._session.table
         if table.likely_role(table.names[place]) is Role.MEASUREMENT:
             return unpadded(cell)
-        return cell.removesuffix(MIDNIGHT) if self._are_days[place] else cell
+        return cell.removesuffix(self._endings[place])
 
-    def _width(self, place: int, page: list[ShownRow], *, is_current: bool) -> int:
+    def _width(self, place: int, page: list[ShownRow], room: int, *, is_current: bool) -> int:
         """In a narrow pane, long names and cells give way to more columns."""
-        widest = WIDEST if self.size.width >= NARROW else NARROWEST
-        name = min(width_of(printable(self._session.table.names[place])), widest) + is_current
+        widest = WIDEST if self.size.width >= NARROW else max(room // 2 - GAP, 1)
+        name = min(width_of(printable(self._session.table.names[place])) + is_current, widest)
         cells = max([self._usual[place], *(len(self._brief(place, shown.cells[place])) for shown in page)])
         return GAP + max(name, min(cells, WIDEST if is_current else widest))
 
     def _gutter(self, shown: ShownRow, digits: int, has_score: bool) -> Line:
         is_selected = shown.row == self._session.cursor.row
-        status = shown.status(self._session.score_threshold)
-        sign = (" ", "") if status is None else STATUS_MARKS[status]
+        if kind := shown.worst_kind(self._session.score_threshold):
+            sign = FLAGGED, family(kind)
+        else:
+            sign = STATUS_MARKS[max(shown.statuses.values())] if shown.statuses else (" ", "")
         score = f" {phrases.score(shown.score):>{SCORE}}" if has_score else ""
         number = f"{shown.row + 1:>{digits},}{score}", "strong" if is_selected else "faint"
         return [("▸" if is_selected else " ", "key"), sign, number]
