@@ -244,7 +244,9 @@ class ColumnComparison:
         }
         if not gone:
             return
-        is_recoded = rise(*self._other_shares) >= limits.NOTED_RISE
+        # Where unlisted labels were common before, today's commonest are probably old ones.
+        before, now = self._other_shares
+        is_recoded = rise(before, now) >= limits.NOTED_RISE and before.part < sum(gone.values())
         verb, had = ("are", "they had") if len(gone) > 1 else ("is", "it had")
         is_nameless = any(map(is_masked, gone))
         subject = count(len(gone), "label") if is_nameless else listing(list(map(repr, gone)), 3)
