@@ -17,6 +17,7 @@ import typer
 import farout
 from farout.arguments import as_argument
 from farout.messages import Message, Option, worded
+from farout.wording import figure, number
 from farout_tui.cli import run
 from farout_tui.cli.commands import app
 from farout_tui.explorer.advice import with_keys
@@ -130,3 +131,7 @@ def test_a_closed_pipe_changes_no_exit_status(command, status):
             [sys.executable, "-m", "farout_tui", *command.split()], stdout=pipe, stderr=pipe
         )
     assert ended.returncode == status
+
+
+def test_a_statistic_has_its_thousands_separator_where_a_value_might_be_a_year():
+    assert (figure(1610), number(1610)) == ("1,610", "1610")

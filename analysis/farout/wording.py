@@ -14,7 +14,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def number(value: float, digits: int = 4) -> str:
+def number(value: float, digits: int = 4, *, may_be_year: bool = True) -> str:
     """A number to `digits` significant figures, with its whole part in full: 0.1235, 18.5, 12,346."""
     size = abs(value)
     if value == 0:
@@ -23,14 +23,14 @@ def number(value: float, digits: int = 4) -> str:
         return f"{value:.{digits}g}"
     decimals = max(digits - 1 - math.floor(math.log10(size)), 0)
     if size > 100 and round(size, decimals) // 100 > size // 100 and digits < 12:  # 99,999.992 is no 100,000
-        return number(value, digits + 1)
-    text = f"{value:{'' if YEARS[0] <= size < YEARS[1] else ','}.{decimals}f}"
+        return number(value, digits + 1, may_be_year=may_be_year)
+    text = f"{value:{'' if may_be_year and YEARS[0] <= size < YEARS[1] else ','}.{decimals}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def figure(value: float | None, digits: int = 4) -> str:
-    """A number in a table, where a dash stands for none."""
-    return "-" if value is None or math.isnan(value) else number(value, digits)
+    """A statistic, which is never a year. A dash stands for none."""
+    return "-" if value is None or math.isnan(value) else number(value, digits, may_be_year=False)
 
 
 def numbers_apart(*values: float) -> list[str]:
