@@ -74,17 +74,16 @@ def test_the_noise_is_the_standard_deviation_whatever_lies_far_beyond(share):
 def test_a_nightly_peak_is_no_precedent_for_a_far_larger_one_or_a_dip():
     sizes, nights = np.zeros((1, 24 * 9)), 24 * np.arange(1, 9)
     sizes[0, nights] = [5, 6, 5, 40, 6, 5, -5, 6]
-    ((_, is_due),) = seasons.recurring(sizes, np.ones((1, 1)), HOUR * np.arange(24 * 9.0)[None], HOUR)
+    is_due = seasons.recurring(sizes[0], 1, HOUR * np.arange(24 * 9.0), HOUR)
     assert np.flatnonzero(~is_due[nights]).tolist() == [3, 6]
 
 
-@pytest.mark.parametrize(("others", "places"), [(1, [500]), (30, [])])
-def test_a_gap_is_four_times_the_other_pauses(others, places):
+@pytest.mark.parametrize(("longest", "places"), [(2, [500]), (40, [])])
+def test_a_gap_is_four_times_the_other_pauses(longest, places):
     steps = np.ones(1000)
-    steps[7::50], steps[500] = others, 100
-    assert [
-        place for place, strength in gaps.pauses(np.cumsum([0, *steps]), 1, False) if strength > 1
-    ] == places
+    steps[7::25], steps[500] = np.linspace(1, longest, 40), 100
+    pauses = gaps.pauses(steps, np.cumsum([0, *steps]), None)
+    assert [place for place, strength in pauses if strength > 1] == places
 
 
 def test_a_conversion_and_its_inverse():

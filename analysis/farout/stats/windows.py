@@ -26,7 +26,8 @@ def median(values: Floats) -> Floats:
 
 def sampled(values: Floats) -> Floats:
     """Enough of each series to fit a level or a spread."""
-    return values[:, uneven_places(values.shape[1], ENOUGH)]
+    places = uneven_places(values.shape[1], ENOUGH)
+    return values if isinstance(places, slice) else values.take(places, axis=1)
 
 
 def centre(values: Floats) -> Floats:
@@ -130,9 +131,16 @@ def run_length(values: Floats, level: float, sign: float, most: float) -> int:
         horizon *= 4
 
 
-def change_point(values: Floats) -> int:
-    """The place at which a step best divides these values, by their cumulative sum."""
-    return int(np.abs(np.cumsum(values - values.mean())[:-1]).argmax()) + 1
+def standing_clear(falling: Floats | Ints, factor: float, least: float) -> int:
+    """How many of these sizes, a tenth at most, are `least` or more and so many times all the others."""
+    top = falling[: len(falling) // 10 + 1]
+    return int(np.flatnonzero(top[:-1] >= np.maximum(factor * top[1:], least)).max(initial=-1)) + 1
+
+
+def change_point(values: Floats) -> Ints:
+    """The place at which a step best divides the values along the last axis, by their cumulative sum."""
+    sums = np.cumsum(values - values.mean(axis=-1, keepdims=True), axis=-1)
+    return np.asarray(np.abs(sums[..., :-1]).argmax(axis=-1) + 1)
 
 
 @lru_cache(maxsize=32)

@@ -22,10 +22,9 @@ from farout.stats.windows import noise, smoothed, trend
 from farout.wording import number
 
 NEIGHBOURS = 2 * LONGEST_SPIKE + 1  # values, whose median no spike moves
-FEWEST_POOLED, BORROWED = (
-    5,
-    0.5,
-)  # series in a panel, and the share of their usual noise that each has at least
+PATTERN_SAMPLE = 1 << 14  # values of a long series, which show what patterns it has
+FEWEST_POOLED = 5  # series in a panel
+BORROWED = 0.5  # the share of their usual noise that each has at least
 RIPPLE = 0.2  # of the band's reach; the expected values are drawn without smaller ones
 
 
@@ -56,10 +55,13 @@ class SeriesColumn:
     def patterns(self) -> Sequence[Pattern]:
         if not (step := self.timeline.seconds) or self.timeline.is_small:
             return PATTERNS
-        fits = [
-            season(self.transform.apply(own.values), own.times, step, PATTERNS)[1] for own in self._sample()
-        ]
-        return [pattern for pattern in PATTERNS if any(pattern in helpful for helpful in fits)]
+        helpful = set[Pattern]()
+        for _, values, times in self._sample():
+            hop = values.shape[1] // PATTERN_SAMPLE + 1
+            helpful.update(
+                season(self.transform.apply(values[:, ::hop]), times[:, ::hop], hop * step, PATTERNS)[1]
+            )
+        return [pattern for pattern in PATTERNS if pattern in helpful]
 
     def _decompose(self, batch: Batch) -> Decomposition:
         parts = decompose(
@@ -84,7 +86,11 @@ class SeriesColumn:
         if not step or len(rows) < 2 or not (batch := next(self.batches(), None)):
             return False
         marks = np.isin(batch.rows, rows).astype(float)
-        return any(recurring(marks, np.zeros((len(marks), 1)), batch.times, step))
+        return any(
+            recurring(own, 0, times, step).any()
+            for own, times in zip(marks, batch.times, strict=True)
+            if own.any()
+        )
 
     def finding(self, row: int, miss: float) -> Finding:
         value, whose = float(self.values[row]), self.timeline.groups.suffix(row)

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats
-from farout.scan.series.seasons import Pattern, recurring, season
-from farout.stats.windows import centre, noise, resolution, runs, sampled, trend
+from farout.scan.series.seasons import FAR, Pattern, recurring, season
+from farout.stats.windows import centre, highest, noise, resolution, runs, sampled, trend
 from farout.table.times import WEEK
 
 TREND_PARTS = 4  # a series is this many windows of its trend long
 LONGEST_TREND = 13 * WEEK  # so that the trend follows the seasons of the year
 SHORTEST_TREND, SHORTEST_SCALE = 24, 64  # values in a window of the trend, and of the noise
 NOISIER = 1.25  # times the series' noise, above which a stretch is judged by its own
+WORTH_EXCUSING = 5  # standard deviations of a peak that the calendar may explain
 FEWEST_SHOWERS = 6  # departures from one value that make a series intermittent, as rain is
 
 
@@ -38,9 +39,14 @@ def decompose(
     if not step:
         return with_trend(values, np.zeros(values.shape), step)
     parts = with_trend(values, season(values, times, step, patterns)[0], step)
-    for one, is_due in recurring(parts.residuals, noise(parts.residuals, parts.least_noise), times, step):
-        parts.season[one, is_due] = (values[one] - parts.trend[one])[is_due]
-        parts.residuals[one, is_due] = 0
+    sd = noise(parts.residuals, parts.least_noise)[:, 0]
+    for one in np.flatnonzero(highest(parts.residuals) > WORTH_EXCUSING * sd).tolist():
+        residuals, seasonal = parts.residuals[one], parts.season[one]
+        is_due = recurring(residuals, sd[one], times[one], step)
+        # A rare peak of the pattern, such as a month's end, is predicted only roughly.
+        usual = noise(seasonal[None], sd[one])[0]
+        is_due |= np.abs(seasonal) > np.maximum(FAR * usual, 1.5 * np.abs(residuals))
+        seasonal[is_due], residuals[is_due] = (values[one] - parts.trend[one])[is_due], 0
     return parts
 
 

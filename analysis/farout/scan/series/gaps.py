@@ -10,10 +10,11 @@ from farout.scan.check import Check, needs_no_fit
 from farout.scan.dates.duration import length_of_time
 from farout.scan.scan import Scan
 from farout.scan.series.reporting import WEAKEST, misdated, report_events, score_of, serial_columns
+from farout.scan.series.seasons import recurring
 from farout.scan.series.timeline import Timeline
 from farout.scoring.scores import Scorer
 from farout.scoring.suspects import Suspects
-from farout.stats.windows import centre, median
+from farout.stats.windows import centre, median, standing_clear
 from farout.table.times import DAY, FRIDAY_NOON, HOUR, SATURDAY, at_weekend, in_clock_change, since_monday
 from farout.wording import count
 
@@ -23,7 +24,6 @@ PAUSE_RANK = 8  # the eighth longest pause shows how ragged a series' schedule i
 BEYOND = 4  # times that pause
 USUAL_WEEKEND = 2.5 * DAY  # give or take a day
 OPEN_AT_WEEKENDS = 0.1  # a series with this share of its rows there has an outage if it misses one
-FEWEST_NIGHTS = 3  # pauses that end at about the same hour
 LONGEST_CLOSURE = 4.5 * DAY  # a night, or a weekend with its holidays
 FILLED = 0.5  # a column that has values in fewer of a series' rows is no steady reading
 
@@ -54,7 +54,7 @@ def _missing_rows(timeline: Timeline, wrong: Ints) -> Iterator[Event]:
             continue
         step = max(centre(np.diff(own)[None])[0, 0], timeline.step)  # a device may keep a slower schedule
         spare = np.count_nonzero(codes[wrong] == codes[rows[0]])
-        for place, strength in pauses(own, step, timeline.clock.in_seconds):
+        for place, strength in pauses(np.diff(own) / step, own, step if timeline.seconds else None):
             length, ends = own[place + 1] - own[place], rows[place : place + 2]
             if round(length / step) - 1 > spare:
                 lasting = f" for {'the last ' * (len(ends) == 1)}{length_of_time(length)}"
@@ -77,40 +77,43 @@ def _blanks(timeline: Timeline, name: str, values: Floats) -> Iterator[Event]:
         rows, filled = timeline.rows(places), np.flatnonzero(np.isfinite(timeline.arranged(values)[places]))
         if 2 <= len(filled) <= len(rows) - FEWEST_MISSED and len(filled) >= FILLED * (np.ptp(filled) + 1):
             filled = np.append(filled, len(rows)) if timeline.is_log else filled  # blanks may run to the end
-            for place, strength in pauses(filled.astype(float), 1, False):
+            times = timeline.clock.times[rows.take(filled, mode="clip")]
+            for place, strength in pauses(np.diff(filled).astype(float), times, timeline.seconds):
                 blank = rows[filled[place] + 1 : filled[place + 1]]
                 what = f"blank in {count(len(blank), 'row')}"
                 yield timeline.event("gap", name, blank[0], blank[-1], score_of(strength), what)
 
 
-def pauses(times: Floats, step: float, in_seconds: bool) -> list[tuple[int, float]]:
-    """The places that one series' gaps follow, and each gap as a multiple of the longest that is usual."""
-    steps = np.diff(times)
+def pauses(lengths: Floats, times: Floats, step: float | None) -> list[tuple[int, float]]:
+    """The places that one series' gaps follow, and each gap as a multiple of the longest that is usual.
+
+    `lengths` are those between its times, in steps. `step` is in seconds, or None if there is no clock.
+    """
     missed = min(max(MISSED_SHARE * len(times), FEWEST_MISSED), ENOUGH_MISSED) + 1
-    places = np.flatnonzero(steps > WEAKEST * missed * step)
-    if not len(places):
+    if not (is_long := lengths > WEAKEST * missed).any():
         return []
-    ragged = np.sort(steps)[-min(PAUSE_RANK, len(steps) // 4 + 1)]
-    if in_seconds:
-        places = places[~_are_scheduled(times, places, step)]
-    strengths = steps[places] / max(missed * step, BEYOND * ragged)
-    return [each for each in zip(places.tolist(), strengths.tolist(), strict=True) if each[1] > WEAKEST]
+    longest = np.sort(lengths)[::-1]
+    # Pauses that stand clear of the schedule are not usual, however many they are.
+    ragged = longest[max(min(PAUSE_RANK - 1, len(longest) // 4), standing_clear(longest, BEYOND, missed))]
+    strengths = lengths / max(missed, BEYOND * ragged)
+    places = np.flatnonzero(strengths > WEAKEST)
+    if step and len(places):
+        places = places[~_are_scheduled(times, is_long, step)[places]]
+    return list(zip(places.tolist(), strengths[places].tolist(), strict=True))
 
 
-def _are_scheduled(times: Floats, places: Ints, step: float) -> Bools:
-    """Nights, weekends and clock changes."""
+def _are_scheduled(times: Floats, is_long: Bools, step: float) -> Bools:
+    """Pauses that end when the calendar predicts, as nights do; a log's only weekend; and clock changes."""
+    places, found = np.flatnonzero(is_long), np.zeros(len(is_long), bool)
     starts, ends = times[places], times[places + 1]
     lengths, into_week = ends - starts, since_monday(starts)
     is_weekend = (into_week >= FRIDAY_NOON) & (into_week <= SATURDAY) & (since_monday(ends) < DAY / 2)
     is_weekend &= np.abs(lengths - USUAL_WEEKEND) < DAY
     is_weekend &= at_weekend(times).mean() < OPEN_AT_WEEKENDS
-    hours = np.round(ends % DAY / HOUR).astype(np.intp) % 24
-    alike = np.bincount(hours, minlength=24)
-    together = (alike + np.roll(alike, 1) + np.roll(alike, -1))[hours]
-    is_common = together >= max(FEWEST_NIGHTS, len(ends) / 2)
-    is_nightly = (step < DAY / 4) & is_common & (lengths < LONGEST_CLOSURE)
-    is_change = (lengths <= HOUR + 1.5 * step) & in_clock_change(starts + HOUR / 2)
-    return np.asarray(is_weekend | is_nightly | is_change)
+    found[places] = is_weekend | ((lengths <= HOUR + 1.5 * step) & in_clock_change(starts + HOUR / 2))
+    # Short closures count as alike, so that a night is a precedent for a long weekend.
+    sizes = np.maximum(np.diff(times), LONGEST_CLOSURE / 2) * is_long
+    return found | recurring(sizes, 0, times[1:], step)
 
 
 CHECK = Check(kinds=("gap",), seeks="gaps in time", fit=needs_no_fit(find))

@@ -25,7 +25,6 @@ RETURN_DAYS = 10  # the usual peak is the one that comes about this often
 RANKS = (3, 30)  # but at least so many peaks are above it, and at most so many
 STRAYS = 2  # peaks that may lie in the gap below a crowd of faults
 CLEAN, RAGGED = 0.05, 0.3  # the values in a gap, as a share of those beyond it
-FEW = 5  # times the peaks above the usual one, which may lie above a ragged gap
 MOST_CAUTION, SHORT = 9, 500  # it fades in a series of more values than this
 
 # A window's mean, that mean less the one before it, or how much its values change from one to the next.
@@ -57,20 +56,17 @@ def caution_for(parts: Decomposition, timeline: Timeline) -> float:
 def find_peaks(parts: Decomposition, timeline: Timeline, caution: float) -> dict[int, list[Peak]]:
     """Each series' peaks, the strongest first."""
     size, found = parts.values.shape[1], defaultdict(list)
+    rank = usual_rank(size, timeline)
     for statistic, width, hop, heights, sd in _windows(parts):
         least = noise_limit(timeline.cells / width, size / width)
         # A peak that plain noise may well reach in a large table is worth nothing at any threshold.
         lowest = max(WEAKEST * least, np.sqrt(2 * np.log(timeline.cells / width)))
         for one in np.flatnonzero(highest(heights) > lowest * sd).tolist():
-            own = heights[one] / sd[one]
-            # Every rise that ends has a step each way, but a series may well peak and never dip.
-            for sizes in {"level": [own, -own], "step": [np.abs(own)], "swing": [own]}[statistic]:
-                limit = peak_limit(sizes, width, hop, usual_rank(size, timeline), least, caution)
-                for place in np.flatnonzero(sizes > max(WEAKEST * limit, lowest)).tolist():
-                    start = place * hop + width * (statistic == "step")
-                    found[one].append(
-                        Peak(sizes[place] / limit, statistic, start, width, heights[one, place])
-                    )
+            sizes = (heights[one] if statistic == "swing" else np.abs(heights[one])) / sd[one]
+            limit = peak_limit(sizes, width, hop, rank, least, caution)
+            for place in np.flatnonzero(sizes > max(WEAKEST * limit, lowest)).tolist():
+                start = place * hop + width * (statistic == "step")
+                found[one].append(Peak(sizes[place] / limit, statistic, start, width, heights[one, place]))
     return {one: sorted(own, reverse=True) for one, own in found.items()}
 
 
@@ -125,9 +121,8 @@ def peak_limit(sizes: Floats, width: int, hop: int, rank: int, least: float, cau
     tried = (*gaps, least) if width == 1 and above[0] > least else gaps
     if clean := [limit for limit in tried if _filling(sizes, limit) <= CLEAN]:
         return float(max(min(clean), least))
-    # A long tail has ragged gaps by chance, so only the highest counts, and only with few peaks above it.
-    floor = BEYOND * peaks[: FEW * rank + 1][-1]
-    ragged = [limit for limit in gaps if limit >= floor and _filling(sizes, limit) <= RAGGED]
+    # A long tail has ragged gaps by chance, so only the highest counts.
+    ragged = [limit for limit in gaps if _filling(sizes, limit) <= RAGGED]
     return float(max(max(ragged, default=BEYOND * peaks[rank]), caution * least))
 
 

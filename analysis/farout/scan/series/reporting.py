@@ -20,7 +20,7 @@ STRONGEST = 1024  # a greater strength scores no more
 OPEN_TO_DOUBT = ("extreme", "context")  # what these flag may be right for its moment
 LEEWAY = 3  # steps, by which the times of one event may differ between series
 MOST_APART = 3  # series that share an event are reported one by one, up to so many
-PLAIN_FACTORS, NEAR_FACTOR = (2, 3, 4, 5, 10, 12, 24, 60, 100, 1000), 0.03
+PLAIN_FACTORS, NEAR_FACTOR = (2, 3, 4, 5, 10, 12, 24, 60, 100, 1000), 0.05
 
 
 def score_of(strength: float) -> float:

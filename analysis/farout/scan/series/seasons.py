@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.stats.windows import ROUNDING, highest, sampled, trend
+from farout.stats.windows import ROUNDING, sampled, trend
 from farout.table.times import DAY, HOUR, MINUTE, MONTH, WEEK, YEAR, at_weekend, days, first_day, months
 
 FEWEST_CYCLES = 3  # so that one wrong value does not move the median of its slot
@@ -15,7 +15,8 @@ SPARSEST = 8  # slots for each value, in a pattern that is worth trying
 PHASE_ROWS = 256  # that show when readings are due
 KNOWN = 0.8  # the share of values whose slots must have that many; the rest are interpolated
 LEAST_GAIN = 0.03  # the share of the error that a pattern must remove, beyond what chance would
-FAR, WORTH_EXCUSING = 3.5, 5  # standard deviations of a peak, and of a series' highest
+LAST_DAYS = 5  # of a month, which may each have a level of their own
+FAR = 3.5  # standard deviations of a peak
 COINCIDENCE = 0.03  # peaks recur by the calendar if chance would line them up less often than this
 
 # From times and the width of a slot, to each time's cycle and its slot in that cycle.
@@ -40,9 +41,17 @@ def _day_of_month(times: Floats, _: float) -> tuple[Ints, Ints]:
     return month, days(times) - first_day(month)
 
 
-def _days_to_month_end(times: Floats, _: float, *, most: int = 31) -> tuple[Ints, Ints]:
+def _days_to_month_end(times: Floats, _: float) -> tuple[Ints, Ints]:
     month = months(times)
-    return month, np.minimum(first_day(month + 1) - days(times), most)
+    return month, first_day(month + 1) - days(times)
+
+
+def _last_days(times: Floats, width: float) -> tuple[Ints, Ints]:
+    """The earlier days of a month share one slot. A series with no weekends counts only working days."""
+    month, left = _days_to_month_end(times, width)
+    if not at_weekend(times).any():
+        left = np.busday_count(*(day.astype("datetime64[D]") for day in (days(times), days(times) + left)))
+    return month, np.minimum(left, LAST_DAYS)
 
 
 def _date(times: Floats, _: float) -> tuple[Ints, Ints]:
@@ -75,7 +84,7 @@ PATTERNS = (
     Pattern(partial(_every, DAY), DAY),
     Pattern(_working_day, WEEK),
     Pattern(partial(_every, WEEK), WEEK),
-    Pattern(partial(_days_to_month_end, most=5), MONTH, DAY),  # the earlier days share one slot
+    Pattern(_last_days, MONTH, DAY),
     Pattern(_day_of_month, MONTH, DAY),
     Pattern(_time_of_year, YEAR, WEEK),
 )
@@ -140,21 +149,19 @@ def _slot_medians(values: Floats, cycles: Ints, slots: Ints) -> Floats | None:
     return profile if helps.any() else None
 
 
-def recurring(residuals: Floats, sd: Floats, times: Floats, step: float) -> Iterator[tuple[int, Bools]]:
-    """The series with peaks that the calendar predicts, such as holidays, and where those are.
+def recurring(residuals: Floats, sd: float, times: Floats, step: float) -> Bools:
+    """Where one series has peaks that the calendar predicts, such as holidays.
 
     A peak that is over twice its like is not predicted.
     """
-    for one in np.flatnonzero(highest(residuals) > WORTH_EXCUSING * sd[:, 0]).tolist():
-        own, found = times[one], np.zeros(times.shape[1], bool)
-        patterns = [pattern for pattern in RECURRENCES if pattern.suits(step, own[-1] - own[0])]
-        for sizes in (residuals[one], -residuals[one]):
-            peaks = np.flatnonzero(sizes > FAR * sd[one])
-            for pattern in patterns if len(peaks) > 1 else ():
-                for is_due, size in _recurrences(pattern, own, peaks, sizes[peaks], step):
-                    found |= is_due & (np.abs(sizes - size) < size)
-        if found.any():
-            yield one, found
+    found = np.zeros(len(times), bool)
+    patterns = [pattern for pattern in RECURRENCES if pattern.suits(step, times[-1] - times[0])]
+    for sizes in (residuals, -residuals):
+        peaks = np.flatnonzero(sizes > FAR * sd)
+        for pattern in patterns if len(peaks) > 1 else ():
+            for is_due, size in _recurrences(pattern, times, peaks, sizes[peaks], step):
+                found |= is_due & (np.abs(sizes - size) < size)
+    return found
 
 
 def _recurrences(

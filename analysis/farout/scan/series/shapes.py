@@ -7,6 +7,7 @@ import numpy as np
 
 from farout.arrays import Floats, Ints
 from farout.findings import Event
+from farout.scan.series import seasons
 from farout.scan.series.decomposition import Decomposition, with_trend
 from farout.scan.series.peaks import Peak, find_peaks
 from farout.scan.series.reporting import WEAKEST, burst_reason, rounded, score_of, shift_reason
@@ -55,6 +56,7 @@ class Shapes:
                 break
             for at, rise, _ in self.shifts:
                 shifted[at:] += rise
+            season = season + self._changes_of_season(self.values - season[0])
             parts = with_trend(parts.values, season + shifted, self.timeline.seconds)
             self._start(parts, peaks := find_peaks(parts, self.timeline, self.caution).get(0, []))
         # A restless stretch comes first, or each of its values would be a spike.
@@ -62,6 +64,14 @@ class Shapes:
             {"level": self._level, "step": self._step, "swing": self._swing}[peak.statistic](peak)
         self._tell_shifts(self.values - season[0])
         return self
+
+    def _changes_of_season(self, rest: Floats) -> Floats:
+        """A cycle may grow or shrink with its level, so each level may add a pattern of its own."""
+        if not (step := self.timeline.seconds):
+            return np.zeros(len(rest))
+        places = sorted({at for at, _, _ in self.shifts})
+        stretches = zip(np.split(rest[None], places, 1), np.split(self.times[None], places, 1), strict=True)
+        return np.hstack([seasons.season(*own, step, seasons.PATTERNS)[0] for own in stretches])
 
     def _start(self, parts: Decomposition, peaks: list[Peak]) -> None:
         self.parts, self.scale, self.residuals = parts, parts.scale[0], parts.residuals[0].copy()
@@ -93,7 +103,10 @@ class Shapes:
         strength = min(peak.strength, height / self.scale[peak.start] / limit)
         if strength <= max(1 if only_shifts else WEAKEST, peak.strength / 2):
             return
-        at, reach = peak.start - width + change_point(around), int(2 * HELD_SHARE * len(self.rows)) + NEAR
+        at, reach = (
+            peak.start - width + int(change_point(around)),
+            int(2 * HELD_SHARE * len(self.rows)) + NEAR,
+        )
         before, after, middle = self.levels[:at][::-1][:reach], self.levels[at:][:reach], around.mean()
         old, new = run_length(before, middle, -sign, height / 2), run_length(after, middle, sign, height / 2)
         has_held, holds = self._holds(old, len(before)), self._holds(new, len(after))
@@ -179,9 +192,15 @@ class Shapes:
         self.in_burst[span] = is_burst
 
     def _tell_shifts(self, levels: Floats) -> None:
-        """Each lasts until the next, or until the series has drifted off its new level."""
-        for at, rise, strength in (shift for shift in self.shifts if self._is_seen(shift[0])):
-            stop = min((later for later, _, own in self.shifts if later > at and own > 1), default=None)
+        """Steps close together are one. It lasts until the next, or until the series drifts off its level."""
+        joined: list[tuple[int, float, float]] = []
+        for at, rise, strength in sorted(self.shifts):
+            if joined and at - joined[-1][0] < min(NEAR, HELD_SHARE * len(levels)):
+                at, earlier, own = joined.pop()
+                rise, strength = rise + earlier, max(strength, own)
+            joined.append((at, rise, strength))
+        for at, rise, strength in (shift for shift in joined if self._is_seen(shift[0])):
+            stop = min((later for later, _, own in joined if later > at and own > 1), default=None)
             old = float(median(levels[:at][-NEAR:]))
             stop = at + _stay(levels[at:stop], rise)
             what = shift_reason(self.transform.plain(old), self.transform.plain(old + rise))

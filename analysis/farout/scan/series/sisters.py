@@ -8,8 +8,8 @@ import numpy as np
 from farout.arrays import Floats, Ints
 from farout.findings import Event
 from farout.scan.scan import THRESHOLD, Scan
-from farout.scan.series.reporting import WEAKEST, rounded, score_of, serial_columns
-from farout.scan.series.timeline import Timeline, is_usable
+from farout.scan.series.reporting import WEAKEST, known_wrong, rounded, score_of, serial_columns
+from farout.scan.series.timeline import Timeline
 from farout.scan.series.totals import is_rising
 from farout.stats.spread import MAD_TO_SD
 from farout.stats.windows import TINY, median, run_length, runs
@@ -30,44 +30,38 @@ class Sisters:
     """The same column of other devices, and the other columns of a device, that follow a series closely."""
 
     def __init__(self, scan: Scan, timeline: Timeline) -> None:
-        self.scan, self.timeline, times = scan, timeline, timeline.clock.times
+        self.scan, self.timeline = scan, timeline
+        times, bounds = timeline.clock.times, timeline.bounds
         self.columns = [name for name in timeline.serial if not is_rising(scan, name)]
         self.devices = range(timeline.groups.count)
         # The members of a panel of daily or slower figures are free to part.
         self.are_sensors = timeline.is_log or (timeline.seconds == DAY and timeline.count == 1)
         self.are_sensors &= 1 < len(self.devices) * len(self.columns) <= MOST_SERIES
-        self.start = float(median(times[timeline.rows(timeline.bounds[:-1])]))
-        steps = (median(times[timeline.rows(timeline.bounds[1:] - 1)]) - self.start) / timeline.step + 1
-        self.length = max(float(np.ceil(steps / PERIODS)), 1) * timeline.step
-        self.count = int(np.ceil(steps * timeline.step / self.length))
+        start, end = (median(times[timeline.rows(own)]) for own in (bounds[:-1], bounds[1:] - 1))
+        steps = (end - start) / timeline.step + 1
+        length = max(float(np.ceil(steps / PERIODS)), 1)
+        self.count = int(np.ceil(steps / length))
+        self.edges = start + timeline.step * (length * np.arange(self.count + 1) - 0.5)  # of the periods
         self.are_sensors &= self.count >= 3 * FEWEST
 
     def period(self, times: Floats) -> Ints:
-        since = times - (self.start - self.timeline.step / 2)
-        return np.asarray(np.floor(since / self.length).clip(-1, self.count)).astype(np.intp)
+        return self.edges.searchsorted(times, "right") - 1
 
     @cached_property
     def means(self) -> dict[str, Floats]:
-        """For each column, a row for each device. Codes for a missing value are left out."""
-        timeline, shape = self.timeline, (len(self.columns), len(self.devices), self.count + 2)
-        sums, counts = np.zeros(shape), np.zeros(shape)
-        for start, stop in zip(*timeline.pieces, strict=True):
-            periods = self.period(timeline.arranged(timeline.clock.times)[start:stop])
-            firsts = np.unique(periods.searchsorted(np.arange(periods[0], periods[-1] + 1)))
-            cells = timeline.groups.codes[timeline.rows(slice(start, start + 1))[0]], periods[firsts] + 1
-            for place, name in enumerate(self.columns):
-                measure = self.scan.measures[name]
-                values = timeline.arranged(measure.values)[start:stop]
-                is_kept = is_usable(values, timeline.rows(slice(start, stop)), measure.void)
-                kept = values if is_kept is None else np.where(is_kept, values, 0)
-                sums[place][cells] += np.add.reduceat(kept, firsts)
-                counts[place][cells] += (
-                    np.diff(firsts, append=len(values))
-                    if is_kept is None
-                    else np.add.reduceat(is_kept, firsts, dtype=np.int32)
-                )
-        means = np.divide(sums, counts, out=np.full(shape, np.nan), where=counts > 0)
-        return dict(zip(self.columns, means[:, :, 1:-1], strict=True))
+        return {name: self._means(name) for name in self.columns}
+
+    def _means(self, name: str) -> Floats:
+        """A row for each device. Values that are known to be wrong are left out."""
+        scan, timeline = self.scan, self.timeline
+        sums, counts = np.zeros((2, len(self.devices), self.count))
+        for batch in timeline.batches(scan.measures[name].values, known_wrong(scan, timeline, name), FEWEST):
+            for rows, values, times in zip(*batch, strict=True):
+                device, firsts = timeline.groups.codes[rows[0]], times.searchsorted(self.edges)
+                filled = np.flatnonzero(sizes := np.diff(firsts))
+                sums[device, filled] += np.add.reduceat(values[: firsts[-1]], firsts[filled])
+                counts[device] += sizes
+        return np.asarray(sums / np.where(counts, counts, np.nan))
 
     def differences(self, device: int, column: str) -> dict[Series, tuple[Floats, float]]:
         """For each sister, how far this series is from it in each period, and how far it usually is."""

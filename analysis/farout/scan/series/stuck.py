@@ -22,7 +22,7 @@ from farout.scan.series.sisters import Sisters
 from farout.scan.series.timeline import Batch, Timeline
 from farout.scan.series.totals import is_total
 from farout.scoring.scores import Scorer
-from farout.stats.windows import has_run, median
+from farout.stats.windows import has_run, median, standing_clear
 from farout.table.times import WEEK
 from farout.wording import number
 from farout.work import over_columns
@@ -114,10 +114,8 @@ def _longest_natural(lengths: Ints, total: int) -> float:
     Where most readings repeat the last, as a list price does, runs are uneven, so the multiple grows.
     """
     longest = np.sort(lengths)[::-1]
-    # Runs that stand clear of nine tenths of the others are not usual, however many they are.
-    top = longest[: len(longest) // 10 + 1]
-    clear = np.flatnonzero(top[:-1] >= np.maximum(BEYOND * top[1:], SHORTEST_RUN))
-    usual = float(longest[max(FEW, len(longest) // 500, *(clear + 1))])
+    # Runs that stand clear of the others are not usual, however many they are.
+    usual = float(longest[max(FEW, len(longest) // 500, standing_clear(longest, BEYOND, SHORTEST_RUN))])
     mean = float(np.minimum(lengths, usual).mean())
     by_chance = 1 + math.log(total) / -math.log(1 - 1 / mean) / 2 if mean > 1 else 1
     return BEYOND * max(mean / 2, 1) * max(usual, by_chance)

@@ -1,13 +1,13 @@
 """A table's rows as series in order of time, handed to the checks in matrices of bounded size."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import BLOCK, Bools, Floats, Ints, blocks, scratch
+from farout.arrays import BLOCK, Floats, Ints, blocks, count_codes, scratch
 from farout.findings import Event
 from farout.stats.windows import argsort_present, spanned
 from farout.table import Table
@@ -143,7 +143,9 @@ class Timeline:
                 spanned(starts[some], stops[some]) if len(some) > 1 else slice(*starts[some], *stops[some])
             )
             whole, lengths = Batch(self.rows(places), values[places], times[places]), (stops - starts)[some]
-            if (is_kept := is_usable(whole.values, whole.rows, without)) is not None:
+            is_kept = np.abs(whole.values) < LARGEST
+            if len(without) or not is_kept.all():
+                is_kept &= ~np.isin(whole.rows, without)
                 lengths = np.add.reduceat(is_kept, np.cumsum(lengths) - lengths, dtype=np.intp)
                 whole = Batch._make(part[is_kept] for part in whole)
             for size in np.unique(lengths[lengths >= fewest]).tolist():
@@ -185,13 +187,6 @@ class Timeline:
         return f"from {self.moment(first)} to {end}"
 
 
-def is_usable(values: Floats, rows: Ints, without: Ints) -> Bools | None:
-    """Whether each value is finite and in none of these rows; None if all are."""
-    if not len(without) and values.min() > -LARGEST and values.max() < LARGEST:
-        return None
-    return np.asarray((np.abs(values) < LARGEST) & ~np.isin(rows, without))
-
-
 def _in_order(times: Floats, codes: Ints | None) -> Ints | None:
     """The rows that have a time, by series and then time; None if that is all of them, as they stand."""
     if _is_sorted(times, codes):
@@ -227,25 +222,21 @@ def lay_out(
     table: Table, clock: Clock, groups: Groups, step: float, is_regular: bool, ties: bool
 ) -> Timeline:
     """With `ties`, rows may share a time."""
-    codes = groups.codes if groups.count > 1 else None
-    order = _in_order(clock.times, codes)
-    size = table.rows if order is None else len(order)
-    firsts, again = [np.zeros(1, np.intp)], [np.empty(0, np.intp)]
-    for block in blocks(size - 1):
-        span = slice(block.start, block.stop + 1)
-        rows = span if order is None else order[span]
-        is_same = np.diff(clock.times[rows]) == 0
-        if codes is not None:
-            is_first = np.diff(codes[rows]) != 0
-            firsts.append(block.start + 1 + np.flatnonzero(is_first))
-            is_same &= ~is_first
-        if not ties:
-            again.append(block.start + 1 + np.flatnonzero(is_same))
-    places, bounds = np.concatenate(again), np.concatenate([*firsts, [size]])
-    repeats = np.empty((0, 2), np.intp)
-    if len(places):
-        order = np.arange(size) if order is None else order
-        originals = np.maximum.accumulate(np.where(np.diff(places, prepend=-1) > 1, places - 1, 0))
-        repeats = np.column_stack([order[places], order[originals]])
-        order, bounds = np.delete(order, places), bounds - places.searchsorted(bounds)
-    return Timeline(table, clock, groups, order, bounds, repeats, step, is_regular)
+    order = _in_order(clock.times, groups.codes if groups.count > 1 else None)
+    has_all = order is None or len(order) == table.rows
+    sizes = count_codes(groups.codes if has_all else groups.codes[order], groups.count)
+    bounds = np.append(0, np.cumsum(sizes[sizes > 0]))
+    timeline = Timeline(table, clock, groups, order, bounds, np.empty((0, 2), np.intp), step, is_regular)
+    return timeline if ties else _without_repeats(timeline)
+
+
+def _without_repeats(timeline: Timeline) -> Timeline:
+    times, bounds = timeline.arranged(timeline.clock.times), timeline.bounds
+    again = [b.start + 1 + np.flatnonzero(times[1:][b] == times[:-1][b]) for b in blocks(len(times) - 1)]
+    if not len(places := np.setdiff1d(np.concatenate(again), bounds)):
+        return timeline
+    order = timeline.rows(slice(0, len(times)))
+    originals = np.maximum.accumulate(np.where(np.diff(places, prepend=-1) > 1, places - 1, 0))
+    repeats = np.column_stack([order[places], order[originals]])
+    order, bounds = np.delete(order, places), bounds - places.searchsorted(bounds)
+    return replace(timeline, order=order, bounds=bounds, repeats=repeats, _arranged={})

@@ -14,7 +14,7 @@ from farout.scan.check import Check, needs_no_fit
 from farout.scan.scan import THRESHOLD, Scan
 from farout.scan.series.reporting import flag_cells, known_wrong, serial_columns
 from farout.scoring.scores import Scorer
-from farout.stats.windows import TINY, centre, change_point, median, runs, sampled, spread
+from farout.stats.windows import TINY, centre, change_point, median, sampled, spread
 from farout.table.names import Hint, suggests
 from farout.wording import number
 from farout.work import over_columns
@@ -23,9 +23,7 @@ SCORE = 2 * THRESHOLD
 HELD = 8  # values that a stretch has at least
 LEAST_LEAP = 1.3  # a smaller factor between two levels is no change of unit
 NOISE = 3  # times the series' usual move, which a leap must pass
-MOST_MISMATCH = (
-    0.3  # between the two sides once they are in one unit, as a share of the leap and of the level
-)
+MOST_MISMATCH = 0.3  # between two sides in one unit, as a share of the leap and of the level
 APART = 0.8  # the share of the values that must show it
 TAME = 5  # times its median, above which a series seldom goes
 WILD_STEP = 6  # spreads, to which a step is held when the noise is measured
@@ -96,7 +94,7 @@ def _described(conversion: Conversion) -> str:
     return f"values are {number(max(factor, 1 / factor))} times {'larger' if factor > 1 else 'smaller'}"
 
 
-def _leaps(values: Floats, least: float) -> Iterator[tuple[int, list[int]]]:
+def _leaps(values: Floats, least: float) -> Iterator[tuple[int, Ints]]:
     """The series whose size changes abruptly by this factor or more, and the places at which it does."""
     # Sizes are compared on a log scale, with a floor so that the values near 0 can't stretch it.
     some = np.abs(sampled(values))
@@ -106,14 +104,11 @@ def _leaps(values: Floats, least: float) -> Iterator[tuple[int, list[int]]]:
     moves = np.abs(levels[:, 2:] - levels[:, :-2])
     is_leap = moves > np.maximum(math.log(least), NOISE * centre(np.abs(np.diff(levels))))
     for one in np.flatnonzero(is_leap.any(axis=1)).tolist():
-        places = []
-        for first, last in zip(*runs(is_leap[one]), strict=True):
-            block = first + int(moves[one, first:last].argmax())
-            logs = np.log(np.abs(values[one, block * HELD : (block + 3) * HELD]) + floor[one])
-            at = change_point(logs)
-            if abs(logs[at] - logs[at - 1]) > moves[one, block] / 2:
-                places.append(block * HELD + at)
-        yield one, sorted(places)
+        starts = HELD * np.flatnonzero(is_leap[one])
+        logs = np.log(np.abs(values[one, starts[:, None] + np.arange(3 * HELD)]) + floor[one])
+        lines, places = np.arange(len(logs)), change_point(logs)
+        is_abrupt = np.abs(logs[lines, places] - logs[lines, places - 1]) > moves[one, is_leap[one]] / 2
+        yield one, np.unique((starts + places)[is_abrupt])
 
 
 def other_units(values: Floats, known: Sequence[Conversion]) -> Iterator[tuple[int, Ints, Conversion]]:
@@ -140,44 +135,34 @@ def _fits_throughout(usual: Floats, other: Floats, conversion: Conversion) -> bo
     return bool(is_tame and is_apart and np.mean((undone > low - reach) & (undone < high + reach)) > APART)
 
 
-def _changes(
-    values: Floats, leaps: list[int], known: Sequence[Conversion]
-) -> Iterator[tuple[int, Conversion]]:
-    """The leaps that a conversion explains. The values next to a leap rule out most, all at once."""
-    places, reach = np.array(leaps, np.intp)[:, None], np.arange(HELD // 2)
-    before, after = (median(values.take(side, mode="clip")) for side in (places - 1 - reach, places + reach))
-    ends = [0, *leaps, len(values)]
-    for one in np.flatnonzero((_mismatches(before, after, known) <= 2 * MOST_MISMATCH).any(axis=0)).tolist():
+def _changes(values: Floats, leaps: Ints, known: Sequence[Conversion]) -> Iterator[tuple[int, Conversion]]:
+    """The leaps whose two sides a conversion joins, in level and in noise, each with the one that does best."""
+    # The sides may meet at the leap itself, or only on average, as in a daily cycle.
+    close, wide = (_mismatches(values, leaps, reach, known) for reach in (HELD // 2, 3 * HELD))
+    mismatches = np.maximum(np.minimum(close, wide), np.maximum(close, wide) / 2)
+    logs, ends = np.log([conversion.factor for conversion in known]), [0, *leaps.tolist(), len(values)]
+    allowed = np.maximum(NOISE_MISFIT * np.abs(logs), LEAST_MISFIT)
+    for one in np.flatnonzero(mismatches.min(axis=0) <= MOST_MISMATCH).tolist():
         start, leap, stop = ends[one : one + 3]
-        if fit := _conversion(values[start:leap][-NEAR:], values[leap:stop][:NEAR], known):
-            yield leap, fit
+        if min(leap - start, stop - leap) >= HELD:
+            old, new = _noise(values[start:leap][-NEAR:]), _noise(values[leap:stop][:NEAR])
+            own = np.where(np.abs(math.log(new / old) - logs) < allowed, mismatches[:, one], np.inf)
+            if min(old, new) > TINY and own.min() <= MOST_MISMATCH:
+                yield leap, known[int(own.argmin())]
 
 
-def _mismatches(before: Floats, after: Floats, known: Sequence[Conversion]) -> Floats:
-    """A line for each conversion, and a column for each pair of levels."""
+def _mismatches(values: Floats, leaps: Ints, reach: int, known: Sequence[Conversion]) -> Floats:
+    """A line for each conversion, and a column for each leap. Each side's level is that of so many values."""
+    ends, away = np.concatenate([[0], leaps, [len(values)]])[:, None], np.arange(reach)
+    before = median(values[ends[1:-1] - 1 - away % (ends[1:-1] - ends[:-2])])
+    after = median(values[ends[1:-1] + away % (ends[2:] - ends[1:-1])])
     factors, offsets = np.array([conversion[:2] for conversion in known]).T[..., None]
     room = np.minimum(np.abs(after - before), np.where(offsets, np.inf, np.abs(before)))
     return np.asarray(np.abs((after - offsets) / factors - before) / (room + TINY))
 
 
-def _conversion(old: Floats, new: Floats, known: Sequence[Conversion]) -> Conversion | None:
-    """The one that best joins two sides of a leap, in level and in noise."""
-    if min(len(old), len(new)) < HELD:
-        return None
-    # The sides may meet at the leap itself, or only on average, as in a daily cycle.
-    before, after = np.array([(median(old[-n:]), median(new[:n])) for n in (HELD // 2, 3 * HELD)]).T
-    best, worst = np.sort(_mismatches(before, after, known)).T
-    mismatches = np.maximum(best, worst / 2)
-    if not (mismatches <= MOST_MISMATCH).any() or not all(noises := (_noise(old), _noise(new))):
-        return None
-    logs = np.log([conversion.factor for conversion in known])
-    allowed = np.maximum(NOISE_MISFIT * np.abs(logs), LEAST_MISFIT)
-    fits = (mismatches <= MOST_MISMATCH) & (np.abs(math.log(noises[1] / noises[0]) - logs) < allowed)
-    return known[int(np.where(fits, mismatches, np.inf).argmin())] if fits.any() else None
-
-
 def _noise(values: Floats) -> float:
-    return float(np.abs(np.diff(values)).clip(0, WILD_STEP * spread(values) or np.inf).mean())
+    return float(np.abs(np.diff(values)).clip(0, WILD_STEP * spread(values) or np.inf).mean()) + TINY
 
 
 CHECK = Check(kinds=("unit",), seeks="changes of unit", fit=needs_no_fit(find))
