@@ -32,11 +32,14 @@ def test_every_spike_is_found_however_many(series, count, seed):
 @SEEDS
 @pytest.mark.parametrize(("step", "size"), [("h", 2000), ("D", 600)])
 @pytest.mark.parametrize("count", [6, 30])
-def test_huge_spikes_hide_no_plain_ones_where_the_noise_has_a_heavy_tail(count, step, size, seed):
+@pytest.mark.parametrize(("freedom", "plain"), [(5, 40), (3, 90)])
+def test_huge_spikes_hide_no_plain_ones_where_the_noise_has_a_heavy_tail(
+    freedom, plain, count, step, size, seed
+):
     rng, frame = np.random.default_rng(seed), cycle(size, step, seed=seed)
-    frame["value"] += 10 * (frame.time.dt.day_of_week < 5) + rng.standard_t(5, size).round(2)
+    frame["value"] += 10 * (frame.time.dt.day_of_week < 5) + rng.standard_t(freedom, size).round(2)
     rows = places(rng, count, size, 10)
-    frame.loc[rows, "value"] += np.resize([40, 900], count)
+    frame.loc[rows, "value"] += np.resize([plain, 900], count)
     assert detect(frame).flagged[rows].all()
 
 
@@ -58,6 +61,23 @@ def test_every_freeze_is_found_however_many(count, seed):
     for start in starts:
         frame.loc[start : start + 19, "value"] = frame.value[start]
     assert events(detect(frame, only="stuck")) == [("stuck", start + 2, start + 20) for start in starts]
+
+
+@pytest.mark.parametrize("is_blank", [False, True])
+@pytest.mark.parametrize("count", [1, 5, 20])
+def test_every_outage_is_found_however_many(count, is_blank):
+    frame, starts = cycle(3000), places(np.random.default_rng(0), count, 3000, 53)
+    frame.loc[np.add.outer(starts, np.arange(30)).ravel(), "value"] = np.nan
+    assert [event.kind for event in detect(frame if is_blank else frame.dropna()).events] == ["gap"] * count
+
+
+@pytest.mark.parametrize("is_blank", [False, True])
+def test_closed_nights_hide_no_outage_by_day(is_blank):
+    frame = cycle(6 * 24 * 30, "10min")
+    is_out = frame.time.between("2024-01-17 09:00", "2024-01-17 15:00")
+    frame.loc[(frame.time.dt.hour < 8) | is_out, "value"] = np.nan
+    (event,) = detect(frame if is_blank else frame.dropna()).events
+    assert event.kind == "gap" and "2024-01-17" in event.reason
 
 
 @SEEDS
@@ -107,6 +127,40 @@ def test_a_quiet_sunday_is_expected_and_as_quiet_a_friday_is_not():
     frame = cycle(400, "D", swing=0)
     frame.loc[(frame.time.dt.day_of_week == 6) | (frame.index == 200), "value"] -= 45
     assert found(detect(frame, only="spike")) == {"spike": [201]}
+
+
+def test_a_week_that_rises_to_a_closed_day_is_no_counter():
+    frame = cycle(700, "D", swing=0)
+    frame["value"] *= np.array([1, 1, 1.02, 1.05, 1.2, 1.4, 0])[frame.time.dt.day_of_week]
+    frame.loc[401, "value"] = 0
+    assert found(detect(frame)) == {"spike": [402]}
+
+
+def test_a_month_may_end_on_its_last_working_day():
+    frame = cycle(700, "B", swing=0)
+    frame.loc[frame.time == frame.time + pd.offsets.BMonthEnd(0), "value"] += 100
+    result = detect(frame)
+    assert (found(result), events(result)) == ({}, [])
+
+
+@SEEDS
+def test_a_shift_that_scales_the_cycle_too_is_one_event(seed):
+    frame = cycle(1500, seed=seed)
+    frame.loc[900:, "value"] *= 3
+    result = detect(frame)
+    assert (found(result), events(result)) == ({}, [("shift", 901, 1500)])
+
+
+def test_an_odd_start_is_no_level_from_which_a_long_series_shifts():
+    frame = cycle(5000)
+    frame.loc[:9, "value"] += 100
+    assert events(detect(frame)) == [("burst", 1, 10)]
+
+
+@SEEDS
+def test_a_counter_with_a_daily_cycle_may_restart_at_any_hour(seed):
+    frame, boots = cycle(1500, seed=seed), np.random.default_rng(seed).random(1500) < 0.005
+    assert not detect(frame.assign(value=frame.value.groupby(boots.cumsum()).cumsum())).flagged_rows
 
 
 @pytest.mark.parametrize("years", [2, 3, 6])
@@ -188,6 +242,13 @@ def test_a_sensor_that_slowly_leaves_its_sisters(as_devices, names, seed):
     frame.loc[600:, "a"] += np.linspace(0, 12, 300).round(2)
     (event,) = told()
     assert "a" in (event.column, *event.group) and 600 < event.first_row < 650 and event.kind == "shift"
+
+
+@SEEDS
+def test_a_frozen_sensor_is_not_told_again_as_leaving_its_sisters(seed):
+    frame = sensors(seed, "abc")
+    frame.loc[600:660, "b"] = frame.b[600]
+    assert events(detect(frame)) == [("stuck", 602, 661)]
 
 
 def test_a_short_freeze_counts_if_a_sister_moves():

@@ -211,12 +211,13 @@ def test_times_a_nanosecond_apart_are_two_times():
     assert found(detect("x.csv", only="duplicate")) == {"duplicate": [701]}
 
 
-def test_a_month_beside_its_year_names_no_device():
+def test_a_month_by_name_is_a_part_of_the_time():
     frame = cycle(240, "MS", start="2000-01-01")
     time = frame.pop("time").dt
-    frame = frame.assign(year=time.year, month=time.strftime("%b"), value=frame.value + frame.index / 5)
-    frame.loc[100, "month"] = frame.month[99]
-    assert not detect(frame, only="duplicate").flagged_rows
+    frame = frame.assign(year=time.year, month=time.strftime("%b"), value=frame.value + frame.index)
+    frame.loc[100, "value"] += 20
+    result = detect(frame)
+    assert ["at 2008-May," in each.reason for each in result.top()] == [True] and not result.notes
 
 
 def test_records_that_come_about_daily_may_share_a_day():

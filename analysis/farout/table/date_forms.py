@@ -21,7 +21,7 @@ CENTURY_TURN = 70  # a two-digit year from here on is in the 1900s
 MONTH = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 )
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH_YEAR = "my"  # as an order, beside dmy and mdy: Jan 24 is a month of 2024
 YEAR_FIRST = "ymd"  # as an order: 24-01-31 is a day of 2024
 _LEAP_YEAR = 1972  # for days that have no year, as in a system log
@@ -110,7 +110,7 @@ class DateForm(NamedTuple):
         if "left" in self.spans:
             day, month = number(day_part), number("left" if order == "mdy" else "right")
         elif (name := self.text("month")).isalpha():
-            day, month = number(day_part, 1), np.full(len(starts), _MONTHS.index(name[:3].lower()) + 1)
+            day, month = number(day_part, 1), np.full(len(starts), MONTHS.index(name[:3].lower()) + 1)
         else:
             day, month = number("day", 1), number("month", 1) + 3 * (number("quarter", 1) - 1)
         local = np.where(exists, midnights(year, month, day) + clock, np.nan)
@@ -150,7 +150,7 @@ def date_form(shape: str) -> DateForm | None:
 
 
 def _day(text: str, start: int, stop: int) -> re.Match[str] | None:
-    is_possible = text[start : start + 1].isdigit() or text.startswith(_MONTHS, start)
+    is_possible = text[start : start + 1].isdigit() or text.startswith(MONTHS, start)
     matches = (re.compile(form).fullmatch(text, start, stop) for form in _DAYS if is_possible)
     return next(filter(None, matches), None)
 

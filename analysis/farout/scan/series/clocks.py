@@ -1,6 +1,6 @@
 """The columns by which a table's rows might be a series."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from farout.scan.dates.calendar import SAMPLE, on_calendar
 from farout.scan.series.timeline import Clock
 from farout.stats.windows import sorted_sample
 from farout.table import Table
-from farout.table.date_forms import midnights
+from farout.table.date_forms import MONTHS, midnights
 from farout.table.names import Hint, suggests
 from farout.table.times import DAY, HOUR
 
@@ -51,6 +51,15 @@ def clocks(
     for name, values in numbers.items():
         if periods.get(name) is Hint.YEAR or suggests(name, Hint.TIME_STEP):
             yield Clock((name,), values, False, periods.get(name))
+
+
+def named_months(table: Table, categories: Sequence[str]) -> Iterator[tuple[str, Floats]]:
+    """The columns that hold months by name, each as numbers from 1."""
+    for name in (name for name in categories if suggests(name, Hint.MONTH)):
+        codes, labels = table.labels(name)
+        starts = [label.strip()[:3].lower() for label in labels]
+        if all(start in MONTHS for start in starts):
+            yield name, np.array([MONTHS.index(start) + 1.0 for start in starts])[codes]
 
 
 def _from_parts(parts: list[Floats]) -> Floats:

@@ -68,7 +68,8 @@ def _least_noise(values: Floats) -> Floats:
     That holds where they are many and of all sizes, as showers are. Otherwise they are faults.
     """
     least, rest = resolution(values) / 2, centre(values)
-    resting = np.flatnonzero((sampled(values) == rest).mean(axis=1) > 0.5)
+    if not len(resting := np.flatnonzero((sampled(values) == rest).mean(axis=1) > 0.5)):
+        return least
     departures = np.abs(values[resting] - rest[resting])
     sizes = departures[departures > 0]
     if len(runs(departures.ravel() > 0)[0]) >= FEWEST_SHOWERS and sizes.min() < sizes.mean() / 2:

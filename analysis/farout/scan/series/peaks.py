@@ -117,12 +117,11 @@ def peak_limit(sizes: Floats, width: int, hop: int, rank: int, least: float, cau
     firsts, sizes = np.flatnonzero(np.diff(places, prepend=-np.inf) * hop > APART * width), sizes[places]
     peaks = np.append(np.sort(np.maximum.reduceat(sizes, firsts))[::-1], np.full(rank + STRAYS + 1, PEAK))
     above, limits = peaks[rank - 1 : -STRAYS - 1], BEYOND * peaks[rank + STRAYS :]
-    gaps = limits[above > limits] if width == 1 else ()
-    tried = (*gaps, least) if width == 1 and above[0] > least else gaps
-    if clean := [limit for limit in tried if _filling(sizes, limit) <= CLEAN]:
+    gaps = {limit: _filling(sizes, limit) for limit in limits[above > limits]} if width == 1 else {}
+    if clean := [limit for limit, filling in gaps.items() if filling <= CLEAN]:
         return float(max(min(clean), least))
     # A long tail has ragged gaps by chance, so only the highest counts.
-    ragged = [limit for limit in gaps if _filling(sizes, limit) <= RAGGED]
+    ragged = [limit for limit, filling in gaps.items() if filling <= RAGGED]
     return float(max(max(ragged, default=BEYOND * peaks[rank]), caution * least))
 
 

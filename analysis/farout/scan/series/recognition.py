@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Floats, Ints, blocks
-from farout.scan.series.clocks import clocks
+from farout.scan.series.clocks import clocks, named_months
 from farout.scan.series.timeline import FEWEST, Clock, Timeline, lay_out
 from farout.spec import Spec
 from farout.stats.windows import has_run, rank_correlation, ranks, sorted_sample
@@ -57,6 +57,7 @@ def recognise(
         return None
     years = (name for name in table.names if table.role(name) is Role.CONSTANT and suggests(name, Hint.YEAR))
     parts = {**{name: table.numbers(name).values for name in years}, **numbers}  # a file may hold one year
+    parts.update(named_months(table, categories))
     periods = date_parts(parts)
     for clock in clocks(table, spec.order, dates, parts, periods):
         measured = {

@@ -33,7 +33,8 @@ def _every(period: float, times: Floats, width: float) -> tuple[Ints, Ints]:
 
 def _working_day(times: Floats, width: float) -> tuple[Ints, Ints]:
     cycles, slots = _every(DAY, times, width)
-    return cycles, 2 * slots + at_weekend(times)
+    is_off = at_weekend(DAY * np.arange(7.0))
+    return cycles, 2 * slots + is_off[cycles % 7]
 
 
 def _day_of_month(times: Floats, _: float) -> tuple[Ints, Ints]:
@@ -50,7 +51,8 @@ def _last_days(times: Floats, width: float) -> tuple[Ints, Ints]:
     """The earlier days of a month share one slot. A series with no weekends counts only working days."""
     month, left = _days_to_month_end(times, width)
     if not at_weekend(times).any():
-        left = np.busday_count(*(day.astype("datetime64[D]") for day in (days(times), days(times) + left)))
+        dates = days(times).astype("datetime64[D]")
+        left = np.busday_count(dates, dates + left.astype("timedelta64[D]"))
     return month, np.minimum(left, LAST_DAYS)
 
 
@@ -171,7 +173,7 @@ def _recurrences(
     width, span = max(pattern.finest, step), times[-1] - times[0] + step
     rounds = span / pattern.period
     cycles, slots = pattern.calendar(times[peaks], width)
-    hit_slots = np.unique(slots + 1j * cycles).real  # once for each cycle
+    hit_slots = slots[(np.diff(slots, prepend=-1) != 0) | (np.diff(cycles, prepend=0) != 0)]  # once a cycle
     known, counts = np.unique(hit_slots, return_counts=True)
     # This bounds the logarithm of the chance that so many other cycles have a peak in a peak's slot.
     others, share = np.maximum(counts - 1, 1), len(hit_slots) * width / span

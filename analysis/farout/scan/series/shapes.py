@@ -109,7 +109,9 @@ class Shapes:
         )
         before, after, middle = self.levels[:at][::-1][:reach], self.levels[at:][:reach], around.mean()
         old, new = run_length(before, middle, -sign, height / 2), run_length(after, middle, sign, height / 2)
-        has_held, holds = self._holds(old, len(before)), self._holds(new, len(after))
+        # The first few values of a long series are no level from which the rest could shift.
+        has_held = self._holds(old, len(before)) and old > min(HELD_SHARE * len(self.rows), 4 * NEAR)
+        holds = self._holds(new, len(after))
         if has_held and holds:
             near = max(width, min(old, new, NEAR))
             rise = float(median(after[:near]) - median(before[:near]))

@@ -47,8 +47,8 @@ def find(scan: Scan) -> Iterator[Scorer]:
     names = [name for name in scan.judged if name in timeline.measured]
     judged = list(over_columns(partial(_judge, scan, timeline), names, "Checking", scan.table.rows))
     events, shared = [event for own in judged for event in own.events], _shared(timeline, judged)
-    clock = timeline.clock
-    against = next((name for name in clock.columns if clock.times is scan.table.times(name)), None)
+    is_plain = len(timeline.clock.columns) == 1 and timeline.clock.times is scan.table.times(timeline.column)
+    against = timeline.column if is_plain else None
     for column, spikes, _, explained in judged:
         alone = []
         for row, strength, miss in spikes:

@@ -27,7 +27,6 @@ SLIGHT = 0.1  # of the median step
 IDLE = 0.05  # a column whose steps are so often slight, and yet hardly ever negative, is a counter
 NEAR_START = 1 / 4  # of the value before, under which a counter has restarted
 FREQUENT = 3  # restarts
-FIRST_RISE = 3  # times the usual rise, which a counter may show just after a restart
 FALL_SPREADS = 6  # spreads below the usual rise, which set a fall apart from the ups and downs of a trend
 LEAST_IF_TOTAL, STRONGEST = 1.2, 8  # strengths of a fall
 
@@ -97,7 +96,8 @@ def _is_fall(values: Floats) -> Bools:
     # Where restarts are the habit, some come before the counter has got far.
     restarts = np.count_nonzero(is_restart & (steps < 0))
     if restarts >= max(FREQUENT, np.count_nonzero(steps < 0) / 3):
-        is_restart |= (after >= 0) & (after <= FIRST_RISE * median(steps[steps > 0]))
+        # A climb from near 0 is left out, as it may be that of a shop after its closed day.
+        is_restart |= (after >= 0) & (after <= steps[before >= NEAR_START * after].max(initial=0))
     return np.asarray((steps < 0) & ~is_restart)
 
 
@@ -109,7 +109,7 @@ def _is_undone(steps: Floats) -> Bools:
 
 
 def rises(batch: Batch) -> Batch:
-    """What each row adds to its total, for each step of time. A fall or a restart takes a neighbour's rise."""
+    """What each row adds to its total, for each step of time. A fall takes its neighbour's rise."""
     steps, lapses = np.diff(batch.values), np.diff(batch.times)
     steps /= np.maximum(np.round(lapses / (centre(lapses) + TINY)), 1)
     beside = np.minimum(np.roll(steps, 1, axis=1), np.roll(steps, -1, axis=1)).clip(0)

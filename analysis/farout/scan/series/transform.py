@@ -42,7 +42,8 @@ def fit_transform(matrices: Iterable[Floats]) -> Transform:
         return Transform()
     # A step's level is that of its lesser end, so that spikes do not pass for growth.
     levels, steps = np.abs(ends).min(axis=0), np.abs(ends[1] - ends[0])
-    lowest, *_, highest = np.array_split(np.argsort(levels, kind="stable"), PARTS)
+    bottom, top = np.sort(levels)[[len(levels) // PARTS, -len(levels) // PARTS]]
+    lowest, highest = levels <= bottom, levels >= top
     rounding = resolution(ends[:1])[0, 0]
     low, high = max(median(steps[lowest]), rounding), median(steps[highest])
     if high < WIDER * low or median(levels[highest]) <= WIDER * median(levels[lowest]):

@@ -136,7 +136,7 @@ def _fits_throughout(usual: Floats, other: Floats, conversion: Conversion) -> bo
 
 
 def _changes(values: Floats, leaps: Ints, known: Sequence[Conversion]) -> Iterator[tuple[int, Conversion]]:
-    """The leaps whose two sides a conversion joins, in level and in noise, each with the one that does best."""
+    """The leaps whose two sides a conversion joins, in level and in noise, each with the best one."""
     # The sides may meet at the leap itself, or only on average, as in a daily cycle.
     close, wide = (_mismatches(values, leaps, reach, known) for reach in (HELD // 2, 3 * HELD))
     mismatches = np.maximum(np.minimum(close, wide), np.maximum(close, wide) / 2)
