@@ -93,8 +93,8 @@ class RowDialog(Dialog[None]):
     def on_unmount(self) -> None:
         self.controller.watchers.remove(self._show)
         self.controller.drop(DIALOG)
-        if self._was_on_line and self.session.line is not None:
-            self.controller.go_to_line(self.session.line)
+        if self._was_on_line:
+            self.controller.go_to_line(self.session.nearest_line)
 
     def on_line_view_resized(self) -> None:
         self.controller.update()

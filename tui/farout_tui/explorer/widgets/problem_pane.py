@@ -122,7 +122,8 @@ class ProblemPane(LineView, can_focus=True):
         name, threshold, *rest = phrases.setting(spec, session.threshold).split(" ", 2)
         is_whole_scan = name == "scan" and not (rest or spec.only or spec.skip)
         method = "scan (all checks)" if is_whole_scan else " ".join([name, *rest])
-        is_of_problems = not (session.lines.opened or session.data.problems.is_clear)
+        is_of_problems = more <= len(session.lines.open) and not session.lines.opened
+        is_of_problems &= not session.data.problems.is_clear
         above = count(more, "more problem") if is_of_problems else f"{more:,} more"
         under = f" ↓ {above} " if more > 0 else " ↓ near misses " if more < 0 else ""
         parts = [
