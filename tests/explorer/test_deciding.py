@@ -212,3 +212,12 @@ def test_a_table_that_is_scanned_again_lists_the_same_problems(name, shared):
     lines = listed(result)
     shown = [(entry.kind, set(entry.columns), entry.rows) for entry in map(lines.problem, lines.open)]
     assert shown == [(own.kind, set(own.columns), own.count) for own in result.problems]
+
+
+@pytest.mark.parametrize("factor", [2.54, 1 / 2.54, 60])
+def test_a_factor_is_a_standing_decision_though_its_suggestions_are_rounded(factor):
+    heights = np.random.default_rng(0).normal(170, 7, 600).round()
+    heights[::15] = (heights[::15] * factor + 0.3).round(1)
+    after, ruling = decided(detect(pd.DataFrame({"height": heights})), "unit", "correct")
+    assert len(ruling.outcomes) == 1 and not ruling.verdicts
+    np.testing.assert_allclose(after.table.numbers("height").values[::15], heights[::15] / factor, atol=0.051)

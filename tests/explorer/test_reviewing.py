@@ -355,3 +355,18 @@ async def test_a_decision_on_many_rows_shows_before_its_verdicts_are_made(monkey
         await driver.press("e", "enter")
         assert ("1,200 dropped" in driver.screen) != is_cancelled
     assert Path("x-flag.csv").exists() if is_cancelled else exported().equals(table)
+
+
+@in_event_loop
+async def test_a_factor_for_the_whole_column_loses_no_digit():
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("/", *"v >= 0", "enter", "=", *"/1000", "enter", "e", "enter")
+    np.testing.assert_allclose(exported().v, pd.read_csv("x.csv").v / 1000)
+
+
+@pytest.mark.parametrize("chart", [[], ["h"], ["right"], ["i"]])
+@in_event_loop
+async def test_a_correction_may_leave_a_search_with_no_row(chart):
+    async with explore("x.csv", method="zscore") as driver:
+        await driver.press("f", "tab", "=", *"21", "enter", *chart, "tab")
+        assert "0 rows: v = 990" in driver.screen and "end the search" in driver.screen

@@ -125,7 +125,7 @@ class Selection:
         sample = explain(hits[:: len(hits) // SAMPLE + 1])
         if all(why.suggested is None for why in sample):
             return self._blamed(hits)
-        if len(hits) > 1 and hits.columns[0] >= 0 and (divisor := _common_divisor(sample)):
+        if len(hits) > 1 and sample[0].kind == "unit" and (divisor := self._divisor_for(sample)):
             return [Mend(sample[0].column, hits.rows, divisor=divisor)]
         if len(hits) > MANY and len({why.suggested for why in sample}) == 1:
             return [Mend(sample[0].column, hits.rows, self._written(sample[0], sample[0].suggested))]
@@ -134,6 +134,19 @@ class Selection:
             Mend(why.column, np.array([why.row - 1]), self._written(why, meant(self._table, why)))
             for why in explain(hits)
         ]
+
+    def _divisor_for(self, sample: Sequence[Finding]) -> float | None:
+        """That of the suggestions. If they are rounded, and so disagree, that of their problem's fix."""
+        pairs = [(why.value, why.suggested) for why in sample]
+        ratios = {
+            float(f"{old / new:.9g}") if isinstance(old, float) and isinstance(new, float) and new else None
+            for old, new in pairs
+        }
+        if len(ratios) == 1 and len(set(pairs)) > 1:
+            return ratios.pop()
+        problems = (own for own in self.queue.result.problems if own.kind == "unit")
+        fixes = (own.fix for own in problems if sample[0].column in own.columns and sample[0].row in own.rows)
+        return _divisor_in((next(fixes, None) or "").replace(",", ""))
 
     def _written(self, finding: Finding, value: Value) -> str:
         """As its column writes it."""
@@ -180,10 +193,9 @@ class Selection:
 
     def typed(self, text: str) -> list[Mend]:
         """A value for every cell; or, for numbers, a factor such as `/1000` or `*2.54`."""
-        if (found := re.fullmatch(r"([*/])\s*(-?\d+\.?\d*)", text)) and float(found[2]):
+        if divisor := _divisor_in(text):
             if not self.are_numbers:
                 raise InputError("A factor applies only to numbers.")
-            divisor = float(found[2]) if found[1] == "/" else 1 / float(found[2])
             return [mend._replace(divisor=divisor) for mend in self.cells]
         for mend in self.cells if text and not is_missing(text) else ():
             _require_fitting(self._table, mend.column, text)
@@ -252,7 +264,7 @@ class Selection:
         cells = Edits.blanks(rows, np.full(len(rows), self._table.place(column)))
         does: Literal["keep", "drop", "blank"] = "blank" if action == "correct" else action
         if mend.divisor:
-            name, places = conditions.quoted_name(column), self._decimals(column)
+            name, places = conditions.quoted_name(column), self._places(mend)
             sign, factor = ("/", mend.divisor) if abs(mend.divisor) >= 1 else ("*", 1 / mend.divisor)
             to = f"{name} {sign} {conditions.literal(float(f'{factor:.12g}'))}"
             exact, cells.values[:] = self._divided(mend._replace(rows=rows))
@@ -266,10 +278,15 @@ class Selection:
             Decision(column, where, "set", conditions.typed_literal(self._table, column, mend.text)), cells
         )
 
+    def _places(self, mend: Mend) -> int | None:
+        """A few cells get the decimals of the rest. If most change their unit, they lose no digit."""
+        numbers = np.count_nonzero(np.isfinite(self.queue.cleaning.numbers(mend.column)))
+        return self._decimals(mend.column) if len(mend.rows) <= numbers / 2 else None
+
     def _divided(self, mend: Mend) -> tuple[Floats, Floats]:
-        """Exactly, and with the column's own decimals."""
+        """Exactly, and rounded."""
         exact = self.queue.cleaning.numbers(mend.column)[mend.rows] / (mend.divisor or 1)
-        places = self._decimals(mend.column)
+        places = self._places(mend)
         # SQL rounds a half away from zero, and NumPy to the even number.
         return exact, exact if places is None else np.round(exact * (1 + 1e-13), places)
 
@@ -321,14 +338,12 @@ def _joined(mends: Iterable[Mend]) -> list[Mend]:
     return [Mend(column, distinct(*rows), text, divisor) for (column, text, divisor), rows in alike.items()]
 
 
-def _common_divisor(findings: Sequence[Finding]) -> float | None:
-    ratios = {
-        float(f"{why.value / why.suggested:.9g}")
-        if isinstance(why.value, float) and isinstance(why.suggested, float) and why.suggested
-        else 0
-        for why in findings
-    }
-    return ratios.pop() or None if len(ratios) == 1 and findings[0].kind == "unit" else None
+def _divisor_in(text: str) -> float | None:
+    """Of a factor such as `/1000` or `× 2.54`."""
+    found = re.fullmatch(r"([*×/÷])\s*(-?\d+\.?\d*)", text)
+    if not found or not (factor := float(found[2])):
+        return None
+    return factor if found[1] in "/÷" else 1 / factor
 
 
 def _require_fitting(table: Table, column: str, text: str) -> None:

@@ -175,7 +175,7 @@ def window(
     # Most rows may lie close together between long gaps, so the usual step tells how much they need.
     sample = np.sort(x.of(selection.part(slice(SAMPLE))))
     steps = np.diff(sample[np.isfinite(sample)].clip(low, high))
-    even = (high - low) / selection.size
+    even = (high - low) / max(selection.size, 1)
     step = min(float(np.median(steps)) if len(steps) and not x.names else 0, even) or even
     first = (
         min(max(step * rows_at_first, EVENT_WIDTHS * abs(end - start)), high - low)

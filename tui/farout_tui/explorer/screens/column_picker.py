@@ -10,7 +10,7 @@ from textual.widgets import DataTable, Static
 
 from farout.result import Result
 from farout.views.column_summaries import ColumnSummary
-from farout.wording import figure, printable
+from farout.wording import number, printable
 from farout_tui.explorer.screens.dialogs import Dialog
 from farout_tui.explorer.theme import rich_text
 from farout_tui.explorer.widgets.row_pane import bars_of
@@ -66,7 +66,8 @@ class ColumnPicker(Dialog[ColumnChoice]):
         table, width = self.query_one(DataTable).clear(), self.app.size.width
         for summary in self._summaries:
             top, is_judged = summary.top, summary.name in self._judged
-            worst = "" if not top else top.value if isinstance(top.value, str) else figure(top.value)
+            value = top.value if top else None
+            worst = number(value) if isinstance(value, float) else str(value or "")
             name = shortened(summary.name, 16 if width < WIDE else 28)
             reason = fit(top.reason if top else "", max(width - BESIDE_REASON, 1)).rstrip()
             findings = f"{summary.findings:,}" if summary.is_judged or top else ""
