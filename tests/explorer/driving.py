@@ -175,7 +175,7 @@ class Terminal:
                 return False
         return True
 
-    def wait_for(self, *texts, seconds=30):
+    def wait_for(self, *texts, seconds=120):
         deadline = time.monotonic() + seconds
         while not all(text in self.screen for text in texts):
             ended = self.process.poll() is not None

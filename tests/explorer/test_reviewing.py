@@ -135,13 +135,15 @@ async def test_a_fix_is_written_with_the_decimals_of_its_column():
 
 
 @in_event_loop
-async def test_the_chart_stays_on_a_decided_column_until_the_next_key(monkeypatch):
-    monkeypatch.setattr(controller, "LINGER", 1000)
+async def test_the_chart_stays_on_a_decided_column_until_the_next_key_or_for_a_moment(monkeypatch):
     async with explore("x.csv") as driver:
         await driver.press("/", *"town", "enter", "j", "escape", "=", "enter")
         assert driver.session.cursor.column == "v" and "rows by town" in driver.screen
         await driver.press("escape")
         assert "v by row" in driver.screen
+        monkeypatch.setattr(controller, "LINGER", 0.01)
+        await driver.press("u", "=", "enter")
+        await driver.until(lambda: "v by row" in driver.screen)
 
 
 @in_event_loop

@@ -11,11 +11,11 @@ from functools import partial
 from typing import Any, TypeVar
 
 from textual.app import App
+from textual.timer import Timer
 from textual.worker import Worker, get_current_worker
 
 from farout.errors import InputError
 from farout.recipes.decisions import Outcome
-from farout.views.chart.view import View
 from farout.views.deciding import Ruling
 from farout.views.impacts import Impacts, Stages, first_effect
 from farout.views.problem_list import Entry
@@ -71,6 +71,7 @@ class Controller:
         self._inputs: dict[str, object] = {}  # each group's last inputs, so that no job is done twice
         self._callbacks: list[Callable[[], object]] = []
         self._on_failure: Callable[[str], object] | None = None
+        self._linger_timer: Timer | None = None
         self._needs_all = False  # whether the callbacks wait for the slower checks too
 
     def start(self, then: Callable[[], object] | None) -> None:
@@ -216,6 +217,8 @@ class Controller:
             session.picture, plot = picture, picture.marks.plot
             if session.state.view == view and (plot.zoom, plot.pan) != (view.zoom, view.pan):
                 session.change_view(zoom=plot.zoom, pan=plot.pan)
+            if session.lingering == view and not self._linger_timer:  # it counts from when the chart shows
+                self._linger_timer = self.app.set_timer(LINGER, self.stop_lingering)
 
         def failed(problem: str) -> None:
             session.picture = None
@@ -227,13 +230,11 @@ class Controller:
         elif self._inputs.get(CHART) != (inputs := (data, view, size)):
             self.run(lambda: make_picture(data, view, size, earlier), take, failed, CHART, inputs)
 
-    def linger(self, view: View) -> None:
-        self.session.lingering = view
-        self.linger_timer = self.app.set_timer(LINGER, self.stop_lingering)
-
     def stop_lingering(self) -> None:
+        if self._linger_timer:
+            self._linger_timer.stop()
+            self._linger_timer = None
         if self.session.lingering:
-            self.linger_timer.stop()
             self.session.lingering = None
             self.update()
 

@@ -132,7 +132,7 @@ def _record(
         wherever = f", and any other where {shortened(wheres[0], 60)}" if len(wheres) == 1 else ""
         session.tell(f"{did}{wherever}.")
         if action != "keep":
-            controller.linger(session.state.view)
+            session.lingering = session.state.view
         controller.update(move_on)
 
     controller.run(partial(selection.plan, action, mends), carry_out)

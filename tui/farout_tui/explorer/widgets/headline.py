@@ -91,7 +91,7 @@ def _of_problem(session: Session, entry: Entry) -> Line:
 
 def _with_columns(columns: Sequence[str], where: str, reason: str) -> str:
     """A reason that opens with its column needs no other name."""
-    return where if reason.startswith(f"{listing(columns)} is ") else f"{listing(columns, 3)}, {where}"
+    return where if reason.startswith(f"{listing(columns)} ") else f"{listing(columns, 3)}, {where}"
 
 
 def _of_cell(session: Session, entry: Entry | None) -> Line:
