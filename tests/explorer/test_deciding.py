@@ -11,8 +11,9 @@ from farout.analyzing import analyze
 from farout.clean.plan import Plan
 from farout.errors import InputError
 from farout.recipes.evaluation import rows_matching
-from farout.views import conditions
+from farout.views import conditions, deciding
 from farout.views.cache import AnalysisCache, Request
+from farout.views.correcting import offer_for, typed_mends
 from farout.views.problem_list import Lines
 from farout.views.queue import Queue
 from farout.views.searching import find
@@ -46,7 +47,9 @@ def decided(result, kind, action):
     """The result after one key on the problem of this kind, as a recipe would give it; and the ruling."""
     lines = listed(result)
     selection = lines.selection(next(entry for entry in lines if entry.kind == kind))
-    ruling = selection.ruling(selection.plan(action, selection.proposal()[0] if action == "correct" else ()))
+    ruling = deciding.Plan(
+        selection, action, offer_for(selection).mends if action == "correct" else ()
+    ).ruling()
     spec = replace(
         result.spec,
         decisions=tuple(own.decision for own in ruling.outcomes),
@@ -118,7 +121,7 @@ def test_an_expected_value_is_offered_with_the_decimals_of_its_column():
     entry = replace(
         lines[0], cursor=lines[0].cursor._replace(row=437, column="temperature", scope=""), kind=""
     )
-    assert [mend.text for mend in lines.selection(entry).proposal()[0]] == [f"{finding.expected:.1f}"]
+    assert [mend.text for mend in offer_for(lines.selection(entry)).mends] == [f"{finding.expected:.1f}"]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -180,7 +183,7 @@ def test_a_kept_cell_is_not_counted_as_corrected(people):
     lines = listed(result)
     entry = next(entry for entry in lines if entry.kind == "spelling")
     selection = replace(lines.selection(entry), is_whole=False)
-    ruling = selection.ruling(selection.plan("keep"))
+    ruling = deciding.Plan(selection, "keep").ruling()
     kept = result.decided([verdict for _, verdict in ruling.verdicts])
     assert [why.column for why in kept.top() if why.row == 8] == ["income"]
     assert "corrected" not in Plan(kept, "decided").changes().summary
@@ -195,8 +198,8 @@ def test_a_column_of_dates_takes_only_dates(suffix):
     selection = lines.selection(next(entry for entry in lines if entry.columns == ("day",)))
     for text in ("/2", "soon", "12"):
         with pytest.raises(InputError):
-            selection.typed(text)
-    assert [str(selection.typed(text)[0]) for text in ("2024-01-10", "")] == ["2024-01-10", "blank"]
+            typed_mends(selection, text)
+    assert [str(typed_mends(selection, text)[0]) for text in ("2024-01-10", "")] == ["2024-01-10", "blank"]
 
 
 def test_a_cell_that_nearly_has_a_skipped_kind_is_listed_under_its_other_one(shared):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from farout import detect
-from farout.views.deciding import Selection
+from farout.views.deciding import Plan
 from farout_tui.explorer import controller
 from tests.explorer.driving import explore, in_event_loop
 
@@ -345,8 +345,8 @@ async def test_enter_alone_does_not_empty_a_stretch_that_flags_no_row():
 async def test_a_decision_on_many_rows_shows_before_its_verdicts_are_made(monkeypatch, is_cancelled):
     table = pd.DataFrame({"id": np.arange(9000), "v": np.random.default_rng(0).normal(size=9000).round(3)})
     pd.concat([table, table[:1200]]).to_csv("x.csv", index=False)
-    may_go_on, ruling = threading.Event(), Selection.ruling
-    monkeypatch.setattr(Selection, "ruling", lambda *given: may_go_on.wait(120) and ruling(*given))
+    may_go_on, ruling = threading.Event(), Plan.ruling
+    monkeypatch.setattr(Plan, "ruling", lambda *given: may_go_on.wait(120) and ruling(*given))
     async with explore("x.csv", only=["duplicate"]) as driver:
         driver.send("d")
         await driver.until(lambda: "1,200 dropped" in driver.screen and "Esc cancels" in driver.screen)
@@ -372,3 +372,12 @@ async def test_a_correction_may_leave_a_search_with_no_row(chart):
     async with explore("x.csv", method="zscore") as driver:
         await driver.press("f", "tab", "=", *"21", "enter", *chart, "tab")
         assert "0 rows: v = 990" in driver.screen and "end the search" in driver.screen
+
+
+@in_event_loop
+async def test_a_corrected_point_is_seen_to_move_though_the_cursor_has_gone_on():
+    async with explore("x.csv", (120, 40), method="iqr") as driver:
+        await driver.press("enter", "=")
+        assert "990.0 → " in driver.screen
+        await driver.press(*"21", "enter")
+        assert driver.selected == 31 and "was 990" in driver.screen

@@ -11,9 +11,9 @@ from farout.findings import Event, Finding
 from farout.problems import Draft
 from farout.views.cleaning import ReviewStatus, holds
 from farout.views.column_summaries import figures
-from farout.views.deciding import Selection
 from farout.views.queue import Cursor, Queue
 from farout.views.searching import Found
+from farout.views.selection import Mend, Selection
 from farout.views.topics import Topic, Undecided
 from farout.wording import count, number
 
@@ -287,7 +287,7 @@ class Lines:
         if cursor.scope == PROBLEM and (own := self._list.topic_at(cursor)):
             places, drafts = own.above(self._size), own.unflagged
         elif cursor.scope == SEARCH and found and found.rows is not None:
-            hits, cells = queue.hits[self._open_findings], [(cursor.column, np.flatnonzero(found.rows))]
+            hits, cells = queue.hits[self._open_findings], [Mend(cursor.column, np.flatnonzero(found.rows))]
             return Selection(queue, "", cursor.column, hits, cells, found.condition, is_search=True)
         elif cursor.scope == SEARCH:
             places = np.flatnonzero(self._list.are_open[: self._size])
@@ -296,10 +296,10 @@ class Lines:
             place = queue.find(cursor)
             places = no_rows() if place is None else np.array([place])
         are_findings = queue.are_findings[places]
-        others = [(draft.columns[0], draft.rows) for draft in drafts]
+        others = [Mend(draft.columns[0], draft.rows) for draft in drafts]
         events = filter(None, map(queue.event, places[~are_findings].tolist()))
-        others += [(event.column, queue.result.rows_of(event)) for event in events]
-        others = others if others or len(places) else [(cursor.column, np.array([cursor.row]))]
+        others += [Mend(event.column, queue.result.rows_of(event)) for event in events]
+        others = others if others or len(places) else [Mend(cursor.column, np.array([cursor.row]))]
         hits, is_whole = queue.hits[places[are_findings]], cursor.scope in (PROBLEM, SEARCH)
         return Selection(queue, entry.kind, cursor.column, hits, others, is_whole=is_whole)
 

@@ -19,10 +19,11 @@ from farout.views.cache import AnalysisCache, Request, ViewData
 from farout.views.chart.plot import Plot
 from farout.views.chart.plotter import first_view
 from farout.views.chart.view import View
-from farout.views.deciding import Ruling, Selection
+from farout.views.deciding import Ruling
 from farout.views.impacts import Impacts, Stages
 from farout.views.problem_list import CELL, COLUMN, DONE, PROBLEM, SEARCH, Entry, Lines
 from farout.views.queue import Cursor, Queue, lowered
+from farout.views.selection import Selection
 from farout.wording import count
 from farout_tui.explorer.picture import Picture
 from farout_tui.explorer.state import Backup, Settings, State, Step

@@ -8,8 +8,10 @@ from farout.errors import InputError
 from farout.recipes.verdicts import Action
 from farout.views.cleaning import ReviewStatus, holds
 from farout.views.conditions import within_fences
-from farout.views.deciding import Mend, Plan, Ruling, Selection
+from farout.views.correcting import Offer, are_numbers, examples, offer_for, typed_mends
+from farout.views.deciding import Plan, Ruling
 from farout.views.problem_list import CELL, COLUMN, DONE, PROBLEM, SEARCH, Entry
+from farout.views.selection import Mend, Selection
 from farout.wording import count, listing, printable
 from farout_tui.explorer.controller import Controller
 from farout_tui.explorer.screens.dialogs import ask
@@ -67,38 +69,33 @@ def correct(controller: Controller) -> None:
         controller.tell("This row is dropped: v takes it back, and then it can be corrected.")
     else:
         selection = session.selection
-        controller.run(selection.proposal, partial(_ask_correction, controller, entry, selection))
+        controller.run(partial(offer_for, selection), partial(_ask_correction, controller, entry, selection))
 
 
-def _ask_correction(
-    controller: Controller, entry: Entry, selection: Selection, offered: tuple[list[Mend], str] | None
-) -> None:
-    factor = "a factor such as /1000, " * selection.are_numbers
+def _ask_correction(controller: Controller, entry: Entry, selection: Selection, offer: Offer | None) -> None:
+    factor = "a factor such as /1000, " * are_numbers(selection)
     hint = (
         f"a value for them all, {factor}or a space for gaps"
         if entry.rows > 1
         else "a value, or a space for a gap"
     )
-    about: list[Line] = [[(printable(entry.reason), "faint")], [(f"Type {hint}.", "")]]
-    if offered:
-        mends, why = offered
-        pairs = selection.examples(mends, EXAMPLES)
-        examples = "   ".join(f"{shortened(old, 24)} → {shortened(new, 24) or 'blank'}" for old, new in pairs)
-        about[1:1] = [
-            [("Enter alone: ", ""), (_worded(mends), "expected"), (f", {why}.", "")],
-            [(f"  {examples}", "good")],
-        ]
+    about: list[Line] = [[(printable(entry.reason), "faint")]]
+    if offer:
+        pairs = examples(selection, offer.mends, EXAMPLES)
+        changes = (f"  {shortened(old, 24)} → {shortened(new, 24) or 'blank'}" for old, new in pairs)
+        about.append([("Enter alone: ", ""), (_worded(offer.mends), "expected"), (f", {offer.why}.", "")])
+        about.append([(" ".join(changes), "good")])
+    about.append([(f"Type {hint}.", "")])
+    texts = {mend.text for mend in offer.mends} if offer else set()
+    default = texts.pop() if len(texts) == 1 else ""
 
     def accept(typed: str) -> Callable[[], None]:
-        if not typed and not offered:
+        if not typed and not offer:
             raise InputError("There is no suggestion here.")
-        mends = offered[0] if offered and typed == default else selection.typed(typed.strip())
+        mends = offer.mends if offer and typed == default else typed_mends(selection, typed.strip())
         return partial(_record, controller, entry, selection, "correct", mends)
 
-    texts = {mend.text for mend in offered[0]} if offered else set()
-    default = texts.pop() if len(texts) == 1 else ""
-    heading = f"Correct {listing(entry.columns, 3)} in {_where(entry)}"
-    ask(controller.app, heading, about, accept, default)
+    ask(controller.app, f"Correct {listing(entry.columns, 3)} in {_where(entry)}", about, accept, default)
 
 
 def _worded(mends: Sequence[Mend]) -> str:
@@ -119,10 +116,10 @@ def _record(
     done, move_on = replace(entry, status=status, fix=fix), _moving_on(controller)
 
     def carry_out(plan: Plan) -> None:
-        if outcomes := selection.preview(plan):
-            controller.run_previewed(done, outcomes, partial(selection.ruling, plan), record)
+        if outcomes := plan.preview():
+            controller.run_previewed(done, outcomes, plan.ruling, record)
         else:
-            controller.run(partial(selection.ruling, plan), record)
+            controller.run(plan.ruling, record)
 
     def record(ruling: Ruling) -> None:
         counted = replace(done, rows=ruling.rows or entry.rows)
@@ -135,7 +132,7 @@ def _record(
             session.lingering = session.state.view
         controller.update(move_on)
 
-    controller.run(partial(selection.plan, action, mends), carry_out)
+    controller.run(partial(Plan, selection, action, mends), carry_out)
 
 
 def _moving_on(controller: Controller) -> Callable[[], None] | None:

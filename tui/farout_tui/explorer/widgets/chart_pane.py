@@ -44,6 +44,8 @@ class ChartPane(LineView):
             zoom = f", zoomed {2**plot.zoom}×" if plot.zoom > 0 else ""
             self.border_title, self.border_subtitle = Content(printable(plot.title) + zoom), content(legend)
         entry, item = session.entry, session.item
+        if session.lingering and session.lingering != session.state.view:  # the cursor has moved on
+            entry, item, row = None, None, session.lingering.centre
         is_unflagged = (
             entry and not (entry.flags or isinstance(item, Finding)) and entry.columns[0] in plot.columns
         )
