@@ -46,10 +46,12 @@ class Draft:
     def joined(self, other: "Draft") -> "Draft":
         """It keeps its own reason."""
         fix = self.cause.fix if self.cause.fix == other.cause.fix else None
+        rows = distinct(np.append(self.rows, other.rows))
         return replace(
             self,
             columns=tuple(dict.fromkeys(self.columns + other.columns)),
-            rows=distinct(np.append(self.rows, other.rows)),
+            rows=rows,
+            example=None if self.cause.is_shared and len(rows) > 1 else self.example,
             importance=max(self.importance, other.importance),
             cause=self.cause._replace(fix=fix),
             places=np.append(self.places, other.places),
@@ -106,7 +108,8 @@ def _of_findings(scores: Scores, hits: Hits, explain: Explain) -> Iterator[Draft
             yield placeholder(lead, rows, places)
         elif cause:
             identity = cause if cause.is_shared else None
-            yield Draft(lead.kind, columns, rows, importance, cause, places, identity=identity)
+            example = lead.row if len(rows) == 1 else None
+            yield Draft(lead.kind, columns, rows, importance, cause, places, example, identity)
         else:
             is_stated = lead.kind in STATED and lead.score >= TOP_SCORE
             identity = int(places[0]) if is_stated else None  # each of the user's own is a problem

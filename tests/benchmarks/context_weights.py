@@ -16,9 +16,8 @@ from tests.checks.related_tables import SHAPES, clean_table, plant_slips
 from tests.conftest import SHARED
 
 PUBLIC, SIMULATED = 450, 200  # tables
-WORTH_A_LOOK = (
-    1.1  # is added to the intercept. A flag pays at odds under evens, as some unplanted errors are true
-)
+# This is added to the intercept. A flag pays at odds under evens, as some unplanted errors are true.
+WORTH_A_LOOK = 1.1
 CLEAN = 6  # the weight of a cell in a clean simulation, where a flag is certainly false
 
 
@@ -106,11 +105,14 @@ def main():
     parts = []
     tables = itertools.chain(given("corpus"), given("slips"), public(), simulated(), tightly_related())
     for table, wrong, others in tables:
+        planted_rows = {row for row, _ in wrong}
         for part in evidence(table):
+            # The weights say whether a row has an error. Which of its cells is to blame is a later step.
+            part = part[[cell in wrong or cell[0] not in planted_rows for cell in part.cell]]
             weights = [wrong.get(cell, others) for cell in part.cell]
             parts.append(part.assign(is_wrong=[cell in wrong for cell in part.cell], weight=weights))
     cells = pd.concat(parts).drop(columns=["cell", "intercept"]).dropna()
-    is_wrong, weights = cells.pop("is_wrong"), cells.pop("weight")
+    is_wrong, weights = cells.pop("is_wrong").astype(bool), cells.pop("weight")
     fit = LogisticRegression(C=3, solver="newton-cholesky").fit(cells, is_wrong, weights)
     print(f'    "intercept": {fit.intercept_[0] + WORTH_A_LOOK:.2f},')
     for name, weight in zip(cells, fit.coef_[0], strict=True):

@@ -191,3 +191,31 @@ def test_columns_at_the_ends_of_what_a_float_holds_raise_no_warning():
     wave = 10 * np.sin(np.arange(400) / 4)
     wave[9] = 1e308
     assert farout.detect(pd.DataFrame({"a": wave, "b": wave[::-1] * 1e-300})).flagged[9]
+
+
+def test_a_fraction_among_whole_numbers_needs_less_of_a_miss():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"beds": rng.integers(20, 400, 500).astype(float)})
+    frame["nurses"] = (frame.beds * rng.lognormal(0, 0.15, 500)).round()
+    frame.loc[[5, 6]] = [[200, 97], [200, 97.3]]
+    scores = farout.detect(frame).scores
+    assert scores[6] > max(scores[5], 5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_worst_errors_are_found_though_lesser_ones_leave_no_gap_below_them(seed):
+    rng = np.random.default_rng(seed)
+    ages = (13 + rng.gamma(2, 3.5, 900)).round()
+    ages[:25] = np.geomspace(45, 2000, 25).round()
+    assert farout.detect({"age": ages}).flagged[20:25].all()
+
+
+def test_a_rare_label_that_has_its_own_value_explains_it():
+    rng = np.random.default_rng(0)
+    name, size = rng.integers(8, size=5000), rng.choice(["S", "M", "L"], 5000)
+    price = 9 + name + pd.Series(size).map({"S": 0, "M": 4, "L": 8}) + rng.normal(0, 0.2, 5000).round(2)
+    frame = pd.DataFrame({"name": [f"pizza {chr(97 + own)}" for own in name], "size": size, "price": price})
+    frame.loc[[10, 900, 2000, 4100], ["name", "size", "price"]] = "pizza a", "XXL", 23.5
+    assert not farout.detect(frame, skip="duplicate").flagged.any()
+    frame["size"] = frame["size"].replace("XXL", "S")
+    assert farout.detect(frame, skip="duplicate").flagged.sum() == 4

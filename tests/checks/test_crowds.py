@@ -181,3 +181,26 @@ def test_three_units_are_two_problems(shared):
     grams, pounds = detect(shared / "cases" / "three-units.csv").problems
     assert (grams.count, grams.fix) == (80, "÷ 1,000") and 20 < pounds.count <= 30
     assert "pounds" in pounds.reason
+
+
+def test_a_column_may_have_two_other_units_and_a_stray_zero():
+    inches = np.random.default_rng(0).normal(68, 4, 1000).round()
+    heights = np.concatenate([inches[:90] * 2.54, inches[90:180] / 12, inches[180:], [0]]).round(1)
+    fixes = {problem.fix: set(problem.rows) for problem in detect({"height": heights}).problems}
+    assert fixes["÷ 2.54"] == set(range(1, 91)) and fixes["× 12"] == set(range(91, 181))
+
+
+def test_one_zero_does_not_hide_a_crowd_of_small_amounts():
+    rng = np.random.default_rng(0)
+    incomes = np.concatenate([rng.uniform(1, 300, 80), [0], rng.lognormal(10.5, 0.5, 900)]).round()
+    assert flagged({"income": incomes}) >= set(range(80))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("size", [500, 5000])
+@pytest.mark.parametrize("shape", [lambda rng, size: rng.gamma(2, 10, size).round(1), SHAPES["skewed"]])
+def test_a_tenth_of_a_skewed_column_is_found_though_its_tail_reaches_them(shape, size, seed):
+    rng = np.random.default_rng(seed)
+    values = shape(rng, size)
+    values[: size // 10] = values.mean() + values.std() * rng.uniform(10, 50, size // 10)
+    assert len(flagged({"v": values}) ^ set(range(size // 10))) <= size // 100

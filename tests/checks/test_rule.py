@@ -196,3 +196,11 @@ def test_a_copy_of_three_prices_is_a_rule():
     frame = pd.DataFrame({"price": price, "paid": price})
     frame.loc[5] = 9.99, 49.99
     assert [finding.row for finding in rules(frame)] == [6]
+
+
+def test_a_count_is_not_blamed_if_it_would_have_to_be_negative():
+    rng = np.random.default_rng(0)
+    confirmed, suspected = (rng.lognormal(2, 1.5, 600).round() * (rng.random(600) < 0.7) for _ in range(2))
+    frame = pd.DataFrame({"confirmed": confirmed, "suspected": suspected, "all": confirmed + suspected})
+    frame.loc[7] = 249, 3, 0
+    assert [(finding.row, finding.column) for finding in rules(frame)] == [(8, "all")]

@@ -94,7 +94,7 @@ def _run_checks(scan: Scan, checks: Sequence[Check], finder: Callable[[Check, Sc
         scorers = list(finder(check, scan)(scan))
         rows = over_columns(lambda scorer: scorer.above(THRESHOLD)[0], scorers, "Flagging", scan.table.rows)
         scan = scan.after(
-            Flagged(s.kind or check.kinds[0], s.column, own, check.voids)
+            Flagged(s.kind or check.kinds[0], s.column, own, check.voids, s.partner(s.column or ""))
             for s, own in zip(scorers, rows, strict=True)
         )
         if scorers and any(map(scan.spec.seeks, check.kinds)):

@@ -31,6 +31,7 @@ class Flagged(NamedTuple):
     column: str | None
     rows: Ints
     are_void: bool  # whether they are gaps to later checks
+    against: str | None = None  # the column that does most to contradict them
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +117,11 @@ class Scan:
         own = (each for each in self._flagged if each.column == column and each.kind not in but)
         return np.unique(np.concatenate([no_rows(), *(e.rows for e in own if e.kind in kinds or not kinds)]))
 
+    def contradicted(self, column: str, by: Collection[str]) -> Ints:
+        """The rows in which the only evidence against this column is a prediction from one of some others."""
+        own = (e.rows for e in self._flagged if (e.kind, e.column) == ("context", column) and e.against in by)
+        return np.setdiff1d(np.concatenate([no_rows(), *own]), self.flagged(column, but=["context"]))
+
     def with_measures(self, derived: Iterable[Measure]) -> "Scan":
         return replace(self, measures={**self.measures, **{measure.name: measure for measure in derived}})
 
@@ -123,7 +129,7 @@ class Scan:
         """The scan for the next check, to which these cells are no evidence."""
         flagged, measures = [each for each in flagged if len(each.rows)], dict(self.measures)
         derived = [name for name, measure in measures.items() if name != measure.column]
-        for _, column, rows, are_void in flagged:
+        for _, column, rows, are_void, _ in flagged:
             for name in (column, *derived):
                 if name in measures and column in measures[name].sources:
                     measures[name] = measures[name].setting_aside(rows, are_void=are_void)

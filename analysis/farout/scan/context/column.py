@@ -1,8 +1,9 @@
 """One column's model: what it expects of a cell, and what is known about a cell that misses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,17 @@ PILED = 0.2  # a value with this share of a column, such as a zero, is left out 
 WHOLE = 0.3  # the least share of rows that must have all of a model's terms
 NARROW = 0.05  # the quantile of a model's spreads by which rows are screened
 PRECISE = 0.4  # of the column's own spread: a vaguer prediction suggests no correction
+TRUE_ODDS = 10  # that a cell is right as it stands, which the evidence for a correction must outweigh
+
+
+class RestOfRow(NamedTuple):
+    """What the whole table's model knows of some cells. `Evidence` explains each."""
+
+    relief: Callable[[Floats], Floats]  # given their expected values
+    distance: Floats
+    is_flagged: Bools
+    other_cells: Floats
+    columns: int
 
 
 @dataclass(frozen=True)
@@ -84,36 +96,38 @@ class ColumnModel:
     def residuals(self, rows: Rows, terms: Floats) -> Floats:
         return self._residuals(self.predict(rows, terms), rows.values[self.itself.column])
 
-    def evidence(self, rows: Rows, terms: Floats, flagged: Bools, others: Floats, columns: int) -> Evidence:
-        """The last three are passed on, as `is_flagged`, `other_cells` and `columns`."""
+    def evidence(self, rows: Rows, terms: Floats, row: RestOfRow) -> Evidence:
         assert self.tails
         values, prediction = rows.values[self.itself.column], self.predict(rows, terms)
         residuals, wrong = self._residuals(prediction, values), self._error_densities(prediction, values)
         expected = self.fit.scale.back(prediction.centre)
         return Evidence(
             expected=expected,
-            residual=np.abs(residuals),
             gap=self.tails.gap(residuals),
             fellows=self.tails.beyond(residuals),
+            relief=row.relief(expected),
+            is_fraction=(values % 1 != 0) & self.marginal.is_whole,
+            distance=row.distance,
             size=np.abs(values - expected) / self.marginal.spread,
             likelihood_ratio=wrong.sum(axis=0) / self._density(prediction, values),
             guilt=wrong.sum(axis=0) / self.marginal.density(values),
             # A 0 may stand for no value, which is neither more nor less likely than a slip.
             slip=np.where(values == 0, 1, wrong[:-1].sum(axis=0) / wrong[-1]),
-            is_flagged=flagged,
+            is_flagged=row.is_flagged,
             is_alone=not self.terms,
             copies=1 + self.marginal.share(values).clip(0) * self.present,
-            other_cells=others,
+            other_cells=row.other_cells,
             leverage=np.abs(np.nan_to_num(terms)).max(axis=0, initial=0),
             missing=np.isnan(terms).sum(axis=0) / max(len(terms), 1),
-            columns=columns,
+            columns=row.columns,
         )
 
     def corrections(self, rows: Rows, terms: Floats) -> Floats:
         """The true values, where the prediction is precise and one slip explains the miss; else NaN."""
         values, prediction = rows.values[self.itself.column], self.predict(rows, terms)
-        slips = evident_slip(values, self._error_densities(prediction, values))
-        return np.where(prediction.spread < PRECISE, slips, np.nan)
+        densities = self._error_densities(prediction, values)
+        densities[-1] += TRUE_ODDS * self._density(prediction, values)
+        return np.where(prediction.spread < PRECISE, evident_slip(values, densities), np.nan)
 
     def _residuals(self, prediction: Prediction, values: Floats) -> Floats:
         return (self.fit.scale.forward(values) - prediction.centre) / prediction.spread

@@ -9,22 +9,24 @@ from farout.scan.context.terms import CAP
 
 # A logistic regression on planted errors gave these: `python -m tests.benchmarks context_weights`.
 WEIGHTS = {
-    "intercept": -1.74,
-    "residual": 0.60,
-    "gap": 1.21,
-    "size": 1.10,
-    "likelihood_ratio": 0.39,
-    "slip": 0.41,
-    "is_flagged": 1.87,
-    "is_alone": -1.36,
-    "copies": -0.85,
-    "other_cells": -0.86,
-    "leverage": -1.07,
-    "missing": -2.05,
-    "columns": -0.83,
+    "intercept": -0.98,
+    "gap": 1.42,
+    "relief": 0.73,
+    "is_fraction": 4.28,
+    "size": 1.33,
+    "likelihood_ratio": 0.38,
+    "slip": 0.39,
+    "is_flagged": 1.56,
+    "is_alone": -1.08,
+    "copies": -0.82,
+    "other_cells": -0.72,
+    "leverage": -0.26,
+    "missing": -2.06,
+    "columns": -0.89,
 }
 HUGE_GAP = 6  # a residual so many times the next is worth a look, whatever else is known,
 VISIBLE = 0.03  # if the miss is this share of the column's spread
+ABSURD = 12  # standard units on both scales
 FEW = 10  # and no more rows miss as widely
 
 
@@ -32,12 +34,14 @@ class Evidence(NamedTuple):
     """Each has an entry for each of some cells of one column."""
 
     expected: Floats
-    residual: Floats  # in spreads of the prediction
     gap: Floats  # the largest ratio of one of the column's residuals to the next, on the way out to this one
     fellows: Floats  # residuals of the column that are at least as large
+    relief: Floats  # how much better the rest of its row is predicted from the expected value
     size: Floats  # of the miss, in spreads of the column
     likelihood_ratio: Floats  # the value's density as an error, over its density as a true value
     guilt: Floats  # the same, over its density in the column alone. It tells which cell of a row is wrong
+    is_fraction: Bools  # in a column of whole numbers
+    distance: Floats  # from its column's centre, on the plain or the log scale, whichever is less
     slip: Floats  # its density as one slip, such as a misplaced decimal point, over that as any other error
     is_flagged: Bools  # whether it lies beyond its column's fence
     is_alone: bool  # whether no other column predicts this one
@@ -49,11 +53,12 @@ class Evidence(NamedTuple):
 
     def features(self) -> dict[str, Floats]:
         """What the weights multiply. Each is capped where more of it would tell no more."""
-        ones = np.ones(len(self.residual))
+        ones = np.ones(len(self.expected))
         return {
             "intercept": ones,
-            "residual": np.log(self.residual.clip(1, 6)),
             "gap": np.log(np.log(self.gap) + 0.04),
+            "relief": np.arcsinh(self.relief).clip(-3, 3),
+            "is_fraction": self.is_fraction * ones,
             "size": np.log(self.size).clip(-4, 1),
             "likelihood_ratio": np.log(self.likelihood_ratio).clip(-3, 6),
             "slip": np.log(self.slip).clip(-3, 3),
@@ -73,4 +78,7 @@ class Evidence(NamedTuple):
         is_huge = (self.gap > HUGE_GAP) & (self.size > VISIBLE) & (self.fellows <= FEW)
         is_huge &= (self.leverage < CAP) & (not self.is_alone)
         odds[is_huge] = np.maximum(odds, np.log(self.gap))[is_huge]
+        # Nor do they have many values so far out that no tail explains them, in a row that is else ordinary.
+        is_absurd = (self.distance > ABSURD) & (self.other_cells < CAP) & (self.fellows <= FEW)
+        odds[is_absurd] = np.maximum(odds, np.log(self.distance / CAP))[is_absurd]
         return odds

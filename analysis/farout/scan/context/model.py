@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
-from farout.scan.context.column import ColumnModel
-from farout.scan.context.evidence import Evidence
+from farout.scan.context.column import ColumnModel, RestOfRow
+from farout.scan.context.evidence import ABSURD, Evidence
+from farout.scan.context.regression import FIT_DF
 from farout.scan.context.selection import capped
 from farout.scan.context.terms import Rows, Term, Terms
 from farout.scan.error_model import Marginal
@@ -19,7 +20,6 @@ FITTED = 2048  # rows
 NOTABLE = 3.5  # spreads: a cell with a smaller residual is not weighed
 LONG = 10_000  # rows, beyond which that rises, as chance gives larger residuals
 UNEXPLAINED = 0.25  # of a far value's distance: the most that its prediction may fall short by
-ABSURD = 12  # standard units on both scales. No row can vouch for a value so far out
 MOST_IN_A_ROW = 3  # errors
 SUSPECT = -0.5  # log odds from which a row's cells are tried as the wrong one
 
@@ -159,12 +159,20 @@ class ContextModel:
         for column, own in self.columns.items():
             if len(places := notable.rows[notable.columns == column]):
                 some, others = rows[places], np.delete(distances[:, places], column, 0).max(axis=0, initial=0)
-                terms = self.terms.matrix(some, own.terms)
-                yield (
-                    column,
-                    places,
-                    own.evidence(some, terms, flagged[column, places], others, len(self.columns)),
-                )
+                relief, cells = partial(self._relief, column, some), (column, places)
+                row = RestOfRow(relief, distances[cells], flagged[cells], others, len(self.columns))
+                yield column, places, own.evidence(some, self.terms.matrix(some, own.terms), row)
+
+    def _relief(self, column: int, rows: Rows, mended: Floats) -> Floats:
+        """How much the loss of the other columns' predictions falls, once these cells are mended."""
+        places, relief = np.arange(len(rows)), np.zeros(len(rows))
+        both = rows[np.tile(places, 2)].replacing(np.full(len(rows), column), len(rows) + places, mended)
+        for other, own in self.columns.items():
+            if other != column and any(term.column == column for term in own.terms):
+                residuals = np.nan_to_num(own.residuals(both, self.terms.matrix(both, own.terms)))
+                before, after = np.log1p(residuals**2 / FIT_DF).reshape(2, -1)
+                relief += before - after
+        return relief
 
     @cached_property
     def _needed(self) -> list[Term]:

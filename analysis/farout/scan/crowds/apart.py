@@ -1,18 +1,21 @@
-"""Finds the values at one end of a column that a gap parts from its bulk."""
+"""Finds the values at one end of a column that a gap or a valley parts from its bulk."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Floats, Ints
 
 LARGEST = 0.36  # of the values: a third, and what chance adds
 FEWEST = 3
+ZEROS = 0.01  # of the values: so few may be errors themselves
 FEWEST_IN_BULK = 15
 GAP = 1.0  # standard deviations of the bulk
 FAR = 5.0  # of those, from its median to the crowd's
+NEAR, REMOTE = 3.0, 10.0  # the former will do, if the crowd is at the latter on the plain scale
 SURPRISE = 4  # times the gap that the bulk's own tail would leave after its last value
 SPACINGS = 8  # that show how that tail thins out
+IN_VALLEY, IN_PEAK = 2, 13  # different values, in two windows of one width
 RECURRING = 6  # gaps in the middle half of a column
 NORMAL_90 = 1.28  # standard deviations from the median to the outer tenth
 
@@ -24,12 +27,12 @@ def apart(ordered: Floats) -> Iterator[tuple[float, float]]:
     """
     positive = ordered[ordered > 0]
     is_amount = len(positive) > FEWEST_IN_BULK and ordered[len(ordered) // 50] >= 0
-    scaled = np.log(positive) if is_amount else ordered
-    if (edge := _gap_at_top(scaled)) is not None:
+    scaled, plain = (np.log(positive), positive) if is_amount else (ordered, ordered)
+    if (edge := _edge_at_top(scaled, plain)) is not None:
         yield float(np.exp(edge)) if is_amount else edge, np.inf
-    if is_amount and len(positive) < len(ordered):
-        return  # where some have none at all, a little is not far from them
-    edge = _gap_at_top(-scaled[::-1])
+    if is_amount and len(positive) < (1 - ZEROS) * len(ordered):
+        return  # where many have none at all, a little is not far from them
+    edge = _edge_at_top(-scaled[::-1], -plain[::-1])
     if edge is not None and not (is_amount and _recurs(positive, np.exp(-edge))):
         yield (float(np.finfo(float).tiny), float(np.exp(-edge))) if is_amount else (-np.inf, -edge)
 
@@ -41,20 +44,32 @@ def _recurs(ordered: Floats, value: float) -> bool:
     return bool(RECURRING <= np.count_nonzero(is_alike) < np.count_nonzero(gaps[middle]) / SPACINGS)
 
 
-def _gap_at_top(ordered: Floats) -> float | None:
-    """The middle of the gap below the largest crowd."""
+def _edge_at_top(ordered: Floats, plain: Floats) -> float | None:
+    """The middle of the gap below the largest crowd. `plain` has the same values before any logarithm."""
     size = len(ordered)
     firsts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))  # of each different value
     levels = ordered[firsts]
     tried = np.flatnonzero((firsts >= max((1 - LARGEST) * size, FEWEST_IN_BULK)) & (firsts <= size - FEWEST))
     tried = tried[tried > SPACINGS]
     bulk, gap = firsts[tried], levels[tried] - levels[tried - 1]
-    low, median, high = ordered[bulk // 10], ordered[bulk // 2], ordered[bulk * 9 // 10]
-    spread = np.maximum(high - median, (high - low) / 2) / NORMAL_90
-    is_clear = (gap > GAP * spread) & (ordered[(bulk + size) // 2] - median > FAR * spread) & (spread > 0)
-    for level in tried[is_clear].tolist():
+    spread, distance = _spread_and_distance(ordered, bulk)
+    is_remote = (distance > NEAR) & (_spread_and_distance(plain, bulk)[1] > REMOTE)
+    for level in tried[(gap > GAP * spread) & (is_remote | (distance > FAR))].tolist():
         # In an exponential tail, the k-th gap from the end, times k, has one mean for all k (Rényi).
         own, *inner = -np.diff(levels[level - SPACINGS - 1 : level + 1][::-1])
         if own > SURPRISE * np.mean(inner * np.arange(1, SPACINGS + 1)):
             return float(levels[level] - own / 2)
-    return None
+    # Many values need only a valley before them, as a tail that has thinned out does not thicken again.
+    width, middle = ordered[bulk] - ordered[bulk - 1 - IN_VALLEY], ordered[(bulk + size) // 2]
+    peak = levels.searchsorted(middle + width / 2) - levels.searchsorted(middle - width / 2).clip(tried)
+    if not (has_valley := is_remote & (peak >= IN_PEAK)).any():
+        return None
+    level = tried[(gap * has_valley).argmax()]
+    return float(levels[level - 1 : level + 1].mean())
+
+
+def _spread_and_distance(ordered: Floats, bulk: Ints) -> tuple[Floats, Floats]:
+    """For each size of the bulk: its standard deviation, and the distance in those to the crowd."""
+    low, median, high = ordered[bulk // 10], ordered[bulk // 2], ordered[bulk * 9 // 10]
+    spread = np.maximum(high - median, (high - low) / 2) / NORMAL_90
+    return spread, (ordered[(bulk + len(ordered)) // 2] - median) / np.where(spread > 0, spread, np.inf)

@@ -119,14 +119,18 @@ def _is_proportional(first: Floats, second: Floats) -> bool:
 
 
 def fit(scan: Scan) -> Finder:
-    """Learns the ranges in which a label explains the values that `extreme` has flagged."""
+    """Learns the ranges in which a label explains the values that `extreme` and `context` have flagged."""
     return partial(
         _find, [(name, *own) for name in scan.columns.measures for own in _true_ranges(scan, name)]
     )
 
 
+def _odd_rows(scan: Scan, column: str) -> Ints:
+    return np.union1d(far_rows(scan, column), scan.flagged(column, ["context"]))
+
+
 def _true_ranges(scan: Scan, column: str) -> Iterator[tuple[float, float]]:
-    values, far = scan.measures[column].values, far_rows(scan, column)
+    values, far = scan.measures[column].values, _odd_rows(scan, column)
     is_high = values[far] > np.nanmedian(values[scan.sample]) if len(far) else far > 0
     for rows in (far[is_high], far[~is_high]):
         if len(rows) and 2 * (is_true := _by_labels(scan, column, rows)).sum() >= len(rows):
@@ -135,7 +139,7 @@ def _true_ranges(scan: Scan, column: str) -> Iterator[tuple[float, float]]:
 
 def _find(ranges: Sequence[tuple[str, float, float]], scan: Scan) -> Iterator[Suspects]:
     for column, low, high in ranges:
-        values = scan.measures[column].values[far := far_rows(scan, column)]
+        values = scan.measures[column].values[far := _odd_rows(scan, column)]
         yield Suspects(column, no_rows(), np.empty(0), explained=far[(values >= low) & (values <= high)])
 
 

@@ -17,6 +17,7 @@ from farout.table.names import Hint, suggests
 SCALES = (1e9, 1e6, 1e4, 1000, 100, 60, 10)
 CONVERSIONS = {
     25.4: (Hint.LENGTH, "inches", "mm"),
+    12.0: (Hint.LENGTH, "feet", "inches"),
     3.28084: (Hint.LENGTH, "metres", "feet"),
     2.54: (Hint.LENGTH, "inches", "cm"),
     2.20462: (Hint.MASS, "kg", "pounds"),

@@ -66,9 +66,10 @@ def blame(
 
 def _guilt(values: Floats, implied: Floats, column: Marginal) -> Floats:
     """How much better the implied value suits the column than the one that is there."""
-    return np.log(
-        np.where(np.isnan(implied), 1 / column.spread, column.density(implied)) / column.density(values)
-    )
+    density = np.where(np.isnan(implied), 1 / column.spread, column.density(implied))
+    is_impossible = (implied < -column.step) & (column.ordered[0] >= 0)
+    guilt: Floats = np.log(density / column.density(values)) - DECISIVE * is_impossible
+    return guilt
 
 
 def _tidy(values: Floats, step: float) -> Floats:

@@ -78,6 +78,18 @@ def _find(learned: Sequence[Relations], scan: Scan) -> Iterator[Scorer]:
         else:
             yield Suspects.none(scan.table.rows)
         yield from _scorers(scan, relations, panel, found)
+        for rule in (breaks.rule for breaks in found if not isinstance(breaks.rule, Bound)):
+            yield from _vouched_for(scan, panel, rule)
+
+
+def _vouched_for(scan: Scan, panel: Panel, formula: Rule) -> Iterator[Scorer]:
+    """Where a formula holds, a rougher prediction from its own columns is no evidence against them."""
+    names = [panel.measures[place].column for place in formula.columns]
+    for name in names:
+        if len(rows := scan.contradicted(name, by=names)):
+            with np.errstate(all="ignore"):
+                holds = formula.excess(panel.values(rows)) <= 0
+            yield Suspects(name, no_rows(), np.empty(0), explained=rows[holds])
 
 
 def _sharp_ones(breaks: Breaks, known: Breaks) -> Breaks:
