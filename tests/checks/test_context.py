@@ -219,3 +219,12 @@ def test_a_rare_label_that_has_its_own_value_explains_it():
     assert not farout.detect(frame, skip="duplicate").flagged.any()
     frame["size"] = frame["size"].replace("XXL", "S")
     assert farout.detect(frame, skip="duplicate").flagged.sum() == 4
+
+
+def test_times_of_day_wrap_around_at_midnight():
+    rng = np.random.default_rng(0)
+    planned = rng.integers(5 * 60, 24 * 60, 4000)
+    minutes = {"planned": planned, "left": (planned + rng.exponential(15, 4000).round()) % (24 * 60)}
+    frame = pd.DataFrame({name: own // 60 * 100 + own % 60 for name, own in minutes.items()})
+    assert (frame.left < 100).sum() > 20
+    assert not farout.detect(frame, only="context").flagged.any()

@@ -10,7 +10,7 @@ from farout.spec import Spec
 from farout.table import Role, Table
 from farout.table.columns import fold_label
 from farout.table.names import Hint, suggests
-from farout.table.periods import date_parts
+from farout.table.periods import date_parts, is_time_of_day
 from farout.table.shapes import Kind
 
 RECURRING = 0.1  # the share of a sample of identifiers that must be repeats
@@ -18,7 +18,7 @@ RECURRING = 0.1  # the share of a sample of identifiers that must be repeats
 
 class ScanColumns(NamedTuple):
     measures: list[str]
-    periods: list[str]  # those of the measures that are parts of a date, and so follow from no other
+    periods: list[str]  # those of the measures that are parts of a date or time, and so follow from no other
     numbered: list[str]  # keys that look like measurements
     categories: list[str]
     keys: list[str]  # identifiers and texts that recur, such as a product's, and so name groups
@@ -53,9 +53,8 @@ def read_columns(table: Table, spec: Spec) -> ScanColumns:
         for name, role in roles.items()
         if role is Role.MEASUREMENT and (name in spec.columns or name not in (*spec.by, *order))
     ]
-    periods = [
-        *date_parts({name: table.numbers(name).values for name in measures if name not in spec.columns})
-    ]
+    unnamed = {name: table.numbers(name).values for name in measures if name not in spec.columns}
+    periods = [*date_parts(unnamed), *(name for name, values in unnamed.items() if is_time_of_day(values))]
     exempt = {*spec.columns, *periods, *(name for name in measures if suggests(name, Hint.TIME_STEP))}
     numbered = [name for name in measures if name not in exempt and is_key(table.numbers(name).values)]
     # A table with no other numbers has these judged, as skipping a measurement costs more than judging a key.

@@ -13,7 +13,7 @@ Density = Callable[[Floats], Floats]
 TENFOLD, SWAPPED_DIGITS, WRONG_DIGIT, OTHER_ROW, ZERO, ANYTHING = 0.3, 0.1, 0.2, 0.1, 0.04, 0.26
 SLIP_SHARES = np.array([TENFOLD / 2 / 10, TENFOLD / 2 * 10, SWAPPED_DIGITS, *[WRONG_DIGIT / 9] * 9])[:, None]
 NORMAL_IQR = 1.349
-NEARLY_ALL = 0.9
+FEW = 0.1
 EVIDENT = 0.9  # of a value's density as an error, that one slip must explain to be suggested
 
 
@@ -34,7 +34,8 @@ class Marginal:
         gaps = np.sort(np.diff(ordered))
         gaps = gaps[gaps > 0]
         spread = (high - low) / NORMAL_IQR or np.abs(ordered - median).mean()
-        is_whole = bool(np.mean(ordered == np.floor(ordered)) > NEARLY_ALL)
+        fractions = np.count_nonzero(ordered != np.floor(ordered))
+        is_whole = bool(fractions < FEW * np.count_nonzero(ordered))  # zeros are whole in any column
         return cls(ordered, float(spread), float(gaps[len(gaps) // 10]), is_whole)
 
     def density(self, values: Floats) -> Floats:

@@ -11,6 +11,7 @@ LOOKED_AT = 1 << 14  # rows
 YEARS = (1500, 2100)
 CYCLES = {Hint.QUARTER: (1, 4), Hint.MONTH: (1, 12), Hint.DAY: (1, 31), Hint.HOUR: (0, 23)}
 MOSTLY = 0.9  # of the values, or of the steps between rows
+TIMES, NEARLY_ALL = 500, 0.95  # values that are tried as times of day, and the share that must be one
 
 
 def date_parts(numbers: Mapping[str, Floats]) -> dict[str, Hint]:
@@ -19,6 +20,17 @@ def date_parts(numbers: Mapping[str, Floats]) -> dict[str, Hint]:
     # A count from 1 to 12 may number anything, so with no name to say otherwise it needs a year beside it.
     has_year = Hint.YEAR in found.values()
     return {name: part for name, part in found.items() if has_year or hints(name) & Hint.CALENDAR}
+
+
+def is_time_of_day(values: Floats) -> bool:
+    """Whether the numbers are hours and minutes, such as 1359, which wrap around at midnight."""
+    some = values[:: len(values) // TIMES + 1]
+    some = np.unique(some[np.isfinite(some)])
+    minutes = some % 100
+    is_valid = (some >= 0) & (some <= 2400) & (minutes < 60) & (some % 1 == 0)
+    # Amounts in whole hundreds or fifties would pass too, as would those within one hundred.
+    is_varied = len(np.unique(minutes)) >= 10 and len(np.unique(some // 100)) >= 10
+    return bool(is_varied and len(some) >= 30 and is_valid.mean() >= NEARLY_ALL)
 
 
 def _part(name: str, values: Floats) -> Hint | None:

@@ -107,7 +107,7 @@ class ColumnModel:
             fellows=self.tails.beyond(residuals),
             relief=row.relief(expected),
             is_fraction=(values % 1 != 0) & self.marginal.is_whole,
-            distance=row.distance,
+            distance=row.distance * (not len(self.marginal.piles(PILED))),
             size=np.abs(values - expected) / self.marginal.spread,
             likelihood_ratio=wrong.sum(axis=0) / self._density(prediction, values),
             guilt=wrong.sum(axis=0) / self.marginal.density(values),

@@ -9,20 +9,20 @@ from farout.scan.context.terms import CAP
 
 # A logistic regression on planted errors gave these: `python -m tests.benchmarks context_weights`.
 WEIGHTS = {
-    "intercept": -0.98,
-    "gap": 1.42,
-    "relief": 0.73,
-    "is_fraction": 4.28,
+    "intercept": -0.97,
+    "gap": 1.44,
+    "relief": 0.76,
+    "is_fraction": 4.44,
     "size": 1.33,
-    "likelihood_ratio": 0.38,
-    "slip": 0.39,
+    "likelihood_ratio": 0.37,
+    "slip": 0.40,
     "is_flagged": 1.56,
-    "is_alone": -1.08,
-    "copies": -0.82,
-    "other_cells": -0.72,
-    "leverage": -0.26,
-    "missing": -2.06,
-    "columns": -0.89,
+    "is_alone": -1.07,
+    "copies": -0.81,
+    "other_cells": -0.66,
+    "leverage": -0.32,
+    "missing": -1.91,
+    "columns": -0.90,
 }
 HUGE_GAP = 6  # a residual so many times the next is worth a look, whatever else is known,
 VISIBLE = 0.03  # if the miss is this share of the column's spread
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
     likelihood_ratio: Floats  # the value's density as an error, over its density as a true value
     guilt: Floats  # the same, over its density in the column alone. It tells which cell of a row is wrong
     is_fraction: Bools  # in a column of whole numbers
-    distance: Floats  # from its column's centre, on the plain or the log scale, whichever is less
+    distance: Floats  # from its column's centre; 0 if a pile of one value leaves no spread to go by
     slip: Floats  # its density as one slip, such as a misplaced decimal point, over that as any other error
     is_flagged: Bools  # whether it lies beyond its column's fence
     is_alone: bool  # whether no other column predicts this one

@@ -16,7 +16,6 @@ NEAR, REMOTE = 3.0, 10.0  # the former will do, if the crowd is at the latter on
 SURPRISE = 4  # times the gap that the bulk's own tail would leave after its last value
 SPACINGS = 8  # that show how that tail thins out
 IN_VALLEY, IN_PEAK = 2, 13  # different values, in two windows of one width
-RECURRING = 6  # gaps in the middle half of a column
 NORMAL_90 = 1.28  # standard deviations from the median to the outer tenth
 
 
@@ -32,16 +31,8 @@ def apart(ordered: Floats) -> Iterator[tuple[float, float]]:
         yield float(np.exp(edge)) if is_amount else edge, np.inf
     if is_amount and len(positive) < (1 - ZEROS) * len(ordered):
         return  # where many have none at all, a little is not far from them
-    edge = _edge_at_top(-scaled[::-1], -plain[::-1])
-    if edge is not None and not (is_amount and _recurs(positive, np.exp(-edge))):
+    if (edge := _edge_at_top(-scaled[::-1], -plain[::-1])) is not None:
         yield (float(np.finfo(float).tiny), float(np.exp(-edge))) if is_amount else (-np.inf, -edge)
-
-
-def _recurs(ordered: Floats, value: float) -> bool:
-    """Whether the gap at a value comes again and again, as that from 59 to 100 does in times such as 1359."""
-    gaps, middle = np.diff(ordered), slice(len(ordered) // 4, -len(ordered) // 4)
-    is_alike = gaps[middle] > gaps[ordered.searchsorted(value) - 1] / 2
-    return bool(RECURRING <= np.count_nonzero(is_alike) < np.count_nonzero(gaps[middle]) / SPACINGS)
 
 
 def _edge_at_top(ordered: Floats, plain: Floats) -> float | None:
