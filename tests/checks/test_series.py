@@ -283,6 +283,18 @@ def test_nights_and_weekends_are_no_gaps(step, rows):
     assert not detect(frame[is_open]).events
 
 
+def test_nights_that_follow_the_sun_are_no_gaps():
+    frame = cycle(144 * 400, "10min")
+    time = frame.time.dt
+    is_light = (time.hour + time.minute / 60 - 12).abs() < 6 - 2.5 * np.cos(time.day_of_year / 58.1)
+    assert not detect(frame[is_light], only="gap").events
+
+
+def test_a_pause_in_each_month_is_no_gap():
+    frame = cycle(24 * 365)
+    assert not detect(frame[frame.time.dt.day < 20], only="gap").events
+
+
 def test_the_chart_shows_the_band_and_the_events(farout):
     frame = cycle()
     frame.loc[600:, "value"] += 30

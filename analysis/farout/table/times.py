@@ -6,7 +6,7 @@ from farout.arrays import Bools, Floats, Ints
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 WEEK, MONTH, YEAR = 7 * DAY, 30.44 * DAY, 365.25 * DAY
-FRIDAY_NOON, SATURDAY, SUNDAY = 4.5 * DAY, 5 * DAY, 6 * DAY  # since Monday began
+SATURDAY, SUNDAY = 5 * DAY, 6 * DAY  # since Monday began
 CHANGE_MONTHS = (3, 4, 9, 10, 11)  # in which clocks change somewhere
 CHANGED_BY = 4 * HOUR  # on the Sunday
 

@@ -1,6 +1,7 @@
 """Outages: stretches in which a series has no rows, or a column no values."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -10,21 +11,19 @@ from farout.scan.check import Check, needs_no_fit
 from farout.scan.dates.duration import length_of_time
 from farout.scan.scan import Scan
 from farout.scan.series.reporting import WEAKEST, misdated, report_events, score_of, serial_columns
-from farout.scan.series.seasons import recurring
 from farout.scan.series.timeline import Timeline
 from farout.scoring.scores import Scorer
 from farout.scoring.suspects import Suspects
-from farout.stats.windows import centre, median, standing_clear
-from farout.table.times import DAY, FRIDAY_NOON, HOUR, SATURDAY, at_weekend, in_clock_change, since_monday
+from farout.stats.windows import median, standing_clear
+from farout.table.times import DAY, HOUR, MONTH, WEEK, in_clock_change
 from farout.wording import count
 
 MISSED_SHARE = 0.02  # the share of a series that a gap must miss
 FEWEST_MISSED, ENOUGH_MISSED = 3, 20  # rows: fewer never matter, and more always do
 PAUSE_RANK = 8  # the eighth longest pause shows how ragged a series' schedule is
 BEYOND = 4  # times that pause
-USUAL_WEEKEND = 2.5 * DAY  # give or take a day
-OPEN_AT_WEEKENDS = 0.1  # a series with this share of its rows there has an outage if it misses one
-LONGEST_CLOSURE = 4.5 * DAY  # a night, or a weekend with its holidays
+CYCLES = np.arange(-8, 9)  # those around a pause, which show whether it keeps to the calendar
+MOSTLY = 3 / 4  # of those cycles
 FILLED = 0.5  # a column that has values in fewer of a series' rows is no steady reading
 
 
@@ -52,11 +51,10 @@ def _missing_rows(timeline: Timeline, wrong: Ints) -> Iterator[Event]:
             own = np.append(own, end)
         if len(own) < 2 or (timeline.is_regular and own[-1] - own[0] < len(own) * timeline.step):
             continue
-        step = max(centre(np.diff(own)[None])[0, 0], timeline.step)  # a device may keep a slower schedule
         spare = np.count_nonzero(codes[wrong] == codes[rows[0]])
-        for place, strength in pauses(np.diff(own) / step, own, step if timeline.seconds else None):
+        for place, strength in pauses(np.diff(own) / timeline.step, own, timeline.seconds):
             length, ends = own[place + 1] - own[place], rows[place : place + 2]
-            if round(length / step) - 1 > spare:
+            if round(length / timeline.step) - 1 > spare:
                 lasting = f" for {'the last ' * (len(ends) == 1)}{length_of_time(length)}"
                 what = f"no rows{lasting if timeline.seconds else ''}"
                 yield timeline.event("gap", timeline.column, ends[0], ends[-1], score_of(strength), what)
@@ -90,7 +88,7 @@ def pauses(lengths: Floats, times: Floats, step: float | None) -> list[tuple[int
     `lengths` are those between its times, in steps. `step` is in seconds, or None if there is no clock.
     """
     missed = min(max(MISSED_SHARE * len(times), FEWEST_MISSED), ENOUGH_MISSED) + 1
-    if not (is_long := lengths > WEAKEST * missed).any():
+    if lengths.max() <= WEAKEST * missed:
         return []
     longest = np.sort(lengths)[::-1]
     # Pauses that stand clear of the schedule are not usual, however many they are.
@@ -98,22 +96,21 @@ def pauses(lengths: Floats, times: Floats, step: float | None) -> list[tuple[int
     strengths = lengths / max(missed, BEYOND * ragged)
     places = np.flatnonzero(strengths > WEAKEST)
     if step and len(places):
-        places = places[~_are_scheduled(times, is_long, step)[places]]
+        is_change = (lengths[places] * step <= HOUR + 1.5 * step) & in_clock_change(times[places] + HOUR / 2)
+        places = places[~(is_change | _are_closures(times, places))]
     return list(zip(places.tolist(), strengths[places].tolist(), strict=True))
 
 
-def _are_scheduled(times: Floats, is_long: Bools, step: float) -> Bools:
-    """Pauses that end when the calendar predicts, as nights do; a log's only weekend; and clock changes."""
-    places, found = np.flatnonzero(is_long), np.zeros(len(is_long), bool)
-    starts, ends = times[places], times[places + 1]
-    lengths, into_week = ends - starts, since_monday(starts)
-    is_weekend = (into_week >= FRIDAY_NOON) & (into_week <= SATURDAY) & (since_monday(ends) < DAY / 2)
-    is_weekend &= np.abs(lengths - USUAL_WEEKEND) < DAY
-    is_weekend &= at_weekend(times).mean() < OPEN_AT_WEEKENDS
-    found[places] = is_weekend | ((lengths <= HOUR + 1.5 * step) & in_clock_change(starts + HOUR / 2))
-    # Short closures count as alike, so that a night is a precedent for a long weekend.
-    sizes = np.maximum(np.diff(times), LONGEST_CLOSURE / 2) * is_long
-    return found | recurring(sizes, 0, times[1:], step)
+def _are_closures(times: Floats, places: Ints) -> Bools:
+    """Whether, at some moment of each pause, most days (or weeks, or so) around it have a pause to match."""
+    found, own, lengths = np.zeros(len(places), bool), places[:, None], np.diff(times)
+    for period, share in product((HOUR, DAY, WEEK, MONTH), (1 / 4, 1 / 2, 3 / 4)):
+        others = times.searchsorted(times[own] + share * lengths[own] + period * CYCLES) - 1
+        theirs = lengths.take(others, mode="clip")
+        is_known = (others >= 0) & (others < len(lengths)) & (others != own) & (theirs < period)
+        is_match = is_known & (lengths[own] < BEYOND * theirs)
+        found |= is_match.sum(axis=1) > MOSTLY * is_known.sum(axis=1)
+    return found
 
 
 CHECK = Check(kinds=("gap",), seeks="gaps in time", fit=needs_no_fit(find))

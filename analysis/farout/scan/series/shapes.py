@@ -140,15 +140,12 @@ class Shapes:
         span = _stretch(changes, middle, float(usual * median(changes[peak.start :][: peak.width])) ** 0.5)
         if span.stop - span.start < peak.width:
             return
-        seen, misses = float(median(changes[span])), self.residuals[span] * self.scale[span]
-        # Noise that grows with the level belongs to the burst that raised it.
-        if seen > max(ABRUPT * usual, 2 * abs(float(median(misses)))):
-            seen, usual = (
-                self.transform.miss(float(median(self.values[span])), own) for own in (seen, usual)
-            )
+        if (seen := float(median(changes[span]))) > ABRUPT * usual:
+            level = float(median(self.values[span]))
+            seen, usual = self.transform.miss(level, seen), self.transform.miss(level, usual)
             what = f"swings by about {rounded(seen, usual)} a step, when {rounded(usual, seen)} is usual"
             self._tell("burst", span, peak.strength, what)
-            self._level_out(span, misses, is_burst=True)
+            self._level_out(span, self.residuals[span] * self.scale[span], is_burst=True)
 
     def _excursion(self, span: slice, misses: Floats, strength: float) -> None:
         """A spike or a burst runs from its first to its last value of half its height."""

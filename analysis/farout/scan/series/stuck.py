@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -31,8 +31,6 @@ SHORTEST_RUN = 7  # values
 BEYOND = 4  # times the longest run that is usual
 FEWEST_CHANGES = 10  # in a series that otherwise varies
 FEW = 3  # so many of the longest runs may be stuck too
-FEW_RUNS = 100  # a series with fewer does not show how long its runs get
-POOLED = 1 << 16  # values
 RESTS = 3  # a series that comes to its floor or ceiling so often rests there, as a rain gauge does at 0
 JUMP = 8  # times the usual change
 CORROBORATED = 3  # times the strength of a run that a jump or a moving sister shows to be false
@@ -52,11 +50,9 @@ def find(scan: Scan) -> Iterator[Scorer]:
 
 def _judge(scan: Scan, timeline: Timeline, sisters: Sisters, name: str) -> tuple[Scorer, list[Event]]:
     values, cells, events = scan.measures[name].values, [], []
-    pooled = cache(partial(_pooled_limit, timeline, values))
+    sister_moved = partial(sisters.have_moved, name)
     for batch in timeline.batches(values, known_wrong(scan, timeline, name), FEWEST_CHANGES):
-        for rows, length, strength in _stuck_runs(
-            batch, len(values), pooled, partial(sisters.have_moved, name)
-        ):
+        for rows, length, strength in _stuck_runs(batch, len(values), sister_moved):
             what, score = _reason(values[rows[0]], length), score_of(strength)
             cells.append((rows, score, length))
             events.append(timeline.event("stuck", name, rows[0], rows[-1], score, what))
@@ -64,7 +60,7 @@ def _judge(scan: Scan, timeline: Timeline, sisters: Sisters, name: str) -> tuple
 
 
 def _stuck_runs(
-    batch: Batch, total: int, pooled: Callable[[], float], sister_moved: Callable[[Ints], bool]
+    batch: Batch, total: int, sister_moved: Callable[[Ints], bool]
 ) -> Iterator[tuple[Ints, int, float]]:
     """The rows to flag, the length of their run, and its strength. The whole column has `total` values."""
     rows, values, _ = batch
@@ -79,8 +75,6 @@ def _stuck_runs(
             continue
         lengths, levels = np.diff(firsts, append=values.shape[1]), values[one, firsts]
         limit, changes = _longest_natural(lengths, total), np.abs(np.diff(levels))
-        if len(lengths) < FEW_RUNS:
-            limit = max(limit, pooled())
         is_jump = np.pad(changes > JUMP * median(changes), 1)
         least = max(WEAKEST * limit / CORROBORATED, SHORTEST_RUN - 1)
         for run in np.flatnonzero(lengths > least).tolist():
@@ -93,19 +87,10 @@ def _stuck_runs(
             # The first of a run is the last true reading, unless the series jumped to it.
             own = rows[one, firsts[run] + (not is_apart) : firsts[run] + length]
             strength = length / limit
-            strength *= (
-                CORROBORATED if is_apart or (1 / CORROBORATED < strength <= 1 and sister_moved(own)) else 1
-            )
+            if is_apart or (1 / CORROBORATED < strength <= 1 and sister_moved(own)):
+                strength *= CORROBORATED
             if (strength := min(strength, length / SHORTEST_RUN)) > WEAKEST:
                 yield own, length, strength
-
-
-def _pooled_limit(timeline: Timeline, values: Floats) -> float:
-    """By the runs of all a panel's series."""
-    some = timeline.arranged(values)[: min(POOLED, int(timeline.bounds[-1]))]
-    some = some[np.isfinite(some)]
-    lengths = np.diff(np.flatnonzero(np.concatenate([[True], some[1:] != some[:-1], [True]])))
-    return _longest_natural(lengths, len(values)) if len(lengths) >= FEW_RUNS else 0
 
 
 def _longest_natural(lengths: Ints, total: int) -> float:

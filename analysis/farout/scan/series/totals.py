@@ -134,14 +134,13 @@ def _falls(batch: Batch, is_sure: bool) -> Iterator[tuple[int, float, float]]:
         usual, noise = centre(steps[None])[0, 0], spread(steps) + TINY
         is_undone = _is_undone(steps[None])[0]
         for place in np.flatnonzero(is_fall[one]):
-            before, high, low, after = values.take(place + np.arange(-1, 3), mode="clip")
+            high, low = values[place : place + 2]
             strength = (usual + high - low) / (FALL_SPREADS * noise)
             if is_sure:
                 strength = max(strength, LEAST_IF_TOTAL)
             elif not is_undone[place]:
-                # A slow decline is a turn of the trend, and a slight fall is a price's own move.
-                is_alone = before <= high and low <= after
-                strength = min(strength, (high - low) / (steps.clip(0).mean() + noise)) * is_alone
+                # A slight fall is a price's own move.
+                strength = min(strength, (high - low) / (steps.clip(0).mean() + noise))
             # The value before the fall is the wrong one if it leapt, and the rest run on without it.
             near = median(values.take(place + np.arange(-3, 5), mode="clip"))
             is_high = high - near > 2 * abs(low - near) + usual
