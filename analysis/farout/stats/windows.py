@@ -4,7 +4,6 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from farout.arrays import Bools, Floats, Ints
 from farout.stats.spread import MAD_TO_SD
@@ -45,8 +44,8 @@ def trend(values: Floats, width: int) -> Floats:
     size, hop = values.shape[1], max(width // 4, 1)
     if size < width + hop:
         return np.broadcast_to(centre(values), values.shape)
-    some = uneven_places(width, max(ENOUGH * width // size, FEWEST_SAMPLED))
-    levels = median(sliding_window_view(values, width, axis=1)[:, ::hop, some])
+    some = np.arange(width)[uneven_places(width, max(ENOUGH * width // size, FEWEST_SAMPLED))]
+    levels = median(values.take(np.arange(0, size - width + 1, hop)[:, None] + some, axis=1))
     rises, first = np.diff(levels), (width - 1) / 2
     start, found = math.ceil(first), np.empty(values.shape)
     stop = start + rises.shape[1] * hop
