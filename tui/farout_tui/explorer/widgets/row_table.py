@@ -138,7 +138,7 @@ class RowTable(LineView, ScrollView, can_focus=True, inherit_bindings=False):
         if has_scores:
             header.append((f"score{arrow if is_by_score else ''}".rjust(SCORE + 1), "faint"))
         left = width_of(plain(header))
-        room = self.size.width - left - 1
+        room = self.size.width - self.styles.scrollbar_size_vertical - left - 1
         widths = [self._width(n, page, room, is_current=n == current) for n in range(len(table.names))]
         wanted = [table.place(name) for name in evidence if name in table.names]
         places, self._spans = in_view(widths, room, current, wanted), {}
