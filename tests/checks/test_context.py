@@ -207,7 +207,7 @@ def test_the_worst_errors_are_found_though_lesser_ones_leave_no_gap_below_them(s
     rng = np.random.default_rng(seed)
     ages = (13 + rng.gamma(2, 3.5, 900)).round()
     ages[:25] = np.geomspace(45, 2000, 25).round()
-    assert farout.detect({"age": ages}).flagged[20:25].all()
+    assert farout.detect({"age": ages}).flagged[12:25].all()
 
 
 def test_a_rare_label_that_has_its_own_value_explains_it():

@@ -197,7 +197,7 @@ def test_one_zero_does_not_hide_a_crowd_of_small_amounts():
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("size", [500, 5000])
+@pytest.mark.parametrize("size", [100, 500, 5000])
 @pytest.mark.parametrize("shape", [lambda rng, size: rng.gamma(2, 10, size).round(1), SHAPES["skewed"]])
 def test_a_tenth_of_a_skewed_column_is_found_though_its_tail_reaches_them(shape, size, seed):
     rng = np.random.default_rng(seed)

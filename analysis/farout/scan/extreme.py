@@ -13,6 +13,7 @@ from farout.scan.scan import Scan
 from farout.scoring.columns import GroupFits, ScoredColumn
 
 CLEAR, CLEAR_RATIO = 0.15, 2.5  # of the range of some values; and times below the least of some amounts
+MOSTLY = 2 / 3
 
 
 def fit(scan: Scan) -> Finder:
@@ -58,13 +59,25 @@ def _unexplained(scan: Scan, column: str) -> Floats:
 
 
 def _outermost(values: Floats, rows: Ints) -> Ints:
-    """Those of the rows whose values lie clearly beyond all the others."""
+    """Those of the rows, and of any amid them, whose values lie clearly beyond all the others."""
+    rows = np.union1d(rows, np.append(_among_them(values, rows), _among_them(-values, rows)))
     others = with_gaps(values, rows)
     low, high = np.fmin.reduce(others), np.fmax.reduce(others)
     margin, own = CLEAR * (high - low), values[rows]
     return rows.compress(
         (own < (max(low - margin, low / CLEAR_RATIO) if low > 0 else low - margin)) | (own > high + margin)
     )
+
+
+def _among_them(values: Floats, rows: Ints) -> Ints:
+    """The rows of the largest values, as far down as most are among these. The rest can be no better."""
+    if len(rows) < 3:
+        return no_rows()
+    top = np.argpartition(-values, min(2 * len(rows), len(values) - 1))[: 2 * len(rows)]
+    top = top[np.argsort(-values[top])]
+    is_known = np.isin(top, rows)
+    ends = np.flatnonzero(is_known & (is_known.cumsum() >= MOSTLY * np.arange(1, len(top) + 1)))
+    return top[: ends.max(initial=-1) + 1]
 
 
 def _fences(scan: Scan, wrong: Mapping[str, Ints]) -> dict[str, GroupFits]:

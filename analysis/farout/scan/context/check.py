@@ -18,6 +18,7 @@ from farout.scan.panels import FEWEST_AT_ONCE, panels
 from farout.scan.scan import LOWEST_KEPT, THRESHOLD, Scan
 from farout.scoring.columns import GroupFits
 from farout.scoring.scores import Scorer
+from farout.scoring.slips import CROWD
 from farout.scoring.suspects import Suspects
 from farout.stats.blas import one_blas_thread
 from farout.work import Item, over_columns
@@ -80,12 +81,12 @@ def _in_parts(step: Callable[[Item], Cells], parts: Sequence[Item], doing: str, 
 
 
 def _strays(searches: Sequence[Search]) -> dict[str, Ints]:
-    """By column: the errors that no other column tells much about, and that its fences have let through."""
+    """By column: the errors that its fences let through, if they are many or no other column tells much."""
     found = {}
     for search in searches:
         for place, own in search.model.columns.items():
             measure, (rows, odds) = search.witnesses.panel.measures[place], search.in_column(place)
-            if own.narrowest >= TELLING or not own.terms:
+            if own.narrowest >= TELLING or not own.terms or np.count_nonzero(odds > 0) >= CROWD:
                 found[measure.name] = np.setdiff1d(rows[odds > 0], measure.aside)
     return found
 

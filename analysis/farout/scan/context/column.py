@@ -29,7 +29,6 @@ class RestOfRow(NamedTuple):
     """What the whole table's model knows of some cells. `Evidence` explains each."""
 
     relief: Callable[[Floats], Floats]  # given their expected values
-    distance: Floats
     is_flagged: Bools
     other_cells: Floats
     columns: int
@@ -107,7 +106,6 @@ class ColumnModel:
             fellows=self.tails.beyond(residuals),
             relief=row.relief(expected),
             is_fraction=(values % 1 != 0) & self.marginal.is_whole,
-            distance=row.distance * (not len(self.marginal.piles(PILED))),
             size=np.abs(values - expected) / self.marginal.spread,
             likelihood_ratio=wrong.sum(axis=0) / self._density(prediction, values),
             guilt=wrong.sum(axis=0) / self.marginal.density(values),

@@ -26,7 +26,6 @@ WEIGHTS = {
 }
 HUGE_GAP = 6  # a residual so many times the next is worth a look, whatever else is known,
 VISIBLE = 0.03  # if the miss is this share of the column's spread
-ABSURD = 12  # standard units on both scales
 FEW = 10  # and no more rows miss as widely
 
 
@@ -41,7 +40,6 @@ class Evidence(NamedTuple):
     likelihood_ratio: Floats  # the value's density as an error, over its density as a true value
     guilt: Floats  # the same, over its density in the column alone. It tells which cell of a row is wrong
     is_fraction: Bools  # in a column of whole numbers
-    distance: Floats  # from its column's centre; 0 if a pile of one value leaves no spread to go by
     slip: Floats  # its density as one slip, such as a misplaced decimal point, over that as any other error
     is_flagged: Bools  # whether it lies beyond its column's fence
     is_alone: bool  # whether no other column predicts this one
@@ -78,7 +76,4 @@ class Evidence(NamedTuple):
         is_huge = (self.gap > HUGE_GAP) & (self.size > VISIBLE) & (self.fellows <= FEW)
         is_huge &= (self.leverage < CAP) & (not self.is_alone)
         odds[is_huge] = np.maximum(odds, np.log(self.gap))[is_huge]
-        # Nor do they have many values so far out that no tail explains them, in a row that is else ordinary.
-        is_absurd = (self.distance > ABSURD) & (self.other_cells < CAP) & (self.fellows <= FEW)
-        odds[is_absurd] = np.maximum(odds, np.log(self.distance / CAP))[is_absurd]
         return odds

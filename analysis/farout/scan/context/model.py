@@ -10,7 +10,7 @@ import numpy as np
 
 from farout.arrays import Bools, Floats, Ints
 from farout.scan.context.column import ColumnModel, RestOfRow
-from farout.scan.context.evidence import ABSURD, Evidence
+from farout.scan.context.evidence import Evidence
 from farout.scan.context.regression import FIT_DF
 from farout.scan.context.selection import capped
 from farout.scan.context.terms import Rows, Term, Terms
@@ -20,6 +20,7 @@ FITTED = 2048  # rows
 NOTABLE = 3.5  # spreads: a cell with a smaller residual is not weighed
 LONG = 10_000  # rows, beyond which that rises, as chance gives larger residuals
 UNEXPLAINED = 0.25  # of a far value's distance: the most that its prediction may fall short by
+ABSURD = 12  # standard units on both scales. No row can vouch for a value so far out
 MOST_IN_A_ROW = 3  # errors
 SUSPECT = -0.5  # log odds from which a row's cells are tried as the wrong one
 
@@ -159,8 +160,8 @@ class ContextModel:
         for column, own in self.columns.items():
             if len(places := notable.rows[notable.columns == column]):
                 some, others = rows[places], np.delete(distances[:, places], column, 0).max(axis=0, initial=0)
-                relief, cells = partial(self._relief, column, some), (column, places)
-                row = RestOfRow(relief, distances[cells], flagged[cells], others, len(self.columns))
+                relief = partial(self._relief, column, some)
+                row = RestOfRow(relief, flagged[column, places], others, len(self.columns))
                 yield column, places, own.evidence(some, self.terms.matrix(some, own.terms), row)
 
     def _relief(self, column: int, rows: Rows, mended: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from farout.arrays import Floats, Ints
+from farout.arrays import Bools, Floats, Ints
 
 LARGEST = 0.36  # of the values: a third, and what chance adds
 FEWEST = 3
@@ -16,6 +16,8 @@ NEAR, REMOTE = 3.0, 10.0  # the former will do, if the crowd is at the latter on
 SURPRISE = 4  # times the gap that the bulk's own tail would leave after its last value
 SPACINGS = 8  # that show how that tail thins out
 IN_VALLEY, IN_PEAK = 2, 13  # different values, in two windows of one width
+LEAP, CHANCE = 2, 0.01  # times as far from the median, and the chance of that
+VARIED = 0.6  # different values, for each row
 NORMAL_90 = 1.28  # standard deviations from the median to the outer tenth
 
 
@@ -50,12 +52,12 @@ def _edge_at_top(ordered: Floats, plain: Floats) -> float | None:
         own, *inner = -np.diff(levels[level - SPACINGS - 1 : level + 1][::-1])
         if own > SURPRISE * np.mean(inner * np.arange(1, SPACINGS + 1)):
             return float(levels[level] - own / 2)
-    # Many values need only a valley before them, as a tail that has thinned out does not thicken again.
-    width, middle = ordered[bulk] - ordered[bulk - 1 - IN_VALLEY], ordered[(bulk + size) // 2]
-    peak = levels.searchsorted(middle + width / 2) - levels.searchsorted(middle - width / 2).clip(tried)
-    if not (has_valley := is_remote & (peak >= IN_PEAK)).any():
+    # A remote crowd needs less of a gap.
+    tried, bulk, gap = tried[is_remote], bulk[is_remote], gap[is_remote]
+    is_apart = _has_valley(ordered, levels, bulk) | _has_leap(plain, bulk, len(levels) - tried)
+    if not is_apart.any():
         return None
-    level = tried[(gap * has_valley).argmax()]
+    level = tried[(gap * is_apart).argmax()]
     return float(levels[level - 1 : level + 1].mean())
 
 
@@ -64,3 +66,21 @@ def _spread_and_distance(ordered: Floats, bulk: Ints) -> tuple[Floats, Floats]:
     low, median, high = ordered[bulk // 10], ordered[bulk // 2], ordered[bulk * 9 // 10]
     spread = np.maximum(high - median, (high - low) / 2) / NORMAL_90
     return spread, (ordered[(bulk + len(ordered)) // 2] - median) / np.where(spread > 0, spread, np.inf)
+
+
+def _has_valley(ordered: Floats, levels: Floats, bulk: Ints) -> Bools:
+    """Whether the values lie far closer amid the crowd than before it, as a tail never thickens again."""
+    width, middle = ordered[bulk] - ordered[bulk - 1 - IN_VALLEY], ordered[(bulk + len(ordered)) // 2]
+    start = np.maximum(middle - width / 2, ordered[bulk])
+    return levels.searchsorted(middle + width / 2) - levels.searchsorted(start) >= IN_PEAK
+
+
+def _has_leap(ordered: Floats, bulk: Ints, different: Ints) -> Bools:
+    """Whether the crowd starts too far out for any tail, and varies as errors do.
+
+    Even in a power law with no mean, k values lie r times as far out as the next with a chance of 1 / r ** k.
+    """
+    first, last = ordered[[bulk, bulk - 1]] - ordered[bulk // 2]
+    is_unlikely = (last < first / LEAP) & ((last / first) ** different < CHANCE)
+    found: Bools = is_unlikely & (different > VARIED * (len(ordered) - bulk))
+    return found
