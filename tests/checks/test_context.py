@@ -228,3 +228,11 @@ def test_times_of_day_wrap_around_at_midnight():
     frame = pd.DataFrame({name: own // 60 * 100 + own % 60 for name, own in minutes.items()})
     assert (frame.left < 100).sum() > 20
     assert not farout.detect(frame, only="context").flagged.any()
+
+
+def test_the_largest_tract_is_no_error_if_its_boundary_is_as_long(shared):
+    frame = pd.read_csv(shared / "corpus" / "office.disability-acs-2017-2021-tempe-tracts.csv.gz")
+    row = int(frame.Shape__Area.idxmax())
+    assert not farout.detect(frame).flagged[row]
+    frame.loc[row, "Shape__Length"] = frame.Shape__Length.median()
+    assert farout.detect(frame).flagged[row]

@@ -12,7 +12,7 @@ from farout.arrays import Bools, Floats, Ints
 from farout.scan.context.column import ColumnModel, RestOfRow
 from farout.scan.context.evidence import Evidence
 from farout.scan.context.regression import FIT_DF
-from farout.scan.context.selection import capped
+from farout.scan.context.selection import Relative, capped, closest_relatives
 from farout.scan.context.terms import Rows, Term, Terms
 from farout.scan.error_model import Marginal
 
@@ -61,6 +61,7 @@ class ContextModel:
     terms: Terms
     columns: dict[int, ColumnModel]
     notable: float
+    relatives: dict[int, Relative]
 
     @classmethod
     def of(cls, rows: Rows, total: int) -> "ContextModel":
@@ -73,7 +74,8 @@ class ContextModel:
         for column, marginal in enumerate(marginals):
             if own := ColumnModel.of(column, rows.values[column, :FITTED], marginal, terms, matrix, centred):
                 models[column] = own.surveying(rows, terms.matrix(rows, own.terms), total)
-        return cls(terms, models, NOTABLE * max(math.log(total) / math.log(LONG), 1))
+        notable = NOTABLE * max(math.log(total) / math.log(LONG), 1)
+        return cls(terms, models, notable, closest_relatives(centred, offered))
 
     def _roughly_missed(self, rows: Rows) -> Bools:
         """For each model, the cells that it may miss notably. That is all that most rows cost."""
@@ -109,7 +111,12 @@ class ContextModel:
         own, values = self.columns[column], rows.values[column]
         centre, spread = own.predict(rows, self.terms.matrix(rows, own.terms))
         miss, distance = np.abs(own.fit.scale.forward(values) - centre), self.terms.distance(column, values)
-        return (miss < np.maximum(self.notable * spread, UNEXPLAINED * distance)) & (distance < ABSURD)
+        is_expected = miss < np.maximum(self.notable * spread, UNEXPLAINED * distance)
+        # A fit of several terms goes astray so far out, where one close relative still shows the way.
+        if relative := self.relatives.get(column):
+            itself, other = self.terms.matrix(rows, [Term("value", column, 1), relative.term])
+            is_expected |= np.abs(itself - relative.correlation * other) < UNEXPLAINED * distance
+        return is_expected & (distance < ABSURD)
 
     def suspects(self, rows: Rows, flagged: Bools) -> Cells:
         """The log odds of each cell that is the likeliest error of its row.

@@ -1,14 +1,34 @@
 """Choosing the few terms that predict a column."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from farout.arrays import Bools, Floats
-from farout.scan.context.terms import CAP
+from farout.scan.context.terms import CAP, Term
 
 MOST_TERMS = 4
 DEPENDENT = 1e-7  # a term with no more of its variance left adds nothing to those before it
+CLOSE = 0.9  # a correlation
+
+
+class Relative(NamedTuple):
+    term: Term
+    correlation: float
+
+
+def closest_relatives(centred: Floats, terms: Sequence[Term]) -> dict[int, Relative]:
+    """For each column that has a close one: the column that it follows best, on the log scale."""
+    lines = [line for line, term in enumerate(terms) if (term.kind, term.scale) == ("value", 1)]
+    correlations = np.nan_to_num(np.atleast_2d(np.corrcoef(centred[lines])))
+    np.fill_diagonal(correlations, 0)
+    return {
+        column: Relative(terms[lines[other]], float(correlations[column, other]))
+        for column, other in enumerate(np.abs(correlations).argmax(axis=1).tolist())
+        if abs(correlations[column, other]) > CLOSE
+    }
 
 
 def capped(matrix: Floats) -> Floats:
