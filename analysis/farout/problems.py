@@ -157,7 +157,8 @@ def of_events(events: Sequence[Event], rows_of: Callable[[Event], Ints]) -> Iter
         alike[event.kind, event.column].append(event)
     for (kind, column), (lead, *rest) in alike.items():
         more = f"; and {count(len(rest), 'more stretch', 'more stretches')}" if rest else ""
-        cause = Cause(f"rows {lead.first_row}-{lead.last_row}: {lead.reason}{more}")
+        first, last = lead.first_row, lead.last_row  # in order of time, which need not be the file's
+        cause = Cause(f"{f'rows {first}-{last}' if first < last else f'row {first}'}: {lead.reason}{more}")
         rows = distinct(np.concatenate([rows_of(event) for event in (lead, *rest)]))
         yield Draft(kind, (column,), rows, _importance(lead.score, 1 + len(rest)), cause, no_rows())
 

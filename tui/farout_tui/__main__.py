@@ -16,7 +16,11 @@ def main() -> None:
 
     terminal.prepare_output()
     terminal.unwind_on_signals()
-    status = cli.run()
+    try:
+        status = cli.run()
+    except SystemExit as signalled:
+        # Python would wait for Textual's threads, and after a hang-up one of them may spin for ever.
+        status = int(signalled.code or 0)
     with suppress(OSError):  # results are flushed and checked as they are written; this is for the help
         sys.stdout.flush()
     os._exit(status)  # every file is closed, and unloading the libraries is time lost

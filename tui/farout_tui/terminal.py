@@ -92,11 +92,16 @@ def progress() -> Iterator[None]:
 
 def unwind_on_signals() -> None:
     """End by an exception when killed or hung up on, so that half-written files are removed."""
+
+    def unwind(number: int, _: object) -> None:
+        if number != signal.SIGTERM:
+            signal.signal(number, signal.SIG_IGN)  # the shell and the kernel may each send a hang-up
+        sys.exit(128 + number)
+
     for name in ("SIGTERM", "SIGHUP"):
-        if (
-            hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL
-        ):  # nohup ignores it
-            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is signal.SIG_DFL:  # nohup ignores a hang-up
+            signal.signal(number, unwind)
 
 
 def take_keyboard() -> None:
