@@ -204,3 +204,10 @@ def test_a_tenth_of_a_skewed_column_is_found_though_its_tail_reaches_them(shape,
     values = shape(rng, size)
     values[: size // 10] = values.mean() + values.std() * rng.uniform(10, 50, size // 10)
     assert len(flagged({"v": values}) ^ set(range(size // 10))) <= size // 100
+
+
+def test_a_crowd_that_is_moved_but_no_wider_is_not_given_a_factor():
+    values = np.random.default_rng(0).normal(170, 10, 2000).round(2)
+    values[:100] += 388  # as far as metres are from feet
+    (problem,) = detect({"v": values}).problems
+    assert (problem.kind, problem.count, problem.fix) == ("extreme", 100, None)

@@ -29,6 +29,7 @@ APART, APART_IF_NAMED, APART_IF_UNNAMED = 4.5, 3.5, 7
 EVIDENT = 6  # the log of the likelihood ratio of a copy, against a long tail
 STANDARD_ERRORS = 3  # by which the copy's median may miss the factor
 VALLEY = 0.35  # the most values before the copy, for each at its middle
+MANY = 30  # values, which show their spread well
 STRAYS = 0.02  # of a copy, that may lie anywhere
 LOGISTIC = 1.63  # the rate that gives a logistic distribution the quartiles of a standard normal one
 
@@ -100,7 +101,9 @@ def _copy(ordered: Floats, centre: float, shift: float, apart: float) -> tuple[f
     before = min(crowd[0], centre + shift * 0.6)
     valley, peak = (np.count_nonzero(np.abs(ordered - own) < spread) for own in (before, middle))
     has_valley = valley <= 1 + peak * (1 if apart == APART_IF_NAMED else VALLEY)
-    if evidence < EVIDENT or not is_alike or own_spread < spread / 4 or not has_valley:
+    # A factor widens values as it moves them. A sum that was added to them does not.
+    is_as_wide = own_spread > spread / (2 if len(crowd) >= MANY else 4)
+    if evidence < EVIDENT or not (is_alike and is_as_wide and has_valley):
         return None
     reach = min(6 * spread, shift / 2)
     start = min(crowd[0], max(centre + shift - reach, centre + 6 * spread))
