@@ -33,6 +33,11 @@ def figure(value: float | None, digits: int = 4) -> str:
     return "-" if value is None or math.isnan(value) else number(value, digits, may_be_year=False)
 
 
+def division(divisor: float) -> str:
+    """As a fix is written: ÷ 1,000, or × 12."""
+    return f"÷ {number(divisor, 6)}" if abs(divisor) >= 1 else f"× {number(1 / divisor, 6)}"
+
+
 def numbers_apart(*values: float) -> list[str]:
     """The values with just enough figures that different ones read differently."""
     distinct = len(set(values))

@@ -13,7 +13,7 @@ Density = Callable[[Floats], Floats]
 TENFOLD, SWAPPED_DIGITS, WRONG_DIGIT, OTHER_ROW, ZERO, ANYTHING = 0.3, 0.1, 0.2, 0.1, 0.04, 0.26
 SLIP_SHARES = np.array([TENFOLD / 2 / 10, TENFOLD / 2 * 10, SWAPPED_DIGITS, *[WRONG_DIGIT / 9] * 9])[:, None]
 NORMAL_IQR = 1.349
-FEW = 0.1
+FEW = 0.1  # the share of fractions that a column of whole numbers may have
 EVIDENT = 0.9  # of a value's density as an error, that one slip must explain to be suggested
 
 

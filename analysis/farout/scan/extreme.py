@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from farout.arrays import Floats, Ints, no_rows, with_gaps
+from farout.arrays import Floats, Ints, distinct, no_rows, with_gaps
 from farout.methods.auto import method as auto
 from farout.scan.check import Check, Finder
 from farout.scan.scan import Scan
 from farout.scoring.columns import GroupFits, ScoredColumn
 
 CLEAR, CLEAR_RATIO = 0.15, 2.5  # of the range of some values; and times below the least of some amounts
-MOSTLY = 2 / 3
+FEWEST, MOSTLY = 3, 2 / 3  # errors, and their share of the outermost values, that condemn the rest of those
 
 
 def fit(scan: Scan) -> Finder:
@@ -60,7 +60,8 @@ def _unexplained(scan: Scan, column: str) -> Floats:
 
 def _outermost(values: Floats, rows: Ints) -> Ints:
     """Those of the rows, and of any amid them, whose values lie clearly beyond all the others."""
-    rows = np.union1d(rows, np.append(_among_them(values, rows), _among_them(-values, rows)))
+    if len(rows) >= FEWEST:
+        rows = distinct(rows, _lowest_if_mostly(values, rows), _lowest_if_mostly(-values, rows))
     others = with_gaps(values, rows)
     low, high = np.fmin.reduce(others), np.fmax.reduce(others)
     margin, own = CLEAR * (high - low), values[rows]
@@ -69,15 +70,13 @@ def _outermost(values: Floats, rows: Ints) -> Ints:
     )
 
 
-def _among_them(values: Floats, rows: Ints) -> Ints:
-    """The rows of the largest values, as far down as most are among these. The rest can be no better."""
-    if len(rows) < 3:
-        return no_rows()
-    top = np.argpartition(-values, min(2 * len(rows), len(values) - 1))[: 2 * len(rows)]
-    top = top[np.argsort(-values[top])]
-    is_known = np.isin(top, rows)
-    ends = np.flatnonzero(is_known & (is_known.cumsum() >= MOSTLY * np.arange(1, len(top) + 1)))
-    return top[: ends.max(initial=-1) + 1]
+def _lowest_if_mostly(values: Floats, rows: Ints) -> Ints:
+    """The rows of the lowest values, as far up as most are among these. The rest can be no better."""
+    lowest = np.argpartition(values, min(2 * len(rows), len(values) - 1))[: 2 * len(rows)]
+    lowest = lowest[np.argsort(values[lowest])]
+    is_known = np.isin(lowest, rows)
+    ends = np.flatnonzero(is_known & (is_known.cumsum() >= MOSTLY * np.arange(1, len(lowest) + 1)))
+    return lowest[: ends.max(initial=-1) + 1]
 
 
 def _fences(scan: Scan, wrong: Mapping[str, Ints]) -> dict[str, GroupFits]:

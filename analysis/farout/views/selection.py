@@ -14,7 +14,7 @@ from farout.errors import InputError
 from farout.scoring.scores import Hits
 from farout.table import Table
 from farout.views.queue import Queue
-from farout.wording import count, number
+from farout.wording import count, division
 
 MANY = 1000  # cells, which are too many to word one by one, and beyond chance if a range holds just them
 MOST_VERDICTS = 100_000  # from one key; each is an entry in the recipe
@@ -29,10 +29,7 @@ class Mend(NamedTuple):
     divisor: float | None = None
 
     def __str__(self) -> str:
-        if self.divisor is None:
-            return self.text or "blank"
-        sign, factor = ("÷", self.divisor) if abs(self.divisor) >= 1 else ("×", 1 / self.divisor)
-        return f"{sign} {number(factor, 6)}"
+        return (self.text or "blank") if self.divisor is None else division(self.divisor)
 
 
 @dataclass(frozen=True, eq=False)

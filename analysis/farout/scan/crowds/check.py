@@ -16,7 +16,7 @@ from farout.scan.scan import THRESHOLD, Scan
 from farout.scoring.slips import CROWD, decimals_of
 from farout.scoring.suspects import Suspects
 from farout.table.times import DAY
-from farout.wording import count, number, numbers_apart
+from farout.wording import count, division, number, numbers_apart
 
 FEW = 0.11  # of a column: a tenth, and what chance adds. A larger crowd may be a second population
 SCORE = 2 * THRESHOLD
@@ -170,8 +170,7 @@ def _find(crowds: Sequence[Crowd], scan: Scan) -> Iterator[Suspects]:
 def _cause(crowd: Crowd, values: Floats) -> Cause:
     own = " to ".join(dict.fromkeys(numbers_apart(values.min(), values.max())))
     if crowd.factor:
-        fix = f"÷ {number(crowd.factor, 6)}" if crowd.factor > 1 else f"× {number(1 / crowd.factor, 6)}"
-        return Cause(f"{own}: {_in_other_unit(crowd)}", fix)
+        return Cause(f"{own}: {_in_other_unit(crowd)}", division(crowd.factor))
     if crowd.is_error:
         return Cause(f"{own}, {_far_from_usual(crowd)}")
     apart = f"{count(len(values), 'value')} of {own} lie {_far_from_usual(crowd)}"

@@ -94,8 +94,7 @@ def _is_fall(values: Floats) -> Bools:
     is_restart[:, :-1] &= values[:, 2:] < before[:, :-1]
     is_restart[:, 1:] &= after[:, 1:] < values[:, :-2]  # else it only comes back from a leap
     # Where restarts are the habit, some come before the counter has got far.
-    restarts = np.count_nonzero(is_restart & (steps < 0))
-    if restarts >= max(FREQUENT, np.count_nonzero(steps < 0) / 3):
+    if np.count_nonzero(is_restart & (steps < 0)) >= max(FREQUENT, np.count_nonzero(steps < 0) / 3):
         # A climb from near 0 is left out, as it may be that of a shop after its closed day.
         is_restart |= (after >= 0) & (after <= steps[before >= NEAR_START * after].max(initial=0))
     return np.asarray((steps < 0) & ~is_restart)
