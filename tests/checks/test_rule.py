@@ -204,3 +204,11 @@ def test_a_count_is_not_blamed_if_it_would_have_to_be_negative():
     frame = pd.DataFrame({"confirmed": confirmed, "suspected": suspected, "all": confirmed + suspected})
     frame.loc[7] = 249, 3, 0
     assert [(finding.row, finding.column) for finding in rules(frame)] == [(8, "all")]
+
+
+def test_a_share_that_is_worked_out_rightly_is_not_contradicted_by_its_own_terms(shared):
+    path = shared / "corpus" / "office.flu-clinicallab-byregion-fluseason.csv.gz"
+    frame = pd.read_csv(path)
+    (row,) = np.flatnonzero((frame.number_positive == 17) & (frame.specimens_tested == 22))
+    assert farout.detect(path, only="context").flagged[row]
+    assert not farout.detect(path).flagged[row]
